@@ -1,0 +1,57 @@
+# smith_module(NAME [USES module...] [LIBRARIES target...])
+#
+# Makes the library smith_NAME of the .cpp files in the current folder, and a test program of those in the matching
+# folder of tests/unit. USES names the modules whose headers it may include.
+function(smith_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND smith_)
+  add_library(smith_${name} STATIC ${sources})
+  target_include_directories(smith_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(smith_${name} PUBLIC ${arg_USES} smith_sanitizers PRIVATE ${arg_LIBRARIES})
+
+  cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src OUTPUT_VARIABLE folder)
+  file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${folder}/*.cpp)
+  if(SMITH_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
+    target_link_libraries(${name}_test PRIVATE smith_${name} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+    set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 300)
+  endif()
+endfunction()
+
+# smith_helper(NAME MODULE)
+#
+# Makes the program NAME of the current folder's main.cpp. It is linked statically, so that it starts quickly and runs
+# in any image. The sanitizers need the dynamic loader.
+function(smith_helper name module)
+  add_executable(${name} main.cpp)
+  target_link_libraries(${name} PRIVATE smith_${module})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SMITH_HELPER_DIR})
+  if(NOT SMITH_SANITIZE)
+    target_link_options(${name} PRIVATE -static)
+  endif()
+endfunction()
+
+# smith_embed(MODULE FILE...)
+#
+# Makes each text file, named from the project's root, a constant of the module. After
+# `#include "embedded/prompts/mbpp_system.txt.h"`, smith::embedded::mbpp_system holds that file's text.
+function(smith_embed module)
+  foreach(file IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+    file(READ ${PROJECT_SOURCE_DIR}/${file} text)
+    cmake_path(GET file STEM stem)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${file}.h @ONLY CONTENT
+"#pragma once
+#include <string_view>
+namespace smith::embedded {
+inline constexpr std::string_view @stem@ = R\"embedded(@text@)embedded\";
+}
+")
+  endforeach()
+  target_include_directories(smith_${module} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# What the scripts share: the check of the system, and installing what is missing.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+BUILD_PACKAGES=(
+  ca-certificates cmake g++ git libcli11-dev libcurl4-openssl-dev libedit-dev libexpected-dev libfmt-dev
+  libmicrohttpd-dev libseccomp-dev libssl-dev libtomlplusplus-dev ninja-build nlohmann-json3-dev pkg-config
+  python3 python3-dev python3-venv ripgrep universal-ctags zlib1g-dev
+)
+# shellcheck disable=SC2034
+UNIT_TEST_PACKAGES=(libgmock-dev libgtest-dev librapidcheck-dev)
+VENV=build/venv
+
+die() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+require_supported_system() {
+  [[ $(uname -s) == Linux ]] ||
+    die "Agent Smith needs Linux: its sandbox is made of Linux kernel features." \
+      "On Windows use WSL 2, and on macOS a Linux virtual machine, with Debian 12+ or Ubuntu 24.04+."
+  [[ $(uname -r) != *-Microsoft ]] || die "WSL 1 has no Linux kernel. Run: wsl --set-version <distribution> 2"
+  command -v apt-get >/dev/null ||
+    die "These scripts install packages with apt, on Debian 12+ or Ubuntu 24.04+." \
+      "On this system, install the equivalents of:" "  ${BUILD_PACKAGES[*]}" \
+      "Then run: cmake --preset release && cmake --build build"
+  local system version
+  # shellcheck disable=SC1091
+  read -r system version < <(. /etc/os-release && echo "${ID:-linux} ${VERSION_ID:-}")
+  if [[ $system == debian && ${version:-99} -lt 12 || $system == ubuntu && ${version%%.*} -lt 24 ]]; then
+    die "$system $version lacks libraries that Agent Smith needs. Use Debian 12+ or Ubuntu 24.04+."
+  fi
+}
+
+install_packages() {
+  require_supported_system
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "These packages are missing, and will be installed with apt-get: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "There is no sudo here. As root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# The tests' and the linters' Python packages, in a virtual environment of the system's own Python.
+install_python_packages() {
+  cmp -s tests/requirements.txt $VENV/requirements.txt && return
+  /usr/bin/python3 -m venv $VENV
+  $VENV/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+  cp tests/requirements.txt $VENV/requirements.txt
+}
+
+# build_preset PRESET FOLDER
+build_preset() {
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  # A compiler may take a gigabyte, so a machine with many cores and little memory runs fewer.
+  local by_memory cores
+  by_memory=$(awk '/^MemAvailable/ { print int($2 / 1300000) + 1 }' /proc/meminfo)
+  cores=$(nproc)
+  cmake --build "$2" --parallel "$((by_memory < cores ? by_memory : cores))" >&2
+}

@@ -1,0 +1,78 @@
+#include "base/deadline.h"
+
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "base/fd.h"
+
+namespace smith {
+
+struct Cancellation::State {
+  Fd event{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  std::atomic<bool> requested = false;
+};
+
+Cancellation::Cancellation() : state_(std::make_shared<State>()) {}
+
+void Cancellation::request() const {
+  state_->requested = true;
+  eventfd_write(fd(), 1);
+}
+
+bool Cancellation::requested() const { return state_->requested; }
+
+int Cancellation::fd() const { return state_->event.get(); }
+
+Deadline Deadline::within(Seconds duration) const {
+  Deadline sooner = *this;
+  // Comparing first keeps a huge duration from overflowing the clock.
+  if (duration < remaining() - Seconds(1e-3)) {
+    sooner.at_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::max(duration, Seconds(0)));
+  }
+  return sooner;
+}
+
+Deadline Deadline::or_when(Cancellation cancellation) const {
+  Deadline either = *this;
+  either.cancellations_.push_back(std::move(cancellation));
+  return either;
+}
+
+Seconds Deadline::remaining() const { return std::max(Seconds(at_ - Clock::now()), Seconds(0)); }
+
+bool Deadline::cancelled() const { return std::ranges::any_of(cancellations_, &Cancellation::requested); }
+
+Result<> Deadline::check() const {
+  if (cancelled()) return fail(Cause::cancelled, "interrupted");
+  if (Clock::now() >= at_) return fail(Cause::timeout, "the time ran out");
+  return {};
+}
+
+Result<> Deadline::wait(std::span<pollfd> fds) const {
+  std::vector<pollfd> watched(fds.begin(), fds.end());
+  for (const Cancellation& cancellation : cancellations_) watched.push_back({cancellation.fd(), POLLIN, 0});
+  while (true) {
+    SMITH_TRY(check());
+    const int milliseconds = static_cast<int>(std::ceil(std::min(remaining().count(), 3600.0) * 1000));
+    const int ready = ::poll(watched.data(), watched.size(), milliseconds);
+    if (ready < 0 && errno != EINTR) return fail_errno("cannot wait");
+    if (ready <= 0 || cancelled()) continue;
+    std::copy_n(watched.begin(), fds.size(), fds.begin());
+    return {};
+  }
+}
+
+Result<> Deadline::wait(int fd, short events) const {
+  pollfd one{fd, events, 0};
+  return wait({&one, 1});
+}
+
+Result<> Deadline::sleep(Seconds duration) const {
+  ignore(within(duration).wait({}));
+  return check();
+}
+
+}  // namespace smith

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <poll.h>
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/result.h"
+
+namespace smith {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+inline double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
+
+/// A request to stop, which cannot be taken back. Copies share it, and any thread may use them.
+class Cancellation {
+ public:
+  Cancellation();
+
+  /// Safe in a signal handler.
+  void request() const;
+  [[nodiscard]] bool requested() const;
+  /// Becomes readable on `request`, and stays so.
+  [[nodiscard]] int fd() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// When a blocking call must give up: at a time, or on any of some cancellations. By default, never.
+class Deadline {
+ public:
+  static Deadline after(Seconds duration) { return Deadline{}.within(duration); }
+
+  /// This deadline, or `duration` from now if that is sooner.
+  [[nodiscard]] Deadline within(Seconds duration) const;
+  /// This deadline, or `cancellation` if that comes first.
+  [[nodiscard]] Deadline or_when(Cancellation cancellation) const;
+
+  /// Never negative. Over a century where there is no time limit.
+  [[nodiscard]] Seconds remaining() const;
+  [[nodiscard]] bool cancelled() const;
+  [[nodiscard]] const std::vector<Cancellation>& cancellations() const { return cancellations_; }
+
+  /// Fails with `Cause::cancelled` or `Cause::timeout` once the deadline has come.
+  Result<> check() const;
+  /// Waits until one of `fds` is ready and fills in their `revents`. Fails like `check`, even if one is ready.
+  Result<> wait(std::span<pollfd> fds) const;
+  Result<> wait(int fd, short events) const;
+  /// Fails like `check` if the deadline comes first.
+  Result<> sleep(Seconds duration) const;
+
+ private:
+  Clock::time_point at_ = Clock::time_point::max();
+  std::vector<Cancellation> cancellations_;
+};
+
+}  // namespace smith

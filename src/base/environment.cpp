@@ -1,0 +1,57 @@
+#include "base/environment.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace smith {
+namespace {
+
+fs::path xdg_folder(const char* kind, const char* variable, const char* usual) {
+  std::error_code error;
+  if (const auto home = environment("SMITH_HOME")) return fs::absolute(*home, error) / kind;
+  if (const auto base = environment(variable); base && base->starts_with('/')) return fs::path(*base) / "smith";
+  return fs::absolute(environment("HOME").value_or("."), error) / usual / "smith";
+}
+
+bool is_program(const fs::path& path) {
+  std::error_code error;
+  return ::access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path, error);
+}
+
+}  // namespace
+
+std::optional<std::string> environment(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::vector<std::string> whole_environment() {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
+  return variables;
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  std::error_code error;
+  if (contains(name, "/")) return is_program(name) ? std::optional(fs::absolute(name, error)) : std::nullopt;
+  const std::string search_path = environment("PATH").value_or("/usr/local/bin:/usr/bin:/bin");
+  for (const std::string_view folder : split(search_path, ':')) {
+    if (folder.starts_with('/') && is_program(fs::path(folder) / name)) return fs::path(folder) / name;
+  }
+  return std::nullopt;
+}
+
+fs::path config_folder() { return xdg_folder("config", "XDG_CONFIG_HOME", ".config"); }
+fs::path cache_folder() { return xdg_folder("cache", "XDG_CACHE_HOME", ".cache"); }
+fs::path state_folder() { return xdg_folder("state", "XDG_STATE_HOME", ".local/state"); }
+
+fs::path helper_folder() {
+  std::error_code error;
+  return fs::read_symlink("/proc/self/exe", error).parent_path().parent_path() / "libexec/smith";
+}
+
+}  // namespace smith

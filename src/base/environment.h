@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace smith {
+
+/// A variable's value. An empty one counts as unset.
+std::optional<std::string> environment(const std::string& name);
+
+/// This process's whole environment, as NAME=value.
+std::vector<std::string> whole_environment();
+
+/// The program that a shell would run for `name`. Relative entries of PATH are skipped, since the current folder may
+/// be a repository that we do not trust.
+std::optional<fs::path> find_program(const std::string& name);
+
+/// Our folder of each XDG kind, or its place under SMITH_HOME. It may not exist yet.
+fs::path config_folder();
+fs::path cache_folder();
+fs::path state_folder();
+
+/// Where `smith-box`, the runner and our other helpers lie: ../libexec/smith, seen from the running program.
+fs::path helper_folder();
+
+}  // namespace smith

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+#include <fmt/format.h>
+#include <tl/expected.hpp>
+
+namespace smith {
+
+/// Whose failure it is. Callers choose a reaction, and the command line an exit code, by this alone.
+enum class Cause {
+  input,      ///< The user's arguments or files, or a peer's message.
+  system,     ///< The machine, the sandbox or a server.
+  timeout,    ///< A deadline passed.
+  cancelled,  ///< A `Cancellation` was requested.
+};
+
+/// An expected failure. The message says what happened, where, and what to do next.
+struct Error {
+  Cause cause = Cause::system;
+  std::string message;
+  int code = 0;  ///< The `errno` behind it, if there is one.
+};
+
+/// A value or an `Error`. Return `{}` for a `Result<>` that succeeded.
+template <class T = void>
+class [[nodiscard]] Result : public tl::expected<T, Error> {
+ public:
+  using tl::expected<T, Error>::expected;
+  Result() = default;
+
+  /// Puts "`where`: " in front of an error's message.
+  Result context(std::string_view where) && {
+    if (!*this) this->error().message.insert(0, fmt::format("{}: ", where));
+    return std::move(*this);
+  }
+};
+
+template <class... Args>
+tl::unexpected<Error> fail(Cause cause, fmt::format_string<Args...> message, Args&&... args) {
+  return tl::unexpected(Error{cause, fmt::format(message, std::forward<Args>(args)...)});
+}
+
+inline tl::unexpected<Error> fail(Error error) { return tl::unexpected(std::move(error)); }
+
+/// The failure of the system call just made: "`message`: No such file or directory".
+template <class... Args>
+tl::unexpected<Error> fail_errno(fmt::format_string<Args...> message, Args&&... args) {
+  const int code = errno;
+  const std::string what = fmt::format(message, std::forward<Args>(args)...);
+  return fail(Error{Cause::system, what + ": " + std::generic_category().message(code), code});
+}
+
+/// Drops a result where the caller has nothing to do about a failure.
+template <class T>
+void ignore(const T& /*result*/) {}
+
+namespace detail {
+template <class T>
+T unwrap(Result<T>& result) {
+  if constexpr (!std::is_void_v<T>) return std::move(*result);
+}
+}  // namespace detail
+
+}  // namespace smith
+
+/// The value of a `Result`, or an early return with its error: `auto text = SMITH_TRY(read_file(path));`.
+/// Use it as a whole statement or initialiser: returning from inside a larger expression can leak its temporaries.
+#define SMITH_TRY(...)                                                        \
+  ({                                                                          \
+    auto smith_result = (__VA_ARGS__);                                        \
+    if (!smith_result) return ::smith::fail(std::move(smith_result.error())); \
+    ::smith::detail::unwrap(smith_result);                                    \
+  })

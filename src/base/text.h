@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace smith {
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+/// Without ASCII white space at either end, or at the end alone.
+std::string_view trim(std::string_view text);
+std::string_view trim_end(std::string_view text);
+
+/// The pieces between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The lines, without their LF or CRLF. A last line ending starts no further line.
+std::vector<std::string_view> split_lines(std::string_view text);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string_view text, std::string_view old_part, std::string_view new_part);
+std::string to_lower(std::string_view text);
+
+/// With U+FFFD for each byte that is not part of a UTF-8 character.
+std::string valid_utf8(std::string_view bytes);
+
+/// At most `max_bytes` from the start, or from the end, cut between characters.
+std::string_view first_bytes(std::string_view text, size_t max_bytes);
+std::string_view last_bytes(std::string_view text, size_t max_bytes);
+
+/// Text that a terminal only displays: valid UTF-8, with escape sequences, controls other than newline and tab, and
+/// direction overrides taken out. It is safe on pieces of a stream too, where a split sequence leaves its letters.
+std::string printable(std::string_view bytes);
+
+/// "1,234,567", and "724 MB".
+std::string with_commas(int64_t number);
+std::string format_bytes(uint64_t bytes);
+
+}  // namespace smith

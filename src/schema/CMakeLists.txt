@@ -1,0 +1,2 @@
+smith_module(schema USES base)
+target_link_libraries(smith_schema PUBLIC nlohmann_json::nlohmann_json)
