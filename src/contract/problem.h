@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "schema/fields.h"
+
+namespace smith {
+
+/// The ceilings of one task, summed over all its requests.
+struct Limits {
+  int64_t steps = 0;
+  int64_t input_tokens = 0;
+  int64_t output_tokens = 0;
+  double seconds = 0;
+  std::optional<double> cost_usd;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("steps", &Limits::steps),
+                      schema::required("input_tokens", &Limits::input_tokens),
+                      schema::required("output_tokens", &Limits::output_tokens),
+                      schema::required("seconds", &Limits::seconds), schema::optional("cost_usd", &Limits::cost_usd)};
+  }
+};
+
+/// All that the model may see of a task, and how the loop should go about it.
+struct Problem {
+  std::string system_prompt;
+  std::string statement;
+  /// Whether a repair that makes no progress gives way to a fresh attempt. It suits a task with no lasting state.
+  bool fresh_attempts = false;
+};
+
+}  // namespace smith
