@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/flags.h"
+
+/// Each function declares one command, with its flags and its action.
+namespace smith::cli {
+
+void add_run_command(Flags& smith);
+
+}  // namespace smith::cli

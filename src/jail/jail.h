@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/child.h"
+#include "base/files.h"
+#include "jail/policy.h"
+
+namespace smith::jail {
+
+class Box;
+
+/// A folder that several jails work in. It is removed when its owner goes, even if `smith` is killed.
+class SharedTree {
+ public:
+  /// A copy-on-write view of `lower`, which only jails can see. It fails where the kernel refuses the mount or the
+  /// namespaces: fall back to `make_empty` and a copy. `folder` is an empty folder that the tree takes over. Whatever
+  /// is already in `folder`/upper, whiteouts too, is part of the view.
+  static Result<SharedTree> make_overlay(const fs::path& folder, const fs::path& lower, const Deadline& deadline);
+  /// An ordinary folder, which `smith` sees too.
+  static Result<SharedTree> make_empty(const fs::path& folder, const Deadline& deadline);
+
+  SharedTree(SharedTree&&) noexcept;
+  SharedTree& operator=(SharedTree&&) noexcept;
+  ~SharedTree();
+
+  /// The source for an `Access::write` mount, in a jail that is launched with this tree.
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  friend class Jail;
+  SharedTree();
+  std::unique_ptr<Box> box_;
+  std::vector<Fd> namespaces_;
+  fs::path path_;
+};
+
+struct Launch {
+  Policy policy;
+  Program program;
+  std::map<int, int> fds;            ///< The program's descriptor, and ours to copy. 0 to 2 default to /dev/null.
+  const SharedTree* tree = nullptr;  ///< It must outlive the jail.
+  std::string container;             ///< "docker" or "podman" to put one around the jail. Not with an overlay tree.
+};
+
+/// A program behind the strongest walls that this host allows. It ends, with all that it started, when this object
+/// or `smith` does. One thread uses it.
+class Jail {
+ public:
+  /// Fails if the program cannot be started, or if no kernel wall can be had. In the landlock tier, each argument,
+  /// variable (or item of a colon-separated one) and the folder that starts with a mount's target is passed through
+  /// `locate`.
+  static Result<Jail> start(const Launch& launch, const Deadline& deadline);
+
+  Jail(Jail&&) noexcept;
+  Jail& operator=(Jail&&) noexcept;
+  ~Jail();
+
+  [[nodiscard]] const Walls& walls() const { return walls_; }
+  [[nodiscard]] const Places& places() const { return places_; }
+
+  /// Becomes readable when the program has ended.
+  [[nodiscard]] int fd() const;
+  /// Waits for the program's end. What it started lives on.
+  Result<Exit> wait(const Deadline& deadline);
+
+  /// Kills every process but `heir`, which is an orphan, named by its number in the jail. It becomes the program.
+  /// Gives false if there is no such process. For the interpreter profile only.
+  Result<bool> kill_all_but(int heir, const Deadline& deadline);
+
+ private:
+  Jail();
+  std::unique_ptr<Box> box_;
+  Walls walls_;
+  Places places_;
+  std::optional<Exit> exit_;
+};
+
+}  // namespace smith::jail

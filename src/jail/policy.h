@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "schema/fields.h"
+
+namespace smith::jail {
+
+/// Where our helper programs appear in every jail.
+inline constexpr const char* kHelperPath = "/.smith";
+
+enum class Access {
+  read,           ///< A folder or file of the host, read-only.
+  write,          ///< A folder of the host that writes really reach. Only for one that we made.
+  copy_on_write,  ///< A folder of the host; writes stay in the jail's memory. Read-only where the kernel refuses.
+  scratch,        ///< An empty, private folder. It has no source.
+  hidden,         ///< Covers a path that another mount shows. It has no source, and needs the namespaces tier.
+};
+constexpr auto names_of(Access /*access*/) {
+  return schema::names("read", "write", "copy_on_write", "scratch", "hidden");
+}
+
+/// One thing that a jail shows. Order does not matter: an outer target is mounted before an inner one.
+struct Mount {
+  Access access = Access::read;
+  std::string source;
+  std::string target;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("access", &Mount::access), schema::required("source", &Mount::source),
+                      schema::required("target", &Mount::target)};
+  }
+};
+
+/// Which system calls the jail allows.
+enum class Profile {
+  interpreter,  ///< One Python process and its checkpoint. Memory past the limit fails to allocate.
+  commands,     ///< Shells, compilers and test suites. Memory past the limit is a kill.
+};
+constexpr auto names_of(Profile /*profile*/) { return schema::names("interpreter", "commands"); }
+
+struct Resources {
+  int64_t memory_mb = 512;
+  int64_t processes = 64;    ///< Threads count too.
+  int64_t scratch_mb = 128;  ///< All scratch and copy-on-write folders together, and the largest file anywhere.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("memory_mb", &Resources::memory_mb),
+                      schema::required("processes", &Resources::processes),
+                      schema::required("scratch_mb", &Resources::scratch_mb)};
+  }
+};
+
+/// What a jailed program may see and use. All else is denied. Beyond `mounts`, each jail has the harmless devices,
+/// our helpers, and scratch folders at /tmp and /dev/shm.
+struct Policy {
+  Profile profile = Profile::interpreter;
+  std::vector<Mount> mounts;
+  Resources resources;
+  std::vector<std::string> disabled_walls;  ///< Of "namespaces", "landlock" and "cgroup". Other names are skipped.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("profile", &Policy::profile), schema::required("mounts", &Policy::mounts),
+                      schema::required("resources", &Policy::resources),
+                      schema::required("disabled_walls", &Policy::disabled_walls)};
+  }
+};
+
+/// The host's programs and libraries, and the few files of /etc that they need. It holds no secret and no user data.
+std::vector<Mount> system_mounts();
+
+/// What to run, in the jail's own paths.
+struct Program {
+  std::vector<std::string> argv;         ///< The first word is an absolute path.
+  std::vector<std::string> environment;  ///< NAME=value. Nothing else is inherited.
+  std::string folder = "/tmp";
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("argv", &Program::argv), schema::required("environment", &Program::environment),
+                      schema::required("folder", &Program::folder)};
+  }
+};
+
+enum class Tier {
+  namespaces,  ///< A root, process table and network of its own, with Landlock and seccomp inside.
+  landlock,    ///< Landlock and seccomp alone: no sockets at all, and mounts lie at their paths on the host.
+};
+constexpr auto names_of(Tier /*tier*/) { return schema::names("namespaces", "landlock"); }
+
+/// The walls that really stand around a program.
+struct Walls {
+  Tier tier = Tier::namespaces;
+  std::vector<std::string> active;
+  std::map<std::string, std::string> missing;  ///< Each with the reason.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("tier", &Walls::tier), schema::required("active", &Walls::active),
+                      schema::required("missing", &Walls::missing)};
+  }
+};
+
+/// Where each mount's target really lies, for those that lie elsewhere. It is empty in the namespaces tier.
+using Places = std::map<std::string, std::string>;
+
+/// `path` with the longest target of `places` that leads it replaced.
+std::string locate(const Places& places, const std::string& path);
+
+}  // namespace smith::jail

@@ -1,0 +1,2 @@
+add_library(smith_run INTERFACE)
+target_link_libraries(smith_run INTERFACE smith_contract)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "schema/fields.h"
+
+namespace smith::sandbox {
+
+/// The pure standard library, and `sys` as a harmless view.
+std::vector<std::string> default_imports();
+
+/// The sandbox's JSON config.
+struct Config {
+  std::vector<std::string> authorized_imports = default_imports();
+  /// By default /testbed and /tmp/agent, both private and empty.
+  std::optional<std::vector<std::string>> allowed_directories;
+  double max_execution_time_seconds = 30;
+  int64_t max_memory_mb = 512;
+  int64_t max_processes = 64;
+  int64_t max_disk_mb = 128;
+  std::optional<int64_t> max_output_bytes;
+  std::vector<std::string> disabled_walls;
+
+  static constexpr auto fields() {
+    using schema::optional;
+    return std::tuple{optional("authorized_imports", &Config::authorized_imports),
+                      optional("allowed_directories", &Config::allowed_directories),
+                      optional("max_execution_time_seconds", &Config::max_execution_time_seconds).between(0.001, 1e7),
+                      optional("max_memory_mb", &Config::max_memory_mb).between(32, 1e8),
+                      optional("max_processes", &Config::max_processes).between(8, 1e6),
+                      optional("max_disk_mb", &Config::max_disk_mb).between(1, 1e8),
+                      optional("max_output_bytes", &Config::max_output_bytes).between(100, 1e8),
+                      optional("disabled_walls", &Config::disabled_walls)};
+  }
+};
+
+/// Reads and checks a config. An unknown field is an error.
+Result<Config> read_config(const fs::path& path);
+
+}  // namespace smith::sandbox

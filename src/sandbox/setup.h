@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/deadline.h"
+#include "jail/policy.h"
+#include "sandbox/config.h"
+
+namespace smith::sandbox {
+
+/// What the user asked of the sandbox.
+struct Options {
+  std::string config_file;
+  std::string python;
+  std::vector<std::string> allow_read;
+  std::string container;
+};
+
+/// A CPython installation, as it describes itself.
+struct Installation {
+  std::string executable;
+  std::string version;
+  std::vector<std::string> folders;        ///< What a jail must show for it to run.
+  std::vector<std::string> package_paths;  ///< Its `sys.path` beyond the standard library.
+};
+
+/// All that it takes to start interpreters. It is made once, and any number of threads may share it.
+struct Setup {
+  Config config;
+  Installation python;
+  std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
+  std::string container;
+};
+
+/// Reads the config and finds the interpreter.
+Result<Setup> prepare(const Options& options, const Deadline& deadline);
+
+}  // namespace smith::sandbox

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "contract/problem.h"
+#include "contract/verifier.h"
+
+namespace smith::tasks {
+
+inline const Limits kGoalLimits{.steps = 50, .input_tokens = 1'000'000, .output_tokens = 50'000, .seconds = 1'800};
+
+/// A question that is answered by computing. `manual` is the manual of its tools, and may be empty.
+Problem question_problem(const std::string& goal, const std::string& manual);
+
+/// For a task with no check: accepts any `final_answer` that is not empty, and never calls it verified.
+class UncheckedAnswer : public Verifier {
+ public:
+  Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
+                                        const Deadline& deadline) override;
+  void reset() override {}
+};
+
+}  // namespace smith::tasks
