@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <curl/curl.h>
+
+#include "http/client.h"
+
+namespace smith::http::detail {
+
+/// libcurl's handles, which hold connections and certificates between requests, and the request now using them.
+class Transfer {
+ public:
+  Transfer();
+  Transfer(const Transfer&) = delete;
+  ~Transfer();
+
+  /// Sends a request, and waits for the head of its response.
+  Result<> start(const Request& request, const Deadline& deadline);
+  Result<size_t> read_some(std::string& buffer, const Deadline& deadline);
+  /// Ends the request, finished or not, so that another can start.
+  void stop();
+
+  [[nodiscard]] int status() const { return state_.status; }
+  [[nodiscard]] const Headers& headers() const { return state_.headers; }
+
+ private:
+  struct State {
+    std::string origin;
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> sent_headers{nullptr, curl_slist_free_all};
+    int status = 0;
+    Headers headers;
+    size_t header_bytes = 0;
+    bool has_head = false;
+    std::string unread;
+    std::optional<CURLcode> ending;
+    std::array<char, CURL_ERROR_SIZE> reason{};
+  };
+
+  Result<> configure(const Request& request);
+  Result<> run_until(const std::function<bool()>& enough, const Deadline& deadline);
+  [[nodiscard]] Error failure() const;
+  [[nodiscard]] bool request_has_left() const;
+  static size_t on_header(char* bytes, size_t size, size_t count, void* self);
+  static size_t on_body(char* bytes, size_t size, size_t count, void* self);
+
+  CURLM* multi_;
+  CURL* easy_;
+  State state_;
+};
+
+}  // namespace smith::http::detail
