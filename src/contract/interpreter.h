@@ -21,6 +21,10 @@ constexpr auto names_of(StepEnd /*end*/) { return schema::names("completed", "ra
 struct Answer {
   std::string text;      ///< A string as it is, a function's own source, or any other value as `print` shows it.
   std::string function;  ///< The function's name, if it was one.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("text", &Answer::text), schema::optional("function", &Answer::function)};
+  }
 };
 
 /// What a step did.

@@ -14,6 +14,13 @@ struct Verdict {
   std::string answer;     ///< The exact text that would be submitted.
   std::string feedback;   ///< For the model, if it is not accepted.
   int checks_passed = 0;  ///< A measure of progress between the candidates of one task.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("accepted", &Verdict::accepted),
+                      schema::required("verified", &Verdict::verified), schema::required("answer", &Verdict::answer),
+                      schema::required("feedback", &Verdict::feedback),
+                      schema::required("checks_passed", &Verdict::checks_passed)};
+  }
 };
 
 /// Decides when a task is solved, out of the model's reach. One thread uses it.

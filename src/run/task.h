@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "contract/problem.h"
+#include "contract/verifier.h"
+#include "run/mcp_toolbox.h"
+#include "sandbox/python.h"
+#include "schema/codec.h"
+
+namespace smith::run {
+
+struct TaskInfo {
+  std::string id;
+  std::string benchmark;  ///< "mbpp", "swebench" or "goal".
+  Limits limits;          ///< Its default budget.
+  Json definition;        ///< For the journal: all that it takes to make the task again. It holds no secret.
+};
+
+/// One kind of work, as `run_task` needs it. The calls come from one thread, in the order of their declarations.
+/// An input error from `prepare` or `pose` is the user's mistake, and leaves no run behind.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  [[nodiscard]] virtual TaskInfo info() const = 0;
+
+  /// Does what counts against no budget, such as downloads and the workspace, and adds the task's tool servers to
+  /// `tools`. Gives what the interpreter needs of the task; `Surroundings::tools` is filled in by the caller.
+  /// `setup` outlives the task. The toolbox and the interpreter are destroyed before it.
+  virtual Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
+                                                const Deadline& deadline) = 0;
+
+  /// What the model is asked. The budget's clock is running: this is the place for a first run of the check.
+  virtual Result<Problem> pose(const std::string& manual, const Deadline& deadline) = 0;
+
+  virtual Verifier& verifier() = 0;
+
+  /// The workspace's changes so far, or nothing for a task with no workspace. It is asked after each step, and once
+  /// more, with a short deadline of its own, if the run ends in the middle of one. The latest is the run's patch.diff,
+  /// and its unverified solution if it ends unsolved.
+  virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
+
+  /// More members for the report, as an object. It is asked however the run ends, even if `prepare` failed. The
+  /// strings of a member "warnings" are shown to the user and join the report's own.
+  [[nodiscard]] virtual Json details() const { return Json::object(); }
+};
+
+}  // namespace smith::run
