@@ -33,6 +33,7 @@ inline constexpr int kUnsupportedVersion = -32022;
 
 /// What a server offers.
 enum class Kind { tool, resource, resource_template, prompt };
+inline constexpr std::array kKinds{Kind::tool, Kind::resource, Kind::resource_template, Kind::prompt};
 
 /// The protocol's words for one kind.
 struct Words {
@@ -59,15 +60,23 @@ struct Message {
   [[nodiscard]] bool is_modern() const { return !meta(kVersionKey).is_null() || method == "server/discover"; }
   /// Whether it runs a handler, which may take any time.
   [[nodiscard]] bool is_work() const;
+  /// For a request or a notification.
   [[nodiscard]] Json to_json() const;
 };
 
-/// Reads untrusted text. The error is the response that the sender has earned.
-tl::expected<Message, Json> parse_message(std::string_view text);
+/// Why some text is no message, as the response to send for it.
+struct Refusal {
+  Json response;
+
+  [[nodiscard]] std::string reason() const { return string_member(member(response, "error"), "message"); }
+};
+
+/// Reads untrusted text.
+tl::expected<Message, Refusal> parse_message(std::string_view text);
 
 Json result_response(const Json& id, Json result);
 Json error_response(const Json& id, int code, std::string_view message, Json data = {});
-/// The code of an error response, or 0.
+/// The code in a response's `error`, if it is one of JSON-RPC's, and otherwise 0.
 int error_code_of(const Json& error);
 
 /// How we name ourselves to a peer.

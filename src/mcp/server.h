@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,8 +15,7 @@ struct Call {
   Deadline deadline;    ///< Comes when the client cancels the request or goes away.
   std::string session;  ///< Names the client's session. Empty where the protocol has none.
   /// Tells the client how far the work is, if it asked. `done` must rise; a `total` of 0 is unknown.
-  std::function<void(double done, double total, std::string_view message)> progress = [](double, double,
-                                                                                         std::string_view) {};
+  std::function<void(double done, double total, std::string_view message)> progress;
 };
 
 /// What a host is told about a tool's effects, so that it knows when to ask its user.
@@ -67,7 +65,8 @@ class Server {
     add(Kind::tool, define(tool, schema::describe<Arguments>()),
         [handler = std::move(handler)](const Json& params, const Call& call) -> Result<Json> {
           const Arguments arguments = SMITH_TRY(schema::read<Arguments>(arguments_of(params), schema::Unknown::refuse));
-          return handler(arguments, call).map(text_result);
+          const std::string text = SMITH_TRY(handler(arguments, call));
+          return text_result(text);
         });
   }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "base/deadline.h"
 #include "mcp/protocol.h"

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "contract/toolbox.h"
 #include "mcp/protocol.h"
 
 namespace smith::run {
@@ -16,7 +14,7 @@ struct McpFunction {
     std::string python_name;
     bool required = false;
     std::string type;  ///< As the manual shows it. Empty for text.
-    std::string default_value;
+    std::string default_value = "None";
     std::string description;
   };
 

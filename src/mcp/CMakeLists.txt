@@ -1,0 +1,2 @@
+# The static tool server links this target, so HTTP is a target of its own.
+smith_module(mcp USES schema)
