@@ -23,4 +23,9 @@ void Pending::hear(const Message& notification) const {
   if (request != requests_.end()) request->second.request();
 }
 
+void Pending::cancel_all() const {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, cancellation] : requests_) cancellation.request();
+}
+
 }  // namespace smith::mcp

@@ -18,6 +18,7 @@ class Pending {
 
   /// Acts on a notification, if it cancels one of the requests.
   void hear(const Message& notification) const;
+  void cancel_all() const;
 
  private:
   mutable std::mutex mutex_;

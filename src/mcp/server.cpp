@@ -24,18 +24,6 @@ Json served_versions() {
   return versions;
 }
 
-/// The error response for a modern request whose `_meta` is wanting.
-std::optional<Json> refuse_envelope(const Message& request) {
-  const Json& version = request.meta(kVersionKey);
-  if (version.is_string() && version.get_ref<const std::string&>() != kModernVersion) {
-    return error_response(request.id, kUnsupportedVersion, "unsupported protocol version",
-                          {{"supported", served_versions()}, {"requested", version}});
-  }
-  if (version.is_string() && request.meta(kCapabilitiesKey).is_object()) return {};
-  return error_response(request.id, kInvalidParams,
-                        fmt::format("params._meta needs {} and {}", kVersionKey, kCapabilitiesKey));
-}
-
 auto progress_reporter(const Message& request, const std::function<void(const Json&)>& notify) {
   return [&notify, &token = request.meta("progressToken")](double done, double total, std::string_view message) {
     if (!token.is_string() && !token.is_number_integer()) return;
@@ -63,6 +51,17 @@ Result<Json> as_tool_result(Result<Json> result) {
 }
 
 }  // namespace
+
+std::optional<Json> refuse_envelope(const Message& request) {
+  const Json& version = request.meta(kVersionKey);
+  if (version.is_string() && version.get_ref<const std::string&>() != kModernVersion) {
+    return error_response(request.id, kUnsupportedVersion, "unsupported protocol version",
+                          {{"supported", served_versions()}, {"requested", version}});
+  }
+  if (version.is_string() && request.meta(kCapabilitiesKey).is_object()) return {};
+  return error_response(request.id, kInvalidParams,
+                        fmt::format("params._meta needs {} and {}", kVersionKey, kCapabilitiesKey));
+}
 
 Json Server::define(const Tool& tool, Json input_schema) {
   return {{"name", tool.name},

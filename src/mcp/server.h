@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -99,5 +100,8 @@ class Server {
   std::string instructions_;
   std::vector<Entry> entries_;
 };
+
+/// The error response that `Server::answer` gives a modern request whose `_meta` is wanting.
+std::optional<Json> refuse_envelope(const Message& request);
 
 }  // namespace smith::mcp

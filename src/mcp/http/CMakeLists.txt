@@ -1,0 +1,1 @@
+smith_module(mcp_http USES mcp http http_server)

@@ -1,0 +1,188 @@
+#include "mcp/http/endpoint.h"
+
+#include "base/random.h"
+#include "base/text.h"
+#include "http/server/server.h"
+#include "http/url.h"
+#include "mcp/http/headers.h"
+#include "mcp/pending.h"
+
+namespace smith::mcp {
+namespace {
+
+http::Outgoing json_reply(int status, const Json& body) {
+  return {status, {{"Content-Type", "application/json"}}, to_text(body)};
+}
+
+http::Outgoing refuse(int status, std::string_view why, const Json& id = {}, int code = kInvalidRequest) {
+  return json_reply(status, error_response(id, code, why));
+}
+
+bool is_on_loopback(const std::string& url) {
+  const Result<http::Url> parsed = http::parse_url(url);
+  return parsed && parsed->is_loopback() && !parsed->has_credentials;
+}
+
+/// Its time does not tell how much of a guess was right.
+bool is_bearer_of(std::string_view token, std::string_view authorization) {
+  constexpr std::string_view kScheme = "bearer ";
+  if (to_lower(authorization.substr(0, kScheme.size())) != kScheme) return false;
+  const std::string_view given = trim(authorization.substr(kScheme.size()));
+  volatile size_t difference = given.size() ^ token.size();
+  for (size_t at = 0; at < given.size(); ++at) difference = difference | (given[at] ^ token[at % token.size()]);
+  return difference == 0;
+}
+
+/// The first header that does not say what the body does.
+std::optional<std::string> mismatched_header(const http::Incoming& incoming, const Message& request) {
+  for (const auto& [name, value] : mirrored_headers(request)) {
+    if (decode_header_value(incoming.header(name)) != value) return name;
+  }
+  return {};
+}
+
+struct LegacySession {
+  LegacySession(std::string own_id, const EndpointOptions& own_options) : id(std::move(own_id)), options(own_options) {}
+  ~LegacySession() {
+    if (options.on_session_end) options.on_session_end(id);
+  }
+
+  std::string id;
+  const EndpointOptions& options;
+  Pending pending;
+};
+
+class Endpoint {
+ public:
+  Endpoint(const Server& server, const EndpointOptions& options, bool checks_host, Deadline until)
+      : server_(server),
+        options_(options),
+        checks_host_(checks_host),
+        until_(std::move(until)),
+        sessions_(options.sessions) {}
+
+  [[nodiscard]] std::optional<http::Outgoing> screen(const http::Incoming& incoming) const {
+    const std::string origin = incoming.header("Origin");
+    if (!origin.empty() && !is_on_loopback(origin)) return refuse(403, "this Origin is not allowed");
+    if (checks_host_ && !is_on_loopback("http://" + incoming.header("Host")))
+      return refuse(403, "this Host is not allowed");
+    if (incoming.path != "/mcp" && incoming.path != "/mcp/") return refuse(404, "the endpoint is /mcp");
+    if (!options_.token.empty() && !is_bearer_of(options_.token, incoming.header("Authorization"))) {
+      http::Outgoing reply = refuse(401, "send the header \"Authorization: Bearer TOKEN\", with this server's token");
+      reply.headers.emplace_back("WWW-Authenticate", "Bearer");
+      return reply;
+    }
+    if (incoming.method == "DELETE" && !incoming.header(kSessionHeader).empty()) return {};
+    if (incoming.method != "POST") {
+      http::Outgoing reply = refuse(405, "send each message with POST");
+      reply.headers.emplace_back("Allow", "POST, DELETE");
+      return reply;
+    }
+    if (!to_lower(incoming.header("Content-Type")).starts_with("application/json")) {
+      return refuse(415, "the Content-Type must be application/json");
+    }
+    return {};
+  }
+
+  http::Outgoing handle(const http::Incoming& incoming) {
+    if (incoming.method == "DELETE") return end_session(incoming.header(kSessionHeader));
+    auto message = parse_message(incoming.body);
+    if (!message) return json_reply(400, message.error().response);
+    const std::string version = incoming.header(kVersionHeader);
+    if (message->is_modern() || version == kModernVersion) return handle_modern(incoming, std::move(*message));
+    if (message->is_request() && message->method == "initialize") return begin_session(*message);
+    if (!version.empty() && !is_legacy_version(version))
+      return refuse(400, "unsupported protocol version", message->id);
+    return handle_legacy(incoming, std::move(*message));
+  }
+
+ private:
+  static void drop(const Json& /*notification*/) {}
+
+  http::Outgoing handle_modern(const http::Incoming& incoming, Message request) {
+    if (!request.is_request()) return {202};
+    if (request.meta(kVersionKey).is_string()) {
+      if (const std::optional<std::string> header = mismatched_header(incoming, request)) {
+        return refuse(400, fmt::format("the header {} must repeat the body", *header), request.id, kHeaderMismatch);
+      }
+    }
+    if (const std::optional<Json> refusal = refuse_envelope(request)) return json_reply(400, *refusal);
+    if (request.is_work()) return work(incoming, std::move(request), nullptr);
+    const Json response = server_.answer(request, {until_}, drop);
+    return json_reply(error_code_of(member(response, "error")) == kUnknownMethod ? 404 : 200, response);
+  }
+
+  http::Outgoing handle_legacy(const http::Incoming& incoming, Message message) {
+    const std::string id = incoming.header(kSessionHeader);
+    if (id.empty()) return refuse(400, "no Mcp-Session-Id: send initialize first", message.id);
+    std::shared_ptr<LegacySession> session = sessions_.find(id);
+    if (!session) return refuse(404, "the session has ended: send initialize again", message.id);
+    if (!message.is_request()) {
+      session->pending.hear(message);
+      return {202};
+    }
+    if (message.is_work()) return work(incoming, std::move(message), std::move(session));
+    return json_reply(200, server_.answer(message, {until_, id}, drop));
+  }
+
+  http::Outgoing begin_session(const Message& request) {
+    const std::string id = random_hex(16);
+    if (const auto session = sessions_.open(id, id, options_); !session) {
+      return refuse(503, session.error().message, request.id, kInternalError);
+    }
+    http::Outgoing reply = json_reply(200, server_.answer(request, {until_, id}, drop));
+    reply.headers.emplace_back(kSessionHeader, id);
+    return reply;
+  }
+
+  http::Outgoing end_session(const std::string& id) {
+    const std::shared_ptr<LegacySession> session = sessions_.find(id);
+    if (!session) return refuse(404, "the session has ended");
+    sessions_.remove(id);
+    session->pending.cancel_all();
+    return {200};
+  }
+
+  /// A modern request is cancelled by hanging up, and a legacy one only by a notification in its session.
+  http::Outgoing work(const http::Incoming& incoming, Message request, std::shared_ptr<LegacySession> session) {
+    Call call{until_};
+    if (session) {
+      const Result<Cancellation> cancellation = session->pending.begin(request.id);
+      if (!cancellation) return refuse(400, cancellation.error().message, request.id);
+      call = {until_.or_when(*cancellation), session->id};
+    }
+    const bool as_events = contains(incoming.header("Accept"), "text/event-stream");
+    http::Outgoing reply{.headers = {{"Content-Type", as_events ? "text/event-stream" : "application/json"},
+                                     {"Cache-Control", "no-store"},
+                                     {"X-Accel-Buffering", "no"}}};
+    reply.produce = [this, as_events, call, session, request = std::move(request)](const http::Stream& stream) mutable {
+      if (!session) call.deadline = call.deadline.or_when(stream.client_gone);
+      const auto send_event = [&](const Json& message) {
+        if (as_events && !call.deadline.cancelled()) stream.write(fmt::format("data: {}\n\n", to_text(message)));
+      };
+      const Json response = server_.answer(request, call, send_event);
+      if (session) session->pending.end(request.id);
+      send_event(response);
+      if (!as_events) stream.write(to_text(response));
+    };
+    return reply;
+  }
+
+  const Server& server_;
+  const EndpointOptions& options_;
+  bool checks_host_;
+  Deadline until_;
+  SessionTable<LegacySession> sessions_;
+};
+
+}  // namespace
+
+Result<> serve_http(const Server& server, const http::Listener& listener, const EndpointOptions& options,
+                    const Deadline& until) {
+  Endpoint endpoint(server, options, !listener.is_file(), until);
+  const http::Site site{[&](const http::Incoming& incoming) { return endpoint.screen(incoming); },
+                        [&](const http::Incoming& incoming) { return endpoint.handle(incoming); }, kMaxMessageBytes};
+  return http::serve(listener, site, until);
+}
+
+}  // namespace smith::mcp

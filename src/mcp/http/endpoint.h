@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "http/server/listener.h"
+#include "mcp/server.h"
+#include "mcp/session_table.h"
+
+namespace smith::mcp {
+
+struct EndpointOptions {
+  std::string token;  ///< The bearer token that every request must have. If empty, none is asked for.
+  SessionLimits sessions{.most = 1024};
+  /// Told of each legacy session that has ended, once its last request has, so that what it held can go.
+  std::function<void(const std::string& session)> on_session_end;
+};
+
+/// Serves Streamable HTTP at /mcp, in both eras, until `until` comes. Handlers run on many threads at once.
+///
+/// So that no web page can reach it, a request's Origin must be loopback, and on TCP its Host too.
+Result<> serve_http(const Server& server, const http::Listener& listener, const EndpointOptions& options,
+                    const Deadline& until);
+
+}  // namespace smith::mcp

@@ -1,0 +1,190 @@
+#include "mcp/http/transport.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "http/event_stream.h"
+#include "http/url.h"
+#include "mcp/http/headers.h"
+
+namespace smith::mcp {
+namespace {
+
+/// For a last word to the server, when the caller's own deadline has passed.
+constexpr Seconds kParting{0.5};
+
+Error status_error(const http::Response& response, std::string_view body) {
+  const int status = response.status();
+  const char* advice = status == 401 || status == 403 ? "; it needs credentials: give it \"headers\" in --mcp-config"
+                       : status == 404 || status == 405
+                           ? "; check that the URL is a Streamable HTTP endpoint, often /mcp"
+                           : "";
+  const std::string words = replace_all(printable(trim(first_bytes(body, 200))), "\n", " ");
+  return {Cause::system, fmt::format("HTTP {}{}{}", status, words.empty() ? "" : " (" + words + ")", advice)};
+}
+
+class HttpTransport : public Transport {
+ public:
+  explicit HttpTransport(http::Request endpoint) : endpoint_(std::move(endpoint)) {}
+
+  ~HttpTransport() override {
+    if (!session_.empty() && !broken_) ignore(send("DELETE", legacy_headers(), "", Deadline::after(kParting)));
+  }
+
+  Result<Message> exchange(const Message& request, const Deadline& deadline) override {
+    Result<Message> response = ask(request, deadline);
+    if (!response) {
+      // In the modern era, closing the response was the cancellation.
+      const std::optional<Message> cancellation = cancellation_of(request);
+      if (cancellation && !request.is_modern() && !deadline.check())
+        ignore(notify(*cancellation, Deadline::after(kParting)));
+    } else if (request.method == "initialize") {
+      version_ = string_member(response->result, "protocolVersion");
+    } else if (request.method == "tools/list" && request.is_modern()) {
+      learn_mirrors(response->result);
+    }
+    return response;
+  }
+
+  Result<> notify(const Message& notification, const Deadline& deadline) override {
+    return tell(notification.to_json(), deadline);
+  }
+
+  [[nodiscard]] bool broken() const override { return broken_; }
+
+ private:
+  [[nodiscard]] http::Headers legacy_headers() const {
+    http::Headers headers;
+    if (!version_.empty()) headers.emplace_back(kVersionHeader, version_);
+    if (!session_.empty()) headers.emplace_back(kSessionHeader, session_);
+    return headers;
+  }
+
+  [[nodiscard]] http::Headers modern_headers(const Message& request) const {
+    const auto tool =
+        request.method == "tools/call" ? mirrors_.find(string_member(request.params, "name")) : mirrors_.end();
+    http::Headers headers =
+        tool == mirrors_.end() ? mirrored_headers(request) : mirrored_headers(request, tool->second);
+    for (auto& [name, value] : headers) value = encode_header_value(value);
+    return headers;
+  }
+
+  /// Also takes out of the list each tool that could not be called by the rules.
+  void learn_mirrors(Json& page) {
+    if (!member(page, "tools").is_array()) return;
+    std::erase_if(page["tools"].get_ref<Json::array_t&>(), [&](const Json& tool) {
+      Result<std::vector<Mirror>> mirrors = mirrors_in(member(tool, "inputSchema"));
+      if (mirrors) mirrors_[string_member(tool, "name")] = std::move(*mirrors);
+      return !mirrors;
+    });
+  }
+
+  Result<http::Response> send(const char* method, const http::Headers& headers, std::string body,
+                              const Deadline& deadline) {
+    http::Request request = endpoint_;
+    request.method = method;
+    request.body = std::move(body);
+    request.headers.insert(request.headers.end(), headers.begin(), headers.end());
+    request.headers.emplace_back("Accept",
+                                 request.method == "GET" ? "text/event-stream" : "application/json, text/event-stream");
+    if (!request.body.empty()) request.headers.emplace_back("Content-Type", "application/json");
+    http::Response response = SMITH_TRY(client_.send(request, deadline));
+    if (response.status() != 307 && response.status() != 308) return response;
+
+    // Some frameworks send /mcp on to /mcp/.
+    request.url = SMITH_TRY(http::resolve_url(endpoint_.url, response.header("Location")));
+    const http::Url from = SMITH_TRY(http::parse_url(endpoint_.url));
+    const http::Url to = SMITH_TRY(http::parse_url(request.url));
+    if (to.origin != from.origin)
+      return fail(Cause::system, "it redirects to {}; if you trust that, name it", to.origin);
+    endpoint_.url = request.url;
+    return client_.send(request, deadline);
+  }
+
+  Result<> tell(const Json& message, const Deadline& deadline) {
+    const http::Response response = SMITH_TRY(send("POST", legacy_headers(), to_text(message), deadline));
+    if (response.status() / 100 != 2) return fail(status_error(response, ""));
+    return {};
+  }
+
+  Result<Message> ask(const Message& request, const Deadline& deadline) {
+    const http::Headers headers = request.is_modern() ? modern_headers(request) : legacy_headers();
+    http::Response response = SMITH_TRY(send("POST", headers, to_text(request.to_json()), deadline));
+    if (response.status() == 404 && !session_.empty()) {
+      broken_ = true;
+      return fail(Error{Cause::system, "it has ended our session", kSessionExpired});
+    }
+    if (request.method == "initialize") session_ = response.header(kSessionHeader);
+    if (to_lower(response.header("Content-Type")).starts_with("text/event-stream") && response.status() == 200) {
+      return follow(std::move(response), request, deadline);
+    }
+    const std::string body = SMITH_TRY(response.read_all(kMaxMessageBytes, deadline));
+    auto message = parse_message(body);
+    if (response.status() == 401 || response.status() == 403) return fail(status_error(response, ""));
+    // Many servers answer a session from before their restart with 400, so the next request makes a new one.
+    broken_ = response.status() == 400 && !session_.empty();
+    if (message && message->is_response() && (message->id == request.id || !message->error.is_null())) {
+      return std::move(*message);
+    }
+    if (response.status() != 200) return fail(status_error(response, body));
+    return fail(Cause::system, "it sent a bad message: {}", message ? "not the response" : message.error().reason());
+  }
+
+  /// Reads events up to the response. A legacy server may close the stream early, for us to come back.
+  Result<Message> follow(http::Response stream, const Message& request, const Deadline& deadline) {
+    size_t allowance = kMaxExchangeBytes;
+    std::string last_id;
+    Seconds pause(1);
+    while (true) {
+      http::EventParser parser(kMaxMessageBytes);
+      std::optional<Message> response = SMITH_TRY(read_events(stream, parser, request.id, allowance, deadline));
+      if (response) return std::move(*response);
+      if (!parser.last_id().empty()) last_id = parser.last_id();
+      if (const auto retry = parser.retry_milliseconds())
+        pause = Seconds(std::max(static_cast<double>(*retry), 10.0) / 1000);
+      if (last_id.empty() || request.is_modern()) return fail(Cause::system, "its stream ended with no answer");
+      SMITH_TRY(deadline.sleep(pause));
+      http::Headers headers = legacy_headers();
+      headers.emplace_back("Last-Event-ID", last_id);
+      stream = SMITH_TRY(send("GET", headers, "", deadline));
+      if (stream.status() != 200) return fail(Cause::system, "its stream ended with no answer, and cannot be resumed");
+    }
+  }
+
+  /// Gives nothing if the stream ends or breaks first.
+  Result<std::optional<Message>> read_events(http::Response& stream, http::EventParser& parser, const Json& id,
+                                             size_t& allowance, const Deadline& deadline) {
+    for (std::string bytes; stream.read_some(bytes, deadline).value_or(0) != 0; bytes.clear()) {
+      if (bytes.size() > allowance)
+        return fail(Cause::input, "it sent over {} with no answer", format_bytes(kMaxExchangeBytes));
+      allowance -= bytes.size();
+      const std::vector<http::Event> events = SMITH_TRY(parser.feed(bytes));
+      for (const http::Event& event : events) {
+        if (trim(event.data).empty() || (!event.type.empty() && event.type != "message")) continue;
+        auto message = parse_message(event.data);
+        if (!message) return fail(Cause::input, "it sent a bad message: {}", message.error().reason());
+        if (message->is_request()) ignore(tell(answer_server(*message), deadline));
+        if (!message->is_response() || (message->id != id && !message->id.is_null())) continue;
+        ignore(stream.read_all(1024, deadline.within(Seconds(0.01))));  // Its end, so that the connection is kept.
+        return std::optional(std::move(*message));
+      }
+    }
+    SMITH_TRY(deadline.check());
+    return std::optional<Message>();
+  }
+
+  http::Client client_;
+  http::Request endpoint_;
+  std::string version_;
+  std::string session_;
+  std::map<std::string, std::vector<Mirror>> mirrors_;
+  bool broken_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> over_http(http::Request endpoint) {
+  return std::make_unique<HttpTransport>(std::move(endpoint));
+}
+
+}  // namespace smith::mcp

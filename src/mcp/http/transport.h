@@ -1,0 +1,12 @@
+#pragma once
+
+#include "http/client.h"
+#include "mcp/transport.h"
+
+namespace smith::mcp {
+
+/// Streamable HTTP. `endpoint` has the URL, and any headers or socket file that every request needs. Only a redirect
+/// within the URL's origin is followed. Destruction ends a legacy session.
+std::unique_ptr<Transport> over_http(http::Request endpoint);
+
+}  // namespace smith::mcp

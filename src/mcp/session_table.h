@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/deadline.h"
+
+namespace smith::mcp {
+
+struct SessionLimits {
+  size_t most = 32;
+  Seconds idle{1800};
+  /// Whether the session that has been idle longest gives way to a new one, which is otherwise refused.
+  bool make_room = true;
+};
+
+/// Sessions by id, capped in number. One that nobody has held for `SessionLimits::idle` is removed. A session is
+/// destroyed once it is removed and let go, and never under the table's lock. Any thread may use the table.
+template <class Session>
+class SessionTable {
+ public:
+  explicit SessionTable(SessionLimits limits) : limits_(limits), reaper_([this] { reap(); }) {}
+  ~SessionTable() { closing_.request(); }
+
+  /// Null if there is none. While the pointer lives, the session is in use.
+  std::shared_ptr<Session> find(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = slots_.find(id);
+    return found == slots_.end() ? nullptr : hold(found->second);
+  }
+
+  /// The session `id`, which is made of `arguments` if there is none.
+  template <class... Arguments>
+  Result<std::shared_ptr<Session>> open(const std::string& id, Arguments&&... arguments) {
+    std::shared_ptr<Slot> displaced;
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = slots_.find(id); found != slots_.end()) return hold(found->second);
+    if (slots_.size() >= limits_.most) {
+      const auto idlest =
+          std::ranges::min_element(slots_, {}, [](const auto& each) { return idle_since(each.second); });
+      if (!limits_.make_room || idlest->second.use_count() > 1) {
+        return fail(Cause::system, "all {} sessions are in use; try again later", limits_.most);
+      }
+      displaced = std::move(slots_.extract(idlest).mapped());
+    }
+    return hold(slots_[id] = std::make_shared<Slot>(std::forward<Arguments>(arguments)...));
+  }
+
+  void remove(const std::string& id) {
+    typename Slots::node_type removed;
+    const std::scoped_lock lock(mutex_);
+    removed = slots_.extract(id);
+  }
+
+ private:
+  struct Slot {
+    template <class... Arguments>
+    explicit Slot(Arguments&&... arguments) : session(std::forward<Arguments>(arguments)...) {}
+    Session session;
+    std::atomic<Clock::time_point> released = Clock::now();
+  };
+  using Slots = std::map<std::string, std::shared_ptr<Slot>>;
+
+  static std::shared_ptr<Session> hold(const std::shared_ptr<Slot>& slot) {
+    return {&slot->session, [slot](Session* /*session*/) { slot->released = Clock::now(); }};
+  }
+
+  static Clock::time_point idle_since(const std::shared_ptr<Slot>& slot) {
+    return slot.use_count() > 1 ? Clock::time_point::max() : slot->released.load();
+  }
+
+  void reap() {
+    while (Deadline{}.or_when(closing_).sleep(std::min(limits_.idle / 4, Seconds(30)))) {
+      std::vector<std::shared_ptr<Slot>> expired;
+      const std::scoped_lock lock(mutex_);
+      std::erase_if(slots_, [&](const auto& each) {
+        if (seconds_since(idle_since(each.second)) < limits_.idle.count()) return false;
+        expired.push_back(each.second);
+        return true;
+      });
+    }
+  }
+
+  SessionLimits limits_;
+  std::mutex mutex_;
+  Slots slots_;
+  Cancellation closing_;
+  std::jthread reaper_;  // Last, so that it is joined first.
+};
+
+}  // namespace smith::mcp
