@@ -64,6 +64,8 @@ class Jail {
   [[nodiscard]] int fd() const;
   /// Waits for the program's end. What it started lives on.
   Result<Exit> wait(const Deadline& deadline);
+  /// After `wait`: "memory", "processes" or "disk" if the program was killed for that limit, and otherwise empty.
+  [[nodiscard]] const std::string& passed_limit() const { return passed_limit_; }
 
   /// Kills every process but `heir`, which is an orphan, named by its number in the jail. It becomes the program.
   /// Gives false if there is no such process. For the interpreter profile only.
@@ -75,6 +77,7 @@ class Jail {
   Walls walls_;
   Places places_;
   std::optional<Exit> exit_;
+  std::string passed_limit_;
 };
 
 }  // namespace smith::jail

@@ -23,7 +23,8 @@ constexpr auto names_of(Access /*access*/) {
   return schema::names("read", "write", "copy_on_write", "scratch", "hidden");
 }
 
-/// One thing that a jail shows. Order does not matter: an outer target is mounted before an inner one.
+/// One thing that a jail shows. Order does not matter: an outer target is mounted before an inner one. A source that
+/// does not exist is skipped, unless it is to be written.
 struct Mount {
   Access access = Access::read;
   std::string source;
@@ -68,6 +69,10 @@ struct Policy {
                       schema::required("disabled_walls", &Policy::disabled_walls)};
   }
 };
+
+/// Where a jail's processes are killed. It leaves room for scratch files, which lie in memory, and for an
+/// interpreter's checkpoint, which can come to be a whole second copy.
+int64_t hard_memory_limit_mb(const Policy& policy);
 
 /// The host's programs and libraries, and the few files of /etc that they need. It holds no secret and no user data.
 std::vector<Mount> system_mounts();

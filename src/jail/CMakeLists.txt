@@ -1,0 +1,3 @@
+smith_module(jail USES schema)
+add_subdirectory(box)
+configure_file(${PROJECT_SOURCE_DIR}/packaging/Containerfile ${SMITH_HELPER_DIR}/Containerfile COPYONLY)

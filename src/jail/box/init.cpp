@@ -1,0 +1,128 @@
+#include "jail/box/init.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "jail/box/attributes.h"
+#include "jail/box/program.h"
+#include "jail/box/watchdog.h"
+
+namespace smith::jail {
+namespace {
+
+Result<> drop_capabilities() {
+  // This fails for a user who never had any, and then `no_new_privs` alone keeps them away.
+  for (int capability = 0; ::prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) ++capability;
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  if (::syscall(SYS_capset, &header, none.data()) != 0) return fail_errno("cannot drop capabilities");
+  // Keeps the program, which has our uid, from our memory and descriptors.
+  if (::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) return fail_errno("cannot protect the jail's first process");
+  return {};
+}
+
+class Init {
+ public:
+  Init(int control, const Plan& plan, StartedProgram started)
+      : control_(control),
+        plan_(plan),
+        program_(started.pid),
+        group_(started.pid),
+        listener_(std::move(started.listener)) {}
+
+  Result<> serve(int child_signals) {
+    auto last_patrol = Clock::now();
+    while (true) {
+      std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
+      const std::optional<Seconds> interval = watchdog_.interval();
+      ignore((interval ? Deadline::after(*interval) : Deadline{}).wait(watched));
+      if (interval && Clock::now() - last_patrol >= *interval) {
+        if (std::string limit = watchdog_.patrol(program_); !limit.empty()) passed_limit_ = std::move(limit);
+        last_patrol = Clock::now();
+      }
+      if (signalfd_siginfo signal{}; ::read(child_signals, &signal, sizeof signal) > 0) SMITH_TRY(reap());
+      if ((watched[2].revents & POLLIN) != 0) {
+        answer_attribute_call(listener_.get(), plan_.writable);
+      } else if (watched[2].revents != 0) {
+        listener_.reset();
+      }
+      if (watched[0].revents == 0) continue;
+      std::vector<Fd> none;
+      const Result<Order> order = receive_order(control_, none, Deadline{});
+      if (!order) return {};
+      SMITH_TRY(send(control_, Report{kill_all_but(order->heir) ? Report::Kind::done : Report::Kind::failed}));
+    }
+  }
+
+ private:
+  Result<> reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+      if (pid != program_) continue;
+      program_ = 0;
+      if (plan_.cgroup != nullptr && plan_.cgroup->memory_kills() > memory_kills_) passed_limit_ = "memory";
+      SMITH_TRY(send(control_, Report{.kind = Report::Kind::exited, .message = passed_limit_, .wait_status = status}));
+    }
+    return {};
+  }
+
+  // The interpreter's filter lets no process change its group. We can, for a child that has run no other program, so
+  // the heir moves out and one signal takes all the rest, however quickly they fork.
+  bool kill_all_but(pid_t heir) {
+    siginfo_t ended{};
+    const bool is_our_child =
+        heir > 1 && ::waitid(P_PID, static_cast<id_t>(heir), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+    const bool spared = is_our_child && ended.si_pid == 0 && heir != group_ && ::setpgid(heir, heir) == 0;
+    if (has_members(group_)) ::kill(-group_, SIGKILL);
+    while (::waitpid(-group_, nullptr, __WALL) > 0) {
+    }
+    program_ = spared ? heir : 0;
+    if (spared) group_ = heir;
+    passed_limit_.clear();
+    if (plan_.cgroup != nullptr) memory_kills_ = plan_.cgroup->memory_kills();
+    return spared;
+  }
+
+  // With no pid namespace, the number of a group that has emptied may have passed to a stranger.
+  static bool has_members(pid_t group) {
+    siginfo_t ignored{};
+    return ::waitid(P_PGID, static_cast<id_t>(group), &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+  }
+
+  int control_;
+  const Plan& plan_;
+  pid_t program_;  // 0 once it has ended.
+  pid_t group_;
+  Fd listener_;
+  Watchdog watchdog_{plan_};
+  std::string passed_limit_;
+  int64_t memory_kills_ = 0;
+};
+
+}  // namespace
+
+Result<> run_init(int control, Plan& plan) {
+  ::setsid();
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  SMITH_TRY(drop_capabilities());
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &children, nullptr);
+  const Fd child_signals(::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!child_signals) return fail_errno("cannot watch the program");
+
+  StartedProgram started = SMITH_TRY(start_program(plan));
+  plan.fds.clear();
+  Init init(control, plan, std::move(started));
+  SMITH_TRY(send(control, Report{.walls = plan.walls, .places = plan.places}));
+  return init.serve(child_signals.get());
+}
+
+}  // namespace smith::jail

@@ -1,0 +1,200 @@
+#include "jail/box/keeper.h"
+
+#include <grp.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "jail/box/init.h"
+#include "jail/box/kernel_files.h"
+#include "jail/box/landlock.h"
+#include "jail/box/root.h"
+
+namespace smith::jail {
+namespace {
+
+constexpr uid_t kInsideId = 1000;
+constexpr uid_t kNobody = 65534;
+
+// Raises a wall unless the policy turns it off, and records a missing one with its reason.
+template <class Raise>
+auto try_wall(Plan& plan, const std::string& name, Raise raise) -> decltype(raise()) {
+  const bool off = std::ranges::count(plan.policy.disabled_walls, name) > 0;
+  decltype(raise()) raised = off ? fail(Cause::input, "turned off in the sandbox config") : raise();
+  if (raised) {
+    plan.walls.active.push_back(name);
+  } else {
+    plan.walls.missing[name] = raised.error().message;
+  }
+  return raised;
+}
+
+// RLIMIT_NPROC never binds root. With no control group, root's jail runs as nobody if nobody can use all that it shows.
+bool should_run_as_nobody(const Plan& plan) {
+  if (::getuid() != 0 || plan.cgroup != nullptr) return false;
+  const bool has_every_id = contains(read_setting("/proc/self/uid_map"), "4294967295");
+  return has_every_id && std::ranges::all_of(all_mounts(plan.policy), [](const Mount& mount) {
+           struct stat status{};
+           const bool absent = ::stat(mount.source.c_str(), &status) != 0;
+           return absent || (mount.access == Access::read && (status.st_mode & S_IROTH) != 0);
+         });
+}
+
+Result<> map_ids(pid_t init, bool as_nobody) {
+  const auto map = [&](uid_t own) {
+    return as_nobody ? fmt::format("0 {} 1\n{} {} 1", own, kInsideId, kNobody) : fmt::format("{} {} 1", kInsideId, own);
+  };
+  return write_id_maps(std::to_string(init), map(::getuid()), map(::getgid()));
+}
+
+Result<> raise_loopback() {
+  const Fd socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ifreq loopback{};
+  std::string_view("lo").copy(loopback.ifr_name, IFNAMSIZ);
+  loopback.ifr_flags = IFF_UP;
+  if (::ioctl(socket.get(), SIOCSIFFLAGS, &loopback) != 0) return fail_errno("cannot set up a private network");
+  return {};
+}
+
+Result<> furnish_namespaces(Plan& plan, bool as_nobody) {
+  SMITH_TRY(raise_loopback());
+  if (constexpr std::string_view kName = "sandbox"; ::sethostname(kName.data(), kName.size()) != 0) {
+    return fail_errno("cannot set the host name");
+  }
+
+  const bool has_proc = SMITH_TRY(enter_new_root(plan.policy, all_mounts(plan.policy)));
+  if (!has_proc && plan.cgroup == nullptr) plan.walls.missing["watchdog"] = "the host refuses a private /proc";
+  if (has_proc && plan.cgroup == nullptr) plan.walls.active.emplace_back("watchdog");
+  if (as_nobody && (::setgid(kInsideId) != 0 || ::setuid(kInsideId) != 0)) return fail_errno("cannot leave root");
+  return {};
+}
+
+[[noreturn]] void be_init(int control, Plan& plan) {
+  if (const Result<> ran = run_init(control, plan); !ran) {
+    ignore(send(control, Report{Report::Kind::failed, ran.error().message}));
+  }
+  // The end of a pid namespace's first process is the end of all.
+  if (!plan.has_namespaces()) kill_descendants();
+  ::_exit(0);
+}
+
+pid_t fork_into_namespaces() {
+  constexpr long kFlags =
+      CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | SIGCHLD;
+  // Containers hide clone3, and the older call's arguments are in another order on one architecture.
+#ifdef __s390__
+  return static_cast<pid_t>(::syscall(SYS_clone, 0, kFlags, 0, 0, 0));
+#else
+  return static_cast<pid_t>(::syscall(SYS_clone, kFlags, 0, 0, 0, 0));
+#endif
+}
+
+// Fails, with nothing left running, if the host refuses any part. Some hosts grant a namespace and then deny its use,
+// so only building the whole jail tells.
+Result<pid_t> start_in_namespaces(int control, Plan& plan) {
+  const bool as_nobody = should_run_as_nobody(plan);
+  SocketPair link = SMITH_TRY(make_socket_pair());
+  const pid_t init = fork_into_namespaces();
+  if (init < 0) return fail_errno("cannot make a user namespace");
+  if (init == 0) {
+    link.ours.reset();
+    plan_for_namespaces(plan);
+    plan.walls.active.emplace_back("namespaces");
+    if (char mapped = 0; ::read(link.theirs.get(), &mapped, 1) != 1) ::_exit(1);
+    const Result<> built = furnish_namespaces(plan, as_nobody);
+    ignore(send(link.theirs.get(), built ? Report{} : Report{Report::Kind::failed, built.error().message}));
+    if (!built) ::_exit(1);
+    be_init(control, plan);
+  }
+  link.theirs.reset();
+  Result<> built = [&]() -> Result<> {
+    SMITH_TRY(map_ids(init, as_nobody));
+    SMITH_TRY(write_all(link.ours.get(), "m", Deadline{}));
+    std::vector<Fd> none;
+    const Report report = SMITH_TRY(receive_report(link.ours.get(), none, Deadline{}));
+    if (report.kind == Report::Kind::failed) return fail(Cause::system, "{}", report.message);
+    return {};
+  }();
+  link.ours.reset();
+  if (built) return init;
+  ::waitpid(init, nullptr, 0);
+  return fail(built.error());
+}
+
+Result<pid_t> start_under_landlock(int control, Plan& plan, const fs::path& store) {
+  std::error_code error;
+  if (!fs::exists(fmt::format("/proc/self/task/{}/children", ::getpid()), error)) {
+    return fail(Cause::system, "this kernel lists no process's children, so nothing could end a jail's processes");
+  }
+  SMITH_TRY(plan_for_landlock(plan, fs::canonical(store, error)));
+  if (plan.cgroup == nullptr) plan.walls.active.emplace_back("watchdog");
+  if (plan.landlock < kLandlockSignals && !plan.is_interpreter()) {
+    plan.walls.missing["signals"] = "before Linux 6.12, a command can signal this user's other processes";
+  }
+  const pid_t init = ::fork();
+  if (init < 0) return fail_errno("cannot start a process");
+  if (init == 0) be_init(control, plan);
+  return init;
+}
+
+// Where signals are not confined, the program may have stopped or killed its init, so the end does not depend on it.
+void outlive(pid_t init, int control, Tier tier) {
+  const Fd ended(static_cast<int>(::syscall(SYS_pidfd_open, init, 0)));
+  std::array<pollfd, 2> watched{{{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}}};
+  ignore(Deadline{}.wait(watched));
+  ::kill(init, SIGKILL);
+  ::waitpid(init, nullptr, 0);
+  if (tier == Tier::landlock) kill_descendants();
+}
+
+Result<> take_descriptors(Plan& plan, const Order& order, std::vector<Fd> fds) {
+  for (size_t at = 0; at < fds.size(); ++at) {
+    if (at < order.fds.size()) {
+      plan.fds[order.fds[at]] = std::move(fds[at]);
+    } else if (::setns(fds[at].get(), 0) != 0) {
+      return fail_errno("cannot join the workspace");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds) {
+  if (order.program.argv.empty()) return fail(Cause::system, "no program was named");
+  ::umask(022);
+  ::setgroups(0, nullptr);  // Only root can, and only root's groups are a privilege that its user did not choose.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  Plan plan{.policy = order.policy, .program = order.program, .walls = {.active = {"process", "limits", "seccomp"}}};
+  const auto cgroup = try_wall(plan, "cgroup", [&] { return Cgroup::make(plan.policy); });
+  plan.cgroup = cgroup ? cgroup->get() : nullptr;
+  plan.landlock = try_wall(plan, "landlock", landlock_version).value_or(0);
+  SMITH_TRY(take_descriptors(plan, order, std::move(fds)));
+
+  std::optional<TempFolder> store;
+  pid_t init = try_wall(plan, "namespaces", [&] { return start_in_namespaces(control, plan); }).value_or(0);
+  if (init == 0) {
+    if (plan.landlock < kLandlockTruncate) {
+      return fail(Cause::system,
+                  "no kernel wall can be had, so no code will run. Namespaces: {}. Landlock: {}. See `smith doctor`",
+                  plan.walls.missing["namespaces"],
+                  plan.landlock > 0 ? "it needs Linux 6.2" : plan.walls.missing["landlock"]);
+    }
+    store = SMITH_TRY(TempFolder::make());
+    init = SMITH_TRY(start_under_landlock(control, plan, store->path()));
+  }
+  plan.fds.clear();
+  outlive(init, control, plan.walls.tier);
+  return {};
+}
+
+}  // namespace smith::jail

@@ -1,0 +1,84 @@
+#include "jail/box/plan.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace smith::jail {
+namespace {
+
+std::string locate_in_variable(const Places& places, const std::string& variable) {
+  const size_t value = variable.find('=') + 1;
+  std::vector<std::string> items;
+  for (const std::string_view item : split(std::string_view(variable).substr(value), ':')) {
+    items.push_back(locate(places, std::string(item)));
+  }
+  return variable.substr(0, value) + join(items, ":");
+}
+
+}  // namespace
+
+std::vector<Mount> all_mounts(const Policy& policy) {
+  std::error_code error;
+  const fs::path helpers = fs::read_symlink("/proc/self/exe", error).parent_path();
+  std::vector<Mount> mounts{
+      {Access::read, helpers, kHelperPath}, {Access::scratch, "", "/tmp"}, {Access::scratch, "", "/dev/shm"}};
+  for (const std::string& device : kDevices) mounts.push_back({Access::read, device, device});
+  mounts.insert(mounts.end(), policy.mounts.begin(), policy.mounts.end());
+  return mounts;
+}
+
+void plan_for_namespaces(Plan& plan) {
+  plan.walls.tier = Tier::namespaces;
+  plan.readable = {"/"};
+  plan.writable = {"/dev/pts"};
+  for (const Mount& mount : all_mounts(plan.policy)) {
+    if (mount.access != Access::read && mount.access != Access::hidden) plan.writable.push_back(mount.target);
+    if (mount.access == Access::write && plan.on_disk.empty()) plan.on_disk.push_back(mount.target);
+  }
+}
+
+Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
+  plan.walls.tier = Tier::landlock;
+  plan.readable = {"/etc/passwd", "/etc/group"};
+  if (!plan.is_interpreter())
+    plan.readable.insert(plan.readable.end(), {"/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"});
+  plan.writable = {store};
+  const std::vector<Mount> mounts = all_mounts(plan.policy);
+  for (const Mount& mount : mounts) {
+    std::error_code error;
+    if (mount.access == Access::hidden) {
+      // Landlock only grants, so it cannot take one path out of a folder that is shown.
+      const auto shows_it = [&](const Mount& other) {
+        return !other.source.empty() && is_within(mount.target, other.target);
+      };
+      if (std::ranges::none_of(mounts, shows_it)) continue;
+      return fail(Cause::system, "cannot hide {} without user namespaces: see `smith doctor`", mount.target);
+    }
+    std::string place = mount.source;
+    if (mount.access == Access::scratch) {
+      place = store / fs::path(mount.target).relative_path();
+      SMITH_TRY(make_folders(place));
+    } else if (mount.access == Access::write) {
+      place = fs::canonical(mount.source, error);
+      if (error) return fail(Cause::system, "cannot open {}: {}", mount.source, error.message());
+      if (std::ranges::count(plan.writable, place) == 0) plan.writable.push_back(place);
+    } else {
+      plan.readable.push_back(place);
+    }
+    // A folder that stays where it is needs an entry only if one around it moves, as /tmp does.
+    if (locate(plan.places, mount.target) != place) plan.places[mount.target] = place;
+  }
+  plan.on_disk = plan.writable;
+
+  Program& program = plan.program;
+  for (std::string& argument : program.argv) argument = locate(plan.places, argument);
+  for (std::string& variable : program.environment) variable = locate_in_variable(plan.places, variable);
+  program.folder = locate(plan.places, program.folder);
+  if (std::ranges::none_of(program.environment, [](const std::string& set) { return set.starts_with("TMPDIR="); })) {
+    program.environment.push_back("TMPDIR=" + locate(plan.places, "/tmp"));
+  }
+  return {};
+}
+
+}  // namespace smith::jail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jail/box/cgroup.h"
+#include "jail/wire.h"
+
+namespace smith::jail {
+
+/// Everything about one jail, once its tier is chosen. Paths are those that the jailed program will use.
+struct Plan {
+  Policy policy;
+  Program program;
+  std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
+  Walls walls;
+  Places places;
+  int landlock = 0;  ///< The version to use, or 0.
+  const Cgroup* cgroup = nullptr;
+
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;  ///< Folders, without the devices.
+  std::vector<std::string> on_disk;   ///< The writable folders that no file system's size bounds.
+
+  [[nodiscard]] bool has_namespaces() const { return walls.tier == Tier::namespaces; }
+  [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
+};
+
+inline const std::vector<std::string> kDevices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+
+/// The policy's mounts, with those that every jail has.
+std::vector<Mount> all_mounts(const Policy& policy);
+
+/// Fills in the plan's paths for a root of its own.
+void plan_for_namespaces(Plan& plan);
+
+/// Fills in the plan's paths and places for the host's root, and makes its scratch folders in `store`.
+Result<> plan_for_landlock(Plan& plan, const fs::path& store);
+
+}  // namespace smith::jail

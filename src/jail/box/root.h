@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/files.h"
+#include "jail/policy.h"
+
+namespace smith::jail {
+
+/// Replaces this process's root with a read-only one that holds `mounts`, the harmless devices and a /proc. The
+/// process must be pid 1 of new user, mount and pid namespaces. Gives false if the host refuses a /proc.
+Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& mounts);
+
+/// Mounts at `target` a view of the folder `lower`, whose changes go to `store`/upper.
+Result<> mount_overlay(int lower, const fs::path& store, const fs::path& target);
+
+}  // namespace smith::jail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "jail/box/plan.h"
+
+namespace smith::jail {
+
+/// Confines this process, and all that it starts, to the system calls that the plan's profile and tier allow. Any
+/// other fails with EPERM, one that is newer than our list with ENOSYS, and one of another ABI kills.
+///
+/// In the landlock tier it gives the descriptor on which to `answer_attribute_call`, if the kernel grants one.
+Result<Fd> apply_syscall_filter(const Plan& plan);
+
+}  // namespace smith::jail

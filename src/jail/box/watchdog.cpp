@@ -1,0 +1,106 @@
+#include "jail/box/watchdog.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <csignal>
+
+namespace smith::jail {
+namespace {
+
+uint64_t free_bytes(const std::string& folder) {
+  struct statvfs disk{};
+  return ::statvfs(folder.c_str(), &disk) == 0 ? disk.f_bavail * disk.f_frsize : 0;
+}
+
+// A folder that cannot be listed might hold anything, so it is made readable first.
+uint64_t bytes_changed_since(const fs::path& path, const timespec& start) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return 0;
+  const bool changed = std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >= std::tie(start.tv_sec, start.tv_nsec);
+  uint64_t bytes = changed ? static_cast<uint64_t>(status.st_blocks) * 512 : 0;
+  if (!S_ISDIR(status.st_mode)) return bytes;
+  if (changed && (status.st_mode & 0500) != 0500) ::chmod(path.c_str(), status.st_mode | 0500);
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    bytes += bytes_changed_since(entry->path(), start);
+  }
+  return bytes;
+}
+
+int64_t total_of(const std::vector<Process>& processes, std::string_view file, std::string_view label) {
+  int64_t total = 0;
+  for (const Process& process : processes) {
+    total += number_after(read_setting(fmt::format("/proc/{}/{}", process.pid, file)), label);
+  }
+  return total;
+}
+
+// An interpreter shares its workspace with commands, and is not to die for what they wrote.
+bool wrote_more_than(int64_t bytes) {
+  const std::vector<Process> processes = descendants();
+  return std::max(total_of(processes, "io", "wchar:"), total_of(processes, "io", "write_bytes:")) > bytes;
+}
+
+}  // namespace
+
+Watchdog::Watchdog(const Plan& plan) : plan_(plan) {
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &start_);
+  for (const std::string& folder : plan.on_disk) most_free_.push_back(free_bytes(folder));
+}
+
+std::optional<Seconds> Watchdog::interval() const {
+  if (plan_.cgroup != nullptr && plan_.on_disk.empty()) return std::nullopt;
+  return Seconds(0.05);
+}
+
+bool Watchdog::over_memory(const std::vector<Process>& processes) const {
+  const int64_t limit = hard_memory_limit_mb(plan_.policy) << 10;
+  // Resident sizes are quick to read but count shared pages twice, so the slow and fair figure has the last word.
+  return total_of(processes, "status", "VmRSS:") > limit && total_of(processes, "smaps_rollup", "Pss:") > limit;
+}
+
+bool Watchdog::over_disk() {
+  const auto limit = static_cast<uint64_t>(plan_.policy.resources.scratch_mb) << 20;
+  // Walking a tree is slow, so it waits until a disk has lost a good part of the limit.
+  bool shrunk = false;
+  for (size_t at = 0; at < most_free_.size(); ++at) {
+    const uint64_t now = free_bytes(plan_.on_disk[at]);
+    most_free_[at] = std::max(most_free_[at], now);
+    shrunk |= most_free_[at] - now > limit / 4;
+  }
+  if (!shrunk) return false;
+  uint64_t used = 0;
+  for (size_t at = 0; at < most_free_.size(); ++at) {
+    most_free_[at] = free_bytes(plan_.on_disk[at]);
+    used += bytes_changed_since(plan_.on_disk[at], start_);
+  }
+  // Only growth is punished, so that a jail which is over the limit can still delete something.
+  return used > std::max(limit, std::exchange(last_used_, used));
+}
+
+std::string Watchdog::patrol(pid_t program) {
+  std::string limit;
+  if (plan_.cgroup == nullptr) {
+    const std::vector<Process> processes = descendants();
+    int64_t tasks = 0;
+    for (const Process& process : processes) tasks += process.threads;
+    if (tasks > plan_.policy.resources.processes) limit = "processes";
+    if (over_memory(processes)) limit = "memory";
+  }
+  if (over_disk() && (!plan_.is_interpreter() || wrote_more_than(plan_.policy.resources.scratch_mb * (1 << 20) / 4)))
+    limit = "disk";
+  if (limit.empty()) return {};
+
+  const std::vector<Process> processes = descendants();
+  if (program > 0 && (plan_.is_interpreter() || processes.size() == 1)) {
+    ::kill(program, SIGKILL);
+    return limit;
+  }
+  for (const Process& process : processes) {
+    if (process.pid != program) ::kill(process.pid, SIGKILL);
+  }
+  return {};
+}
+
+}  // namespace smith::jail

@@ -1,0 +1,78 @@
+#include "jail/jail.h"
+
+#include "jail/box.h"
+#include "jail/container.h"
+
+namespace smith::jail {
+
+SharedTree::SharedTree() = default;
+SharedTree::SharedTree(SharedTree&&) noexcept = default;
+SharedTree& SharedTree::operator=(SharedTree&&) noexcept = default;
+SharedTree::~SharedTree() = default;
+
+Result<SharedTree> SharedTree::make_overlay(const fs::path& folder, const fs::path& lower, const Deadline& deadline) {
+  SharedTree tree;
+  tree.path_ = folder / kTreeName;
+  tree.box_ = SMITH_TRY(Box::spawn());
+  const Order order{.kind = Order::Kind::hold, .folder = folder.string(), .lower = lower.string()};
+  SMITH_TRY(tree.box_->ask(order, {}, tree.namespaces_, deadline));
+  return tree;
+}
+
+Result<SharedTree> SharedTree::make_empty(const fs::path& folder, const Deadline& deadline) {
+  return make_overlay(folder, {}, deadline);
+}
+
+Jail::Jail() = default;
+Jail::Jail(Jail&&) noexcept = default;
+Jail& Jail::operator=(Jail&&) noexcept = default;
+Jail::~Jail() = default;
+
+Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
+  Order order{.policy = launch.policy, .program = launch.program};
+  std::vector<int> fds;
+  for (const auto& [theirs, ours] : launch.fds) {
+    order.fds.push_back(theirs);
+    fds.push_back(ours);
+  }
+  const bool contained = !launch.container.empty();
+  if (launch.tree != nullptr) {
+    if (contained && !launch.tree->namespaces_.empty()) return fail(Cause::system, "a container cannot see an overlay");
+    for (const Fd& space : launch.tree->namespaces_) fds.push_back(space.get());
+  }
+
+  Jail jail;
+  jail.box_ = SMITH_TRY(contained ? spawn_in_container(launch.container, launch.policy, deadline) : Box::spawn());
+  std::vector<Fd> none;
+  Report started = SMITH_TRY(jail.box_->ask(order, fds, none, deadline).context("cannot start the sandbox"));
+  jail.walls_ = std::move(started.walls);
+  jail.places_ = std::move(started.places);
+  if (contained) jail.walls_.active.emplace_back("container");
+  return jail;
+}
+
+int Jail::fd() const { return box_->socket(); }
+
+Result<Exit> Jail::wait(const Deadline& deadline) {
+  if (!exit_) {
+    std::vector<Fd> none;
+    const Report report = SMITH_TRY(receive_report(fd(), none, deadline));
+    exit_ = Exit::from_wait_status(report.wait_status);
+    passed_limit_ = report.message;
+  }
+  return *exit_;
+}
+
+Result<bool> Jail::kill_all_but(int heir, const Deadline& deadline) {
+  SMITH_TRY(send(fd(), Order{.kind = Order::Kind::kill_all_but, .heir = heir}));
+  while (true) {
+    std::vector<Fd> none;
+    const Report report = SMITH_TRY(receive_report(fd(), none, deadline));
+    if (report.kind == Report::Kind::exited) continue;  // It crossed our order.
+    exit_.reset();
+    passed_limit_.clear();
+    return report.kind == Report::Kind::done;
+  }
+}
+
+}  // namespace smith::jail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+
+#include "base/deadline.h"
+#include "base/fd.h"
+#include "jail/policy.h"
+
+/// What `smith` and `smith-box` say to each other over their socket. The jailed program never holds it. Closing it
+/// ends the jail.
+namespace smith::jail {
+
+/// The subfolder that jails work in, of a folder that is held.
+inline constexpr const char* kTreeName = "tree";
+
+struct Order {
+  enum class Kind {
+    run,           ///< Start `program` under `policy`.
+    hold,          ///< Keep `folder`, with an overlay of `lower` if that is set.
+    kill_all_but,  ///< See `Jail::kill_all_but`.
+  };
+  Kind kind = Kind::run;
+  Policy policy;
+  Program program;
+  /// The program's number for each descriptor that comes with the order. Any further ones are namespaces to join.
+  std::vector<int> fds;
+  std::string folder;
+  std::string lower;
+  int heir = 0;
+
+  friend constexpr auto names_of(Kind /*kind*/) { return schema::names("run", "hold", "kill_all_but"); }
+  static constexpr auto fields() {
+    using schema::required;
+    return std::tuple{required("kind", &Order::kind),       required("policy", &Order::policy),
+                      required("program", &Order::program), required("fds", &Order::fds),
+                      required("folder", &Order::folder),   required("lower", &Order::lower),
+                      required("heir", &Order::heir)};
+  }
+};
+
+struct Report {
+  enum class Kind {
+    done,    ///< The order was carried out.
+    failed,  ///< It was not, for the reason in `message`.
+    exited,  ///< The program has ended, with `wait_status`. `message` names a limit that it was killed for.
+  };
+  Kind kind = Kind::done;
+  std::string message;
+  Walls walls;
+  Places places;
+  int wait_status = 0;
+
+  friend constexpr auto names_of(Kind /*kind*/) { return schema::names("done", "failed", "exited"); }
+  static constexpr auto fields() {
+    using schema::required;
+    return std::tuple{required("kind", &Report::kind), required("message", &Report::message),
+                      required("walls", &Report::walls), required("places", &Report::places),
+                      required("wait_status", &Report::wait_status)};
+  }
+};
+
+Result<> send(int socket, const Order& order, std::span<const int> fds = {});
+Result<> send(int socket, const Report& report, std::span<const int> fds = {});
+
+/// Descriptors that came with the message are appended to `fds`. The end of the stream is an error with code EPIPE.
+Result<Order> receive_order(int socket, std::vector<Fd>& fds, const Deadline& deadline);
+Result<Report> receive_report(int socket, std::vector<Fd>& fds, const Deadline& deadline);
+
+/// Sends one byte with `fds` attached.
+Result<> send_descriptors(int socket, std::span<const int> fds);
+
+}  // namespace smith::jail
