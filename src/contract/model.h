@@ -51,15 +51,18 @@ struct Request {
   int64_t max_output_tokens = 0;
   /// The loop's wish. A temperature that the user set wins, and with neither the server chooses.
   std::optional<double> temperature;
+  /// If not empty, a hint: text at which the server may end the reply, leaving it out. Not every server will.
+  std::string stop;
   Deadline deadline;
   /// If set, gets the answer's text as it arrives, in whole characters and without reasoning. Returning false says
-  /// that the rest is not wanted: the stream is closed, and the text so far is the reply.
+  /// that the rest is not wanted: the text so far is the reply, and the stream is closed unless reading on to its
+  /// usage is cheaper than an estimate.
   std::function<bool(std::string_view)> on_text;
 };
 
 struct Reply {
-  std::string
-      text;  ///< A native tool call follows the text as <tool_call>{"name": ..., "arguments": {...}}</tool_call>.
+  /// A native tool call follows the text as <tool_call>{"name": ..., "arguments": {...}}</tool_call>.
+  std::string text;
   std::string reasoning;   ///< What the server sent apart from the text. It is never run.
   bool truncated = false;  ///< It stopped at the output cap or the end of the window.
 };

@@ -163,7 +163,10 @@ class _Handler(BaseHTTPRequestHandler):
     def stream(self, request, reply):
         owner = self.server.owner
         deltas = [{"reasoning_content": token} for token in owner.tokens(reply.reasoning)]
-        deltas += [{"content": token} for token in owner.tokens(reply.text)]
+        text = reply.text
+        for stop in request.body.get("stop", []):
+            text = text.partition(stop)[0]
+        deltas += [{"content": token} for token in owner.tokens(text)]
         for index, (name, arguments) in enumerate(reply.tool_calls):
             deltas.append({"tool_calls": [{"index": index, "id": f"call{index}", "function": {"name": name}}]})
             pieces = owner.tokens(json.dumps(arguments))

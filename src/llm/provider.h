@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "schema/codec.h"
+
+namespace smith::llm {
+
+enum class Api { chat, anthropic, ollama };
+constexpr auto names_of(Api /*api*/) { return schema::names("chat", "anthropic", "ollama"); }
+
+/// Where a provider is, and how its dialect differs. The defaults suit an unknown Chat Completions server.
+struct Provider {
+  Api api = Api::chat;
+  std::string base_url;
+  std::string key_variable;
+  bool key_is_optional = false;
+  /// A server that wants the newer name says so, whereas one that wants the older may ignore the newer in silence.
+  std::string cap_field = "max_tokens";
+  std::string seed_field = "seed";
+  bool ask_for_usage = true;
+  std::string ask_for_cache;     ///< Models whose name starts with this cache a prompt only when asked to.
+  bool hides_reasoning = false;  ///< It bills output that it does not stream, so the text is no guide to the usage.
+  Json body = Json::object();    ///< Merged into each request.
+  std::string price_list_name;   ///< Its name at models.dev, where that is not ours.
+  std::string example_model;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::optional("api", &Provider::api),
+                      schema::required("base_url", &Provider::base_url),
+                      schema::optional("key_variable", &Provider::key_variable),
+                      schema::optional("key_is_optional", &Provider::key_is_optional),
+                      schema::optional("cap_field", &Provider::cap_field),
+                      schema::optional("seed_field", &Provider::seed_field),
+                      schema::optional("ask_for_usage", &Provider::ask_for_usage),
+                      schema::optional("ask_for_cache", &Provider::ask_for_cache),
+                      schema::optional("hides_reasoning", &Provider::hides_reasoning),
+                      schema::optional("body", &Provider::body),
+                      schema::optional("price_list_name", &Provider::price_list_name),
+                      schema::optional("example_model", &Provider::example_model)};
+  }
+};
+
+using Providers = std::map<std::string, Provider>;
+
+/// The presets of providers.json, with the user's changes and additions: an object of the same shape.
+Result<Providers> load_providers(const Json& changes = Json::object());
+
+/// Refuses extra fields for a request that are no object, or that would undo the budget or the stream.
+Result<> check_extra_body(const Json& body);
+
+}  // namespace smith::llm
