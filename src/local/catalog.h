@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "local/download.h"
+
+namespace smith::local {
+
+/// A model that we know where to get. All take ChatML.
+struct Listed {
+  std::string name;
+  std::string repository;
+  std::string revision;
+  std::vector<RemoteFile> files;
+  int64_t context_window = 0;
+
+  [[nodiscard]] uint64_t bytes() const;
+};
+
+/// The best first.
+std::span<const Listed> catalog();
+
+}  // namespace smith::local

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "base/deadline.h"
+#include "base/files.h"
+
+namespace smith::local {
+
+/// SHA-256, in hex.
+std::string sha256_of_text(std::string_view text);
+Result<std::string> sha256_of_file(const fs::path& path, const Deadline& deadline);
+
+}  // namespace smith::local

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "http/client.h"
+#include "local/progress.h"
+
+namespace smith::local {
+
+struct RemoteFile {
+  std::string name;
+  uint64_t bytes = 0;
+  std::string sha256;
+};
+
+/// Makes `folder`/`file.name` from `url`, unless it is there. It appears only once its checksum has matched; until
+/// then what has arrived is kept beside it, and a later call goes on from there. The caller holds a lock on `folder`.
+Result<> download(const http::Client& client, const std::string& url, const RemoteFile& file, const fs::path& folder,
+                  const Progress& progress, const Deadline& deadline);
+
+/// How much of `file` an earlier `download` has left in `folder`.
+uint64_t downloaded_bytes(const RemoteFile& file, const fs::path& folder);
+
+/// Whether an error of `download` means that the server will not give this file out.
+bool is_refusal(const Error& error);
+
+}  // namespace smith::local

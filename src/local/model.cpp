@@ -1,0 +1,163 @@
+#include "local/model.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "http/url.h"
+#include "local/catalog.h"
+#include "local/import.h"
+#include "local/ollama.h"
+
+namespace smith::local {
+namespace {
+
+constexpr int64_t kWindowOfOwnModel = 8'192;
+
+/// A model that is ready on its shelf.
+struct Stocked {
+  Shelf shelf;
+  std::string name;
+  int64_t context_window = 0;
+};
+
+Shelf shelf_of(const Listed& model) { return Shelf("models/" + model.name); }
+
+Result<Weights> download_listed(const Listed& model, const fs::path& folder, std::string hub, const Progress& progress,
+                                const Deadline& deadline) {
+  while (hub.ends_with('/')) hub.pop_back();
+  SMITH_TRY(make_folders(folder));
+  const http::Client client;
+  Weights weights{.is_chatml = true, .may_be_linked = true};
+  for (const RemoteFile& file : model.files) {
+    const std::string url = fmt::format("{}/{}/resolve/{}/{}", hub, model.repository, model.revision, file.name);
+    SMITH_TRY(download(client, url, file, folder, progress, deadline));
+    weights.files.push_back({folder / file.name, file.sha256});
+  }
+  return weights;
+}
+
+Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
+                             const Deadline& deadline) {
+  const Stocked stocked{shelf_of(model), model.name, model.context_window};
+  const Shelf& shelf = stocked.shelf;
+  if (shelf.is_ready()) return stocked;
+  const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
+  const Fd lock = SMITH_TRY(shelf.lock(model.name, progress, deadline));
+  if (shelf.is_ready()) return stocked;
+
+  const fs::path folder = shelf.path() / "download";
+  remove_tree(shelf.path() / "store");  // What an import that was killed has left takes room too.
+  uint64_t missing = model.bytes();
+  for (const RemoteFile& file : model.files) missing -= downloaded_bytes(file, folder);
+  SMITH_TRY(shelf.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
+  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  if (missing == model.bytes()) {
+    progress.notice(
+        fmt::format("Downloading {} ({}, once) from {}.", model.name, format_bytes(missing), hub_address.origin));
+  } else if (missing > 0) {
+    progress.notice(fmt::format("Resuming the download of {}: {} of {} to go.", model.name, format_bytes(missing),
+                                format_bytes(model.bytes())));
+  }
+  const Result<Weights> weights = download_listed(model, folder, hub, progress, deadline);
+  if (!weights && is_refusal(weights.error())) shelf.remember_refusal(hub);
+  if (!weights) return fail(weights.error());
+  SMITH_TRY(import_weights(*weights, shelf, ollama, progress, deadline));
+  remove_tree(folder);
+  return stocked;
+}
+
+Result<Stocked> stock_best(const std::string& hub, const Progress& progress, const Deadline& deadline) {
+  const std::span<const Listed> models = catalog();
+  for (size_t at = 0; at + 1 < models.size(); ++at) {
+    const Shelf shelf = shelf_of(models[at]);
+    if (!shelf.is_ready() && shelf.was_refused(hub)) continue;
+    Result<Stocked> stocked = stock_listed(models[at], hub, progress, deadline);
+    if (stocked || stocked.error().cause != Cause::system) return stocked;
+    // A failure that may pass is no reason to download a worse model, but one that is here will do.
+    const Listed& next = models[at + 1];
+    const bool refused = is_refusal(stocked.error());
+    if (!refused && !shelf_of(next).is_ready()) return stocked;
+    progress.notice(fmt::format("{} {} ({}). Using the smaller {}; --model local/{} asks again.",
+                                refused ? "The hub refused" : "Could not get", models[at].name, stocked.error().message,
+                                next.name, models[at].name));
+  }
+  return stock_listed(models.back(), hub, progress, deadline);
+}
+
+Result<Stocked> stock_path(const std::string& typed, const Progress& progress, const Deadline& deadline) {
+  // No shell expands a tilde in the middle of local/~/model.gguf.
+  const fs::path path = typed.starts_with("~/") ? environment("HOME").value_or("~") + typed.substr(1) : typed;
+  if (std::error_code error; !fs::exists(path, error)) {
+    std::vector<std::string> names;
+    for (const Listed& model : catalog()) names.push_back("local/" + model.name);
+    return fail(Cause::input,
+                "local/{0}: there is no such file or folder as {0}, and the listed models are {1}. An absolute "
+                "path makes two slashes: local//home/me/model.gguf",
+                typed, join(names, " and "));
+  }
+  const Weights weights = SMITH_TRY(find_weights(path));
+  const Stocked stocked{Shelf("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
+  const Shelf& shelf = stocked.shelf;
+  if (shelf.is_ready()) return stocked;
+  const Fd lock = SMITH_TRY(shelf.lock(typed, progress, deadline));
+  if (shelf.is_ready()) return stocked;
+  const uint64_t bytes = total_bytes(weights);
+  SMITH_TRY(shelf.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
+  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  SMITH_TRY(import_weights(weights, shelf, ollama, progress, deadline));
+  return stocked;
+}
+
+Result<Stocked> stock(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  if (wish.model.empty()) return stock_best(wish.hub_url, progress, deadline);
+  const auto listed = std::ranges::find(catalog(), wish.model, &Listed::name);
+  if (listed == catalog().end()) return stock_path(wish.model, progress, deadline);
+  return stock_listed(*listed, wish.hub_url, progress, deadline);
+}
+
+/// Has the model write one token, so that its weights are in memory. Gives the window, which may be less than was
+/// asked.
+Result<int64_t> warm_up(const Server& server, int64_t window, const Deadline& deadline) {
+  const Json greeting = {{"role", "user"}, {"content", "Hi"}};
+  const Json request = {{"model", kServedName},
+                        {"messages", Json::array({greeting})},
+                        {"stream", false},
+                        {"options", {{"num_ctx", window}, {"num_predict", 1}}}};
+  SMITH_TRY(server.call("/api/chat", request, deadline));
+  const Json running = SMITH_TRY(server.call("/api/ps", Json(), deadline));
+  for (const Json& model : member(running, "models")) {
+    const Json& granted = member(model, "context_length");
+    if (granted.is_number_integer() && granted > 0) window = std::min(window, granted.get<int64_t>());
+  }
+  return window;
+}
+
+}  // namespace
+
+Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
+  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  progress.notice(fmt::format("Loading {}.", stocked.name));
+  Server server = SMITH_TRY(Server::start(ollama, stocked.shelf.path(), wish.slots, deadline));
+  Result<int64_t> window = warm_up(server, wish.context_window.value_or(stocked.context_window), deadline);
+  if (!window && window.error().cause == Cause::system) {
+    return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", stocked.name,
+                window.error().message, stocked.shelf.path().string());
+  }
+  if (!window) return fail(window.error());
+  return RunningModel{std::move(server), stocked.name, std::string(kServedName), *window};
+}
+
+Inventory take_inventory(const Deadline& deadline) {
+  Inventory inventory{find_ollama(deadline)};
+  for (const Listed& model : catalog()) {
+    const Shelf shelf = shelf_of(model);
+    inventory.models.push_back({model.name, model.bytes(), shelf.is_ready(), shelf.path()});
+  }
+  return inventory;
+}
+
+}  // namespace smith::local

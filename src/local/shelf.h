@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "base/deadline.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "local/progress.h"
+
+namespace smith::local {
+
+/// A folder in the cache that one process fills, and all then share. It counts only once it has been marked ready, so
+/// a process that dies while filling it leaves nothing that could be taken for whole.
+class Shelf {
+ public:
+  /// `name` is a path below the cache folder.
+  explicit Shelf(const fs::path& name);
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] bool is_ready() const;
+  Result<> mark_ready() const;
+
+  /// Makes the folder, and waits until no other process is filling it. The lock lasts as long as the descriptor.
+  Result<Fd> lock(std::string_view what, const Progress& progress, const Deadline& deadline) const;
+  /// Fails, naming both amounts, unless the folder's disk has `bytes` free.
+  Result<> require_room(std::string_view what, uint64_t bytes) const;
+
+  /// A refusal by a hub is remembered for a week.
+  void remember_refusal(const std::string& hub) const;
+  [[nodiscard]] bool was_refused(const std::string& hub) const;
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace smith::local
