@@ -25,7 +25,9 @@ struct ModelOptions {
   std::string extra_body;  ///< A JSON object, merged into each request.
 
   std::string price_file;
+  bool refresh_prices = false;
   std::optional<double> requests_per_minute;
+  std::string providers = "{}";  ///< A JSON object of changes and additions to the presets.
 
   /// An env file's variables. They count where the environment has none of that name, and no child inherits them.
   std::map<std::string, std::string> variables;
@@ -34,6 +36,9 @@ struct ModelOptions {
   /// How many tasks will run at once. The local server gets a slot for each.
   int parallel_tasks = 1;
 };
+
+/// Whether it is `local` or `local/...`.
+bool names_local_model(std::string_view model);
 
 /// A process's access to its models. Tasks share its keys, its rate limiter, its connections and what it has learnt
 /// about a server. Any thread may use it.

@@ -1,0 +1,91 @@
+#include "cli/progress.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "base/deadline.h"
+#include "base/environment.h"
+#include "base/text.h"
+
+namespace smith::cli {
+namespace {
+
+class DownloadDisplay {
+ public:
+  DownloadDisplay() = default;
+  DownloadDisplay(const DownloadDisplay&) = delete;
+  ~DownloadDisplay() { erase_bar(); }
+
+  void notice(std::string_view text) {
+    erase_bar();
+    show(printable(text) + "\n");
+  }
+
+  void download(std::string_view name, uint64_t done, uint64_t total) {
+    if (name != name_ || done < done_at_start_) {
+      name_ = name;
+      started_ = Clock::now();
+      done_at_start_ = done;
+      quarters_shown_ = 0;
+    }
+    const double share = total == 0 ? 1 : std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
+    const std::string amounts = fmt::format("{:3.0f}%  {} of {}", share * 100, format_bytes(done), format_bytes(total));
+    if (!live_) {
+      const int quarters = static_cast<int>(share * 4);
+      if (quarters > std::exchange(quarters_shown_, quarters)) notice(fmt::format("  {}  {}", name, amounts));
+    } else if (done == total) {
+      notice(fmt::format("  {}  {}", name, format_bytes(total)));
+    } else if (seconds_since(drawn_) >= 0.1) {
+      draw_bar(share, amounts + pace(done, total));
+    }
+  }
+
+ private:
+  static void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+  [[nodiscard]] std::string pace(uint64_t done, uint64_t total) const {
+    const double elapsed = seconds_since(started_);
+    if (elapsed < 1 || done == done_at_start_) return {};
+    const double rate = static_cast<double>(done - done_at_start_) / elapsed;
+    const auto left = static_cast<int64_t>(static_cast<double>(total - done) / rate);
+    return fmt::format("  {}/s  {}:{:02} left", format_bytes(static_cast<uint64_t>(rate)), left / 60, left % 60);
+  }
+
+  void draw_bar(double share, const std::string& figures) {
+    constexpr size_t kCells = 24;
+    const auto filled = static_cast<size_t>(share * kCells);
+    const std::string line = fmt::format("  [{:<{}}] {}", std::string(filled, '='), kCells, figures);
+    // A line that wraps cannot be drawn over.
+    winsize size{};
+    const size_t columns = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+    show("\r" + line.substr(0, columns - 1) + "\x1b[K");
+    drawn_ = Clock::now();
+    bar_is_shown_ = true;
+  }
+
+  void erase_bar() {
+    if (std::exchange(bar_is_shown_, false)) show("\r\x1b[K");
+  }
+
+  bool live_ = ::isatty(STDERR_FILENO) == 1 && !environment("NO_COLOR") && environment("TERM") != "dumb";
+  bool bar_is_shown_ = false;
+  std::string name_;
+  Clock::time_point started_;
+  Clock::time_point drawn_;
+  uint64_t done_at_start_ = 0;
+  int quarters_shown_ = 0;
+};
+
+}  // namespace
+
+local::Progress progress_on_stderr() {
+  const auto display = std::make_shared<DownloadDisplay>();
+  return {[display](std::string_view text) { display->notice(text); },
+          [display](std::string_view name, uint64_t done, uint64_t total) { display->download(name, done, total); }};
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,99 @@
+#include "cli/settings.h"
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+
+#include <nlohmann/json.hpp>
+#include <toml++/toml.h>
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "base/text_file.h"
+
+namespace smith::cli {
+namespace {
+
+constexpr size_t kMaxSettingsBytes = 1 << 20;
+
+bool is_env_name(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char next) {
+    return std::isalnum(next) != 0 || next == '_' || next == '.' || next == '-';
+  });
+}
+
+/// Takes a value from the start of `text`, and the rest of its last line. Empty if a quote is never closed.
+std::optional<std::string> take_env_value(std::string_view& text) {
+  const auto take_line = [&] {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(line.size());
+    return line;
+  };
+  const size_t start = std::min(text.size(), text.find_first_not_of(" \t"));
+  const char quote = start < text.size() ? text[start] : '\0';
+  if (quote != '"' && quote != '\'') {
+    const std::string_view line = take_line();
+    return std::string(trim(line.substr(0, std::min(line.find(" #"), line.find("\t#")))));
+  }
+  std::string value;
+  for (size_t at = start + 1; at < text.size(); ++at) {
+    if (text[at] == quote) {
+      text.remove_prefix(at);
+      take_line();
+      return value;
+    }
+    if (quote == '"' && (text.substr(at, 2) == "\\\"" || text.substr(at, 2) == "\\\\")) ++at;
+    value += text[at];
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<std::map<std::string, std::string>> read_env_file(const fs::path& path) {
+  const std::string whole = SMITH_TRY(read_text_file(path, kMaxSettingsBytes));
+  std::map<std::string, std::string> variables;
+  for (std::string_view rest = trim(whole); !rest.empty(); rest = trim(rest)) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    if (line.starts_with('#')) {
+      rest.remove_prefix(line.size());
+      continue;
+    }
+    const auto refuse = [&](std::string_view reason) {
+      return fail(Cause::input, "{}: line {}: {}", path.string(), 1 + std::count(whole.data(), line.data(), '\n'),
+                  reason);
+    };
+    const size_t equals = line.find('=');
+    std::string_view name = trim(line.substr(0, equals));
+    if (name.starts_with("export ")) name = trim(name.substr(name.find(' ')));
+    if (equals == std::string_view::npos || !is_env_name(name)) return refuse("expected NAME=value");
+    rest.remove_prefix(equals + 1);
+    std::optional<std::string> value = take_env_value(rest);
+    if (!value) return refuse("a quote is never closed");
+    variables[std::string(name)] = std::move(*value);
+  }
+  return variables;
+}
+
+fs::path settings_file() { return config_folder() / "config.toml"; }
+
+Result<Json> read_settings() {
+  const fs::path path = settings_file();
+  if (std::error_code error; !fs::exists(path, error)) return Json::object();
+  const std::string text = SMITH_TRY(read_text_file(path, kMaxSettingsBytes));
+  // toml++ bounds the nesting of values, but not that of dotted keys.
+  for (const std::string_view line : split_lines(text)) {
+    if (!trim(line).starts_with('#') && std::cmp_greater(std::ranges::count(line, '.'), kMaxJsonDepth)) {
+      return fail(Cause::input, "{}: a line with over {} dots", path.string(), kMaxJsonDepth);
+    }
+  }
+  try {
+    std::ostringstream json;
+    json << toml::json_formatter(toml::parse(text));
+    return parse_json(json.str()).context(path.string());
+  } catch (const toml::parse_error& error) {
+    return fail(Cause::input, "{}: line {}: {}", path.string(), error.source().begin.line, error.description());
+  }
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,142 @@
+#include "run/model_source.h"
+
+#include "base/environment.h"
+#include "llm/routed_model.h"
+#include "local/model.h"
+
+namespace smith::run {
+namespace {
+
+/// Looks in the environment, and then in the env file.
+llm::Variables model_variables(const ModelOptions& options) {
+  return [&options](const std::string& name) -> std::optional<std::string> {
+    if (auto value = environment(name)) return value;
+    const auto found = options.variables.find(name);
+    if (found == options.variables.end() || found->second.empty()) return std::nullopt;
+    return found->second;
+  };
+}
+
+Result<llm::Sampling> read_sampling(const ModelOptions& options) {
+  llm::Sampling sampling{options.temperature, options.seed, options.reasoning_effort};
+  if (options.extra_body.empty()) return sampling;
+  sampling.extra_body = SMITH_TRY(parse_json(options.extra_body).context("--extra-body"));
+  SMITH_TRY(llm::check_extra_body(sampling.extra_body).context("--extra-body"));
+  return sampling;
+}
+
+Result<llm::PriceBook> open_price_book(const ModelOptions& options, const llm::Providers& providers,
+                                       const Deadline& deadline) {
+  const fs::path list = cache_folder() / "prices.json";
+  if (options.refresh_prices) {
+    const std::string url = model_variables(options)("SMITH_PRICES_URL").value_or("https://models.dev/api.json");
+    SMITH_TRY(llm::refresh_price_list(url, providers, list, deadline.within(Seconds(60))).context("--refresh-prices"));
+  }
+  return llm::PriceBook::open(options.price_file, list);
+}
+
+Result<llm::Target> remote_target(const std::string& name, const ModelOptions& options, const llm::Providers& providers,
+                                  const llm::PriceBook& prices) {
+  const llm::Variables variables = model_variables(options);
+  llm::Target target =
+      SMITH_TRY(options.base_url.empty() ? llm::target_by_name(name, providers, variables)
+                                         : llm::target_at_url(options.base_url, name, providers, variables));
+  target.context_window = options.context_window;
+  target.tariff = prices.find(name, target.provider, target.model);
+  if (options.needs_price && !target.tariff) {
+    return fail(
+        Cause::input,
+        "--max-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to fetch the list "
+        "of models.dev, or --price-file with dollars for a million tokens: {{{}: {{\"input\": 1.25, \"output\": 10}}}}",
+        name, to_text(name));
+  }
+  return target;
+}
+
+Result<llm::Target> local_target(const local::RunningModel& running) {
+  const http::Url url = SMITH_TRY(http::parse_url(running.server.url()));
+  // Code repeats itself, so a penalty for that spoils it. The log probabilities list a stream's tokens as they come.
+  const Json body = {{"keep_alive", -1}, {"logprobs", true}, {"options", {{"repeat_penalty", 1.0}}}};
+  return llm::Target{.label = "local/" + running.name,
+                     .model = running.served_name,
+                     .provider = {.api = llm::Api::ollama, .body = body},
+                     .url = {.origin = url.origin, .host = url.host},
+                     .context_window = running.context_window,
+                     .tariff = llm::Tariff{},
+                     .is_own_server = true};
+}
+
+Json describe_sampling(const ModelOptions& options, const llm::Sampling& sampling) {
+  Json described = Json::object();
+  if (sampling.temperature) described["temperature"] = *sampling.temperature;
+  if (sampling.seed) described["seed"] = *sampling.seed;
+  if (!sampling.reasoning_effort.empty()) described["reasoning_effort"] = sampling.reasoning_effort;
+  if (options.context_window) described["context_window"] = *options.context_window;
+  if (!sampling.extra_body.empty()) described["extra_body"] = sampling.extra_body;
+  return described;
+}
+
+}  // namespace
+
+bool names_local_model(std::string_view model) { return model == "local" || model.starts_with("local/"); }
+
+struct ModelSource::State {
+  explicit State(std::optional<double> requests_per_minute) : limiter(requests_per_minute) {}
+
+  llm::RateLimiter limiter;
+  std::vector<local::RunningModel> local_models;
+  std::vector<std::unique_ptr<llm::Endpoint>> endpoints;
+  Json sampling;
+};
+
+Result<ModelSource> ModelSource::open(const ModelOptions& options, const local::Progress& progress,
+                                      const Deadline& deadline) {
+  const llm::Variables variables = model_variables(options);
+  const Json changes = SMITH_TRY(parse_json(options.providers));
+  const llm::Providers providers = SMITH_TRY(llm::load_providers(changes).context("config.toml"));
+  const llm::Sampling sampling = SMITH_TRY(read_sampling(options));
+  std::vector<std::string> names{options.model};
+  if (options.model.empty() && options.base_url.empty()) {
+    SMITH_TRY(llm::check_no_key_is_set(providers, variables));
+    names = {"local"};
+  }
+  names.insert(names.end(), options.fallback_models.begin(), options.fallback_models.end());
+
+  // Every mistake in the options is found before a model is downloaded.
+  const llm::PriceBook prices = SMITH_TRY(open_price_book(options, providers, deadline));
+  std::vector<std::optional<llm::Target>> targets(names.size());
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (options.base_url.empty() && names_local_model(names[at])) continue;
+    targets[at] = SMITH_TRY(remote_target(names[at], options, providers, prices));
+  }
+
+  auto state = std::make_unique<State>(options.requests_per_minute);
+  std::string described = to_text(describe_sampling(options, sampling));
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (!targets[at]) {
+      const local::Wish wish{names[at].substr(std::min(names[at].size(), std::string_view("local/").size())),
+                             variables("HF_ENDPOINT").value_or("https://huggingface.co"), options.context_window,
+                             options.parallel_tasks};
+      local::RunningModel running = SMITH_TRY(local::start_model(wish, progress, deadline));
+      targets[at] = SMITH_TRY(local_target(running));
+      state->local_models.push_back(std::move(running));
+    }
+    described = llm::Redactor(targets[at]->keys, llm::kShortestKeyInReply)(described);
+    state->endpoints.push_back(std::make_unique<llm::Endpoint>(*targets[at], sampling, progress.notice));
+  }
+  state->sampling = parse_json(described).value_or(Json::object());
+  return ModelSource(std::move(state));
+}
+
+ModelSource::ModelSource(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ModelSource::ModelSource(ModelSource&& other) noexcept = default;
+ModelSource& ModelSource::operator=(ModelSource&& other) noexcept = default;
+ModelSource::~ModelSource() = default;
+
+std::unique_ptr<Model> ModelSource::new_model() const {
+  return std::make_unique<llm::RoutedModel>(state_->endpoints, state_->limiter);
+}
+
+Json ModelSource::sampling() const { return state_->sampling; }
+
+}  // namespace smith::run
