@@ -1,0 +1,27 @@
+#pragma once
+
+#include "schema/fields.h"
+#include "tools/path_map.h"
+#include "tools/process.h"
+
+namespace smith::tools {
+
+struct RunCommand {
+  std::string command;
+  std::string workdir;
+  double timeout = 120;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("command", &RunCommand::command),
+                      schema::optional("workdir", &RunCommand::workdir),
+                      schema::optional("timeout", &RunCommand::timeout).between(0.001, 86'400)};
+  }
+};
+
+/// The head and the tail of the output, then how the command ended. A command that fails or times out is no error.
+Result<std::string> run_command(const PathMap& paths, const RunCommand& request, const Deadline& deadline);
+
+/// Runs a shell command in the repository, and copies its output to `fd` as it comes, with paths translated.
+Result<Exit> relay_command(const PathMap& paths, const std::string& command, int fd);
+
+}  // namespace smith::tools

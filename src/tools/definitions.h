@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/deadline.h"
+#include "schema/fields.h"
+#include "tools/path_map.h"
+
+namespace smith::tools {
+
+struct FindDefinition {
+  std::string name;
+
+  static constexpr auto fields() { return std::tuple{schema::required("name", &FindDefinition::name)}; }
+};
+
+/// Where a name, or `Class.name`, is defined in any language that ctags knows, with its scope and its last line.
+/// Variables count only where nothing else has the name.
+Result<std::string> find_definition(const PathMap& paths, const FindDefinition& request, const Deadline& deadline);
+
+}  // namespace smith::tools

@@ -1,0 +1,61 @@
+#include "tools/path_map.h"
+
+#include <cctype>
+
+namespace smith::tools {
+namespace {
+
+bool is_name_character(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return std::isalnum(byte) != 0 || byte >= 0x80 || c == '_' || c == '-' || c == '.';
+}
+
+/// The slash of "src/tmp", "~/tmp" or "${out}/tmp" starts no path. That of "-I/tmp" does.
+bool starts_path(std::string_view text, size_t at) {
+  if (text[at] != '/') return false;
+  if (at == 0) return true;
+  if (at >= 3 && text[at - 2] == '-' && text[at - 3] == ' ') return true;
+  const char before = text[at - 1];
+  return !is_name_character(before) && std::string_view("~})*").find(before) == std::string_view::npos;
+}
+
+}  // namespace
+
+fs::path PathMap::resolve(const std::string& path) const {
+  if (!path.starts_with('/')) return (root() / path).lexically_normal();
+  const Place* best = nullptr;
+  for (const Place& place : places_) {
+    if (is_within(path, place.shown) && (best == nullptr || place.shown.size() > best->shown.size())) best = &place;
+  }
+  const std::string normal = fs::path(path).lexically_normal();
+  return best == nullptr ? normal : best->real + normal.substr(best->shown.size());
+}
+
+std::string PathMap::show(const fs::path& path) const { return to_shown((root() / path).lexically_normal().string()); }
+
+std::string PathMap::to_real(std::string_view text) const { return translate(text, &Place::shown, &Place::real); }
+
+std::string PathMap::to_shown(std::string_view text) const { return translate(text, &Place::real, &Place::shown); }
+
+std::string PathMap::translate(std::string_view text, std::string Place::* from, std::string Place::* to) const {
+  std::string result;
+  for (size_t at = 0; at < text.size();) {
+    const Place* best = nullptr;
+    if (starts_path(text, at)) {
+      for (const Place& place : places_) {
+        const size_t end = at + (place.*from).size();
+        if (!text.substr(at).starts_with(place.*from) || (end < text.size() && is_name_character(text[end]))) continue;
+        if (best == nullptr || (place.*from).size() > (best->*from).size()) best = &place;
+      }
+    }
+    if (best == nullptr) {
+      result += text[at++];
+    } else {
+      result += best->*to;
+      at += (best->*from).size();
+    }
+  }
+  return result;
+}
+
+}  // namespace smith::tools

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace smith::tools {
+
+/// Translates between the paths that the model knows, such as /testbed, and the places where they really lie. The two
+/// differ where a jail has no mounts of its own.
+class PathMap {
+ public:
+  struct Place {
+    std::string shown;
+    std::string real;
+  };
+
+  /// The first place is the repository. The longest match wins, and among equals the first.
+  explicit PathMap(std::vector<Place> places) : places_(std::move(places)) {}
+
+  [[nodiscard]] fs::path root() const { return places_.front().real; }
+  /// Where a path of the model's lies. A relative one starts at the repository.
+  [[nodiscard]] fs::path resolve(const std::string& path) const;
+  /// A real path as the model knows it. A relative one starts at the repository.
+  [[nodiscard]] std::string show(const fs::path& path) const;
+
+  /// Every path in a command, or in a program's output, translated.
+  [[nodiscard]] std::string to_real(std::string_view text) const;
+  [[nodiscard]] std::string to_shown(std::string_view text) const;
+
+ private:
+  [[nodiscard]] std::string translate(std::string_view text, std::string Place::* from, std::string Place::* to) const;
+
+  std::vector<Place> places_;
+};
+
+}  // namespace smith::tools

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+
+#include "base/deadline.h"
+#include "schema/fields.h"
+#include "tools/path_map.h"
+
+/// Each result is bounded, and says how to get the rest. To find nothing is no error.
+namespace smith::tools {
+
+struct ListFiles {
+  std::string directory;
+  std::string pattern;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::optional("directory", &ListFiles::directory),
+                      schema::optional("pattern", &ListFiles::pattern)};
+  }
+};
+
+struct SearchCode {
+  std::string pattern;
+  std::string file_pattern;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("pattern", &SearchCode::pattern),
+                      schema::optional("file_pattern", &SearchCode::file_pattern)};
+  }
+};
+
+struct FindReferences {
+  std::string name;
+  std::string filepath;
+  std::optional<int64_t> line;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("name", &FindReferences::name),
+                      schema::optional("filepath", &FindReferences::filepath),
+                      schema::optional("line", &FindReferences::line)};
+  }
+};
+
+/// A folder's own entries or, with a pattern, the files that match it at any depth.
+Result<std::string> list_files(const PathMap& paths, const ListFiles& request, const Deadline& deadline);
+
+/// The pattern is a regular expression. One that is invalid or finds nothing is tried as plain text.
+Result<std::string> search_code(const PathMap& paths, const SearchCode& request, const Deadline& deadline);
+
+/// The name as a whole word. `filepath` and `line` say where it is defined: that line is left out, and its file leads.
+Result<std::string> find_references(const PathMap& paths, const FindReferences& request, const Deadline& deadline);
+
+}  // namespace smith::tools

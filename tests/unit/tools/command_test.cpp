@@ -1,0 +1,55 @@
+#include "tools/command.h"
+
+#include "tools/project.h"
+
+namespace smith::tools {
+namespace {
+
+struct Commands : Project {
+  std::string run(const std::string& command, double timeout = 60) {
+    return must(run_command(paths, {command, "", timeout}, {}));
+  }
+};
+
+TEST_F(Commands, GiveBothStreamsAndTheEnd) {
+  EXPECT_EQ(run("echo out; echo err >&2; exit 3"), "out\nerr\n[exit code 3]");
+  EXPECT_EQ(run("cat"), "[exit code 0]");
+  EXPECT_EQ(run("kill -TERM $$"), "[the command was killed by SIGTERM]");
+  EXPECT_EQ(run(R"(printf '\033[31mred\033[0m \377')"), "red \uFFFD\n[exit code 0]");
+  EXPECT_EQ(error_of(run_command(paths, {"true", "gone"}, {})).message, "/testbed/gone is not a folder");
+}
+
+TEST_F(Commands, SeeTheRepositoryAtItsShownPath) {
+  put("sub/a", "text\n");
+  EXPECT_EQ(run("cd /testbed/sub && pwd && cat a"), "/testbed/sub\ntext\n[exit code 0]");
+}
+
+TEST_F(Commands, AreKilledOnTimeWithTheirOutputSoFar) {
+  EXPECT_THAT(run("echo begun; sleep 600", 1), StartsWith("begun\n[killed after 1 s"));
+}
+
+TEST_F(Commands, KeepTheHeadAndTheTailOfAFlood) {
+  const std::string output = run("echo first; yes | head -c 20000000; echo last");
+  EXPECT_LT(output.size(), 8200);
+  EXPECT_THAT(output, StartsWith("first\n"));
+  EXPECT_THAT(output, EndsWith("last\n[exit code 0]"));
+}
+
+TEST_F(Commands, MayLeaveSomethingRunningThatStillWrites) {
+  EXPECT_EQ(run("mkfifo go done; (read <go; head -c 1000000 /dev/zero && echo alive >done) & echo hi"),
+            "hi\n[exit code 0]");
+  EXPECT_EQ(run("echo >go; cat done"), "alive\n[exit code 0]");
+}
+
+TEST(PathMaps, TranslateWholePathsOnly) {
+  const PathMap paths(
+      {{"/testbed", "/tmp/w/1"}, {"/tmp", "/tmp/w/2"}, {"/tmp/venv", "/tmp/venv"}, {"/home/p", "/tmp/w/1"}});
+  EXPECT_EQ(paths.to_real("cc -I/testbed/x >/tmp/o a/tmp /testbeds '/home/p' ${d}/tmp /tmp/venv/bin"),
+            "cc -I/tmp/w/1/x >/tmp/w/2/o a/tmp /testbeds '/tmp/w/1' ${d}/tmp /tmp/venv/bin");
+  EXPECT_EQ(paths.to_shown("File \"/tmp/w/1/a.py\" /tmp/w/12 /tmp/w/2"), "File \"/testbed/a.py\" /tmp/w/12 /tmp");
+  EXPECT_EQ(paths.resolve("/testbed/a/../b"), "/tmp/w/1/b");
+  EXPECT_EQ(paths.resolve("/tmp/venv/x"), "/tmp/venv/x");
+}
+
+}  // namespace
+}  // namespace smith::tools
