@@ -23,14 +23,13 @@ struct RunStarted {
   std::string benchmark;
   Json task;  ///< All that it takes to make the task again.
   Limits limits;
-  Json sampling;
   Json sandbox;
 
   static constexpr auto fields() {
     using T = RunStarted;
-    return std::tuple{schema::required("task_id", &T::task_id),   schema::required("benchmark", &T::benchmark),
-                      schema::optional("task", &T::task),         schema::required("limits", &T::limits),
-                      schema::optional("sampling", &T::sampling), schema::optional("sandbox", &T::sandbox)};
+    return std::tuple{schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
+                      schema::optional("task", &T::task), schema::required("limits", &T::limits),
+                      schema::optional("sandbox", &T::sandbox)};
   }
 };
 
@@ -40,13 +39,15 @@ struct ProblemPosed {
   std::string system_prompt;
   std::string statement;
   bool fresh_attempts = false;
+  Json sampling;  ///< What the user chose.
   Json walls;
 
   static constexpr auto fields() {
     using T = ProblemPosed;
     return std::tuple{schema::required("system_prompt", &T::system_prompt),
                       schema::required("statement", &T::statement),
-                      schema::required("fresh_attempts", &T::fresh_attempts), schema::optional("walls", &T::walls)};
+                      schema::required("fresh_attempts", &T::fresh_attempts),
+                      schema::optional("sampling", &T::sampling), schema::optional("walls", &T::walls)};
   }
 };
 

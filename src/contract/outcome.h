@@ -24,6 +24,11 @@ constexpr auto names_of(StopReason /*reason*/) {
                        "sandbox_error", "interrupted");
 }
 
+/// Whether the run broke down, as opposed to ending with a result, good or bad.
+constexpr bool is_failure(StopReason reason) {
+  return reason == StopReason::model_error || reason == StopReason::sandbox_error;
+}
+
 /// How a task ended.
 struct Outcome {
   StopReason stop_reason = StopReason::solved;

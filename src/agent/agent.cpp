@@ -1,0 +1,267 @@
+#include "agent/agent.h"
+
+#include <algorithm>
+
+#include "agent/budget.h"
+#include "agent/context_window.h"
+#include "agent/conversation.h"
+#include "agent/pacing.h"
+#include "agent/reply.h"
+#include "agent/runaway.h"
+#include "agent/strategy.h"
+#include "agent/tuning.h"
+#include "base/clip.h"
+#include "base/text.h"
+
+namespace smith::agent {
+namespace {
+
+Stop out_of_time(const Limits& limits) {
+  return {StopReason::time, fmt::format("the {} seconds are spent (--max-seconds)", limits.seconds)};
+}
+
+std::string paragraphs(std::initializer_list<std::string_view> parts) {
+  std::vector<std::string> kept;
+  for (const std::string_view part : parts)
+    if (!trim(part).empty()) kept.emplace_back(trim_end(part));
+  return join(kept, "\n");
+}
+
+/// One run of the loop. An `Error` is the sandbox's, the journal's or the deadline's; any other end is a `Stop`.
+class Loop {
+ public:
+  Loop(const Problem& problem, const Limits& limits, const Seams& seams, const Deadline& deadline)
+      : problem_(problem), limits_(limits), seams_(seams), deadline_(deadline) {}
+
+  Result<Outcome> run() {
+    for (step_ = 1; step_ <= limits_.steps; ++step_) {
+      if (!strategy_.reason_to_restart().empty()) SMITH_TRY(start_afresh(strategy_.reason_to_restart()));
+      const Decision action = SMITH_TRY(ask());
+      if (!action) return unsolved(action.error());
+      const Seen seen = SMITH_TRY(act(*action));
+      SMITH_TRY(observe(*action, seen));
+      if (seen.verdict && seen.verdict->accepted)
+        return Outcome{StopReason::solved, seen.verdict->verified, seen.verdict->answer};
+      if (strategy_.stuck())
+        return unsolved({StopReason::stuck, fmt::format("the model repeated itself {} times", strategy_.repeats())});
+    }
+    return unsolved({StopReason::steps, fmt::format("step {} was the last allowed (--max-steps)", limits_.steps)});
+  }
+
+  [[nodiscard]] std::string best_answer() const { return best_ ? best_->answer : ""; }
+
+ private:
+  using Decision = tl::expected<Action, Stop>;
+
+  /// What came of an action.
+  struct Seen {
+    Execution execution{.end = StepEnd::refused};
+    std::optional<Verdict> verdict;
+  };
+
+  struct Exchange {
+    Attempt attempt;
+    bool ran_away = false;
+  };
+
+  [[nodiscard]] Outcome unsolved(const Stop& stop) const { return {stop.reason, false, best_answer(), stop.message}; }
+
+  Result<> start_afresh(std::string reason) {
+    strategy_.begin_fresh_attempt();
+    SMITH_TRY(seams_.events.record(event::FreshAttempt{strategy_.attempt(), std::move(reason)}));
+    conversation_ = Conversation(problem_);
+    seams_.interpreter.reset();
+    seams_.verifier.reset();
+    return {};
+  }
+
+  /// Makes requests until one gives a reply. Each passes through the budget and the journal.
+  Result<Decision> ask() {
+    while (true) {
+      SMITH_TRY(deadline_.check());
+      const ModelInfo model = seams_.model.info();
+      const tl::expected<Usage, Stop> reserved = SMITH_TRY(reserve(model));
+      if (!reserved) return Decision(tl::unexpected(reserved.error()));
+      const Exchange exchange = SMITH_TRY(send(model, *reserved));
+      if (exchange.attempt.reply) return Decision(read(exchange));
+
+      SMITH_TRY(deadline_.check());
+      const Failure& failure = exchange.attempt.reply.error();
+      if (failure.advice == Advice::correct) return Decision(Action{.notes = {clip(failure.error.message, 600)}});
+      if (auto stop = SMITH_TRY(recover(failure, model, *reserved))) return Decision(tl::unexpected(std::move(*stop)));
+    }
+  }
+
+  Result<tl::expected<Usage, Stop>> reserve(const ModelInfo& model) {
+    const int64_t steps_left = limits_.steps - step_ + 1;
+    const auto fit = [&](Conversation& conversation) {
+      const bool cheap = problem_.fresh_attempts && conversation.steps() == 0 && steps_left > 1;
+      return window_.fit(conversation, model, budget_, pacing_.output_cap(budget_.output_left(), cheap), steps_left);
+    };
+    const auto before = static_cast<int64_t>(conversation_.bytes());
+    tl::expected<Usage, Stop> reserved = fit(conversation_);
+    if (const auto after = static_cast<int64_t>(conversation_.bytes()); after != before)
+      SMITH_TRY(seams_.events.record(event::HistoryShrunk{before, after}));
+    if (!reserved && problem_.fresh_attempts) {
+      Conversation fresh(problem_);
+      reserved = fit(fresh);
+      if (reserved) SMITH_TRY(start_afresh("only a short conversation fits the budget"));
+    }
+    return reserved;
+  }
+
+  Result<Exchange> send(const ModelInfo& model, const Usage& reserved) {
+    RunawayWatch watch(reserved.output_tokens);
+    Request request{.messages = conversation_.messages(),
+                    .max_input_tokens = reserved.input_tokens,
+                    .max_output_tokens = reserved.output_tokens,
+                    .temperature = strategy_.temperature(),
+                    .deadline = deadline_};
+    if (stops_at_fence()) request.stop = tuning::kClosingFence;
+    request.on_text = [&](std::string_view text) {
+      seams_.events.stream(text);
+      watch.append(text);
+      return !watch.ran_away();
+    };
+    SMITH_TRY(
+        seams_.events.record(event::RequestSent{step_, model.name, model.api_url, request.temperature, reserved}));
+    const Clock::time_point start = Clock::now();
+    Attempt attempt = seams_.model.complete(request);
+    const double seconds = seconds_since(start);
+    const Usage usage = budget_.settle(attempt.usage, model.price);
+    window_.learn(conversation_, model, usage);
+
+    if (const auto& reply = attempt.reply) {
+      SMITH_TRY(seams_.events.record(event::ReplyReceived{step_, reply->text, reply->reasoning, reply->truncated,
+                                                          watch.ran_away(), usage, seconds}));
+    } else {
+      const Failure& failure = reply.error();
+      SMITH_TRY(seams_.events.record(
+          event::RequestFailed{step_, failure.error.message, failure.advice, failure.wait.count(), usage, seconds}));
+    }
+    if (usage.input_tokens > reserved.input_tokens || usage.output_tokens > reserved.output_tokens)
+      SMITH_TRY(seams_.events.record(event::Warning{fmt::format(
+          "the server took {} input and {} output tokens where at most {} and {} were due, so a ceiling may be passed",
+          usage.input_tokens, usage.output_tokens, reserved.input_tokens, reserved.output_tokens)}));
+    return Exchange{std::move(attempt), watch.ran_away()};
+  }
+
+  /// Work on a repository quotes code before acting on it, so only a task of one short answer may stop at a fence.
+  [[nodiscard]] bool stops_at_fence() const { return problem_.fresh_attempts && pacing_.stops_at_fence(); }
+
+  Action read(const Exchange& exchange) {
+    const Reply& reply = *exchange.attempt.reply;
+    const Ending whole = stops_at_fence() ? Ending::at_fence : Ending::whole;
+    Action action = parse_action(reply.text, reply.truncated || exchange.ran_away ? Ending::cut : whole);
+    if (exchange.ran_away) action.notes.emplace_back("It had begun to repeat itself, and was stopped.");
+    if (action.code.empty()) action.thought = std::string(first_bytes(action.thought, tuning::kOldObservationBytes));
+    pacing_.note(reply, exchange.attempt.usage, action, exchange.ran_away);
+    return action;
+  }
+
+  /// Gets ready to ask again, or says why that is of no use.
+  Result<std::optional<Stop>> recover(const Failure& failure, const ModelInfo& model, const Usage& reserved) {
+    const std::string& message = failure.error.message;
+    if (failure.advice == Advice::stop) return Stop{StopReason::model_error, message};
+    if (failure.advice == Advice::shrink) {
+      if (window_.overflowed(conversation_, model, reserved.output_tokens)) return std::nullopt;
+      return Stop{StopReason::model_error, "the task does not fit the model's window: " + message};
+    }
+    if (failure.wait >= deadline_.remaining())
+      return Stop{StopReason::model_error,
+                  fmt::format("{}; there is no time to wait {:.1f} s and ask again", message, failure.wait.count())};
+    SMITH_TRY(deadline_.sleep(failure.wait));
+    return std::nullopt;
+  }
+
+  Result<Seen> act(const Action& action) {
+    Seen seen;
+    if (action.code.empty()) return seen;
+    SMITH_TRY(seams_.events.record(event::CodeStarted{step_, action.thought, action.code, action.notes}));
+    const Clock::time_point start = Clock::now();
+    seen.execution = SMITH_TRY(seams_.interpreter.run(action.code, deadline_));
+    const auto& [end, output, answer] = seen.execution;
+    SMITH_TRY(seams_.events.record(event::CodeFinished{step_, end, output, answer, seconds_since(start)}));
+    seen.verdict = SMITH_TRY(seams_.verifier.review(action.code, seen.execution, deadline_));
+    if (seen.verdict && !seen.verdict->answer.empty() &&
+        (!best_ || seen.verdict->checks_passed >= best_->checks_passed))
+      best_ = seen.verdict;
+    return seen;
+  }
+
+  Result<> observe(const Action& action, const Seen& seen) {
+    const bool accepted = seen.verdict && seen.verdict->accepted;
+    std::string result = paragraphs({seen.execution.output, seen.verdict ? seen.verdict->feedback : ""});
+    std::vector<std::string> notes = action.notes;
+    if (!accepted) {
+      if (result.empty() && !action.code.empty()) result = "(no output)";
+      strategy_.note(action.code, result, seen.verdict, seen.execution.end != StepEnd::completed);
+      if (strategy_.going_in_circles())
+        notes.emplace_back("You have done this before, with the same result. Try something different.");
+    }
+    std::string observation = paragraphs({result, join(notes, "\n")});
+    if (!accepted && is_tight(observation.size())) {
+      notes.push_back(what_is_left());
+      observation = paragraphs({observation, notes.back()});
+    }
+    SMITH_TRY(seams_.events.record(event::StepFinished{step_, seen.verdict, std::move(notes), observation}));
+    conversation_.append(action.canonical(), "Observation:\n" + observation);
+    return {};
+  }
+
+  /// Whether the model should be told to wind up, in an observation of so many bytes.
+  [[nodiscard]] bool is_tight(size_t bytes) const {
+    if (step_ == limits_.steps || !strategy_.reason_to_restart().empty()) return false;  // Nobody would read it.
+    const ModelInfo model = seams_.model.info();
+    const int64_t ahead =
+        (window_.measure(conversation_, model).estimate + static_cast<int64_t>(bytes / 4)) * tuning::kTightRequests;
+    const auto low = [](auto left, auto limit) {
+      return static_cast<double>(left) <= static_cast<double>(limit) * tuning::kTightShare;
+    };
+    return step_ + 1 == limits_.steps || low(limits_.steps - step_, limits_.steps) || ahead > budget_.input_left() ||
+           low(budget_.output_left(), limits_.output_tokens) || low(deadline_.remaining().count(), limits_.seconds) ||
+           (limits_.cost_usd && low(budget_.cost_left(), *limits_.cost_usd));
+  }
+
+  [[nodiscard]] std::string what_is_left() const {
+    const int64_t steps = limits_.steps - step_;
+    return fmt::format("Left: {} step{}, {} input and {} output tokens, {}{:.0f} s. Finish soon.", steps,
+                       steps == 1 ? "" : "s", budget_.input_left(), budget_.output_left(),
+                       limits_.cost_usd ? fmt::format("${:.4f}, ", budget_.cost_left()) : "",
+                       std::min(deadline_.remaining().count(), limits_.seconds));
+  }
+
+  const Problem& problem_;
+  const Limits& limits_;
+  const Seams& seams_;
+  const Deadline& deadline_;
+  Budget budget_{limits_};
+  Conversation conversation_{problem_};
+  Strategy strategy_{problem_.fresh_attempts};
+  ContextWindow window_;
+  Pacing pacing_;
+  std::optional<Verdict> best_;
+  int64_t step_ = 0;
+};
+
+}  // namespace
+
+Outcome solve(const Problem& problem, const Limits& limits, const Seams& seams, const Deadline& deadline) {
+  Loop loop(problem, limits, seams, deadline);
+  Result<Outcome> outcome = loop.run();
+  if (outcome) return std::move(*outcome);
+  Outcome ended = outcome_of(outcome.error(), limits, deadline);
+  ended.solution = loop.best_answer();
+  return ended;
+}
+
+Outcome outcome_of(const Error& error, const Limits& limits, const Deadline& deadline) {
+  if (deadline.cancelled()) return {.stop_reason = StopReason::interrupted, .error = "interrupted"};
+  // A timeout while there is time left is a part's own, such as a sandbox that never started.
+  if (error.cause != Cause::timeout || deadline.check())
+    return {.stop_reason = StopReason::sandbox_error, .error = error.message};
+  const Stop stop = out_of_time(limits);
+  return {.stop_reason = stop.reason, .error = stop.message};
+}
+
+}  // namespace smith::agent

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "contract/event.h"
+#include "contract/interpreter.h"
+#include "contract/model.h"
+#include "contract/outcome.h"
+#include "contract/problem.h"
+#include "contract/verifier.h"
+
+namespace smith::agent {
+
+/// All that the loop touches. It does no I/O of its own.
+struct Seams {
+  Model& model;
+  Interpreter& interpreter;
+  Verifier& verifier;
+  EventSink& events;
+};
+
+/// Works on a problem until an answer is accepted or something stops it. No request is sent that could pass one of
+/// `limits`. `deadline` is the ceiling on time (see `working_time`) and the user's interruption.
+Outcome solve(const Problem& problem, const Limits& limits, const Seams& seams, const Deadline& deadline);
+
+/// The outcome of a run that `error` ended, outside a request to the model.
+Outcome outcome_of(const Error& error, const Limits& limits, const Deadline& deadline);
+
+}  // namespace smith::agent

@@ -1,0 +1,72 @@
+#include "agent/conversation.h"
+
+#include <algorithm>
+
+#include "agent/tuning.h"
+#include "base/clip.h"
+
+namespace smith::agent {
+namespace {
+
+constexpr size_t kOpeningMessages = 2;
+
+}  // namespace
+
+Conversation::Conversation(const Problem& problem)
+    : messages_{{Role::system, problem.system_prompt}, {Role::user, problem.statement}} {}
+
+size_t Conversation::bytes() const {
+  size_t total = 0;
+  for (const Message& message : messages_) total += message.text.size();
+  return total;
+}
+
+void Conversation::append(std::string reply, std::string observation) {
+  const size_t size = observation.size();
+  steps_.push_back({std::move(reply), std::move(observation), size});
+  render();
+}
+
+bool Conversation::shrink_old() {
+  if (steps_.size() <= tuning::kRecentSteps) return false;
+  const auto old = std::span(steps_).first(steps_.size() - tuning::kRecentSteps);
+  return std::ranges::any_of(old, [&](Step& step) { return shorten(step, tuning::kOldObservationBytes); }) ||
+         drop_oldest();
+}
+
+bool Conversation::shrink() {
+  if (steps_.empty()) return false;
+  if (shrink_old()) return true;
+  if (steps_.size() > 1) return shorten(steps_.front(), tuning::kOldObservationBytes) || drop_oldest();
+  return shorten(steps_.back(), std::max(steps_.back().shown_bytes * 2 / 3, tuning::kOldObservationBytes));
+}
+
+bool Conversation::shorten(Step& step, size_t bytes) {
+  constexpr size_t kWorthwhile = 80;  // The line that says what was left out has a size too.
+  if (step.shown_bytes < bytes + kWorthwhile) return false;
+  step.shown_bytes = bytes;
+  render();
+  return true;
+}
+
+bool Conversation::drop_oldest() {
+  steps_.erase(steps_.begin());
+  ++dropped_;
+  render();
+  return true;
+}
+
+void Conversation::render() {
+  messages_.resize(kOpeningMessages);
+  for (const Step& step : steps_) {
+    messages_.push_back({Role::assistant, step.reply});
+    const bool whole = step.shown_bytes == step.observation.size();
+    messages_.push_back({Role::user, whole ? step.observation : clip(step.observation, step.shown_bytes)});
+  }
+  // Never in the model's own messages: it would imitate the remark.
+  if (dropped_ > 0)
+    messages_[kOpeningMessages + 1].text +=
+        fmt::format("\n({} earlier steps are no longer shown. What they did still stands.)", dropped_);
+}
+
+}  // namespace smith::agent

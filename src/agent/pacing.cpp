@@ -1,0 +1,35 @@
+#include "agent/pacing.h"
+
+#include <algorithm>
+
+#include "agent/python_text.h"
+#include "agent/tuning.h"
+
+namespace smith::agent {
+
+int64_t Pacing::output_cap(int64_t output_left, bool cheap) const {
+  if (reasons_ || (was_cut_ && !cheap)) return tuning::kLargestCap;
+  if (!replied_) return tuning::kUsualCap;  // It may yet turn out to reason.
+  const int64_t like_earlier = std::max(tuning::kSmallestCap, longest_ * tuning::kCapPerLongestReply);
+  if (cheap && longest_ > 0) return std::min(like_earlier, tuning::kUsualCap);
+  return std::min(std::max(like_earlier, output_left / 2), tuning::kUsualCap);
+}
+
+void Pacing::note(const Reply& reply, const Usage& usage, const Action& action, bool ran_away) {
+  const auto bytes = static_cast<int64_t>(reply.text.size());
+  const bool hidden_reasoning = !usage.estimated && usage.output_tokens > bytes + 16;
+  // The stop may have fallen on a quotation's fence, or on one inside a string.
+  if (stops_at_fence() && !reply.truncated && !ran_away) {
+    const std::vector<Statement> statements = statements_of(action.code);
+    stop_did_harm_ = statements.empty() || !statements.back().complete;
+  }
+  replied_ = true;
+  reasons_ = reasons_ || action.reasoned || !reply.reasoning.empty() || hidden_reasoning;
+  was_cut_ = reply.truncated && !ran_away && action.code.empty();
+  rambled_ = rambled_ || action.unused_bytes >= tuning::kRambleBytes;
+  if (action.code.empty()) return;
+  const int64_t used = std::max<int64_t>(0, bytes - static_cast<int64_t>(action.unused_bytes));
+  longest_ = std::max(longest_, usage.output_tokens * used / std::max<int64_t>(bytes, 1));
+}
+
+}  // namespace smith::agent

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "agent/reply.h"
+#include "contract/model.h"
+
+namespace smith::agent {
+
+/// Decides how long a reply may be, from the run's earlier ones: one that runs away must not take the whole budget,
+/// and a model that reasons must not be cut short.
+class Pacing {
+ public:
+  /// `cheap` is for the first step of a fresh attempt, where giving up on a long reply loses little.
+  [[nodiscard]] int64_t output_cap(int64_t output_left, bool cheap) const;
+  /// Whether to ask the server to stop at the first closing fence.
+  [[nodiscard]] bool stops_at_fence() const { return rambled_ && !reasons_ && !stop_did_harm_; }
+
+  void note(const Reply& reply, const Usage& usage, const Action& action, bool ran_away);
+
+ private:
+  int64_t longest_ = 0;  ///< In tokens, up to the end of its code, of the replies that held some.
+  bool replied_ = false;
+  bool reasons_ = false;
+  bool was_cut_ = false;
+  bool rambled_ = false;
+  bool stop_did_harm_ = false;
+};
+
+}  // namespace smith::agent

@@ -1,0 +1,51 @@
+#include "agent/strategy.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/tuning.h"
+
+namespace smith::agent {
+
+void Strategy::note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict,
+                    bool failed) {
+  std::string step = code + '\0' + observation;
+  repeated_last_ = step == recent_[0];
+  repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
+  recent_[1] = std::exchange(recent_[0], std::move(step));
+  if (fresh_attempts_) reason_to_restart_ = judge(verdict, failed);
+}
+
+std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed) {
+  if (!verdict && !failed) {
+    const bool idle = ++attempt_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
+    return idle ? "no answer was put forward" : "";
+  }
+  attempt_.steps_without_candidate = 0;
+  const bool repair = attempt_.failures++ > 0;
+  const bool same = verdict && !attempt_.candidates.insert(verdict->answer).second;
+  const int passed = verdict ? verdict->checks_passed : -1;
+  const bool progress = passed > attempt_.most_checks_passed;
+  attempt_.most_checks_passed = std::max(attempt_.most_checks_passed, passed);
+
+  if (!repair) return fruitless_repairs_ >= tuning::kFruitlessRepairs ? "repairs have not helped so far" : "";
+  if (progress) return "";
+  fruitless_repairs_ += same ? tuning::kFruitlessRepairs : 1;
+  return same ? "the repair changed nothing" : "the repair made no progress";
+}
+
+void Strategy::begin_fresh_attempt() {
+  attempt_ = {.number = attempt_.number + 1};
+  reason_to_restart_.clear();
+}
+
+bool Strategy::stuck() const {
+  return repeats_ >= (fresh_attempts_ ? tuning::kStuckRepeatsWithFreshAttempts : tuning::kStuckRepeats);
+}
+
+double Strategy::temperature() const {
+  if (repeats_ > 1) return tuning::kRepeatTemperature;
+  return attempt_.number > 1 || going_in_circles() ? tuning::kLaterTemperature : tuning::kFirstTemperature;
+}
+
+}  // namespace smith::agent

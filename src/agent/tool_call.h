@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace smith::agent {
+
+/// Whether `text` starts as a tool call would, in one of the forms that models are trained to write.
+bool may_start_tool_call(std::string_view text, bool at_line_start);
+
+/// The Python for the tool calls that `text` starts with: Hermes and bare JSON, Mistral's, ReAct, and the XML forms of
+/// Anthropic, GLM and Qwen. Names and values are quoted, so an argument cannot become code.
+std::optional<std::string> python_for_tool_calls(std::string_view text);
+
+}  // namespace smith::agent
