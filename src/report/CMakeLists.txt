@@ -1,0 +1,5 @@
+smith_module(report USES journal)
+# The ceilings are proved on the report of the real loop.
+if(TARGET report_test)
+  target_link_libraries(report_test PRIVATE smith_agent)
+endif()
