@@ -70,9 +70,12 @@ T unwrap(Result<T>& result) {
 
 /// The value of a `Result`, or an early return with its error: `auto text = SMITH_TRY(read_file(path));`.
 /// Use it as a whole statement or initialiser: returning from inside a larger expression can leak its temporaries.
-#define SMITH_TRY(...)                                                        \
-  ({                                                                          \
-    auto smith_result = (__VA_ARGS__);                                        \
-    if (!smith_result) return ::smith::fail(std::move(smith_result.error())); \
-    ::smith::detail::unwrap(smith_result);                                    \
+#define SMITH_TRY(...) SMITH_TRY_AS(SMITH_JOIN(smith_result_, __COUNTER__), __VA_ARGS__)
+#define SMITH_JOIN(a, b) SMITH_PASTE(a, b)
+#define SMITH_PASTE(a, b) a##b
+#define SMITH_TRY_AS(name, ...)                               \
+  ({                                                          \
+    auto name = (__VA_ARGS__);                                \
+    if (!name) return ::smith::fail(std::move(name.error())); \
+    ::smith::detail::unwrap(name);                            \
   })
