@@ -55,3 +55,21 @@ inline constexpr std::string_view @stem@ = R\"embedded(@text@)embedded\";
   endforeach()
   target_include_directories(smith_${module} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
+
+# smith_python(MODULE)
+#
+# Puts the .py files under the current folder's python/ among the helpers. They are compiled for the system's Python
+# here, because a jail cannot write a cache.
+function(smith_python module)
+  find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
+  foreach(script IN LISTS scripts)
+    set(copy ${SMITH_HELPER_DIR}/${script})
+    add_custom_command(OUTPUT ${copy} DEPENDS ${script} COMMENT "Copying ${script}"
+                       COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${copy}
+                       COMMAND ${SYSTEM_PYTHON} -I -m compileall -q -f -s ${SMITH_HELPER_DIR} ${copy})
+    list(APPEND copies ${copy})
+  endforeach()
+  add_custom_target(smith_${module}_python DEPENDS ${copies})
+  add_dependencies(smith_${module} smith_${module}_python)
+endfunction()

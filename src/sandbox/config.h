@@ -9,6 +9,9 @@
 
 namespace smith::sandbox {
 
+/// The walls inside the interpreter.
+inline constexpr auto kPythonWalls = schema::names("static_check", "allow_list", "audit_hook");
+
 /// The pure standard library, and `sys` as a harmless view.
 std::vector<std::string> default_imports();
 

@@ -6,11 +6,19 @@
 #include "contract/interpreter.h"
 #include "contract/toolbox.h"
 #include "jail/jail.h"
+#include "sandbox/frames.h"
 #include "sandbox/setup.h"
 
 namespace smith::sandbox {
 
 class Guest;
+class StepOutput;
+
+enum class Use {
+  steps,     ///< A model's steps.
+  prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` is heard.
+  checking,  ///< Code that runs once, and so needs no checkpoint.
+};
 
 /// What one task adds to its interpreter. What it points to must outlive the interpreter.
 struct Surroundings {
@@ -21,6 +29,7 @@ struct Surroundings {
   size_t output_bytes = 8000;
   /// If set, gets the output as it comes, up to that size, and `Execution::output` leaves it out.
   std::function<void(std::string_view)> on_output;
+  Use use = Use::steps;
 };
 
 /// CPython in a jail, with a checkpoint between steps. It starts on first use.
@@ -33,13 +42,36 @@ class Python : public Interpreter {
   /// Starts the interpreter now, unless it runs, and gives every wall around it: the kernel's and Python's.
   Result<jail::Walls> start(const Deadline& deadline);
 
+  /// A step that `deadline` cuts short is undone too.
   Result<Execution> run(const std::string& code, const Deadline& deadline) override;
   void reset() override;
 
+  /// Calls a function of our own Python helpers, under a step's time limit. It gets the runner's session and
+  /// `arguments`, and returns a list of strings. If it raises or is killed, that is an input error which says so.
+  Result<Frame> call(const std::string& module, const std::string& function, const Frame& arguments,
+                     const Deadline& deadline);
+
+  /// False before the first use, and once state is lost.
+  [[nodiscard]] bool running() const { return guest_ != nullptr; }
+
+  /// Whether the last step of a prompt called `exit()`. It then counts as raised unless the code was 0.
+  [[nodiscard]] bool asked_to_exit() const { return asked_to_exit_; }
+
  private:
+  /// The runner's last frame for a request, or what ended it first: "ran past the time limit of 30 s".
+  using Ending = tl::expected<Frame, std::string>;
+
+  Result<Ending> converse(Frame request, StepOutput& output, const Deadline& deadline);
+  bool note_checkpoint(const Frame& ready);
+  Result<bool> await_checkpoint(StepOutput& output, const Deadline& deadline);
+  bool roll_back(StepOutput& output);
+  [[nodiscard]] StepOutput new_output() const;
+
   const Setup& setup_;
   Surroundings surroundings_;
   std::unique_ptr<Guest> guest_;
+  std::optional<int> checkpoint_;  // Empty while the runner is still taking it.
+  bool asked_to_exit_ = false;
 };
 
 /// One line for the user about each wall whose lack weakens the sandbox. Usually there is none.

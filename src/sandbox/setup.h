@@ -22,7 +22,7 @@ struct Installation {
   std::string executable;
   std::string version;
   std::vector<std::string> folders;        ///< What a jail must show for it to run.
-  std::vector<std::string> package_paths;  ///< Its `sys.path` beyond the standard library.
+  std::vector<std::string> package_paths;  ///< Its `sys.path`. Empty for the system's Python, which is not asked.
 };
 
 /// All that it takes to start interpreters. It is made once, and any number of threads may share it.

@@ -1,0 +1,86 @@
+#include "sandbox/extension/checkpoint.h"
+
+#include <Python.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/fd.h"
+
+namespace smith::extension {
+namespace {
+
+// Written to make the last checkpoint exit. A signal would do, but one tier allows none.
+int retirement = -1;
+
+// Returns only in a copy that is to take over.
+void sleep_until_revived(int channel, int revival) {
+  // The host must see the channel close when the live interpreter dies. Its number stays taken.
+  ::dup3(revival, channel, O_CLOEXEC);
+  std::array<pollfd, 2> watched{{{retirement, POLLIN, 0}, {revival, POLLIN, 0}}};
+  while (::poll(watched.data(), watched.size(), -1) < 0) {
+  }
+  if (watched[0].revents != 0) ::_exit(0);
+
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  if (::recvmsg(revival, &message, MSG_CMSG_CLOEXEC) != 1 || CMSG_FIRSTHDR(&message) == nullptr) ::_exit(0);
+  int received = -1;
+  std::memcpy(&received, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof received);
+  const Fd fresh(received);
+  ::dup3(fresh.get(), channel, O_CLOEXEC);
+}
+
+// Forks twice, so that the copy is a child of the jail's init and `os.wait()` never waits for it.
+pid_t fork_orphan() {
+  const Fd news(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  const pid_t middle = news ? ::fork() : -1;
+  if (middle == 0) {
+    const pid_t orphan = ::fork();
+    if (orphan == 0) return 0;
+    if (orphan > 0) ::eventfd_write(news.get(), static_cast<eventfd_t>(orphan));
+    ::_exit(0);
+  }
+  if (middle < 0) return -1;
+  ::waitpid(middle, nullptr, 0);
+  eventfd_t orphan = 0;
+  return ::eventfd_read(news.get(), &orphan) == 0 ? static_cast<pid_t>(orphan) : -1;
+}
+
+}  // namespace
+
+pid_t take_checkpoint(int channel, int revival) {
+  if (const Fd last(retirement); last) ::eventfd_write(last.get(), 1);
+  retirement = ::eventfd(0, EFD_CLOEXEC);
+  if (retirement < 0) return -1;
+
+  // A signal that a step sends to its whole group must not reach the copy.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  PyOS_BeforeFork();
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t copy = fork_orphan();
+  if (copy == 0) {
+    sleep_until_revived(channel, revival);
+    for (const timespec at_once{}; ::sigtimedwait(&all, nullptr, &at_once) > 0;) {
+    }
+  }
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (copy == 0) {
+    PyOS_AfterFork_Child();
+  } else {
+    PyOS_AfterFork_Parent();
+  }
+  return copy;
+}
+
+}  // namespace smith::extension

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <sys/types.h>
+
+namespace smith::extension {
+
+/// Retires the last checkpoint, and leaves a paused copy of this process as an orphan. Gives the copy's pid, or -1 if
+/// there is no room for one.
+///
+/// The copy wakes when a descriptor arrives on `revival`. It makes that its `channel`, and returns 0 from this call.
+pid_t take_checkpoint(int channel, int revival);
+
+}  // namespace smith::extension

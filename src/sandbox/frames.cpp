@@ -1,0 +1,51 @@
+#include "sandbox/frames.h"
+
+namespace smith::sandbox {
+namespace {
+
+constexpr size_t kSizeBytes = 4;
+
+void append_size(std::string& bytes, size_t size) {
+  for (size_t at = 0; at < kSizeBytes; ++at) bytes += static_cast<char>(size >> (8 * at));
+}
+
+size_t leading_size(std::string_view bytes) {
+  size_t size = 0;
+  for (size_t at = 0; at < kSizeBytes; ++at) size |= size_t{static_cast<unsigned char>(bytes[at])} << (8 * at);
+  return size;
+}
+
+}  // namespace
+
+std::string encode_frame(const Frame& frame) {
+  size_t size = 0;
+  for (const std::string& field : frame) size += kSizeBytes + field.size();
+  std::string bytes;
+  append_size(bytes, size);
+  for (const std::string& field : frame) {
+    append_size(bytes, field.size());
+    bytes += field;
+  }
+  return bytes;
+}
+
+Result<std::optional<Frame>> take_frame(std::string& bytes) {
+  if (bytes.size() < kSizeBytes) return std::nullopt;
+  const size_t size = leading_size(bytes);
+  if (size == 0 || size > kMaxFrameBytes) return fail(Cause::input, "a frame of {} bytes", size);
+  if (bytes.size() < kSizeBytes + size) return std::nullopt;
+
+  Frame frame;
+  for (std::string_view rest = std::string_view(bytes).substr(kSizeBytes, size); !rest.empty();) {
+    if (rest.size() < kSizeBytes || leading_size(rest) > rest.size() - kSizeBytes) {
+      return fail(Cause::input, "a field that runs past its frame");
+    }
+    if (frame.size() == kMaxFrameFields) return fail(Cause::input, "a frame of over {} fields", kMaxFrameFields);
+    frame.emplace_back(rest.substr(kSizeBytes, leading_size(rest)));
+    rest.remove_prefix(kSizeBytes + frame.back().size());
+  }
+  bytes.erase(0, kSizeBytes + size);
+  return frame;
+}
+
+}  // namespace smith::sandbox

@@ -1,0 +1,111 @@
+#include "sandbox/launch.h"
+
+#include <algorithm>
+
+namespace smith::sandbox {
+namespace {
+
+constexpr const char* kRepository = "/testbed";
+constexpr const char* kScratch = "/tmp/agent";
+
+// The first is the current folder.
+std::vector<std::string> allowed_folders(const Setup& setup, const Surroundings& surroundings) {
+  std::vector<std::string> folders =
+      setup.config.allowed_directories.value_or(std::vector<std::string>{kRepository, kScratch});
+  const std::string current = surroundings.workspace != nullptr ? kRepository : kScratch;
+  std::ranges::stable_partition(folders, [&](const std::string& folder) { return folder == current; });
+  return folders;
+}
+
+jail::Mount mount_for(const std::string& folder, const Setup& setup, const Surroundings& surroundings) {
+  if (folder == kRepository && surroundings.workspace != nullptr) {
+    return {jail::Access::write, surroundings.workspace->path(), folder};
+  }
+  // The host's folder shows only where the user named it. What lies at the default paths is not theirs to give.
+  std::error_code error;
+  if (setup.config.allowed_directories && fs::exists(folder, error))
+    return {jail::Access::copy_on_write, folder, folder};
+  return {jail::Access::scratch, "", folder};
+}
+
+void show(std::vector<jail::Mount>& mounts, const std::string& path) {
+  const auto covers = [&](const jail::Mount& shown) {
+    return shown.access == jail::Access::read && is_within(path, shown.target);
+  };
+  if (std::ranges::none_of(mounts, covers)) mounts.push_back({jail::Access::read, path, path});
+}
+
+}  // namespace
+
+jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surroundings) {
+  const Config& config = setup.config;
+  jail::Launch launch{.policy = {.profile = jail::Profile::interpreter,
+                                 .mounts = jail::system_mounts(),
+                                 .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
+                                 .disabled_walls = config.disabled_walls},
+                      .tree = surroundings.workspace,
+                      .container = setup.container};
+  for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);
+  for (const std::string& path : setup.readable) show(launch.policy.mounts, path);
+  const std::vector<std::string> folders = allowed_folders(setup, surroundings);
+  for (const std::string& folder : folders) launch.policy.mounts.push_back(mount_for(folder, setup, surroundings));
+
+  jail::Program& program = launch.program;
+  if (!folders.empty()) program.folder = folders.front();
+  const std::string home = std::ranges::count(folders, kScratch) > 0 ? kScratch : program.folder;
+  // Unbuffered, so that what was printed survives a kill.
+  program.argv = {setup.python.executable, "-SsBu", "-Xutf8", fmt::format("{}/python/start.py", jail::kHelperPath)};
+  // A fixed hash seed makes a step repeatable. Thread pools and spare arenas would only eat into the limits.
+  program.environment = {"PATH=/usr/local/bin:/usr/bin:/bin",
+                         "HOME=" + home,
+                         "TMPDIR=" + home,
+                         "PYTHONHASHSEED=0",
+                         "PYTHONIOENCODING=utf-8:backslashreplace",
+                         "PYTHONCOERCECLOCALE=0",
+                         "OPENBLAS_NUM_THREADS=1",
+                         "OMP_NUM_THREADS=1",
+                         "MALLOC_ARENA_MAX=1"};
+  return launch;
+}
+
+Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {
+  Frame frame;
+  const auto add = [&](const char* key, const std::string& value) { frame.insert(frame.end(), {key, value}); };
+  for (const std::string& pattern : setup.config.authorized_imports) add("import", pattern);
+  for (const std::string& folder : allowed_folders(setup, surroundings)) add("writable", jail::locate(places, folder));
+  for (const std::string& path : setup.readable) add("readable", path);
+  for (const std::string& path : setup.python.package_paths) add("package_path", path);
+  for (const std::string& wall : with_python_walls({}, setup.config).active) add("wall", wall);
+  for (const auto& [target, place] : places) {
+    add("target", target);
+    add("place", place);
+  }
+  // Finding the system's packages takes time, and the default list has no use for them.
+  if (setup.python.package_paths.empty() && setup.config.authorized_imports != default_imports()) add("option", "site");
+  if (surroundings.use != Use::checking) add("option", "checkpoints");
+  if (surroundings.use == Use::prompt) add("option", "prompt");
+  if (surroundings.tools == nullptr) return frame;
+  for (const ToolSignature& tool : surroundings.tools->signatures()) {
+    std::string signature = tool.name;
+    for (const auto& parameter : tool.parameters) signature += " " + parameter.name + (parameter.required ? "" : "?");
+    add("tool", signature);
+    add("manual", tool.manual);
+  }
+  return frame;
+}
+
+jail::Walls with_python_walls(jail::Walls walls, const Config& config) {
+  const bool any_import = std::ranges::count(config.authorized_imports, "*") > 0;
+  for (const std::string_view name : kPythonWalls) {
+    if (std::ranges::count(config.disabled_walls, name) > 0) {
+      walls.missing[std::string(name)] = "turned off in the sandbox config";
+    } else if (any_import && name != "audit_hook") {
+      walls.missing[std::string(name)] = "the sandbox config allows every import";
+    } else {
+      walls.active.emplace_back(name);
+    }
+  }
+  return walls;
+}
+
+}  // namespace smith::sandbox

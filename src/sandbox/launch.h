@@ -1,0 +1,18 @@
+#pragma once
+
+#include "jail/jail.h"
+#include "sandbox/frames.h"
+#include "sandbox/python.h"
+
+namespace smith::sandbox {
+
+/// The jail and the command line of an interpreter, without its descriptors.
+jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surroundings);
+
+/// The first frame for a runner that `interpreter_launch` has started.
+Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places);
+
+/// The kernel's walls, with Python's own added.
+jail::Walls with_python_walls(jail::Walls walls, const Config& config);
+
+}  // namespace smith::sandbox

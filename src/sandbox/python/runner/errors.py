@@ -1,0 +1,39 @@
+"""Tracebacks, cut to the model's own lines."""
+
+from runner.names import REFUSED_BUILTINS, builtin_objection
+
+_MOST_FRAMES = 6
+
+
+def describe_syntax_error(error: SyntaxError) -> str:
+    place = f" on line {error.lineno}" if error.lineno else ""
+    return f"{type(error).__name__}{place}: {error.msg}\n  {(error.text or '').strip()[:200]}".rstrip()
+
+
+def summarize(error: BaseException) -> str:
+    try:
+        message = str(error)
+    except Exception:
+        message = "(its message cannot be shown)"
+    if isinstance(error, NameError) and error.name in REFUSED_BUILTINS:
+        message = builtin_objection(error.name)
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def describe(error: BaseException, sources: dict[str, list[str]]) -> str:
+    """`sources` has the lines of each piece of the model's code, by its file name."""
+    frames: list[str] = []
+    entry = error.__traceback__
+    while entry:
+        code = entry.tb_frame.f_code
+        lines = sources.get(code.co_filename, [])
+        if 0 < (entry.tb_lineno or 0) <= len(lines):
+            inside = "" if code.co_name == "<module>" else f", in {code.co_name}"
+            frame = f"  Line {entry.tb_lineno}{inside}: {lines[entry.tb_lineno - 1].strip()[:200]}"
+            if frame not in frames[-2:]:  # Recursion.
+                frames.append(frame)
+        entry = entry.tb_next
+    if len(frames) > _MOST_FRAMES:
+        frames[2 : 3 - _MOST_FRAMES] = ["  ..."]
+    cause = [f"Caused by {summarize(error.__cause__)}"] if error.__cause__ else []
+    return "\n".join([*(["Traceback:"] if frames else []), *frames, summarize(error), *cause])

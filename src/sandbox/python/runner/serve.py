@@ -1,0 +1,69 @@
+"""The runner's life: raise Python's own walls, then answer smith's frames."""
+
+import posix
+import sys
+
+import _smith
+from runner import channel, tools
+from runner.session import Session
+from runner.settings import Settings
+
+_MOST_REPORT_CHARACTERS = 1 << 20
+_LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc/self"]
+
+
+def serve() -> None:
+    settings = Settings(channel.receive())
+    sys.argv[:] = [""]
+    sys.path += [path for path in settings.package_paths if path not in sys.path]
+    if "site" in settings.options:
+        import site
+
+        sys.path += site.getsitepackages()
+    if "audit_hook" in settings.walls:
+        _smith.guard(settings.writable, settings.readable, [*sys.path, *_LIBRARY_DATA])
+    session = Session(settings)
+    tools.turn.acquire()
+    while True:
+        channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
+        kind, *fields = channel.receive()
+        while kind == "call":
+            _call(session, *fields)
+            kind, *fields = channel.receive()
+        _run_step(session, fields[0])
+
+
+def _checkpoint() -> int:
+    """Gives the pid of a paused copy of this process. A copy that is woken makes one of its own."""
+    while True:
+        random = sys.modules.get("random")
+        state = random._inst.getstate() if random else None
+        copy = _smith.checkpoint(channel.CHANNEL, channel.REVIVAL)
+        if copy != 0:
+            return copy
+        if random:
+            random._inst.setstate(state)  # A fork reseeds it.
+
+
+def _run_step(session: Session, source: str) -> None:
+    process = posix.getpid()
+    tools.turn.release()
+    end, report, *answer = session.run(source)
+    if posix.getpid() != process:
+        posix._exit(0)  # A fork that the step made, which must not speak for the interpreter.
+    tools.turn.acquire()
+    if len(report) > _MOST_REPORT_CHARACTERS:
+        half = _MOST_REPORT_CHARACTERS // 2
+        report = f"{report[:half]} ... {report[-half:]}"
+    try:
+        channel.send("done", end, report, *answer)
+    except channel.FrameTooLargeError as error:
+        channel.send("done", "raised", f"The answer is too large: {error}.")
+
+
+def _call(session: Session, module: str, function: str, *arguments: str) -> None:
+    """Calls a function of ours, which takes the session and strings, and gives a list of strings."""
+    try:
+        channel.send("return", *getattr(__import__(module, fromlist=[function]), function)(session, *arguments))
+    except BaseException as error:
+        channel.send("raised", session.describe(error)[:_MOST_REPORT_CHARACTERS])

@@ -1,0 +1,158 @@
+"""The model's variables, and running a step among them."""
+
+from __future__ import annotations
+
+import posix
+import sys
+
+from runner import errors
+from runner.check import RefusedError, check
+from runner.modules import AllowList
+from runner.names import make_builtins
+from runner.settings import Settings
+from runner.tools import ToolError, make_tool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ast
+    from types import CodeType
+    from typing import Any
+else:
+    import _ast as ast
+
+OUT_OF_MEMORY = 77  # The exit code by which smith knows to roll back for memory.
+
+
+class _Answered(BaseException):
+    pass
+
+
+def split_lines(source: str) -> list[str]:
+    """As the parser counts them: `str.splitlines` also splits at form feeds and the like."""
+    return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+class Session:
+    def __init__(self, settings: Settings) -> None:
+        tool_names = [signature.split()[0] for signature, _ in settings.tools]
+        alternative = "run_command, list_files or read_file" if "run_command" in tool_names else "open() or pathlib"
+        self._modules = AllowList(settings.imports, alternative)
+        everything = "*" in settings.imports
+        self._checks = "static_check" in settings.walls and not everything
+        guarded = "allow_list" in settings.walls and not everything
+        self._all_builtins = "builtins" in settings.imports
+        self._builtins = make_builtins(settings.places, restricted=guarded and not self._all_builtins)
+        if guarded:
+            self._builtins["__import__"] = self._modules.guarded_import
+        self._prompt = "prompt" in settings.options
+        self._manuals = [manual for _, manual in settings.tools]
+        self._sources: dict[str, list[str]] = {}
+        self._answer: tuple[str, ...] = ()
+
+        # A real __main__, because dataclasses, pickle and unittest look a class's module up by name.
+        main = sys.modules["__main__"] = type(sys)("__main__")
+        self.variables: dict[str, Any] = vars(main)
+        offered: dict[str, Any] = {"final_answer": self.final_answer, "get_manual": self.get_manual}
+        for name, (signature, manual) in zip(tool_names, settings.tools, strict=True):
+            offered[name] = make_tool(signature, manual, self._plain)
+        # Among the builtins too, so that `del` brings back a tool whose name a step has taken.
+        self._builtins |= offered | {"ToolError": ToolError}
+        self.variables |= offered | {"__builtins__": self._builtins}
+
+    def final_answer(self, answer: object) -> None:
+        """final_answer(answer): submits the answer, and ends the task if it is accepted."""
+        source = self._source_of(answer)
+        text = source or str(answer)
+        if self._prompt:
+            print(f"Final answer: {text}")
+            return
+        # Kept here, since a bare `except` can swallow the exception.
+        self._answer = self._answer or (text, str(getattr(answer, "__name__", "")) if source else "")
+        raise _Answered
+
+    def get_manual(self) -> str:
+        """get_manual(): this manual."""
+        return "\n".join([*self._manuals, self.final_answer.__doc__ or "", self.get_manual.__doc__ or ""])
+
+    def parse(self, source: str) -> ast.Module:
+        """Raises SyntaxError, or RefusedError for what the static check finds."""
+        try:
+            tree = compile(source, "<step>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError(str(error) or "the code is nested too deeply") from None
+        assert isinstance(tree, ast.Module)
+        if self._checks:
+            check(tree, self._modules, self._builtins.keys() | self.variables if self._all_builtins else self.variables)
+        return tree
+
+    def evaluate(self, source: str, variables: dict[str, Any]) -> object:
+        """Runs `source` behind every wall, and gives the value of its last expression. Exceptions pass through."""
+        variables["__builtins__"] = self._builtins
+        return self._execute(self._compile(source), variables)
+
+    def describe(self, error: BaseException) -> str:
+        if isinstance(error, RefusedError):
+            return str(error)
+        return errors.describe(error, self._sources)
+
+    def run(self, source: str) -> tuple[str, ...]:
+        """Gives how the step ended, what to show after its output, and any answer with its function's name."""
+        self._answer = ()
+        try:
+            parts = self._compile(source)
+        except SyntaxError as error:
+            return "refused", errors.describe_syntax_error(error)
+        except (RefusedError, RecursionError) as error:
+            return "refused", str(error)
+        try:
+            value = self._execute(parts, self.variables)
+            ending = "completed", "" if value is None else self._show(value)
+        except _Answered:
+            ending = "completed", ""
+        except MemoryError:
+            # What filled the memory is likely still in a variable, and would starve every later step.
+            posix._exit(OUT_OF_MEMORY)
+        except BaseException as error:
+            if self._prompt and isinstance(error, SystemExit):
+                return ("exited", "") if error.code in (None, 0) else ("exited", errors.summarize(error))
+            ending = "raised", self.describe(error)
+        return *ending, *self._answer
+
+    def _compile(self, source: str) -> list[CodeType]:
+        tree = self.parse(source)
+        name = f"<step {len(self._sources) + 1}>"
+        self._sources[name] = split_lines(source)
+        last = tree.body[-1] if tree.body else None
+        if not isinstance(last, ast.Expr):
+            return [compile(tree, name, "exec", dont_inherit=True)]
+        tree.body.pop()
+        value = ast.Expression(last.value)
+        return [compile(tree, name, "exec", dont_inherit=True), compile(value, name, "eval", dont_inherit=True)]
+
+    @staticmethod
+    def _execute(parts: list[CodeType], variables: dict[str, Any]) -> object:
+        return [eval(part, variables) for part in parts][-1]
+
+    def _show(self, value: object) -> str:
+        # Tools return text, whose repr would cost a model tokens and hide its lines.
+        return value if isinstance(value, str) and ("\n" in value or not self._prompt) and value else repr(value)
+
+    def _plain(self, value: object) -> object:
+        if isinstance(value, (set, frozenset, range)):
+            return list(value)
+        if hasattr(value, "__fspath__"):
+            return str(value)
+        if source := self._source_of(value):
+            return source
+        raise TypeError(f"a tool takes text, numbers, lists and dicts, not {type(value).__name__}")
+
+    def _source_of(self, value: object) -> str:
+        """The text of a function that a step defined, or empty."""
+        code = getattr(getattr(value, "__wrapped__", value), "__code__", None)
+        if not callable(value) or code is None or code.co_filename not in self._sources:
+            return ""
+        import inspect
+        import textwrap
+
+        lines = [f"{line}\n" for line in self._sources[code.co_filename][code.co_firstlineno - 1 :]]
+        return textwrap.dedent("".join(inspect.getblock(lines)))
