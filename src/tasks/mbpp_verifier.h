@@ -30,9 +30,13 @@ class MbppVerifier : public Verifier {
                                 const Deadline& deadline);
 
  private:
+  Result<bool> defines_function(const std::string& source, const Deadline& deadline);
+  Result<std::optional<std::string>> find_candidate(const Execution& execution, const Deadline& deadline);
+
   MbppTask task_;
   std::unique_ptr<AssertRunner> runner_;
   std::vector<std::string> steps_;
+  std::optional<std::string> tested_;  // The last text that passed `run_tests` in this step.
 };
 
 }  // namespace smith::tasks

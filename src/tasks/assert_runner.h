@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sandbox/python.h"
+#include "tasks/mbpp_task.h"
+
+namespace smith::tasks {
+
+struct TestResults {
+  int passed = 0;
+  std::vector<std::string> failures;  ///< Each test that failed and why; or why none could run.
+
+  [[nodiscard]] bool ok() const { return failures.empty(); }
+};
+
+/// Runs solutions against asserts, each in a fresh interpreter. The expected values and the comparisons stay in
+/// another, the judge, where no code of a model runs. One thread uses it at a time.
+class AssertRunner {
+ public:
+  /// `setup` gives the walls and limits of a solution.
+  explicit AssertRunner(const sandbox::Setup& setup);
+
+  /// An error means that the sandbox failed or that `deadline` came.
+  Result<TestResults> run(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+
+  /// The same for tests that a model wrote, which are therefore judged beside the solution.
+  Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+
+  /// For other helpers that only parse.
+  sandbox::Python& judge() { return judge_; }
+
+ private:
+  sandbox::Setup subject_setup_;
+  sandbox::Setup judge_setup_;
+  sandbox::Python judge_;
+};
+
+}  // namespace smith::tasks

@@ -1,0 +1,125 @@
+"""Finds the solution in a model's steps: the wanted function and what it needs. The steps are parsed, never run."""
+
+from __future__ import annotations
+
+import ast
+import symtable
+
+from runner.session import Session, split_lines
+
+_NOT_OF_A_SOLUTION = {"print", "input", "final_answer", "run_tests", "get_manual", "__name__"}
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+class _Statement:
+    """A top-level statement, with the global names that it gives a value, changes and reads."""
+
+    def __init__(self, node: ast.stmt, source: str, step: int) -> None:
+        self.node = node
+        self.step = step
+        if isinstance(node, _DEFINITIONS):
+            first = min(part.lineno for part in (node, *node.decorator_list))
+            self.text = "\n".join(split_lines(source)[first - 1 : node.end_lineno])
+        else:
+            self.text = ast.get_source_segment(source, node) or ""
+        table = symtable.symtable(self.text, "<step>", "exec")
+        self.reads = _global_reads(table)
+        assigned = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
+        simple = isinstance(node, (*_DEFINITIONS, *_IMPORTS, ast.Assign, ast.AnnAssign))
+        self.defines = assigned if simple else set()
+        self.changes = set() if isinstance(node, _DEFINITIONS) else (assigned | _mutated_names(node)) - self.defines
+
+    def is_always_needed(self) -> bool:
+        node = self.node
+        return isinstance(node, ast.ImportFrom) and (node.module == "__future__" or node.names[0].name == "*")
+
+    def is_test_of(self, function: str) -> bool:
+        calls_it = function in self.reads and function not in self.changes | self.defines
+        asserts = any(isinstance(node, ast.Assert) for node in ast.walk(self.node))
+        return calls_it or asserts or bool(self.reads & _NOT_OF_A_SOLUTION)
+
+
+def defines(_session: Session, function: str, source: str) -> list[str]:
+    """Gives "yes" if `source` is Python that gives `function` a value at its top level."""
+    return ["yes"] if any(function in each.defines | each.changes for each in _statements(source, 0)) else []
+
+
+def extract(_session: Session, function: str, tests: str, *steps: str) -> list[str]:
+    """Gives the candidate and whether the last step has a part in it ("new" or "old"), or nothing if there is none."""
+    statements = [statement for at, source in enumerate(steps) for statement in _statements(source, at)]
+    if not any(function in statement.defines | statement.changes for statement in statements):
+        return []
+    # A test may build its arguments with a class of the solution's.
+    classes = {statement.node.name for statement in statements if isinstance(statement.node, ast.ClassDef)}
+    wanted = [function, *(name for test in _statements(tests, 0) for name in test.reads & classes)]
+    chosen = {at for at, statement in enumerate(statements) if statement.is_always_needed()}
+    pending = [(name, len(statements)) for name in wanted]
+    seen = set(pending)
+    while pending:
+        for at in _makers(statements, function, *pending.pop()):
+            chosen.add(at)
+            # A function's body finds its names when it is called; anything else, where it stands.
+            late = isinstance(statements[at].node, _DEFINITIONS)
+            needs = {(name, len(statements) if late else at) for name in statements[at].reads} - seen
+            pending += needs
+            seen |= needs
+    parts = [statements[at] for at in sorted(chosen)]
+    return [_joined(parts), "new" if any(part.step == len(steps) - 1 for part in parts) else "old"]
+
+
+def _makers(statements: list[_Statement], function: str, name: str, before: int) -> list[int]:
+    """The statements that made `name` what it is: its last definition, and what changed it since."""
+    found = []
+    for at in reversed(range(before)):
+        statement = statements[at]
+        if name in statement.defines:
+            found.append(at)
+            if not isinstance(statement.node, ast.Import):  # `import a.b` does not replace `import a.c`.
+                break
+        elif name in statement.changes and not statement.is_test_of(function):
+            found.append(at)
+    return found
+
+
+def _joined(parts: list[_Statement]) -> str:
+    imports = dict.fromkeys(part.text for part in parts if isinstance(part.node, _IMPORTS))
+    blocks = ["\n".join(sorted(imports, key=lambda text: "__future__" not in text))] if imports else []
+    blocks += [part.text for part in parts if not isinstance(part.node, _IMPORTS)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _statements(source: str, step: int) -> list[_Statement]:
+    try:
+        return [_Statement(node, source, step) for node in ast.parse(source).body]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+
+
+def _global_reads(table: symtable.SymbolTable) -> set[str]:
+    top = isinstance(table, symtable.SymbolTable) and not isinstance(table, (symtable.Function, symtable.Class))
+    names = {
+        symbol.get_name()
+        for symbol in table.get_symbols()
+        if (symbol.is_referenced() and (top or symbol.is_global())) or symbol.is_declared_global()
+    }
+    return names.union(*map(_global_reads, table.get_children()))
+
+
+def _mutated_names(statement: ast.stmt) -> set[str]:
+    """The roots of `a[0] = 1`, `a.b = 1` and `a.append(1)`."""
+    names = set()
+    for node in ast.walk(statement):
+        target: ast.AST
+        if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
+            target = node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            target = node.value.func
+        else:
+            continue
+        inner = target
+        while isinstance(inner, (ast.Subscript, ast.Attribute)):
+            inner = inner.value
+        if isinstance(inner, ast.Name) and inner is not target:
+            names.add(inner.id)
+    return names

@@ -1,0 +1,143 @@
+"""Splits an assert into probes for the subject and a comparison, and makes that comparison."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+
+from runner.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+# Published task files use these without declaring them.
+_UNDECLARED_MODULES = ("math", "sys", "cmath", "re", "collections", "itertools")
+_MOST_SHOWN = 200
+
+
+def preamble(_session: Session, imports: str, *tests: str) -> list[str]:
+    """Gives every import that the tests need."""
+    used = {node.value.id for test in tests for node in _attributes_of_names(test) if isinstance(node.value, ast.Name)}
+    return ["\n".join([imports, *(f"import {module}" for module in _UNDECLARED_MODULES if module in used)])]
+
+
+def syntax_problem(_session: Session, source: str) -> list[str]:
+    try:
+        ast.parse(source.strip())
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return [str(getattr(error, "msg", error))]
+    return []
+
+
+def probes(session: Session, test: str, imports: str, function: str) -> list[str]:
+    """Gives the parts of `test` that only the solution can evaluate."""
+    return _Split(session, test, imports, function).probes
+
+
+def failure(session: Session, test: str, imports: str, function: str, *values: str) -> list[str]:
+    """Gives nothing if `test` holds with these values of its probes, and otherwise what was wrong."""
+    split = _Split(session, test, imports, function)
+    if split.condition is None:
+        return []
+    found = [_rebuild(ast.literal_eval(value)) for value in values]
+    variables = split.variables | {f"_probe_{at}": value for at, value in enumerate(found)}
+
+    def value_of(node: ast.expr) -> Any:
+        return session.evaluate(ast.unparse(node), variables)
+
+    got = "got " + " and ".join(map(_shown, found)) if found else "it is false"
+    condition = split.condition
+    try:
+        if value_of(condition):
+            return []
+        if isinstance(condition, ast.Compare) and [type(op) for op in condition.ops] == [ast.Eq]:
+            sides = [condition.left, condition.comparators[0]]
+            actual, expected = sides if "_probe_" in ast.unparse(sides[0]) else sides[::-1]
+            return [f"expected {_shown(value_of(expected))}, got {_shown(value_of(actual))}"]
+    except (TypeError, ValueError, ArithmeticError, LookupError):
+        pass  # As in math.isclose(None, 1): the value is of the wrong kind.
+    return [got]
+
+
+class _Split:
+    def __init__(self, session: Session, test: str, imports: str, function: str) -> None:
+        self.variables: dict[str, Any] = {}
+        session.evaluate(imports, self.variables)
+        self._known = (self.variables.keys() | vars(builtins).keys()) - {function}
+        self.probes: list[str] = []
+        self.condition: ast.expr | None = None
+        match ast.parse(test.strip()).body:
+            case [ast.Assert(test=condition)] | [ast.Expr(value=ast.Compare() as condition)]:
+                self.condition = self._replace_probes(condition)
+            case _:  # No single assert: it passes if it runs.
+                self.probes = [f"{test.strip()}\nNone"]
+
+    def _replace_probes(self, node: ast.expr) -> ast.expr:
+        if all(name.id in self._known for name in ast.walk(node) if isinstance(name, ast.Name)):
+            return node
+        if not self._is_comparison(node):
+            self.probes.append(ast.unparse(node))
+            return ast.Name(f"_probe_{len(self.probes) - 1}")
+        for field, child in ast.iter_fields(node):
+            if isinstance(child, ast.expr):
+                setattr(node, field, self._replace_probes(child))
+            elif isinstance(child, list):
+                child[:] = [self._replace_probes(item) if isinstance(item, ast.expr) else item for item in child]
+        return node
+
+    def _is_comparison(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp() | ast.BinOp():
+                return True
+            case ast.Call(func=ast.Name(id="abs" as name) | ast.Attribute(value=ast.Name(id=name), attr="isclose")):
+                return name in self._known
+        return False
+
+
+class _Other:
+    """A value that is not plain data. It equals nothing."""
+
+    def __init__(self, truth: bool, shown: str) -> None:
+        self._truth, self._shown = bool(truth), str(shown)
+
+    def __bool__(self) -> bool:
+        return self._truth
+
+    def __repr__(self) -> str:
+        return self._shown
+
+
+_CONTAINERS: dict[str, Callable[[Any], object]] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_SCALARS: dict[str, Callable[[Any], object]] = {
+    "literal": lambda value: value,
+    "int": lambda digits: int(digits, 16),
+    "float": float.fromhex,
+    "complex": complex,
+    "Fraction": lambda text: __import__("fractions").Fraction(text),
+    "Decimal": lambda text: __import__("decimal").Decimal(text),
+    "other": lambda pair: _Other(*pair),
+}
+
+
+def _rebuild(described: tuple[str, Any]) -> object:
+    kind, content = described
+    if kind == "dict":
+        return {_rebuild(key): _rebuild(item) for key, item in content}
+    return _CONTAINERS[kind](map(_rebuild, content)) if kind in _CONTAINERS else _SCALARS[kind](content)
+
+
+def _shown(value: object) -> str:
+    try:
+        text = repr(value)
+    except ValueError:
+        return "a huge integer"
+    return text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}..."
+
+
+def _attributes_of_names(test: str) -> list[ast.Attribute]:
+    try:
+        return [node for node in ast.walk(ast.parse(test.strip())) if isinstance(node, ast.Attribute)]
+    except (SyntaxError, ValueError):
+        return []
