@@ -6,5 +6,7 @@
 namespace smith::cli {
 
 void add_run_command(Flags& smith);
+void add_sandbox_command(Flags& smith);
+void add_grade_command(Flags& smith);
 
 }  // namespace smith::cli

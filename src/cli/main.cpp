@@ -8,7 +8,11 @@
 namespace smith::cli {
 namespace {
 
-void add_commands(Flags& smith) { add_run_command(smith); }
+void add_commands(Flags& smith) {
+  add_run_command(smith);
+  add_sandbox_command(smith);
+  add_grade_command(smith);
+}
 
 Result<int> run_program(int argc, char** argv) {
   const Action action = SMITH_TRY(parse_arguments(argc, argv, add_commands));
