@@ -16,12 +16,12 @@ namespace smith::mcp {
 struct SessionLimits {
   size_t most = 32;
   Seconds idle{1800};
-  /// Whether the session that has been idle longest gives way to a new one, which is otherwise refused.
-  bool make_room = true;
 };
 
-/// Sessions by id, capped in number. One that nobody has held for `SessionLimits::idle` is removed. A session is
-/// destroyed once it is removed and let go, and never under the table's lock. Any thread may use the table.
+/// Sessions by id. One that nobody has held for `SessionLimits::idle` is removed. Many clients never end theirs, so in
+/// a full table the one that has been idle longest gives way to a new one.
+///
+/// A session is destroyed once it is removed and let go, never under the table's lock. Any thread may use the table.
 template <class Session>
 class SessionTable {
  public:
@@ -43,13 +43,19 @@ class SessionTable {
     if (const auto found = slots_.find(id); found != slots_.end()) return hold(found->second);
     if (slots_.size() >= limits_.most) {
       const auto idlest =
-          std::ranges::min_element(slots_, {}, [](const auto& each) { return idle_since(each.second); });
-      if (!limits_.make_room || idlest->second.use_count() > 1) {
+          std::ranges::min_element(slots_, {}, [](const auto& each) { return expendable_since(each.second); });
+      if (expendable_since(idlest->second) == Clock::time_point::max()) {
         return fail(Cause::system, "all {} sessions are in use; try again later", limits_.most);
       }
       displaced = std::move(slots_.extract(idlest).mapped());
     }
     return hold(slots_[id] = std::make_shared<Slot>(std::forward<Arguments>(arguments)...));
+  }
+
+  /// From now on, the session gives way to no other. It still expires.
+  void keep(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = slots_.find(id); found != slots_.end()) found->second->kept = true;
   }
 
   void remove(const std::string& id) {
@@ -64,6 +70,7 @@ class SessionTable {
     explicit Slot(Arguments&&... arguments) : session(std::forward<Arguments>(arguments)...) {}
     Session session;
     std::atomic<Clock::time_point> released = Clock::now();
+    bool kept = false;
   };
   using Slots = std::map<std::string, std::shared_ptr<Slot>>;
 
@@ -73,6 +80,10 @@ class SessionTable {
 
   static Clock::time_point idle_since(const std::shared_ptr<Slot>& slot) {
     return slot.use_count() > 1 ? Clock::time_point::max() : slot->released.load();
+  }
+
+  static Clock::time_point expendable_since(const std::shared_ptr<Slot>& slot) {
+    return slot->kept ? Clock::time_point::max() : idle_since(slot);
   }
 
   void reap() {

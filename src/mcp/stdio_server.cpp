@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <thread>
 
@@ -15,55 +16,60 @@ namespace {
 
 /// Lets `printf ... | server` have its answers, though the input ends at once.
 constexpr Seconds kGraceAtEnd{3};
+constexpr size_t kMaxWorkers = 16;
 
-/// Threads that are started as they are needed. Destruction waits for every job.
+/// Runs the jobs of each lane in order, on threads that are started as they are needed. Destruction waits for them.
 class Workers {
  public:
-  explicit Workers(size_t most) : most_(most) {}
   ~Workers() {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
     changed_.notify_all();
   }
 
-  void add(std::function<void()> job) {
-    {
-      const std::scoped_lock lock(mutex_);
-      jobs_.push_back(std::move(job));
-      if (jobs_.size() > idle_ && threads_.size() < most_) threads_.emplace_back([this] { work(); });
-    }
+  void add(const std::string& lane, std::function<void()> job) {
+    std::unique_lock lock(mutex_);
+    const auto [entry, is_new] = lanes_.try_emplace(lane);
+    entry->second.push_back(std::move(job));
+    if (!is_new) return;
+    unclaimed_.push_back(entry);
+    if (threads_.size() < std::min(lanes_.size(), kMaxWorkers)) threads_.emplace_back([this] { work(); });
+    lock.unlock();
     changed_.notify_one();
   }
 
  private:
+  using Lanes = std::map<std::string, std::deque<std::function<void()>>>;
+
   void work() {
-    while (const std::function<void()> job = take()) job();
-  }
-
-  std::function<void()> take() {
     std::unique_lock lock(mutex_);
-    ++idle_;
-    changed_.wait(lock, [this] { return closing_ || !jobs_.empty(); });
-    --idle_;
-    if (jobs_.empty()) return {};
-    std::function<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
-    return job;
+    while (true) {
+      changed_.wait(lock, [this] { return closing_ || !unclaimed_.empty(); });
+      if (unclaimed_.empty()) return;
+      const Lanes::iterator lane = unclaimed_.front();
+      unclaimed_.pop_front();
+      for (auto& jobs = lane->second; !jobs.empty(); jobs.pop_front()) {
+        const std::function<void()> job = std::move(jobs.front());
+        lock.unlock();
+        job();
+        lock.lock();
+      }
+      lanes_.erase(lane);
+    }
   }
 
-  size_t most_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> jobs_;
-  size_t idle_ = 0;
+  Lanes lanes_;  ///< Those with a job that is waiting or running.
+  std::deque<Lanes::iterator> unclaimed_;
   bool closing_ = false;
   std::vector<std::jthread> threads_;  // Last, so that they are joined first.
 };
 
 class Conversation {
  public:
-  Conversation(const Server& server, int output, const Deadline& until, size_t parallel)
-      : server_(server), output_(output), until_(until.or_when(over_)), workers_(parallel) {}
+  Conversation(const Server& server, int output, const Deadline& until, const LaneOf& lane_of)
+      : server_(server), lane_of_(lane_of), output_(output), until_(until.or_when(over_)) {}
   ~Conversation() { over_.request(); }
 
   Result<> read(int input) {
@@ -98,7 +104,8 @@ class Conversation {
     const Result<Cancellation> cancellation = pending_.begin(message->id);
     if (!cancellation) return send(error_response(message->id, kInvalidRequest, cancellation.error().message));
     ++unanswered_;
-    workers_.add([this, request = std::move(*message), deadline = until_.or_when(*cancellation)] {
+    const std::string lane = lane_of_ ? lane_of_(*message) : "";
+    workers_.add(lane, [this, request = std::move(*message), deadline = until_.or_when(*cancellation)] {
       const Json response = deadline.cancelled() ? Json() : answer(request, deadline);
       pending_.end(request.id);  // First, since the client may use the id again once it has the response.
       if (!deadline.cancelled()) send(response);
@@ -118,6 +125,7 @@ class Conversation {
   }
 
   const Server& server_;
+  const LaneOf& lane_of_;
   int output_;
   Cancellation over_;
   Deadline until_;
@@ -129,8 +137,8 @@ class Conversation {
 
 }  // namespace
 
-Result<> serve(const Server& server, int input, int output, const Deadline& until, size_t parallel) {
-  return Conversation(server, output, until, parallel).read(input);
+Result<> serve(const Server& server, int input, int output, const Deadline& until, const LaneOf& lane_of) {
+  return Conversation(server, output, until, lane_of).read(input);
 }
 
 }  // namespace smith::mcp

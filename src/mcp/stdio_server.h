@@ -4,11 +4,14 @@
 
 namespace smith::mcp {
 
+/// Names the lane of a request that runs a handler.
+using LaneOf = std::function<std::string(const Message& request)>;
+
 /// Serves one client, a message to a line, until `input` ends or `until` comes. The two may be the same socket.
 ///
-/// Handlers run on other threads, so that a cancellation is read while they work. At most `parallel` run at once: by
-/// default they take turns, in the order of their requests, and need no locks. When the input ends, those at work get
-/// a few seconds to answer, unless nobody is left to read, and are then cancelled. The program must ignore SIGPIPE.
-Result<> serve(const Server& server, int input, int output, const Deadline& until, size_t parallel = 1);
+/// Handlers run on other threads, so that a cancellation is read while they work. Those of one lane take turns, in the
+/// order of their requests. By default there is one lane, so they need no locks. When the input ends, they get a few
+/// seconds to answer, unless nobody is left to read, and are then cancelled. The program must ignore SIGPIPE.
+Result<> serve(const Server& server, int input, int output, const Deadline& until, const LaneOf& lane_of = {});
 
 }  // namespace smith::mcp

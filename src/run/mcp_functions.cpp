@@ -28,7 +28,8 @@ constexpr size_t kWholeDescriptionBytes = 2000;
 bool is_word_of(std::string_view words, const std::string& name) { return contains(words, " " + name + " "); }
 
 bool hides_a_global(const std::string& name) {
-  const bool like_an_exception = std::isupper(name[0]) != 0 && (name.ends_with("Error") || name.ends_with("Warning"));
+  const bool like_an_exception =
+      (std::isupper(name[0]) != 0 || name[0] == '_') && (name.ends_with("Error") || name.ends_with("Warning"));
   return like_an_exception || is_word_of(kPythonGlobals, name);
 }
 
@@ -125,6 +126,7 @@ std::string one_line_of(std::string_view description, size_t max_bytes) {
 McpFunction function_of_tool(const Json& definition) {
   McpFunction function{.name = string_member(definition, "name"),
                        .description = string_member(definition, "description")};
+  function.definition = definition;
   const Json& schema = member(definition, "inputSchema");
   std::set<std::string> required;
   for (const Json& name : member(schema, "required")) {

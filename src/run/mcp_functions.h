@@ -24,6 +24,8 @@ struct McpFunction {
   std::string description;
   std::vector<Parameter> parameters;  ///< The required ones first.
 
+  Json definition;  ///< The server's, for a tool.
+
   size_t peer = 0;  ///< Which of a toolbox's servers has it.
   std::string server;
   bool outside = false;

@@ -32,6 +32,7 @@ class McpToolbox : public Toolbox {
   /// and whole in `signatures`. It does not mention `final_answer`.
   [[nodiscard]] std::string manual() const;
 
+  [[nodiscard]] const std::vector<McpFunction>& functions() const { return functions_; }
   [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return signatures_; }
   ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override;
 

@@ -1,0 +1,39 @@
+#include "mcp/session_table.h"
+
+#include <gtest/gtest.h>
+
+#include "support/results.h"
+
+namespace smith::testing {
+namespace {
+
+TEST(SessionTable, TheIdlestGivesWayUnlessItIsInUseOrKept) {
+  mcp::SessionTable<int> table({.most = 3});
+  const std::shared_ptr<int> in_use = must(table.open("in use", 1));
+  must(table.open("kept", 2));
+  table.keep("kept");
+  must(table.open("idle", 3));
+  const std::shared_ptr<int> latest = must(table.open("latest", 4));
+  EXPECT_EQ(table.find("idle"), nullptr);
+  EXPECT_EQ(*table.find("kept"), 2);
+  EXPECT_EQ(error_of(table.open("one too many", 5)).message, "all 3 sessions are in use; try again later");
+}
+
+struct TellsOfItsEnd {
+  explicit TellsOfItsEnd(Cancellation signal) : ended(std::move(signal)) {}
+  ~TellsOfItsEnd() { ended.request(); }
+  Cancellation ended;
+};
+
+TEST(SessionTable, AnIdleSessionExpiresAndOneInUseDoesNot) {
+  mcp::SessionTable<TellsOfItsEnd> table({.idle = Seconds(0.01)});
+  const auto in_use = must(table.open("in use", Cancellation()));
+  const Cancellation ended;
+  must(table.open("idle", ended));
+  must(Deadline::after(Seconds(120)).wait(ended.fd(), POLLIN));
+  EXPECT_EQ(table.find("idle"), nullptr);
+  EXPECT_NE(table.find("in use"), nullptr);
+}
+
+}  // namespace
+}  // namespace smith::testing
