@@ -1,0 +1,62 @@
+#include "workspace/apply.h"
+
+#include "base/text.h"
+#include "workspace/jailed.h"
+#include "workspace/project.h"
+#include "workspace/transaction.h"
+
+namespace smith::workspace {
+namespace {
+
+/// The files as they are now, if that is as they were.
+Result<Versions> read_unchanged(const fs::path& root, const std::vector<diff::ChangedFile>& files) {
+  Versions versions;
+  std::vector<std::string> changed;
+  for (const diff::ChangedFile& file : files) {
+    const std::string path = diff::decode_path(file.path);
+    if (!diff::is_patchable(path)) return fail(Cause::input, "a patch may not write to {}", file.path);
+    versions[path] = SMITH_TRY(diff::read_version(root, path, diff::kMaxFileBytes));
+    if (file.overtaken || diff::fingerprint(versions[path]) != file.before) changed.push_back(file.path);
+  }
+  if (changed.empty()) return versions;
+  return fail(Cause::input, "{} changed after the run began", first_bytes(join(changed, ", "), 1000));
+}
+
+Result<Versions> patched(const Versions& before, const std::string& patch, const Deadline& deadline) {
+  const fs::path folder = SMITH_TRY(new_tree_folder());
+  const jail::SharedTree stage = SMITH_TRY(jail::SharedTree::make_empty(folder, deadline));
+  for (const auto& [path, version] : before) SMITH_TRY(diff::write_version(stage.path(), path, version));
+
+  jail::Launch differ{.policy = command_policy({}), .tree = &stage};
+  differ.policy.mounts.push_back({jail::Access::write, stage.path(), kTestbed});
+  SMITH_TRY(run_differ(std::move(differ), {"apply", kTestbed}, patch, deadline));
+
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(stage.path(), error), end; entry != end; entry.increment(error)) {
+    const std::string path = entry->path().lexically_relative(stage.path());
+    if (!fs::is_directory(entry->symlink_status(error)) && !before.contains(path)) {
+      return fail(Cause::input, "the patch now holds {}, which the run did not change", diff::encode_path(path));
+    }
+  }
+  Versions after;
+  for (const auto& [path, version] : before) {
+    diff::Version now = SMITH_TRY(diff::read_version(stage.path(), path, diff::kMaxFileBytes));
+    if (now != version) after[path] = std::move(now);
+  }
+  return after;
+}
+
+}  // namespace
+
+Result<> apply_to_tree(const fs::path& root, const std::string& patch, const std::vector<diff::ChangedFile>& files,
+                       const Deadline& deadline) {
+  std::error_code error;
+  if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
+  const Versions before = SMITH_TRY(read_unchanged(root, files));
+  const Versions after = SMITH_TRY(patched(before, patch, deadline));
+  // Again, since the jail took a while and an editor may be saving.
+  SMITH_TRY(read_unchanged(root, files));
+  return replace_files(root, after);
+}
+
+}  // namespace smith::workspace

@@ -1,0 +1,95 @@
+#include "workspace/diff/candidates.h"
+
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include <set>
+
+#include "workspace/diff/changes.h"
+
+namespace smith::workspace::diff {
+namespace {
+
+/// All zeros where there is nothing.
+struct stat status_of(const fs::path& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 ? status : (struct stat){};
+}
+
+int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+
+bool is_leaf(const struct stat& status) { return S_ISREG(status.st_mode) || S_ISLNK(status.st_mode); }
+
+class CandidateFinder {
+ public:
+  CandidateFinder(const Folders& folders, const Request& request) : folders_(folders), made_ns_(request.made_ns) {
+    for (const std::string& path : request.excluded) excluded_.insert(decode_path(path));
+  }
+
+  /// Which of the two trees have a folder at a path, and whether the workspace's may be another than the base's.
+  struct Sides {
+    bool in_base = true;
+    bool in_view = true;
+    bool replaced = false;
+  };
+
+  void visit(const std::string& folder, Sides sides) {
+    for (const std::string& name : names_in(folder, sides)) {
+      const std::string path = below(folder, name);
+      if (!is_patchable(name) || name == "__pycache__" || excluded_.contains(path)) continue;
+      const struct stat old = sides.in_base ? status_of(folders_.base / path) : (struct stat){};
+      const struct stat now = sides.in_view ? status_of(folders_.view / path) : (struct stat){};
+      if ((is_leaf(old) || is_leaf(now)) && (is_overlay() || sides.replaced || differs(old, now)))
+        found.push_back(path);
+      if (S_ISDIR(old.st_mode) || S_ISDIR(now.st_mode)) {
+        visit(path, {S_ISDIR(old.st_mode), S_ISDIR(now.st_mode), sides.replaced || is_replaced(path, now)});
+      }
+    }
+  }
+
+  std::vector<std::string> found;
+
+ private:
+  [[nodiscard]] bool is_overlay() const { return !folders_.upper.empty(); }
+
+  [[nodiscard]] std::set<std::string> names_in(const std::string& folder, Sides sides) const {
+    std::set<std::string> names;
+    const auto add = [&](const fs::path& tree) {
+      for (Entry& entry : list_folder(tree / folder).value_or(std::vector<Entry>()))
+        names.insert(std::move(entry.name));
+    };
+    if (sides.in_view) add(is_overlay() ? folders_.upper : folders_.view);
+    if (sides.in_base && (!is_overlay() || sides.replaced)) add(folders_.base);
+    return names;
+  }
+
+  /// A program can set a file's modification time back, but not the time of its last change.
+  [[nodiscard]] bool differs(const struct stat& old, const struct stat& now) const {
+    if (old.st_mode != now.st_mode || old.st_size != now.st_size || nanoseconds(now.st_ctim) > made_ns_) return true;
+    return S_ISREG(now.st_mode) && nanoseconds(old.st_mtim) != nanoseconds(now.st_mtim);
+  }
+
+  /// In a copy, the files of a folder that was moved here keep their times.
+  [[nodiscard]] bool is_replaced(const std::string& path, const struct stat& now) const {
+    if (!S_ISDIR(now.st_mode)) return true;
+    if (!is_overlay()) return nanoseconds(now.st_ctim) > made_ns_;
+    char value = 0;
+    return ::lgetxattr((folders_.upper / path).c_str(), kOpaqueAttribute, &value, 1) == 1 && value == 'y';
+  }
+
+  const Folders& folders_;
+  int64_t made_ns_;
+  std::set<std::string> excluded_;
+};
+
+}  // namespace
+
+std::vector<std::string> find_candidates(const Folders& folders, const Request& request) {
+  CandidateFinder finder(folders, request);
+  finder.visit("", {});
+  return std::move(finder.found);
+}
+
+int64_t changed_ns(const fs::path& path) { return nanoseconds(status_of(path).st_ctim); }
+
+}  // namespace smith::workspace::diff

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "workspace/diff/request.h"
+
+namespace smith::workspace::diff {
+
+/// The paths at which the workspace may differ from its base, judging by names and times alone. Under an overlay this
+/// takes time in proportion to the changes, and never counts an edit that the user makes meanwhile.
+std::vector<std::string> find_candidates(const Folders& folders, const Request& request);
+
+/// When a file was last changed in any way, as `now_ns` counts. 0 if there is none.
+int64_t changed_ns(const fs::path& path);
+
+}  // namespace smith::workspace::diff

@@ -1,0 +1,42 @@
+#include "workspace/diff/changes.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace smith::workspace::diff {
+
+std::string encode_path(std::string_view path) {
+  const bool is_text = printable(path) == path;
+  std::string text;
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool escapes = c == '%' || byte < 0x20 || (byte >= 0x7F && !is_text);
+    text += escapes ? fmt::format("%{:02X}", byte) : std::string(1, c);
+  }
+  return text;
+}
+
+std::string decode_path(std::string_view text) {
+  std::string path;
+  for (size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    if (byte == '%' && at + 2 < text.size()) {
+      std::from_chars(text.data() + at + 1, text.data() + at + 3, byte, 16);
+      at += 2;
+    }
+    path += static_cast<char>(byte);
+  }
+  return path;
+}
+
+bool is_patchable(std::string_view path) {
+  return path.find('\0') == std::string_view::npos && std::ranges::none_of(split(path, '/'), [](std::string_view name) {
+           return name.empty() || name == "." || name == ".." || to_lower(name) == ".git";
+         });
+}
+
+}  // namespace smith::workspace::diff

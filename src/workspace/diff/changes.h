@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "schema/fields.h"
+
+namespace smith::workspace::diff {
+
+/// A larger file stays out of a patch.
+inline constexpr size_t kMaxFileBytes = 32 << 20;
+
+struct ChangedFile {
+  std::string path;    ///< From the top of the tree, through `encode_path`.
+  std::string before;  ///< The `fingerprint` of what the patch expects there.
+  /// The user changed it too, before its original was saved. The patch may undo what they did.
+  bool overtaken = false;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("path", &ChangedFile::path), schema::required("before", &ChangedFile::before),
+                      schema::optional("overtaken", &ChangedFile::overtaken)};
+  }
+};
+
+struct Changes {
+  /// In git's format, and empty if nothing changed. A file whose lines are not UTF-8 is in it as a binary one, so
+  /// that the patch survives in JSON. It travels apart from the fields.
+  std::string patch;
+  std::vector<ChangedFile> files;
+  std::vector<std::string> left_out;  ///< Changed, but too large or unreadable. Through `encode_path`.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("files", &Changes::files), schema::required("left_out", &Changes::left_out)};
+  }
+};
+
+/// A path as text that JSON and a terminal can hold: `%XX` for a percent sign, a control, and each high byte of a
+/// name that is not UTF-8.
+std::string encode_path(std::string_view path);
+std::string decode_path(std::string_view text);
+
+/// Whether a patch may touch it: it stays below the top of the tree, and out of every `.git`.
+bool is_patchable(std::string_view path);
+
+}  // namespace smith::workspace::diff

@@ -1,0 +1,39 @@
+// smith-diff changes VIEW STORE BASE [UPPER]   reads a `Request`; writes `Changes` as a line of JSON, then the patch
+// smith-diff apply VIEW [STORE]                reads a patch
+//
+// Runs inside a jail that none of the model's programs share. It exits with 2 for a patch that does not apply.
+
+#include <cstdio>
+
+#include "base/io.h"
+#include "schema/codec.h"
+#include "workspace/diff/originals.h"
+#include "workspace/diff/patch.h"
+
+namespace smith::workspace::diff {
+namespace {
+
+Result<> run_helper(std::vector<std::string> arguments) {
+  arguments.resize(5);
+  const Folders folders{arguments[1], arguments[2], arguments[3], arguments[4]};
+  const bool applies = arguments[0] == "apply";
+  if (!applies && arguments[0] != "changes") return fail(Cause::system, "only smith starts this program");
+  const std::string input = SMITH_TRY(read_all(STDIN_FILENO, 256 << 20, Deadline{}));
+  if (applies) {
+    if (!folders.store.empty()) SMITH_TRY(restore_originals(folders.store, folders.view));
+    return apply_patch(folders.view, input);
+  }
+  const Request request = SMITH_TRY(schema::parse<Request>(input));
+  const Changes changes = SMITH_TRY(find_changes(folders, request));
+  return write_all(STDOUT_FILENO, to_text(schema::write(changes)) + "\n" + changes.patch, Deadline{});
+}
+
+}  // namespace
+}  // namespace smith::workspace::diff
+
+int main(int argc, char** argv) {
+  const smith::Result<> done = smith::workspace::diff::run_helper({argv + 1, argv + argc});
+  if (done) return 0;
+  std::fprintf(stderr, "%s\n", done.error().message.c_str());
+  return done.error().cause == smith::Cause::input ? 2 : 1;
+}

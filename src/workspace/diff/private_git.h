@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/child.h"
+#include "base/files.h"
+
+namespace smith::workspace::diff {
+
+/// Git with an empty repository of its own. It reads no config, hook or index of the user's or the model's, and no
+/// attribute can make it convert or filter a file.
+class PrivateGit {
+ public:
+  static Result<PrivateGit> make();
+
+  /// An empty folder, which is the work tree unless a call names another.
+  [[nodiscard]] fs::path scratch() const { return folder_.path() / "tree"; }
+  /// Replaces a file of the repository, such as "info/exclude" or "index".
+  [[nodiscard]] Result<> put(const std::string& name, std::string_view bytes) const;
+  /// Makes `diff` treat these files as binary.
+  [[nodiscard]] Result<> mark_binary(const std::vector<std::string>& paths) const;
+
+  /// Gives git's output. Its failure is an error with its complaint; an exit with code 1 and none is not a failure.
+  [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments, std::string_view input = {},
+                                        const fs::path& work_tree = {}) const;
+
+ private:
+  explicit PrivateGit(TempFolder folder) : folder_(std::move(folder)) {}
+  TempFolder folder_;
+};
+
+}  // namespace smith::workspace::diff

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "schema/fields.h"
+#include "workspace/diff/version.h"
+
+namespace smith::workspace::diff {
+
+/// The folders that a patch is made from, as the jail sees them.
+struct Folders {
+  fs::path view;  ///< The workspace. Nothing in it is trusted, and it may be changing.
+  /// Out of the model's reach: `kIgnoreRules`, each `index_copy`, and the originals that have been saved.
+  fs::path store;
+  fs::path base;   ///< What the workspace was made from.
+  fs::path upper;  ///< The upper layer of its overlay. Empty for a copy.
+};
+
+/// The rules that the user keeps outside the work tree.
+inline constexpr const char* kIgnoreRules = "ignore";
+
+/// A work tree's index as it was at the start. It tells which files are tracked though ignored.
+inline fs::path index_copy(const fs::path& store, const std::string& work_tree) {
+  return store / ("index-" + hash_of(work_tree));
+}
+
+/// Paths are through `encode_path`, and times are from `now_ns`.
+struct Request {
+  int64_t opened_ns = 0;  ///< When the run began.
+  int64_t made_ns = 0;    ///< When the workspace was complete.
+  std::vector<std::string> excluded;
+  std::vector<std::string> work_trees;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("opened_ns", &Request::opened_ns),
+                      schema::required("made_ns", &Request::made_ns), schema::required("excluded", &Request::excluded),
+                      schema::required("work_trees", &Request::work_trees)};
+  }
+};
+
+/// By the clock that files' times come from.
+inline int64_t now_ns() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace smith::workspace::diff

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+#include "base/files.h"
+
+/// Files in a tree that may hold anything. No link is followed, at any level of a path below the tree's top.
+namespace smith::workspace::diff {
+
+/// Marks a folder of an upper layer that covers the lower one, in an overlay mounted with `userxattr`.
+inline constexpr const char* kOpaqueAttribute = "user.overlay.opaque";
+
+/// The kinds that a patch knows. A folder, a FIFO or a device counts as absent.
+enum class Kind : char { absent = '-', file = 'f', executable = 'x', link = 'l' };
+
+/// What is at a path at some time.
+struct Version {
+  Kind kind = Kind::absent;
+  std::string bytes;  ///< For a link, its target.
+
+  bool operator==(const Version&) const = default;
+};
+
+/// Fails for a file that is unreadable or over `max_bytes`.
+Result<Version> read_version(const fs::path& root, const std::string& path, size_t max_bytes);
+/// Removes the file or link at `path`, and writes `version` there, with its folders.
+Result<> write_version(const fs::path& root, const std::string& path, const Version& version);
+
+/// Tells versions apart, to notice an edit: empty for an absent one. It is no defence against a forger. Reports store
+/// it, so it must not change.
+std::string fingerprint(const Version& version);
+std::string hash_of(std::string_view bytes);
+
+/// The folder that holds `path`. No descriptor if that is missing, or if a link is on the way.
+Fd open_parent(const fs::path& root, const std::string& path);
+
+struct Entry {
+  std::string name;
+  bool is_folder = false;  ///< Not for a link to one.
+};
+Result<std::vector<Entry>> list_folder(const fs::path& folder);
+
+/// The path of `name` in `folder`, where "" is the top.
+inline std::string below(const std::string& folder, const std::string& name) {
+  return folder.empty() ? name : folder + "/" + name;
+}
+
+}  // namespace smith::workspace::diff

@@ -1,0 +1,58 @@
+#include "workspace/jailed.h"
+
+#include <sys/mman.h>
+
+#include <array>
+
+#include "base/clip.h"
+#include "base/io.h"
+#include "base/text.h"
+
+namespace smith::workspace {
+namespace {
+
+constexpr size_t kMaxDifferBytes = 256 << 20;
+
+}  // namespace
+
+jail::Policy command_policy(const std::vector<std::string>& disabled_walls) {
+  return {.profile = jail::Profile::commands,
+          .mounts = jail::system_mounts(),
+          .resources = {.memory_mb = 8192, .processes = 2048, .scratch_mb = 4096},
+          .disabled_walls = disabled_walls};
+}
+
+Result<Exit> run_jailed(jail::Launch launch, std::string_view input, const std::function<void(std::string_view)>& sink,
+                        const Deadline& deadline) {
+  const Fd in(::memfd_create("input", MFD_CLOEXEC));
+  if (!in) return fail_errno("cannot hold a program's input");
+  SMITH_TRY(append_to(in.get(), input));
+  ::lseek(in.get(), 0, SEEK_SET);
+  Pipe out = SMITH_TRY(make_pipe());
+  launch.fds = {{0, in.get()}, {1, out.write.get()}, {2, out.write.get()}};
+  jail::Jail jail = SMITH_TRY(jail::Jail::start(launch, deadline));
+  out.write.reset();
+
+  std::array<pollfd, 2> watched{{{out.read.get(), POLLIN, 0}, {jail.fd(), POLLIN, 0}}};
+  while (true) {
+    SMITH_TRY(deadline.wait(watched));
+    if (watched[0].revents == 0) return jail.wait(deadline);
+    std::string bytes;
+    if (SMITH_TRY(read_some(out.read.get(), bytes, deadline)) == 0) watched[0].fd = -1;
+    sink(bytes);
+  }
+}
+
+Result<std::string> run_differ(jail::Launch launch, std::vector<std::string> arguments, std::string_view input,
+                               const Deadline& deadline) {
+  arguments.insert(arguments.begin(), fmt::format("{}/smith-diff", jail::kHelperPath));
+  launch.program = {std::move(arguments), {"PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=/tmp"}};
+  std::string output;
+  const auto keep = [&](std::string_view bytes) { output += bytes.substr(0, kMaxDifferBytes - output.size()); };
+  const Exit exit = SMITH_TRY(run_jailed(std::move(launch), input, keep, deadline));
+  if (exit.ok()) return output;
+  if (output.empty()) return fail(Cause::system, "smith-diff {}", exit.describe());
+  return fail(exit.code == 2 ? Cause::input : Cause::system, "{}", clip(trim(output), 2000));
+}
+
+}  // namespace smith::workspace

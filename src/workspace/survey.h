@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/deadline.h"
+#include "workspace/git_folder.h"
+#include "workspace/secrets.h"
+
+namespace smith::workspace {
+
+/// How a workspace must differ from the user's tree. Paths are relative to its top, which is "".
+struct Survey {
+  std::vector<std::string> secrets;  ///< Files and folders that are absent.
+  /// Every `.git`, which is absent too, unless `added` puts a stand-in in its place.
+  std::vector<std::string> git_entries;
+  std::map<std::string, std::string> added;       ///< Files, with their bytes.
+  std::map<std::string, GitFolder> repositories;  ///< By their work trees.
+  /// The installed parts of virtual environments. They were not searched, and a copy only links to them.
+  std::vector<std::string> installed;
+  std::optional<std::string> foreign;  ///< The first folder whose owner or group is not ours.
+};
+
+/// Walks the tree once. It follows no link, and opens only the few files whose names call for it.
+Result<Survey> survey_tree(const fs::path& root, const Secrets& secrets, const Deadline& deadline);
+
+}  // namespace smith::workspace

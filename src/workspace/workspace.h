@@ -1,0 +1,45 @@
+#pragma once
+
+#include "workspace/diff/changes.h"
+#include "workspace/project.h"
+
+namespace smith::workspace {
+
+/// How a command in a workspace ended.
+struct Ran {
+  std::optional<Exit> exit;  ///< Nothing if it ran out of time.
+  std::string output;        ///< Both streams: valid UTF-8, and only the head and the tail of a flood.
+};
+
+/// A private, writable view of a project, which jails see at /testbed. It has the user's uncommitted work, and none
+/// of their secrets. It is removed with this object, which must outlive the jails that use it.
+class Workspace {
+ public:
+  static Result<Workspace> make(Project& project, const Deadline& deadline);
+
+  [[nodiscard]] const jail::SharedTree& tree() const { return tree_; }
+
+  /// Starts `smith-tools` in a jail of its own, with the project's toolchains. It serves MCP on `socket`.
+  [[nodiscard]] Result<jail::Jail> serve_tools(int socket, const Deadline& deadline) const;
+  /// Runs a shell command in another such jail. It is no error if `limit` passes first.
+  [[nodiscard]] Result<Ran> run(const std::string& command, Seconds limit, const Deadline& deadline) const;
+
+  /// How it differs from the project as that was at the start. Ignored files, caches, secrets, all that is git's own
+  /// and the paths in `excluded` do not count. Under an overlay, each call also saves the originals of the changed
+  /// files, so that the user may edit them afterwards: call it often.
+  [[nodiscard]] Result<diff::Changes> changes(const std::vector<std::string>& excluded, const Deadline& deadline) const;
+  /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
+  Result<> apply(const std::string& patch, const Deadline& deadline);
+
+ private:
+  Workspace(const Project& project, jail::SharedTree tree);
+  [[nodiscard]] jail::Launch launch() const;
+  [[nodiscard]] jail::Launch tools_launch() const;
+  [[nodiscard]] std::vector<std::string> tools_environment() const;
+
+  const Project* project_;
+  jail::SharedTree tree_;
+  int64_t made_ns_;
+};
+
+}  // namespace smith::workspace
