@@ -1,7 +1,125 @@
+#include <unistd.h>
+
+#include <cstdio>
+#include <memory>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "cli/budget_flags.h"
 #include "cli/commands.h"
+#include "cli/exit_code.h"
+#include "cli/mcp_flags.h"
+#include "cli/model_flags.h"
+#include "cli/progress.h"
+#include "cli/run_view.h"
+#include "cli/sandbox_flags.h"
+#include "run/run_task.h"
+#include "run/simple_tasks.h"
 
 namespace smith::cli {
+namespace {
 
-void add_run_command(Flags& smith) { smith.command("run", "Solve one task"); }
+constexpr size_t kMaxTaskFileBytes = 16 << 20;
+constexpr size_t kMaxGoalBytes = 1 << 20;
+
+struct RunFlags {
+  std::string goal;
+  std::string task_file;
+  bool no_repo = false;
+  std::string output;
+  std::string run_dir;
+  BudgetFlags budget;
+  ModelFlags model;
+  sandbox::Options sandbox;
+  McpOptions mcp;
+};
+
+Result<std::string> read_goal(const std::string& argument, const Deadline& until) {
+  std::string goal = argument;
+  if (argument == "-") {
+    goal = SMITH_TRY(read_all(STDIN_FILENO, kMaxGoalBytes, until).context("the goal on standard input"));
+    goal = SMITH_TRY(decode_text(std::move(goal), kMaxGoalBytes).context("the goal on standard input"));
+  }
+  if (trim(goal).empty()) return fail(Cause::input, "give a goal, or --task-file.\nSee `smith run --help`.");
+  return valid_utf8(trim(goal));
+}
+
+Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags) {
+  if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
+  if (std::error_code ignored; fs::equivalent(flags.task_file, flags.output, ignored))
+    return fail(Cause::input, "--output would replace the task file, {}", flags.task_file);
+  const Json json = SMITH_TRY(read_json_file(flags.task_file, kMaxTaskFileBytes));
+  if (!member(json, "instance_id").is_null())
+    return fail(Cause::input, "{}: this is a SWE-bench task, and this version runs only MBPP ones", flags.task_file);
+  tasks::MbppTask task = SMITH_TRY(tasks::read_mbpp_task(json).context(flags.task_file));
+  return run::new_mbpp_task(std::move(task));
+}
+
+Result<std::unique_ptr<run::Task>> task_from_goal(const RunFlags& flags, const Deadline& until) {
+  std::string goal = SMITH_TRY(read_goal(flags.goal, until));
+  if (!flags.no_repo) return fail(Cause::input, "a goal needs --no-repo");
+  return run::new_question_task(std::move(goal));
+}
+
+/// A pipe gets the exact bytes, and a terminal only what it will display.
+void print_solution(const std::string& solution) {
+  std::string text = ::isatty(STDOUT_FILENO) != 0 ? printable(solution) : solution;
+  if (!text.ends_with('\n')) text += '\n';
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+int exit_code_of_run(const Outcome& outcome) {
+  if (outcome.stop_reason == StopReason::interrupted) return interrupted_exit_code();
+  return outcome.solved() ? kExitSolved : is_failure(outcome.stop_reason) ? kExitFailed : kExitNotSolved;
+}
+
+Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
+  // In this order, because each must outlive those after it.
+  sandbox::Setup setup;
+  std::optional<run::ModelSource> models;
+  const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags));
+
+  run::ModelOptions model_options = SMITH_TRY(resolve_model_options(flags.model));
+  model_options.needs_price = flags.budget.cost_usd.has_value();
+  run::RunOptions options{flags.budget.over(task->info().limits), {flags.run_dir, flags.output}};
+  options.servers = SMITH_TRY(outside_servers(flags.mcp));
+  options.models = [&]() -> Result<const run::ModelSource*> {
+    models = SMITH_TRY(run::ModelSource::open(model_options, progress_on_stderr(), until));
+    return &*models;
+  };
+  setup = SMITH_TRY(sandbox::prepare(flags.sandbox, until));
+
+  RunView view;
+  const run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup, options, view, until));
+  if (finished.outcome.solved()) print_solution(finished.outcome.solution);
+  view.close(finished);
+  if (std::ferror(stdout) != 0)
+    return fail(Cause::system, "cannot write to standard output; the report has the answer");
+  return exit_code_of_run(finished.outcome);
+}
+
+}  // namespace
+
+void add_run_command(Flags& smith) {
+  const auto flags = std::make_shared<RunFlags>();
+  Flags command = smith.command("run", "Solve one task");
+  command.add("goal", "GOAL", flags->goal, "What to do or find out; - reads it from standard input");
+  command.add("--task-file", "FILE", flags->task_file, "An MBPP task, as JSON, in place of a goal");
+  command.add("--no-repo", flags->no_repo, "Answer by computing, with no repository");
+  command.add("--output", "FILE", flags->output, "Write the report here too");
+  command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
+  add_budget_flags(command, flags->budget);
+  add_model_flags(command, flags->model);
+  add_sandbox_flags(command, flags->sandbox);
+  add_mcp_flags(command, flags->mcp);
+  command.footer(
+      "Examples:\n"
+      "  smith run --task-file task.json\n"
+      "  smith run \"How many primes are below a million?\" --no-repo\n\n"
+      "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed.");
+  command.action([flags](const Deadline& until) { return run_one_task(*flags, until); });
+}
 
 }  // namespace smith::cli

@@ -1,0 +1,204 @@
+#include "cli/run_view.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace smith::cli {
+namespace {
+
+constexpr size_t kStatementLines = 10;
+constexpr size_t kOutputLines = 14;
+constexpr int kToolCallsShown = 6;
+
+std::string repeated(std::string_view text, size_t times) {
+  std::string result;
+  while (times-- > 0) result += text;
+  return result;
+}
+
+std::string counted(int64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+/// `read_file("a.py", 10)`, with long arguments cut.
+std::string call_summary(const event::ToolCalled& called) {
+  constexpr size_t kArgumentBytes = 48;
+  std::vector<std::string> arguments;
+  for (const Json& value : parse_json(called.arguments).value_or(Json())) {
+    const std::string text = to_text(value);
+    arguments.push_back(std::string(first_bytes(text, kArgumentBytes)) + (text.size() > kArgumentBytes ? "..." : ""));
+  }
+  return fmt::format("{}({})", called.name, join(arguments, ", "));
+}
+
+std::string verdict_of(const Outcome& outcome) {
+  if (outcome.solved()) return outcome.verified ? "Solved and verified" : "Answered, with no check to verify it";
+  if (outcome.stop_reason == StopReason::interrupted) return "Interrupted";
+  return fmt::format("{}: {}", is_failure(outcome.stop_reason) ? "Failed" : "Not solved", outcome.error.value_or(""));
+}
+
+}  // namespace
+
+Result<> RunView::record(const Event& event) {
+  totals_.add(event);
+  std::visit([this](const auto& each) { show(each); }, event);
+  screen_.flush();
+  return {};
+}
+
+void RunView::stream(std::string_view text) {
+  reply_->paint(text);
+  screen_.flush();
+}
+
+void RunView::line(Ink ink, std::string_view text) {
+  screen_.end_line();
+  screen_.write(ink, replace_all(trim_end(text), "\n", "\n  "));
+  screen_.write(Ink::plain, "\n");
+}
+
+void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines) {
+  const std::string safe = printable(trim_end(text));
+  const std::vector<std::string_view> lines = split_lines(safe);
+  const size_t room = 2 * screen_.width() - 10;
+  for (size_t at = 0; at < lines.size(); ++at) {
+    if (lines.size() > max_lines + 1 && at == max_lines / 2) {
+      line(Ink::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
+      at += lines.size() - max_lines;
+    }
+    line(ink, fmt::format("{}{}{}", mark, first_bytes(lines[at], room), lines[at].size() > room ? "..." : ""));
+  }
+}
+
+void RunView::show(const event::RunStarted& started) {
+  title_ = started.benchmark == "goal" ? "Goal" : fmt::format("Task {} ({})", started.task_id, started.benchmark);
+  limits_ = started.limits;
+}
+
+void RunView::show(const event::ProblemPosed& posed) {
+  start_ = Clock::now();
+  line(Ink::bold, title_);
+  excerpt(Ink::plain, "  ", posed.statement, kStatementLines);
+}
+
+void RunView::show(const event::Warning& warning) { line(Ink::notice, "warning: " + warning.text); }
+
+void RunView::show(const event::RequestSent& sent) {
+  if (sent.step != step_) {
+    step_ = sent.step;
+    const std::string_view rule = screen_.sign("─", "-");
+    screen_.write(Ink::faint, "\n" + repeated(rule, 2));
+    screen_.write(Ink::bold, fmt::format(" Step {} ", step_));
+    screen_.write(Ink::faint, fmt::format("of {} ", limits_.steps));
+    if (sent.model != model_) screen_.write(Ink::faint, fmt::format("{} {} ", repeated(rule, 2), sent.model));
+    screen_.write(Ink::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
+    screen_.end_line();
+  } else if (sent.model != model_) {
+    line(Ink::notice, "  Switching to " + sent.model);
+  }
+  model_ = sent.model;
+  reply_.emplace(screen_);
+  screen_.show_waiting("  thinking...");
+}
+
+void RunView::show(const event::ReplyReceived& reply) {
+  reply_->finish();
+  if (!reply.reasoning.empty())
+    line(Ink::faint, fmt::format("  (after {} of reasoning)", counted(std::ssize(reply.reasoning), "byte")));
+}
+
+void RunView::show(const event::RequestFailed& failed) {
+  reply_->finish();
+  if (failed.advice == Advice::retry)
+    line(Ink::notice, fmt::format("  {} (retry in {:.1f} s)", failed.error, failed.wait_seconds));
+  if (failed.advice == Advice::shrink) line(Ink::notice, "  " + failed.error);
+}
+
+void RunView::show(const event::CodeStarted& started) {
+  tool_calls_ = 0;
+  if (!contains(reply_->code(), printable(started.code))) {
+    line(Ink::faint, "  runs as");
+    ReplyPainter code(screen_, true);
+    code.paint(started.code);
+    code.finish();
+  }
+  screen_.show_waiting("  running...");
+}
+
+void RunView::show(const event::ToolCalled& called) {
+  if (++tool_calls_ > kToolCallsShown) return;
+  excerpt(Ink::number, screen_.sign("  → ", "  -> "), call_summary(called), 2);
+  screen_.show_waiting("  running...");
+}
+
+void RunView::show(const event::CodeFinished& finished) {
+  if (tool_calls_ > kToolCallsShown) line(Ink::faint, "  and " + counted(tool_calls_ - kToolCallsShown, "more call"));
+  const Ink ink = finished.end == StepEnd::completed ? Ink::faint : Ink::bad;
+  excerpt(ink, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
+  screen_.show_waiting("  checking...");
+}
+
+void RunView::show(const event::StepFinished& finished) {
+  if (finished.verdict && !finished.verdict->accepted)
+    excerpt(Ink::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
+  for (const std::string& note : finished.notes) excerpt(Ink::notice, "  ! ", note, 4);
+  if (!finished.verdict || !finished.verdict->accepted) show_budget();
+}
+
+void RunView::show(const event::HistoryShrunk& shrunk) {
+  line(Ink::faint, fmt::format("  History shortened from {} to {} bytes", with_commas(shrunk.bytes_before),
+                               with_commas(shrunk.bytes_after)));
+}
+
+void RunView::show(const event::FreshAttempt& fresh) {
+  screen_.write(Ink::plain, "\n");
+  line(Ink::notice, fmt::format("{}Attempt {} starts afresh: {}", screen_.sign("↻ ", ""), fresh.attempt, fresh.reason));
+}
+
+void RunView::gauge(double used, double limit, const std::string& label) {
+  constexpr size_t kCells = 6;
+  screen_.write(Ink::plain, screen_.column() + kCells + label.size() + 4 > screen_.width() ? "\n  " : "  ");
+  if (screen_.styled()) {
+    const double share = limit > 0 ? std::min(used / limit, 1.0) : 0;
+    const auto full = static_cast<size_t>(std::lround(share * kCells));
+    screen_.write(share > 0.8 ? Ink::notice : Ink::number, repeated("━", full));
+    screen_.write(Ink::faint, repeated("─", kCells - full) + " ");
+  }
+  screen_.write(Ink::faint, label);
+}
+
+void RunView::show_budget() {
+  const Usage used = totals_.usage();
+  const auto tokens = [&](int64_t spent, int64_t limit, std::string_view name) {
+    gauge(static_cast<double>(spent), static_cast<double>(limit),
+          fmt::format("{}{}/{} {}", used.estimated ? "~" : "", with_commas(spent), with_commas(limit), name));
+  };
+  tokens(used.input_tokens, limits_.input_tokens, "in");
+  tokens(used.output_tokens, limits_.output_tokens, "out");
+  const double seconds = seconds_since(start_);
+  gauge(seconds, limits_.seconds, fmt::format("{:.1f}/{} s", seconds, limits_.seconds));
+  const double cost = used.cost_usd.value_or(0);
+  if (limits_.cost_usd) gauge(cost, *limits_.cost_usd, fmt::format("${:.4f}/{}", cost, *limits_.cost_usd));
+  screen_.end_line();
+}
+
+void RunView::close(const run::FinishedRun& finished) {
+  const Outcome& outcome = finished.outcome;
+  const Usage used = totals_.usage();
+  screen_.end_line();
+  screen_.write(Ink::plain, "\n");
+  line(outcome.solved() ? Ink::good : Ink::bad,
+       fmt::format("{}{}", screen_.sign(outcome.solved() ? "✓ " : "✗ ", ""), verdict_of(outcome)));
+  line(Ink::plain,
+       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", counted(step_, "step"),
+                   used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
+                   finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
+  if (!outcome.solved() && !outcome.solution.empty())
+    line(Ink::plain, "  The work so far is kept, unverified, as the report's solution.");
+  line(Ink::faint, "  Report: " + finished.report.string());
+  screen_.flush();
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/reply_painter.h"
+#include "cli/screen.h"
+#include "contract/event.h"
+#include "report/totals.h"
+#include "run/run_task.h"
+
+namespace smith::cli {
+
+/// Shows a run on standard error as it happens.
+class RunView : public EventSink {
+ public:
+  Result<> record(const Event& event) override;
+  void stream(std::string_view text) override;
+
+  /// The verdict, what it took, and where the report is.
+  void close(const run::FinishedRun& finished);
+
+ private:
+  void show(const event::RunStarted& started);
+  void show(const event::ProblemPosed& posed);
+  void show(const event::Warning& warning);
+  void show(const event::RequestSent& sent);
+  void show(const event::ReplyReceived& reply);
+  void show(const event::RequestFailed& failed);
+  void show(const event::CodeStarted& started);
+  void show(const event::ToolCalled& called);
+  void show(const event::CodeFinished& finished);
+  void show(const event::StepFinished& finished);
+  void show(const event::HistoryShrunk& shrunk);
+  void show(const event::FreshAttempt& fresh);
+  void show(const auto& /*other*/) {}
+
+  void line(Ink ink, std::string_view text);
+  /// The first and last lines of `text`, each behind `mark` and cut to the screen.
+  void excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines);
+  void gauge(double used, double limit, const std::string& label);
+  void show_budget();
+
+  Screen screen_;
+  std::optional<ReplyPainter> reply_;
+  report::Totals totals_;
+  std::string title_;
+  Limits limits_;
+  Clock::time_point start_;
+  std::string model_;
+  int64_t step_ = 0;
+  int tool_calls_ = 0;  ///< In this step.
+};
+
+}  // namespace smith::cli

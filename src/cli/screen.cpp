@@ -1,0 +1,56 @@
+#include "cli/screen.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/environment.h"
+#include "base/text.h"
+
+namespace smith::cli {
+
+size_t columns_of(std::string_view text) {
+  return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+Screen::Screen() : styled_(::isatty(STDERR_FILENO) != 0 && !environment("NO_COLOR") && environment("TERM") != "dumb") {}
+
+size_t Screen::width() const {
+  winsize size{};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return 100;
+  return std::clamp<size_t>(size.ws_col, 20, 110);
+}
+
+void Screen::write(Ink ink, std::string_view text) {
+  // The terminal's own sixteen colours, which suit its background, whatever that is.
+  constexpr std::array kCodes{"", "2", "1", "1;32", "31", "33", "35", "32", "36"};
+  const std::string safe = printable(text);
+  if (safe.empty()) return;
+  if (std::exchange(waiting_, false)) pending_ += "\r\033[K";
+  const bool inked = styled_ && ink != Ink::plain;
+  pending_ += inked ? fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<size_t>(ink)), safe) : safe;
+  const size_t line_break = safe.rfind('\n');
+  column_ = line_break == std::string::npos ? column_ + columns_of(safe) : columns_of(safe.substr(line_break + 1));
+}
+
+void Screen::end_line() {
+  if (column_ > 0) write(Ink::plain, "\n");
+}
+
+void Screen::show_waiting(std::string_view text) {
+  if (!styled_) return;
+  end_line();
+  write(Ink::faint, first_bytes(text, width() - 1));
+  column_ = 0;
+  waiting_ = true;
+}
+
+void Screen::flush() {
+  ignore(append_to(STDERR_FILENO, pending_));  // A run goes on when nobody is watching.
+  pending_.clear();
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,131 @@
+#include "run/recorder.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cctype>
+#include <ctime>
+
+#include <fmt/chrono.h>
+
+#include "base/environment.h"
+#include "base/random.h"
+#include "schema/codec.h"
+
+namespace smith::run {
+namespace {
+
+constexpr const char* kJournalName = "journal.jsonl";
+constexpr const char* kReportName = "report.json";
+constexpr const char* kPatchName = "patch.diff";
+constexpr off_t kSpareRoomBytes = 256 << 10;
+
+fs::path new_run_folder(const std::string& task_id) {
+  std::string name = task_id.substr(0, 60);
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, '-');
+  return state_folder() / "runs" /
+         fmt::format("{:%Y%m%d-%H%M%S}-{}-{}", fmt::gmtime(std::time(nullptr)), name, random_hex(3));
+}
+
+/// A place that the user named and that cannot be written is their mistake, unless the disk is full.
+template <class T>
+Result<T> blame_flag(std::string_view flag, Result<T> result) {
+  if (!result && result.error().code != ENOSPC && result.error().code != EDQUOT) result.error().cause = Cause::input;
+  return std::move(result).context(flag);
+}
+
+Result<> check_report_place(const fs::path& path) {
+  std::error_code ignored;
+  if (!path.has_filename() || fs::is_directory(path, ignored))
+    return fail(Cause::input, "{} is a folder; name a file", path.string());
+  if (path.filename() == kJournalName) return fail(Cause::input, "{} is a journal's name", path.string());
+  // A file is replaced by a rename, which needs its folder. A device or a pipe is written in place.
+  const fs::path folder = fs::absolute(path, ignored).parent_path();
+  const bool in_place = fs::is_other(path, ignored);
+  if (!in_place) SMITH_TRY(make_folders(folder));
+  if (::access((in_place ? path : folder).c_str(), W_OK) != 0) return fail_errno("cannot write {}", path.string());
+  return {};
+}
+
+Result<journal::Writer> start_journal(const fs::path& folder) {
+  SMITH_TRY(make_folders(folder));
+  return journal::Writer::create(folder / kJournalName);
+}
+
+}  // namespace
+
+Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, EventSink& view) {
+  if (!destination.output.empty()) SMITH_TRY(blame_flag("--output", check_report_place(destination.output)));
+  const bool named = !destination.folder.empty();
+  const fs::path folder = named ? destination.folder : new_run_folder(task_id);
+  std::error_code ignored;
+  const bool made = !fs::exists(folder, ignored);
+  journal::Writer journal = SMITH_TRY(named ? blame_flag("--run-dir", start_journal(folder)) : start_journal(folder));
+  if (!named) fs::permissions(folder, fs::perms::owner_all, ignored);  // It will quote the user's code.
+  return Recorder({folder, destination.output}, made, std::move(journal), view);
+}
+
+Recorder::Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view)
+    : destination_(std::move(destination)),
+      made_folder_(made_folder),
+      journal_(std::move(journal)),
+      view_(&view),
+      spare_room_(::open(folder().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)) {
+  // Not every file system can do this, and a run can go without it.
+  if (spare_room_) ignore(::fallocate(spare_room_.get(), 0, 0, kSpareRoomBytes));
+}
+
+Result<> Recorder::record(const Event& event) {
+  const std::string time = journal::timestamp();
+  Result<> written = journal_.append(event, time);
+  // What has happened belongs in the report even so. What was only announced will now not be done.
+  const bool announces = std::holds_alternative<event::RequestSent>(event) ||
+                         std::holds_alternative<event::CodeStarted>(event) ||
+                         std::holds_alternative<event::ToolCalled>(event);
+  if (written || !announces) {
+    report_.add(event, time);
+    ignore(view_->record(event));
+  }
+  return written;
+}
+
+Result<> Recorder::save_patch(const std::string& patch) {
+  if (patch == saved_patch_) return {};
+  const std::string file = fmt::format("patches/{}.diff", ++patches_);
+  SMITH_TRY(make_folders(folder() / "patches"));
+  SMITH_TRY(write_file(folder() / file, patch));
+  std::error_code ignored;
+  if (patch.empty()) fs::remove(folder() / kPatchName, ignored);
+  if (!patch.empty()) SMITH_TRY(write_file(folder() / kPatchName, patch));
+  saved_patch_ = patch;
+  return record(event::PatchSaved{file});
+}
+
+Result<> Recorder::write_report(const fs::path& path) const {
+  Result<> written = write_file(path, to_pretty_text(report_.to_json()) + "\n");
+  for (const size_t step_text_bytes : {2'000, 100})
+    if (!written) written = write_file(path, to_text(report_.to_json(step_text_bytes)) + "\n");
+  return written;
+}
+
+Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
+  spare_room_.reset();
+  if (const Result<> noted = record(finished); !noted && finished.outcome.error != noted.error().message)
+    ignore(record(event::Warning{noted.error().message}));
+  const fs::path own = folder() / kReportName;
+  const Result<> written = write_report(own);
+  if (destination_.output.empty()) return written ? Result<fs::path>(own) : fail(written.error());
+
+  if (!written) ignore(view_->record(event::Warning{written.error().message}));
+  const Result<> copied = write_report(destination_.output);
+  if (copied) return destination_.output;
+  return fail(Cause::system, "{}{}", copied.error().message, written ? "; the report is at " + own.string() : "");
+}
+
+void Recorder::discard() {
+  std::error_code ignored;
+  fs::remove(folder() / kJournalName, ignored);
+  if (made_folder_) fs::remove(folder(), ignored);
+}
+
+}  // namespace smith::run

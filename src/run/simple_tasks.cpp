@@ -1,0 +1,94 @@
+#include "run/simple_tasks.h"
+
+#include <optional>
+
+#include "mcp/server.h"
+#include "tasks/goal.h"
+#include "tasks/mbpp_verifier.h"
+
+namespace smith::run {
+namespace {
+
+/// Every later request pays for a step's output again, out of 6,000 tokens.
+constexpr size_t kMbppOutputBytes = 1'500;
+
+struct MbppTestArguments {
+  std::string code;
+  std::optional<std::vector<std::string>> test_list;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("code", &MbppTestArguments::code),
+                      schema::optional("test_list", &MbppTestArguments::test_list)};
+  }
+};
+
+class FunctionTask : public Task {
+ public:
+  explicit FunctionTask(tasks::MbppTask task) : task_(std::move(task)) {}
+
+  [[nodiscard]] TaskInfo info() const override {
+    return {task_.id,
+            "mbpp",
+            tasks::kMbppLimits,
+            {{"task_id", task_.id},
+             {"task_definition", task_.description},
+             {"function_definition", task_.signature},
+             {"test_imports", task_.imports},
+             {"test_setup_code", task_.setup},
+             {"test_list", task_.tests}}};
+  }
+
+  Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
+                                        const Deadline& deadline) override {
+    verifier_.emplace(task_, setup);
+    SMITH_TRY(verifier_->check_task(deadline));
+    mcp::Server server("mbpp");
+    server.add_tool<MbppTestArguments>({"run_tests", "Tests source text.", {.read_only = true}},
+                                       [this](const MbppTestArguments& arguments, const mcp::Call& call) {
+                                         return verifier_->run_tests(arguments.code, arguments.test_list,
+                                                                     call.deadline);
+                                       });
+    SMITH_TRY(tools.add(std::move(server), deadline));
+    return sandbox::Surroundings{.output_bytes = kMbppOutputBytes};
+  }
+
+  Result<Problem> pose(const std::string& manual, const Deadline& /*deadline*/) override {
+    return tasks::mbpp_problem(task_, manual);
+  }
+
+  Verifier& verifier() override { return *verifier_; }
+
+ private:
+  tasks::MbppTask task_;
+  std::optional<tasks::MbppVerifier> verifier_;
+};
+
+class QuestionTask : public Task {
+ public:
+  explicit QuestionTask(std::string goal) : goal_(std::move(goal)) {}
+
+  [[nodiscard]] TaskInfo info() const override { return {"question", "goal", tasks::kGoalLimits, {{"goal", goal_}}}; }
+
+  Result<sandbox::Surroundings> prepare(const sandbox::Setup& /*setup*/, McpToolbox& /*tools*/,
+                                        const Deadline& /*deadline*/) override {
+    return sandbox::Surroundings{};
+  }
+
+  Result<Problem> pose(const std::string& manual, const Deadline& /*deadline*/) override {
+    return tasks::question_problem(goal_, manual);
+  }
+
+  Verifier& verifier() override { return verifier_; }
+
+ private:
+  std::string goal_;
+  tasks::UncheckedAnswer verifier_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> new_mbpp_task(tasks::MbppTask task) { return std::make_unique<FunctionTask>(std::move(task)); }
+
+std::unique_ptr<Task> new_question_task(std::string goal) { return std::make_unique<QuestionTask>(std::move(goal)); }
+
+}  // namespace smith::run
