@@ -10,6 +10,7 @@ namespace {
 
 void add_commands(Flags& smith) {
   add_run_command(smith);
+  add_apply_command(smith);
   add_sandbox_command(smith);
   add_grade_command(smith);
 }

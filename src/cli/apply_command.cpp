@@ -1,0 +1,42 @@
+#include <memory>
+
+#include "base/environment.h"
+#include "cli/commands.h"
+#include "cli/exit_code.h"
+#include "cli/repo_flags.h"
+
+namespace smith::cli {
+namespace {
+
+struct ApplyFlags {
+  std::string run;
+  bool force = false;
+};
+
+/// A run is named by its folder, by a file in that, or by its name among the runs that we keep.
+Result<fs::path> folder_of_run(const fs::path& run) {
+  std::error_code error;
+  if (fs::is_regular_file(run, error)) return fs::absolute(run, error).parent_path();
+  for (const fs::path& folder : {run, state_folder() / "runs" / run}) {
+    if (fs::is_directory(folder, error)) return folder;
+  }
+  return fail(Cause::input, "there is no run at {}. Give the folder that `smith run` printed.", run.string());
+}
+
+}  // namespace
+
+void add_apply_command(Flags& smith) {
+  const auto flags = std::make_shared<ApplyFlags>();
+  Flags command = smith.command("apply", "Write a run's patch to the tree that it was made for");
+  command.add("run", "RUN", flags->run, "The run's folder");
+  command.require("run");
+  command.add("--force", flags->force, "Apply it even though the run did not end solved");
+  command.footer("All of the patch is applied, or none. It is refused if one of its files has changed since the run.");
+  command.action([flags](const Deadline& until) -> Result<int> {
+    const fs::path folder = SMITH_TRY(folder_of_run(flags->run));
+    SMITH_TRY(apply_and_tell(folder, flags->force, until));
+    return kExitSolved;
+  });
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,55 @@
+#include "cli/repo_flags.h"
+
+#include <cstdio>
+
+#include "base/text.h"
+#include "run/repo_record.h"
+#include "run/repo_task.h"
+#include "workspace/project.h"
+
+namespace smith::cli {
+namespace {
+
+constexpr const char* kRepoHeading = "Repository";
+
+Result<fs::path> chosen_repository(const RepoFlags& flags) {
+  if (!flags.repo.empty()) return workspace::find_root(flags.repo);
+  if (const std::optional<fs::path> top = workspace::enclosing_work_tree(".")) return *top;
+  return fail(Cause::input, "this folder is not in a git work tree. Name a folder with --repo, or pass --no-repo.");
+}
+
+}  // namespace
+
+void add_repo_flags(const Flags& command, RepoFlags& flags) {
+  Flags group = command.group(kRepoHeading);
+  group.add("--repo", "DIR", flags.repo, "The folder to work on; by default the enclosing git work tree");
+  group.add("--no-repo", flags.no_repo, "Work with no repository");
+  group.add("--check", "CMD", flags.check, "A shell command that must pass with the patch, such as \"pytest -q\"");
+  group.add("--hide", "GLOB", flags.hide, "More files to keep from the model; may repeat");
+  group.add("--reveal", "GLOB", flags.reveal, "Files to show though they look like secrets; may repeat");
+}
+
+void add_apply_flag(const Flags& command, RepoFlags& flags) {
+  command.group(kRepoHeading).add("--apply", flags.apply, "Write the patch to your tree if the task is solved");
+}
+
+Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags) {
+  if (flags.no_repo && flags.any_given()) {
+    return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply, --hide or --reveal");
+  }
+  if (flags.no_repo) return nullptr;
+  const fs::path root = SMITH_TRY(chosen_repository(flags));
+  return run::new_repo_task({goal, root, std::string(trim(flags.check)), flags.hide, flags.reveal});
+}
+
+Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {
+  const run::RepoRecord record = SMITH_TRY(run::apply_run(run_folder, force, until));
+  const size_t count = record.files.size();
+  const std::string news =
+      count == 0 ? "The run changed nothing, so there is nothing to apply."
+                 : fmt::format("Applied the patch to {} file{} in {}.", count, count == 1 ? "" : "s", record.path);
+  std::fprintf(stderr, "%s\n", printable(news).c_str());
+  return {};
+}
+
+}  // namespace smith::cli

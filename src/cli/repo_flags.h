@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/flags.h"
+#include "run/task.h"
+
+namespace smith::cli {
+
+struct RepoFlags {
+  std::string repo;
+  bool no_repo = false;
+  std::string check;
+  std::vector<std::string> hide;
+  std::vector<std::string> reveal;
+  bool apply = false;
+
+  /// Whether any flag was given that only work on a repository has a use for.
+  [[nodiscard]] bool any_given() const {
+    return !repo.empty() || !check.empty() || !hide.empty() || !reveal.empty() || apply;
+  }
+};
+
+/// Adds all but --apply.
+void add_repo_flags(const Flags& command, RepoFlags& flags);
+void add_apply_flag(const Flags& command, RepoFlags& flags);
+
+/// The task of reaching `goal` in the repository that the flags name, or else in the enclosing git work tree. Null
+/// under --no-repo. To have none of the three is an input error.
+Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags);
+
+/// Applies the patch in a run's folder, and says so on standard error. For --apply, call it after a solved run.
+Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until);
+
+}  // namespace smith::cli

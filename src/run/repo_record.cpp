@@ -1,0 +1,43 @@
+#include "run/repo_record.h"
+
+#include "schema/codec.h"
+#include "workspace/apply.h"
+
+namespace smith::run {
+namespace {
+
+constexpr size_t kMaxSavedBytes = 512 << 20;
+
+std::string doubt_about(const RepoRecord& record) {
+  if (record.verification) return "failed its check";
+  return record.check ? "was never verified" : "is unfinished";
+}
+
+}  // namespace
+
+Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline& deadline) {
+  const fs::path file = folder / "report.json";
+  const Json report = SMITH_TRY(read_json_file(file, kMaxSavedBytes));
+  if (member(report, "format_version") != 1) {
+    return fail(Cause::input, "{} is not a report that this version of smith can read", file.string());
+  }
+  if (member(report, "repository").is_null()) {
+    return fail(Cause::input, "the run in {} did not work on a repository", folder.string());
+  }
+  RepoRecord record = SMITH_TRY(schema::read<RepoRecord>(member(report, "repository")).context(file.string()));
+  if (record.files.empty()) return record;
+
+  const fs::path saved = folder / "patch.diff";
+  if (member(report, "success") != true && !force) {
+    return fail(Cause::input, "nothing was applied: {} {}. To apply it anyway, add --force.", saved.string(),
+                doubt_about(record));
+  }
+  const std::string patch = SMITH_TRY(read_file(saved, kMaxSavedBytes));
+  const Result<> applied =
+      workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch, record.files, deadline);
+  if (applied) return record;
+  return fail(applied.error().cause, "nothing was applied: {}. The patch is in {}", applied.error().message,
+              saved.string());
+}
+
+}  // namespace smith::run

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/deadline.h"
+#include "base/files.h"
+#include "workspace/diff/changes.h"
+
+namespace smith::run {
+
+/// One run of the check, in a report.
+struct CheckRecord {
+  bool passed = false;
+  std::string ending;
+  std::string summary;
+  std::vector<std::string> failures;
+  std::vector<std::string> failed_before;
+
+  static constexpr auto fields() {
+    using schema::required;
+    return std::tuple{required("passed", &CheckRecord::passed), required("ending", &CheckRecord::ending),
+                      required("summary", &CheckRecord::summary), required("failures", &CheckRecord::failures),
+                      required("failed_before", &CheckRecord::failed_before)};
+  }
+};
+
+/// The member "repository" of a report, whose `format_version` covers it. Paths are through `encode_path`.
+struct RepoRecord {
+  std::string path;
+  std::vector<workspace::diff::ChangedFile> files;  ///< Those of patch.diff.
+  std::optional<std::string> check;
+  std::optional<CheckRecord> baseline;
+  std::optional<CheckRecord> verification;  ///< Of this very patch, on a clean workspace.
+  std::vector<std::string> changed_tests;
+  std::vector<std::string> hidden;
+  std::optional<std::string> copied_because;
+  std::optional<std::string> summary;  ///< The model's own words.
+
+  static constexpr auto fields() {
+    using schema::optional;
+    return std::tuple{schema::required("path", &RepoRecord::path),
+                      schema::required("files", &RepoRecord::files),
+                      optional("check", &RepoRecord::check),
+                      optional("baseline", &RepoRecord::baseline),
+                      optional("verification", &RepoRecord::verification),
+                      optional("changed_tests", &RepoRecord::changed_tests),
+                      optional("hidden", &RepoRecord::hidden),
+                      optional("copied_because", &RepoRecord::copied_because),
+                      optional("summary", &RepoRecord::summary)};
+  }
+};
+
+/// Applies the patch in a run's folder to the tree that it was made for, all or nothing. Without `force`, the run must
+/// have ended solved. Gives the run's record, which has no files if there was nothing to apply.
+Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
+
+}  // namespace smith::run

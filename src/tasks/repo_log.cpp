@@ -1,0 +1,191 @@
+#include "tasks/repo_log.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "base/clip.h"
+#include "base/text.h"
+
+namespace smith::tasks {
+namespace {
+
+using LogLines = std::vector<std::string_view>;
+
+constexpr size_t kMaxLogFailures = 2000;
+constexpr size_t kMaxDetailBytes = 900;
+
+/// A line that names a failed test, between `opening` and `closing` or the line's end.
+struct FailureLine {
+  std::string_view opening;
+  std::string_view closing;
+  std::string_view ending;  ///< The line must end so.
+};
+constexpr std::array kFailureLines = std::to_array<FailureLine>({
+    {"--- FAIL: ", " ("},              // Go
+    {"test ", " ... ", "... FAILED"},  // cargo
+    {"[  FAILED  ] ", " (", " ms)"},   // GoogleTest
+    {"not ok ", " # "},                // TAP
+});
+
+/// The words between two runs of `fill`, as in "===== FAILURES =====".
+std::string_view banner_title(std::string_view line, char fill) {
+  line = trim(line);
+  const size_t first = line.find_first_not_of({&fill, 1});
+  const size_t last = line.find_last_not_of({&fill, 1});
+  if (first == 0 || first == std::string_view::npos || last + 1 == line.size() || line[first] != ' ') return {};
+  const std::string_view title = trim(line.substr(first, last + 1 - first));
+  return title.starts_with("_ ") || title == "_" ? std::string_view() : title;
+}
+
+/// The sum of the numbers that stand before any of `words`, as in "1 failed, 3 passed in 0.1s".
+int64_t count_before(std::string_view line, std::initializer_list<std::string_view> words) {
+  const LogLines pieces = split(line, ' ');
+  int64_t total = 0;
+  for (size_t at = 1; at < pieces.size(); ++at) {
+    int number = 0;
+    std::from_chars(pieces[at - 1].begin(), pieces[at - 1].end(), number);
+    if (std::ranges::any_of(words, [&](std::string_view word) { return pieces[at].starts_with(word); }))
+      total += number;
+  }
+  return total;
+}
+
+void find_summary(const LogLines& lines, TestLog& log) {
+  for (size_t at = lines.size(); at-- > 0;) {
+    const std::string_view title = banner_title(lines[at], '=');
+    const std::string_view line = title.empty() ? trim(lines[at]) : title;
+    // sympy may wrap the time onto the next line.
+    const bool is_sympy = line.starts_with("tests finished:");
+    if (line.size() > 200 || !(is_sympy || contains(line, " in "))) continue;
+    if (line.starts_with("Ran ") && contains(line, " test")) {
+      const std::string_view verdict = at + 2 < lines.size() ? first_bytes(lines[at + 2], 100) : "";
+      int skipped = 0;
+      if (const size_t start = verdict.find("skipped="); start != std::string_view::npos) {
+        std::from_chars(verdict.begin() + start + 8, verdict.end(), skipped);
+      }
+      log.summary = fmt::format("{}: {}", line.substr(0, line.rfind(" in ")), verdict);
+      log.tests_run = count_before(line, {"test"}) - skipped;
+      return;
+    }
+    const int64_t run = count_before(line, {"passed", "failed", "exception"});
+    const bool is_timed = is_sympy || line.ends_with('s') || line.ends_with(')');
+    if (is_timed &&
+        (run > 0 || line.starts_with("no tests ran") || count_before(line, {"skipped", "error", "desel"}) > 0)) {
+      log.summary = line.substr(0, line.rfind(" in "));
+      if (log.summary.ends_with(',')) log.summary.pop_back();
+      log.tests_run = run;
+      return;
+    }
+  }
+}
+
+/// Of pytest's long form: the lines that failed, the errors, and where they are. Of a traceback: its end.
+std::string detail_of(const LogLines& section) {
+  const auto is_error = [](std::string_view line) { return line.starts_with("E "); };
+  const bool is_pytest = std::ranges::any_of(section, is_error);
+  std::string text;
+  for (const std::string_view line : section) {
+    if (is_pytest && line.starts_with("---") && contains(line, " Captured ")) break;
+    const bool is_place = !line.starts_with(' ') && contains(line.substr(0, line.find(' ')), ".py:");
+    const bool is_noise = line.find_first_not_of(" -_^~") == std::string_view::npos || line.starts_with("Traceback");
+    if (is_pytest ? is_error(line) || is_place || line.starts_with('>') : !is_noise) {
+      text += fmt::format("{}\n", trim_end(first_bytes(line, 200)));
+    }
+  }
+  if (text.size() <= kMaxDetailBytes) return std::string(trim_end(text));
+  const std::string_view head = first_bytes(text, kMaxDetailBytes / 3);
+  const std::string_view tail = last_bytes(text, kMaxDetailBytes * 2 / 3);
+  return fmt::format("{}\n...{}", head.substr(0, head.rfind('\n')), trim_end(tail.substr(tail.find('\n'))));
+}
+
+/// The reports that pytest and sympy head with underscores, and unittest with "FAIL:".
+std::vector<TestLog::Failure> find_sections(const LogLines& lines) {
+  std::vector<TestLog::Failure> sections;
+  LogLines body;
+  bool is_open = false;
+  for (size_t at = 0; at <= lines.size() && sections.size() < kMaxLogFailures; ++at) {
+    const std::string_view line = at < lines.size() ? lines[at] : "====";
+    std::string_view title = banner_title(line, '_');
+    if (at > 0 && lines[at - 1].starts_with("=====") && (line.starts_with("FAIL: ") || line.starts_with("ERROR: "))) {
+      title = line.substr(line.find(' ') + 1);
+    }
+    if (title.empty() && !line.starts_with("==") && !line.starts_with("Ran ") && !contains(line, "tests finished:")) {
+      body.push_back(line);
+      continue;
+    }
+    if (is_open) sections.back().detail = detail_of(body);
+    body.clear();
+    if (banner_title(line, '=') == "PASSES") break;
+    is_open = !title.empty() && title != "summary";
+    if (is_open) sections.push_back({std::string(first_bytes(title, 200))});
+  }
+  return sections;
+}
+
+/// pytest's closing list is the surer one: tests of a test runner print reports of their own.
+std::vector<TestLog::Failure> find_listed(const LogLines& lines, const std::vector<TestLog::Failure>& sections) {
+  std::vector<TestLog::Failure> listed;
+  for (const std::string_view line : lines) {
+    if (banner_title(line, '=') == "short test summary info") listed.clear();
+    if (!(line.starts_with("FAILED ") || line.starts_with("ERROR ")) || !contains(line, ".py")) continue;
+    const std::string_view rest = line.substr(line.find(' ') + 1);
+    if (listed.size() < kMaxLogFailures)
+      listed.push_back({std::string(first_bytes(rest, std::min<size_t>(rest.find(" - "), 200)))});
+  }
+  for (TestLog::Failure& failure : listed) {
+    const size_t colons = failure.name.find("::");
+    const std::string title =
+        colons == std::string::npos ? failure.name : replace_all(failure.name.substr(colons + 2), "::", ".");
+    const auto section = std::ranges::find_if(
+        sections, [&](const TestLog::Failure& each) { return each.name == title || each.name.ends_with(" " + title); });
+    if (section != sections.end()) failure.detail = section->detail;
+  }
+  return listed;
+}
+
+std::vector<TestLog::Failure> find_named(const LogLines& lines) {
+  std::vector<TestLog::Failure> named;
+  for (std::string_view line : lines) {
+    line = trim(line);
+    for (const FailureLine& row : kFailureLines) {
+      if (!line.starts_with(row.opening) || !line.ends_with(row.ending) || named.size() == kMaxLogFailures) continue;
+      std::string_view name = line.substr(row.opening.size());
+      // TAP numbers its tests, and the numbers shift when one is added.
+      name.remove_prefix(std::min(name.find_first_not_of("0123456789 -"), name.size()));
+      named.push_back({std::string(first_bytes(name.substr(0, name.find(row.closing)), 200))});
+    }
+  }
+  return named;
+}
+
+bool reports_a_pass(std::string_view line) {
+  line = trim(line);
+  return line.empty() || line.ends_with(" ok") || line.starts_with("ok ") || line.starts_with("PASSED ") ||
+         line.starts_with("--- PASS") || line.starts_with("=== RUN") || line.starts_with("[       OK ]") ||
+         line.starts_with("[ RUN      ]");
+}
+
+}  // namespace
+
+TestLog read_test_log(std::string_view output) {
+  const std::string text = printable(output);
+  const LogLines lines = split_lines(text);
+  TestLog log;
+  find_summary(lines, log);
+  std::vector<TestLog::Failure> sections = find_sections(lines);
+  log.failures = find_listed(lines, sections);
+  if (log.failures.empty()) log.failures = std::move(sections);
+  if (log.failures.empty()) log.failures = find_named(lines);
+  std::set<std::string> seen;
+  std::erase_if(log.failures, [&](const TestLog::Failure& failure) { return !seen.insert(failure.name).second; });
+
+  Clip rest(2400);
+  for (const std::string_view line : lines) {
+    if (!reports_a_pass(line)) rest.append(fmt::format("{}\n", first_bytes(line, 300)));
+  }
+  log.rest = trim_end(rest.text());
+  return log;
+}
+
+}  // namespace smith::tasks

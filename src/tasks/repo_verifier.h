@@ -1,0 +1,41 @@
+#pragma once
+
+#include "contract/verifier.h"
+#include "tasks/repo_work.h"
+
+namespace smith::tasks {
+
+/// Judges the workspace's own patch when the model calls `final_answer`. With a check, it accepts only a patch that
+/// passes on a clean workspace. Where nothing changed, the answer is the model's text.
+class RepoVerifier : public Verifier {
+ public:
+  /// The last submission that was judged.
+  struct Submission {
+    workspace::diff::Changes changes;
+    std::string summary;  ///< The argument of `final_answer`.
+    std::optional<CheckResult> result;
+    bool accepted = false;
+  };
+
+  /// `work` must outlive it.
+  explicit RepoVerifier(RepoWork& work) : work_(work) {}
+
+  Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
+                                        const Deadline& deadline) override;
+  void reset() override {}
+
+  [[nodiscard]] const std::optional<Submission>& submission() const { return submission_; }
+
+ private:
+  Result<Verdict> judge(const std::string& summary, const Deadline& deadline);
+
+  RepoWork& work_;
+  std::optional<Submission> submission_;
+  bool doubted_empty_patch_ = false;
+};
+
+/// Those of `files` that are tests, or can change which tests run or how they are judged. Paths are as in `files`.
+std::vector<std::string> test_files_among(const std::vector<workspace::diff::ChangedFile>& files,
+                                          std::string_view check);
+
+}  // namespace smith::tasks
