@@ -1,0 +1,87 @@
+"""The kinds of user and host that the sandbox must hold on."""
+
+import os
+import select
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support.smith import BUILD, Smith
+
+ORDINARY_ID = 61234
+USERS = ["root", "ordinary"]
+
+# A command prefix under which the kernel really refuses user namespaces. The setting changes in a new namespace only.
+NO_USER_NAMESPACES = (
+    *("unshare", "--user", "--map-current-user", "--keep-caps", "sh", "-c"),
+    'echo 0 > /proc/sys/user/max_user_namespaces && exec setpriv --inh-caps=-all --ambient-caps=-all "$@"',
+    "sh",
+)
+
+
+@contextmanager
+def public_build():
+    """A copy of the build that any user can run, wherever the clone lies."""
+    with tempfile.TemporaryDirectory(prefix="smith-test-build-") as name:
+        Path(name).chmod(0o755)
+        for part in ("bin", "libexec"):
+            shutil.copytree(BUILD / part, Path(name) / part)
+        yield Path(name)
+
+
+@contextmanager
+def smith_as(user, build):
+    """A `Smith` that runs as `user`, in a folder of that user's own."""
+    if user == "root" and os.getuid() != 0:
+        pytest.skip("needs root")
+    switch = user == "ordinary" and os.getuid() == 0
+    with tempfile.TemporaryDirectory(prefix="smith-test-") as name:
+        if switch:
+            os.chown(name, ORDINARY_ID, ORDINARY_ID)
+        identity = {"user": ORDINARY_ID, "group": ORDINARY_ID, "extra_groups": []} if switch else {}
+        yield Smith(Path(name), build, **identity)
+
+
+def give_to(smith, path):
+    """Makes a file or a tree that the test wrote belong to the user that `smith` runs as."""
+    if "user" in smith.popen:
+        subprocess.run(["chown", "-R", "-h", f"{ORDINARY_ID}:{ORDINARY_ID}", path], check=True)
+    return path
+
+
+def descendants(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        try:
+            children = listing.read_text().split()
+        except OSError:
+            continue
+        for child in map(int, children):
+            found += [child, *descendants(child)]
+    return found
+
+
+@contextmanager
+def expect_to_end(pids):
+    """Fails unless each process ends once the block is over."""
+    handles = [os.pidfd_open(pid) for pid in pids]
+    try:
+        yield
+        for pid, handle in zip(pids, handles, strict=True):
+            assert select.select([handle], [], [], 60)[0], f"process {pid} lives on"
+    finally:
+        for handle in handles:
+            os.close(handle)
+
+
+def eventually(condition, what):
+    give_up = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < give_up, f"never happened: {what}"
+        time.sleep(0.02)
+    return value
