@@ -95,8 +95,9 @@ class Loop {
   Result<tl::expected<Usage, Stop>> reserve(const ModelInfo& model) {
     const int64_t steps_left = limits_.steps - step_ + 1;
     const auto fit = [&](Conversation& conversation) {
-      const bool cheap = problem_.fresh_attempts && conversation.steps() == 0 && steps_left > 1;
-      return window_.fit(conversation, model, budget_, pacing_.output_cap(budget_.output_left(), cheap), steps_left);
+      const bool cheap = problem_.fresh_attempts && conversation.steps() == 0;
+      const int64_t cap = pacing_.output_cap(budget_.output_left(), steps_left, cheap);
+      return window_.fit(conversation, model, budget_, cap, steps_left);
     };
     const auto before = static_cast<int64_t>(conversation_.bytes());
     tl::expected<Usage, Stop> reserved = fit(conversation_);

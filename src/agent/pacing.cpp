@@ -7,9 +7,11 @@
 
 namespace smith::agent {
 
-int64_t Pacing::output_cap(int64_t output_left, bool cheap) const {
+int64_t Pacing::output_cap(int64_t output_left, int64_t steps_left, bool cheap) const {
   if (reasons_ || (was_cut_ && !cheap)) return tuning::kLargestCap;
-  if (!replied_) return tuning::kUsualCap;  // It may yet turn out to reason.
+  if (steps_left == 1) return tuning::kUsualCap;  // There is nothing to save for.
+  // It may yet turn out to reason, so it gets nearly all. Closing a runaway's stream does not always save the rest.
+  if (!replied_) return std::min(output_left - output_left / tuning::kHeldBackPart, tuning::kUsualCap);
   const int64_t like_earlier = std::max(tuning::kSmallestCap, longest_ * tuning::kCapPerLongestReply);
   if (cheap && longest_ > 0) return std::min(like_earlier, tuning::kUsualCap);
   return std::min(std::max(like_earlier, output_left / 2), tuning::kUsualCap);

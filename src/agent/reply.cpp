@@ -39,7 +39,8 @@ Use use_of(const Block& block, std::string_view code) {
   const std::vector<Statement> statements = statements_of(code);
   if (statements.empty() || is_diff(code) || (!block.tagged_python() && !block.tag.empty())) return Use::none;
   if (code.starts_with("Traceback (") || code.starts_with("File \"") || code.starts_with(">>>")) return Use::none;
-  if (block.tag.empty() && !std::ranges::all_of(statements, &Statement::plausible)) return Use::none;
+  if (block.tag.empty() && 2 * std::ranges::count_if(statements, &Statement::plausible) <= std::ssize(statements))
+    return Use::none;
   const Statement& first = statements.front();
   if (first.complete && !first.plausible()) return Use::quotation;
 

@@ -24,6 +24,7 @@ inline constexpr int kStuckRepeatsWithFreshAttempts = 5;
 inline constexpr int64_t kUsualCap = 8'192;
 inline constexpr int64_t kLargestCap = 32'000;  ///< For a model that reasons, or whose reply was cut.
 inline constexpr int64_t kSmallestCap = 200;
+inline constexpr int64_t kHeldBackPart = 6;  ///< The first reply leaves one part in so many of the budget.
 inline constexpr int64_t kCapPerLongestReply = 3;
 
 // A model that writes this much after its code is from then on stopped at the closing fence, by the server. That

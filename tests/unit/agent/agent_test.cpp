@@ -122,7 +122,7 @@ TEST_F(Loop, ARunawayReplyLeavesBudgetForAnother) {
 
 TEST_F(Loop, CapsLaterRepliesUnlessTheModelReasons) {
   play({block("a"), block("answer 9")});
-  EXPECT_EQ(sent[0].cap, 1'500);
+  EXPECT_EQ(sent[0].cap, 1'250);
   EXPECT_LT(sent[1].cap, 800);
   sent.clear();
   play({"<think>hm</think>" + block("a"), block("answer 9")});

@@ -47,6 +47,7 @@ TEST(Reply, TakesAFenceInAnyState) {
       {"I will use a ```python block now.\n```python\nprint(1)\n```", "print(1)", ""},
       {"```python\ndef f(:\n```", "def f(:", ""},
       {"```\nprint(1)\n```", "print(1)", "no `python` tag"},
+      {"```\nx = 1\nprint(x)\n1/0\n```", "x = 1\nprint(x)\n1/0", "no `python` tag"},
       {"```python\nprint(1)\n", "print(1)", "not closed"},
       {"```python\nprint(1)\n<end_code>", "print(1)", "not closed"},
       {"```python\nprint(1)\n\nThis prints the number.", "print(1)", "not closed"},
