@@ -105,7 +105,7 @@ Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
 void add_run_command(Flags& smith) {
   const auto flags = std::make_shared<RunFlags>();
   Flags command = smith.command("run", "Solve one task");
-  command.add("goal", "GOAL", flags->goal, "What to do or find out; - reads it from standard input");
+  command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
   command.add("--task-file", "FILE", flags->task_file, "An MBPP task, as JSON, in place of a goal");
   command.add("--no-repo", flags->no_repo, "Answer by computing, with no repository");
   command.add("--output", "FILE", flags->output, "Write the report here too");

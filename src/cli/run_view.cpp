@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kStatementLines = 10;
 constexpr size_t kOutputLines = 14;
+constexpr size_t kLineBytes = 300;
 constexpr int kToolCallsShown = 6;
 
 std::string repeated(std::string_view text, size_t times) {
@@ -22,14 +23,25 @@ std::string counted(int64_t number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
 }
 
+std::string shortened(std::string_view text, size_t max_bytes) {
+  return text.size() <= max_bytes ? std::string(text) : fmt::format("{}...", first_bytes(text, max_bytes - 3));
+}
+
+/// Removes and gives as much of `text` as fits in a row, broken at a space where there is one near.
+std::string_view take_row(std::string_view& text, size_t room) {
+  std::string_view row = first_bytes(text, room);
+  const size_t space = row.rfind(' ');
+  if (row.size() < text.size() && space != std::string_view::npos && space > room / 2) row = row.substr(0, space + 1);
+  text.remove_prefix(row.size());
+  return row;
+}
+
 /// `read_file("a.py", 10)`, with long arguments cut.
 std::string call_summary(const event::ToolCalled& called) {
   constexpr size_t kArgumentBytes = 48;
   std::vector<std::string> arguments;
-  for (const Json& value : parse_json(called.arguments).value_or(Json())) {
-    const std::string text = to_text(value);
-    arguments.push_back(std::string(first_bytes(text, kArgumentBytes)) + (text.size() > kArgumentBytes ? "..." : ""));
-  }
+  for (const Json& value : parse_json(called.arguments).value_or(Json()))
+    arguments.push_back(shortened(to_text(value), kArgumentBytes));
   return fmt::format("{}({})", called.name, join(arguments, ", "));
 }
 
@@ -62,13 +74,16 @@ void RunView::line(Ink ink, std::string_view text) {
 void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines) {
   const std::string safe = printable(trim_end(text));
   const std::vector<std::string_view> lines = split_lines(safe);
-  const size_t room = 2 * screen_.width() - 10;
+  const size_t room = screen_.styled() ? screen_.width() - columns_of(mark) - 1 : kLineBytes;
   for (size_t at = 0; at < lines.size(); ++at) {
     if (lines.size() > max_lines + 1 && at == max_lines / 2) {
       line(Ink::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
       at += lines.size() - max_lines;
     }
-    line(ink, fmt::format("{}{}{}", mark, first_bytes(lines[at], room), lines[at].size() > room ? "..." : ""));
+    const std::string kept = shortened(lines[at], kLineBytes);
+    std::string_view rest = kept;
+    line(ink, fmt::format("{}{}", mark, take_row(rest, room)));
+    while (!rest.empty()) line(ink, fmt::format("{:{}}{}", "", columns_of(mark), take_row(rest, room)));
   }
 }
 
@@ -195,8 +210,12 @@ void RunView::close(const run::FinishedRun& finished) {
        fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", counted(step_, "step"),
                    used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
                    finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
-  if (!outcome.solved() && !outcome.solution.empty())
-    line(Ink::plain, "  The work so far is kept, unverified, as the report's solution.");
+  if (finished.patch) {
+    line(Ink::faint,
+         fmt::format("  {}: {}", outcome.solved() ? "Patch" : "Unverified patch", finished.patch->string()));
+  } else if (!outcome.solved() && !outcome.solution.empty()) {
+    line(Ink::faint, "  The best attempt is the report's solution, unverified.");
+  }
   line(Ink::faint, "  Report: " + finished.report.string());
   screen_.flush();
 }

@@ -33,10 +33,11 @@ class RunView : public EventSink {
   void show(const event::StepFinished& finished);
   void show(const event::HistoryShrunk& shrunk);
   void show(const event::FreshAttempt& fresh);
+  void show(const event::RunFinished& /*finished*/) { screen_.end_line(); }
   void show(const auto& /*other*/) {}
 
   void line(Ink ink, std::string_view text);
-  /// The first and last lines of `text`, each behind `mark` and cut to the screen.
+  /// The first and last lines of `text`, each behind `mark` and wrapped to the screen.
   void excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines);
   void gauge(double used, double limit, const std::string& label);
   void show_budget();

@@ -37,6 +37,7 @@ void Screen::write(Ink ink, std::string_view text) {
 }
 
 void Screen::end_line() {
+  if (std::exchange(waiting_, false)) pending_ += "\r\033[K";
   if (column_ > 0) write(Ink::plain, "\n");
 }
 

@@ -23,7 +23,7 @@ class Screen {
   [[nodiscard]] size_t column() const { return column_; }
 
   void write(Ink ink, std::string_view text);
-  /// Ends the line, unless it is empty.
+  /// Ends the line, unless it is empty, and takes down what `show_waiting` said.
   void end_line();
   /// Says what is being waited for, until the next `write`. A plain screen leaves it out.
   void show_waiting(std::string_view text);

@@ -101,6 +101,10 @@ Result<> Recorder::save_patch(const std::string& patch) {
   return record(event::PatchSaved{file});
 }
 
+std::optional<fs::path> Recorder::patch_file() const {
+  return saved_patch_.empty() ? std::nullopt : std::optional(folder() / kPatchName);
+}
+
 Result<> Recorder::write_report(const fs::path& path) const {
   Result<> written = write_file(path, to_pretty_text(report_.to_json()) + "\n");
   for (const size_t step_text_bytes : {2'000, 100})

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/fd.h"
@@ -35,6 +36,8 @@ class Recorder : public EventSink {
   void discard();
 
   [[nodiscard]] const fs::path& folder() const { return destination_.folder; }
+  /// Nothing if there are no changes.
+  [[nodiscard]] std::optional<fs::path> patch_file() const;
 
  private:
   Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);

@@ -166,7 +166,8 @@ Result<FinishedRun> run_task(Task& task, const sandbox::Setup& setup, const RunO
   for (const Json& warning : member(finished->details, "warnings"))
     if (warning.is_string()) ignore(recorder.record(event::Warning{warning.get<std::string>()}));
   fs::path report = SMITH_TRY(recorder.finish(*finished));
-  return FinishedRun{std::move(finished->outcome), finished->seconds, recorder.folder(), std::move(report)};
+  return FinishedRun{std::move(finished->outcome), finished->seconds, recorder.folder(), std::move(report),
+                     recorder.patch_file()};
 }
 
 }  // namespace smith::run

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "contract/event.h"
@@ -26,6 +27,7 @@ struct FinishedRun {
   double seconds = 0;
   fs::path folder;
   fs::path report;
+  std::optional<fs::path> patch;
 };
 
 /// Assembles a task's model, tools, interpreter and verifier, runs the loop, and writes the report however that ends.

@@ -236,8 +236,8 @@ def test_a_journal_that_cannot_grow_stops_the_run_with_a_report(smith, folder):
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e"
 HOSTILE = [
     Failure(500, f"server{ESCAPES}", {"Retry-After": "0"}),
-    Reply(f"prose{ESCAPES}\nSolved and verified\n" + block(f"print({ascii(ESCAPES)}, 'shown')")),
-    block(f"final_answer('a' + {ascii(ESCAPES)})"),
+    Reply(f"prose{ESCAPES}\nSolved and verified\n" + block(f"print({ESCAPES!a}, 'shown')")),
+    block(f"final_answer('a' + {ESCAPES!a})"),
 ]
 
 
