@@ -1,0 +1,78 @@
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/environment.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/exit_code.h"
+#include "cli/repo_flags.h"
+#include "cli/sandbox_flags.h"
+#include "run/mcp_service.h"
+
+namespace smith::cli {
+namespace {
+
+struct McpCommand {
+  RepoFlags repo;
+  sandbox::Options sandbox;
+  std::string address;
+  std::optional<int64_t> max_sessions;
+  std::optional<double> session_timeout;
+};
+
+/// Standard output belongs to the protocol.
+void tell_mcp_user(const std::string& line) { std::fprintf(stderr, "%s\n", printable(line).c_str()); }
+
+Result<> serve_mcp_on(const http::Listener& listener, run::McpService& service, const Deadline& until) {
+  std::string token(trim(environment("SMITH_MCP_TOKEN").value_or("")));
+  if (token.empty()) {
+    token = random_hex(24);
+    tell_mcp_user(
+        fmt::format("Clients must send this header, which SMITH_MCP_TOKEN can fix:\nAuthorization: Bearer {}", token));
+  }
+  const std::string& address = listener.address();
+  tell_mcp_user("Serving MCP at " + (listener.is_file() ? "unix:" + address : "http://" + address + "/mcp"));
+  return service.serve_http(listener, token, until);
+}
+
+Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
+  std::optional<http::Listener> listener;
+  if (!command.address.empty()) {
+    http::Listener opened = SMITH_TRY(http::Listener::open(command.address).context("--http"));
+    listener.emplace(std::move(opened));
+  }
+  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(command.sandbox, until));
+  run::McpService::Options options{.repository = [&] { return repo_task("", command.repo); },
+                                   .many_clients = listener.has_value()};
+  if (command.max_sessions) options.limits.most = static_cast<size_t>(*command.max_sessions);
+  if (command.session_timeout) options.limits.idle = Seconds(*command.session_timeout);
+  const auto service = SMITH_TRY(run::McpService::start(setup, std::move(options), until));
+  for (const std::string& warning : service->warnings()) tell_mcp_user("smith: " + warning);
+
+  if (!listener && ::isatty(STDIN_FILENO) != 0) {
+    tell_mcp_user("Serving MCP on standard input and output, for a host to start: see docs/mcp.md. Ctrl-D ends it.");
+  }
+  const Result<> served = listener ? serve_mcp_on(*listener, *service, until) : service->serve_stdio(until);
+  if (until.cancelled()) return interrupted_exit_code();
+  SMITH_TRY(served);
+  return kExitSolved;
+}
+
+}  // namespace
+
+void add_mcp_command(Flags& smith) {
+  const auto command = std::make_shared<McpCommand>();
+  Flags flags = smith.command("mcp", "Serve sandboxed Python and the repository tools to any MCP host");
+  flags.add("--http", "HOST:PORT|SOCKET", command->address,
+            "Serve at /mcp, on loopback or a socket file, not on stdio");
+  flags.add("--max-sessions", "N", command->max_sessions, "Sessions alive at once (default 32)", {1, 1000});
+  flags.add("--session-timeout", "SECONDS", command->session_timeout, "When an idle session expires (default 1800)",
+            {0.1, 1e8});
+  add_repo_flags(flags, command->repo);
+  add_sandbox_flags(flags, command->sandbox);
+  flags.action([command](const Deadline& until) { return serve_mcp(*command, until); });
+}
+
+}  // namespace smith::cli
