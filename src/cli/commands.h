@@ -9,5 +9,6 @@ void add_run_command(Flags& smith);
 void add_apply_command(Flags& smith);
 void add_sandbox_command(Flags& smith);
 void add_grade_command(Flags& smith);
+void add_doctor_command(Flags& smith);
 
 }  // namespace smith::cli

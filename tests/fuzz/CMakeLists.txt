@@ -1,0 +1,11 @@
+# Without SMITH_FUZZ these are declared and never built, so that the linters see them.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.cpp)
+foreach(source IN LISTS fuzzers)
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE smith_agent smith_llm smith_mcp smith_sandbox)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+  list(APPEND targets ${name})
+endforeach()
+add_custom_target(fuzzers DEPENDS ${targets})
