@@ -101,7 +101,7 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  /// Makes exactly one request, so that every retry passes through the budget and the journal. The model bounds its
+  /// Makes at most one request, so that every retry passes through the budget and the journal. The model bounds its
   /// own retries: after enough failures in a row its advice is to stop.
   virtual Attempt complete(const Request& request) = 0;
   [[nodiscard]] virtual ModelInfo info() const = 0;

@@ -48,6 +48,12 @@ size_t Redactor::undecided(std::string_view text) const {
       if (text.ends_with(secret.substr(0, length))) longest = length;
     }
   }
+  // A key that ends as another begins must not be cut in two.
+  for (const std::string_view secret : secrets_) {
+    const size_t cut = text.size() - longest;
+    const size_t at = text.find(secret, cut - std::min(cut, secret.size() - 1));
+    if (at < cut) longest = text.size() - at;
+  }
   return longest;
 }
 

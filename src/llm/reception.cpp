@@ -72,6 +72,10 @@ bool Reception::overran() const {
   return pieces_ > cap || static_cast<int64_t>(seen_bytes_) / kMostBytesPerToken > cap;
 }
 
+bool Reception::counted_too_little() const {
+  return transcript().counts.input && transcript().counts.input < expected_.min_input_tokens;
+}
+
 bool Reception::wants_more() const {
   if (status_ / 100 != 2) return refusal_.size() < kMaxRefusalBytes;
   if (unreadable_ || transcript().ended) return false;
@@ -92,11 +96,11 @@ Verdict Reception::finish(const std::optional<Error>& broken) {
     verdict.reply = reply();
   }
   settle(verdict);
-  if (transcript().counts.output > expected_.sent.cap) {
-    verdict.warning = "The server reports more output than the cap that it was sent, so a ceiling may be passed.";
-  } else if (transcript().cuts_prompts) {
+  if (transcript().cuts_prompts) {
     verdict.warning =
         fmt::format("This server is Ollama, which cuts a long prompt without saying so. {}.", kUseOllamaApi);
+  } else if (counted_too_little()) {
+    verdict.warning = "The server counted far fewer tokens than the prompt has, so it may have truncated the prompt.";
   }
   return verdict;
 }
@@ -119,8 +123,7 @@ Verdict Reception::judge_refusal() const {
 
 std::optional<Fault> Reception::find_fault(const std::optional<Error>& broken) const {
   const Transcript& said = transcript();
-  if ((expected_.cuts_prompts || said.cuts_prompts) && said.counts.input &&
-      said.counts.input < expected_.min_input_tokens) {
+  if (said.cuts_prompts && counted_too_little()) {
     return Fault{Fault::Kind::overflow,
                  fmt::format("the server truncated the prompt to {} tokens. {}", *said.counts.input, kUseOllamaApi)};
   }

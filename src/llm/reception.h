@@ -14,7 +14,6 @@ struct Expectation {
   int64_t max_input_tokens = 0;  ///< What is charged if the server does not count.
   int64_t min_input_tokens = 0;  ///< A count below this cannot be of the whole prompt.
   bool hides_reasoning = false;
-  bool cuts_prompts = false;
   /// Once the listener has had enough, how many more pieces to read in the hope of reaching the usage.
   int64_t patience = 0;
   std::vector<Key> keys;
@@ -49,6 +48,7 @@ class Reception {
  private:
   void on_message();
   [[nodiscard]] bool overran() const;
+  [[nodiscard]] bool counted_too_little() const;
   [[nodiscard]] Verdict judge_refusal() const;
   [[nodiscard]] std::optional<Fault> find_fault(const std::optional<Error>& broken) const;
   [[nodiscard]] std::optional<Fault> fault_in_ending() const;

@@ -106,7 +106,8 @@ Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadl
   if (fault.kind == Kind::deadline) return {{deadline.cancelled() ? Cause::cancelled : Cause::timeout, fault.message}};
   const Target& target = endpoint().target();
   std::string message = fmt::format("{} at {}: {}", target.label, target.api_url(), fault.message);
-  if (fault.kind == Kind::bad_key || fault.kind == Kind::exhausted) return react_to_key(fault, key, std::move(message));
+  if (fault.kind == Kind::bad_key || fault.kind == Kind::exhausted)
+    return react_to_key(fault, key, std::move(message), deadline);
   if (fault.kind == Kind::fatal) return give_up(std::move(message));
 
   const int tries = ++faults_[fault.kind];
@@ -131,7 +132,7 @@ Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadl
   return {{Cause::system, followed_by(message, change)}, Advice::retry};
 }
 
-Failure RoutedModel::react_to_key(const Fault& fault, size_t key, std::string message) {
+Failure RoutedModel::react_to_key(const Fault& fault, size_t key, std::string message, const Deadline& deadline) {
   const Target& target = endpoint().target();
   endpoint().keys().retire(key);
   const bool refused = fault.kind == Fault::Kind::bad_key;
@@ -141,8 +142,8 @@ Failure RoutedModel::react_to_key(const Fault& fault, size_t key, std::string me
   } else if (refused && !target.provider.key_variable.empty()) {
     message = followed_by(message, fmt::format("No key was sent: set {}", target.provider.key_variable));
   }
-  if (!endpoint().keys().next()) return give_up(std::move(message));
-  return {{Cause::system, followed_by(message, "Trying the next key")}, Advice::retry};
+  const std::optional<KeyRing::Turn> next = endpoint().keys().next();
+  return next ? retry_after(next->wait, std::move(message), deadline) : give_up(std::move(message));
 }
 
 Failure RoutedModel::retry_after(Seconds wait, std::string message, const Deadline& deadline) {

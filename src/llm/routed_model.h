@@ -22,7 +22,7 @@ class RoutedModel : public Model {
   [[nodiscard]] std::optional<size_t> find_usable(size_t from) const;
   tl::expected<size_t, Failure> await_turn(const Deadline& deadline);
   Failure react(const Fault& fault, size_t key, const Deadline& deadline);
-  Failure react_to_key(const Fault& fault, size_t key, std::string message);
+  Failure react_to_key(const Fault& fault, size_t key, std::string message, const Deadline& deadline);
   Failure retry_after(Seconds wait, std::string message, const Deadline& deadline);
   /// Moves to the next fallback, or where there is none advises to stop.
   Failure give_up(std::string message);

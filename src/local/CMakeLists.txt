@@ -1,3 +1,3 @@
 find_package(OpenSSL REQUIRED)
 smith_module(local USES schema http LIBRARIES OpenSSL::Crypto)
-smith_embed(local src/local/install_ollama.py)
+smith_embed(local src/local/conda_install.py)

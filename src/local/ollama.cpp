@@ -4,7 +4,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "embedded/src/local/install_ollama.py.h"
+#include "embedded/src/local/conda_install.py.h"
 #include "local/shelf.h"
 #include "local/tether.h"
 
@@ -13,12 +13,14 @@ namespace {
 
 /// Older ones cut a long prompt even when told not to.
 constexpr int kOldestMinorVersion = 13;
+/// The builds for graphics cards bring gigabytes of libraries with them.
+constexpr const char* kPackage = "ollama 0.24.* cpu*";
 constexpr uint64_t kInstallBytes = 600'000'000;
 
 bool is_new_enough(const fs::path& program, const Deadline& deadline) {
   // It asks a server for its version too. Nothing can listen on port 0, so the answer is the program's own.
   Command command{{program, "--version"}, inherited_variables({"PATH=", "HOME=", "LD_LIBRARY_PATH="})};
-  command.environment.insert(command.environment.end(), {"OLLAMA_HOST=127.0.0.1:0"});
+  command.environment.emplace_back("OLLAMA_HOST=127.0.0.1:0");
   if (!environment("HOME")) command.environment.emplace_back("HOME=/");
   const Result<Captured> ran = capture(command, deadline.within(Seconds(60)));
   if (!ran || !ran->exit.ok()) return false;
@@ -63,9 +65,10 @@ Result<> install_ollama(const fs::path& scratch, const fs::path& prefix, const D
                              {python, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check",
                               "--no-input", "--no-user", "--no-cache-dir", "--only-binary=:all:", "py-rattler==0.30.0"},
                              scratch, deadline));
-  return run_install_step("install Ollama from conda-forge",
-                          {python, "-I", "-c", std::string(embedded::install_ollama), channel, prefix, scratch},
-                          scratch, deadline);
+  return run_install_step(
+      "install Ollama from conda-forge",
+      {python, "-I", "-c", std::string(embedded::conda_install), channel, kPackage, prefix, scratch}, scratch,
+      deadline);
 }
 
 }  // namespace

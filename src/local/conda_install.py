@@ -1,4 +1,4 @@
-"""Installs Ollama from a conda channel, with no conda and no root: install_ollama.py CHANNEL PREFIX CACHE."""
+"""Installs a package from a conda channel, with no conda and no root: conda_install.py CHANNEL SPEC PREFIX CACHE."""
 
 import asyncio
 import sys
@@ -7,11 +7,10 @@ from pathlib import Path
 import rattler  # type: ignore[import-not-found, unused-ignore]
 
 
-async def install(channel: str, prefix: Path, cache: Path) -> None:
-    # The builds for graphics cards bring gigabytes of libraries with them.
+async def install(channel: str, spec: str, prefix: Path, cache: Path) -> None:
     records = await rattler.solve(
         [channel],
-        ["ollama 0.24.* cpu*"],
+        [spec],
         gateway=rattler.Gateway(cache_dir=cache / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
@@ -21,4 +20,4 @@ async def install(channel: str, prefix: Path, cache: Path) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
+    asyncio.run(install(sys.argv[1], sys.argv[2], Path(sys.argv[3]), Path(sys.argv[4])))

@@ -1,0 +1,36 @@
+// Any response, in any of the three formats, gives a verdict with its usage and without the key. The first three bytes
+// choose the format, the status and the size of the pieces.
+
+#include <array>
+#include <cstdlib>
+
+#include "base/text.h"
+#include "llm/reception.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace smith;
+  if (size < 3) return 0;
+  constexpr std::array kStatuses{200, 200, 200, 200, 302, 400, 402, 429, 500};
+  const std::string key = "sk-0123456789";
+  const size_t piece = data[2] + 1;
+  const std::string_view body(reinterpret_cast<const char*>(data) + 3, size - 3);
+
+  std::string heard;
+  llm::Reception reception({.api = static_cast<llm::Api>(data[0] % 3),
+                            .sent = {1000, "max_tokens", {"temperature", "stop"}, true},
+                            .max_input_tokens = 100,
+                            .keys = {{"KEY", key}}},
+                           kStatuses[data[1] % kStatuses.size()], {{"Retry-After", std::string(body.substr(0, 40))}},
+                           [&](std::string_view text) {
+                             if (valid_utf8(text) != text) std::abort();
+                             heard += text;
+                             return true;
+                           });
+  for (size_t at = 0; at < body.size() && reception.wants_more(); at += piece) reception.feed(body.substr(at, piece));
+  const llm::Verdict verdict = reception.finish();
+
+  if (verdict.counts.input.value() < 0 || verdict.counts.output.value() < 0) std::abort();
+  if (verdict.reply && !verdict.reply->text.starts_with(heard)) std::abort();
+  if (contains(verdict.reply ? verdict.reply->text : verdict.reply.error().message, key)) std::abort();
+  return 0;
+}

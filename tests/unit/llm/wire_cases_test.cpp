@@ -1,0 +1,186 @@
+// Responses in many providers' shapes, each with the reaction that it calls for.
+
+#include <set>
+
+#include <gmock/gmock.h>
+
+#include "base/text.h"
+#include "base/text_file.h"
+#include "llm/reception.h"
+#include "support/results.h"
+#include "support/shared_data.h"
+
+namespace smith::llm {
+namespace {
+
+// A request of at most 5000 tokens in and 1024 out. A tilde marks an estimate.
+const std::map<std::string, std::string> kReactions{
+    {"openai-usage-after-finish", "'Hi' 2000/70 cached=1920"},
+    {"sse-framing", "'é世' ~5000/13"},
+    {"stream-cut", "transient ~5000/14"},
+    {"proxy-html", "transient 0/0"},
+    {"retry-after-date", "transient wait=30 0/0"},
+    {"unsolicited-tool-call", R"x('<tool_call>{"name":"python","arguments":{"code":"print(1)"}}</tool_call>' 50/12)x"},
+    {"openai-reasoning-used-cap", "'' truncated 40/256"},
+    {"openai-max-tokens", "parameter max_tokens 0/0"},
+    {"openai-stop", "parameter stop 0/0"},
+    {"openai-temperature", "parameter temperature 0/0"},
+    {"openai-rate", "rate_limit wait=1.25 0/0"},
+    {"openai-quota", "exhausted 0/0"},
+    {"openai-overflow", "overflow limit=128000 0/0"},
+    {"anthropic-stream", "'Hi' reasoning='hmm' 3210/25 cached=3000"},
+    {"anthropic-midstream", "transient ~3210/1024 cached=3000"},
+    {"anthropic-529", "transient 0/0"},
+    {"anthropic-spend-cap", "exhausted 0/0"},
+    {"anthropic-credit", "exhausted 0/0"},
+    {"anthropic-overflow", "overflow limit=200000 0/0"},
+    {"anthropic-refusal", "fatal 90/0"},
+    {"gemini-minute", "rate_limit wait=9 0/0"},
+    {"gemini-day", "exhausted 0/0"},
+    {"gemini-hidden-thinking", "'36' 20/996"},
+    {"gemini-malformed-call", "malformed 300/0"},
+    {"gemini-overflow", "overflow limit=1048575 0/0"},
+    {"openrouter-comments-cost", "'ok' reasoning='think' 30/9 cost=0.00042"},
+    {"openrouter-midstream", "transient ~5000/1024"},
+    {"openrouter-200-error", "rate_limit 0/0"},
+    {"openrouter-402-wait", "rate_limit wait=5 0/0"},
+    {"openrouter-free-day", "exhausted 0/0"},
+    {"groq-usage", "'ok' 18/2"},
+    {"groq-tool-use-failed", "malformed ~5000/1024"},
+    {"groq-too-large", "overflow limit=6000 0/0"},
+    {"groq-day", "rate_limit wait=578.016 0/0"},
+    {"mistral-extra-field", "parameter max_completion_tokens 0/0"},
+    {"mistral-content-array", "'42' reasoning='hmm' 12/8"},
+    {"cerebras-minute", "rate_limit wait=12 0/0"},
+    {"deepseek-blank-lines", "'ok' reasoning='hmm' 100/9 cached=64"},
+    {"deepseek-resource", "transient 100/1"},
+    {"deepseek-balance", "exhausted 0/0"},
+    {"together-overflow-403", "overflow limit=8192 0/0"},
+    {"vllm-stop-in-reasoning", "parameter stop 80/9"},
+    {"ollama-silent-truncation", "'lT,' truncated 23/3 warned"},
+    {"ollama-repeat-abort", "transient ~5000/40"},
+    {"ollama-native-overflow", "overflow 0/0"},
+    {"llama-overflow", "overflow limit=512 0/0"},
+    {"llama-midstream", "transient ~5000/8"},
+    {"llama-bad-key", "bad_key 0/0"},
+};
+
+std::string summarise(const Verdict& verdict) {
+  constexpr auto kKinds = schema::names("unreachable", "transient", "rate_limit", "exhausted", "bad_key", "overflow",
+                                        "parameter", "cap_too_large", "malformed", "fatal", "deadline");
+  std::string text;
+  if (verdict.reply) {
+    text = fmt::format("'{}'{}", verdict.reply->text, verdict.reply->truncated ? " truncated" : "");
+    if (!verdict.reply->reasoning.empty()) text += fmt::format(" reasoning='{}'", verdict.reply->reasoning);
+  } else {
+    const Fault& fault = verdict.reply.error();
+    text = kKinds.at(static_cast<size_t>(fault.kind));
+    if (!fault.parameter.empty()) text += " " + fault.parameter;
+    if (fault.wait) text += fmt::format(" wait={:g}", fault.wait->count());
+    if (fault.limit) text += fmt::format(" limit={}", *fault.limit);
+  }
+  const Counts& counts = verdict.counts;
+  text += fmt::format(" {}{}/{}", verdict.estimated ? "~" : "", counts.input.value(), counts.output.value());
+  if (counts.cache_read > 0) text += fmt::format(" cached={}", counts.cache_read);
+  if (counts.cost_usd) text += fmt::format(" cost={}", *counts.cost_usd);
+  return verdict.warning.empty() ? text : text + " warned";
+}
+
+Expectation expectation_for(const Json& recorded, Providers providers) {
+  const std::string id = string_member(recorded, "id");
+  const Provider& provider = providers[string_member(recorded, "provider")];
+  // Two of Ollama's are from its Chat Completions address.
+  const bool ollama_as_chat = provider.api == Api::ollama && !contains(id, "native");
+  const char* cap_field = id == "mistral-extra-field" ? "max_completion_tokens" : "max_tokens";
+  return {.api = ollama_as_chat ? Api::chat : provider.api,
+          .sent = {1024, cap_field, {"temperature", "stop", "stream_options"}, true},
+          .max_input_tokens = 5000,
+          .min_input_tokens = id == "ollama-silent-truncation" ? 100 : 10,
+          .hides_reasoning = provider.hides_reasoning};
+}
+
+Verdict receive(const Expectation& expected, int status, const http::Headers& headers, std::string_view body,
+                size_t first, size_t rest) {
+  Reception reception(expected, status, headers, {});
+  for (size_t size = first; !body.empty() && reception.wants_more(); size = rest) {
+    reception.feed(body.substr(0, size));
+    body.remove_prefix(std::min(size, body.size()));
+  }
+  return reception.finish();
+}
+
+TEST(WireCases, EachGetsItsReactionWhereverItIsSplit) {
+  SMITH_SHARED_DATA(path, "provider-wire-cases.jsonl");
+  const std::string lines = testing::must(read_text_file(path, 1 << 20));
+  const Providers providers = testing::must(load_providers());
+  ASSERT_EQ(split_lines(lines).size(), kReactions.size());
+  for (const std::string_view line : split_lines(lines)) {
+    const Json recorded = testing::must(parse_json(line));
+    const std::string id = string_member(recorded, "id");
+    const std::string body = string_member(recorded, "body");
+    http::Headers headers;
+    for (const auto& header : recorded["headers"].items()) headers.emplace_back(header.key(), header.value());
+    const Expectation expected = expectation_for(recorded, providers);
+
+    std::set<std::string> reactions{summarise(receive(expected, recorded["status"], headers, body, 1, 1))};
+    for (size_t split_at = 1; split_at <= body.size(); ++split_at) {
+      reactions.insert(summarise(receive(expected, recorded["status"], headers, body, split_at, body.size())));
+    }
+    EXPECT_THAT(reactions, ::testing::ElementsAre(kReactions.at(id))) << id << ": " << recorded["expect"];
+  }
+}
+
+TEST(WireCases, APromptThatOllamaTruncatedIsAnOverflow) {
+  const std::string_view body = R"({"system_fingerprint":"fp_ollama","choices":[{"finish_reason":"stop"}],)"
+                                R"("usage":{"prompt_tokens":23,"completion_tokens":3}})";
+  EXPECT_EQ(summarise(receive({.sent = {9}, .min_input_tokens = 100}, 200, {}, body, 9, 9)), "overflow 23/3 warned");
+}
+
+std::string refused_with(int status, std::string_view message, const http::Headers& headers = {}) {
+  const Expectation expected{.sent = {50'000, "max_tokens", {"temperature", "top_p", "seed", "think"}}};
+  return summarise(receive(expected, status, headers, to_text({{"error", {{"message", message}}}}), 7, 7));
+}
+
+TEST(Refusals, FindTheFieldOrTheCapThatIsMeant) {
+  EXPECT_EQ(refused_with(400, "`top_p` and `temperature` cannot both be set"), "parameter top_p 0/0");
+  EXPECT_EQ(refused_with(400, "\"smith\" does not support thinking"), "parameter think 0/0");
+  EXPECT_EQ(refused_with(400, "the model seedling was not found"), "fatal 0/0");
+  EXPECT_EQ(refused_with(400, "max_tokens: 50000 > 8192, which is the maximum for m-20240"),
+            "cap_too_large limit=8192 0/0");
+  EXPECT_EQ(refused_with(400, "max_tokens is too large"), "cap_too_large limit=25000 0/0");
+  EXPECT_EQ(refused_with(400, "Invalid 'max_tokens': integer below minimum value"), "fatal 0/0");
+}
+
+TEST(Refusals, ReadEveryFormOfDelay) {
+  EXPECT_EQ(refused_with(429, "Please retry in 250ms."), "rate_limit wait=0.25 0/0");
+  EXPECT_EQ(refused_with(429, "Try again in 1h2m."), "rate_limit wait=3720 0/0");
+  EXPECT_EQ(refused_with(429, "", {{"Retry-After", "-1"}}), "rate_limit 0/0");
+  EXPECT_EQ(refused_with(429, "", {{"Retry-After", std::string(99, '9')}}), "rate_limit wait=3.1536e+07 0/0");
+  EXPECT_EQ(refused_with(429, "",
+                         {{"x-ratelimit-reset-requests", "6m0s"},
+                          {"x-ratelimit-reset-tokens", "2s"},
+                          {"x-ratelimit-remaining-tokens", "0"}}),
+            "rate_limit wait=2 0/0");
+  EXPECT_EQ(refused_with(429, "", {{"X-RateLimit-Reset", "1798243200000"}, {"Date", "Fri, 25 Dec 2026 23:59:00 GMT"}}),
+            "rate_limit wait=60 0/0");
+  EXPECT_EQ(refused_with(500, "", {{"x-should-retry", "false"}}), "fatal 0/0");
+}
+
+TEST(Answer, IsTheSameHoweverItsTextArrives) {
+  const std::string_view raw = " <think>a </thin b</think>\n\nuse sk-0123456789-sk <think> sk-01";
+  for (size_t step = 1; step <= raw.size(); ++step) {
+    std::string heard;
+    Answer answer(Redactor({{"K", "sk-0123456789-sk"}}, kShortestKeyInReply), [&](std::string_view piece) {
+      heard += piece;
+      return true;
+    });
+    for (size_t size = 0; size < raw.size(); size += step) answer.update(raw.substr(0, size), false);
+    answer.update(raw, true);
+    EXPECT_EQ(answer.text(), "use [redacted] <think> sk-01") << step;
+    EXPECT_EQ(heard, answer.text());
+    EXPECT_EQ(answer.thoughts(), "a </thin b");
+  }
+}
+
+}  // namespace
+}  // namespace smith::llm
