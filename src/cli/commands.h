@@ -8,6 +8,7 @@ namespace smith::cli {
 void add_run_command(Flags& smith);
 void add_apply_command(Flags& smith);
 void add_sandbox_command(Flags& smith);
+void add_mcp_command(Flags& smith);
 void add_grade_command(Flags& smith);
 void add_doctor_command(Flags& smith);
 

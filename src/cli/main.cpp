@@ -12,6 +12,7 @@ void add_commands(Flags& smith) {
   add_run_command(smith);
   add_apply_command(smith);
   add_sandbox_command(smith);
+  add_mcp_command(smith);
   add_grade_command(smith);
   add_doctor_command(smith);
 }
