@@ -49,7 +49,8 @@ class McpHeartbeat {
 };
 
 Json mcp_result_of(const ToolReply& reply, const McpVisit& visit) {
-  Json result = mcp::text_result(reply.text);
+  // Some model APIs refuse an empty block of text, and hosts pass ours straight on.
+  Json result = mcp::text_result(reply.text.empty() ? "(no output)" : reply.text);
   if (!visit.news.empty()) result["content"].push_back({{"type", "text"}, {"text", visit.news}});
   // Some hosts show a model only the structured form, so it has the text too.
   if (!visit.handle.empty()) result["structuredContent"] = {{"output", reply.text}, {"session", visit.handle}};

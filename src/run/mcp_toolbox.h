@@ -24,7 +24,7 @@ class McpToolbox : public Toolbox {
  public:
   /// One of ours, served on a thread of this process. Its handlers run one at a time, while `call` waits.
   Result<> add(mcp::Server server, const Deadline& deadline);
-  /// One of ours that runs elsewhere: `add(SMITH_TRY(Client::connect(name, only_once(over_socket(fd)), ...)), ...)`.
+  /// One of ours that runs elsewhere, such as in a jail.
   Result<> add(mcp::Client client, const Deadline& deadline);
   Result<> add(const std::vector<OutsideServer>& servers, const Deadline& deadline);
 

@@ -1,0 +1,151 @@
+"""Outside MCP servers, as the code in `smith sandbox` sees them."""
+
+import json
+import shlex
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from support.mcp_host import TOKEN, http_server
+
+SUPPORT = Path(__file__).parent / "support"
+PEER = [sys.executable, str(SUPPORT / "mcp_peer.py")]
+SDK_SERVER = [sys.executable, str(SUPPORT / "mcp_sdk_server.py")]
+ATTEMPT = "def attempt(tool):\n    try:\n        print(tool())\n    except Exception as error:\n        print(error)\n"
+
+
+def sandbox(smith, script, *args, **options):
+    done = smith("sandbox", *args, stdin=script, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.splitlines()
+
+
+@pytest.fixture(params=["stdio", "http"])
+def sdk_server(request):
+    if request.param == "stdio":
+        yield "--mcp-stdio", shlex.join(SDK_SERVER)
+        return
+    with subprocess.Popen([*SDK_SERVER, "http"], stdout=subprocess.PIPE, text=True) as server:
+        yield "--mcp-server", server.stdout.readline().strip()
+        server.kill()
+
+
+def test_an_unknown_servers_tools_resources_and_prompts_are_functions(smith, sdk_server):
+    script = """
+print(dir())
+print(add(1), add(b=2, a=3))
+print(list_resources())
+print(read_resource("notes://café/cats"))
+print(prompt_review(7))
+print(get_manual())
+"""
+    names, *lines = sandbox(smith, script, *sdk_server)
+    assert all(f"'{name}'" in names for name in ["add", "list_resources", "read_resource", "prompt_review"])
+    assert lines[:4] == ["11 5", "notes://café/{name} A note by its name.", "all about cats", "Review 7 lines."]
+    assert "add(a:int, b:int=10): Adds two numbers." in lines
+    assert "prompt_review(lines): Asks for a review." in lines
+
+
+@pytest.mark.parametrize("meets_discovery", ["refuse", "crash", "ignore"])
+def test_awkward_names_reach_the_right_tool(smith, meets_discovery):
+    script = """
+for tool in get_weather, mcp_peer_get_weather, class_, print_, final_answer_, get_manual_, _2fa:
+    print(tool("Oslo").split()[0])
+print(get_weather(max_days=2, from_="Oslo"), get_weather("Oslo", None))
+"""
+    *names, arguments = sandbox(smith, script, "--mcp-stdio", shlex.join([*PEER, meets_discovery]))
+    assert names == ["get_weather", "get-weather", "class", "print", "final_answer", "get_manual", "2fa"]
+    first, second = arguments.split("get_weather")[1:]
+    assert (json.loads(first), json.loads(second)) == ({"from": "Oslo", "max-days": 2}, {"from": "Oslo"})
+
+
+def test_a_server_that_dies_floods_or_errs_is_an_exception_and_then_works_again(smith):
+    expected = {
+        "die": "exited with code 1: out of cheese",
+        "flood": "with no answer",
+        "endless_line": "over the limit",
+        "too_deep": "nested over 100 levels",
+        "refuse": "refuse {}",
+        "noisy": '"id":"theirs","result":{}',
+    }
+    script = ATTEMPT + "".join(f"attempt({tool})\n" for tool in expected)
+    lines = sandbox(smith, script, "--mcp-stdio", shlex.join(PEER))
+    for line, part in zip(lines, expected.values(), strict=True):
+        assert part in line
+
+
+def test_a_call_that_hangs_is_cancelled(smith):
+    script = ATTEMPT + "attempt(hang)\nattempt(cancelled)"
+    lines = sandbox(smith, script, "--mcp-stdio", shlex.join(PEER), "--mcp-timeout", 5)
+    assert lines == ["MCP server mcp_peer: no answer within 5 s, so the call was cancelled", "1"]
+
+
+def test_a_config_gives_each_server_only_what_it_names(smith, tmp_path):
+    with http_server(smith, "--no-repo") as server:
+        servers = {
+            "peer": {"command": PEER[0], "args": PEER[1:], "env": {"GIVEN": "${ASKED}-${UNSET:-fallback}"}},
+            "sums": {"type": "http", "url": server.url, "headers": {"Authorization": "Bearer ${env:ITS_TOKEN}"}},
+            "off": {"command": "no-such-program", "disabled": True, "autoApprove": []},
+        }
+        text = json.dumps({"mcpServers": servers}, indent=2)
+        (tmp_path / "mcp.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
+        env = {"ASKED": "yes", "ITS_TOKEN": TOKEN, "OPENAI_API_KEY": "canary", "SMITH_API_KEY": "canary"}
+        lines = sandbox(smith, "print(environment())\nprint(python('6 * 7'))", "--mcp-config", "mcp.json", env=env)
+        assert ("'GIVEN': 'yes-fallback'" in lines[0], "canary" in lines[0], lines[1]) == (True, False, "42")
+
+        refused = smith("sandbox", "--mcp-server", server.url)
+        assert (refused.returncode, "HTTP 401; it needs credentials" in refused.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("config", "why"),
+    [
+        ("{", "not valid JSON"),
+        ("{}", "mcpServers: expected an object"),
+        ('{"mcpServers": {"a": {}}}', 'mcpServers.a: expected either "command" or "url"'),
+        ('{"mcpServers": {"a": {"command": "x", "args": [1]}}}', "args[0]: expected a string"),
+        ('{"servers": {"a": {"command": "${UNSET}"}}}', "the variable UNSET is not set"),
+    ],
+)
+def test_a_bad_config_is_named(smith, tmp_path, config, why):
+    (tmp_path / "mcp.json").write_text(config)
+    done = smith("sandbox", "--mcp-config", "mcp.json")
+    assert (done.returncode, "mcp.json" in done.stderr, why in done.stderr) == (2, True, True), done.stderr
+
+
+def test_a_server_that_does_not_start_is_named_with_the_cause(smith):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        for args, why in [
+            (["--mcp-stdio", "no-such-program"], "not found"),
+            (["--mcp-stdio", "sleep 600", "--mcp-timeout", 0.2], "MCP server sleep: it did not start within 0.2 s"),
+            (["--mcp-server", f"http://{address}/mcp"], f"MCP server {address}"),
+        ]:
+            done = smith("sandbox", *args)
+            assert (done.returncode, why in done.stderr) == (3, True), done.stderr
+
+
+def test_a_token_does_not_follow_a_redirect_to_another_origin(smith):
+    seen = []
+
+    class Redirect(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            seen.append(self.headers["Host"].split(":")[0])
+            self.send_response(307)
+            self.send_header("Location", f"http://localhost:{self.server.server_port}/mcp")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Redirect) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            url = f"http://127.0.0.1:{server.server_port}/mcp"
+            done = smith("sandbox", "--mcp-server", url, env={"SMITH_MCP_TOKEN": TOKEN})
+        finally:
+            server.shutdown()
+    assert (done.returncode, "it redirects to http://localhost" in done.stderr, set(seen)) == (3, True, {"127.0.0.1"})
