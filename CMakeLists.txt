@@ -3,6 +3,7 @@ project(AgentSmith VERSION 0.1.0 LANGUAGES CXX)
 
 option(SMITH_TESTS "Build the unit tests" OFF)
 option(SMITH_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(SMITH_FUZZ "Instrument for libFuzzer, which needs clang" OFF)
 option(SMITH_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/toolchain.cmake)
@@ -14,3 +15,7 @@ foreach(module IN LISTS modules)
   cmake_path(GET module PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+if(SMITH_TESTS OR SMITH_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

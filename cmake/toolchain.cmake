@@ -39,6 +39,10 @@ if(SMITH_SANITIZE)
   target_link_options(smith_sanitizers INTERFACE -fsanitize=address,undefined)
 endif()
 
+if(SMITH_FUZZ)
+  target_compile_options(smith_sanitizers INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+
 if(SMITH_TESTS)
   find_package(GTest REQUIRED)
   find_library(RAPIDCHECK rapidcheck REQUIRED)

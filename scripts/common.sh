@@ -59,12 +59,12 @@ install_python_packages() {
   cp tests/requirements.txt $VENV/requirements.txt
 }
 
-# build_preset PRESET FOLDER
+# build_preset PRESET FOLDER [TARGET]
 build_preset() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
   # A compiler may take a gigabyte, so a machine with many cores and little memory runs fewer.
   local by_memory cores
   by_memory=$(awk '/^MemAvailable/ { print int($2 / 1300000) + 1 }' /proc/meminfo)
   cores=$(nproc)
-  cmake --build "$2" --parallel "$((by_memory < cores ? by_memory : cores))" >&2
+  cmake --build "$2" --target "${3:-all}" --parallel "$((by_memory < cores ? by_memory : cores))" >&2
 }

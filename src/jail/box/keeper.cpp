@@ -67,10 +67,8 @@ Result<> raise_loopback() {
 
 Result<> furnish_namespaces(Plan& plan, bool as_nobody) {
   SMITH_TRY(raise_loopback());
-  if (constexpr std::string_view kName = "sandbox"; ::sethostname(kName.data(), kName.size()) != 0) {
-    return fail_errno("cannot set the host name");
-  }
-
+  constexpr std::string_view kName = "sandbox";
+  ignore(::sethostname(kName.data(), kName.size()));  // Podman denies this, and gives a name of its own.
   const bool has_proc = SMITH_TRY(enter_new_root(plan.policy, all_mounts(plan.policy)));
   if (!has_proc && plan.cgroup == nullptr) plan.walls.missing["watchdog"] = "the host refuses a private /proc";
   if (has_proc && plan.cgroup == nullptr) plan.walls.active.emplace_back("watchdog");

@@ -107,8 +107,9 @@ class AllowList:
 
         # Names are copied, so that using one costs what it does in the real module.
         view = ModuleType(name)
+        public = {*_PUBLIC_DUNDERS, *vars(module).get("__all__", ())}
         for attribute, value in list(vars(module).items()) if whole else ():
-            if (not attribute.startswith("_") or attribute in _PUBLIC_DUNDERS) and not isinstance(value, ModuleType):
+            if (not attribute.startswith("_") or attribute in public) and not isinstance(value, ModuleType):
                 vars(view)[attribute] = value
         vars(view)["__getattr__"] = look_up
         return view
