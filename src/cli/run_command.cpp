@@ -12,6 +12,7 @@
 #include "cli/mcp_flags.h"
 #include "cli/model_flags.h"
 #include "cli/progress.h"
+#include "cli/repo_flags.h"
 #include "cli/run_view.h"
 #include "cli/sandbox_flags.h"
 #include "run/run_task.h"
@@ -26,7 +27,7 @@ constexpr size_t kMaxGoalBytes = 1 << 20;
 struct RunFlags {
   std::string goal;
   std::string task_file;
-  bool no_repo = false;
+  RepoFlags repo;
   std::string output;
   std::string run_dir;
   BudgetFlags budget;
@@ -47,6 +48,7 @@ Result<std::string> read_goal(const std::string& argument, const Deadline& until
 
 Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags) {
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
+  if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
   if (std::error_code ignored; fs::equivalent(flags.task_file, flags.output, ignored))
     return fail(Cause::input, "--output would replace the task file, {}", flags.task_file);
   const Json json = SMITH_TRY(read_json_file(flags.task_file, kMaxTaskFileBytes));
@@ -58,8 +60,8 @@ Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags) {
 
 Result<std::unique_ptr<run::Task>> task_from_goal(const RunFlags& flags, const Deadline& until) {
   std::string goal = SMITH_TRY(read_goal(flags.goal, until));
-  if (!flags.no_repo) return fail(Cause::input, "a goal needs --no-repo");
-  return run::new_question_task(std::move(goal));
+  std::unique_ptr<run::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
+  return task ? std::move(task) : run::new_question_task(std::move(goal));
 }
 
 /// A pipe gets the exact bytes, and a terminal only what it will display.
@@ -94,7 +96,9 @@ Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   RunView view;
   const run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup, options, view, until));
   if (finished.outcome.solved()) print_solution(finished.outcome.solution);
-  view.close(finished);
+  const bool applies = flags.repo.apply && finished.outcome.solved();
+  view.close(finished, !applies);
+  if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
   if (std::ferror(stdout) != 0)
     return fail(Cause::system, "cannot write to standard output; the report has the answer");
   return exit_code_of_run(finished.outcome);
@@ -107,15 +111,17 @@ void add_run_command(Flags& smith) {
   Flags command = smith.command("run", "Solve one task");
   command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
   command.add("--task-file", "FILE", flags->task_file, "An MBPP task, as JSON, in place of a goal");
-  command.add("--no-repo", flags->no_repo, "Answer by computing, with no repository");
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
+  add_repo_flags(command, flags->repo);
+  add_apply_flag(command, flags->repo);
   add_budget_flags(command, flags->budget);
   add_model_flags(command, flags->model);
   add_sandbox_flags(command, flags->sandbox);
   add_mcp_flags(command, flags->mcp);
   command.footer(
       "Examples:\n"
+      "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
       "  smith run --task-file task.json\n"
       "  smith run \"How many primes are below a million?\" --no-repo\n\n"
       "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed.");

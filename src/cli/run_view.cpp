@@ -1,6 +1,7 @@
 #include "cli/run_view.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "base/text.h"
@@ -43,6 +44,13 @@ std::string call_summary(const event::ToolCalled& called) {
   for (const Json& value : parse_json(called.arguments).value_or(Json()))
     arguments.push_back(shortened(to_text(value), kArgumentBytes));
   return fmt::format("{}({})", called.name, join(arguments, ", "));
+}
+
+std::string as_shell_word(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains("/._-", std::string(1, static_cast<char>(c)));
+  });
+  return plain ? text : "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
 std::string verdict_of(const Outcome& outcome) {
@@ -199,7 +207,7 @@ void RunView::show_budget() {
   screen_.end_line();
 }
 
-void RunView::close(const run::FinishedRun& finished) {
+void RunView::close(const run::FinishedRun& finished, bool say_how_to_apply) {
   const Outcome& outcome = finished.outcome;
   const Usage used = totals_.usage();
   screen_.end_line();
@@ -217,6 +225,9 @@ void RunView::close(const run::FinishedRun& finished) {
     line(Ink::faint, "  The best attempt is the report's solution, unverified.");
   }
   line(Ink::faint, "  Report: " + finished.report.string());
+  if (finished.patch && say_how_to_apply)
+    line(Ink::plain, fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
+                                 outcome.solved() ? "" : " --force"));
   screen_.flush();
 }
 

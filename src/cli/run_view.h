@@ -18,7 +18,7 @@ class RunView : public EventSink {
   void stream(std::string_view text) override;
 
   /// The verdict, what it took, and where the report is.
-  void close(const run::FinishedRun& finished);
+  void close(const run::FinishedRun& finished, bool say_how_to_apply);
 
  private:
   void show(const event::RunStarted& started);

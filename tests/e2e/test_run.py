@@ -7,9 +7,10 @@ import re
 import resource
 import signal
 import socket
-import time
+from contextlib import contextmanager
 
 import pytest
+from support.hosts import eventually
 from support.model_server import Failure, ModelServer, Reply, Stall
 from support.runs import HALF_RIGHT, RIGHT, TASK, RunFolder, block, task_flags
 
@@ -33,6 +34,16 @@ def play(smith):
             return smith("run", *args, "--run-dir", "run", *server.flags, **options), server
 
     return play
+
+
+@contextmanager
+def running(smith, script, *args):
+    """A run in the background, which a failing test does not wait for."""
+    with ModelServer(script) as server, smith.start("run", *args, "--run-dir", "run", *server.flags) as process:
+        try:
+            yield process, server
+        finally:
+            process.kill()
 
 
 def test_a_task_is_repaired_verified_and_reported(smith, play, task, folder):
@@ -144,6 +155,7 @@ def test_a_bad_task_file_is_explained_and_nothing_is_spent(smith, play, folder, 
         ((), "give a goal"),
         ((" ", "--no-repo"), "give a goal"),
         (("goal", "--task-file", "task.json"), "not both"),
+        (("--task-file", "task.json", "--check", "true"), "go with a goal"),
         ((*QUESTION, "--max-steps", "0"), "--max-steps"),
         ((*QUESTION, "--max-cost", "1"), "price"),
         ((*QUESTION, "--output", "."), "--output"),
@@ -180,11 +192,10 @@ def test_an_unreachable_model_is_named_and_reported(smith, task, folder):
     assert (folder.report["stop_reason"], folder.report["total_input_tokens"]) == ("model_error", 0)
 
 
-def wait_for(folder, event_type):
-    give_up = time.monotonic() + 60
-    while not ((folder.path / "journal.jsonl").exists() and folder.of_type(event_type)):
-        assert time.monotonic() < give_up
-        time.sleep(0.01)
+def wait_for(folder, event_type, count=1):
+    eventually(
+        lambda: (folder.path / "journal.jsonl").exists() and len(folder.of_type(event_type)) >= count, event_type
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -198,7 +209,7 @@ def wait_for(folder, event_type):
     ids=["request", "wait", "code"],
 )
 def test_an_interrupted_run_writes_its_report(smith, folder, number, answer, moment):
-    with ModelServer([answer]) as server, smith.start("run", *QUESTION, "--run-dir", "run", *server.flags) as process:
+    with running(smith, [answer], *QUESTION) as (process, _):
         wait_for(folder, moment)
         process.send_signal(number)
         process.communicate(timeout=60)
@@ -209,7 +220,7 @@ def test_an_interrupted_run_writes_its_report(smith, folder, number, answer, mom
 
 def test_a_killed_run_leaves_its_journal(smith, folder):
     script = [block("x = 1"), Stall()]
-    with ModelServer(script) as server, smith.start("run", *QUESTION, "--run-dir", "run", *server.flags) as process:
+    with running(smith, script, *QUESTION) as (process, server):
         assert server.stalled.wait(60)
         process.kill()
     last = folder.events[-1]
@@ -224,7 +235,7 @@ def test_a_journal_that_cannot_grow_stops_the_run_with_a_report(smith, folder):
             resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (20_000, 20_000))
         return block(f"print('{len(request.messages)}' * 7000)")
 
-    with ModelServer(reply) as server, smith.start("run", *QUESTION, "--run-dir", "run", *server.flags) as process:
+    with running(smith, reply, *QUESTION) as (process, server):
         _, said = process.communicate(timeout=60)
     assert process.returncode == 3
     assert "journal.jsonl: cannot write" in said
@@ -271,3 +282,19 @@ def test_the_view_is_plain_under_no_color_and_on_a_pipe(smith, play):
     for shown in (done.stderr, on_a_terminal(smith, {"TERM": "xterm", "NO_COLOR": "1"})):
         assert "Step 2" in shown
         assert not set(shown) & set("\x1b\x07\x9b\r\u202e")
+
+
+def test_each_change_to_a_repository_is_saved_even_in_a_step_that_is_interrupted(smith, folder):
+    (smith.folder / "project").mkdir()
+    (smith.folder / "project/a.txt").write_text("one\n")
+    script = [block("write_file('a.txt', 'two\\n')"), block("1"), block("write_file('b.txt', 'new')\nwhile True: pass")]
+    with running(smith, script, "Change it.", "--repo", "project", "--apply") as (process, _):
+        wait_for(folder, "tool_returned", 2)
+        process.terminate()
+        out, said = process.communicate(timeout=60)
+    assert (process.returncode, out) == (143, "")
+    assert said.endswith("smith apply run --force\n")
+    first, last = ((folder.path / event["file"]).read_text() for event in folder.of_type("patch_saved"))
+    assert ("+two" in first, "+new" in first, "+new" in last) == (True, False, True)
+    assert last == folder.report["solution"] == (folder.path / "patch.diff").read_text()
+    assert (smith.folder / "project/a.txt").read_text() == "one\n"
