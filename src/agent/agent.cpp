@@ -17,7 +17,7 @@ namespace smith::agent {
 namespace {
 
 Stop out_of_time(const Limits& limits) {
-  return {StopReason::time, fmt::format("the {} seconds are spent (--max-seconds)", limits.seconds)};
+  return {StopReason::time, fmt::format("the time limit of {} s was reached (--max-seconds)", limits.seconds)};
 }
 
 std::string paragraphs(std::initializer_list<std::string_view> parts) {

@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view kUseABlock = "Write Python in one ```python block.";
 constexpr std::string_view kWasCut = "Your reply was cut off before its code was complete, so nothing ran. Be brief.";
 constexpr size_t kMaxThoughtBytes = 2'000;
-constexpr int kMaxBareStarts = 200;
+/// Each place where bare code may start can cost a pass over the reply, so a long reply gets fewer tries.
+constexpr size_t kBareSearchBytes = 1'000'000;
 
 /// What a block is for, from the least to the most likely to be the model's action.
 enum class Use { none, quotation, definitions, action };
@@ -144,14 +145,15 @@ std::string_view leading_code(std::string_view text) {
 std::string_view bare_code(std::string_view prose) {
   // A call with a bracket or a quote amiss: the syntax error is the best feedback.
   if (const Statement first = first_statement(trim(prose)); first.calls() && !first.complete) return trim(prose);
-  int starts = 0;
+  const size_t max_starts = 1 + kBareSearchBytes / (prose.size() + 1);
+  size_t starts = 0;
   for (const std::string_view line : split(prose, '\n')) {
-    if (line.empty() || line.starts_with(' ') || ++starts > kMaxBareStarts) continue;
+    if (line.empty() || line.starts_with(' ') || ++starts > max_starts) continue;
     const std::string_view code = leading_code(prose.substr(static_cast<size_t>(line.data() - prose.data())));
     if (!code.empty()) return code;
   }
   starts = 0;
-  for (size_t at = 1; at < prose.size() && starts < kMaxBareStarts; ++at) {
+  for (size_t at = 1; at < prose.size() && starts < max_starts; ++at) {
     if (prose[at - 1] != '.' && prose[at - 1] != ':') continue;
     const std::string_view rest = prose.substr(at);
     const std::string_view name = rest.substr(0, name_length(rest));

@@ -12,8 +12,9 @@ namespace smith::agent {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-/// Fences and tool calls that are examined. Each may cost a pass over the reply.
-constexpr int kMaxProbes = 64;
+// How many fences and tool calls are examined. Each may cost a pass over the reply.
+constexpr int kMaxBlocks = 64;
+constexpr int kMaxCallProbes = 8;
 
 using Markers = std::span<const std::string_view>;
 // Some models lose the bracket of "<thought>".
@@ -41,7 +42,8 @@ class Scanner {
   explicit Scanner(std::string_view text) : text_(text) {}
 
   Layout scan() {
-    while (at_ < text_.size() && probes_ < kMaxProbes && !meets_observation() && !meets_tool_call()) {
+    while (at_ < text_.size() && std::ssize(layout_.blocks) < kMaxBlocks && !meets_observation() &&
+           !meets_tool_call()) {
       if (skip_reasoning() || read_block()) continue;
       const char c = text_[at_++];
       line_start_ = c == '\n' || (line_start_ && (c == ' ' || c == '\t'));
@@ -69,7 +71,10 @@ class Scanner {
   }
 
   bool meets_tool_call() {
-    if (!may_start_tool_call(rest(), line_start_) || ++call_probes_ > kMaxProbes) return false;
+    if (!may_start_tool_call(rest(), line_start_)) return false;
+    // Prose may hold much JSON that is no call, and that must not use up the tries of a tagged call after it.
+    const bool bare = rest().starts_with('{') || rest().starts_with("[{");
+    if (++(bare ? json_probes_ : call_probes_) > kMaxCallProbes) return false;
     layout_.tool_calls = python_for_tool_calls(rest()).value_or("");
     return !layout_.tool_calls.empty();
   }
@@ -144,7 +149,6 @@ class Scanner {
     size_t start = 0;
     const std::string_view fence = read_opening(block, start);
     if (fence.empty()) return false;
-    ++probes_;
     const size_t end = std::min(end_of_body(start, fence, block.tag.empty() || block.tagged_python()), text_.size());
     block.body = text_.substr(start, end - start);
     const std::string_view after = text_.substr(end);
@@ -162,7 +166,7 @@ class Scanner {
   size_t prose_ = 0;        ///< Where the prose that is being read began.
   bool line_start_ = true;  ///< Only indentation lies between a line's start, or a fence, and `at_`.
   bool started_ = false;    ///< There has been more than white space and reasoning.
-  int probes_ = 0;
+  int json_probes_ = 0;
   int call_probes_ = 0;
 };
 

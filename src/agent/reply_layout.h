@@ -27,7 +27,7 @@ struct Layout {
   bool invented_observation = false;
 };
 
-/// The result points into `reply`, whose lines end in LF. It takes time in proportion to the length.
+/// The result points into `reply`, whose lines end in LF.
 Layout lay_out(std::string_view reply);
 
 }  // namespace smith::agent
