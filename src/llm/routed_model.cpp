@@ -108,6 +108,9 @@ Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadl
   std::string message = fmt::format("{} at {}: {}", target.label, target.api_url(), fault.message);
   if (fault.kind == Kind::bad_key || fault.kind == Kind::exhausted)
     return react_to_key(fault, key, std::move(message), deadline);
+  if (fault.message.starts_with("HTTP 404") && target.provider.api == Api::chat && target.url.path.empty()) {
+    message = followed_by(message, "Most base URLs end in /v1");
+  }
   if (fault.kind == Kind::fatal) return give_up(std::move(message));
 
   const int tries = ++faults_[fault.kind];

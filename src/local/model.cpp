@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "local/catalog.h"
+#include "local/cores.h"
 #include "local/import.h"
 #include "local/ollama.h"
 
@@ -120,12 +121,13 @@ Result<Stocked> stock(const Wish& wish, const Progress& progress, const Deadline
 
 /// Has the model write one token, so that its weights are in memory. Gives the window, which may be less than was
 /// asked.
-Result<int64_t> warm_up(const Server& server, int64_t window, const Deadline& deadline) {
+Result<int64_t> warm_up(const Server& server, int64_t window, std::optional<int> threads, const Deadline& deadline) {
   const Json greeting = {{"role", "user"}, {"content", "Hi"}};
-  const Json request = {{"model", kServedName},
-                        {"messages", Json::array({greeting})},
-                        {"stream", false},
-                        {"options", {{"num_ctx", window}, {"num_predict", 1}}}};
+  Json request = {{"model", kServedName},
+                  {"messages", Json::array({greeting})},
+                  {"stream", false},
+                  {"options", {{"num_ctx", window}, {"num_predict", 1}}}};
+  if (threads) request["options"]["num_thread"] = *threads;
   SMITH_TRY(server.call("/api/chat", request, deadline));
   const Json running = SMITH_TRY(server.call("/api/ps", Json(), deadline));
   for (const Json& model : member(running, "models")) {
@@ -140,15 +142,18 @@ Result<int64_t> warm_up(const Server& server, int64_t window, const Deadline& de
 Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
   const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
-  progress.notice(fmt::format("Loading {}.", stocked.name));
+  const std::optional<int> threads = threads_for_busy_machine(deadline);
+  const std::string why =
+      threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
+  progress.notice(fmt::format("Loading {}{}.", stocked.name, why));
   Server server = SMITH_TRY(Server::start(ollama, stocked.shelf.path(), wish.slots, deadline));
-  Result<int64_t> window = warm_up(server, wish.context_window.value_or(stocked.context_window), deadline);
+  Result<int64_t> window = warm_up(server, wish.context_window.value_or(stocked.context_window), threads, deadline);
   if (!window && window.error().cause == Cause::system) {
     return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", stocked.name,
                 window.error().message, stocked.shelf.path().string());
   }
   if (!window) return fail(window.error());
-  return RunningModel{std::move(server), stocked.name, std::string(kServedName), *window};
+  return RunningModel{std::move(server), stocked.name, std::string(kServedName), *window, threads};
 }
 
 Inventory take_inventory(const Deadline& deadline) {

@@ -23,7 +23,9 @@ struct RunningModel {
   Server server;
   std::string name;         ///< For people: "smollm2-360m", or the path.
   std::string served_name;  ///< For the server.
+  /// Each request must ask for these two, or the server loads the model again.
   int64_t context_window = 0;
+  std::optional<int> threads;
 };
 
 /// Gets whatever is missing, starts a server and loads the model. Several processes may do so at once.

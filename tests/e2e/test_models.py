@@ -1,6 +1,8 @@
 """Choosing a model, and what reaches its server. The server is scripted, so these test plumbing alone."""
 
 import json
+import ssl
+import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -111,6 +113,18 @@ def test_no_key_goes_to_another_server(smith):
     assert done.returncode == 3
     assert other.url in done.stderr
     assert "authorization" not in server.requests[0].headers
+
+
+def test_https_needs_a_certificate_that_is_trusted(smith):
+    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out ca.pem -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=smith.folder, check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(smith.folder / "ca.pem", smith.folder / "key.pem")
+    with ModelServer([ANSWER], tls=tls) as server:
+        untrusted = ask(smith, *server.flags)
+        assert (untrusted.returncode, untrusted.report["total_input_tokens"], server.requests) == (3, 0, [])
+        assert "certificate" in untrusted.stderr
+        assert ask(smith, *server.flags, env={"SSL_CERT_FILE": "ca.pem"}).stdout == "42\n"
 
 
 def test_keys_rotate_and_then_the_fallback_takes_over(smith):

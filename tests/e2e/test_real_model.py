@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.hosts import descendants, eventually, expect_to_end
 from support.model_runs import (
     REAL_HOME,
     REAL_MODEL,
@@ -17,7 +18,6 @@ from support.model_runs import (
     free_port,
     real_environment,
     wait_for_page,
-    wait_until,
     write_settings,
 )
 from support.smith import ROOT, Smith
@@ -44,36 +44,22 @@ def test_the_local_model_solves_an_example(smith):
     assert report["steps"][0]["model_name"] == REAL_MODEL
 
 
-def living_processes():
-    """Each one's id, with its parent, its session and its command line."""
-    found = {}
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            state, parent, _, session = (folder / "stat").read_text().rpartition(")")[2].split()[:4]
-            if state != "Z":
-                found[int(folder.name)] = (int(parent), int(session), (folder / "cmdline").read_bytes())
-        except OSError:
-            continue
-    return found
+def runs_a_model(pid):
+    try:
+        return b"runner\0--model" in Path(f"/proc/{pid}/cmdline").read_bytes()
+    except OSError:
+        return False
 
 
 @pytest.mark.usefixtures("gguf")
 def test_the_server_and_its_runner_end_when_smith_is_killed(smith):
-    sessions = set()
-
-    def runner_is_up():
-        processes = living_processes()
-        sessions.update(
-            session for parent, session, line in processes.values() if parent == process.pid and b"serve" in line
-        )
-        return any(session in sessions and b"runner\0--model" in line for _, session, line in processes.values())
-
     with smith.start("run", "Count to 99.", "--no-repo", "--model", REAL_MODEL, env=real_environment(smith)) as process:
         try:
-            wait_until(runner_is_up)
+            (runner,) = eventually(lambda: list(filter(runs_a_model, descendants(process.pid))), "the model loads")
+            with expect_to_end([runner, os.getpgid(runner)]):
+                process.kill()
         finally:
             process.kill()
-    wait_until(lambda: all(session not in sessions for _, session, _ in living_processes().values()))
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,10 @@ import json
 import os
 import shutil
 import socket
-import time
 import urllib.request
 from pathlib import Path
 
+from support.hosts import eventually
 from support.runs import block
 from support.smith import ROOT
 
@@ -57,13 +57,6 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition):
-    give_up = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.05)
-
-
 def wait_for_page(url):
     def answers():
         try:
@@ -71,4 +64,4 @@ def wait_for_page(url):
         except OSError:
             return False
 
-    wait_until(answers)
+    eventually(answers, f"{url} answers")

@@ -76,10 +76,10 @@ class ModelServer:
     """Plays `script`: a list of replies, or a function from a `Request` to one.
 
     An item of a list may be such a function too. A list that has run out answers 400, which ends the run.
-    A token is `token_size` characters.
+    A token is `token_size` characters. `tls` is an `ssl.SSLContext`, for HTTPS.
     """
 
-    def __init__(self, script, token_size=4):
+    def __init__(self, script, token_size=4, tls=None):
         self.requests = []
         self.token_size = token_size
         self.stalled = threading.Event()  # set once a scripted stall has begun
@@ -88,7 +88,9 @@ class ModelServer:
         self._closing = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}/v1"
         self.flags = ("--base-url", self.url, "--model", "scripted")
 
     def __enter__(self):
