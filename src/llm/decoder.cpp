@@ -52,9 +52,9 @@ Result<> Decoder::take(std::string_view text) {
   const Json& message = parsed->is_array() && !parsed->empty() ? parsed->front() : *parsed;
 
   wire_of(api_).take(message, transcript_);
-  if (const Json& error = member(message, "error"); !error.empty() && error != false && error != "") {
+  const Json& error = member(message, "error");
+  if (!string_member(message, "error").empty() || (error.is_structured() && !error.empty()))
     transcript_.error = message;
-  }
   if (!transcript_.error.is_null()) transcript_.ended = true;
   if (transcript_.output_bytes() > kMaxReplyBytes)
     return fail(Cause::input, "a reply of over {} bytes", kMaxReplyBytes);

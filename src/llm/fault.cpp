@@ -11,7 +11,6 @@
 namespace smith::llm {
 namespace {
 
-using Kind = Fault::Kind;
 using Phrases = std::initializer_list<std::string_view>;
 
 /// An error, with the differences between providers' shapes taken out.
@@ -154,31 +153,31 @@ int64_t smaller_cap(std::string_view wording, int64_t cap) {
 
 Fault about_a_field(const Complaint& said, const Sent& sent) {
   const std::string field = refused_field(said, sent);
-  if (field.empty()) return {Kind::fatal};
+  if (field.empty()) return {Fault::Kind::fatal};
   if (field != sent.cap_field || has_any(said.all, {"unsupported", "not supported", "extra_forbidden", "not permitted",
                                                     "unknown", "unrecognized", "unexpected"})) {
-    return {.kind = Kind::parameter, .parameter = field};
+    return {.kind = Fault::Kind::parameter, .parameter = field};
   }
   if (sent.cap < 2 || has_any(said.wording, {"below minimum", "at least", "greater than or equal"}))
-    return {Kind::fatal};
-  return {.kind = Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
+    return {Fault::Kind::fatal};
+  return {.kind = Fault::Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
 }
 
 // The order matters: an overflow may come as 403, a spent balance as 400, and a rate limit may speak of billing.
 Fault sort_complaint(const Complaint& said, const http::Headers& headers, const Sent& sent) {
   if (contains(said.all, "tool_use_failed") || contains(said.wording, "error parsing tool call"))
-    return {Kind::malformed};
-  if (is_overflow(said)) return {.kind = Kind::overflow, .limit = window_in(said)};
-  if (is_exhausted(said, headers)) return {Kind::exhausted};
-  if (said.status == 429 || said.status == 402) return {Kind::rate_limit};
+    return {Fault::Kind::malformed};
+  if (is_overflow(said)) return {.kind = Fault::Kind::overflow, .limit = window_in(said)};
+  if (is_exhausted(said, headers)) return {Fault::Kind::exhausted};
+  if (said.status == 429 || said.status == 402) return {Fault::Kind::rate_limit};
   if (said.status == 401 || has_any(said.all, {"api_key_invalid", "api key not valid", "valid api key"}) ||
       (said.status == 403 && !has_any(said.wording, {"flagged", "moderation"}))) {
-    return {Kind::bad_key};
+    return {Fault::Kind::bad_key};
   }
   if (said.status == 400 || said.status == 422) return about_a_field(said, sent);
   const std::string should_retry = http::find_header(headers, "x-should-retry");
   const bool passes = said.status == 408 || said.status == 409 || (said.status >= 500 && said.status != 501);
-  return {should_retry == "true" || (passes && should_retry != "false") ? Kind::transient : Kind::fatal};
+  return {should_retry == "true" || (passes && should_retry != "false") ? Fault::Kind::transient : Fault::Kind::fatal};
 }
 
 }  // namespace
@@ -186,9 +185,9 @@ Fault sort_complaint(const Complaint& said, const http::Headers& headers, const 
 Fault classify(int status, const http::Headers& headers, const Json& body, const Sent& sent, const Redactor& redact) {
   const Complaint said = read_complaint(status, body, redact);
   Fault fault = sort_complaint(said, headers, sent);
-  if (fault.kind == Kind::rate_limit || fault.kind == Kind::transient)
+  if (fault.kind == Fault::Kind::rate_limit || fault.kind == Fault::Kind::transient)
     fault.wait = stated_delay(headers, said.error, said.wording);
-  if (fault.kind == Kind::rate_limit && !fault.wait) fault.wait = time_to_reset(headers, said.error);
+  if (fault.kind == Fault::Kind::rate_limit && !fault.wait) fault.wait = time_to_reset(headers, said.error);
 
   constexpr size_t kMaxMessageBytes = 600;
   fault.message = status / 100 == 2 ? "the server reported a failure" : fmt::format("HTTP {}", status);

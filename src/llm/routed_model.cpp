@@ -102,34 +102,34 @@ tl::expected<size_t, Failure> RoutedModel::await_turn(const Deadline& deadline) 
 }
 
 Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadline) {
-  using Kind = Fault::Kind;
-  if (fault.kind == Kind::deadline) return {{deadline.cancelled() ? Cause::cancelled : Cause::timeout, fault.message}};
+  if (fault.kind == Fault::Kind::deadline)
+    return {{deadline.cancelled() ? Cause::cancelled : Cause::timeout, fault.message}};
   const Target& target = endpoint().target();
   std::string message = fmt::format("{} at {}: {}", target.label, target.api_url(), fault.message);
-  if (fault.kind == Kind::bad_key || fault.kind == Kind::exhausted)
+  if (fault.kind == Fault::Kind::bad_key || fault.kind == Fault::Kind::exhausted)
     return react_to_key(fault, key, std::move(message), deadline);
   if (fault.message.starts_with("HTTP 404") && target.provider.api == Api::chat && target.url.path.empty()) {
     message = followed_by(message, "Most base URLs end in /v1");
   }
-  if (fault.kind == Kind::fatal) return give_up(std::move(message));
+  if (fault.kind == Fault::Kind::fatal) return give_up(std::move(message));
 
   const int tries = ++faults_[fault.kind];
-  const bool passes =
-      fault.kind == Kind::unreachable || fault.kind == Kind::transient || fault.kind == Kind::rate_limit;
+  const bool passes = fault.kind == Fault::Kind::unreachable || fault.kind == Fault::Kind::transient ||
+                      fault.kind == Fault::Kind::rate_limit;
   // Each key has its own rate limit, so only a whole round of them counts as a try.
-  const int keys = fault.kind == Kind::rate_limit ? std::max(1, static_cast<int>(target.keys.size())) : 1;
+  const int keys = fault.kind == Fault::Kind::rate_limit ? std::max(1, static_cast<int>(target.keys.size())) : 1;
   const int allowed = passes && find_usable(current_ + 1) ? kTriesBeforeFallback : most_tries(fault.kind);
   Seconds wait = fault.wait.value_or(back_off(fault.kind, (tries + keys - 1) / keys));
-  if (fault.kind == Kind::rate_limit) {
+  if (fault.kind == Fault::Kind::rate_limit) {
     endpoint().keys().rest(key, wait);
     wait = endpoint().keys().next().value_or(KeyRing::Turn{}).wait;
   }
   if (tries >= allowed * keys) return give_up(followed_by(message, fmt::format("Gave up after {} tries", tries)));
 
   if (passes) return retry_after(wait, std::move(message), deadline);
-  if (fault.kind == Kind::overflow) return {{Cause::system, std::move(message)}, Advice::shrink};
-  if (fault.kind == Kind::malformed) return {{Cause::system, fault.message}, Advice::correct};
-  const std::string change = fault.kind == Kind::parameter
+  if (fault.kind == Fault::Kind::overflow) return {{Cause::system, std::move(message)}, Advice::shrink};
+  if (fault.kind == Fault::Kind::malformed) return {{Cause::system, fault.message}, Advice::correct};
+  const std::string change = fault.kind == Fault::Kind::parameter
                                  ? fmt::format("'{}' is no longer sent", fault.parameter)
                                  : fmt::format("The output cap is now at most {}", fault.limit.value_or(0));
   return {{Cause::system, followed_by(message, change)}, Advice::retry};
