@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 from support.mcp_host import TOKEN, http_server
+from support.model_server import ModelServer
+from support.runs import block
 
 SUPPORT = Path(__file__).parent / "support"
 PEER = [sys.executable, str(SUPPORT / "mcp_peer.py")]
@@ -76,6 +78,14 @@ def test_a_server_that_dies_floods_or_errs_is_an_exception_and_then_works_again(
     lines = sandbox(smith, script, "--mcp-stdio", shlex.join(PEER))
     for line, part in zip(lines, expected.values(), strict=True):
         assert part in line
+
+
+def test_a_run_tells_the_model_of_the_tools_and_of_a_servers_death(smith):
+    with ModelServer([block("die()"), block("final_answer(get_weather('Oslo'))")]) as model:
+        done = smith("run", "The weather?", "--no-repo", "--mcp-stdio", shlex.join(PEER), *model.flags)
+    assert (done.returncode, done.stdout) == (0, 'get_weather {"from": "Oslo"}\n'), done.stderr
+    assert "get_weather(from_, max_days:int=None)" in model.requests[0].text
+    assert "out of cheese" in model.requests[1].last
 
 
 def test_a_call_that_hangs_is_cancelled(smith):

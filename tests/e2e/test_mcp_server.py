@@ -7,6 +7,7 @@ import subprocess
 import jsonschema
 import pytest
 from mcp import MCPError
+from support.hosts import NO_USER_NAMESPACES
 from support.mcp_host import MODERN, Caller, connect, http_client, http_server, modern_request
 from support.smith import shared_data
 
@@ -109,9 +110,9 @@ def legacy_call(number, **arguments):
     return json.dumps({"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params})
 
 
-def converse(smith, lines, *args):
+def converse(smith, lines, *args, **options):
     """The response to each line, by its id. All are sent before any is read."""
-    with smith.start("mcp", *args) as server:
+    with smith.start("mcp", *args, **options) as server:
         print(*lines, sep="\n", file=server.stdin, flush=True)
         responses = [json.loads(server.stdout.readline()) for _ in lines]
         assert server.communicate(timeout=120)[0] == ""
@@ -122,6 +123,21 @@ def converse(smith, lines, *args):
 def test_calls_sent_at_once_run_in_order(smith):
     lines = [legacy_call(0, code="seen = []"), *(legacy_call(n, code=f"seen += [{n}]\nseen") for n in range(1, 10))]
     assert converse(smith, lines, "--no-repo")[9]["result"]["content"][0]["text"].strip() == str(list(range(1, 10)))
+
+
+@pytest.mark.parametrize("prefix", [(), NO_USER_NAMESPACES], ids=["namespaces", "landlock"])
+def test_sessions_on_one_connection_have_their_own_files(any_user, prefix):
+    read = "open('/tmp/agent/note').read()"
+    write = "open('/tmp/agent/note', 'w').write('mine')"
+    with any_user.start("mcp", "--no-repo", prefix=prefix) as server:
+
+        def ask(**arguments):
+            print(legacy_call(1, **arguments), file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())["result"]["content"][0]["text"]
+
+        ask(code=write)
+        assert "FileNotFoundError" in ask(code=read, session="new")
+        assert "mine" in ask(code=read)
 
 
 @pytest.mark.parametrize("version", ["2025-06-18", "2025-11-25", MODERN])
