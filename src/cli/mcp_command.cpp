@@ -49,7 +49,7 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
   if (command.max_sessions) options.limits.most = static_cast<size_t>(*command.max_sessions);
   if (command.session_timeout) options.limits.idle = Seconds(*command.session_timeout);
   const auto service = SMITH_TRY(run::McpService::start(setup, std::move(options), until));
-  for (const std::string& warning : service->warnings()) tell_mcp_user("smith: " + warning);
+  warn_about(service->walls());
 
   if (!listener && ::isatty(STDIN_FILENO) != 0) {
     tell_mcp_user("Serving MCP on standard input and output, for a host to start: see docs/mcp.md. Ctrl-D ends it.");

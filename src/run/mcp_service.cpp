@@ -85,7 +85,7 @@ Result<std::unique_ptr<McpService>> McpService::start(const sandbox::Setup& setu
   if (!first->task) options.repository = nullptr;
   const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, first->surroundings).start(deadline));
   std::unique_ptr<McpService> service(new McpService(setup, options, first));
-  service->warnings_ = sandbox::warnings_about(walls);
+  service->walls_ = walls;
   return service;
 }
 

@@ -21,8 +21,7 @@ class McpService {
   static Result<std::unique_ptr<McpService>> start(const sandbox::Setup& setup, Options options,
                                                    const Deadline& deadline);
 
-  /// For the user: which walls are missing.
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] const jail::Walls& walls() const { return walls_; }
 
   Result<> serve_stdio(const Deadline& until);
   Result<> serve_http(const http::Listener& listener, const std::string& token, const Deadline& until);
@@ -41,7 +40,7 @@ class McpService {
   Seconds idle_;
   McpSessions sessions_;
   mcp::Server server_;
-  std::vector<std::string> warnings_;
+  jail::Walls walls_;
 };
 
 }  // namespace smith::run
