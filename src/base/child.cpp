@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -61,14 +60,6 @@ struct SpawnSettings {
     return {};
   }
 };
-
-Result<Fd> file_in_memory(std::string_view bytes) {
-  Fd file(::memfd_create("input", MFD_CLOEXEC));
-  if (!file) return fail_errno("cannot hold a program's input");
-  SMITH_TRY(append_to(file.get(), bytes));
-  ::lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
 
 }  // namespace
 

@@ -1,9 +1,12 @@
 #include "base/io.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <climits>
+
+#include "base/environment.h"
 
 namespace smith {
 
@@ -17,6 +20,16 @@ Result<SocketPair> make_socket_pair(int type) {
   std::array<int, 2> fds{};
   if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, fds.data()) != 0) return fail_errno("cannot make a socket pair");
   return SocketPair{Fd(fds[0]), Fd(fds[1])};
+}
+
+Result<Fd> file_in_memory(std::string_view bytes) {
+  Fd file(::memfd_create("smith", MFD_CLOEXEC));
+  // A jail with no control group denies that call, and has a scratch folder of bounded size.
+  if (!file) file.reset(::open(environment("TMPDIR").value_or("/tmp").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (!file) return fail_errno("cannot make a temporary file");
+  SMITH_TRY(append_to(file.get(), bytes));
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
 }
 
 Result<size_t> read_some(int fd, std::string& buffer, const Deadline& deadline) {

@@ -23,6 +23,9 @@ struct SocketPair {
 Result<Pipe> make_pipe();
 Result<SocketPair> make_socket_pair(int type = SOCK_STREAM);
 
+/// A file with no name that holds `bytes`, ready to be read from its start.
+Result<Fd> file_in_memory(std::string_view bytes);
+
 /// Waits for bytes and appends up to 64 kB of them to `buffer`. Gives their number: 0 at the end of the stream.
 Result<size_t> read_some(int fd, std::string& buffer, const Deadline& deadline);
 
