@@ -28,9 +28,9 @@ void Pacing::note(const Reply& reply, const Usage& usage, const Action& action, 
   replied_ = true;
   reasons_ = reasons_ || action.reasoned || !reply.reasoning.empty() || hidden_reasoning;
   was_cut_ = reply.truncated && !ran_away && action.code.empty();
-  rambled_ = rambled_ || action.unused_bytes >= tuning::kRambleBytes;
+  rambled_ = rambled_ || action.trailing_bytes >= tuning::kRambleBytes;
   if (action.code.empty()) return;
-  const int64_t used = std::max<int64_t>(0, bytes - static_cast<int64_t>(action.unused_bytes));
+  const int64_t used = std::max<int64_t>(0, bytes - static_cast<int64_t>(action.trailing_bytes));
   longest_ = std::max(longest_, usage.output_tokens * used / std::max<int64_t>(bytes, 1));
 }
 

@@ -20,7 +20,7 @@ class Pacing {
   void note(const Reply& reply, const Usage& usage, const Action& action, bool ran_away);
 
  private:
-  int64_t longest_ = 0;  ///< In tokens, up to the end of its code, of the replies that held some.
+  int64_t longest_ = 0;  ///< In tokens, up to the end of its first block, of the replies that held some.
   bool replied_ = false;
   bool reasons_ = false;
   bool was_cut_ = false;

@@ -107,13 +107,15 @@ Use take_blocks(const Layout& layout, Ending ending, size_t reply_bytes, Action&
     const bool follows = previous != nullptr && block == previous + 1 && trim(block->lead).empty();
     left_out = (ending == Ending::cut && !block->closed) || (best == Use::action && !follows) || best == Use::quotation;
     if (left_out) break;
-    if (taken.empty()) action.thought = block->lead;
+    if (taken.empty()) {
+      action.thought = block->lead;
+      action.trailing_bytes = reply_bytes - block->end;
+    }
     if (!block->closed && ending == Ending::whole) action.notes.emplace_back("Your code block was not closed. It ran.");
     if (block->tag.empty()) action.notes.emplace_back("Your code block had no `python` tag. It ran as Python.");
     taken.push_back(code);
     best = std::max(best, use);
     previous = block;
-    action.unused_bytes = reply_bytes - block->end;
   }
   if (taken.size() > 1) action.notes.push_back(fmt::format("{} code blocks ran as one.", taken.size()));
   if (left_out && !taken.empty()) action.notes.emplace_back("Your later code blocks did not run. Write one at a time.");

@@ -18,8 +18,8 @@ struct Action {
   std::string code;     ///< Empty if there is nothing to run.
   /// For the model: each repair that it took to get the code, or why there is none.
   std::vector<std::string> notes;
-  bool reasoned = false;    ///< The text holds reasoning.
-  size_t unused_bytes = 0;  ///< How much followed the last block that was taken.
+  bool reasoned = false;      ///< The text holds reasoning.
+  size_t trailing_bytes = 0;  ///< How much followed the first block that was taken.
 
   /// The reply as the model should have written it. Models imitate their history, so this is what it keeps.
   [[nodiscard]] std::string canonical() const;

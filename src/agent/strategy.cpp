@@ -7,6 +7,17 @@
 
 namespace smith::agent {
 
+namespace {
+
+/// A small model that copies its own code often doubles a space.
+std::string with_single_spaces(std::string text) {
+  const auto repeats = std::ranges::unique(text, [](char left, char right) { return left == ' ' && right == ' '; });
+  text.erase(repeats.begin(), repeats.end());
+  return text;
+}
+
+}  // namespace
+
 void Strategy::note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict,
                     bool failed) {
   std::string step = code + '\0' + observation;
@@ -23,7 +34,7 @@ std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed) 
   }
   attempt_.steps_without_candidate = 0;
   const bool repair = attempt_.failures++ > 0;
-  const bool same = verdict && !attempt_.candidates.insert(verdict->answer).second;
+  const bool same = verdict && !attempt_.candidates.insert(with_single_spaces(verdict->answer)).second;
   const int passed = verdict ? verdict->checks_passed : -1;
   const bool progress = passed > attempt_.most_checks_passed;
   attempt_.most_checks_passed = std::max(attempt_.most_checks_passed, passed);

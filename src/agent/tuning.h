@@ -27,7 +27,7 @@ inline constexpr int64_t kSmallestCap = 200;
 inline constexpr int64_t kHeldBackPart = 6;  ///< The first reply leaves one part in so many of the budget.
 inline constexpr int64_t kCapPerLongestReply = 3;
 
-// A model that writes this much after its code is from then on stopped at the closing fence, by the server. That
+// A model that writes this much after its first block is from then on stopped at the closing fence, by the server. That
 // keeps its exact usage, which closing the stream would lose.
 inline constexpr size_t kRambleBytes = 120;
 inline constexpr std::string_view kClosingFence = "\n```\n";

@@ -96,7 +96,7 @@ TEST_F(Loop, RepairsWhileThatMakesProgress) {
 
 TEST_F(Loop, ARepairThatChangesNothingEndsAllRepairs) {
   problem.fresh_attempts = true;
-  EXPECT_TRUE(play({block("answer 1"), block("answer 1"), block("answer 0"), "Hm.", block("answer 9")}).solved());
+  EXPECT_TRUE(play({block("answer 1 x"), block("answer 1  x"), block("answer 0"), "Hm.", block("answer 9")}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(2, 4, 2, 2, 2));
   EXPECT_EQ(sent[1].temperature, 0);
   EXPECT_EQ(sent[2].temperature, 0.7);
@@ -136,6 +136,12 @@ TEST_F(Loop, StopsARamblerAtItsFenceUntilThatDoesHarm) {
   EXPECT_EQ(sent[2].stop, "\n```\n");
   EXPECT_THAT(heard(2), Not(HasSubstr("not closed")));
   EXPECT_EQ(sent[3].stop, "");
+}
+
+TEST_F(Loop, ABlockOfExamplesAfterTheFunctionIsRamblingToo) {
+  problem.fresh_attempts = true;
+  play({block("def f(): pass") + std::string(200, '.') + "\n" + block("assert f()"), block("answer 9")});
+  EXPECT_EQ(sent.at(1).stop, "\n```\n");
 }
 
 TEST_F(Loop, ShrinksOldStepsToFitAKnownWindowAndOtherwiseOnlyAppends) {
