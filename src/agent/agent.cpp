@@ -163,6 +163,8 @@ class Loop {
   /// Gets ready to ask again, or says why that is of no use.
   Result<std::optional<Stop>> recover(const Failure& failure, const ModelInfo& model, const Usage& reserved) {
     const std::string& message = failure.error.message;
+    // The user's own rate limit has no turn before the deadline: a spent budget, and no fault of the model's.
+    if (failure.error.cause == Cause::timeout) return Stop{StopReason::time, message};
     if (failure.advice == Advice::stop) return Stop{StopReason::model_error, message};
     if (failure.advice == Advice::shrink) {
       if (window_.overflowed(conversation_, model, reserved.output_tokens)) return std::nullopt;

@@ -198,6 +198,11 @@ TEST_F(Loop, NeverWaitsPastTheDeadline) {
   EXPECT_EQ(sent.size(), 1U);
 }
 
+TEST_F(Loop, ARateLimitWithNoTurnBeforeTheDeadlineIsOutOfTime) {
+  server = [](const Request&) { return Attempt{tl::unexpected(Failure{{Cause::timeout, "no turn"}})}; };
+  EXPECT_EQ(solve().stop_reason, StopReason::time);
+}
+
 TEST_F(Loop, AnInterruptedRequestIsStillCharged) {
   const Cancellation interruption;
   deadline = deadline.or_when(interruption);
