@@ -88,6 +88,7 @@ std::string detail_of(const LogLines& section) {
   for (const std::string_view line : section) {
     if (is_pytest && line.starts_with("---") && contains(line, " Captured ")) break;
     const bool is_place = !line.starts_with(' ') && contains(line.substr(0, line.find(' ')), ".py:");
+    if (is_pytest && is_place && contains(line, "/lib/python")) continue;
     const bool is_noise = line.find_first_not_of(" -_^~") == std::string_view::npos || line.starts_with("Traceback");
     if (is_pytest ? is_error(line) || is_place || line.starts_with('>') : !is_noise) {
       text += fmt::format("{}\n", trim_end(first_bytes(line, 200)));

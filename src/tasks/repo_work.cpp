@@ -19,13 +19,13 @@ Result<CheckResult> RepoWork::run_check(const workspace::Workspace& place, const
 Result<> RepoWork::take_baseline(const Deadline& deadline) {
   // The bug may be a hang, and the budget must have room for the work and for the verification as well.
   check_limit_ = deadline.remaining() / 3;
-  const workspace::Workspace untouched = SMITH_TRY(workspace::Workspace::make(*project_, deadline));
+  clean_ = SMITH_TRY(workspace::Workspace::make(*project_, deadline));
   const Clock::time_point start = Clock::now();
-  baseline_ = SMITH_TRY(run_check(untouched, deadline));
+  baseline_ = SMITH_TRY(run_check(*clean_, deadline));
   // A run that passed was a whole one, so one that takes far longer has hung.
   if (baseline_->passed) check_limit_ = std::min(check_limit_, Seconds(120 + 5 * seconds_since(start)));
 
-  const workspace::diff::Changes left = SMITH_TRY(untouched.changes({}, deadline));
+  const workspace::diff::Changes left = SMITH_TRY(clean_->changes({}, deadline));
   for (const workspace::diff::ChangedFile& file : left.files) {
     if (file.before.empty()) by_products_.push_back(workspace::diff::decode_path(file.path));
   }
@@ -37,9 +37,9 @@ Result<CheckResult> RepoWork::check_workspace(const Deadline& deadline) const {
 }
 
 Result<CheckResult> RepoWork::check_patch(const std::string& patch, const Deadline& deadline) {
-  workspace::Workspace clean = SMITH_TRY(workspace::Workspace::make(*project_, deadline));
-  if (!patch.empty()) SMITH_TRY(clean.apply(patch, deadline));
-  return run_check(clean, deadline);
+  SMITH_TRY(clean_->reset(deadline));
+  if (!patch.empty()) SMITH_TRY(clean_->apply(patch, deadline));
+  return run_check(*clean_, deadline);
 }
 
 Result<workspace::diff::Changes> RepoWork::changes(const Deadline& deadline) const {

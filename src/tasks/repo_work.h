@@ -24,7 +24,8 @@ class RepoWork {
   Result<> take_baseline(const Deadline& deadline);
   /// Runs the check in the model's workspace.
   [[nodiscard]] Result<CheckResult> check_workspace(const Deadline& deadline) const;
-  /// Runs the check in a new workspace that has only `patch` applied. One that does not apply is an input error.
+  /// After the baseline, runs the check on a clean workspace with only `patch` applied. A patch that does not apply is
+  /// an input error.
   Result<CheckResult> check_patch(const std::string& patch, const Deadline& deadline);
 
   [[nodiscard]] Result<workspace::diff::Changes> changes(const Deadline& deadline) const;
@@ -36,6 +37,7 @@ class RepoWork {
 
   std::unique_ptr<workspace::Project> project_;
   workspace::Workspace workspace_;
+  std::optional<workspace::Workspace> clean_;  ///< Never the model's.
   std::string check_;
   Seconds check_limit_{1800};
   std::optional<CheckResult> baseline_;

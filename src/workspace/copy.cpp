@@ -59,9 +59,16 @@ Result<> copy_one(const fs::path& from, const fs::path& to, const Deadline& dead
   return {};
 }
 
+Stamps::mapped_type stamp_of(const fs::path& path) {
+  struct stat status{};
+  ::lstat(path.c_str(), &status);
+  return {status.st_ino, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+}
+
 struct Copier {
   const fs::path& from;
   const fs::path& to;
+  Stamps& stamps;
   const Deadline& deadline;
   std::set<std::string> skipped;
 
@@ -69,12 +76,37 @@ struct Copier {
     SMITH_TRY(deadline.check());
     SMITH_TRY(make_folders(to / folder));
     const std::vector<diff::Entry> entries = SMITH_TRY(diff::list_folder(from / folder));
+    const std::set<std::string> kept = SMITH_TRY(remove_touched(folder));
     for (const diff::Entry& entry : entries) {
       const std::string path = diff::below(folder, entry.name);
       if (skipped.contains(path) || entry.name == "__pycache__") continue;
-      SMITH_TRY(entry.is_folder ? copy_folder(path) : copy_one(from / path, to / path, deadline).context(path));
+      if (entry.is_folder) {
+        stamps[path] = {};
+        SMITH_TRY(copy_folder(path));
+      } else if (!kept.contains(path)) {
+        SMITH_TRY(copy_one(from / path, to / path, deadline).context(path));
+        stamps[path] = stamp_of(to / path);
+      }
     }
     return {};
+  }
+
+  /// Gives the paths that stay. A folder's stamp is empty, since its files speak for it.
+  [[nodiscard]] Result<std::set<std::string>> remove_touched(const std::string& folder) const {
+    ::chmod((to / folder).c_str(), 0755);
+    const std::vector<diff::Entry> entries = SMITH_TRY(diff::list_folder(to / folder));
+    std::set<std::string> kept;
+    for (const diff::Entry& entry : entries) {
+      const std::string path = diff::below(folder, entry.name);
+      const auto stamp = stamps.find(path);
+      if (stamp != stamps.end() && stamp->second == (entry.is_folder ? Stamps::mapped_type() : stamp_of(to / path))) {
+        kept.insert(path);
+        continue;
+      }
+      remove_tree(to / path);
+      if (stamp_of(to / path).first != 0) return fail(Cause::system, "cannot remove {}", path);
+    }
+    return kept;
   }
 };
 
@@ -129,7 +161,8 @@ Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& 
 }
 
 Result<> copy_surveyed(const fs::path& root, const Survey& survey, const fs::path& to, const Deadline& deadline) {
-  Copier copier{root, to, deadline, {survey.secrets.begin(), survey.secrets.end()}};
+  Stamps stamps;
+  Copier copier{root, to, stamps, deadline, {survey.secrets.begin(), survey.secrets.end()}};
   copier.skipped.insert(survey.git_entries.begin(), survey.git_entries.end());
   copier.skipped.insert(survey.installed.begin(), survey.installed.end());
   SMITH_TRY(copier.copy_folder("").context("copying the repository"));
@@ -139,8 +172,8 @@ Result<> copy_surveyed(const fs::path& root, const Survey& survey, const fs::pat
   return write_added(survey, to);
 }
 
-Result<> copy_tree(const fs::path& from, const fs::path& to, const Deadline& deadline) {
-  return Copier{from, to, deadline, {}}.copy_folder("").context("copying the repository");
+Result<> copy_tree(const fs::path& from, const fs::path& to, Stamps& stamps, const Deadline& deadline) {
+  return Copier{from, to, stamps, deadline, {}}.copy_folder("").context("copying the repository");
 }
 
 }  // namespace smith::workspace

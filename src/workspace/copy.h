@@ -11,7 +11,13 @@ Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& 
 /// Copies `root` as the survey says that it should look, less its bytecode caches, which hold the old paths.
 Result<> copy_surveyed(const fs::path& root, const Survey& survey, const fs::path& to, const Deadline& deadline);
 
-/// Copies files, folders and links, with their modes and times. Holes stay holes. Other kinds of file are left out.
-Result<> copy_tree(const fs::path& from, const fs::path& to, const Deadline& deadline);
+/// The inode number of each file that was copied, and the time of its last change, which no program can set back.
+using Stamps = std::map<std::string, std::pair<uint64_t, int64_t>>;
+
+/// Makes `to` a copy of `from`: files, folders and links, with the files' modes, times and holes.
+///
+/// Given the `stamps` of an earlier call, it copies only what has been touched since, and removes what is new. No
+/// program may be at work in `to`.
+Result<> copy_tree(const fs::path& from, const fs::path& to, Stamps& stamps, const Deadline& deadline);
 
 }  // namespace smith::workspace

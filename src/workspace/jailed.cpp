@@ -1,7 +1,5 @@
 #include "workspace/jailed.h"
 
-#include <sys/mman.h>
-
 #include <array>
 
 #include "base/clip.h"
@@ -13,21 +11,26 @@ namespace {
 
 constexpr size_t kMaxDifferBytes = 256 << 20;
 
+/// Public tables that libraries read. Under Landlock one that is not granted still exists, which libraries take worse
+/// than its absence.
+constexpr std::array kPublicSettings = {
+    "/etc/mime.types", "/etc/apache2/mime.types", "/etc/os-release", "/etc/debian_version", "/etc/timezone",
+    "/etc/services",   "/etc/protocols",          "/etc/fonts",      "/etc/ssl/certs",      "/etc/ssl/openssl.cnf"};
+
 }  // namespace
 
 jail::Policy command_policy(const std::vector<std::string>& disabled_walls) {
+  std::vector<jail::Mount> mounts = jail::system_mounts();
+  for (const char* path : kPublicSettings) mounts.push_back({jail::Access::read, path, path});
   return {.profile = jail::Profile::commands,
-          .mounts = jail::system_mounts(),
+          .mounts = std::move(mounts),
           .resources = {.memory_mb = 8192, .processes = 2048, .scratch_mb = 4096},
           .disabled_walls = disabled_walls};
 }
 
 Result<Exit> run_jailed(jail::Launch launch, std::string_view input, const std::function<void(std::string_view)>& sink,
                         const Deadline& deadline) {
-  const Fd in(::memfd_create("input", MFD_CLOEXEC));
-  if (!in) return fail_errno("cannot hold a program's input");
-  SMITH_TRY(append_to(in.get(), input));
-  ::lseek(in.get(), 0, SEEK_SET);
+  const Fd in = SMITH_TRY(file_in_memory(input));
   Pipe out = SMITH_TRY(make_pipe());
   launch.fds = {{0, in.get()}, {1, out.write.get()}, {2, out.write.get()}};
   jail::Jail jail = SMITH_TRY(jail::Jail::start(launch, deadline));

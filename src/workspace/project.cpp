@@ -74,9 +74,7 @@ Result<jail::SharedTree> Project::new_tree(const Deadline& deadline) {
   std::error_code error;
   if (!fs::exists(base(), error)) SMITH_TRY(copy_surveyed(root(), survey_, base(), deadline));
   const fs::path folder = SMITH_TRY(new_tree_folder());
-  jail::SharedTree tree = SMITH_TRY(jail::SharedTree::make_empty(folder, deadline));
-  SMITH_TRY(copy_tree(base(), tree.path(), deadline));
-  return tree;
+  return jail::SharedTree::make_empty(folder, deadline);
 }
 
 Result<fs::path> find_root(const fs::path& given) {

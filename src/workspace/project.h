@@ -33,6 +33,7 @@ class Project {
   friend class Workspace;
   Project(Options options, jail::SharedTree store) : options_(std::move(options)), store_(std::move(store)) {}
 
+  /// An overlay, or else an empty tree for a copy of `base`.
   Result<jail::SharedTree> new_tree(const Deadline& deadline);
   Result<jail::SharedTree> new_overlay(const Deadline& deadline) const;
   Result<> save_git_facts() const;

@@ -1,7 +1,5 @@
 #include "workspace/workspace.h"
 
-#include <algorithm>
-
 #include "base/clip.h"
 #include "base/text.h"
 #include "schema/codec.h"
@@ -31,12 +29,21 @@ void show_around(const fs::path& folder, const fs::path& root, std::vector<jail:
 
 }  // namespace
 
-Workspace::Workspace(const Project& project, jail::SharedTree tree)
-    : project_(&project), tree_(std::move(tree)), made_ns_(diff::now_ns()) {}
-
 Result<Workspace> Workspace::make(Project& project, const Deadline& deadline) {
   jail::SharedTree tree = SMITH_TRY(project.new_tree(deadline));
-  return Workspace(project, std::move(tree));
+  Workspace made(project, std::move(tree));
+  if (project.copies()) SMITH_TRY(made.reset(deadline));
+  return made;
+}
+
+Result<> Workspace::reset(const Deadline& deadline) {
+  if (project_->copies()) {
+    SMITH_TRY(copy_tree(project_->base(), tree_.path(), stamps_, deadline));
+  } else {
+    tree_ = SMITH_TRY(project_->new_overlay(deadline));
+  }
+  made_ns_ = diff::now_ns();
+  return {};
 }
 
 jail::Launch Workspace::launch() const {
@@ -50,6 +57,8 @@ std::vector<std::string> Workspace::tools_environment() const {
   const Toolchains& toolchains = project_->toolchains_;
   std::map<std::string, std::string> variables = toolchains.variables;
   variables.insert({{"PATH", join(toolchains.path, ":")}, {"HOME", kHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}});
+  // Git gives up on a system config that exists but that Landlock will not let it read.
+  variables["GIT_CONFIG_NOSYSTEM"] = "1";
   // A copy cannot be mounted over the path that an editable install names, so its folders go first instead.
   if (project_->copies() && !toolchains.editable.empty()) {
     std::vector<std::string> folders;
@@ -63,12 +72,23 @@ std::vector<std::string> Workspace::tools_environment() const {
   return environment;
 }
 
+std::set<std::string> Workspace::host_folders() const {
+  const fs::path& root = project_->root();
+  std::set<std::string> folders(project_->toolchains_.folders.begin(), project_->toolchains_.folders.end());
+  folders.insert(project_->options_.readable.begin(), project_->options_.readable.end());
+  for (const std::string& path : project_->survey_.installed) folders.insert(root / path);
+  // An overlay holds these itself.
+  if (!project_->copies()) std::erase_if(folders, [&](const std::string& folder) { return is_within(folder, root); });
+  for (const auto& [work_tree, git] : project_->survey_.repositories) folders.insert(git.common / "objects");
+  return folders;
+}
+
 jail::Launch Workspace::tools_launch() const {
   const fs::path& root = project_->root();
-  const Survey& survey = project_->survey_;
   jail::Launch tools = launch();
   std::vector<jail::Mount>& mounts = tools.policy.mounts;
   mounts.push_back({Access::scratch, "", kHome});
+  for (const std::string& folder : host_folders()) mounts.push_back({Access::read, folder, folder});
   tools.program = {{fmt::format("{}/smith-tools", jail::kHelperPath)}, tools_environment(), kTestbed};
   const auto add_place = [&](const std::string& shown, const std::string& inside) {
     tools.program.argv.insert(tools.program.argv.end(), {"=" + shown, inside});
@@ -78,28 +98,16 @@ jail::Launch Workspace::tools_launch() const {
   // Editable installs, scripts and build caches name the tree by the user's path for it.
   if (project_->copies()) {
     add_place(root, kTestbed);
-  } else if (root != kTestbed) {
-    mounts.push_back({Access::write, tree_.path(), root});
-    add_place(kTestbed, root);
-  }
-
-  std::vector<std::string> shown = project_->toolchains_.folders;
-  shown.insert(shown.end(), project_->options_.readable.begin(), project_->options_.readable.end());
-  for (const std::string& path : survey.installed) shown.push_back(root / path);
-  std::ranges::sort(shown);
-  shown.erase(std::unique(shown.begin(), shown.end()), shown.end());
-  for (const std::string& folder : shown) {
-    if (!project_->copies() && is_within(folder, root)) continue;
-    mounts.push_back({Access::read, folder, folder});
-    add_place(folder, folder);
-  }
-  for (const auto& [work_tree, git] : survey.repositories) {
-    mounts.push_back({Access::read, git.common / "objects", git.common / "objects"});
-  }
-  if (project_->copies()) {
     for (const jail::Mount& mount : std::exchange(mounts, {})) {
       mount.access == Access::read ? show_around(mount.source, root, mounts) : mounts.push_back(mount);
     }
+    // These stay where they are, even below a place that moves.
+    for (const jail::Mount& mount : mounts) {
+      if (mount.access == Access::read) add_place(mount.target, mount.target);
+    }
+  } else if (root != kTestbed) {
+    mounts.push_back({Access::write, tree_.path(), root});
+    add_place(kTestbed, root);
   }
   return tools;
 }

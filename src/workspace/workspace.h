@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+
+#include "workspace/copy.h"
 #include "workspace/diff/changes.h"
 #include "workspace/project.h"
 
@@ -28,18 +31,22 @@ class Workspace {
   /// and the paths in `excluded` do not count. Under an overlay, each call also saves the originals of the changed
   /// files, so that the user may edit them afterwards: call it often.
   [[nodiscard]] Result<diff::Changes> changes(const std::vector<std::string>& excluded, const Deadline& deadline) const;
+  /// Makes it as good as new. For a copy, that is far quicker than making another. No jail may be using it.
+  Result<> reset(const Deadline& deadline);
   /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
   Result<> apply(const std::string& patch, const Deadline& deadline);
 
  private:
-  Workspace(const Project& project, jail::SharedTree tree);
+  Workspace(const Project& project, jail::SharedTree tree) : project_(&project), tree_(std::move(tree)) {}
   [[nodiscard]] jail::Launch launch() const;
   [[nodiscard]] jail::Launch tools_launch() const;
+  [[nodiscard]] std::set<std::string> host_folders() const;
   [[nodiscard]] std::vector<std::string> tools_environment() const;
 
   const Project* project_;
   jail::SharedTree tree_;
-  int64_t made_ns_;
+  Stamps stamps_;  ///< Only a copy has these two.
+  int64_t made_ns_ = 0;
 };
 
 }  // namespace smith::workspace

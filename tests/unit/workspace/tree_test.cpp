@@ -22,11 +22,11 @@ struct Tree : ::testing::Test {
   }
   [[nodiscard]] Survey survey(const Secrets& secrets = {{}, {}}) const { return must(survey_tree(root, secrets, {})); }
   /// Every entry, with a file's bytes.
-  [[nodiscard]] std::map<std::string, std::string> contents() const {
+  [[nodiscard]] std::map<std::string, std::string> contents(const fs::path& top) const {
     std::map<std::string, std::string> found;
-    for (const auto& entry : fs::recursive_directory_iterator(root)) {
-      const std::string path = entry.path().lexically_relative(root);
-      found[path] = must(diff::read_version(root, path, 1000)).bytes;
+    for (const auto& entry : fs::recursive_directory_iterator(top)) {
+      const std::string path = entry.path().lexically_relative(top);
+      found[path] = must(diff::read_version(top, path, 1000)).bytes;
     }
     return found;
   }
@@ -65,12 +65,28 @@ TEST_F(Tree, ACopyKeepsHolesAndSkipsFifos) {
   put("sparse", "head");
   fs::resize_file(root / "sparse", 1ULL << 34);
   ::mkfifo((root / "fifo").c_str(), 0600);
-  must(copy_tree(root, outside.path(), {}));
+  Stamps stamps;
+  must(copy_tree(root, outside.path(), stamps, {}));
   struct stat copy{};
   ::stat((outside.path() / "sparse").c_str(), &copy);
   EXPECT_EQ(copy.st_size, 1LL << 34);
   EXPECT_LT(copy.st_blocks, 1000);
   EXPECT_FALSE(fs::exists(outside.path() / "fifo"));
+}
+
+TEST_F(Tree, CopyingAgainUndoesWhateverWasDone) {
+  for (const char* path : {"a/f", "b/f", "c/f", "edited", "gone"}) put(path, path);
+  const fs::path& copy = outside.path();
+  Stamps stamps;
+  must(copy_tree(root, copy, stamps, {}));
+  for (const auto& [from, to] : {std::pair{"a", "x"}, {"b", "a"}, {"x", "b"}, {"c", "new"}, {"gone", "edited"}}) {
+    fs::rename(copy / from, copy / to);
+  }
+  fs::create_symlink(root / "a", copy / "c");
+  const auto wanted = contents(root);
+  must(copy_tree(root, copy, stamps, {}));
+  EXPECT_EQ(contents(copy), wanted);
+  EXPECT_EQ(contents(root), wanted);
 }
 
 TEST_F(Tree, ReplacingSwapsFilesAndFoldersAndKeepsModes) {
@@ -89,13 +105,13 @@ TEST_F(Tree, ReplacingSwapsFilesAndFoldersAndKeepsModes) {
 TEST_F(Tree, AFailureAtTheLastFileUndoesTheOthers) {
   for (const char* path : {"changed", "gone"}) put(path);
   put("z", outside.path(), Kind::link);
-  const auto before = contents();
+  const auto before = contents(root);
   const Versions versions = {{"changed", {Kind::file, "new"}},
                              {"gone", {}},
                              {"made/deep/file", {Kind::file, "new"}},
                              {"z/through", {Kind::file, "new"}}};
   EXPECT_THAT(error_of(replace_files(root, versions)).message, HasSubstr("z/through"));
-  EXPECT_EQ(contents(), before);
+  EXPECT_EQ(contents(root), before);
   EXPECT_TRUE(fs::is_empty(outside.path()));
 }
 
