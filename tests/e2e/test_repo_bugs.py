@@ -1,0 +1,58 @@
+"""Real bugs on real releases. The scripted model types in the project's own fix: this tests the tools, the
+toolchain and the verification, and says nothing of any model. scripts/test-real-bugs runs the whole list."""
+
+import os
+import re
+
+import pytest
+from support.instances import lay_out
+from support.repos import DONE, snapshot, work
+from support.smith import ROOT
+
+pytest_plugins = "support.repo_fixtures"
+
+QUICK = ["pallets__flask-5014", "pytest-dev__pytest-7571"]
+SLOW = [
+    "django__django-11099",
+    "django__django-14089",
+    "django__django-15863",
+    "django__django-16899",
+    "pytest-dev__pytest-5262",
+    "pytest-dev__pytest-10081",
+    "sphinx-doc__sphinx-7889",
+    "sphinx-doc__sphinx-9367",
+    "sympy__sympy-13480",
+    "sympy__sympy-14711",
+]
+
+
+def edits_of(patch):
+    """Each hunk as a path, its old text and its new text."""
+    for path, hunks in re.findall(r"^\+\+\+ b/(\S+)\n((?:[-+@ ].*\n)+)", patch, re.MULTILINE):
+        for hunk in re.split(r"^@@.*\n", hunks, flags=re.MULTILINE)[1:]:
+            lines = hunk.splitlines(keepends=True)
+            yield path, *("".join(line[1:] for line in lines if line[0] != other) for other in "+-")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", QUICK + (SLOW if os.environ.get("SMITH_ALL_BUGS") else []))
+def test_the_fix_goes_in_through_the_tools_and_is_verified(tiered, name):
+    bug = lay_out(name, ROOT / "build/instances" / name)
+    before = snapshot(bug.repo)
+    edits = list(edits_of(bug.gold_patch))
+    path, old, _ = edits[0]
+    line = max(old.splitlines(), key=len).strip()
+    steps = [
+        f"print(search_code({line!r}, '*.py'))",
+        "\n".join(f"print(edit_file{edit!r})" for edit in edits),
+        DONE,
+    ]
+    run = work(tiered, bug.repo, steps, "--check", bug.check, env=bug.env, timeout=600)
+
+    assert f"/testbed/{path}:" in run.seen[0]
+    record = run.report["repository"]
+    assert not record["baseline"]["passed"]
+    assert record["baseline"]["failures"]
+    assert run.report["verified"]
+    assert run.files == sorted({edit[0] for edit in edits})
+    assert snapshot(bug.repo) == before
