@@ -57,7 +57,8 @@ class Response {
 /// Makes requests, and keeps connections for the next. Copies share them, and any thread may use them.
 ///
 /// It follows the usual proxy variables, except to loopback, and SSL_CERT_FILE, CURL_CA_BUNDLE, REQUESTS_CA_BUNDLE and
-/// SSL_CERT_DIR. It never follows a redirect, so a header goes only where the caller sent it.
+/// SSL_CERT_DIR. It never follows a redirect, so a header goes only where the caller sent it. Only a GET is
+/// ever sent twice.
 class Client {
  public:
   Client();

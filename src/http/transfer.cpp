@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kMaxHeaderBytes = 256 << 10;
 constexpr long kConnectSeconds = 20;
+/// Many servers close a connection after 5 idle seconds, and a request that crosses the close on its way is lost.
+constexpr long kLongestIdleSeconds = 3;
 
 bool has_control(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7F; });
@@ -48,6 +50,7 @@ void Transfer::stop() {
 Result<> Transfer::configure(const Request& request) {
   const Url url = SMITH_TRY(parse_url(request.url));
   state_.origin = request.unix_socket.empty() ? url.origin : request.unix_socket;
+  state_.may_repeat = request.method == "GET";
   // An empty Expect saves a large body the wait for "100 Continue".
   state_.sent_headers.reset(curl_slist_append(nullptr, "Expect:"));
   for (const auto& [name, value] : request.headers) {
@@ -71,9 +74,12 @@ Result<> Transfer::configure(const Request& request) {
   curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(easy_, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(easy_, CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
   // Otherwise giving up waits for a name lookup that hangs.
   curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);
   curl_easy_setopt(easy_, CURLOPT_ERRORBUFFER, state_.reason.data());
+  curl_easy_setopt(easy_, CURLOPT_PREREQFUNCTION, before_sending);
+  curl_easy_setopt(easy_, CURLOPT_PREREQDATA, this);
   curl_easy_setopt(easy_, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(easy_, CURLOPT_HEADERDATA, this);
   curl_easy_setopt(easy_, CURLOPT_WRITEFUNCTION, on_body);
@@ -88,7 +94,7 @@ Result<> Transfer::start(const Request& request, const Deadline& deadline) {
     started = run_until([this] { return state_.has_head; }, deadline);
   }
   if (started && !state_.has_head) started = fail(failure());
-  if (!started && !request_has_left()) started.error().code = ENOTCONN;
+  if (!started && !state_.has_left) started.error().code = ENOTCONN;
   return started;
 }
 
@@ -117,19 +123,19 @@ Result<> Transfer::run_until(const std::function<bool()>& enough, const Deadline
   return {};
 }
 
-bool Transfer::request_has_left() const {
-  long bytes = 0;
-  curl_easy_getinfo(easy_, CURLINFO_REQUEST_SIZE, &bytes);
-  curl_off_t began = 0;  // The size alone would count a request to a proxy for a tunnel.
-  curl_easy_getinfo(easy_, CURLINFO_PRETRANSFER_TIME_T, &began);
-  return bytes > 0 && began > 0;
-}
-
 Error Transfer::failure() const {
   std::string reason = state_.reason[0] != '\0' ? state_.reason.data() : curl_easy_strerror(*state_.ending);
+  if (state_.ending == CURLE_ABORTED_BY_CALLBACK) reason = "it closed without an answer";
   if (state_.header_bytes > kMaxHeaderBytes) reason = fmt::format("over {} bytes of headers", kMaxHeaderBytes);
-  return {Cause::system, fmt::format("{} {}: {}", request_has_left() ? "lost the connection to" : "cannot reach",
+  return {Cause::system, fmt::format("{} {}: {}", state_.has_left ? "lost the connection to" : "cannot reach",
                                      state_.origin, printable(reason))};
+}
+
+// When a kept connection dies, libcurl sends the request again on a new one, though the server may have acted on it.
+int Transfer::before_sending(void* self, char* /*peer*/, char* /*local*/, int /*peer_port*/, int /*local_port*/) {
+  State& state = static_cast<Transfer*>(self)->state_;
+  const bool again = std::exchange(state.has_left, true);
+  return again && !state.may_repeat ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
 size_t Transfer::on_header(char* bytes, size_t /*size*/, size_t count, void* self) {

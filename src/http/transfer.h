@@ -31,6 +31,8 @@ class Transfer {
   struct State {
     std::string origin;
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> sent_headers{nullptr, curl_slist_free_all};
+    bool may_repeat = false;
+    bool has_left = false;
     int status = 0;
     Headers headers;
     size_t header_bytes = 0;
@@ -43,7 +45,7 @@ class Transfer {
   Result<> configure(const Request& request);
   Result<> run_until(const std::function<bool()>& enough, const Deadline& deadline);
   [[nodiscard]] Error failure() const;
-  [[nodiscard]] bool request_has_left() const;
+  static int before_sending(void* self, char* peer, char* local, int peer_port, int local_port);
   static size_t on_header(char* bytes, size_t size, size_t count, void* self);
   static size_t on_body(char* bytes, size_t size, size_t count, void* self);
 

@@ -57,6 +57,22 @@ TEST(Client, ABodyThatIsCutOrTooLongIsAnError) {
   EXPECT_EQ(error_of(must(Client().send({.url = server.url}, {})).read_all(4, {})).cause, Cause::input);
 }
 
+TEST(Client, SendsOnlyAGetAgainWhenAKeptConnectionDies) {
+  for (const std::string method : {"POST", "GET"}) {
+    CannedServer server({Canned::with(200, "one"), Canned{"", true}, Canned::with(200, "two")});
+    const Client client;
+    const Request request{method, server.url};
+    must(must(client.send(request, {})).read_all(9, {}));
+    if (method == "POST") {
+      const Error error = error_of(client.send(request, {}));
+      EXPECT_THAT(error.message, HasSubstr("lost the connection"));
+      EXPECT_FALSE(was_never_sent(error));
+      EXPECT_EQ(server.requests().size(), 2);
+    }
+    EXPECT_EQ(must(must(client.send(request, {})).read_all(9, {})), "two");
+  }
+}
+
 TEST(Client, NamesAServerThatIsNotThere) {
   const std::string url = CannedServer({Canned{}}).url;
   const Error error = error_of(Client().send({.url = url + "/?key=secret"}, {}));
