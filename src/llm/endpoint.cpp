@@ -13,14 +13,10 @@ constexpr Seconds kWaitForUsage{10};
 constexpr Seconds kWaitForEnd{0.1};
 constexpr int64_t kUsualPatience = 32;
 
-/// Half the words: no tokenizer gets near that.
 int64_t fewest_tokens(std::span<const Message> messages) {
   int64_t words = 0;
-  for (const Message& message : messages) {
-    const std::string& text = message.text;
-    for (size_t at = 1; at < text.size(); ++at) words += text[at - 1] == ' ' && text[at] != ' ' ? 1 : 0;
-  }
-  return words / 2;
+  for (const Message& message : messages) words += count_words(message.text);
+  return words / kMostWordsPerToken;
 }
 
 /// Reads while the reception wants more. Gives the reason if the body broke off.

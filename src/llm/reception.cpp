@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kMaxRefusalBytes = 64 << 10;
 /// For a server that sends many tokens in one piece. No real text averages as many bytes a token.
 constexpr int64_t kMostBytesPerToken = 32;
+/// A stream whose pieces average no more than this sends its tokens one by one.
+constexpr int64_t kMostBytesInLonePiece = 6;
 constexpr std::string_view kUseOllamaApi = "Name the model as ollama/NAME, without --base-url, to have that refused";
 
 const Counts kNoWork{.input = 0, .output = 0};
@@ -35,6 +37,14 @@ std::string as_text(const ToolCall& call) {
 }
 
 }  // namespace
+
+int64_t count_words(std::string_view text, size_t from) {
+  int64_t words = 0;
+  for (size_t at = std::max<size_t>(from, 1); at < text.size(); ++at) {
+    words += text[at - 1] == ' ' && text[at] != ' ' ? 1 : 0;
+  }
+  return words;
+}
 
 Verdict unanswered(const Expectation& expected, const Error& error) {
   if (http::was_never_sent(error)) return {tl::unexpected(fault_of(error)), kNoWork};
@@ -62,6 +72,8 @@ void Reception::on_message() {
   if (transcript().output_bytes() == seen_bytes_) return;
   seen_bytes_ = transcript().output_bytes();
   ++pieces_;
+  words_ += count_words(transcript().text, std::exchange(seen_text_, transcript().text.size())) +
+            count_words(transcript().reasoning, std::exchange(seen_reasoning_, transcript().reasoning.size()));
   if (answer_.closed()) ++unwanted_pieces_;
   if (!overran()) answer_.update(transcript().text, false);
 }
@@ -69,7 +81,8 @@ void Reception::on_message() {
 bool Reception::overran() const {
   const int64_t cap = expected_.sent.cap;
   if (!transcript().finish.empty() && transcript().counts.output.value_or(cap + 1) <= cap) return false;
-  return pieces_ > cap || static_cast<int64_t>(seen_bytes_) / kMostBytesPerToken > cap;
+  return pieces_ > cap || words_ / kMostWordsPerToken > cap ||
+         static_cast<int64_t>(seen_bytes_) / kMostBytesPerToken > cap;
 }
 
 bool Reception::counted_too_little() const {
@@ -192,7 +205,10 @@ void Reception::settle(Verdict& verdict) const {
 
   // The slack is for tokens that have no text: the end of the turn, and the frame of reasoning or of a call.
   constexpr int64_t kSlack = 8;
-  const int64_t visible = std::max(running, static_cast<int64_t>(seen_bytes_)) + kSlack * (1 + std::ssize(said.calls));
+  // A token for each byte is some four times too many, and past the cap nothing else bounds that.
+  const auto bytes = static_cast<int64_t>(seen_bytes_);
+  const bool by_pieces = overran() && bytes <= pieces_ * kMostBytesInLonePiece;
+  const int64_t visible = std::max(running, by_pieces ? pieces_ : bytes) + kSlack * (1 + std::ssize(said.calls));
   const int64_t cap = expected_.sent.cap;
   counts.output = overran() ? visible : expected_.hides_reasoning ? cap : std::min(visible, cap);
 }

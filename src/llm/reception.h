@@ -27,6 +27,11 @@ struct Verdict {
   std::string warning;  ///< What the user should know about this server.
 };
 
+/// No tokenizer gets near this.
+inline constexpr int64_t kMostWordsPerToken = 2;
+/// The words that begin after a space, at `from` or later.
+int64_t count_words(std::string_view text, size_t from = 0);
+
 /// The verdict on a request that had no response.
 Verdict unanswered(const Expectation& expected, const Error& error);
 
@@ -65,6 +70,9 @@ class Reception {
   std::string refusal_;
   std::optional<Error> unreadable_;
   size_t seen_bytes_ = 0;
+  size_t seen_text_ = 0;
+  size_t seen_reasoning_ = 0;
+  int64_t words_ = 0;
   int64_t pieces_ = 0;  ///< Messages that held output. Each is at least one token.
   int64_t unwanted_pieces_ = 0;
 };

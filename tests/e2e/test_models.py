@@ -151,10 +151,11 @@ def test_a_cut_stream_is_never_run(smith):
 
 def test_a_server_that_ignores_the_cap_is_cut_off(smith):
     endless = " ".join(map(str, range(9000)))
-    with ModelServer(lambda _: Reply(endless, ignore_cap=True, stall_after=3000)) as server:
+    with ModelServer(lambda request: Reply(endless, ignore_cap=True, stall_after=request.cap + 1)) as server:
         done = ask(smith, *server.flags, "--max-output-tokens", 200)
     assert done.report["stop_reason"] == "output_tokens"
     assert "ignored the output cap" in done.stderr
+    assert server.output_tokens <= done.report["total_output_tokens"] <= 210
 
 
 def test_a_native_tool_call_is_an_action(smith):

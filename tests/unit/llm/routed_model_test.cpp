@@ -141,7 +141,18 @@ TEST_F(Routing, CutsAServerThatIgnoresTheCap) {
   ASSERT_FALSE(attempt.reply);
   EXPECT_THAT(attempt.reply.error().error.message, HasSubstr("ignored the output cap of 100"));
   EXPECT_TRUE(attempt.usage.estimated);
-  EXPECT_GE(attempt.usage.output_tokens, 101);
+  EXPECT_THAT(attempt.usage.output_tokens, ::testing::AllOf(::testing::Ge(101), ::testing::Le(110)));
+}
+
+TEST_F(Routing, CutsAServerThatIgnoresTheCapInLargePieces) {
+  std::string events;
+  for (int count = 0; count < 26; ++count)
+    events += event_of(R"({"choices":[{"delta":{"content":" a b c d e f g h"}}]})");
+  CannedServer server({Canned{"HTTP/1.1 200 OK\r\n\r\n" + events, true}});
+  add(server);
+  const Attempt attempt = task().complete(request);
+  EXPECT_THAT(attempt.reply.error().error.message, HasSubstr("ignored the output cap"));
+  EXPECT_GE(attempt.usage.output_tokens, 26 * 8);
 }
 
 TEST_F(Routing, AListenerEndsTheReply) {
