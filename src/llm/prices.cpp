@@ -30,7 +30,8 @@ double Tariff::cost(const Counts& counts) const {
   const int64_t read = std::min(counts.cache_read, input);
   const int64_t written = std::min(counts.cache_write, input - read);
   const auto times = [](int64_t tokens, double rate) { return static_cast<double>(tokens) * rate / 1e6; };
-  return times(input - read - written, due.input) + times(read, due.cache_read.value_or(due.input)) +
+  const double fresh_rate = counts.input_is_a_bound ? std::max(due.input, write_rate(due)) : due.input;
+  return times(input - read - written, fresh_rate) + times(read, due.cache_read.value_or(due.input)) +
          times(written, write_rate(due)) + times(counts.output.value_or(0), due.output);
 }
 

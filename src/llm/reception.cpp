@@ -17,7 +17,9 @@ constexpr std::string_view kUseOllamaApi = "Name the model as ollama/NAME, witho
 const Counts kNoWork{.input = 0, .output = 0};
 
 Verdict charged_in_full(const Expectation& expected, Fault fault) {
-  return {tl::unexpected(std::move(fault)), {.input = expected.max_input_tokens, .output = expected.sent.cap}, true};
+  return {tl::unexpected(std::move(fault)),
+          {.input = expected.max_input_tokens, .output = expected.sent.cap, .input_is_a_bound = true},
+          true};
 }
 
 Fault fault_of(const Error& error) {
@@ -200,6 +202,7 @@ void Reception::settle(Verdict& verdict) const {
   if (!final) counts.output.reset();
   verdict.estimated = !counts.input || !counts.output;
   if (verdict.estimated) counts.cost_usd.reset();
+  counts.input_is_a_bound = !counts.input;
   if (!counts.input) counts.input = expected_.max_input_tokens;
   if (counts.output) return;
 

@@ -30,6 +30,7 @@ struct Counts {
   int64_t cache_write = 0;
   std::optional<int64_t> output;
   std::optional<double> cost_usd;
+  bool input_is_a_bound = false;  ///< The server gave no count, so any of the input may have been written to a cache.
 };
 
 struct ToolCall {

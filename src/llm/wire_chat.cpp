@@ -22,6 +22,19 @@ Json chat_body(const Provider& provider, const Call& call) {
   return body;
 }
 
+std::optional<double> dollars_member(const Json& value, std::string_view key) {
+  const Json& found = member(value, key);
+  return found.is_number() && found >= 0 ? std::optional(found.get<double>()) : std::nullopt;
+}
+
+std::optional<double> chat_cost(const Json& usage) {
+  const std::optional<double> cost = dollars_member(usage, "cost");
+  if (member(usage, "is_byok") != true) return cost;
+  // With the user's own key for the upstream provider, OpenRouter's cost is only its fee.
+  const auto upstream = dollars_member(member(usage, "cost_details"), "upstream_inference_cost");
+  return upstream ? std::optional(*upstream + cost.value_or(0)) : std::nullopt;
+}
+
 void take_chat_usage(const Json& usage, Counts& counts) {
   // No prompt is empty, so a server that says 0 did not count.
   const int64_t input = count_member(usage, "prompt_tokens").value_or(0);
@@ -36,7 +49,7 @@ void take_chat_usage(const Json& usage, Counts& counts) {
   counts.cache_read =
       count_member(details, "cached_tokens").value_or(count_member(usage, "prompt_cache_hit_tokens").value_or(0));
   counts.cache_write = count_member(details, "cache_write_tokens").value_or(0);
-  if (const Json& cost = member(usage, "cost"); cost.is_number() && cost >= 0) counts.cost_usd = cost.get<double>();
+  if (const auto cost = chat_cost(usage)) counts.cost_usd = cost;
 }
 
 void take_chat_delta(const Json& delta, Transcript& transcript) {

@@ -176,6 +176,20 @@ def test_cost_comes_from_the_provider_or_a_price_file_or_is_unknown(smith):
     assert len(server.requests) == 3
 
 
+@pytest.mark.parametrize(("own_key", "cost"), [(True, 0.21), (False, 0.01)])
+def test_what_an_upstream_provider_bills_apart_is_cost_too(smith, own_key, cost):
+    usage = {"cost": 0.01, "is_byok": own_key, "cost_details": {"upstream_inference_cost": 0.2}}
+    with ModelServer([Reply(ANSWER, usage=usage)]) as server:
+        assert ask(smith, *server.flags).report["cost_usd"] == pytest.approx(cost)
+
+
+def test_input_that_was_not_counted_costs_the_dearest_rate(smith):
+    (smith.folder / "prices.json").write_text('{"scripted": {"input": 2, "output": 0, "cache_write": 4}}')
+    with ModelServer([Reply(ANSWER, usage=False)]) as server:
+        report = ask(smith, *server.flags, "--price-file", "prices.json").report
+    assert report["cost_usd"] == pytest.approx(4 * report["total_input_tokens"] / 1e6)
+
+
 def test_a_fetched_price_list_is_kept(smith):
     listed = {"groq": {"models": {"m": {"cost": {"input": 0, "output": 1e6}}}}}
     (smith.folder / "api.json").write_text(json.dumps(listed))
