@@ -104,7 +104,7 @@ Verdict Endpoint::send(const Request& request, size_t key, int64_t variation) {
                        .max_input_tokens = request.max_input_tokens,
                        .min_input_tokens = fewest_tokens(request.messages),
                        .hides_reasoning = provider.hides_reasoning,
-                       .keys = target_.keys};
+                       .keys = target_.secrets()};
   const Json body = compose(request, variation, expected.sent);
   // Where reasoning is hidden, a stream that is closed early must be charged its whole cap: reading on is never dearer.
   expected.patience = target_.is_own_server ? 0 : provider.hides_reasoning ? expected.sent.cap : kUsualPatience;

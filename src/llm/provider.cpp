@@ -3,8 +3,26 @@
 #include "embedded/src/llm/providers.json.h"
 
 namespace smith::llm {
+namespace {
+
+/// People paste a key where a provider or its variable is asked for, so these errors never quote what they found.
+Result<> check_for_pasted_keys(const Json& changes) {
+  if (!changes.is_object()) return fail(Cause::input, "providers: expected a table");
+  for (const auto& change : changes.items()) {
+    const std::string variable = string_member(change.value(), "key_variable");
+    const bool is_name = variable.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
+    if (change.value().is_object() && is_name) continue;
+    return fail(Cause::input, "providers: {}{}. A key belongs in the environment, or in a file named by --env-file",
+                change.key(),
+                is_name ? ": expected a table" : ".key_variable: expected a variable's name, in capitals");
+  }
+  return {};
+}
+
+}  // namespace
 
 Result<Providers> load_providers(const Json& changes) {
+  SMITH_TRY(check_for_pasted_keys(changes));
   Json table = SMITH_TRY(parse_json(embedded::providers));
   table.merge_patch(changes);
   Providers providers = SMITH_TRY(schema::read<Providers>(table, schema::Unknown::refuse).context("providers"));

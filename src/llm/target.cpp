@@ -25,6 +25,18 @@ std::string ollama_address(const std::string& host) {
   return "http://" + host + (contains(host, ":") && !host.ends_with(']') ? "" : ":11434");
 }
 
+/// The provider at the same scheme, host and port. A gateway may serve several, which only their paths tell apart.
+const Provider* provider_at(const http::Url& url, const Providers& providers) {
+  std::vector<const Provider*> on_host;
+  for (const auto& [name, provider] : providers) {
+    const Result<http::Url> theirs = parse_base_url(provider.base_url);
+    if (provider.api == Api::ollama || !theirs || theirs->origin != url.origin) continue;
+    if (theirs->path == url.path) return &provider;
+    on_host.push_back(&provider);
+  }
+  return on_host.size() == 1 ? on_host.front() : nullptr;
+}
+
 Result<> find_provider_keys(Target& target, const Variables& variables) {
   const Provider& provider = target.provider;
   target.keys = SMITH_TRY(find_keys(provider.key_variable, variables));
@@ -34,6 +46,16 @@ Result<> find_provider_keys(Target& target, const Variables& variables) {
 }
 
 }  // namespace
+
+std::vector<Key> Target::secrets() const {
+  constexpr size_t kShortestSecret = 20;  // A shorter value is more likely a version or a name.
+  std::vector<Key> all = keys;
+  for (const std::string_view field : split(url.query, '&')) {
+    const std::string_view value = field.substr(field.find('=') + 1);
+    if (value.size() >= kShortestSecret) all.push_back({.secret = std::string(value)});
+  }
+  return all;
+}
 
 Result<Target> target_by_name(const std::string& typed, const Providers& providers, const Variables& variables) {
   const size_t slash = typed.find('/');
@@ -59,12 +81,11 @@ Result<Target> target_at_url(const std::string& base_url, const std::string& mod
   target.url = SMITH_TRY(parse_base_url(base_url).context("--base-url"));
   if (model.empty()) return fail(Cause::input, "--base-url needs --model too: the name that the server knows it by");
   target.provider = {.key_variable = kOwnKeyVariable, .key_is_optional = true};
-  for (const auto& [name, provider] : providers) {
-    const Result<http::Url> theirs = http::parse_url(provider.base_url);
-    if (provider.api != Api::ollama && theirs && theirs->origin == target.url.origin) target.provider = provider;
-  }
-  target.keys = SMITH_TRY(find_keys(kOwnKeyVariable, variables));
-  if (target.keys.empty()) SMITH_TRY(find_provider_keys(target, variables));
+  if (const Provider* provider = provider_at(target.url, providers)) target.provider = *provider;
+  // Where both are set, SMITH_API_KEY is most likely meant for another server.
+  const Result<> found = find_provider_keys(target, variables);
+  if (target.keys.empty()) target.keys = SMITH_TRY(find_keys(kOwnKeyVariable, variables));
+  if (!found && target.keys.empty()) return fail(found.error());
   return target;
 }
 

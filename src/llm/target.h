@@ -21,12 +21,15 @@ struct Target {
 
   /// The base URL without its query, which may hold a secret.
   [[nodiscard]] std::string api_url() const { return url.origin + url.path; }
+  /// What must not be shown if the server repeats it: the keys, and any long value in the URL's query.
+  [[nodiscard]] std::vector<Key> secrets() const;
 };
 
 /// Resolves PROVIDER/NAME. An unknown provider and a missing key are input errors.
 Result<Target> target_by_name(const std::string& typed, const Providers& providers, const Variables& variables);
 
-/// A model of the server at `base_url`. Its key is SMITH_API_KEY, or a provider's where the address is that provider's.
+/// A model of the server at `base_url`. Its key is a provider's where the address is that provider's, or else
+/// SMITH_API_KEY.
 Result<Target> target_at_url(const std::string& base_url, const std::string& model, const Providers& providers,
                              const Variables& variables);
 

@@ -105,6 +105,22 @@ def test_a_key_that_the_server_echoes_is_written_nowhere(smith):
     assert KEY not in everything_written(smith, done)
 
 
+def test_a_key_in_the_address_is_written_nowhere(smith):
+    with ModelServer([lambda request: Failure(404, f"Cannot POST {request.path}")]) as server:
+        done = ask(smith, "--model", "m", "--base-url", f"{server.url}?v=1&key={KEY}")
+    assert "Cannot POST /v1/chat/completions?v=1&key=[redacted]" in done.stderr
+    assert KEY not in everything_written(smith, done)
+
+
+@pytest.mark.parametrize("text", ['mine = "{}"', 'mine = {{base_url = "http://127.0.0.1:1", key_variable = "{}"}}'])
+def test_a_key_pasted_into_the_settings_is_not_quoted(smith, text):
+    write_settings(smith, "[providers]\n" + text.format(KEY))
+    done = ask(smith, "--model", "mine/m")
+    assert done.returncode == 2
+    assert "A key belongs in the environment" in done.stderr
+    assert KEY not in done.stderr
+
+
 def test_no_key_goes_to_another_server(smith):
     with ModelServer([ANSWER]) as other:
         with ModelServer([Failure(307, headers={"Location": f"{other.url}/chat/completions"})]) as server:

@@ -225,6 +225,19 @@ TEST(Targets, AKeyGoesOnlyToItsOwnHost) {
             "http://box:11434");
 }
 
+TEST(Targets, AnAddressGetsItsOwnProvidersKeyAndNoOther) {
+  const Providers providers = must(load_providers({{"groq", {{"base_url", "http://127.0.0.1:1/groq/"}}},
+                                                   {"mistral", {{"base_url", "http://127.0.0.1:1/mistral"}}}}));
+  const Variables variables = variables_of({{"GROQ_API_KEY", "g"}, {"MISTRAL_API_KEY", "m"}, {"SMITH_API_KEY", "s"}});
+  const auto key_for = [&](const std::string& url) {
+    return must(target_at_url(url, "m", providers, variables)).keys.at(0).secret;
+  };
+  EXPECT_EQ(key_for("http://127.0.0.1:1/groq"), "g");
+  EXPECT_EQ(key_for("http://127.0.0.1:1/mistral"), "m");
+  EXPECT_EQ(key_for("http://127.0.0.1:1/other"), "s");
+  EXPECT_EQ(key_for("https://api.openai.com/v1"), "s");
+}
+
 TEST(RateLimiter, SpacesTurnsAndBooksNoneThatComesTooLate) {
   RateLimiter limiter(30);
   const Clock::time_point now = Clock::now();
