@@ -158,7 +158,7 @@ Fault about_a_field(const Complaint& said, const Sent& sent) {
                                                     "unknown", "unrecognized", "unexpected"})) {
     return {.kind = Fault::Kind::parameter, .parameter = field};
   }
-  if (sent.cap < 2 || has_any(said.wording, {"below minimum", "at least", "greater than or equal"}))
+  if (sent.cap < 2 || has_any(said.wording, {"below minimum", "at least", "greater than or equal", "must be greater"}))
     return {Fault::Kind::fatal};
   return {.kind = Fault::Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
 }

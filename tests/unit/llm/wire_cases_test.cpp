@@ -149,6 +149,7 @@ TEST(Refusals, FindTheFieldOrTheCapThatIsMeant) {
             "cap_too_large limit=8192 0/0");
   EXPECT_EQ(refused_with(400, "max_tokens is too large"), "cap_too_large limit=25000 0/0");
   EXPECT_EQ(refused_with(400, "Invalid 'max_tokens': integer below minimum value"), "fatal 0/0");
+  EXPECT_EQ(refused_with(400, "`max_tokens` must be greater than `thinking.budget_tokens`"), "fatal 0/0");
 }
 
 TEST(Refusals, ReadEveryFormOfDelay) {
