@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "cli/progress.h"
 #include "cli/settings.h"
 #include "schema/codec.h"
 
@@ -44,13 +45,18 @@ struct ModelSettings {
   }
 };
 
+std::string variable_of_setting(const std::string& setting) {
+  std::string name = "SMITH_" + setting;
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  return name;
+}
+
 /// Each setting but `providers` has a variable: SMITH_ and its name in capitals.
 Result<ModelSettings> settings_in_variables(const std::function<std::optional<std::string>(const std::string&)>& find) {
   Json values = Json::object();
   const Json blank = schema::write(ModelSettings{});
   for (const auto& setting : blank.items()) {
-    std::string name = "SMITH_" + setting.key();
-    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+    const std::string name = variable_of_setting(setting.key());
     const std::string text(trim(find(name).value_or("")));
     if (text.empty() || setting.key() == "providers") continue;
     Json& value = values[setting.key()];
@@ -64,6 +70,19 @@ Result<ModelSettings> settings_in_variables(const std::function<std::optional<st
     SMITH_TRY(schema::read<ModelSettings>(values).context(name));
   }
   return schema::read<ModelSettings>(values);
+}
+
+/// Someone who writes SMITH_MAX_COST must not believe that it holds. It is no error: the file may serve a shell too.
+void warn_of_unread_variables(const run::ModelOptions& options, const std::string& env_file) {
+  std::map<std::string, std::string> unread = options.variables;
+  const Json blank = schema::write(ModelSettings{});
+  for (const auto& setting : blank.items()) {
+    if (setting.key() != "providers") unread.erase(variable_of_setting(setting.key()));
+  }
+  for (const auto& [name, value] : unread) {
+    if (!name.starts_with("SMITH_") || name == "SMITH_PRICES_URL" || contains(name, "_KEY")) continue;
+    progress_on_stderr().notice(fmt::format("{}: {} is ignored: an env file cannot set it.", env_file, name));
+  }
 }
 
 void fill_model_options(run::ModelOptions& options, const ModelSettings& settings) {
@@ -119,13 +138,17 @@ Result<run::ModelOptions> resolve_model_options(const ModelFlags& flags) {
   };
   const ModelSettings from_env_file = SMITH_TRY(settings_in_variables(in_env_file).context(flags.env_file));
   fill_model_options(options, from_env_file);
+  warn_of_unread_variables(options, flags.env_file);
 
   const Json file = SMITH_TRY(read_settings());
   ModelSettings from_file =
       SMITH_TRY(schema::read<ModelSettings>(file, schema::Unknown::refuse).context(settings_file().string()));
   // The current folder may be a repository that we do not trust.
-  if (!from_file.price_file.empty()) from_file.price_file = config_folder() / from_file.price_file;
+  if (!from_file.price_file.empty() && !from_file.price_file.starts_with("~/")) {
+    from_file.price_file = config_folder() / from_file.price_file;
+  }
   fill_model_options(options, from_file);
+  if (options.price_file.starts_with("~/")) options.price_file.replace(0, 1, environment("HOME").value_or("~"));
   return options;
 }
 

@@ -22,8 +22,8 @@ bool is_env_name(std::string_view name) {
   });
 }
 
-/// Takes a value from the start of `text`, and the rest of its last line. Empty if a quote is never closed.
-std::optional<std::string> take_env_value(std::string_view& text) {
+/// Takes a value from the start of `text`, and the rest of its last line.
+Result<std::string> take_env_value(std::string_view& text) {
   const auto take_line = [&] {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(line.size());
@@ -38,14 +38,15 @@ std::optional<std::string> take_env_value(std::string_view& text) {
   std::string value;
   for (size_t at = start + 1; at < text.size(); ++at) {
     if (text[at] == quote) {
-      text.remove_prefix(at);
-      take_line();
-      return value;
+      text.remove_prefix(at + 1);
+      const std::string_view after = trim(take_line());
+      if (after.empty() || after == ";" || after.starts_with('#')) return value;
+      return fail(Cause::input, "text follows the closing quote. Put the whole value in one pair of quotes");
     }
     if (quote == '"' && (text.substr(at, 2) == "\\\"" || text.substr(at, 2) == "\\\\")) ++at;
     value += text[at];
   }
-  return std::nullopt;
+  return fail(Cause::input, "a quote is never closed");
 }
 
 }  // namespace
@@ -68,8 +69,8 @@ Result<std::map<std::string, std::string>> read_env_file(const fs::path& path) {
     if (name.starts_with("export ")) name = trim(name.substr(name.find(' ')));
     if (equals == std::string_view::npos || !is_env_name(name)) return refuse("expected NAME=value");
     rest.remove_prefix(equals + 1);
-    std::optional<std::string> value = take_env_value(rest);
-    if (!value) return refuse("a quote is never closed");
+    Result<std::string> value = take_env_value(rest);
+    if (!value) return refuse(value.error().message);
     variables[std::string(name)] = std::move(*value);
   }
   return variables;

@@ -87,12 +87,28 @@ def test_a_mistake_in_the_settings_is_named(smith, text, complaint):
     assert complaint in done.stderr
 
 
-def test_a_bad_line_of_an_env_file_is_not_quoted(smith):
-    (smith.folder / "keys.env").write_text(f"A=1\n{KEY}\n")
+@pytest.mark.parametrize("line", [KEY, f'B="{KEY}', f'B="one","{KEY}"'])
+def test_a_bad_line_of_an_env_file_is_not_quoted(smith, line):
+    (smith.folder / "keys.env").write_text(f"A=1\n{line}\n")
     done = ask(smith, "--env-file", "keys.env", "--model", "local/nothing")
     assert done.returncode == 2
     assert "line 2" in done.stderr
     assert KEY not in done.stderr
+
+
+def test_a_variable_that_an_env_file_cannot_set_is_named(smith):
+    (smith.folder / "keys.env").write_text("SMITH_MAX_COST=1\nSMITH_SEED=1\nSMITH_API_KEY_2=k\nOTHER=1\n")
+    with ModelServer([ANSWER]) as server:
+        done = ask(smith, *server.flags, "--env-file", "keys.env")
+    assert "SMITH_MAX_COST is ignored" in done.stderr
+    assert (done.returncode, done.stderr.count("is ignored")) == (0, 1)
+
+
+def test_a_price_file_may_be_named_from_home(smith):
+    (smith.folder / "prices.json").write_text('{"scripted": {"input": 0, "output": 1e6}}')
+    write_settings(smith, 'price_file = "~/prices.json"')
+    with ModelServer([ANSWER]) as server:
+        assert ask(smith, *server.flags).report["cost_usd"] == pytest.approx(server.output_tokens)
 
 
 def test_a_key_that_the_server_echoes_is_written_nowhere(smith):
