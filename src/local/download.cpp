@@ -54,12 +54,26 @@ Result<http::Response> request_from(const http::Client& client, std::string url,
   return fail(Cause::system, "over {} redirects", kMaxRedirects);
 }
 
+/// A network's login page comes with status 200, and must not take the place of what has been downloaded so far.
+Result<> check_is_the_file(const http::Response& response, const RemoteFile& file) {
+  const bool is_page = response.header("content-type").starts_with("text/html");
+  const std::string length = response.header("content-length");
+  if (length.empty() ? !is_page : length == std::to_string(file.bytes)) return {};
+  return fail(Cause::system,
+              "the server sent {} in place of the file's {} bytes. Check HF_ENDPOINT, any proxy, and "
+              "whether the network wants a login",
+              is_page ? "a web page" : printable(length) + " bytes", file.bytes);
+}
+
 /// Extends the partial file with one response.
 Result<> fetch_more(const http::Client& client, const std::string& url, const RemoteFile& file, const fs::path& partial,
                     const Progress& progress, const Deadline& deadline) {
   uint64_t done = size_or_zero(partial);
   http::Response response = SMITH_TRY(request_from(client, url, done, deadline));
-  if (response.status() == 200) done = 0;  // The server does not do ranges.
+  if (response.status() == 200) {
+    SMITH_TRY(check_is_the_file(response, file));
+    done = 0;  // The server does not do ranges.
+  }
   const Fd out(::open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (done == 0 ? O_TRUNC : O_APPEND), 0644));
   if (!out) return fail_errno("cannot write {}", partial.string());
   for (std::string bytes; done < file.bytes; bytes.clear()) {

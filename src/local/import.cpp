@@ -70,9 +70,16 @@ Result<> create_model(const Weights& weights, const Shelf& shelf, const fs::path
 // A conversion holds the 16-bit form twice, and then once beside two copies of the 8-bit form.
 uint64_t import_bytes(size_t files, uint64_t bytes) { return files == 1 ? bytes : bytes / 10 * 22; }
 
+bool is_imported(const Shelf& shelf) {
+  std::error_code error;
+  return fs::exists(shelf.path() / "store/blobs", error) && fs::exists(shelf.path() / "store/manifests", error) &&
+         shelf.is_ready();
+}
+
 Result<> import_weights(const Weights& weights, const Shelf& shelf, const fs::path& ollama, const Progress& progress,
                         const Deadline& deadline) {
   const auto clear = [&] {
+    remove_tree(shelf.path() / "ready.json");
     remove_tree(shelf.path() / "store");
     remove_tree(shelf.path() / "home");
   };

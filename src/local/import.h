@@ -12,6 +12,9 @@ inline constexpr std::string_view kServedName = "smith";
 /// The most disk that importing `files` files of `bytes` in all takes, beyond those files.
 uint64_t import_bytes(size_t files, uint64_t bytes);
 
+/// Whether the shelf is marked ready and still has its model: a user who makes room may have deleted that.
+bool is_imported(const Shelf& shelf);
+
 /// Puts the model on the shelf, whose lock the caller holds, and marks it ready. Safetensors become 8-bit weights.
 Result<> import_weights(const Weights& weights, const Shelf& shelf, const fs::path& ollama, const Progress& progress,
                         const Deadline& deadline);

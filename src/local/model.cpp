@@ -44,10 +44,10 @@ Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const 
                              const Deadline& deadline) {
   const Stocked stocked{shelf_of(model), model.name, model.context_window};
   const Shelf& shelf = stocked.shelf;
-  if (shelf.is_ready()) return stocked;
+  if (is_imported(shelf)) return stocked;
   const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
   const Fd lock = SMITH_TRY(shelf.lock(model.name, progress, deadline));
-  if (shelf.is_ready()) return stocked;
+  if (is_imported(shelf)) return stocked;
 
   const fs::path folder = shelf.path() / "download";
   remove_tree(shelf.path() / "store");  // What an import that was killed has left takes room too.
@@ -74,13 +74,13 @@ Result<Stocked> stock_best(const std::string& hub, const Progress& progress, con
   const std::span<const Listed> models = catalog();
   for (size_t at = 0; at + 1 < models.size(); ++at) {
     const Shelf shelf = shelf_of(models[at]);
-    if (!shelf.is_ready() && shelf.was_refused(hub)) continue;
+    if (!is_imported(shelf) && shelf.was_refused(hub)) continue;
     Result<Stocked> stocked = stock_listed(models[at], hub, progress, deadline);
     if (stocked || stocked.error().cause != Cause::system) return stocked;
     // A failure that may pass is no reason to download a worse model, but one that is here will do.
     const Listed& next = models[at + 1];
     const bool refused = is_refusal(stocked.error());
-    if (!refused && !shelf_of(next).is_ready()) return stocked;
+    if (!refused && !is_imported(shelf_of(next))) return stocked;
     progress.notice(fmt::format("{} {} ({}). Using the smaller {}; --model local/{} asks again.",
                                 refused ? "The hub refused" : "Could not get", models[at].name, stocked.error().message,
                                 next.name, models[at].name));
@@ -102,9 +102,9 @@ Result<Stocked> stock_path(const std::string& typed, const Progress& progress, c
   const Weights weights = SMITH_TRY(find_weights(path));
   const Stocked stocked{Shelf("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
   const Shelf& shelf = stocked.shelf;
-  if (shelf.is_ready()) return stocked;
+  if (is_imported(shelf)) return stocked;
   const Fd lock = SMITH_TRY(shelf.lock(typed, progress, deadline));
-  if (shelf.is_ready()) return stocked;
+  if (is_imported(shelf)) return stocked;
   const uint64_t bytes = total_bytes(weights);
   SMITH_TRY(shelf.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
@@ -160,7 +160,7 @@ Inventory take_inventory(const Deadline& deadline) {
   Inventory inventory{find_ollama(deadline)};
   for (const Listed& model : catalog()) {
     const Shelf shelf = shelf_of(model);
-    inventory.models.push_back({model.name, model.bytes(), shelf.is_ready(), shelf.path()});
+    inventory.models.push_back({model.name, model.bytes(), is_imported(shelf), shelf.path()});
   }
   return inventory;
 }

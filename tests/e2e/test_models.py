@@ -254,3 +254,14 @@ def test_the_hubs_refusal_is_said_and_remembered(smith):
     assert [repository.split("/")[0] for repository, *_ in hub.requests] == ["Qwen", "HuggingFaceTB", "HuggingFaceTB"]
     assert second.returncode == 3
     assert second.report["stop_reason"] == "model_error"
+
+
+@pytest.mark.usefixtures("no_install")
+def test_weights_that_were_deleted_are_fetched_again(smith):
+    shelf = smith.folder / "smith/cache/models/smollm2-360m"
+    shelf.mkdir(parents=True)
+    (shelf / "ready.json").write_text('{"format_version": 1}')
+    with Hub({}) as hub:
+        done = ask(smith, "--model", "local/smollm2-360m", env={"HF_ENDPOINT": hub.url})
+    assert "Downloading smollm2-360m" in done.stderr
+    assert hub.requests

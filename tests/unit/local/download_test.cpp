@@ -47,10 +47,19 @@ TEST_F(Download, StartsAgainWhereWhatWasLeftIsDamaged) {
 }
 
 TEST_F(Download, KeepsNothingThatFailsItsChecksum) {
-  for (const char* wrong : {"abd", "abc and more"}) {
-    EXPECT_THAT(error_of(from(CannedServer({Canned::with(200, wrong)}))).message, HasSubstr("checksum"));
+  for (const Canned& wrong : {Canned::with(200, "abd"), Canned{"HTTP/1.1 200 OK\r\n\r\nabc and more", true}}) {
+    EXPECT_THAT(error_of(from(CannedServer({wrong}))).message, HasSubstr("checksum"));
     EXPECT_TRUE(fs::is_empty(folder.path()));
   }
+}
+
+TEST_F(Download, ALoginPageCostsNothingThatHasArrived) {
+  leave_partial("ab");
+  const Canned page{"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<p>Log in</p>", true};
+  EXPECT_THAT(error_of(from(CannedServer({page}))).message, HasSubstr("a web page"));
+  EXPECT_THAT(error_of(from(CannedServer({Canned::with(200, "Log in")}))).message, HasSubstr("6 bytes in place"));
+  must(from(CannedServer({Canned::with(206, "c")})));
+  EXPECT_EQ(saved(), "abc");
 }
 
 TEST_F(Download, TellsARefusalFromAFailureThatMayPass) {
