@@ -35,9 +35,22 @@ std::vector<std::string> listed_ids(std::string_view list) {
   return ids;
 }
 
+std::string score_text(const eval::Summary& summary, size_t unanswered) {
+  std::string text = fmt::format("{} of {} passed.\n", summary.passed, summary.total);
+  if (unanswered > 0) text += fmt::format("{} more in the data have no answer, and are not counted.\n", unanswered);
+  if (!summary.error_ids.empty()) text += fmt::format("{} could not be graded.\n", summary.error_ids.size());
+  if (!summary.refused_ids.empty()) {
+    text += fmt::format(
+        "{} failed on a module or builtin that the sandbox refuses. To allow all, use a --sandbox-config of {}\n",
+        summary.refused_ids.size(), R"({"authorized_imports": ["*"]})");
+  }
+  return text;
+}
+
 Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& until) {
-  const auto submissions =
+  const eval::Submissions read =
       SMITH_TRY(eval::read_submissions(arguments.data, arguments.predictions, listed_ids(arguments.ids)));
+  const std::vector<eval::Submission>& submissions = read.chosen;
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(arguments.sandbox, until));
   if (const Result<> made = make_folders(arguments.out); !made)
     return fail(Cause::input, "--out: {}", made.error().message);
@@ -55,10 +68,7 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
   const eval::Summary summary = SMITH_TRY(eval::grade_mbpp(submissions, setup, jobs, progress, until));
   const fs::path file = fs::path(arguments.out) / "summary.json";
   SMITH_TRY(write_file(file, to_pretty_text(schema::write(summary)) + "\n"));
-  const std::string errors =
-      summary.error_ids.empty() ? "" : fmt::format(", and {} could not be graded", summary.error_ids.size());
-  std::puts(printable(fmt::format("{} of {} passed{}. See {}", summary.passed, summary.total, errors, file.string()))
-                .c_str());
+  std::puts(printable(score_text(summary, read.unanswered) + "See " + file.string()).c_str());
   return kExitSolved;
 }
 

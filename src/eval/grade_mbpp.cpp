@@ -57,13 +57,16 @@ void count(Summary& summary, const std::string& id, const Result<tasks::TestResu
     return;
   }
   (results ? summary.failed_ids : summary.error_ids).push_back(id);
-  summary.reasons[id] = results ? results->failures.front() : results.error().message;
+  const std::string& reason = summary.reasons[id] = results ? results->failures.front() : results.error().message;
+  if (contains(reason, "' is not allowed") || contains(reason, "not available in the sandbox")) {
+    summary.refused_ids.push_back(id);
+  }
 }
 
 }  // namespace
 
-Result<std::vector<Submission>> read_submissions(const fs::path& data, const std::string& predictions,
-                                                 const std::vector<std::string>& ids) {
+Result<Submissions> read_submissions(const fs::path& data, const std::string& predictions,
+                                     const std::vector<std::string>& ids) {
   std::vector<tasks::MbppGrader> graders = SMITH_TRY(tasks::read_mbpp_data(data));
   std::set<std::string> known;
   for (const tasks::MbppGrader& grader : graders) known.insert(grader.task.id);
@@ -81,7 +84,8 @@ Result<std::vector<Submission>> read_submissions(const fs::path& data, const std
     submissions.push_back(
         {std::move(grader), solution == solutions.end() ? std::nullopt : std::optional(solution->second)});
   }
-  return submissions;
+  const size_t unanswered = ids.empty() ? graders.size() - submissions.size() : 0;
+  return Submissions{std::move(submissions), unanswered};
 }
 
 Result<Summary> grade_mbpp(const std::vector<Submission>& submissions, const sandbox::Setup& setup, size_t jobs,

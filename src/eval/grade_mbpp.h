@@ -13,10 +13,15 @@ struct Submission {
   std::optional<std::string> solution;
 };
 
+struct Submissions {
+  std::vector<Submission> chosen;
+  size_t unanswered = 0;  ///< Tasks of the data that are left out for want of an answer.
+};
+
 /// Pairs the tasks of `data` with their answers in `predictions`, a file of `{task_id, solution}` rows or "gold" for
 /// the reference solutions. It takes the tasks of `ids`, or with none, all that have an answer.
-Result<std::vector<Submission>> read_submissions(const fs::path& data, const std::string& predictions,
-                                                 const std::vector<std::string>& ids);
+Result<Submissions> read_submissions(const fs::path& data, const std::string& predictions,
+                                     const std::vector<std::string>& ids);
 
 /// Grades `jobs` submissions at a time, each in a fresh interpreter. `progress` gets the number done, from one thread
 /// at a time. It fails only if `deadline` comes.

@@ -17,7 +17,8 @@ struct Summary {
   int64_t passed = 0;
   std::vector<std::string> passed_ids;
   std::vector<std::string> failed_ids;
-  std::vector<std::string> error_ids;  ///< The sandbox failed, so nothing is known of the answer.
+  std::vector<std::string> error_ids;    ///< The sandbox failed, so nothing is known of the answer.
+  std::vector<std::string> refused_ids;  ///< Those of the failed that used what the sandbox's config does not allow.
   int64_t total_input_tokens = 0;
   int64_t total_output_tokens = 0;
   double total_time_seconds = 0;
@@ -34,6 +35,7 @@ struct Summary {
                       required("passed_ids", &Summary::passed_ids),
                       required("failed_ids", &Summary::failed_ids),
                       required("error_ids", &Summary::error_ids),
+                      required("refused_ids", &Summary::refused_ids),
                       required("total_input_tokens", &Summary::total_input_tokens),
                       required("total_output_tokens", &Summary::total_output_tokens),
                       required("total_time_seconds", &Summary::total_time_seconds),

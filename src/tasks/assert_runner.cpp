@@ -15,6 +15,12 @@ sandbox::Surroundings for_checking() {
   return {.output_bytes = 600, .on_output = [](std::string_view) {}, .use = sandbox::Use::checking};
 }
 
+// What a solution never runs, such as a block for `__main__`, is no reason to refuse it.
+sandbox::Setup subject_setup(sandbox::Setup setup) {
+  setup.config.disabled_walls.emplace_back("static_check");
+  return setup;
+}
+
 // The user's limits are for the model's code. The judge must still be able to import what a test does.
 sandbox::Setup judge_setup(sandbox::Setup setup) {
   const sandbox::Config usual;
@@ -60,7 +66,7 @@ Result<TestResults> run_asserts(const MbppTask& task, const std::string& solutio
   if (loaded.answer) return TestResults{.failures = {"The solution must not call final_answer itself."}};
   if (loaded.end != StepEnd::completed)
     return TestResults{.failures = {"The solution does not load:\n" + loaded.output}};
-  SMITH_TRY(subject.call(kSubject, "prepare", {imports + "\n" + task.setup}, deadline));
+  SMITH_TRY(subject.call(kSubject, "prepare", {task.function, imports + "\n" + task.setup}, deadline));
 
   TestResults results;
   for (const std::string& test : task.tests) {
@@ -86,7 +92,7 @@ Result<TestResults> as_outcome(Result<TestResults> results) {
 }  // namespace
 
 AssertRunner::AssertRunner(const sandbox::Setup& setup)
-    : subject_setup_(setup), judge_setup_(judge_setup(setup)), judge_(judge_setup_, for_checking()) {}
+    : subject_setup_(subject_setup(setup)), judge_setup_(judge_setup(setup)), judge_(judge_setup_, for_checking()) {}
 
 Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
   Python subject(subject_setup_, for_checking());

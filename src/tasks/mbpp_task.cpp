@@ -106,6 +106,12 @@ Result<MbppTask> read_mbpp_task(const Json& json) {
                 json.contains(field) ? "empty" : "missing");
   }
   if (is_row && task.tests.empty()) return fail(Cause::input, "test_list: missing; expected an array of asserts");
+  for (size_t at = 0; at < task.tests.size(); ++at) {
+    // A test that checks nothing would pass anything.
+    if (!contains(task.tests[at], "assert") && !contains(task.tests[at], "==")) {
+      return fail(Cause::input, "test_list[{}]: expected an assert", at);
+    }
+  }
   const Definition wanted = SMITH_TRY(wanted_definition(fields, is_row));
   task.function = wanted.name;
   task.signature = wanted.line;

@@ -43,12 +43,7 @@ Result<> MbppVerifier::check_task(const Deadline& deadline) {
     return {};
   };
   for (size_t at = 0; at < task_.tests.size(); ++at) {
-    const std::string field = fmt::format("test_list[{}]", at);
-    // A test that checks nothing would verify anything.
-    if (!contains(task_.tests[at], "assert") && !contains(task_.tests[at], "==")) {
-      return fail(Cause::input, "{}: expected an assert", field);
-    }
-    SMITH_TRY(check(field, task_.tests[at]));
+    SMITH_TRY(check(fmt::format("test_list[{}]", at), task_.tests[at]));
   }
   for (size_t at = 0; at < task_.imports.size(); ++at)
     SMITH_TRY(check(fmt::format("test_imports[{}]", at), task_.imports[at]));

@@ -97,6 +97,7 @@ def test_files_as_people_save_them(smith):
     ("data", "predictions", "says"),
     [
         ([ROW, ROW | {"task_id": 2, "test_list": [5]}], [], "d: line 2: test_list[0]: expected a string, found 5"),
+        ([ROW | {"test_list": ["f()"]}], [], "d: line 1: test_list[0]: expected an assert"),
         ([ROW, ROW], [], "d: line 2: task_id: 1 comes twice"),
         ([ROW], [{"task_id": 9, "solution": ""}], "p: line 1: task_id: 9 is not in the data"),
         ([ROW], [{"task_id": 1}], "p: line 1: solution: missing; expected a string"),
@@ -109,3 +110,39 @@ def test_a_bad_row_is_named(smith, data, predictions, says):
     run = smith("grade", "mbpp", "--data", "d", "--predictions", "p", "--out", "out")
     assert says in run.stderr
     assert run.returncode == 2
+
+
+ANYTHING = EQUALS_ALL.format("") + "def f(x): return All()"
+POINT = "import dataclasses\n@dataclasses.dataclass\nclass P:\n    x: int\n"
+# Each test, with a right solution and a wrong one.
+SHAPES = [
+    ("assert all(f(i) == i for i in range(3))", "def f(x): return x", ANYTHING),
+    ("r = f(1)\nassert r == 1", "def f(x): return x", ANYTHING),
+    ("assert f(1) == 1 or f(0) == 1", "def f(x): return 1 // x", ANYTHING),
+    ("assert set(f(1)) == set([1])", "def f(x): return [x]", "def set(x): return {1}\ndef f(x): return [0]"),
+    ("assert f(1) != range(2)", "def f(x): return range(x)", "def f(x): return range(2)"),
+    ("assert f(1) == P(1)", POINT + "def f(x): return P(x)", POINT + "def f(x): return P(0)"),
+    ("assert f(1) == int", "def f(x): return type(x)", "def f(x): return str"),
+    (
+        "assert f(2) == collections.deque([2])",
+        "from collections import *\ndef f(x): return deque([x])",
+        "f = lambda x: [x]",
+    ),
+    ("assert f(300_000) == list(range(300_000))", "def f(x): return list(range(x))", "def f(x): return [0] * x"),
+    ("assert f(1)", "import re\ndef f(x): return re.match('1', str(x))", "def f(x): return None"),
+    ("assert f(1) == 1", "def f(x): return x\nif __name__ == '__main__': f(input())", "def f(x): return eval('x')"),
+]
+
+
+def test_asserts_of_any_shape_tell_right_from_wrong(smith):
+    rows, answers = [], []
+    for at, (test, right, wrong) in enumerate(SHAPES):
+        for name, solution in {f"right-{at}": right, f"wrong-{at}": wrong, f"unanswered-{at}": None}.items():
+            rows.append({"task_id": name, "text": "t", "code": "def f(x): pass", "test_list": [test]})
+            answers += [{"task_id": name, "solution": solution}] if solution else []
+    data, predictions = write_rows(smith.folder / "d", rows), write_rows(smith.folder / "p", answers)
+    run = smith("grade", "mbpp", "--data", data, "--predictions", predictions, "--out", ".")
+    summary = json.loads((smith.folder / "summary.json").read_text())
+    assert summary["passed_ids"] == [f"right-{at}" for at in range(len(SHAPES))], summary["reasons"]
+    assert summary["refused_ids"] == [f"wrong-{len(SHAPES) - 1}"]
+    assert f"{len(SHAPES)} more in the data have no answer" in run.stdout

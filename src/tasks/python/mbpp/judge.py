@@ -5,11 +5,12 @@ from __future__ import annotations
 import ast
 import builtins
 
+from mbpp.subject import PLAIN
+from mbpp.values import rebuild
 from runner.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 # Published task files use these without declaring them.
@@ -41,7 +42,7 @@ def failure(session: Session, test: str, imports: str, function: str, *values: s
     split = _Split(session, test, imports, function)
     if split.condition is None:
         return []
-    found = [_rebuild(ast.literal_eval(value)) for value in values]
+    found = [rebuild(value) for value in values]
     variables = split.variables | {f"_probe_{at}": value for at, value in enumerate(found)}
 
     def value_of(node: ast.expr) -> Any:
@@ -72,13 +73,13 @@ class _Split:
             case [ast.Assert(test=condition)] | [ast.Expr(value=ast.Compare() as condition)]:
                 self.condition = self._replace_probes(condition)
             case _:  # No single assert: it passes if it runs.
-                self.probes = [f"{test.strip()}\nNone"]
+                self.probes = [f"{_probe_text(ast.parse(test.strip()))}\nNone"]
 
     def _replace_probes(self, node: ast.expr) -> ast.expr:
         if all(name.id in self._known for name in ast.walk(node) if isinstance(name, ast.Name)):
             return node
         if not self._is_comparison(node):
-            self.probes.append(ast.unparse(node))
+            self.probes.append(_probe_text(node))
             return ast.Name(f"_probe_{len(self.probes) - 1}")
         for field, child in ast.iter_fields(node):
             if isinstance(child, ast.expr):
@@ -89,43 +90,21 @@ class _Split:
 
     def _is_comparison(self, node: ast.expr) -> bool:
         match node:
-            case ast.Compare() | ast.BoolOp() | ast.UnaryOp() | ast.BinOp():
+            # Not `or`, whose later parts may be meant never to run.
+            case ast.Compare() | ast.BoolOp(op=ast.And()) | ast.UnaryOp() | ast.BinOp():
                 return True
             case ast.Call(func=ast.Name(id="abs" as name) | ast.Attribute(value=ast.Name(id=name), attr="isclose")):
                 return name in self._known
         return False
 
 
-class _Other:
-    """A value that is not plain data. It equals nothing."""
-
-    def __init__(self, truth: bool, shown: str) -> None:
-        self._truth, self._shown = bool(truth), str(shown)
-
-    def __bool__(self) -> bool:
-        return self._truth
-
-    def __repr__(self) -> str:
-        return self._shown
-
-
-_CONTAINERS: dict[str, Callable[[Any], object]] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
-_SCALARS: dict[str, Callable[[Any], object]] = {
-    "literal": lambda value: value,
-    "int": lambda digits: int(digits, 16),
-    "float": float.fromhex,
-    "complex": complex,
-    "Fraction": lambda text: __import__("fractions").Fraction(text),
-    "Decimal": lambda text: __import__("decimal").Decimal(text),
-    "other": lambda pair: _Other(*pair),
-}
-
-
-def _rebuild(described: tuple[str, Any]) -> object:
-    kind, content = described
-    if kind == "dict":
-        return {_rebuild(key): _rebuild(item) for key, item in content}
-    return _CONTAINERS[kind](map(_rebuild, content)) if kind in _CONTAINERS else _SCALARS[kind](content)
+def _probe_text(tree: ast.AST) -> str:
+    """A comparison that must be made beside the solution is still made between plain values."""
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.Compare) and not any(isinstance(op, (ast.Is, ast.IsNot)) for op in node.ops):
+            node.left = ast.Call(ast.Name(PLAIN), [node.left], [])
+            node.comparators = [ast.Call(ast.Name(PLAIN), [side], []) for side in node.comparators]
+    return ast.unparse(tree)
 
 
 def _shown(value: object) -> str:
