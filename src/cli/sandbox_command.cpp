@@ -1,3 +1,4 @@
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -27,8 +28,6 @@ struct SandboxArguments {
   McpOptions mcp;
 };
 
-void show_output(std::string_view text) { ignore(append_to(STDOUT_FILENO, text)); }
-
 // A value goes with the output, and anything that went wrong to standard error.
 void show_ending(const Execution& execution) {
   if (execution.output.empty()) return;
@@ -52,12 +51,21 @@ Result<int> run_script(sandbox::Python& python, const std::string& script, const
     for (; next_line < std::min(end, lines.size()); ++next_line) statement.append(lines[next_line]) += '\n';
     if (at + 1 < ends.size()) statement += "pass";  // As in a step, only the last expression is shown.
 
-    const Execution execution = SMITH_TRY(python.run(statement, until));
+    Execution execution = SMITH_TRY(python.run(statement, until));
+    if (execution.end == StepEnd::undone || execution.end == StepEnd::lost) {
+      execution.output.insert(0, fmt::format("Line {}: ", end));
+    }
     show_ending(execution);
     if (execution.end != StepEnd::completed) exit_code = kExitNotSolved;
-    if (execution.end == StepEnd::raised || execution.end == StepEnd::refused || python.asked_to_exit()) break;
+    if (execution.end == StepEnd::raised || execution.end == StepEnd::refused || python.asked_to_exit()) {
+      return exit_code;
+    }
   }
-  return exit_code;
+  const Result<sandbox::Frame> joined = python.call("runner.script", "join_threads", {}, until);
+  if (joined) return exit_code;
+  if (joined.error().cause != Cause::input) return fail(joined.error());
+  show_ending({StepEnd::undone, "A thread was still running. " + joined.error().message});
+  return kExitNotSolved;
 }
 
 std::atomic<const Cancellation*> running_statement = nullptr;
@@ -73,6 +81,8 @@ Result<std::optional<std::string>> read_statement(LineEditor& editor, sandbox::P
     std::optional<std::string> line = SMITH_TRY(editor.read(lines.empty() ? ">>> " : "... "));
     if (!line) return std::nullopt;
     lines.push_back(std::move(*line));
+    // In pasted code, an empty line does not end a block.
+    if (int pasted = 0; lines.size() > 1 && ::ioctl(STDIN_FILENO, FIONREAD, &pasted) == 0 && pasted > 0) continue;
     const std::string source = join(lines, "\n");
     const sandbox::Frame state = SMITH_TRY(python.call("runner.script", "completeness", {source}, until));
     if (state != sandbox::Frame{"more"}) return source;
@@ -87,7 +97,7 @@ Result<int> run_prompt(sandbox::Python& python, const Deadline& until) {
   LineEditor editor(state_folder() / "sandbox_history");
   while (!python.asked_to_exit()) {
     const auto statement = read_statement(editor, python, until);
-    if (!statement || !*statement) show_output("\n");
+    if (!statement || !*statement) ignore(append_to(STDOUT_FILENO, "\n"));
     SMITH_TRY(until.check());
     if (!statement && statement.error().cause == Cause::system) return fail(statement.error());
     if (!statement) continue;
@@ -112,9 +122,13 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(arguments.mcp));
   run::McpToolbox tools;
   SMITH_TRY(tools.add(servers, until));
+  const Cancellation reader_gone;
+  const auto pass_on = [&](std::string_view text) {
+    if (!append_to(STDOUT_FILENO, text)) reader_gone.request();
+  };
   sandbox::Python python(
       setup,
-      {.tools = &tools, .output_bytes = kStatementOutputBytes, .on_output = show_output, .use = sandbox::Use::prompt});
+      {.tools = &tools, .output_bytes = kStatementOutputBytes, .on_output = pass_on, .use = sandbox::Use::prompt});
   const jail::Walls walls = SMITH_TRY(python.start(until));
   warn_about(walls);
 
@@ -124,7 +138,9 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   }
   std::string bytes = SMITH_TRY(read_all(STDIN_FILENO, kMaxScriptBytes, until).context("the script"));
   const std::string script = SMITH_TRY(decode_text(std::move(bytes), kMaxScriptBytes).context("the script"));
-  return run_script(python, script, until);
+  Result<int> exit_code = run_script(python, script, until.or_when(reader_gone));
+  if (reader_gone.requested()) return fail(Cause::system, "cannot write to standard output");
+  return exit_code;
 }
 
 }  // namespace

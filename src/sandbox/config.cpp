@@ -10,9 +10,10 @@ namespace smith::sandbox {
 namespace {
 
 constexpr size_t kMaxConfigBytes = 1 << 20;
+constexpr std::string_view kDefaultImports = "@default";
 
 bool is_import_pattern(std::string_view pattern) {
-  if (pattern == "*") return true;
+  if (pattern == "*" || pattern == kDefaultImports) return true;
   if (pattern.ends_with(".*")) pattern.remove_suffix(2);
   return std::ranges::all_of(split(pattern, '.'), [](std::string_view name) {
     return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
@@ -50,6 +51,9 @@ Result<Config> checked_config(const Json& json) {
   SMITH_TRY(check_each("authorized_imports", config.authorized_imports, [](const std::string& pattern) {
     return is_import_pattern(pattern) ? std::nullopt : std::optional<std::string>("a module, as in x, x.y or x.*");
   }));
+  if (std::erase(config.authorized_imports, kDefaultImports) > 0) {
+    std::ranges::copy(default_imports(), std::back_inserter(config.authorized_imports));
+  }
   if (config.allowed_directories) {
     SMITH_TRY(check_each("allowed_directories", *config.allowed_directories, check_allowed_folder));
   }
@@ -65,11 +69,12 @@ Result<Config> checked_config(const Json& json) {
 
 std::vector<std::string> default_imports() {
   const std::vector<std::string_view> names = split(
-      "abc array ast asyncio base64 binascii bisect calendar cmath collections.* colorsys concurrent.futures "
-      "contextlib copy csv dataclasses datetime decimal difflib enum fnmatch fractions functools graphlib hashlib "
-      "heapq hmac html.* io ipaddress itertools json.* keyword math numbers operator pathlib pprint queue random re "
-      "reprlib secrets shlex statistics string struct sys textwrap threading time tomllib traceback types typing "
-      "unicodedata unittest urllib.parse uuid warnings weakref zlib zoneinfo",
+      "abc argparse array ast asyncio base64 binascii bisect bz2 calendar cmath codecs collections.* colorsys "
+      "concurrent.futures configparser contextlib contextvars copy csv dataclasses datetime decimal difflib email.* "
+      "enum errno fnmatch fractions functools graphlib gzip hashlib heapq hmac html.* io ipaddress itertools json.* "
+      "keyword logging lzma math numbers operator pathlib pprint queue random re reprlib secrets shlex statistics "
+      "string struct sys tempfile textwrap threading time tomllib traceback types typing unicodedata unittest.* "
+      "urllib.parse uuid warnings weakref xml.etree.* zlib zoneinfo",
       ' ');
   return {names.begin(), names.end()};
 }

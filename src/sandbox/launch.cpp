@@ -82,7 +82,7 @@ Frame runner_settings(const Setup& setup, const Surroundings& surroundings, cons
   }
   // Finding the system's packages takes time, and the default list has no use for them.
   if (setup.python.package_paths.empty() && setup.config.authorized_imports != default_imports()) add("option", "site");
-  if (surroundings.use != Use::checking) add("option", "checkpoints");
+  add("option", surroundings.use == Use::checking ? "checking" : "checkpoints");
   if (surroundings.use == Use::prompt) add("option", "prompt");
   if (surroundings.tools == nullptr) return frame;
   for (const ToolSignature& tool : surroundings.tools->signatures()) {

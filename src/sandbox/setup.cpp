@@ -78,6 +78,9 @@ Result<Setup> prepare(const Options& options, const Deadline& deadline) {
       return fail(Cause::input, "--allow-read {}: name a folder other than /, and outside /proc, /sys and /dev", given);
     }
     setup.readable.push_back(path);
+    // The code will use the name that the user knows, which may lead through a link.
+    const fs::path known = (fs::absolute(given, error) / "").lexically_normal().parent_path();
+    if (known != path && fs::equivalent(known, path, error)) setup.readable.push_back(known);
   }
   setup.python = SMITH_TRY(choose_python(options, deadline));
   return setup;

@@ -125,6 +125,49 @@ def test_exit_ends_a_script(smith, call, code):
     assert (run.stdout, run.returncode) == ("", code)
 
 
+def test_a_script_runs_as_python_would_run_it(smith):
+    script = """
+        from __future__ import annotations
+        import heapq, logging, operator, threading, time, timeit
+        class Node:
+            def link(self, other: Node): pass
+        print(operator.__add__(1, 2), callable(heapq._siftdown))
+        threading.Thread(target=lambda: (time.sleep(0.2), print("late"))).start()
+    """
+    run = pipe(smith, script, authorized_imports=["@default", "timeit"])
+    assert run.stdout == "3 True\nlate\n", run.stderr
+
+
+def test_a_long_script_takes_little_memory(smith):
+    assert pipe(smith, "\n" * 20_000 + "x = 1\n" * 450 + "x", max_memory_mb=64).stdout == "1\n"
+
+
+def test_a_script_ends_when_its_reader_has_gone(smith):
+    (smith.folder / "config.json").write_text('{"max_execution_time_seconds": 3600}')
+    with smith.start("sandbox", "config.json") as process:
+        process.stdin.write("while True: print('y')")
+        process.stdin.close()
+        process.stdout.close()
+        assert process.wait(60) == 3
+
+
+def test_a_writable_folder_can_lie_inside_a_readable_one_that_a_link_names(smith):
+    (smith.folder / "data").mkdir()
+    (smith.folder / "data" / "a").write_text("one")
+    (smith.folder / "link").symlink_to("data")
+    script = f"open('b', 'w').write('two')\nprint(open('b').read(), open('{smith.folder}/link/a').read())"
+    run = pipe(smith, script, "--allow-read", "link", allowed_directories=[f"{smith.folder}/data/out"])
+    assert (run.stdout, run.stderr) == ("two one\n", "")
+    assert not (smith.folder / "data" / "out").exists()
+
+
+def test_a_folder_that_cannot_be_overlaid_draws_a_warning(smith):
+    (smith.folder / "data" / "inner").mkdir(parents=True)
+    mounted = ("unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none data/inner && exec "$@"', "sh")
+    run = smith("sandbox", "--allow-read", "data", stdin="1", prefix=mounted)
+    assert "a socket or FIFO in it can be reached" in run.stderr
+
+
 def test_a_script_and_a_config_as_people_save_them(smith):
     (smith.folder / "saved.json").write_bytes(b'\xef\xbb\xbf{\r\n"authorized_imports": ["math"]\r\n}\r\n\r\n')
     run = smith("sandbox", "saved.json", stdin="\ufeffimport math\r\n\r\nif 1:\r\n\tprint('é')\r\nmath.floor(2.5)")
@@ -224,6 +267,7 @@ def test_the_prompt_edits_lines_undoes_an_interrupt_and_remembers(smith):
     prompt.type("x = 0; print('spin' + 'ning'); sum(range(10**15))\n", "spinning")
     prompt.type("\x03", "undone", ">>> ")
     prompt.type("x * 1000\n", "42000", ">>> ")
+    prompt.type("def g():\n    a = 111\n\n    return a * 5\n\ng()\n", "555", ">>> ")
     prompt.type("7 ** 7\n", "823543", ">>> ")
     prompt.leave()
 

@@ -24,12 +24,13 @@ namespace {
 
 constexpr uid_t kInsideId = 1000;
 constexpr uid_t kNobody = 65534;
+constexpr int kBadPolicyExit = 2;
 
 // Raises a wall unless the policy turns it off, and records a missing one with its reason.
 template <class Raise>
 auto try_wall(Plan& plan, const std::string& name, Raise raise) -> decltype(raise()) {
   const bool off = std::ranges::count(plan.policy.disabled_walls, name) > 0;
-  decltype(raise()) raised = off ? fail(Cause::input, "turned off in the sandbox config") : raise();
+  decltype(raise()) raised = off ? fail(Cause::system, "turned off in the sandbox config") : raise();
   if (raised) {
     plan.walls.active.push_back(name);
   } else {
@@ -69,7 +70,7 @@ Result<> furnish_namespaces(Plan& plan, bool as_nobody) {
   SMITH_TRY(raise_loopback());
   constexpr std::string_view kName = "sandbox";
   ignore(::sethostname(kName.data(), kName.size()));  // Podman denies this, and gives a name of its own.
-  const bool has_proc = SMITH_TRY(enter_new_root(plan.policy, all_mounts(plan.policy)));
+  const bool has_proc = SMITH_TRY(enter_new_root(plan.policy, all_mounts(plan.policy), plan.walls));
   if (!has_proc && plan.cgroup == nullptr) plan.walls.missing["watchdog"] = "the host refuses a private /proc";
   if (has_proc && plan.cgroup == nullptr) plan.walls.active.emplace_back("watchdog");
   if (as_nobody && (::setgid(kInsideId) != 0 || ::setuid(kInsideId) != 0)) return fail_errno("cannot leave root");
@@ -110,7 +111,7 @@ Result<pid_t> start_in_namespaces(int control, Plan& plan) {
     if (char mapped = 0; ::read(link.theirs.get(), &mapped, 1) != 1) ::_exit(1);
     const Result<> built = furnish_namespaces(plan, as_nobody);
     ignore(send(link.theirs.get(), built ? Report{} : Report{Report::Kind::failed, built.error().message}));
-    if (!built) ::_exit(1);
+    if (!built) ::_exit(built.error().cause == Cause::input ? kBadPolicyExit : 1);
     be_init(control, plan);
   }
   link.theirs.reset();
@@ -124,8 +125,9 @@ Result<pid_t> start_in_namespaces(int control, Plan& plan) {
   }();
   link.ours.reset();
   if (built) return init;
-  ::waitpid(init, nullptr, 0);
-  return fail(built.error());
+  int status = 0;
+  ::waitpid(init, &status, 0);
+  return fail(WEXITSTATUS(status) == kBadPolicyExit ? Cause::input : Cause::system, "{}", built.error().message);
 }
 
 Result<pid_t> start_under_landlock(int control, Plan& plan, const fs::path& store) {
@@ -179,7 +181,9 @@ Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds) {
   SMITH_TRY(take_descriptors(plan, order, std::move(fds)));
 
   std::optional<TempFolder> store;
-  pid_t init = try_wall(plan, "namespaces", [&] { return start_in_namespaces(control, plan); }).value_or(0);
+  const Result<pid_t> strongest = try_wall(plan, "namespaces", [&] { return start_in_namespaces(control, plan); });
+  if (!strongest && strongest.error().cause == Cause::input) return fail(strongest.error());
+  pid_t init = strongest.value_or(0);
   if (init == 0) {
     if (plan.landlock < kLandlockTruncate) {
       return fail(Cause::system,

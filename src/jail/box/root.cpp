@@ -20,10 +20,18 @@ constexpr uint64_t kUsual = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 // One thing to put in the new root, once the old one is out of reach.
 struct Part {
   Mount mount;
-  Fd source;         // The host's file or folder.
-  Fd tree;           // A mount that is attached nowhere yet.
-  std::string link;  // Or the text of a symbolic link.
+  Fd source;          // The host's file or folder.
+  Fd tree;            // A mount that is attached nowhere yet.
+  std::string link;   // Or the text of a symbolic link.
+  bool seal = false;  // It turns read-only once the mounts inside it have their places.
 };
+
+template <class T>
+Result<T> blame(const std::string& path, Result<T> result) {
+  // A host that lacks or denies the calls is not the path's fault.
+  if (!result && result.error().code != ENOSYS && result.error().code != EPERM) result.error().cause = Cause::input;
+  return std::move(result).context(path);
+}
 
 bool is_folder(int fd) {
   struct stat status{};
@@ -71,7 +79,7 @@ Result<bool> open_source(Part& part) {
   return true;
 }
 
-Result<> stage(Part& part, const fs::path& store) {
+Result<> stage(Part& part, const fs::path& store, Walls& walls) {
   const Access access = part.mount.access;
   if (access == Access::scratch) {
     SMITH_TRY(make_folders(store));
@@ -81,10 +89,18 @@ Result<> stage(Part& part, const fs::path& store) {
   }
   // A socket file or a FIFO stays reachable through a read-only bind mount, but not through an overlay.
   const bool shield = access == Access::read && part.mount.target != "/usr" && part.mount.target != kHelperPath;
-  if ((access == Access::copy_on_write || shield) && is_folder(part.source.get()) &&
-      mount_overlay(part.source.get(), store, store / "view")) {
-    part.tree = SMITH_TRY(copy_mount(AT_FDCWD, store / "view", kUsual | (shield ? MOUNT_ATTR_RDONLY : 0)));
+  if ((access != Access::copy_on_write && !shield) || !is_folder(part.source.get())) return {};
+  if (const Result<> viewed = mount_overlay(part.source.get(), store, store / "view"); !viewed) {
+    // Only root can make a socket or a FIFO in the system's own folders.
+    if (std::ranges::count(system_mounts(), part.mount.target, &Mount::target) > 0) return {};
+    walls.missing["overlay"] = fmt::format(
+        "{} is shown read-only, and a socket or FIFO in it can be reached ({}; is another file system mounted inside "
+        "it?)",
+        part.mount.source, viewed.error().message);
+    return {};
   }
+  part.tree = SMITH_TRY(copy_mount(AT_FDCWD, store / "view", kUsual));
+  part.seal = shield;
   return {};
 }
 
@@ -170,12 +186,12 @@ Result<> mount_overlay(int lower, const fs::path& store, const fs::path& target)
                                lower, upper.get(), work.get()));
 }
 
-Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& mounts) {
+Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& mounts, Walls& walls) {
   if (::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return fail_errno("cannot mount");
   std::vector<Part> parts;
   for (const Mount& mount : mounts) {
     Part part{mount};
-    const bool wanted = SMITH_TRY(open_source(part).context(mount.source));
+    const bool wanted = SMITH_TRY(blame(mount.source, open_source(part)));
     if (wanted) parts.push_back(std::move(part));
   }
   std::ranges::stable_sort(parts, {}, [](const Part& part) { return fs::path(part.mount.target); });
@@ -184,7 +200,7 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   const int64_t megabytes = policy.resources.scratch_mb;
   SMITH_TRY(
       mount_new("tmpfs", kStage, MS_NODEV, fmt::format("size={}m,nr_inodes={}", megabytes, 1024 + 256 * megabytes)));
-  for (size_t at = 0; at < parts.size(); ++at) SMITH_TRY(stage(parts[at], kStage / std::to_string(at)));
+  for (size_t at = 0; at < parts.size(); ++at) SMITH_TRY(stage(parts[at], kStage / std::to_string(at), walls));
   const fs::path root = kStage / "root";
   SMITH_TRY(mount_new("tmpfs", root, MS_NODEV, "mode=755"));
   // The kernel allows a new /proc only while the old one is in sight, and not where a container masks parts of it.
@@ -194,7 +210,10 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   SMITH_TRY(pivot_to(root));
 
   SMITH_TRY(furnish(policy));
-  for (const Part& part : parts) SMITH_TRY(attach(part).context(part.mount.target));
+  for (const Part& part : parts) SMITH_TRY(blame(part.mount.target, attach(part)));
+  for (const Part& part : parts) {
+    if (part.seal) SMITH_TRY(restrict_mount(part.tree.get(), "", AT_EMPTY_PATH, MOUNT_ATTR_RDONLY));
+  }
   if (has_proc && whole_proc) SMITH_TRY(cover_private_proc_entries());
   SMITH_TRY(restrict_mount(AT_FDCWD, "/", 0, MOUNT_ATTR_RDONLY));
   return has_proc;

@@ -20,20 +20,21 @@ def summarize(error: BaseException) -> str:
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 
-def describe(error: BaseException, sources: dict[str, list[str]]) -> str:
+def describe(error: BaseException, sources: dict[str, dict[int, str]]) -> str:
     """`sources` has the lines of each piece of the model's code, by its file name."""
     frames: list[str] = []
     entry = error.__traceback__
     while entry:
         code = entry.tb_frame.f_code
-        lines = sources.get(code.co_filename, [])
-        if 0 < (entry.tb_lineno or 0) <= len(lines):
+        if line := sources.get(code.co_filename, {}).get(entry.tb_lineno):
             inside = "" if code.co_name == "<module>" else f", in {code.co_name}"
-            frame = f"  Line {entry.tb_lineno}{inside}: {lines[entry.tb_lineno - 1].strip()[:200]}"
+            frame = f"  Line {entry.tb_lineno}{inside}: {line.strip()[:200]}"
             if frame not in frames[-2:]:  # Recursion.
                 frames.append(frame)
         entry = entry.tb_next
     if len(frames) > _MOST_FRAMES:
         frames[2 : 3 - _MOST_FRAMES] = ["  ..."]
     cause = [f"Caused by {summarize(error.__cause__)}"] if error.__cause__ else []
+    members = getattr(error, "exceptions", ()) if type(error).__name__.endswith("ExceptionGroup") else ()
+    cause += [f"- {describe(member, sources)}".replace("\n", "\n  ") for member in members[:3]]
     return "\n".join([*(["Traceback:"] if frames else []), *frames, summarize(error), *cause])

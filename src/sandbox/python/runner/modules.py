@@ -12,9 +12,9 @@ else:
     ModuleType = type(sys)
 
 _HARMLESS_SYS = (
-    "argv byteorder exc_info exit float_info get_int_max_str_digits getdefaultencoding getrecursionlimit getrefcount "
-    "getsizeof hash_info hexversion int_info intern maxsize maxunicode platform set_int_max_str_digits "
-    "setrecursionlimit version version_info"
+    "__stderr__ __stdout__ argv byteorder exc_info exception exit float_info get_int_max_str_digits "
+    "getdefaultencoding getrecursionlimit getrefcount getsizeof hash_info hexversion int_info intern maxsize "
+    "maxunicode platform set_int_max_str_digits setrecursionlimit version version_info"
 )
 _STREAMS = ("stdin", "stdout", "stderr")
 _PUBLIC_DUNDERS = ("__all__", "__doc__", "__version__")
@@ -52,8 +52,8 @@ class AllowList:
             return f"import of '{name}' is not allowed. Use {self._alternative} instead"
         allowed = [pattern.removesuffix(".*") for pattern in self._patterns]
         if len(allowed) > 30:
-            return f"import of '{name}' is not allowed. Use the pure standard library: math, re, collections and so on"
-        return f"import of '{name}' is not allowed. Use one of: {', '.join(allowed) or '(none)'}"
+            return f"import of '{name}' is not allowed. Use the authorized_imports: math, re, collections and the like"
+        return f"import of '{name}' is not allowed. Use the authorized_imports: {', '.join(allowed) or '(none)'}"
 
     def guarded_import(
         self,
@@ -109,7 +109,8 @@ class AllowList:
         view = ModuleType(name)
         public = {*_PUBLIC_DUNDERS, *vars(module).get("__all__", ())}
         for attribute, value in list(vars(module).items()) if whole else ():
-            if (not attribute.startswith("_") or attribute in public) and not isinstance(value, ModuleType):
+            own = callable(value) and getattr(value, "__module__", None) in (name, f"_{name}")
+            if (not attribute.startswith("_") or attribute in public or own) and not isinstance(value, ModuleType):
                 vars(view)[attribute] = value
         vars(view)["__getattr__"] = look_up
         return view

@@ -1,5 +1,7 @@
 """What `smith sandbox` asks about a script or a typed line. Nothing here runs it."""
 
+import sys
+
 from runner import errors
 from runner.check import RefusedError
 from runner.session import Session
@@ -20,9 +22,21 @@ def statement_ends(session: Session, source: str) -> list[str]:
 
 def completeness(_session: Session, source: str) -> list[str]:
     """Gives "more" if a prompt should read another line."""
+    import ast
     import codeop
 
     try:
-        return ["more" if codeop.compile_command(source) is None else "whole"]
+        if codeop.compile_command(source, symbol="exec") is None:
+            return ["more"]
+        # As in Python's own prompt, a block goes on until an empty line.
+        in_block = any(hasattr(last, "body") or hasattr(last, "cases") for last in ast.parse(source).body[-1:])
+        return ["more" if in_block and not source.endswith("\n") else "whole"]
     except (SyntaxError, ValueError, OverflowError, MemoryError):
         return ["whole"]
+
+
+def join_threads(_session: Session) -> list[str]:
+    """Waits for the threads that Python itself would wait for at a script's end."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    return []

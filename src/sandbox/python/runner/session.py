@@ -23,6 +23,9 @@ else:
 OUT_OF_MEMORY = 77  # The exit code by which smith knows to roll back for memory.
 
 
+_FUTURE_ANNOTATIONS = 0x1000000
+
+
 class _Answered(BaseException):
     pass
 
@@ -46,11 +49,13 @@ class Session:
             self._builtins["__import__"] = self._modules.guarded_import
         self._prompt = "prompt" in settings.options
         self._manuals = [manual for _, manual in settings.tools]
-        self._sources: dict[str, list[str]] = {}
+        self._sources: dict[str, dict[int, str]] = {}
+        self._future = 0
         self._answer: tuple[str, ...] = ()
 
-        # A real __main__, because dataclasses, pickle and unittest look a class's module up by name.
-        main = sys.modules["__main__"] = type(sys)("__main__")
+        # A real module, because dataclasses, pickle and unittest look a class's module up by name.
+        module = "solution" if "checking" in settings.options else "__main__"
+        main = sys.modules[module] = type(sys)(module)
         self.variables: dict[str, Any] = vars(main)
         offered: dict[str, Any] = {"final_answer": self.final_answer, "get_manual": self.get_manual}
         for name, (signature, manual) in zip(tool_names, settings.tools, strict=True):
@@ -104,9 +109,13 @@ class Session:
             return "refused", errors.describe_syntax_error(error)
         except (RefusedError, RecursionError) as error:
             return "refused", str(error)
+        except MemoryError:
+            posix._exit(OUT_OF_MEMORY)
         try:
             value = self._execute(parts, self.variables)
             ending = "completed", "" if value is None else self._show(value)
+            if value is not None and self._prompt:
+                self._builtins["_"] = value
         except _Answered:
             ending = "completed", ""
         except MemoryError:
@@ -121,13 +130,14 @@ class Session:
     def _compile(self, source: str) -> list[CodeType]:
         tree = self.parse(source)
         name = f"<step {len(self._sources) + 1}>"
-        self._sources[name] = split_lines(source)
-        last = tree.body[-1] if tree.body else None
-        if not isinstance(last, ast.Expr):
-            return [compile(tree, name, "exec", dont_inherit=True)]
-        tree.body.pop()
-        value = ast.Expression(last.value)
-        return [compile(tree, name, "exec", dont_inherit=True), compile(value, name, "eval", dont_inherit=True)]
+        blank = len(source) - len(source.lstrip("\n"))  # A script's statement comes padded to its own line.
+        self._sources[name] = dict(enumerate(split_lines(source[blank:]), blank + 1))
+        value = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        parts = [compile(tree, name, "exec", self._future, dont_inherit=True)]
+        self._future = parts[0].co_flags & _FUTURE_ANNOTATIONS
+        if isinstance(value, ast.Expr):
+            parts.append(compile(ast.Expression(value.value), name, "eval", dont_inherit=True))
+        return parts
 
     @staticmethod
     def _execute(parts: list[CodeType], variables: dict[str, Any]) -> object:
@@ -154,5 +164,5 @@ class Session:
         import inspect
         import textwrap
 
-        lines = [f"{line}\n" for line in self._sources[code.co_filename][code.co_firstlineno - 1 :]]
+        lines = [f"{line}\n" for at, line in self._sources[code.co_filename].items() if at >= code.co_firstlineno]
         return textwrap.dedent("".join(inspect.getblock(lines)))
