@@ -18,6 +18,13 @@ Result<fs::path> chosen_repository(const RepoFlags& flags) {
   return fail(Cause::input, "this folder is not in a git work tree. Name a folder with --repo, or pass --no-repo.");
 }
 
+/// The glob that matches this one path from the top of the tree.
+std::string glob_of(const std::string& path) {
+  std::string glob = "/";
+  for (const char c : path) glob += contains("*?[\\", {&c, 1}) ? std::string{'\\', c} : std::string{c};
+  return glob;
+}
+
 }  // namespace
 
 void add_repo_flags(const Flags& command, RepoFlags& flags) {
@@ -33,13 +40,19 @@ void add_apply_flag(const Flags& command, RepoFlags& flags) {
   command.group(kRepoHeading).add("--apply", flags.apply, "Write the patch to your tree if the task is solved");
 }
 
-Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags) {
+Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
+                                             const fs::path& key_file) {
   if (flags.no_repo && flags.any_given()) {
     return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply, --hide or --reveal");
   }
   if (flags.no_repo) return nullptr;
   const fs::path root = SMITH_TRY(chosen_repository(flags));
-  return run::new_repo_task({goal, root, std::string(trim(flags.check)), flags.hide, flags.reveal});
+  run::RepoGoal wanted{goal, root, std::string(trim(flags.check)), flags.hide, flags.reveal};
+  std::error_code absent;
+  if (const fs::path keys = fs::canonical(key_file, absent); !absent && is_within(keys, root)) {
+    wanted.hide.push_back(glob_of(keys.lexically_relative(root)));
+  }
+  return run::new_repo_task(std::move(wanted));
 }
 
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {

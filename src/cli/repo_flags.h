@@ -26,8 +26,10 @@ void add_repo_flags(const Flags& command, RepoFlags& flags);
 void add_apply_flag(const Flags& command, RepoFlags& flags);
 
 /// The task of reaching `goal` in the repository that the flags name, or else in the enclosing git work tree. Null
-/// under --no-repo. To have none of the three is an input error.
-Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags);
+/// under --no-repo. To have none of the three is an input error. `key_file` is hidden, whatever its name, if it lies in
+/// the repository.
+Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
+                                             const fs::path& key_file = {});
 
 /// Applies the patch in a run's folder, and says so on standard error. For --apply, call it after a solved run.
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until);
