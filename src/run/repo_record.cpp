@@ -1,5 +1,6 @@
 #include "run/repo_record.h"
 
+#include "base/text.h"
 #include "schema/codec.h"
 #include "workspace/apply.h"
 
@@ -8,7 +9,10 @@ namespace {
 
 constexpr size_t kMaxSavedBytes = 512 << 20;
 
-std::string doubt_about(const RepoRecord& record) {
+std::string doubt_about(const std::string& patch, const Json& report, const RepoRecord& record) {
+  if (member(report, "success") == true) {
+    return valid_utf8(patch) == string_member(report, "solution") ? "" : "has been edited since the run";
+  }
   if (record.verification) return "failed its check";
   return record.check ? "was never verified" : "is unfinished";
 }
@@ -28,11 +32,10 @@ Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline&
   if (record.files.empty()) return record;
 
   const fs::path saved = folder / "patch.diff";
-  if (member(report, "success") != true && !force) {
-    return fail(Cause::input, "nothing was applied: {} {}. To apply it anyway, add --force.", saved.string(),
-                doubt_about(record));
-  }
   const std::string patch = SMITH_TRY(read_file(saved, kMaxSavedBytes));
+  if (const std::string doubt = doubt_about(patch, report, record); !doubt.empty() && !force) {
+    return fail(Cause::input, "nothing was applied: {} {}. To apply it anyway, add --force.", saved.string(), doubt);
+  }
   const Result<> applied =
       workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch, record.files, deadline);
   if (applied) return record;

@@ -53,7 +53,7 @@ struct RepoRecord {
 };
 
 /// Applies the patch in a run's folder to the tree that it was made for, all or nothing. Without `force`, the run must
-/// have ended solved. Gives the run's record, which has no files if there was nothing to apply.
+/// have ended solved, with this very patch. Gives the run's record, which has no files if there was nothing to apply.
 Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
 
 }  // namespace smith::run

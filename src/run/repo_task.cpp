@@ -42,6 +42,7 @@ class RepoTask : public Task {
 
   Result<std::optional<std::string>> patch(const Deadline& deadline) override {
     changes_ = SMITH_TRY(work_->changes(deadline));
+    verifier_->offer(changes_);
     return std::optional(changes_.patch);
   }
 

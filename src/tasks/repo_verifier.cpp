@@ -49,15 +49,17 @@ std::vector<std::string> test_files_among(const std::vector<workspace::diff::Cha
 
 Result<std::optional<Verdict>> RepoVerifier::review(const std::string& /*code*/, const Execution& execution,
                                                     const Deadline& deadline) {
+  std::optional<workspace::diff::Changes> changes = std::exchange(offered_, std::nullopt);
   if (!execution.answer) return std::nullopt;
-  Result<Verdict> verdict = judge(execution.answer->text, deadline);
+  if (!changes) changes = SMITH_TRY(work_.changes(deadline));
+  Result<Verdict> verdict = judge({std::move(*changes), execution.answer->text}, deadline);
   if (verdict) return std::optional(std::move(*verdict));
   if (verdict.error().cause != Cause::input) return fail(verdict.error());
   return std::optional(refusal("Not accepted: " + verdict.error().message));
 }
 
-Result<Verdict> RepoVerifier::judge(const std::string& summary, const Deadline& deadline) {
-  Submission submission{SMITH_TRY(work_.changes(deadline)), summary};
+Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadline) {
+  const std::string& summary = submission.summary;
   const std::string& patch = submission.changes.patch;
   const bool has_check = !work_.check().empty();
   if (patch.empty() && trim(summary).empty()) return refusal("Nothing has changed, and the answer is empty.");

@@ -24,12 +24,17 @@ class RepoVerifier : public Verifier {
                                         const Deadline& deadline) override;
   void reset() override {}
 
+  /// The changes that were saved for the step that has just run. These are then the ones that it judges, though a
+  /// process in the background may have made more.
+  void offer(workspace::diff::Changes changes) { offered_ = std::move(changes); }
+
   [[nodiscard]] const std::optional<Submission>& submission() const { return submission_; }
 
  private:
-  Result<Verdict> judge(const std::string& summary, const Deadline& deadline);
+  Result<Verdict> judge(Submission submission, const Deadline& deadline);
 
   RepoWork& work_;
+  std::optional<workspace::diff::Changes> offered_;
   std::optional<Submission> submission_;
   bool doubted_empty_patch_ = false;
 };

@@ -121,7 +121,8 @@ def test_a_saved_patch_cannot_grow_other_files(smith, repo):
     run = work(smith, repo, [f"{FIX}\n{DONE}"])
     (run.folder / "patch.diff").write_bytes(run.patch + b"diff --git a/x b/x\nnew file mode 100644\n")
     before = snapshot(repo)
-    assert "which the run did not change" in smith("apply", run.folder).stderr
+    assert "has been edited since the run" in smith("apply", run.folder).stderr
+    assert "which the run did not change" in smith("apply", run.folder, "--force").stderr
     assert snapshot(repo) == before
 
 
