@@ -1,37 +1,14 @@
 #include "cli/mcp_flags.h"
 
-#include <map>
-
 #include "base/environment.h"
 #include "base/text.h"
+#include "cli/mcp_config.h"
 #include "http/url.h"
 #include "mcp/http/transport.h"
 #include "mcp/stdio_transport.h"
 
 namespace smith::cli {
 namespace {
-
-using McpVariables = std::map<std::string, std::string>;
-
-/// One entry of `mcpServers`. The file is shared with other hosts, so their fields are passed over.
-struct McpEntry {
-  std::string command;
-  std::vector<std::string> args;
-  McpVariables env;
-  std::string cwd;
-  std::string url;
-  McpVariables headers;
-  std::string type;
-  bool disabled = false;
-
-  static constexpr auto fields() {
-    using schema::optional;
-    return std::tuple{optional("command", &McpEntry::command), optional("args", &McpEntry::args),
-                      optional("env", &McpEntry::env),         optional("cwd", &McpEntry::cwd),
-                      optional("url", &McpEntry::url),         optional("headers", &McpEntry::headers),
-                      optional("type", &McpEntry::type),       optional("disabled", &McpEntry::disabled)};
-  }
-};
 
 /// What a program needs to find its way about and to reach the network. A list of keys to withhold would miss some.
 std::vector<std::string> mcp_server_environment(McpVariables variables) {
@@ -65,22 +42,28 @@ std::vector<std::string> mcp_server_environment(McpVariables variables) {
   return pairs;
 }
 
-run::OutsideServer mcp_program(std::string name, const McpEntry& entry) {
+run::OutsideServer mcp_program(const McpEntry& entry) {
   Command command{.argv = entry.args, .environment = mcp_server_environment(entry.env), .folder = entry.cwd};
   command.argv.insert(command.argv.begin(), entry.command);
-  return {std::move(name), [command](const Deadline& /*deadline*/) { return mcp::over_child(command); }};
+  // A PATH in the entry is there to find the command by, and a child is otherwise looked up in ours.
+  if (entry.env.contains("PATH") && !contains(entry.command, "/"))
+    command.argv.insert(command.argv.begin(), "/usr/bin/env");
+  return {entry.name, [command](const Deadline& /*deadline*/) { return mcp::over_child(command); }};
 }
 
-Result<run::OutsideServer> mcp_endpoint(const std::string& name, const std::string& address, McpVariables headers) {
-  http::Request endpoint{.url = address};
-  if (address.starts_with("unix:")) endpoint = {.url = "http://localhost/mcp", .unix_socket = address.substr(5)};
+Result<run::OutsideServer> mcp_endpoint(const McpEntry& entry) {
+  http::Request endpoint{.url = entry.url};
+  if (entry.url.starts_with("unix:")) endpoint = {.url = "http://localhost/mcp", .unix_socket = entry.url.substr(5)};
+  if (entry.url.starts_with('/')) endpoint = {.url = "http://localhost/mcp", .unix_socket = entry.url};
   const http::Url url = SMITH_TRY(http::parse_url(endpoint.url));
-  endpoint.headers.assign(headers.begin(), headers.end());
-  const std::optional<std::string> token = environment("SMITH_MCP_TOKEN");
-  if (token && url.is_loopback() && headers.empty()) endpoint.headers = {{"Authorization", "Bearer " + *token}};
-  return run::OutsideServer{name.empty() ? url.origin.substr(url.origin.find("://") + 3) : name,
-                            [endpoint](const Deadline& /*deadline*/) -> Result<std::unique_ptr<mcp::Transport>> {
-                              return mcp::over_http(endpoint);
+  endpoint.headers.assign(entry.headers.begin(), entry.headers.end());
+  const bool may_be_ours = url.is_loopback() && http::find_header(endpoint.headers, "Authorization").empty();
+  const std::string token(may_be_ours ? trim(environment("SMITH_MCP_TOKEN").value_or("")) : "");
+  const std::string place = endpoint.unix_socket.empty() ? url.origin.substr(url.origin.find("://") + 3)
+                                                         : fs::path(endpoint.unix_socket).stem().string();
+  return run::OutsideServer{entry.name.empty() ? place : entry.name,
+                            [endpoint, token](const Deadline& /*deadline*/) -> Result<std::unique_ptr<mcp::Transport>> {
+                              return mcp::over_http(endpoint, token);
                             }};
 }
 
@@ -92,51 +75,6 @@ std::string mcp_name_in(const std::string& command_line) {
     if (!stem.empty() && word[0] != '-' && !contains(word, "=") && !contains(kLaunchers, " " + stem + " ")) return stem;
   }
   return "stdio";
-}
-
-/// Fills in ${NAME}, ${env:NAME} and ${NAME:-default}, so that the file need hold no secret.
-Result<> expand_mcp_variables(std::string& text) {
-  for (size_t start = 0; (start = text.find("${", start)) != std::string::npos;) {
-    const size_t end = text.find('}', start);
-    if (end == std::string::npos) break;
-    std::string name = text.substr(start + 2, end - start - 2);
-    if (name.starts_with("env:")) name.erase(0, 4);
-    const size_t fallback = name.find(":-");
-    std::optional<std::string> value = environment(name.substr(0, fallback));
-    if (!value && fallback != std::string::npos) value = name.substr(fallback + 2);
-    if (!value) return fail(Cause::input, "the variable {} is not set", name);
-    text.replace(start, end + 1 - start, *value);
-    start += value->size();
-  }
-  return {};
-}
-
-Result<run::OutsideServer> mcp_server_of(const std::string& name, McpEntry entry) {
-  if (entry.command.empty() == entry.url.empty()) return fail(Cause::input, R"(expected either "command" or "url")");
-  if (entry.type == "sse") {
-    return fail(Cause::input, R"(the deprecated "sse" transport is not spoken; use the server's Streamable HTTP URL)");
-  }
-  for (std::string* text : {&entry.command, &entry.cwd, &entry.url}) SMITH_TRY(expand_mcp_variables(*text));
-  for (std::string& argument : entry.args) SMITH_TRY(expand_mcp_variables(argument));
-  for (McpVariables* variables : {&entry.env, &entry.headers}) {
-    for (auto& [key, value] : *variables) SMITH_TRY(expand_mcp_variables(value));
-  }
-  if (entry.url.empty()) return mcp_program(name, entry);
-  return mcp_endpoint(name, entry.url, entry.headers);
-}
-
-Result<> read_mcp_config(const std::string& path, std::vector<run::OutsideServer>& servers) {
-  const Json config = SMITH_TRY(read_json_file(path, 4 << 20));
-  const char* key = member(config, "servers").is_object() ? "servers" : "mcpServers";  // The first is VS Code's word.
-  if (!member(config, key).is_object()) return fail(Cause::input, "{}: {}: expected an object of servers", path, key);
-  for (const auto& [name, json] : member(config, key).items()) {
-    const std::string where = fmt::format("{}: {}.{}", path, key, name);
-    McpEntry entry = SMITH_TRY(schema::read<McpEntry>(json).context(where));
-    if (entry.disabled) continue;
-    run::OutsideServer server = SMITH_TRY(mcp_server_of(name, std::move(entry)).context(where));
-    servers.push_back(std::move(server));
-  }
-  return {};
 }
 
 }  // namespace
@@ -152,13 +90,20 @@ void add_mcp_flags(const Flags& command, McpOptions& options) {
 
 Result<std::vector<run::OutsideServer>> outside_servers(const McpOptions& options) {
   std::vector<run::OutsideServer> servers;
-  for (const std::string& path : options.config_files) SMITH_TRY(read_mcp_config(path, servers));
+  for (const std::string& path : options.config_files) {
+    const std::vector<McpEntry> entries = SMITH_TRY(read_mcp_config(path));
+    for (const McpEntry& entry : entries) {
+      const Result<run::OutsideServer> server = entry.url.empty() ? mcp_program(entry) : mcp_endpoint(entry);
+      if (!server) return fail(server.error().cause, "{}: {}: {}", path, entry.name, server.error().message);
+      servers.push_back(*server);
+    }
+  }
   for (const std::string& line : options.commands) {
     if (trim(line).empty()) return fail(Cause::input, "--mcp-stdio: expected a command");
-    servers.push_back(mcp_program(mcp_name_in(line), {.command = "/bin/sh", .args = {"-c", line}}));
+    servers.push_back(mcp_program({.name = mcp_name_in(line), .command = "/bin/sh", .args = {"-c", line}}));
   }
   for (const std::string& url : options.urls) {
-    run::OutsideServer server = SMITH_TRY(mcp_endpoint("", url, {}).context("--mcp-server"));
+    run::OutsideServer server = SMITH_TRY(mcp_endpoint({.url = url}).context("--mcp-server"));
     servers.push_back(std::move(server));
   }
   for (run::OutsideServer& server : servers) server.timeout = Seconds(options.timeout.value_or(server.timeout.count()));

@@ -1,5 +1,7 @@
 """Outside MCP servers, as the code in `smith sandbox` sees them."""
 
+import ast
+import contextlib
 import json
 import shlex
 import socket
@@ -108,7 +110,29 @@ def test_a_config_gives_each_server_only_what_it_names(smith, tmp_path):
         assert ("'GIVEN': 'yes-fallback'" in lines[0], "canary" in lines[0], lines[1]) == (True, False, "42")
 
         refused = smith("sandbox", "--mcp-server", server.url)
-        assert (refused.returncode, "HTTP 401; it needs credentials" in refused.stderr) == (3, True)
+        assert (refused.returncode, "set SMITH_MCP_TOKEN" in refused.stderr) == (3, True)
+
+
+def test_an_editors_config_is_read_as_it_is(smith, tmp_path):
+    (tmp_path / "project" / ".vscode").mkdir(parents=True)
+    (tmp_path / "my tools").mkdir()
+    (tmp_path / "my tools" / "peer").write_text(f"#!/bin/sh\nexec {shlex.join(PEER)}\n")
+    (tmp_path / "my tools" / "peer").chmod(0o755)
+    (tmp_path / "project" / ".vscode" / "mcp.json").write_text(r"""{
+      // "servers": 1,
+      "servers": {
+        "a": {"command": "peer", /* found by its own PATH */ "env": {
+          "PATH": "${userHome}/my tools", "PORT": 3000, "ROOT": "${workspaceFolder}", "ODD": "\"//,]/*", /**/
+        }},
+        "b": {"command": "~/my tools/peer", "args": ["refuse",],},
+        "off": {"command": "no-such-program", "enabled": false},
+      },
+    } // The end.""")
+    script = "print(environment())\nprint(b_class_('Oslo'))"
+    environment, other = sandbox(smith, script, "--mcp-config", "project/.vscode/mcp.json")
+    expected = {"PORT": "3000", "ROOT": str(tmp_path / "project"), "ODD": '"//,]/*'}
+    assert expected.items() <= ast.literal_eval(environment).items()
+    assert other == 'class {"from": "Oslo"}'
 
 
 @pytest.mark.parametrize(
@@ -117,8 +141,14 @@ def test_a_config_gives_each_server_only_what_it_names(smith, tmp_path):
         ("{", "not valid JSON"),
         ("{}", "mcpServers: expected an object"),
         ('{"mcpServers": {"a": {}}}', 'mcpServers.a: expected either "command" or "url"'),
-        ('{"mcpServers": {"a": {"command": "x", "args": [1]}}}', "args[0]: expected a string"),
+        ('{"mcpServers": {"a": {"command": "x", "args": [[]]}}}', "args[0]: expected a string"),
         ('{"servers": {"a": {"command": "${UNSET}"}}}', "the variable UNSET is not set"),
+        ('{"servers": {"a": {"command": "${input:key}"}}}', "only an editor can ask for ${input:key}"),
+        ('{"servers": {"a": {"command": "sh", "cwd": "absent"}}}', "cwd: absent is not a folder"),
+        ('{"servers": {"a": {"command": "sh server.sh"}}}', 'its arguments belong in "args"'),
+        ('{"servers": {"a": {"httpUrl": "nonsense"}}}', "a: expected a URL"),
+        ('/* one\ntwo */ {"servers" 1}', "line 2, column 19"),
+        ('{"servers": {}} /* open', "not valid JSON"),
     ],
 )
 def test_a_bad_config_is_named(smith, tmp_path, config, why):
@@ -140,22 +170,46 @@ def test_a_server_that_does_not_start_is_named_with_the_cause(smith):
             assert (done.returncode, why in done.stderr) == (3, True), done.stderr
 
 
-def test_a_token_does_not_follow_a_redirect_to_another_origin(smith):
+@contextlib.contextmanager
+def answering(answer):
+    """Gives the URL of a server that meets a request's headers with `answer`'s status and headers, and what it saw."""
     seen = []
 
-    class Redirect(BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             self.rfile.read(int(self.headers["Content-Length"]))
-            seen.append(self.headers["Host"].split(":")[0])
-            self.send_response(307)
-            self.send_header("Location", f"http://localhost:{self.server.server_port}/mcp")
+            seen.append(self.headers)
+            status, headers = answer(self.headers)
+            self.send_response(status)
+            for header in headers.items():
+                self.send_header(*header)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Redirect) as server:
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            url = f"http://127.0.0.1:{server.server_port}/mcp"
-            done = smith("sandbox", "--mcp-server", url, env={"SMITH_MCP_TOKEN": TOKEN})
+            yield f"http://127.0.0.1:{server.server_port}/mcp", seen
         finally:
             server.shutdown()
-    assert (done.returncode, "it redirects to http://localhost" in done.stderr, set(seen)) == (3, True, {"127.0.0.1"})
+
+
+@pytest.mark.parametrize(
+    ("challenge", "tokens"), [("Bearer", {None}), ('Bearer realm="smith"', {None, f"Bearer {TOKEN}"})]
+)
+def test_our_token_goes_only_to_a_server_that_asks_as_ours_does(smith, challenge, tokens):
+    with answering(lambda _: (401, {"WWW-Authenticate": challenge})) as (url, seen):
+        done = smith("sandbox", "--mcp-server", url, env={"SMITH_MCP_TOKEN": TOKEN})
+    assert (done.returncode, "HTTP 401; it needs" in done.stderr) == (3, True)
+    assert {headers["Authorization"] for headers in seen} == tokens
+
+
+def test_a_token_does_not_follow_a_redirect_to_another_origin(smith):
+    def redirect(headers):
+        if "Authorization" not in headers:
+            return 401, {"WWW-Authenticate": 'Bearer realm="smith"'}
+        return 307, {"Location": f"http://{headers['Host'].replace('127.0.0.1', 'localhost')}/mcp"}
+
+    with answering(redirect) as (url, seen):
+        done = smith("sandbox", "--mcp-server", url, env={"SMITH_MCP_TOKEN": TOKEN})
+    assert (done.returncode, "it redirects to http://localhost" in done.stderr) == (3, True)
+    assert {headers["Host"].split(":")[0] for headers in seen} == {"127.0.0.1"}

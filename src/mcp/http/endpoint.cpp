@@ -69,7 +69,7 @@ class Endpoint {
     if (incoming.path != "/mcp" && incoming.path != "/mcp/") return refuse(404, "the endpoint is /mcp");
     if (!options_.token.empty() && !is_bearer_of(options_.token, incoming.header("Authorization"))) {
       http::Outgoing reply = refuse(401, "send the header \"Authorization: Bearer TOKEN\", with this server's token");
-      reply.headers.emplace_back("WWW-Authenticate", "Bearer");
+      reply.headers.emplace_back("WWW-Authenticate", kOwnChallenge);
       return reply;
     }
     if (incoming.method == "DELETE" && !incoming.header(kSessionHeader).empty()) return {};

@@ -11,6 +11,8 @@ namespace smith::mcp {
 
 inline constexpr const char* kVersionHeader = "MCP-Protocol-Version";
 inline constexpr const char* kSessionHeader = "Mcp-Session-Id";
+/// The WWW-Authenticate of our own server.
+inline constexpr const char* kOwnChallenge = R"(Bearer realm="smith")";
 
 /// An argument that a tool's schema asks to have repeated, with `x-mcp-header`.
 struct Mirror {

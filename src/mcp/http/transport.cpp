@@ -13,19 +13,26 @@ namespace {
 /// For a last word to the server, when the caller's own deadline has passed.
 constexpr Seconds kParting{0.5};
 
+bool asks_for_own_token(const http::Response& response) {
+  return response.status() == 401 && response.header("WWW-Authenticate") == kOwnChallenge;
+}
+
 Error status_error(const http::Response& response, std::string_view body) {
   const int status = response.status();
-  const char* advice = status == 401 || status == 403 ? "; it needs credentials: give it \"headers\" in --mcp-config"
-                       : status == 404 || status == 405
-                           ? "; check that the URL is a Streamable HTTP endpoint, often /mcp"
-                           : "";
+  const char* advice =
+      asks_for_own_token(response)
+          ? "; it needs the token of that smith mcp: set SMITH_MCP_TOKEN, or give it \"headers\" in --mcp-config"
+      : status == 401 || status == 403 ? "; it needs credentials: give it \"headers\" in --mcp-config"
+      : status == 404 || status == 405 ? "; check that the URL is a Streamable HTTP endpoint, often /mcp"
+                                       : "";
   const std::string words = replace_all(printable(trim(first_bytes(body, 200))), "\n", " ");
   return {Cause::system, fmt::format("HTTP {}{}{}", status, words.empty() ? "" : " (" + words + ")", advice)};
 }
 
 class HttpTransport : public Transport {
  public:
-  explicit HttpTransport(http::Request endpoint) : endpoint_(std::move(endpoint)) {}
+  HttpTransport(http::Request endpoint, std::string own_token)
+      : endpoint_(std::move(endpoint)), own_token_(std::move(own_token)) {}
 
   ~HttpTransport() override {
     if (!session_.empty() && !broken_) ignore(send("DELETE", legacy_headers(), "", Deadline::after(kParting)));
@@ -110,6 +117,10 @@ class HttpTransport : public Transport {
   Result<Message> ask(const Message& request, const Deadline& deadline) {
     const http::Headers headers = request.is_modern() ? modern_headers(request) : legacy_headers();
     http::Response response = SMITH_TRY(send("POST", headers, to_text(request.to_json()), deadline));
+    if (asks_for_own_token(response) && !own_token_.empty()) {
+      endpoint_.headers.emplace_back("Authorization", "Bearer " + std::exchange(own_token_, {}));
+      response = SMITH_TRY(send("POST", headers, to_text(request.to_json()), deadline));
+    }
     if (response.status() == 404 && !session_.empty()) {
       broken_ = true;
       return fail(Error{Cause::system, "it has ended our session", kSessionExpired});
@@ -175,6 +186,7 @@ class HttpTransport : public Transport {
 
   http::Client client_;
   http::Request endpoint_;
+  std::string own_token_;  ///< Until it is asked for.
   std::string version_;
   std::string session_;
   std::map<std::string, std::vector<Mirror>> mirrors_;
@@ -183,8 +195,8 @@ class HttpTransport : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> over_http(http::Request endpoint) {
-  return std::make_unique<HttpTransport>(std::move(endpoint));
+std::unique_ptr<Transport> over_http(http::Request endpoint, std::string own_token) {
+  return std::make_unique<HttpTransport>(std::move(endpoint), std::move(own_token));
 }
 
 }  // namespace smith::mcp
