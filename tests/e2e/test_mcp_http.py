@@ -65,7 +65,15 @@ def test_it_prints_a_token_only_if_it_was_given_none(smith):
         assert post(server.url, INITIALIZE, {"Authorization": token})[0] == 200
 
 
-@pytest.mark.parametrize(("address", "why"), [("example.com:80", "only loopback"), ("localhost:99999", "the port")])
+@pytest.mark.parametrize(
+    ("address", "why"),
+    [
+        ("example.com:80", "only loopback"),
+        ("localhost:99999", "the port must"),
+        ("localhost", "the port is missing"),
+        ("127.0.0.1", "the port is missing"),
+    ],
+)
 def test_a_bad_address_is_refused(smith, address, why):
     done = smith("mcp", "--no-repo", "--http", address)
     assert (done.returncode, why in done.stderr) == (2, True)
@@ -74,16 +82,16 @@ def test_a_bad_address_is_refused(smith, address, why):
 def test_a_socket_file_replaces_only_an_abandoned_one(smith, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "notes").write_text("precious")
-    assert smith("mcp", "--no-repo", "--http", "notes").returncode == 3
+    refused = smith("mcp", "--no-repo", "--http", "notes")
+    assert (refused.returncode, "is not a socket" in refused.stderr) == (3, True)
     assert (tmp_path / "notes").read_text() == "precious"
 
     with socket.socket(socket.AF_UNIX) as abandoned:
         abandoned.bind("mcp.sock")
-    with http_server(smith, "--no-repo", address="mcp.sock") as server:
+    with http_server(smith, "--no-repo", address="unix:mcp.sock") as server:
         assert smith("mcp", "--no-repo", "--http", "mcp.sock").returncode == 3
-        done = smith(
-            "sandbox", "--mcp-server", server.url, stdin="print(python('6 * 7'))", env={"SMITH_MCP_TOKEN": TOKEN}
-        )
+        env = {"SMITH_MCP_TOKEN": TOKEN + "\r\n"}
+        done = smith("sandbox", "--mcp-server", server.url, stdin="print(python('6 * 7'))", env=env)
         assert done.stdout.startswith("42\n"), done.stderr
     assert not (tmp_path / "mcp.sock").exists()
 

@@ -30,8 +30,6 @@ Result<Fd> listen_at(int family, Address& address) {
 }
 
 bool is_abandoned(const sockaddr_un& address) {
-  struct stat status{};
-  if (::lstat(address.sun_path, &status) != 0 || !S_ISSOCK(status.st_mode)) return false;
   const Fd probe(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   return ::connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
          errno == ECONNREFUSED;
@@ -42,6 +40,10 @@ bool is_abandoned(const sockaddr_un& address) {
 Result<Listener> Listener::open(const std::string& address) {
   if (contains(address, "://")) return fail(Cause::input, "{}: expected HOST:PORT or a path, not a URL", address);
   if (is_number(address)) return open_port("", address).context(address);
+  if (address.starts_with("unix:")) return open_file(address.substr(5)).context(address);
+  if (in_addr host{}; address == "localhost" || ::inet_pton(AF_INET, address.c_str(), &host) == 1) {
+    return fail(Cause::input, "{}: the port is missing, as in 127.0.0.1:8765", address);
+  }
   const size_t colon = address.rfind(':');
   if (colon == std::string::npos || contains(address, "/")) return open_file(address).context(address);
   return open_port(address.substr(0, colon), address.substr(colon + 1)).context(address);
@@ -74,6 +76,9 @@ Result<Listener> Listener::open_file(const std::string& path) {
     return fail(Cause::input, "a socket's path must have 1 to {} bytes", sizeof address.sun_path - 1);
   }
   path.copy(address.sun_path, path.size());
+  if (struct stat status{}; ::lstat(path.c_str(), &status) == 0 && !S_ISSOCK(status.st_mode)) {
+    return fail(Cause::system, "cannot listen: it exists, and is not a socket");
+  }
   if (is_abandoned(address)) ::unlink(path.c_str());
   Fd socket = SMITH_TRY(listen_at(AF_UNIX, address));
   return Listener(std::move(socket), path, true);

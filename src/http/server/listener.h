@@ -10,8 +10,8 @@ namespace smith::http {
 /// A listening socket that only this machine can reach. Its file, if it has one, is removed with it.
 class Listener {
  public:
-  /// `address` is HOST:PORT with a loopback host, a port alone, or the path of a socket file. Port 0 takes a free
-  /// one. A socket file that nobody listens on is replaced; any other file is left alone.
+  /// `address` is HOST:PORT with a loopback host, a port alone, or the path of a socket file, with or without
+  /// "unix:". Port 0 takes a free one. A socket file that nobody listens on is replaced; any other file is left alone.
   static Result<Listener> open(const std::string& address);
 
   Listener(Listener&& other) noexcept = default;
