@@ -52,10 +52,24 @@ class SessionTable {
     return hold(slots_[id] = std::make_shared<Slot>(std::forward<Arguments>(arguments)...));
   }
 
-  /// From now on, the session gives way to no other. It still expires.
-  void keep(const std::string& id) {
+  /// A session that is kept gives way to no other. It still expires.
+  void keep(const std::string& id, bool kept = true) {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = slots_.find(id); found != slots_.end()) found->second->kept = true;
+    if (const auto found = slots_.find(id); found != slots_.end()) found->second->kept = kept;
+  }
+
+  /// The sessions that are kept, with their ids, the one idle longest first. To look at them does not count as use.
+  std::vector<std::pair<std::string, std::shared_ptr<Session>>> kept() {
+    const std::scoped_lock lock(mutex_);
+    std::multimap<Clock::time_point, typename Slots::iterator> by_age;
+    for (auto each = slots_.begin(); each != slots_.end(); ++each) {
+      if (each->second->kept) by_age.emplace(idle_since(each->second), each);
+    }
+    std::vector<std::pair<std::string, std::shared_ptr<Session>>> found;
+    for (const auto& [since, each] : by_age) {
+      found.emplace_back(each->first, std::shared_ptr<Session>(each->second, &each->second->session));
+    }
+    return found;
   }
 
   void remove(const std::string& id) {

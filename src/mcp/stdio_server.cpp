@@ -87,15 +87,21 @@ class Conversation {
       }
       if (*count == 0) break;
     }
+    await_answers();
+    too_late_.request();
+    await_answers();  // Those that were still at work now say that they were stopped.
+    return {};
+  }
+
+ private:
+  void await_answers() {
     const Deadline grace = until_.within(kGraceAtEnd);
     while (unanswered_ > 0 && grace.check()) {
       // With no events asked for, the output is ready only once its reader has gone.
       if (grace.within(Seconds(0.01)).wait(output_, 0)) break;
     }
-    return {};
   }
 
- private:
   void take(std::string_view line) {
     auto message = parse_message(line);
     if (!message) return send(message.error().response);
@@ -106,7 +112,13 @@ class Conversation {
     ++unanswered_;
     const std::string lane = lane_of_ ? lane_of_(*message) : "";
     workers_.add(lane, [this, request = std::move(*message), deadline = until_.or_when(*cancellation)] {
-      const Json response = deadline.cancelled() ? Json() : answer(request, deadline);
+      const Deadline in_time = deadline.or_when(too_late_);
+      Json response = in_time.cancelled() ? Json() : answer(request, in_time);
+      if (too_late_.requested()) {
+        response = error_response(request.id, kInternalError,
+                                  fmt::format("stopped {} s after the input ended: keep it open until the answer comes",
+                                              kGraceAtEnd.count()));
+      }
       pending_.end(request.id);  // First, since the client may use the id again once it has the response.
       if (!deadline.cancelled()) send(response);
       --unanswered_;
@@ -128,6 +140,7 @@ class Conversation {
   const LaneOf& lane_of_;
   int output_;
   Cancellation over_;
+  Cancellation too_late_;
   Deadline until_;
   std::mutex writing_;
   std::atomic<size_t> unanswered_ = 0;

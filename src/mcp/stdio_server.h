@@ -11,7 +11,8 @@ using LaneOf = std::function<std::string(const Message& request)>;
 ///
 /// Handlers run on other threads, so that a cancellation is read while they work. Those of one lane take turns, in the
 /// order of their requests. By default there is one lane, so they need no locks. When the input ends, they get a few
-/// seconds to answer, unless nobody is left to read, and are then cancelled. The program must ignore SIGPIPE.
+/// seconds to answer, unless nobody is left to read, and are then stopped and answered with an error.
+/// The program must ignore SIGPIPE.
 Result<> serve(const Server& server, int input, int output, const Deadline& until, const LaneOf& lane_of = {});
 
 }  // namespace smith::mcp

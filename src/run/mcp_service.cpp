@@ -136,6 +136,9 @@ void McpService::add_repository_tool(const McpFunction& function) {
     Json arguments = mcp::arguments_of(params);
     const Json& session = member(arguments, "session");
     if (!session.is_null() && !session.is_string()) return fail(Cause::input, "session: expected a string");
+    if (name == "get_patch" && many_clients_ && McpSessions::is_new(string_member(arguments, "session"), call)) {
+      return fail(Cause::input, "a new session has no changes: pass the session in which they were made");
+    }
     const McpHeartbeat heartbeat(call);
     const McpVisit visit = SMITH_TRY(sessions_.visit_workspace(string_member(arguments, "session"), call));
     if (!only_reads) sessions_.note_changes(visit);
@@ -148,8 +151,8 @@ void McpService::add_repository_tool(const McpFunction& function) {
 
 void McpService::add_patch() {
   const auto read = [this](const std::string& handle, const mcp::Call& call) -> Result<std::string> {
-    if (many_clients_ && handle.empty() && call.session.empty()) {
-      return fail(Cause::input, "this protocol version has no sessions: read smith://patch/HANDLE");
+    if (many_clients_ && McpSessions::is_new(handle, call)) {
+      return fail(Cause::input, "a new session has no changes: read smith://patch/HANDLE");
     }
     const McpVisit visit = SMITH_TRY(sessions_.visit_workspace(handle, call));
     // An empty patch would say that nothing was changed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -21,6 +22,7 @@ struct McpWorkspace {
   std::unique_ptr<Task> task;
   std::unique_ptr<McpToolbox> tools = std::make_unique<McpToolbox>();
   sandbox::Surroundings surroundings;
+  bool touched = false;  ///< Whether its files may have changed since its patch was last looked at.
 
   /// Does nothing if it is done already, or if `make` is empty.
   Result<> prepare(const RepositoryMaker& make, const sandbox::Setup& setup, const Deadline& deadline);
@@ -31,6 +33,7 @@ struct McpSession {
 
   std::shared_ptr<McpWorkspace> workspace;
   std::unique_ptr<sandbox::Python> python;  ///< Made on first use.
+  std::atomic<bool> is_announced = false;
 };
 
 /// The sole use of a session and of its workspace, for as long as this lives.
@@ -50,18 +53,24 @@ class McpSessions {
               mcp::SessionLimits limits)
       : setup_(setup), make_(std::move(make)), shared_(std::move(shared)), table_(limits) {}
 
+  /// Whether `visit` would start a session with a new handle.
+  static bool is_new(const std::string& handle, const mcp::Call& call) {
+    return handle == "new" || (handle.empty() && call.session.empty());
+  }
+
   /// Waits for its turn in the session that `handle` names. With no handle that is the protocol's session. Where there
   /// is none, or the handle is "new", it is a new session with a new handle.
   Result<McpVisit> visit(const std::string& handle, const mcp::Call& call);
   /// A visit for a call that needs only the workspace.
   Result<McpVisit> visit_workspace(const std::string& handle, const mcp::Call& call);
 
-  /// Says that the visit may have changed files, so that its workspace is not given up to make room.
+  /// Says that the visit may have changed files, so that a change is not given up to make room.
   void note_changes(const McpVisit& visit);
   void end_protocol_session(const std::string& session);
 
  private:
-  Result<McpVisit> find_or_open(const std::string& handle, const std::string& protocol_session);
+  Result<McpVisit> find_or_open(const std::string& handle, const mcp::Call& call);
+  void release_an_unchanged_workspace(const Deadline& deadline);
 
   const sandbox::Setup& setup_;
   RepositoryMaker make_;

@@ -101,8 +101,19 @@ async def test_each_http_client_has_its_own_files_and_keeps_them_in_a_full_serve
             assert "sessions are in use" in (await second.call_tool("list_files")).content[0].text
             patch = await mine("get_patch")
             assert ("mine.txt" in patch, "yours.txt" in patch) == (True, False)
+            assert "pass the session" in (await second.call_tool("get_patch")).content[0].text
             with pytest.raises(MCPError, match="smith://patch/HANDLE"):
                 await second.read_resource("smith://patch")
+
+
+async def test_python_calls_that_change_no_file_do_not_fill_the_server(smith, repo):
+    with http_server(smith, "--repo", repo, "--max-sessions", 2) as server:
+        async with http_client(server.url, "modern") as client:
+            writer = Caller(client)
+            await writer("python", code="open('mine.txt', 'w').write('mine')")
+            for _ in range(3):
+                assert await Caller(client)("python", code="6 * 7") == "42"
+            assert "mine.txt" in await writer("get_patch")
 
 
 def legacy_call(number, **arguments):
@@ -123,6 +134,12 @@ def converse(smith, lines, *args, **options):
 def test_calls_sent_at_once_run_in_order(smith):
     lines = [legacy_call(0, code="seen = []"), *(legacy_call(n, code=f"seen += [{n}]\nseen") for n in range(1, 10))]
     assert converse(smith, lines, "--no-repo")[9]["result"]["content"][0]["text"].strip() == str(list(range(1, 10)))
+
+
+def test_calls_that_outlast_the_input_are_told_so(smith):
+    lines = [legacy_call(1, code="import time\ntime.sleep(600)"), legacy_call(2, code="1")]
+    responses = map(json.loads, smith("mcp", "--no-repo", stdin="\n".join(lines)).stdout.splitlines())
+    assert [(each["id"], "the input ended" in each["error"]["message"]) for each in responses] == [(1, True), (2, True)]
 
 
 @pytest.mark.parametrize("prefix", [(), NO_USER_NAMESPACES], ids=["namespaces", "landlock"])

@@ -19,6 +19,19 @@ TEST(SessionTable, TheIdlestGivesWayUnlessItIsInUseOrKept) {
   EXPECT_EQ(error_of(table.open("one too many", 5)).message, "all 3 sessions are in use; try again later");
 }
 
+TEST(SessionTable, ALookAtTheKeptSessionsIsNoUseOfThem) {
+  mcp::SessionTable<int> table({.most = 2});
+  must(table.open("older", 1));
+  table.keep("older");
+  must(table.open("newer", 2));
+  ASSERT_EQ(table.kept().size(), 1U);
+  EXPECT_EQ(table.kept()[0].first, "older");
+  table.keep("older", false);
+  must(table.open("latest", 3));
+  EXPECT_EQ(table.find("older"), nullptr);
+  EXPECT_NE(table.find("newer"), nullptr);
+}
+
 struct TellsOfItsEnd {
   explicit TellsOfItsEnd(Cancellation signal) : ended(std::move(signal)) {}
   ~TellsOfItsEnd() { ended.request(); }
