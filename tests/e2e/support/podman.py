@@ -53,6 +53,7 @@ class Podman:
             for part in ("bin", "libexec"):
                 shutil.copytree(BUILD / part, Path(built) / "source" / "build" / part)
             self.build("smith", tag, f"--build-context=build={built}")
+        self("image", "prune", "--force")  # The images of earlier binaries.
 
 
 @contextmanager
