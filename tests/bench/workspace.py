@@ -27,7 +27,7 @@ def timed_run(smith, repo, *flags):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        files = {f"d{at // 1000}/d{at // 10 % 100}/f{at % 10}.txt": f"{at}\n" * 200 for at in range(FILES)}
+        files = {f"d{at // 1000}/d{at // 10 % 100}/f{at % 10}.txt": f"{at % 10}\n" * 500 for at in range(FILES)}
         repo = commit_all(put(folder / "repo", files))
         put(folder, {"copy.json": json.dumps({"disabled_walls": ["namespaces"]})})
         print(f"| Workspace of {FILES:,} files | Runs | Median to the first request | Median step with an edit |")
