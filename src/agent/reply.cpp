@@ -117,6 +117,11 @@ Use take_blocks(const Layout& layout, Ending ending, size_t reply_bytes, Action&
     best = std::max(best, use);
     previous = block;
   }
+  // What looked like a quotation may have been meant to use the definitions.
+  const auto is_later_quotation = [&](const Block& block) {
+    return &block > previous && block.tagged_python() && use_of(block, tidy_code(code_of(block))) == Use::quotation;
+  };
+  if (best == Use::definitions && std::ranges::any_of(layout.blocks, is_later_quotation)) left_out = true;
   if (taken.size() > 1) action.notes.push_back(fmt::format("{} code blocks ran as one.", taken.size()));
   if (left_out && !taken.empty()) action.notes.emplace_back("Your later code blocks did not run. Write one at a time.");
   action.code = join(taken, "\n\n");

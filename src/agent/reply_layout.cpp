@@ -37,11 +37,42 @@ bool runs_into_next_block(std::string_view literal) {
   return second != kNowhere && (second == first + 4 || literal.substr(second).starts_with("\n```python\n"));
 }
 
+/// Whether `rest` begins inside an argument of an XML tool call.
+bool is_in_an_argument(std::string_view rest) {
+  return std::min(rest.find("</parameter>"), rest.find("</arg_value>")) <
+         std::min(rest.find("<parameter"), rest.find("<arg_value>"));
+}
+
+/// The position after an end of reasoning that has no start before it. It must begin or end its line.
+size_t after_lone_reasoning_end(std::string_view text) {
+  for (size_t at = 0; at < text.size() && marker_length(text.substr(at), kReasoningStarts) == 0; ++at) {
+    const size_t length = marker_length(text.substr(at), kReasoningEnds);
+    if (length == 0) continue;
+    const std::string_view rest = text.substr(at + length);
+    if (text.substr(0, at).ends_with('\n') || rest.empty() || rest.starts_with('\n'))
+      return is_in_an_argument(rest) ? kNowhere : at + length;
+  }
+  return kNowhere;
+}
+
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : text_(text) {}
 
   Layout scan() {
+    scan_until_stopped();
+    // Reasoning that the server's template opened may try out a call, or imagine a result, before its end shows.
+    if (const size_t end = layout_.reasoned ? kNowhere : after_lone_reasoning_end(rest()); end != kNowhere) {
+      take_all_so_far_for_reasoning();
+      resume_at(at_ + end);
+      scan_until_stopped();
+    }
+    layout_.tail = text_.substr(prose_, at_ - prose_);
+    return std::move(layout_);
+  }
+
+ private:
+  void scan_until_stopped() {
     while (at_ < text_.size() && std::ssize(layout_.blocks) < kMaxBlocks && !meets_observation() &&
            !meets_tool_call()) {
       if (skip_reasoning() || read_block()) continue;
@@ -49,11 +80,14 @@ class Scanner {
       line_start_ = c == '\n' || (line_start_ && (c == ' ' || c == '\t'));
       started_ = started_ || !line_start_;
     }
-    layout_.tail = text_.substr(prose_, at_ - prose_);
-    return std::move(layout_);
   }
 
- private:
+  void take_all_so_far_for_reasoning() {
+    layout_ = {.reasoned = true};
+    started_ = false;
+    json_probes_ = call_probes_ = 0;
+  }
+
   [[nodiscard]] std::string_view rest() const { return text_.substr(at_); }
 
   void resume_at(size_t position) {
@@ -80,7 +114,8 @@ class Scanner {
   }
 
   bool skip_reasoning() {
-    if (line_start_ && marker_length(rest(), kReasoningStarts) > 0) {
+    const size_t opening = marker_length(rest(), kReasoningStarts);
+    if (opening > 0 && (line_start_ || rest().substr(opening).starts_with('\n'))) {
       size_t end = at_;
       while (end < text_.size() && marker_length(text_.substr(end), kReasoningEnds) == 0) ++end;
       layout_.reasoned = true;
@@ -93,10 +128,7 @@ class Scanner {
                         rest()[length] == text_[at_ - 1]))
       return false;
     // Where the server's template opened the reasoning, only its end shows, and all before it was reasoning.
-    if (!layout_.reasoned) {
-      layout_ = {.reasoned = true};
-      started_ = false;
-    }
+    if (!layout_.reasoned) take_all_so_far_for_reasoning();
     resume_at(at_ + length);
     return true;
   }

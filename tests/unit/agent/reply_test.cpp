@@ -80,6 +80,7 @@ TEST(Reply, JoinsBlocksUntilOneNeedsItsResult) {
       {"```python\nprint(1)\n``````python\nprint(2)\n```", "print(1)\n\nprint(2)", "as one"},
       {"```python\nprint(1)\n```\n```python\nprint(1)\n```", "print(1)", ""},
       {"```python\nrun_tests()\n```\nThey pass.\n```python\nfinal_answer(1)\n```", "run_tests()", "did not run"},
+      {"```python\nimport math\n```\nThen\n```python\nmath.factorial(5)\n```", "import math", "did not run"},
   });
 }
 
@@ -88,6 +89,12 @@ TEST(Reply, NeverRunsReasoningOrWhatFollowsAnInventedObservation) {
       {"<think>\n```python\nbad()\n```\n</think>\n```python\ngood()\n```", "good()", ""},
       {"maybe\n```python\nbad()\n```\n</think>```python\ngood()\n```", "good()", ""},
       {"maybe\n```python\nbad()\n</think>\n```python\ngood()\n```", "good()", ""},
+      {"maybe\n```python\nbad()\n```\nOutput: 3\nNo.\n</think>\n```python\ngood()\n```", "good()", ""},
+      {"maybe\n<tool_call>bad()</tool_call>\nNo.</think>\n```python\ngood()\n```", "good()", ""},
+      {"maybe\nAction: bad\nAction Input: 1\n</think>", "", "No code"},
+      {"<think>a</think>Or <think>\n```python\nbad()\n```\n</think>\n```python\ngood()\n```", "good()", ""},
+      {"```python\ngood()\n```\nObservation: 1\n<think>\nso\n</think>\n```python\nbad()\n```", "good()", "ignored"},
+      {"<function=f><parameter=text>a\n</think>\nb</parameter>", R"(print(f(text="a\n</think>\nb")))", "tool call"},
       {"<think>\n```python\nbad()\n```", "", "reasoning never ended"},
       {"<think>\nbad_call()\n</think>\nNo idea.", "", "No code"},
       {"```python\nx = 1\n```\nObservation: 1\n```python\nbad()\n```", "x = 1", "ignored"},
