@@ -42,8 +42,8 @@ class Loop {
       SMITH_TRY(observe(*action, seen));
       if (seen.verdict && seen.verdict->accepted)
         return Outcome{StopReason::solved, seen.verdict->verified, seen.verdict->answer};
-      if (strategy_.stuck())
-        return unsolved({StopReason::stuck, fmt::format("the model repeated itself {} times", strategy_.repeats())});
+      replies_without_code_ = action->code.empty() ? replies_without_code_ + 1 : 0;
+      if (strategy_.stuck()) return unsolved({StopReason::stuck, why_stuck()});
     }
     return unsolved({StopReason::steps, fmt::format("step {} was the last allowed (--max-steps)", limits_.steps)});
   }
@@ -65,6 +65,12 @@ class Loop {
   };
 
   [[nodiscard]] Outcome unsolved(const Stop& stop) const { return {stop.reason, false, best_answer(), stop.message}; }
+
+  [[nodiscard]] std::string why_stuck() const {
+    if (replies_without_code_ > strategy_.repeats())
+      return fmt::format("the model's last {} replies held no code to run", replies_without_code_);
+    return fmt::format("the model repeated itself {} times", strategy_.repeats());
+  }
 
   Result<> start_afresh(std::string reason) {
     strategy_.begin_fresh_attempt();
@@ -214,7 +220,8 @@ class Loop {
 
   /// Whether the model should be told to wind up, in an observation of so many bytes.
   [[nodiscard]] bool is_tight(size_t bytes) const {
-    if (step_ == limits_.steps || !strategy_.reason_to_restart().empty()) return false;  // Nobody would read it.
+    const bool spent = step_ == limits_.steps || budget_.input_left() <= 0 || budget_.output_left() <= 0;
+    if (spent || !strategy_.reason_to_restart().empty()) return false;  // Nobody would read it.
     const ModelInfo model = seams_.model.info();
     const int64_t ahead =
         (window_.measure(conversation_, model).estimate + static_cast<int64_t>(bytes / 4)) * tuning::kTightRequests;
@@ -245,6 +252,7 @@ class Loop {
   Pacing pacing_;
   std::optional<Verdict> best_;
   int64_t step_ = 0;
+  int replies_without_code_ = 0;  ///< In a row.
 };
 
 }  // namespace

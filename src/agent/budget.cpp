@@ -35,8 +35,9 @@ double Budget::cost_left() const {
 tl::expected<Usage, Stop> Budget::reserve(int64_t input_bound, int64_t wanted_output,
                                           const std::optional<Price>& price) const {
   if (output_left() < kLeastUsefulOutput)
-    return refuse(StopReason::output_tokens, "{} of {} output tokens are spent (--max-output-tokens)",
-                  with_commas(output_tokens_), with_commas(limits_.output_tokens));
+    return refuse(StopReason::output_tokens,
+                  "{} of {} output tokens are spent, and a reply needs room for {} (--max-output-tokens)",
+                  with_commas(output_tokens_), with_commas(limits_.output_tokens), kLeastUsefulOutput);
   if (input_bound > input_left())
     return refuse(StopReason::input_tokens,
                   "the next request could take {} input tokens, and {} of {} are left (--max-input-tokens)",

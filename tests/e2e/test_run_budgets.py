@@ -138,3 +138,11 @@ def test_untidy_replies_run_and_the_model_is_told(play):
     assert "2\nYour code block had no `python` tag" in heard[1]
     assert "4\nYour code block was not closed" in heard[2]
     assert heard[3].endswith("```\n<end_code>")
+
+
+def test_a_server_that_ignores_the_cap_is_cut_and_named(play):
+    words = " ".join(a + b + c for a in "abcdefghij" for b in "abcdefghij" for c in "abcdefghijklmnopqrst")
+    code, report, _ = play([Reply(words, ignore_cap=True)], "--max-output-tokens", 100)
+    assert (code, report["stop_reason"]) == (1, "output_tokens")
+    assert any("a ceiling may be passed" in warning for warning in report["warnings"])
+    assert "Left:" not in report["steps"][0]["sandbox_output"]

@@ -81,6 +81,17 @@ TEST_F(Loop, NoticesRepeatsRaisesTheTemperatureAndStops) {
   EXPECT_GT(sent[2].temperature, sent[1].temperature);
 }
 
+TEST_F(Loop, SaysThatAModelIsStuckForWantOfCode) {
+  const Outcome outcome = play({"One.", "Two.", "Three.", "Four."});
+  EXPECT_EQ(outcome.stop_reason, StopReason::stuck);
+  EXPECT_EQ(outcome.error, "the model's last 4 replies held no code to run");
+}
+
+TEST_F(Loop, SaysWhyAnUnspentOutputBudgetIsTooSmall) {
+  limits.output_tokens = 10;
+  EXPECT_THAT(*play({block("answer 9")}).error, HasSubstr("needs room for 16"));
+}
+
 TEST_F(Loop, TestingAfterEachEditIsNoRepeat) {
   EXPECT_TRUE(play({block("a"), block("test"), block("b"), block("test"), block("c"), block("test"), block("answer 9")})
                   .solved());
