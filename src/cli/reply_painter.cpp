@@ -40,11 +40,21 @@ void ReplyPainter::finish() {
   if (in_line_) end_of_line();
 }
 
+bool ReplyPainter::take_glued_fence() {
+  const std::string_view fence = in_code_ ? "```" : "```python";
+  if (quote_ != 0 || !word_.ends_with(fence)) return false;
+  word_.resize(word_.size() - fence.size());
+  if (in_code_) code_.resize(code_.size() - fence.size());
+  return true;
+}
+
 void ReplyPainter::end_of_line() {
+  const bool glued = take_glued_fence();
   end_word();
   if (in_code_ && (in_line_ || trim(held_).empty())) code_ += '\n';
   if (in_line_) {
     screen_.write(Ink::plain, "\n");
+    in_code_ = in_code_ != glued;
   } else if (!trim(held_).empty()) {
     in_code_ = !in_code_ || trim(held_) == "```python";
     blank_owed_ = false;
@@ -72,7 +82,7 @@ void ReplyPainter::put_code(char c) {
     word_ += c;
     if (closes || c == ' ') end_word();
     if (closes) quote_ = 0;
-  } else if (std::isalnum(byte) != 0 || c == '_' || byte >= 0x80) {
+  } else if (std::isalnum(byte) != 0 || c == '_' || c == '`' || byte >= 0x80) {
     word_ += c;
   } else {
     end_word();

@@ -17,6 +17,8 @@
 #include "cli/sandbox_flags.h"
 #include "run/run_task.h"
 #include "run/simple_tasks.h"
+#include "tasks/goal.h"
+#include "tasks/mbpp_task.h"
 
 namespace smith::cli {
 namespace {
@@ -59,6 +61,8 @@ Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags) {
 }
 
 Result<std::unique_ptr<run::Task>> task_from_goal(const RunFlags& flags, const Deadline& until) {
+  if (std::error_code ignored; flags.goal.ends_with(".json") && fs::is_regular_file(flags.goal, ignored))
+    return fail(Cause::input, "{0} is a file, not a goal. For a task file, pass --task-file {0}", flags.goal);
   std::string goal = SMITH_TRY(read_goal(flags.goal, until));
   std::unique_ptr<run::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
   return task ? std::move(task) : run::new_question_task(std::move(goal));
@@ -79,7 +83,7 @@ int exit_code_of_run(const Outcome& outcome) {
 
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   // In this order, because each must outlive those after it.
-  sandbox::Setup setup;
+  Result<sandbox::Setup> setup;
   std::optional<run::ModelSource> models;
   const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags));
 
@@ -91,17 +95,23 @@ Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
     models = SMITH_TRY(run::ModelSource::open(model_options, progress_on_stderr(), until));
     return &*models;
   };
-  setup = SMITH_TRY(sandbox::prepare(flags.sandbox, until));
+  setup = sandbox::prepare(flags.sandbox, until);
 
   RunView view;
   const run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup, options, view, until));
   if (finished.outcome.solved()) print_solution(finished.outcome.solution);
-  const bool applies = flags.repo.apply && finished.outcome.solved();
+  const bool applies = flags.repo.apply && finished.outcome.solved() && finished.report;
   view.close(finished, !applies);
+  if (!finished.report) return fail(finished.report.error());
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
   if (std::ferror(stdout) != 0)
     return fail(Cause::system, "cannot write to standard output; the report has the answer");
   return exit_code_of_run(finished.outcome);
+}
+
+std::string budget_in_words(const Limits& limits) {
+  return fmt::format("{} steps, {} input and {} output tokens, {} s", limits.steps, with_commas(limits.input_tokens),
+                     with_commas(limits.output_tokens), limits.seconds);
 }
 
 }  // namespace
@@ -119,12 +129,16 @@ void add_run_command(Flags& smith) {
   add_model_flags(command, flags->model);
   add_sandbox_flags(command, flags->sandbox);
   add_mcp_flags(command, flags->mcp);
-  command.footer(
+  command.footer(fmt::format(
+      "Default budgets:\n"
+      "  A goal        {}\n"
+      "  An MBPP task  {}\n\n"
       "Examples:\n"
       "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
       "  smith run --task-file task.json\n"
       "  smith run \"How many primes are below a million?\" --no-repo\n\n"
-      "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed.");
+      "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed, 130 interrupted.",
+      budget_in_words(tasks::kGoalLimits), budget_in_words(tasks::kMbppLimits)));
   command.action([flags](const Deadline& until) { return run_one_task(*flags, until); });
 }
 

@@ -46,6 +46,19 @@ std::string call_summary(const event::ToolCalled& called) {
   return fmt::format("{}({})", called.name, join(arguments, ", "));
 }
 
+/// Whether every line of `code` is in `shown`, in order. Blocks are joined, and indented anew, before they run.
+bool was_shown(std::string_view code, std::string_view shown) {
+  const std::vector<std::string_view> seen = split_lines(shown);
+  auto next = seen.begin();
+  for (const std::string_view line : split_lines(code)) {
+    if (trim(line).empty()) continue;
+    next = std::find_if(next, seen.end(), [&](std::string_view each) { return trim(each) == trim(line); });
+    if (next == seen.end()) return false;
+    ++next;
+  }
+  return true;
+}
+
 std::string as_shell_word(const std::string& text) {
   const bool plain = std::ranges::all_of(text, [](unsigned char c) {
     return std::isalnum(c) != 0 || contains("/._-", std::string(1, static_cast<char>(c)));
@@ -135,13 +148,14 @@ void RunView::show(const event::ReplyReceived& reply) {
 void RunView::show(const event::RequestFailed& failed) {
   reply_->finish();
   if (failed.advice == Advice::retry)
-    line(Ink::notice, fmt::format("  {} (retry in {:.1f} s)", failed.error, failed.wait_seconds));
-  if (failed.advice == Advice::shrink) line(Ink::notice, "  " + failed.error);
+    excerpt(Ink::notice, "  ",
+            fmt::format("{} (retry in {:.1f} s)", shortened(failed.error, kLineBytes - 40), failed.wait_seconds), 4);
+  if (failed.advice == Advice::shrink) excerpt(Ink::notice, "  ", failed.error, 4);
 }
 
 void RunView::show(const event::CodeStarted& started) {
   tool_calls_ = 0;
-  if (!contains(reply_->code(), printable(started.code))) {
+  if (!was_shown(printable(started.code), reply_->code())) {
     line(Ink::faint, "  runs as");
     ReplyPainter code(screen_, true);
     code.paint(started.code);
@@ -224,7 +238,7 @@ void RunView::close(const run::FinishedRun& finished, bool say_how_to_apply) {
   } else if (!outcome.solved() && !outcome.solution.empty()) {
     line(Ink::faint, "  The best attempt is the report's solution, unverified.");
   }
-  line(Ink::faint, "  Report: " + finished.report.string());
+  if (finished.report) line(Ink::faint, "  Report: " + finished.report->string());
   if (finished.patch && say_how_to_apply)
     line(Ink::plain, fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
                                  outcome.solved() ? "" : " --force"));

@@ -34,9 +34,12 @@ Result<T> blame_flag(std::string_view flag, Result<T> result) {
   return std::move(result).context(flag);
 }
 
-Result<> check_report_place(const fs::path& path) {
+Result<> check_report_place(const Destination& destination) {
+  const fs::path& path = destination.output;
   std::error_code ignored;
-  if (!path.has_filename() || fs::is_directory(path, ignored))
+  const auto normal = [&](const fs::path& each) { return fs::absolute(each, ignored).lexically_normal(); };
+  const bool holds_run = !destination.folder.empty() && is_within(normal(destination.folder), normal(path));
+  if (!path.has_filename() || holds_run || fs::is_directory(path, ignored))
     return fail(Cause::input, "{} is a folder; name a file", path.string());
   if (path.filename() == kJournalName) return fail(Cause::input, "{} is a journal's name", path.string());
   // A file is replaced by a rename, which needs its folder. A device or a pipe is written in place.
@@ -55,7 +58,7 @@ Result<journal::Writer> start_journal(const fs::path& folder) {
 }  // namespace
 
 Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, EventSink& view) {
-  if (!destination.output.empty()) SMITH_TRY(blame_flag("--output", check_report_place(destination.output)));
+  if (!destination.output.empty()) SMITH_TRY(blame_flag("--output", check_report_place(destination)));
   const bool named = !destination.folder.empty();
   const fs::path folder = named ? destination.folder : new_run_folder(task_id);
   std::error_code ignored;

@@ -75,10 +75,18 @@ class PatchKeeper : public Interpreter {
   bool stale_ = false;
 };
 
+Json setup_for_journal(const sandbox::Setup& setup) {
+  return {{"config", schema::write(setup.config)},
+          {"python", setup.python.executable},
+          {"python_version", setup.python.version},
+          {"allow_read", setup.readable},
+          {"container", setup.container}};
+}
+
 /// The parts of one run, which end with it.
 class Assembly {
  public:
-  Assembly(Task& task, const sandbox::Setup& setup, const RunOptions& options, Recorder& recorder)
+  Assembly(Task& task, const Result<sandbox::Setup>& setup, const RunOptions& options, Recorder& recorder)
       : task_(task), setup_(setup), options_(options), recorder_(recorder) {}
 
   /// Only bad input is an error.
@@ -108,12 +116,9 @@ class Assembly {
  private:
   Result<> assemble(const Deadline& until) {
     const TaskInfo info = task_.info();
-    const Json sandbox = {{"config", schema::write(setup_.config)},
-                          {"python", setup_.python.executable},
-                          {"python_version", setup_.python.version},
-                          {"allow_read", setup_.readable},
-                          {"container", setup_.container}};
+    const Json sandbox = setup_ ? setup_for_journal(*setup_) : Json::object();
     SMITH_TRY(recorder_.record(event::RunStarted{info.id, info.benchmark, info.definition, options_.limits, sandbox}));
+    if (!setup_) return fail(setup_.error());
 
     awaits_model_ = true;
     const ModelSource* models = SMITH_TRY(options_.models());
@@ -121,10 +126,10 @@ class Assembly {
     model_ = models->new_model();
     sampling_ = models->sampling();
 
-    sandbox::Surroundings surroundings = SMITH_TRY(task_.prepare(setup_, tools_, until));
+    sandbox::Surroundings surroundings = SMITH_TRY(task_.prepare(*setup_, tools_, until));
     SMITH_TRY(tools_.add(options_.servers, until));
     surroundings.tools = &journalled_tools_;
-    python_.emplace(setup_, std::move(surroundings));
+    python_.emplace(*setup_, std::move(surroundings));
     walls_ = SMITH_TRY(python_->start(until.within(kInterpreterStartTime)));
     for (const std::string& warning : sandbox::warnings_about(walls_))
       SMITH_TRY(recorder_.record(event::Warning{warning}));
@@ -139,7 +144,7 @@ class Assembly {
   }
 
   Task& task_;
-  const sandbox::Setup& setup_;
+  const Result<sandbox::Setup>& setup_;
   const RunOptions& options_;
   Recorder& recorder_;
   bool awaits_model_ = false;
@@ -153,8 +158,9 @@ class Assembly {
 
 }  // namespace
 
-Result<FinishedRun> run_task(Task& task, const sandbox::Setup& setup, const RunOptions& options, EventSink& view,
-                             const Deadline& until) {
+Result<FinishedRun> run_task(Task& task, const Result<sandbox::Setup>& setup, const RunOptions& options,
+                             EventSink& view, const Deadline& until) {
+  if (!setup && setup.error().cause == Cause::input) return fail(setup.error());
   Recorder recorder = SMITH_TRY(Recorder::open(options.destination, task.info().id, view));
   Assembly assembly(task, setup, options, recorder);
   Result<event::RunFinished> finished = assembly.run(until);
@@ -165,7 +171,7 @@ Result<FinishedRun> run_task(Task& task, const sandbox::Setup& setup, const RunO
   finished->details = task.details();
   for (const Json& warning : member(finished->details, "warnings"))
     if (warning.is_string()) ignore(recorder.record(event::Warning{warning.get<std::string>()}));
-  fs::path report = SMITH_TRY(recorder.finish(*finished));
+  Result<fs::path> report = recorder.finish(*finished);
   return FinishedRun{std::move(finished->outcome), finished->seconds, recorder.folder(), std::move(report),
                      recorder.patch_file()};
 }

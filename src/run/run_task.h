@@ -26,13 +26,14 @@ struct FinishedRun {
   Outcome outcome;
   double seconds = 0;
   fs::path folder;
-  fs::path report;
+  Result<fs::path> report;  ///< The outcome stands even if it could not be written.
   std::optional<fs::path> patch;
 };
 
 /// Assembles a task's model, tools, interpreter and verifier, runs the loop, and writes the report however that ends.
 /// An error is bad input that was found before anything was spent, or a folder that cannot be written.
-Result<FinishedRun> run_task(Task& task, const sandbox::Setup& setup, const RunOptions& options, EventSink& view,
-                             const Deadline& until);
+/// A `setup` that failed through no fault of the user's is such an end too.
+Result<FinishedRun> run_task(Task& task, const Result<sandbox::Setup>& setup, const RunOptions& options,
+                             EventSink& view, const Deadline& until);
 
 }  // namespace smith::run

@@ -158,7 +158,10 @@ def test_a_bad_task_file_is_explained_and_nothing_is_spent(smith, play, folder, 
         (("--task-file", "task.json", "--check", "true"), "go with a goal"),
         ((*QUESTION, "--max-steps", "0"), "--max-steps"),
         ((*QUESTION, "--max-cost", "1"), "price"),
+        (("task.json", "--no-repo"), "--task-file task.json"),
+        ((*QUESTION, "--python", "no-such-python"), "--python"),
         ((*QUESTION, "--output", "."), "--output"),
+        ((*QUESTION, "--output", "run"), "--output"),
         ((*QUESTION, "--output", "task.json/report.json"), "--output"),
         (("--task-file", "task.json", "--output", "./task.json"), "replace the task file"),
     ],
@@ -190,6 +193,40 @@ def test_an_unreachable_model_is_named_and_reported(smith, task, folder):
     assert address in done.stderr
     assert address in folder.report["error"]
     assert (folder.report["stop_reason"], folder.report["total_input_tokens"]) == ("model_error", 0)
+
+
+def test_a_python_that_cannot_be_started_is_reported(smith, play, task, folder):
+    (smith.folder / "python").write_text("#!/no/such/interpreter\n")
+    (smith.folder / "python").chmod(0o755)
+    done, server = play([], *task, "--python", "./python")
+    assert (done.returncode, server.requests) == (3, [])
+    assert (folder.report["stop_reason"], folder.report["task_id"]) == ("sandbox_error", "7")
+    assert "python" in folder.report["error"]
+
+
+def test_an_interruption_while_python_is_being_found_is_reported(smith, task, folder):
+    (smith.folder / "python").write_text(f"#!/bin/sh\n: > '{smith.folder}/asked'\nexec sleep 50\n")
+    (smith.folder / "python").chmod(0o755)
+    with running(smith, [], *task, "--python", "./python") as (process, _):
+        eventually((smith.folder / "asked").exists, "the question to Python")
+        process.terminate()
+        process.communicate(timeout=60)
+    assert (process.returncode, folder.report["stop_reason"]) == (143, "interrupted")
+
+
+def test_the_answer_is_printed_even_if_the_report_cannot_be_copied(smith, play, task, folder):
+    def reply(_):
+        (smith.folder / "out.json").mkdir()
+        return RIGHT
+
+    done, _ = play([reply], *task, "--output", "out.json")
+    assert (done.returncode, done.stdout) == (3, folder.report["solution"])
+    assert "Solved and verified" in done.stderr
+    assert "the report is at run/report.json" in done.stderr
+
+
+def test_the_help_gives_the_default_budgets(smith):
+    assert "10 steps, 6,000 input and 1,500 output tokens, 120 s" in smith("run", "--help").stdout
 
 
 def wait_for(folder, event_type, count=1):
@@ -282,6 +319,22 @@ def test_the_view_is_plain_under_no_color_and_on_a_pipe(smith, play):
     for shown in (done.stderr, on_a_terminal(smith, {"TERM": "xterm", "NO_COLOR": "1"})):
         assert "Step 2" in shown
         assert not set(shown) & set("\x1b\x07\x9b\r\u202e")
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        (block("x = 1") + "\nThen\n" + block("final_answer(x)"), "  | x = 1\n  Then\n  | final_answer(x)\n  !"),
+        (block("  x = 1\n  final_answer(x)"), "  |   x = 1\n  |   final_answer(x)\n\n"),
+        ("So:```python\nx = 1\nfinal_answer(x)```\nDone.", "  So:\n  | x = 1\n  | final_answer(x)\n  Done.\n\n"),
+        ("Action: final_answer\nAction Input: 1", "  runs as\n  | final_answer(1)\n"),
+    ],
+    ids=["blocks", "indented", "glued", "tool call"],
+)
+def test_the_view_shows_the_code_once(play, reply, shown):
+    done, _ = play([reply], *QUESTION)
+    assert shown in done.stderr
+    assert done.stderr.count("| final_answer(") + done.stderr.count("|   final_answer(") == 1
 
 
 def test_each_change_to_a_repository_is_saved_even_in_a_step_that_is_interrupted(smith, folder):
