@@ -351,3 +351,14 @@ def test_each_change_to_a_repository_is_saved_even_in_a_step_that_is_interrupted
     assert ("+two" in first, "+new" in first, "+new" in last) == (True, False, True)
     assert last == folder.report["solution"] == (folder.path / "patch.diff").read_text()
     assert (smith.folder / "project/a.txt").read_text() == "one\n"
+
+
+def test_an_env_file_in_the_repository_is_hidden_whatever_its_name(smith, play, folder):
+    (smith.folder / "project").mkdir()
+    (smith.folder / "project/a.txt").write_text("SMITH is named here too\n")
+    (smith.folder / "project/mine.txt").write_text("SMITH_API_KEY=canary-0123456789\n")
+    script = [block("print(search_code('SMITH'))"), block("print(read_file('mine.txt'))")]
+    _, server = play(script, "Look.", "--repo", "project", "--env-file", "project/mine.txt", "--max-steps", 2)
+    assert server.requests[0].key == "canary-0123456789"
+    assert "named here too" in server.requests[1].last
+    assert "canary" not in server.requests[1].text + json.dumps([folder.events, folder.report])
