@@ -10,8 +10,21 @@ namespace {
 constexpr size_t kCommandOutputBytes = 8000;
 constexpr size_t kMaxHeldLineBytes = 1 << 16;
 
-std::vector<std::string> shell_argv(const PathMap& paths, const std::string& command) {
-  return {::access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh", "-c", paths.to_real(command)};
+/// A runner that `| head` cut off would die of SIGPIPE with its verdict unknown, so a `head` that names no file reads
+/// on, though not for ever. It is all one line, which keeps the line numbers in bash's messages.
+constexpr std::string_view kStrictPipes =
+    "set -o pipefail; head() { command head \"$@\" || return; "
+    "if [[ -p /dev/stdin && $* != *[!-nc0-9\\ ]* ]]; then command head -c 67108864 >/dev/null; fi; }; ";
+
+std::vector<std::string> shell_argv(const PathMap& paths, const std::string& command,
+                                    std::string_view bash_prelude = "") {
+  if (::access("/bin/bash", X_OK) != 0) return {"/bin/sh", "-c", paths.to_real(command)};
+  return {"/bin/bash", "-c", std::string(bash_prelude) + paths.to_real(command)};
+}
+
+bool stumbled_on_tmp(const PathMap& paths, std::string_view command, std::string_view output) {
+  return paths.scratch() != "/tmp" && contains(command, "/tmp") && contains(output, "/tmp") &&
+         (contains(output, "Permission denied") || contains(output, "No such file"));
 }
 
 }  // namespace
@@ -33,6 +46,7 @@ Result<std::string> run_command(const PathMap& paths, const RunCommand& request,
 
   std::string text = paths.to_shown(trim_end(printable(output.text())));
   if (!text.empty()) text += '\n';
+  if (stumbled_on_tmp(paths, request.command, text)) text += "[commands cannot use /tmp here; use $TMPDIR]\n";
   if (!exit)
     return text + fmt::format("[killed after {:g} s; raise timeout, or end the command with &]", request.timeout);
   if (exit->signal != 0) return text + fmt::format("[the command {}]", exit->describe());
@@ -51,7 +65,7 @@ Result<Exit> relay_command(const PathMap& paths, const std::string& command, int
     held += bytes;
     return pass(held.size() > kMaxHeldLineBytes ? held.size() : held.rfind('\n') + 1);
   };
-  Result<Exit> exit = stream(shell_argv(paths, command), paths.root(), relay, Deadline{});
+  Result<Exit> exit = stream(shell_argv(paths, command, kStrictPipes), paths.root(), relay, Deadline{});
   if (!pass(held.size())) return fail(Cause::system, "cannot pass the command's output on");
   return exit;
 }

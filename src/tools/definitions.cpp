@@ -8,10 +8,14 @@
 #include "base/child.h"
 #include "base/environment.h"
 #include "base/text.h"
+#include "tools/file_tools.h"
 #include "tools/ripgrep.h"
 
 namespace smith::tools {
 namespace {
+
+constexpr size_t kMaxBodyLines = 60;
+constexpr size_t kMaxBodyBytes = 3000;
 
 struct Tag {
   std::string kind;
@@ -62,6 +66,24 @@ std::string with_extent(const Hit& hit, const Tag& tag) {
   return notes.empty() ? hit.text : fmt::format("{}  [{}]", first_bytes(trim(hit.text), 120), join(notes, ", "));
 }
 
+/// The lines after the definition's first, as `read_file` shows them, each after a newline.
+std::string body_of(const PathMap& paths, const Hit& hit, const Tag& tag) {
+  size_t end = 0;
+  std::from_chars(tag.end.data(), tag.end.data() + tag.end.size(), end);
+  if (end <= hit.line) return "";
+  const Result<std::string> text = FileTools(paths).read(
+      {hit.path, static_cast<int64_t>(hit.line + 1), static_cast<int64_t>(std::min(end, hit.line + kMaxBodyLines))});
+  if (!text) return "";
+  std::string body;
+  size_t next = hit.line + 1;
+  for (const std::string_view line : split_lines(*text)) {
+    if (body.size() + line.size() > kMaxBodyBytes) break;
+    body += fmt::format("\n{}", line);
+    ++next;
+  }
+  return next > end ? body : fmt::format("{}\n[go on with read_file, start_line={}]", body, next);
+}
+
 bool follows_keyword(std::string_view text, const std::string& name) {
   return std::ranges::any_of(
       schema::names("def", "class", "fn", "func", "fun", "function", "struct", "enum", "interface", "trait", "type"),
@@ -106,7 +128,9 @@ Result<std::string> find_definition(const PathMap& paths, const FindDefinition& 
   if (hits.empty())
     return std::string(holders.empty() ? "No file holds that name." : "No definition; try search_code.");
   rank_hits(hits);
-  return show_hits(paths, hits, "ask for Class.name");
+  const std::string shown = show_hits(paths, hits, "ask for Class.name");
+  if (hits.size() > 1 || tags.empty()) return shown;
+  return shown + body_of(paths, hits[0], tags[{hits[0].path, hits[0].line}]);
 }
 
 }  // namespace smith::tools

@@ -13,7 +13,7 @@ struct FindDefinition {
 };
 
 /// Where a name, or `Class.name`, is defined in any language that ctags knows, with its scope and its last line.
-/// Variables count only where nothing else has the name.
+/// Variables count only where nothing else has the name. A lone match is followed by the start of its body.
 Result<std::string> find_definition(const PathMap& paths, const FindDefinition& request, const Deadline& deadline);
 
 }  // namespace smith::tools

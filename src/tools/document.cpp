@@ -1,6 +1,7 @@
 #include "tools/document.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 
@@ -66,6 +67,40 @@ bool uses_crlf_at(std::string_view bytes, size_t at) {
   return end != std::string_view::npos && end > 0 && bytes[end - 1] == '\r';
 }
 
+/// The bytes that store `text` in place of `[from, to)`.
+Result<std::string> stored_form(std::string_view bytes, size_t from, size_t to, std::string_view text) {
+  // The lines that the change touches, by how they read. Equal ones stay in their order.
+  const size_t first = std::max(bytes.substr(0, from).rfind('\n') + 1, text_start(bytes));
+  std::multimap<std::string, std::string_view> old_lines;
+  for (size_t at = first, end = 0; at <= to && (end = bytes.find('\n', at)) != std::string_view::npos; at = end + 1) {
+    const std::string_view line = bytes.substr(at, end + 1 - at);
+    if (text_start(line) == 0) old_lines.emplace(readable(line), line);
+  }
+
+  const bool wants_latin1 = is_latin1(bytes);
+  std::string stored;
+  std::string lead = readable(bytes.substr(first, from - first));
+  for (size_t place = from; !text.empty(); lead.clear()) {
+    std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+    text.remove_prefix(line.size());
+    std::string_view kept;
+    if (const auto old = old_lines.lower_bound(lead + line); old != old_lines.end() && old->first == lead + line) {
+      kept = old->second;
+      place = static_cast<size_t>(kept.data() - bytes.data());
+      old_lines.erase(old);
+    }
+    if (!kept.empty() && lead.empty()) {
+      stored += kept;
+    } else {
+      if (uses_crlf_at(bytes, place)) line = replace_all(line, "\n", "\r\n");
+      if (wants_latin1) line = SMITH_TRY(to_latin1(line));
+      stored += line;
+    }
+    place = std::min(std::min(bytes.find('\n', place), to) + 1, to);
+  }
+  return stored;
+}
+
 }  // namespace
 
 std::string readable(std::string_view bytes) {
@@ -100,8 +135,7 @@ Result<std::string> splice(std::string_view bytes, size_t start, size_t length, 
 
   const size_t from = skip_shown(bytes, text_start(bytes), start + head);
   const size_t to = skip_shown(bytes, from, old.size());
-  std::string middle = uses_crlf_at(bytes, from) ? replace_all(replacement, "\n", "\r\n") : std::string(replacement);
-  if (is_latin1(bytes)) middle = SMITH_TRY(to_latin1(middle));
+  const std::string middle = SMITH_TRY(stored_form(bytes, from, to, replacement));
   return fmt::format("{}{}{}", bytes.substr(0, from), middle, bytes.substr(to));
 }
 

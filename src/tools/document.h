@@ -13,8 +13,8 @@ std::string readable(std::string_view bytes);
 
 /// `bytes`, changed so that the part `[start, start + length)` of `readable(bytes)` reads `replacement`.
 ///
-/// What the old and the new part share at either end keeps its bytes. The rest gets the line ending of the line where
-/// it starts, and the file's encoding. It is an input error if that encoding cannot hold it.
+/// What the old and the new part share at either end keeps its bytes, and so does a line that both hold. The rest gets
+/// the ending of the line that it replaces, and the file's encoding. It is an input error if that cannot hold it.
 Result<std::string> splice(std::string_view bytes, size_t start, size_t length, std::string_view replacement);
 
 /// A line for a result: at most `max_bytes` of it, with a mark if it was cut.

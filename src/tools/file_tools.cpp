@@ -75,6 +75,11 @@ Result<size_t> find_once(std::string_view text, std::string_view wanted, const s
   return fail(Cause::input, "old_str is in {} {} times. Add a neighbouring line to choose one:{}", name, count, places);
 }
 
+bool is_binary_or_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
+         bytes.substr(0, 8000).find('\0') != std::string_view::npos;
+}
+
 /// Python trusts its cache while the size and the second of the last change are the same, as after two quick edits.
 void drop_bytecode(const fs::path& source) {
   if (source.extension() != ".py") return;
@@ -100,7 +105,7 @@ Result<std::string> FileTools::load(const fs::path& path) const {
   }
   Result<std::string> bytes = read_file(path, kMaxTextFileBytes);
   if (!bytes) return fail(Cause::input, "{}", paths_.to_shown(bytes.error().message));
-  if (std::string_view(*bytes).substr(0, 8000).find('\0') != std::string_view::npos) {
+  if (is_binary_or_utf16(*bytes)) {
     return fail(Cause::input, "{} is binary or UTF-16 ({}); use run_command", name, format_bytes(bytes->size()));
   }
   return bytes;
@@ -150,7 +155,11 @@ Result<std::string> FileTools::write(const WriteFile& request, const Deadline& d
     return fail(Cause::input, "{} is not a regular file", paths_.show(path));
   }
   std::optional<std::string> before;
-  if (Result<std::string> bytes = load(path)) before = std::move(*bytes);
+  if (Result<std::string> bytes = read_file(path, kMaxTextFileBytes)) before = std::move(*bytes);
+  if (before && is_binary_or_utf16(*before)) {
+    return fail(Cause::input, "{} is binary or UTF-16, and would become UTF-8; use run_command, or remove it first",
+                paths_.show(path));
+  }
   std::string after = request.content;
   if (before && !contains(request.content, "\r")) {
     after = SMITH_TRY(splice(*before, 0, std::string::npos, readable(request.content)));

@@ -49,6 +49,7 @@ class FileTools {
 
   [[nodiscard]] Result<std::string> read(const ReadFile& request) const;
   /// A text file that exists keeps its line endings, mark and encoding, unless the content spells out a CR.
+  /// One that is binary or UTF-16 is refused.
   Result<std::string> write(const WriteFile& request, const Deadline& deadline);
   Result<std::string> edit(const EditFile& request, const Deadline& deadline);
 

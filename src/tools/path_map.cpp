@@ -1,9 +1,12 @@
 #include "tools/path_map.h"
 
+#include <algorithm>
 #include <cctype>
 
 namespace smith::tools {
 namespace {
+
+constexpr const char* kShownScratch = "/tmp";
 
 bool is_name_character(char c) {
   const auto byte = static_cast<unsigned char>(c);
@@ -21,17 +24,32 @@ bool starts_path(std::string_view text, size_t at) {
 
 }  // namespace
 
+std::string PathMap::scratch() const {
+  const auto place = std::ranges::find(places_, kShownScratch, &Place::shown);
+  return place == places_.end() ? kShownScratch : place->real;
+}
+
 fs::path PathMap::resolve(const std::string& path) const {
+  for (const std::string variable : {"$TMPDIR", "${TMPDIR}"}) {
+    if ((path + "/").starts_with(variable + "/"))
+      return fs::path(scratch() + path.substr(variable.size())).lexically_normal();
+  }
   if (!path.starts_with('/')) return (root() / path).lexically_normal();
   const Place* best = nullptr;
   for (const Place& place : places_) {
     if (is_within(path, place.shown) && (best == nullptr || place.shown.size() > best->shown.size())) best = &place;
   }
   const std::string normal = fs::path(path).lexically_normal();
+  // A command prints the real $TMPDIR, which may itself lie in the host's /tmp.
+  if (best != nullptr && best->shown == kShownScratch && is_within(normal, best->real)) return normal;
   return best == nullptr ? normal : best->real + normal.substr(best->shown.size());
 }
 
-std::string PathMap::show(const fs::path& path) const { return to_shown((root() / path).lexically_normal().string()); }
+std::string PathMap::show(const fs::path& path) const {
+  const std::string real = (root() / path).lexically_normal();
+  const std::string moved = scratch();
+  return moved != kShownScratch && is_within(real, moved) ? "$TMPDIR" + real.substr(moved.size()) : to_shown(real);
+}
 
 std::string PathMap::to_real(std::string_view text) const { return translate(text, &Place::shown, &Place::real); }
 
@@ -43,6 +61,7 @@ std::string PathMap::translate(std::string_view text, std::string Place::* from,
     const Place* best = nullptr;
     if (starts_path(text, at)) {
       for (const Place& place : places_) {
+        if (place.shown == kShownScratch) continue;
         const size_t end = at + (place.*from).size();
         if (!text.substr(at).starts_with(place.*from) || (end < text.size() && is_name_character(text[end]))) continue;
         if (best == nullptr || (place.*from).size() > (best->*from).size()) best = &place;

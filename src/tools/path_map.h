@@ -9,6 +9,9 @@ namespace smith::tools {
 
 /// Translates between the paths that the model knows, such as /testbed, and the places where they really lie. The two
 /// differ where a jail has no mounts of its own.
+///
+/// The place shown as /tmp is never translated in text: source code names /tmp too, and commands write source code.
+/// Commands reach it through $TMPDIR.
 class PathMap {
  public:
   struct Place {
@@ -20,10 +23,12 @@ class PathMap {
   explicit PathMap(std::vector<Place> places) : places_(std::move(places)) {}
 
   [[nodiscard]] fs::path root() const { return places_.front().real; }
-  /// Where a path of the model's lies. A relative one starts at the repository.
+  /// Where a path of the model's lies. A relative one starts at the repository. It may start with $TMPDIR.
   [[nodiscard]] fs::path resolve(const std::string& path) const;
   /// A real path as the model knows it. A relative one starts at the repository.
   [[nodiscard]] std::string show(const fs::path& path) const;
+  /// Where the place shown as /tmp lies.
+  [[nodiscard]] std::string scratch() const;
 
   /// Every path in a command, or in a program's output, translated.
   [[nodiscard]] std::string to_real(std::string_view text) const;

@@ -1,6 +1,8 @@
 #include "tools/search_tools.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/text.h"
 #include "tools/ripgrep.h"
@@ -50,6 +52,29 @@ std::vector<std::string> scope_of(const PathMap& paths, const std::string& file_
   return {glob_argument(paths, file_pattern), "--", "."};
 }
 
+/// Letters such as é are other bytes in a Latin-1 file, so a pattern that has any takes a second search.
+Result<std::vector<Hit>> grep_both_encodings(const PathMap& paths, std::string_view pattern,
+                                             std::vector<std::string> arguments, const Deadline& deadline) {
+  std::vector<Hit> hits = SMITH_TRY(grep_lines(paths, arguments, deadline));
+  if (pattern.find_first_of("\xC2\xC3") == std::string_view::npos) return hits;
+  std::set<std::pair<std::string, size_t>> found;
+  for (const Hit& hit : hits) found.emplace(hit.path, hit.line);
+  arguments.insert(arguments.begin(), "--encoding=latin1");
+  std::vector<Hit> others = SMITH_TRY(grep_lines(paths, std::move(arguments), deadline));
+  // Read as Latin-1, a UTF-8 file has letters that are not there.
+  std::map<std::string, bool> is_latin1_file;
+  for (Hit& hit : others) {
+    if (hits.size() == kMaxFound || found.contains({hit.path, hit.line})) continue;
+    const auto [file, is_new] = is_latin1_file.try_emplace(hit.path);
+    if (is_new) {
+      const Result<std::string> bytes = read_file(paths.root() / hit.path, 32 << 20);
+      file->second = bytes && valid_utf8(*bytes) != *bytes;
+    }
+    if (file->second) hits.push_back(std::move(hit));
+  }
+  return hits;
+}
+
 }  // namespace
 
 Result<std::string> list_files(const PathMap& paths, const ListFiles& request, const Deadline& deadline) {
@@ -80,10 +105,10 @@ Result<std::string> search_code(const PathMap& paths, const SearchCode& request,
   if (contains(request.pattern, "\n") || contains(request.pattern, "\\n")) {
     arguments.insert(arguments.begin(), "--multiline");
   }
-  Result<std::vector<Hit>> hits = grep_lines(paths, arguments, deadline);
+  Result<std::vector<Hit>> hits = grep_both_encodings(paths, request.pattern, arguments, deadline);
   if ((!hits || hits->empty()) && request.pattern.find_first_of("\\^$|?*+()[]{}") != std::string::npos) {
     arguments.insert(arguments.begin(), "--fixed-strings");
-    Result<std::vector<Hit>> plain = grep_lines(paths, arguments, deadline);
+    Result<std::vector<Hit>> plain = grep_both_encodings(paths, request.pattern, arguments, deadline);
     if (plain && !plain->empty()) hits = std::move(plain);
   }
   if (!hits) return fail(hits.error());

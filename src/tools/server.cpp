@@ -35,7 +35,8 @@ mcp::Server make_server(const PathMap& paths) {
   add_function(server, paths, {"search_code", "Lines matching a regex; file_pattern is a glob or a path.", kReads},
                search_code);
   add_function(server, paths,
-               {"search_function_or_class_definition_in_code", "Where name or Class.name is defined.", kReads},
+               {"search_function_or_class_definition_in_code",
+                "Where name or Class.name is defined; a lone match comes with its body.", kReads},
                find_definition);
   add_function(server, paths, {"find_references", "Uses of the name defined at filepath and line.", kReads},
                find_references);

@@ -1,5 +1,6 @@
 #include "tools/command.h"
 
+#include "base/io.h"
 #include "tools/project.h"
 
 namespace smith::tools {
@@ -41,14 +42,28 @@ TEST_F(Commands, MayLeaveSomethingRunningThatStillWrites) {
   EXPECT_EQ(run("echo >go; cat done"), "alive\n[exit code 0]");
 }
 
+TEST_F(Commands, ACheckFailsWithAnyPartOfAPipeline) {
+  const Fd out = must(file_in_memory(""));
+  const auto code = [&](const std::string& check) { return must(relay_command(paths, check, out.get())).code; };
+  EXPECT_EQ(code("(exit 3) | tail -20"), 3);
+  EXPECT_EQ(code("seq 200000 | head -n 2"), 0);
+  EXPECT_EQ(code("(seq 200000; exit 3) | head -2"), 3);
+  EXPECT_EQ(code("yes | head -1"), 141);
+  EXPECT_EQ(code("echo a >f; test $(seq 3 | while read n; do head f; done | wc -l) = 3"), 0);
+  EXPECT_EQ(run("false | cat"), "[exit code 0]");
+}
+
 TEST(PathMaps, TranslateWholePathsOnly) {
   const PathMap paths(
       {{"/testbed", "/tmp/w/1"}, {"/tmp", "/tmp/w/2"}, {"/tmp/venv", "/tmp/venv"}, {"/home/p", "/tmp/w/1"}});
   EXPECT_EQ(paths.to_real("cc -I/testbed/x >/tmp/o a/tmp /testbeds '/home/p' ${d}/tmp /tmp/venv/bin"),
-            "cc -I/tmp/w/1/x >/tmp/w/2/o a/tmp /testbeds '/tmp/w/1' ${d}/tmp /tmp/venv/bin");
-  EXPECT_EQ(paths.to_shown("File \"/tmp/w/1/a.py\" /tmp/w/12 /tmp/w/2"), "File \"/testbed/a.py\" /tmp/w/12 /tmp");
+            "cc -I/tmp/w/1/x >/tmp/o a/tmp /testbeds '/tmp/w/1' ${d}/tmp /tmp/venv/bin");
+  EXPECT_EQ(paths.to_shown("File \"/tmp/w/1/a.py\" /tmp/w/12 /tmp/w/2"), "File \"/testbed/a.py\" /tmp/w/12 /tmp/w/2");
   EXPECT_EQ(paths.resolve("/testbed/a/../b"), "/tmp/w/1/b");
   EXPECT_EQ(paths.resolve("/tmp/venv/x"), "/tmp/venv/x");
+  for (const char* path : {"/tmp/x", "$TMPDIR/x", "${TMPDIR}/x", "/tmp/w/2/x"})
+    EXPECT_EQ(paths.resolve(path), "/tmp/w/2/x") << path;
+  EXPECT_EQ(paths.show("/tmp/w/2/x"), "$TMPDIR/x");
 }
 
 }  // namespace

@@ -61,6 +61,20 @@ TEST_F(Files, AnEditChangesOnlyTheBytesThatItNames) {
   EXPECT_EQ(edited("a\r\nb", "b", "b\nc"), "a\r\nb\r\nc");
 }
 
+TEST_F(Files, LinesInsideAnEditKeepTheirOwnBytes) {
+  EXPECT_EQ(edited("a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nD"), "A\r\nb\nc\r\nD\n");
+  EXPECT_EQ(edited("a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nB\nC\nD"), "A\r\nB\nC\r\nD\n");
+  EXPECT_EQ(edited("a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "new\na\nb\nc\nD"), "new\r\na\r\nb\nc\r\nD\n");
+  EXPECT_EQ(edited("é è\n\xFF\nz\n", "è\nÿ\nz", "e è é\nÿ\nZ"), "é e è é\n\xFF\nZ\n");
+}
+
+TEST_F(Files, Utf16IsNotOverwrittenAsUtf8) {
+  const std::string bytes("\xFF\xFEh\0i\0", 6);
+  put("u.txt", bytes);
+  EXPECT_THAT(error_of(files.write({"u.txt", "ho\n"}, {})).message, HasSubstr("UTF-16"));
+  EXPECT_EQ(get("u.txt"), bytes);
+}
+
 TEST_F(Files, AnEditKeepsTheModeAndShowsTheNewLines) {
   put("run.txt", "a\nb\nc\nd\ne\n");
   ::chmod((folder.path() / "run.txt").c_str(), 0750);

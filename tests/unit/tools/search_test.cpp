@@ -55,12 +55,27 @@ TEST_F(Search, FindsDefinitionsInAnyLanguage) {
   EXPECT_EQ(definition("area"),
             "/testbed/pkg/shapes.py:2 def area(self):  [in Box, to line 3]\n"
             "/testbed/pkg/shapes.py:6 def area(self):  [in Disc, to line 7]");
-  EXPECT_EQ(definition("Disc.area"), "/testbed/pkg/shapes.py:6 def area(self):  [in Disc, to line 7]");
-  EXPECT_EQ(definition("perimeter"), "/testbed/lib/area.c:1 int perimeter(void) {  [to line 3]");
+  EXPECT_EQ(definition("Disc.area"),
+            "/testbed/pkg/shapes.py:6 def area(self):  [in Disc, to line 7]\n7:         return 3");
+  EXPECT_EQ(definition("perimeter"),
+            "/testbed/lib/area.c:1 int perimeter(void) {  [to line 3]\n2:   return 4; /* café */\n3: }");
   EXPECT_EQ(definition("subarea"), "/testbed/a_test.py:3 subarea = 1");
   put("x.unknown", "pub fn rare() {}\nrare()\n");
   EXPECT_EQ(definition("rare"), "/testbed/x.unknown:1 pub fn rare() {}");
   EXPECT_EQ(definition("absent"), "No file holds that name.");
+}
+
+TEST_F(Search, ALongBodyIsCut) {
+  put("big.py", "def big():\n" + repeated("    pass\n", 100));
+  EXPECT_THAT(definition("big"), EndsWith("\n61:     pass\n[go on with read_file, start_line=62]"));
+  put("big.py", "def big():\n" + repeated("    " + repeated("x", 500) + "\n", 20));
+  EXPECT_THAT(definition("big"), EndsWith("x\n[go on with read_file, start_line=7]"));
+}
+
+TEST_F(Search, FindsLettersInBothEncodings) {
+  put("u.py", "café\n");
+  EXPECT_EQ(search("café"), "/testbed/u.py:1 café\n/testbed/lib/area.c:2 return 4; /* café */");
+  EXPECT_EQ(search("©"), "No matches.");
 }
 
 TEST_F(Search, ReferencesAreWholeWordsLessTheDefinition) {
