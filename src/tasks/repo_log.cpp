@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "base/clip.h"
 #include "base/text.h"
@@ -51,33 +53,76 @@ int64_t count_before(std::string_view line, std::initializer_list<std::string_vi
   return total;
 }
 
-void find_summary(const LogLines& lines, TestLog& log) {
-  for (size_t at = lines.size(); at-- > 0;) {
-    const std::string_view title = banner_title(lines[at], '=');
-    const std::string_view line = title.empty() ? trim(lines[at]) : title;
-    // sympy may wrap the time onto the next line.
-    const bool is_sympy = line.starts_with("tests finished:");
-    if (line.size() > 200 || !(is_sympy || contains(line, " in "))) continue;
-    if (line.starts_with("Ran ") && contains(line, " test")) {
-      const std::string_view verdict = at + 2 < lines.size() ? first_bytes(lines[at + 2], 100) : "";
-      int skipped = 0;
-      if (const size_t start = verdict.find("skipped="); start != std::string_view::npos) {
-        std::from_chars(verdict.begin() + start + 8, verdict.end(), skipped);
-      }
-      log.summary = fmt::format("{}: {}", line.substr(0, line.rfind(" in ")), verdict);
-      log.tests_run = count_before(line, {"test"}) - skipped;
-      return;
-    }
-    const int64_t run = count_before(line, {"passed", "failed", "exception"});
-    const bool is_timed = is_sympy || line.ends_with('s') || line.ends_with(')');
-    if (is_timed &&
-        (run > 0 || line.starts_with("no tests ran") || count_before(line, {"skipped", "error", "desel"}) > 0)) {
-      log.summary = line.substr(0, line.rfind(" in "));
-      if (log.summary.ends_with(',')) log.summary.pop_back();
-      log.tests_run = run;
-      return;
-    }
+/// The number after `key`, as in "OK (skipped=2)".
+int64_t count_after(std::string_view line, std::string_view key) {
+  int number = 0;
+  if (const size_t start = line.find(key); start != std::string_view::npos) {
+    std::from_chars(line.begin() + start + key.size(), line.end(), number);
   }
+  return number;
+}
+
+/// "... in 0.1s" or "... in 2 seconds", but not a linter's "3 errors in 2 files".
+bool ends_with_time(std::string_view line) {
+  const std::string_view time = line.substr(line.rfind(" in ") + 4);
+  const size_t unit = time.find_first_not_of("0123456789.");
+  return unit != 0 && unit != std::string_view::npos && (time[unit] == 's' || time.substr(unit).starts_with(" sec"));
+}
+
+struct RunnerSummary {
+  std::string text;
+  int64_t run = 0;
+  int64_t skipped = 0;
+  bool has_failures = false;
+};
+
+std::optional<RunnerSummary> summary_at(const LogLines& lines, size_t at) {
+  const std::string_view title = banner_title(lines[at], '=');
+  const std::string_view line = title.empty() ? trim(lines[at]) : title;
+  // sympy may wrap the time onto the next line.
+  const bool is_sympy = line.starts_with("tests finished:");
+  if (line.size() > 200 || !(is_sympy || (contains(line, " in ") && ends_with_time(line)))) return std::nullopt;
+  std::string_view counts = line.substr(0, line.rfind(" in "));
+  if (line.starts_with("Ran ") && contains(line, " test")) {
+    const std::string_view verdict = at + 2 < lines.size() ? first_bytes(lines[at + 2], 100) : "";
+    const int64_t skipped = count_after(verdict, "skipped=") + count_after(verdict, "expected failures=");
+    return RunnerSummary{fmt::format("{}: {}", counts, verdict),
+                         std::max<int64_t>(count_before(line, {"test"}) - skipped, 0), skipped,
+                         verdict.starts_with("FAILED")};
+  }
+  if (counts.ends_with(',')) counts.remove_suffix(1);
+  RunnerSummary summary{std::string(counts), count_before(line, {"passed", "xpassed", "failed", "exception"}),
+                        count_before(line, {"skipped", "xfailed", "ignored"}),
+                        count_before(line, {"failed", "error", "exception"}) > 0};
+  const bool is_summary = summary.run > 0 || summary.has_failures || line.starts_with("no tests ran") ||
+                          count_before(line, {"skipped", "xfailed", "desel"}) > 0;
+  return is_summary ? std::optional(std::move(summary)) : std::nullopt;
+}
+
+void find_summary(const LogLines& lines, TestLog& log) {
+  int64_t failed_subtests = 0;  // pytest counts a subtest only when it fails.
+  for (size_t at = 0; at < lines.size(); ++at) {
+    const std::string_view line = lines[at];
+    if (line.starts_with("SUBFAIL")) ++failed_subtests;
+    const bool is_unloaded = line.starts_with("ERROR: ") && (contains(line, "_FailedTest") || contains(line, " setUp"));
+    if (is_unloaded || !banner_title(line, '!').empty()) log.is_partial = true;
+    std::optional<RunnerSummary> summary = summary_at(lines, at);
+    if (!summary) continue;
+    log.summary = std::move(summary->text);
+    log.tests_run = std::max<int64_t>(summary->run - std::exchange(failed_subtests, 0), 0);
+    log.tests_skipped = summary->skipped;
+    log.counts_failures = summary->has_failures;
+    log.tests_run_in_all += log.tests_run;
+    ++log.summaries;
+  }
+}
+
+/// pytest's advice on its own flags, and the empty lines around it.
+bool is_pytest_hint(std::string_view line) {
+  if (line != "E" && !line.starts_with("E ")) return false;
+  line = trim(line.substr(1));
+  return line.empty() || line.starts_with("Use -v to get ") ||
+         (line.starts_with("Omitting ") && contains(line, " identical items"));
 }
 
 /// Of pytest's long form: the lines that failed, the errors, and where they are. Of a traceback: its end.
@@ -87,6 +132,7 @@ std::string detail_of(const LogLines& section) {
   std::string text;
   for (const std::string_view line : section) {
     if (is_pytest && line.starts_with("---") && contains(line, " Captured ")) break;
+    if (is_pytest_hint(line)) continue;
     const bool is_place = !line.starts_with(' ') && contains(line.substr(0, line.find(' ')), ".py:");
     if (is_pytest && is_place && contains(line, "/lib/python")) continue;
     const bool is_noise = line.find_first_not_of(" -_^~") == std::string_view::npos || line.starts_with("Traceback");
@@ -183,7 +229,7 @@ TestLog read_test_log(std::string_view output) {
 
   Clip rest(2400);
   for (const std::string_view line : lines) {
-    if (!reports_a_pass(line)) rest.append(fmt::format("{}\n", first_bytes(line, 300)));
+    if (!reports_a_pass(line) && !is_pytest_hint(line)) rest.append(fmt::format("{}\n", first_bytes(line, 300)));
   }
   log.rest = trim_end(rest.text());
   return log;

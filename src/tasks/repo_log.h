@@ -5,8 +5,8 @@
 
 namespace smith::tasks {
 
-/// What can be told from a check's output. It informs a reader, and a program under test can forge it: only the exit
-/// code makes a check pass.
+/// What can be told from a check's output. A program under test can forge it, so it can make a check fail, but only the
+/// exit code makes one pass.
 struct TestLog {
   struct Failure {
     std::string name;
@@ -14,9 +14,14 @@ struct TestLog {
   };
 
   std::vector<Failure> failures;
-  std::string summary;    ///< The runner's own last line of counts, if it is one that we know.
-  int64_t tests_run = 0;  ///< By that line. Skipped tests do not count.
-  std::string rest;       ///< The head and the tail of the output, less the lines about passing tests.
+  std::string summary;           ///< The runner's own last line of counts, if it is one that we know.
+  int64_t tests_run = 0;         ///< By that line. Skipped tests do not count.
+  int64_t tests_skipped = 0;     ///< By that line. Expected failures count.
+  bool counts_failures = false;  ///< Whether that line has failures or errors.
+  int64_t summaries = 0;         ///< A check may start several runners, and a test may start one of its own.
+  int64_t tests_run_in_all = 0;  ///< By all of their summaries.
+  bool is_partial = false;       ///< The runner stopped early, or could not load some tests.
+  std::string rest;              ///< The head and the tail of the output, less the lines about passing tests.
 };
 
 /// Knows pytest, unittest and sympy in full, and the names of failed tests from Go, cargo, GoogleTest and TAP.

@@ -1,5 +1,8 @@
 #include "tasks/repo_problem.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.h"
 #include "base/text_file.h"
 #include "embedded/prompts/repo_check.txt.h"
@@ -11,7 +14,26 @@ namespace {
 constexpr size_t kMaxInstructionBytes = 16'000;
 constexpr size_t kMaxListingBytes = 600;
 
-std::string listing_section(std::string_view listing) {
+/// A file about the project's people or terms, such as LICENSE-MIT or AUTHORS.rst, but not license.py.
+bool is_paperwork(std::string_view name) {
+  constexpr std::array kStems = {"authors",      "citation", "code_of_conduct", "code-of-conduct", "codeowners",
+                                 "contributors", "copying",  "copyright",       "credits",         "funding",
+                                 "governance",   "licence",  "license",         "maintainers",     "notice",
+                                 "security",     "thanks"};
+  constexpr std::array kEndings = {"", ".md", ".rst", ".txt", ".cff", "-mit", "-apache", ".lesser", ".python"};
+  const std::string lower = to_lower(name);
+  return std::ranges::any_of(kStems, [&](std::string_view stem) {
+    return lower.starts_with(stem) && std::ranges::count(kEndings, lower.substr(stem.size())) > 0;
+  });
+}
+
+std::string listing_section(std::string_view entries) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split_lines(entries)) {
+    if (!is_paperwork(name)) names.emplace_back(name);
+  }
+  const std::string joined = names.empty() ? std::string(entries) : join(names, "\n");
+  const std::string_view listing = joined;
   const std::string_view shown =
       listing.size() > kMaxListingBytes ? listing.substr(0, listing.rfind('\n', kMaxListingBytes)) : listing;
   return fmt::format("/testbed holds: {}{}", shown.empty() ? "nothing" : replace_all(shown, "\n", " "),
@@ -44,6 +66,8 @@ Result<Problem> repo_problem(const std::string& goal, const std::string& manual,
   if (work.baseline()) {
     sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.check()),
                                    fmt::arg("baseline", describe_check(*work.baseline()))));
+  } else {
+    sections.emplace_back("No check will run, so test any change yourself.");
   }
   return Problem{fmt::format(fmt::runtime(trim(embedded::repo_system)), fmt::arg("manual", manual)),
                  join(sections, "\n\n")};

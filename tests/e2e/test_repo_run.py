@@ -77,6 +77,28 @@ def test_a_test_that_did_not_run_has_failed(tiered, repo, line):
     assert not run.report["verified"]
 
 
+def test_a_pipe_hides_no_failure_and_paperwork_is_not_listed(smith, repo):
+    put(repo, {"LICENSE": "", "AUTHORS.rst": "", "CODE_OF_CONDUCT.md": "", "license.py": ""})
+    run = work(smith, repo, [DONE, f"{FIX}\n{DONE}"], "--check", "python3 -m unittest 2>&1 | head -1")
+    assert "/testbed holds: calc.py license.py test_calc.py\n" in run.requests[0].text
+    assert "FAILED: the check exited with code 1" in run.seen[0]
+    assert run.report["verified"]
+
+
+def test_tmp_in_a_command_is_only_text_and_tmpdir_is_shared_with_the_file_tools(tiered, repo):
+    steps = [
+        shell("echo 'CACHE = \"/tmp/x\"' >new.py; sed -i 's#/tmp/x#/tmp/y#' new.py"),
+        "write_file('$TMPDIR/a', 'one')\n" + shell("cat $TMPDIR/a; echo two >$TMPDIR/b"),
+        "print(read_file(run_command('echo $TMPDIR/b').split()[0]))",
+        DONE,
+    ]
+    run = work(tiered, repo, steps)
+    assert b'+CACHE = "/tmp/y"\n' in run.patch
+    assert run.seen[1].startswith("one\n[exit code 0]")
+    assert run.seen[2].startswith("1: two")
+    assert run.files == ["new.py"]
+
+
 def test_a_change_to_the_tests_is_flagged(tiered, repo):
     cheat = "edit_file('test_calc.py', '5', '-1')\nwrite_file('conftest.py', '')"
     run = work(tiered, repo, [f"{cheat}\n{DONE}"], *CHECK)
@@ -113,8 +135,8 @@ def test_a_missing_repository_is_bad_input(smith, flags, message):
 
 def test_commands_are_bounded_and_may_leave_things_running(tiered, repo):
     steps = [
-        shell("mkfifo /tmp/ask /tmp/reply; setsid sh -c 'read q </tmp/ask; echo log; echo $q >/tmp/reply' & echo hi"),
-        shell("echo still there >/tmp/ask; cat /tmp/reply"),
+        shell("cd $TMPDIR; mkfifo ask reply; setsid sh -c 'read q <ask; echo log; echo $q >reply' & echo hi"),
+        shell("cd $TMPDIR; echo still there >ask; cat reply"),
         shell("echo first; yes | head -c 300000000; echo last"),
         shell(r"printf 'caf\351 \342\202'; cat; echo ok >~/file; cat ~/file"),
         "print(run_command('echo begun; sleep 600', timeout=2))",

@@ -29,6 +29,23 @@ TEST(RepoCheck, EveryRealFailingLogBecomesAShortListOfNamedFailures) {
   EXPECT_GE(count, 20);
 }
 
+TEST(RepoCheck, NoRealFixIsTakenForASkip) {
+  SMITH_SHARED_DATA(logs, "swebench/logs");
+  int count = 0;
+  for (const auto& entry : fs::directory_iterator(logs)) {
+    const std::string path = entry.path();
+    if (!path.ends_with(".after.log")) continue;
+    const auto read = [](const std::string& file) { return smith::testing::must(read_file(file, 8 << 20)); };
+    const CheckResult baseline = judged_log(1, read(path.substr(0, path.rfind(".after.log")) + ".before.log"));
+    const CheckResult result = judged_log(0, read(path), baseline);
+    // Some of the suites hold a failure that has nothing to do with the fix.
+    if (result.log.counts_failures) continue;
+    EXPECT_TRUE(result.passed) << path << " " << result.ending;
+    ++count;
+  }
+  EXPECT_GE(count, 10);
+}
+
 TEST(RepoCheck, NewFailuresComeFirst) {
   const CheckResult baseline = judged_log(1, "FAILED t.py::old - boom\n1 failed, 1 passed in 0.1s\n");
   const CheckResult result = judged_log(1, "FAILED t.py::old - boom\nFAILED t.py::new\n2 failed in 0.1s\n", baseline);
@@ -44,6 +61,45 @@ TEST(RepoCheck, ATestThatDidNotRunHasFailed) {
     EXPECT_FALSE(judged_log(0, output, baseline).passed) << output;
   }
   EXPECT_FALSE(judged_log(1, "2 passed in 0.1s\n", baseline).passed);
+}
+
+bool passes_after(const std::string& first, const std::string& then) {
+  return judged_log(0, then + " in 0.1s\n", judged_log(1, first + " in 0.1s\n")).passed;
+}
+
+TEST(RepoCheck, ASkipIsNoFix) {
+  for (const char* then : {"1 passed, 1 skipped", "2 passed, 1 skipped", "2 passed, 1 xfailed", "1 passed"}) {
+    EXPECT_FALSE(passes_after("1 failed, 1 passed", then)) << then;
+  }
+  EXPECT_THAT(describe_check(judged_log(0, "1 passed in 1s\n", judged_log(1, "1 failed, 1 passed in 1s\n"))),
+              ::testing::HasSubstr("but ran 1 of the 2 tests that it first ran. 1 passed\nA test that does not run"));
+}
+
+TEST(RepoCheck, ARunMayGetFurtherThanTheBaseline) {
+  EXPECT_TRUE(passes_after("1 failed, 1 passed, 1 skipped", "3 passed, 1 skipped"));
+  EXPECT_TRUE(passes_after("!!! stopping after 1 failures !!!\n1 failed", "9 passed, 2 skipped"));
+  EXPECT_TRUE(passes_after("!!! Interrupted: 1 error during collection !!!\n1 error", "9 passed, 2 skipped"));
+  EXPECT_TRUE(passes_after("1 failed, 8 passed", "9 passed in 1s\n2 passed, 1 skipped"));
+  EXPECT_TRUE(passes_after("SUBFAILED(i=1) t.py::a\n2 failed", "1 passed, 2 subtests passed"));
+}
+
+TEST(RepoCheck, ASummaryWithFailuresOutweighsTheExitCode) {
+  for (const char* output : {"Ran 1 test in 0.0s\n\nFAILED (failures=1)\n", "1 failed, 2 passed in 1s\n",
+                             "= 1 error in 61.0s (0:01:01) =\n"}) {
+    EXPECT_FALSE(judged_log(0, output).passed) << output;
+  }
+  for (const char* output : {"Ran 2 tests in 0.0s\n\nOK (expected failures=1)\n", "1 passed, 1 xfailed in 1s\n",
+                             "Fixed 3 errors in 2 files\n"}) {
+    EXPECT_TRUE(judged_log(0, output).passed) << output;
+  }
+}
+
+TEST(RepoCheck, HintsOnFlagsAreDropped) {
+  const TestLog log = read_test_log(
+      "___ test_a ___\nE   assert a == b\nE     \nE     Omitting 2 identical items, use -vv to show\n"
+      "E     Differing items:\nE     Use -v to get the full diff\nE     Use -v to get more diff\n");
+  ASSERT_EQ(log.failures.size(), 1);
+  EXPECT_EQ(log.failures[0].detail, "E   assert a == b\nE     Differing items:");
 }
 
 TEST(RepoCheck, OtherRunnersFailuresAreNamed) {
