@@ -25,6 +25,33 @@ std::string glob_of(const std::string& path) {
   return glob;
 }
 
+/// `glob` itself, and what it means as a path that is absolute or starts from the current folder.
+std::vector<std::string> readings_of(const std::string& glob, const fs::path& root) {
+  std::vector<std::string> readings = {glob};
+  if (!contains(glob, "/")) return readings;
+  std::error_code error;
+  fs::path path = fs::absolute(glob, error).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  path = fs::weakly_canonical(path.parent_path(), error) / path.filename();
+  if (error || path == root || !is_within(path, root)) return readings;
+  const std::string inside = path.lexically_relative(root);
+  readings.push_back(fs::exists(fs::symlink_status(path, error)) ? glob_of(inside) : "/" + inside);
+  return readings;
+}
+
+/// Warns now, while the user can still stop the run, of each glob that matches nothing.
+std::vector<std::string> resolved_globs(const char* flag, const std::vector<std::string>& globs, const fs::path& root) {
+  std::vector<std::string> resolved;
+  for (const std::string& glob : globs) {
+    const std::vector<std::string> readings = readings_of(glob, root);
+    resolved.insert(resolved.end(), readings.begin(), readings.end());
+    if (workspace::matches_anything(root, readings)) continue;
+    const std::string warning = fmt::format("warning: {} {} matches nothing in {}", flag, glob, root.string());
+    std::fprintf(stderr, "%s\n", printable(warning).c_str());
+  }
+  return resolved;
+}
+
 }  // namespace
 
 void add_repo_flags(const Flags& command, RepoFlags& flags) {
@@ -47,7 +74,8 @@ Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const Repo
   }
   if (flags.no_repo) return nullptr;
   const fs::path root = SMITH_TRY(chosen_repository(flags));
-  run::RepoGoal wanted{goal, root, std::string(trim(flags.check)), flags.hide, flags.reveal};
+  run::RepoGoal wanted{goal, root, std::string(trim(flags.check)), resolved_globs("--hide", flags.hide, root),
+                       resolved_globs("--reveal", flags.reveal, root)};
   std::error_code absent;
   if (const fs::path keys = fs::canonical(key_file, absent); !absent && is_within(keys, root)) {
     wanted.hide.push_back(glob_of(keys.lexically_relative(root)));

@@ -13,26 +13,19 @@ CheckRecord check_record_of(const tasks::CheckResult& result) {
   return record;
 }
 
-std::string first_few(std::vector<std::string> names) {
-  constexpr size_t kShown = 5;
-  if (const size_t count = names.size(); count > kShown) {
-    names.resize(kShown);
-    names.push_back(fmt::format("and {} more", count - kShown));
-  }
-  return join(names, ", ");
-}
-
 std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace::diff::Changes& changes) {
   std::vector<std::string> warnings;
   const auto warn_of = [&](std::string_view what, const std::vector<std::string>& names) {
-    if (!names.empty()) warnings.push_back(fmt::format("{}: {}", what, first_few(names)));
+    if (!names.empty()) warnings.push_back(fmt::format("{}: {}", what, tasks::first_few(names)));
   };
   std::vector<std::string> overtaken;
   for (const workspace::diff::ChangedFile& file : changes.files) {
     if (file.overtaken) overtaken.push_back(file.path);
   }
   warn_of("the patch changes tests or test configuration", record.changed_tests);
-  warn_of("left out of the patch, as too large or unreadable", changes.left_out);
+  warn_of("the patch undoes your uncommitted work in", changes.undone);
+  for (std::string& line : tasks::describe_left_out(changes)) warnings.push_back(std::move(line));
+  warn_of("you edited these during the run, and the check ran with those edits", record.edited_meanwhile);
   warn_of("you edited these during the run, and the patch may undo that", overtaken);
   if (record.verification) warn_of("these failed before any change too", record.verification->failed_before);
   if (record.verification && record.verification->passed && changes.files.empty()) {
@@ -56,6 +49,7 @@ Json repo_details(const tasks::RepoWork& work, const workspace::diff::Changes& c
   if (work.baseline()) record.baseline = check_record_of(*work.baseline());
   if (submission && submission->changes.patch == changes.patch) {
     if (submission->result) record.verification = check_record_of(*submission->result);
+    record.edited_meanwhile = submission->edited_meanwhile;
     if (submission->summary != changes.patch) record.summary = first_bytes(submission->summary, 4000);
   }
   return {{"repository", schema::write(record)}, {"warnings", repo_warnings(record, changes)}};

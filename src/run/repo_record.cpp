@@ -36,8 +36,8 @@ Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline&
   if (const std::string doubt = doubt_about(patch, report, record); !doubt.empty() && !force) {
     return fail(Cause::input, "nothing was applied: {} {}. To apply it anyway, add --force.", saved.string(), doubt);
   }
-  const Result<> applied =
-      workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch, record.files, deadline);
+  const Result<> applied = workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch, record.files,
+                                                    folder / "originals", deadline);
   if (applied) return record;
   return fail(applied.error().cause, "nothing was applied: {}. The patch is in {}", applied.error().message,
               saved.string());

@@ -34,6 +34,7 @@ struct RepoRecord {
   std::optional<CheckRecord> baseline;
   std::optional<CheckRecord> verification;  ///< Of this very patch, on a clean workspace.
   std::vector<std::string> changed_tests;
+  std::vector<std::string> edited_meanwhile;
   std::vector<std::string> hidden;
   std::optional<std::string> copied_because;
   std::optional<std::string> summary;  ///< The model's own words.
@@ -46,6 +47,7 @@ struct RepoRecord {
                       optional("baseline", &RepoRecord::baseline),
                       optional("verification", &RepoRecord::verification),
                       optional("changed_tests", &RepoRecord::changed_tests),
+                      optional("edited_meanwhile", &RepoRecord::edited_meanwhile),
                       optional("hidden", &RepoRecord::hidden),
                       optional("copied_because", &RepoRecord::copied_because),
                       optional("summary", &RepoRecord::summary)};
@@ -54,6 +56,7 @@ struct RepoRecord {
 
 /// Applies the patch in a run's folder to the tree that it was made for, all or nothing. Without `force`, the run must
 /// have ended solved, with this very patch. Gives the run's record, which has no files if there was nothing to apply.
+/// The files that it replaces are kept in the folder's `originals`.
 Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
 
 }  // namespace smith::run

@@ -25,13 +25,44 @@ constexpr std::array kTestNames = {
 
 /// Whether the check is a script, and this is it. A source file that it hands to a compiler counts too.
 bool is_named_in(std::string_view check, const std::string& path) {
-  return std::ranges::any_of(split(check, ' '),
-                             [&](std::string_view word) { return word == path || word.ends_with("/" + path); });
+  std::string words(check);
+  std::ranges::replace_if(words, [](char c) { return contains(";&|()<>=\"'`\t\n", {&c, 1}); }, ' ');
+  // After `cd ci`, a word is a path from that folder.
+  const bool names_folder = contains(check, path.substr(0, path.find('/')));
+  return std::ranges::any_of(split(words, ' '), [&](std::string_view word) {
+    if (word.starts_with("./")) word.remove_prefix(2);
+    return word == path || word.ends_with("/" + path) || (names_folder && path.ends_with("/" + std::string(word)));
+  });
+}
+
+bool adds_text(std::string_view patch, std::string_view text) {
+  return std::ranges::any_of(split_lines(patch),
+                             [&](std::string_view line) { return line.starts_with('+') && contains(line, text); });
 }
 
 Verdict refusal(std::string feedback) { return {.feedback = std::move(feedback)}; }
 
 }  // namespace
+
+std::string first_few(std::vector<std::string> names) {
+  constexpr size_t kShown = 5;
+  if (const size_t count = names.size(); count > kShown) {
+    names.resize(kShown);
+    names.push_back(fmt::format("and {} more", count - kShown));
+  }
+  return join(names, ", ");
+}
+
+std::vector<std::string> describe_left_out(const workspace::diff::Changes& changes) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view why, const std::vector<std::string>& names) {
+    if (!names.empty()) lines.push_back(fmt::format("left out of the patch, as {}: {}", why, first_few(names)));
+  };
+  add("too large or unreadable", changes.left_out);
+  add("ignored by git", changes.ignored);
+  add("hidden, or made by the check", changes.excluded);
+  return lines;
+}
 
 std::vector<std::string> test_files_among(const std::vector<workspace::diff::ChangedFile>& files,
                                           std::string_view check) {
@@ -58,14 +89,34 @@ Result<std::optional<Verdict>> RepoVerifier::review(const std::string& /*code*/,
   return std::optional(refusal("Not accepted: " + verdict.error().message));
 }
 
+std::optional<std::string> RepoVerifier::objection_to(const workspace::diff::Changes& changes) {
+  // Where there is no real /testbed, a command has this in its place.
+  if (const std::string real = work_.workspace().tree().path(); adds_text(changes.patch, real)) {
+    return "Not accepted: the patch holds the workspace's temporary path, which a command wrote for /testbed. "
+           "Use a relative path, or write that text with edit_file or write_file.";
+  }
+  const size_t doubted = doubted_undone_.size();
+  doubted_undone_.insert(changes.undone.begin(), changes.undone.end());
+  if (doubted_undone_.size() == doubted) return std::nullopt;
+  return fmt::format(
+      "Not accepted: the patch undoes the user's uncommitted work in {}. Restore it (git stash pop, or "
+      "see get_patch()). If the task calls for this, call final_answer again.",
+      first_few(changes.undone));
+}
+
 Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadline) {
   const std::string& summary = submission.summary;
   const std::string& patch = submission.changes.patch;
   const bool has_check = !work_.check().empty();
-  if (patch.empty() && trim(summary).empty()) return refusal("Nothing has changed, and the answer is empty.");
+  std::string left_out;
+  for (const std::string& line : describe_left_out(submission.changes)) left_out += "\nNote: " + line;
+  if (patch.empty() && trim(summary).empty())
+    return refusal("Nothing has changed, and the answer is empty." + left_out);
+  if (const std::optional<std::string> objection = objection_to(submission.changes))
+    return refusal(*objection + left_out);
   // Most bugs come with a green suite, where doing nothing would pass.
   if (patch.empty() && has_check && work_.baseline()->passed && !std::exchange(doubted_empty_patch_, true)) {
-    return refusal(std::string(trim(embedded::repo_unchanged)));
+    return refusal(std::string(trim(embedded::repo_unchanged)) + left_out);
   }
 
   Verdict verdict{.accepted = true, .answer = patch.empty() ? summary : patch};
@@ -75,7 +126,13 @@ Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadl
     if (!verdict.accepted) {
       verdict.answer = patch;
       verdict.feedback = fmt::format(fmt::runtime(trim(embedded::repo_rejected)),
-                                     fmt::arg("result", describe_check(*submission.result)));
+                                     fmt::arg("result", describe_check(*submission.result))) +
+                         left_out;
+    } else {
+      submission.edited_meanwhile = SMITH_TRY(work_.edits_seen_by_check(deadline));
+      // The check had the originals of these.
+      for (const workspace::diff::ChangedFile& file : submission.changes.files)
+        std::erase(submission.edited_meanwhile, file.path);
     }
   }
   submission.accepted = verdict.accepted;

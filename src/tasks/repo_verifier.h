@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "contract/verifier.h"
 #include "tasks/repo_work.h"
 
@@ -15,6 +17,7 @@ class RepoVerifier : public Verifier {
     std::string summary;  ///< The argument of `final_answer`.
     std::optional<CheckResult> result;
     bool accepted = false;
+    std::vector<std::string> edited_meanwhile;  ///< The user's edits outside the patch, which the check saw.
   };
 
   /// `work` must outlive it.
@@ -32,12 +35,21 @@ class RepoVerifier : public Verifier {
 
  private:
   Result<Verdict> judge(Submission submission, const Deadline& deadline);
+  /// Why the changes should go back to the model before any check, if they should.
+  std::optional<std::string> objection_to(const workspace::diff::Changes& changes);
 
   RepoWork& work_;
   std::optional<workspace::diff::Changes> offered_;
   std::optional<Submission> submission_;
   bool doubted_empty_patch_ = false;
+  std::set<std::string> doubted_undone_;
 };
+
+/// "a, b, c, d, e, and 2 more"
+std::string first_few(std::vector<std::string> names);
+
+/// A line for each reason that kept something which the model wrote out of the patch.
+std::vector<std::string> describe_left_out(const workspace::diff::Changes& changes);
 
 /// Those of `files` that are tests, or can change which tests run or how they are judged. Paths are as in `files`.
 std::vector<std::string> test_files_among(const std::vector<workspace::diff::ChangedFile>& files,

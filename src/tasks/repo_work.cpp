@@ -29,6 +29,7 @@ Result<> RepoWork::take_baseline(const Deadline& deadline) {
   for (const workspace::diff::ChangedFile& file : left.files) {
     if (file.before.empty()) by_products_.push_back(workspace::diff::decode_path(file.path));
   }
+  ignored_by_products_.insert(left.ignored.begin(), left.ignored.end());
   return {};
 }
 
@@ -43,7 +44,9 @@ Result<CheckResult> RepoWork::check_patch(const std::string& patch, const Deadli
 }
 
 Result<workspace::diff::Changes> RepoWork::changes(const Deadline& deadline) const {
-  return workspace_.changes(by_products_, deadline);
+  workspace::diff::Changes changes = SMITH_TRY(workspace_.changes(by_products_, deadline));
+  std::erase_if(changes.ignored, [&](const std::string& path) { return ignored_by_products_.contains(path); });
+  return changes;
 }
 
 }  // namespace smith::tasks

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "tasks/repo_check.h"
 #include "workspace/workspace.h"
@@ -27,7 +28,12 @@ class RepoWork {
   /// After the baseline, runs the check on a clean workspace with only `patch` applied. A patch that does not apply is
   /// an input error.
   Result<CheckResult> check_patch(const std::string& patch, const Deadline& deadline);
+  /// The user's edits since the start, which that workspace showed to the check.
+  [[nodiscard]] Result<std::vector<std::string>> edits_seen_by_check(const Deadline& deadline) const {
+    return clean_->edits_showing_through(deadline);
+  }
 
+  /// Ignored files that the check itself writes are not listed as such.
   [[nodiscard]] Result<workspace::diff::Changes> changes(const Deadline& deadline) const;
 
  private:
@@ -42,6 +48,7 @@ class RepoWork {
   Seconds check_limit_{1800};
   std::optional<CheckResult> baseline_;
   std::vector<std::string> by_products_;
+  std::set<std::string> ignored_by_products_;  ///< Through `encode_path`.
 };
 
 }  // namespace smith::tasks

@@ -1,5 +1,7 @@
 #include "workspace/apply.h"
 
+#include <sys/stat.h>
+
 #include "base/text.h"
 #include "workspace/jailed.h"
 #include "workspace/project.h"
@@ -46,14 +48,25 @@ Result<Versions> patched(const Versions& before, const std::string& patch, const
   return after;
 }
 
+Result<> keep_originals(const Versions& before, const fs::path& folder) {
+  for (const auto& [path, version] : before) {
+    if (version.kind == diff::Kind::absent) continue;
+    // Private, since the files may have been.
+    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot make {}", folder.string());
+    SMITH_TRY(diff::write_version(folder, path, version).context(folder.string()));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<> apply_to_tree(const fs::path& root, const std::string& patch, const std::vector<diff::ChangedFile>& files,
-                       const Deadline& deadline) {
+                       const fs::path& originals, const Deadline& deadline) {
   std::error_code error;
   if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
   const Versions before = SMITH_TRY(read_unchanged(root, files));
   const Versions after = SMITH_TRY(patched(before, patch, deadline));
+  SMITH_TRY(keep_originals(before, originals));
   // Again, since the jail took a while and an editor may be saving.
   SMITH_TRY(read_unchanged(root, files));
   return replace_files(root, after);

@@ -52,7 +52,36 @@ void add_files(const fs::path& git, const std::string& folder, std::map<std::str
   }
 }
 
+/// Only branches and tags: a stash may hold untracked secrets.
+std::string public_packed_refs(const fs::path& git) {
+  const std::string packed = read_plain(git, "packed-refs");
+  std::string kept;
+  bool keeps = false;
+  for (const std::string_view line : split_lines(packed)) {
+    // A line with a caret belongs to the ref above it.
+    if (!line.starts_with('^')) {
+      keeps = line.starts_with('#') || contains(line, " refs/heads/") || contains(line, " refs/tags/") ||
+              contains(line, " refs/remotes/");
+    }
+    if (keeps) kept.append(line).push_back('\n');
+  }
+  return kept;
+}
+
 }  // namespace
+
+std::string head_commit(const GitFolder& git) {
+  const std::string head(trim(read_plain(git.own, "HEAD")));
+  if (!head.starts_with("ref: ")) return head;
+  const std::string ref = head.substr(5);
+  if (!ref.starts_with("refs/") || contains(ref, "..")) return {};
+  if (const std::string loose = read_plain(git.common, ref); !loose.empty()) return std::string(trim(loose));
+  const std::string packed = read_plain(git.common, "packed-refs");
+  for (const std::string_view line : split_lines(packed)) {
+    if (line.ends_with(" " + ref)) return std::string(line.substr(0, line.find(' ')));
+  }
+  return {};
+}
 
 std::string read_plain(const fs::path& root, const std::string& path, size_t max_bytes) {
   Result<diff::Version> file = diff::read_version(root, path, max_bytes);
@@ -83,7 +112,8 @@ std::map<std::string, std::string> stand_in_for(const GitFolder& git) {
                                               // Git wants this folder even where every ref is packed.
                                               {"refs/.keep", ""}};
   if (std::string index = read_plain(git.own, "index"); !index.empty()) files["index"] = std::move(index);
-  for (const char* name : {"packed-refs", "shallow", "info/exclude"}) {
+  if (std::string refs = public_packed_refs(git.common); !refs.empty()) files["packed-refs"] = std::move(refs);
+  for (const char* name : {"shallow", "info/exclude"}) {
     if (std::string bytes = read_plain(git.common, name); !bytes.empty()) files[name] = std::move(bytes);
   }
   for (const char* folder : {"refs/heads", "refs/tags", "refs/remotes", "reftable"})

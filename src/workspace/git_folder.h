@@ -23,6 +23,9 @@ std::optional<GitFolder> find_git_folder(const fs::path& root, const fs::path& f
 /// no remote, credential, hook or log, and no setting but those that it takes to read the work tree.
 std::map<std::string, std::string> stand_in_for(const GitFolder& git);
 
+/// The name of the commit that HEAD is on. Empty if there is none yet, or if the refs are in a reftable.
+std::string head_commit(const GitFolder& git);
+
 /// The bytes of a regular file below `root`, reached through no link. Empty for anything else, or for one too large.
 std::string read_plain(const fs::path& root, const std::string& path, size_t max_bytes = 256 << 20);
 

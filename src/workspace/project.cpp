@@ -9,6 +9,7 @@
 #include "workspace/copy.h"
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
+#include "workspace/outer_rules.h"
 
 namespace smith::workspace {
 namespace {
@@ -48,6 +49,12 @@ Result<> Project::save_git_facts() const {
   for (const auto& [work_tree, git] : survey_.repositories) {
     if (work_tree.empty()) rules += read_plain(git.common, "info/exclude");
     SMITH_TRY(write_file(diff::index_copy(store_.path(), work_tree), read_plain(git.own, "index")));
+    if (const std::string head = head_commit(git); !head.empty()) {
+      SMITH_TRY(write_file(diff::head_note(store_.path(), work_tree), head + "\n" + (git.common / "objects").string()));
+    }
+  }
+  if (const std::optional<fs::path> top = enclosing_work_tree(root())) {
+    SMITH_TRY(write_file(store_.path() / diff::kOuterRules, outer_ignore_rules(*top, root())));
   }
   return write_file(store_.path() / diff::kIgnoreRules, rules);
 }

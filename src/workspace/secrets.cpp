@@ -30,6 +30,21 @@ constexpr std::array kSecretFiles = std::to_array<SecretFile>({
     {".pgpass"},
     {".pypirc"},
     {".git-credentials"},
+    {"*.env.local"},
+    {".dev.vars*"},
+    {"*.tfvars"},
+    {"*.tfvars.json"},
+    {"secrets.toml"},
+    {"secrets.yaml"},
+    {"secrets.yml"},
+    {"secrets.json"},
+    {"client_secret*.json"},
+    {"config.json", "*\"auths\"*"},
+    {".yarnrc.yml", "*npmAuth*"},
+    {"*key", "-----BEGIN*PRIVATE KEY*"},
+    {"*_[rd]sa", "-----BEGIN*PRIVATE KEY*"},
+    {"*_ecdsa", "-----BEGIN*PRIVATE KEY*"},
+    {"*_ed25519", "-----BEGIN*PRIVATE KEY*"},
     {"*.pem", "*PRIVATE KEY*"},
     {"id_*", "-----BEGIN*PRIVATE KEY*"},
     {"*credentials*.json", "*\"private_key\"*"},
@@ -68,21 +83,56 @@ bool has_line(const fs::path& root, const std::string& path, const char* glob) {
                              [&](std::string_view line) { return fits(glob, std::string(line).c_str()); });
 }
 
+/// The name of the file of which `name` is an editor's or a person's spare copy, or else `name`; in lower case.
+std::string original_name(std::string_view name) {
+  if (name.size() > 2 && name.starts_with('#') && name.ends_with('#')) name = name.substr(1, name.size() - 2);
+  if (name.size() > 5 && name.starts_with('.') && name.substr(name.size() - 4, 3) == ".sw") {
+    name = name.substr(1, name.size() - 5);
+  }
+  for (const std::string_view ending : {"~", ".bak", ".backup", ".old", ".orig", ".save"}) {
+    if (name.ends_with(ending)) name.remove_suffix(ending.size());
+  }
+  return to_lower(name);
+}
+
+bool is_python_environment(const fs::path& folder) {
+  std::error_code error;
+  return fs::exists(folder / "pyvenv.cfg", error) || fs::exists(folder / "conda-meta", error);
+}
+
 }  // namespace
+
+bool matches_anything(const fs::path& root, const std::vector<std::string>& globs) {
+  const std::vector<std::string> tidy = tidy_globs(globs);
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(root, fs::directory_options::skip_permission_denied, error), end;
+       !error && entry != end; entry.increment(error)) {
+    const fs::path name = entry->path().filename();
+    if (name == ".git") entry.disable_recursion_pending();
+    if (any_fits(tidy, entry->path().lexically_relative(root), name.c_str())) return true;
+  }
+  return false;
+}
 
 Secrets::Secrets(std::vector<std::string> hide, std::vector<std::string> reveal)
     : hide_(tidy_globs(std::move(hide))), reveal_(tidy_globs(std::move(reveal))) {}
 
 bool Secrets::hides(const fs::path& root, const std::string& path, bool is_folder) const {
   const char* name = path.c_str() + (path.rfind('/') + 1);
-  const auto is_named = [&](const char* glob) { return fits(glob, name); };
+  const std::string original = original_name(name);
+  // Vim's copy of `.env` may be `.env.swp`, with no dot of its own.
+  const auto is_named = [&](const char* glob) {
+    return fits(glob, original.c_str()) || (original != name && fits(glob, name));
+  };
   const auto is_secret = [&](const SecretFile& row) {
     return is_named(row.name) && (row.line == nullptr || has_line(root, path, row.line));
   };
   if (any_fits(reveal_, path, name)) return false;
   if (any_fits(hide_, path, name)) return true;
-  if (is_folder) return std::ranges::any_of(kSecretFolders, is_named);
-  return std::ranges::any_of(kSecretFiles, is_secret) && std::ranges::none_of(kTemplates, is_named);
+  if (is_folder && std::ranges::any_of(kSecretFolders, is_named)) return true;
+  const bool looks_secret = is_folder ? is_named(".env*") && !is_python_environment(root / path)
+                                      : std::ranges::any_of(kSecretFiles, is_secret);
+  return looks_secret && std::ranges::none_of(kTemplates, is_named);
 }
 
 }  // namespace smith::workspace

@@ -23,4 +23,7 @@ class Secrets {
   std::vector<std::string> reveal_;
 };
 
+/// Whether one of `globs`, read as `Secrets` does, matches a file or a folder below `root`.
+bool matches_anything(const fs::path& root, const std::vector<std::string>& globs);
+
 }  // namespace smith::workspace

@@ -130,7 +130,8 @@ Result<Ran> Workspace::run(const std::string& command, Seconds limit, const Dead
   return Ran{std::nullopt, output.text()};
 }
 
-Result<diff::Changes> Workspace::changes(const std::vector<std::string>& excluded, const Deadline& deadline) const {
+Result<std::string> Workspace::compare(const char* verb, const std::vector<std::string>& excluded,
+                                       const Deadline& deadline) const {
   diff::Request request{.opened_ns = project_->opened_ns_, .made_ns = made_ns_};
   for (const std::string& path : excluded) request.excluded.push_back(diff::encode_path(path));
   for (const std::string& path : project_->survey_.secrets) request.excluded.push_back(diff::encode_path(path));
@@ -139,14 +140,28 @@ Result<diff::Changes> Workspace::changes(const std::vector<std::string>& exclude
   jail::Launch differ = launch();
   differ.policy.mounts.push_back({Access::write, project_->store_.path(), "/store"});
   differ.policy.mounts.push_back({Access::read, project_->base(), "/base"});
-  std::vector<std::string> arguments = {"changes", kTestbed, "/store", "/base"};
+  std::set<fs::path> objects;
+  for (const auto& [path, git] : project_->survey_.repositories) objects.insert(git.common / "objects");
+  for (const fs::path& folder : objects) differ.policy.mounts.push_back({Access::read, folder, folder});
+  std::vector<std::string> arguments = {verb, kTestbed, "/store", "/base"};
   if (!project_->copies()) {
     // A read-only mount is itself an overlay, in which the whiteouts would not show.
     differ.policy.mounts.push_back({Access::write, tree_.path().parent_path() / "upper", "/upper"});
     arguments.emplace_back("/upper");
   }
-  const std::string output = SMITH_TRY(
-      run_differ(std::move(differ), arguments, to_text(schema::write(request)), deadline).context("making the patch"));
+  return run_differ(std::move(differ), arguments, to_text(schema::write(request)), deadline);
+}
+
+Result<std::vector<std::string>> Workspace::edits_showing_through(const Deadline& deadline) const {
+  std::vector<std::string> paths;
+  if (project_->copies()) return paths;
+  const std::string output = SMITH_TRY(compare("edits", {}, deadline).context("looking for edits to the repository"));
+  for (const std::string_view line : split_lines(output)) paths.emplace_back(line);
+  return paths;
+}
+
+Result<diff::Changes> Workspace::changes(const std::vector<std::string>& excluded, const Deadline& deadline) const {
+  const std::string output = SMITH_TRY(compare("changes", excluded, deadline).context("making the patch"));
   const size_t end = std::min(output.find('\n'), output.size());
   diff::Changes changes = SMITH_TRY(schema::parse<diff::Changes>(output.substr(0, end)));
   changes.patch = output.substr(end + 1);

@@ -31,6 +31,9 @@ class Workspace {
   /// and the paths in `excluded` do not count. Under an overlay, each call also saves the originals of the changed
   /// files, so that the user may edit them afterwards: call it often.
   [[nodiscard]] Result<diff::Changes> changes(const std::vector<std::string>& excluded, const Deadline& deadline) const;
+  /// What the user has changed in their own tree since the start, and so here too: nothing, for a copy. Ignored files
+  /// do not count. Paths are through `encode_path`.
+  [[nodiscard]] Result<std::vector<std::string>> edits_showing_through(const Deadline& deadline) const;
   /// Makes it as good as new. For a copy, that is far quicker than making another. No jail may be using it.
   Result<> reset(const Deadline& deadline);
   /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
@@ -39,6 +42,9 @@ class Workspace {
  private:
   Workspace(const Project& project, jail::SharedTree tree) : project_(&project), tree_(std::move(tree)) {}
   [[nodiscard]] jail::Launch launch() const;
+  /// The output of `smith-diff VERB`, for a verb that reads a `Request`.
+  [[nodiscard]] Result<std::string> compare(const char* verb, const std::vector<std::string>& excluded,
+                                            const Deadline& deadline) const;
   [[nodiscard]] jail::Launch tools_launch() const;
   [[nodiscard]] std::set<std::string> host_folders() const;
   [[nodiscard]] std::vector<std::string> tools_environment() const;

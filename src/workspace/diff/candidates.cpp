@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include <algorithm>
 #include <set>
 
 #include "workspace/diff/changes.h"
@@ -36,18 +37,22 @@ class CandidateFinder {
   void visit(const std::string& folder, Sides sides) {
     for (const std::string& name : names_in(folder, sides)) {
       const std::string path = below(folder, name);
-      if (!is_patchable(name) || name == "__pycache__" || excluded_.contains(path)) continue;
+      if (!is_patchable(name) || name == "__pycache__") continue;
       const struct stat old = sides.in_base ? status_of(folders_.base / path) : (struct stat){};
       const struct stat now = sides.in_view ? status_of(folders_.view / path) : (struct stat){};
+      if (excluded_.contains(path)) {
+        if (now.st_mode != 0) found.excluded.push_back(path);
+        continue;
+      }
       if ((is_leaf(old) || is_leaf(now)) && (is_overlay() || sides.replaced || differs(old, now)))
-        found.push_back(path);
+        found.paths.push_back(path);
       if (S_ISDIR(old.st_mode) || S_ISDIR(now.st_mode)) {
         visit(path, {S_ISDIR(old.st_mode), S_ISDIR(now.st_mode), sides.replaced || is_replaced(path, now)});
       }
     }
   }
 
-  std::vector<std::string> found;
+  Candidates found;
 
  private:
   [[nodiscard]] bool is_overlay() const { return !folders_.upper.empty(); }
@@ -82,9 +87,32 @@ class CandidateFinder {
   std::set<std::string> excluded_;
 };
 
+void add_edits(const fs::path& base, const std::string& folder, const Request& request,
+               std::vector<std::string>& found) {
+  bool is_explained = false;
+  for (const Entry& entry : list_folder(base / folder).value_or(std::vector<Entry>())) {
+    const std::string path = below(folder, entry.name);
+    const bool changed = changed_ns(base / path) > request.opened_ns;
+    is_explained = is_explained || changed;
+    if (!is_patchable(entry.name) || entry.name == "__pycache__" || entry.name == "node_modules") continue;
+    if (!(changed || entry.is_folder) || std::ranges::count(request.excluded, encode_path(path)) > 0) continue;
+    entry.is_folder ? add_edits(base, path, request, found) : found.push_back(path);
+  }
+  if (!is_explained && nanoseconds(status_of(base / folder).st_mtim) > request.opened_ns) {
+    found.push_back(below(folder, "."));
+  }
+}
+
 }  // namespace
 
-std::vector<std::string> find_candidates(const Folders& folders, const Request& request) {
+std::vector<std::string> find_edits(const Folders& folders, const Request& request) {
+  std::vector<std::string> found;
+  add_edits(folders.base, "", request, found);
+  std::ranges::sort(found);
+  return found;
+}
+
+Candidates find_candidates(const Folders& folders, const Request& request) {
   CandidateFinder finder(folders, request);
   finder.visit("", {});
   return std::move(finder.found);

@@ -4,9 +4,17 @@
 
 namespace smith::workspace::diff {
 
+struct Candidates {
+  std::vector<std::string> paths;
+  std::vector<std::string> excluded;  ///< The request's excluded paths at which the workspace has something.
+};
+
 /// The paths at which the workspace may differ from its base, judging by names and times alone. Under an overlay this
 /// takes time in proportion to the changes, and never counts an edit that the user makes meanwhile.
-std::vector<std::string> find_candidates(const Folders& folders, const Request& request);
+Candidates find_candidates(const Folders& folders, const Request& request);
+
+/// The files of the base that have changed since the run began. A folder that only lost files is there as "folder/.".
+std::vector<std::string> find_edits(const Folders& folders, const Request& request);
 
 /// When a file was last changed in any way, as `now_ns` counts. 0 if there is none.
 int64_t changed_ns(const fs::path& path);

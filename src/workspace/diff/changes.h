@@ -27,10 +27,16 @@ struct Changes {
   /// that the patch survives in JSON. It travels apart from the fields.
   std::string patch;
   std::vector<ChangedFile> files;
-  std::vector<std::string> left_out;  ///< Changed, but too large or unreadable. Through `encode_path`.
+  std::vector<std::string> left_out;  ///< Changed, but too large or unreadable. Through `encode_path`, as are the rest.
+  std::vector<std::string> ignored;   ///< Written, but ignored by the project. Caches are not listed.
+  std::vector<std::string> excluded;  ///< Written, but excluded by the request.
+  std::vector<std::string> undone;    ///< Those of `files` that lose the user's uncommitted work.
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("files", &Changes::files), schema::required("left_out", &Changes::left_out)};
+    using schema::required;
+    return std::tuple{required("files", &Changes::files), required("left_out", &Changes::left_out),
+                      required("ignored", &Changes::ignored), required("excluded", &Changes::excluded),
+                      required("undone", &Changes::undone)};
   }
 };
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "workspace/diff/candidates.h"
 #include "workspace/diff/changes.h"
 #include "workspace/diff/private_git.h"
 
@@ -34,22 +35,37 @@ std::string rules_in(const fs::path& tree, const std::string& file) {
   return rules.kind == Kind::link || rules.bytes.empty() ? std::string() : rules.bytes + "\n";
 }
 
-/// Git reads copies of the rules, so that it never meets a link or a FIFO of the model's.
-Result<> copy_rules(const std::vector<std::string>& paths, const Folders& folders, const PrivateGit& git) {
+/// Those of `paths` that the caches' rules, `more_rules` or the .gitignore files of `trees` match. Git reads copies of
+/// the rules, so that it never meets a link or a FIFO of the model's.
+Result<std::set<std::string>> ignored_among(const std::vector<std::string>& paths, const std::vector<fs::path>& trees,
+                                            const std::string& more_rules) {
+  std::set<std::string> ignored;
+  if (paths.empty()) return ignored;
+  const PrivateGit git = SMITH_TRY(PrivateGit::make());
   std::set<std::string> parents = {""};
+  std::string question;
   for (const std::string& path : paths) {
     for (fs::path at = fs::path(path).parent_path(); parents.insert(at).second;) at = at.parent_path();
+    // Without the dot, git reads a leading colon as magic.
+    question += "./" + path + '\0';
   }
   for (const std::string& parent : parents) {
     const std::string file = below(parent, ".gitignore");
-    const std::string rules = rules_in(folders.base, file) + rules_in(folders.view, file);
+    std::string rules;
+    for (const fs::path& tree : trees) rules += rules_in(tree, file);
     if (!rules.empty()) SMITH_TRY(write_version(git.scratch(), file, {Kind::file, rules}));
   }
-  return git.put("info/exclude", std::string(kCaches) + rules_in(folders.store, kIgnoreRules));
+  SMITH_TRY(git.put("info/exclude", std::string(kCaches) + more_rules));
+  const std::string answer = SMITH_TRY(git.run({"check-ignore", "--no-index", "--stdin", "-z"}, question));
+  for (const std::string_view path : split(answer, '\0')) {
+    if (!path.empty()) ignored.emplace(path.substr(2));
+  }
+  return ignored;
 }
 
-void keep_tracked(std::set<std::string>& ignored, const Folders& folders, const Request& request,
-                  const PrivateGit& git) {
+Result<> keep_tracked(std::set<std::string>& ignored, const Folders& folders, const Request& request) {
+  if (ignored.empty()) return {};
+  const PrivateGit git = SMITH_TRY(PrivateGit::make());
   for (const std::string& encoded : request.work_trees) {
     const std::string work_tree = decode_path(encoded);
     const Result<std::string> index = read_file(index_copy(folders.store, work_tree), 256 << 20);
@@ -58,30 +74,29 @@ void keep_tracked(std::set<std::string>& ignored, const Folders& folders, const 
     const std::string tracked = git.run({"ls-files", "-z"}).value_or("");
     for (const std::string_view path : split(tracked, '\0')) ignored.erase(below(work_tree, std::string(path)));
   }
+  return {};
 }
 
 }  // namespace
 
-Result<std::vector<std::string>> without_ignored(std::vector<std::string> paths, const Folders& folders,
-                                                 const Request& request) {
-  if (paths.empty()) return paths;
-  const PrivateGit git = SMITH_TRY(PrivateGit::make());
-  SMITH_TRY(copy_rules(paths, folders, git));
-  std::string question;
-  // Without the dot, git reads a leading colon as magic.
-  for (const std::string& path : paths) question += "./" + path + '\0';
-  const std::string answer = SMITH_TRY(git.run({"check-ignore", "--no-index", "--stdin", "-z"}, question));
+Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request) {
+  std::vector<std::string> old_paths;
+  std::vector<std::string> new_paths;
+  for (const std::string& path : paths) (changed_ns(folders.base / path) != 0 ? old_paths : new_paths).push_back(path);
+  const std::string rules = rules_in(folders.store, kIgnoreRules);
+  std::set<std::string> ignored = SMITH_TRY(ignored_among(old_paths, {folders.base, folders.view}, rules));
+  SMITH_TRY(keep_tracked(ignored, folders, request));
+  // We have no index of the work tree above, so its rules could drop a tracked file if they held for old ones.
+  const std::string all_rules = rules + rules_in(folders.store, kOuterRules);
+  std::set<std::string> ignored_new = SMITH_TRY(ignored_among(new_paths, {folders.view}, all_rules));
+  ignored.merge(ignored_new);
 
-  std::set<std::string> ignored;
-  bool any_was_there = false;
-  for (const std::string_view path : split(answer, '\0')) {
-    if (path.empty()) continue;
-    ignored.emplace(path.substr(2));
-    any_was_there = any_was_there || ::access((folders.base / path).c_str(), F_OK) == 0;
+  const std::set<std::string> caches = SMITH_TRY(ignored_among({ignored.begin(), ignored.end()}, {}, ""));
+  Sifted sifted;
+  for (const std::string& path : paths) {
+    if (!caches.contains(path)) (ignored.contains(path) ? sifted.ignored : sifted.kept).push_back(path);
   }
-  if (any_was_there) keep_tracked(ignored, folders, request, git);
-  std::erase_if(paths, [&](const std::string& path) { return ignored.contains(path); });
-  return paths;
+  return sifted;
 }
 
 }  // namespace smith::workspace::diff

@@ -4,9 +4,13 @@
 
 namespace smith::workspace::diff {
 
-/// `paths`, less the caches and what the project ignores, by its rules at the start or its rules now. A file that was
-/// tracked at the start always stays.
-Result<std::vector<std::string>> without_ignored(std::vector<std::string> paths, const Folders& folders,
-                                                 const Request& request);
+struct Sifted {
+  std::vector<std::string> kept;
+  std::vector<std::string> ignored;  ///< Less the caches.
+};
+
+/// Takes the caches and what the project ignores out of `paths`. A new file is judged by the rules as they are now. An
+/// old one is ignored by the rules at the start too, unless it was tracked.
+Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request);
 
 }  // namespace smith::workspace::diff

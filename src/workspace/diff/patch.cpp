@@ -5,16 +5,18 @@
 #include "workspace/diff/ignored.h"
 #include "workspace/diff/originals.h"
 #include "workspace/diff/private_git.h"
+#include "workspace/diff/undone.h"
 
 namespace smith::workspace::diff {
 namespace {
 
 /// Of all changed files together, before and after.
 constexpr size_t kMaxComparedBytes = 3 * kMaxFileBytes;
+constexpr size_t kMaxIgnoredNames = 10'000;
 
 bool is_utf8(std::string_view bytes) { return valid_utf8(bytes) == bytes; }
 
-/// For a file that is too large to compare.
+/// For a file that is too large to compare, or not worth it.
 bool looks_untouched(const Folders& folders, const std::string& path) {
   std::error_code error;
   const auto stamp = [&](const fs::path& tree) {
@@ -45,15 +47,21 @@ class Commit {
 }  // namespace
 
 Result<Changes> find_changes(const Folders& folders, const Request& request) {
-  const std::vector<std::string> paths =
-      SMITH_TRY(without_ignored(find_candidates(folders, request), folders, request));
+  const Candidates candidates = find_candidates(folders, request);
+  const Sifted paths = SMITH_TRY(sift_ignored(candidates.paths, folders, request));
 
   Changes changes;
+  for (const std::string& path : candidates.excluded) changes.excluded.push_back(encode_path(path));
+  for (const std::string& path : paths.ignored) {
+    const bool is_written = changed_ns(folders.view / path) != 0 && !looks_untouched(folders, path);
+    if (is_written && changes.ignored.size() < kMaxIgnoredNames) changes.ignored.push_back(encode_path(path));
+  }
+  std::vector<Change> compared;
   Commit before("before");
   Commit after("after");
   std::vector<std::string> not_text;
   size_t room = kMaxComparedBytes;
-  for (const std::string& path : paths) {
+  for (const std::string& path : paths.kept) {
     const Result<Original> old = find_original(folders, request, path);
     const Result<Version> now = read_version(folders.view, path, kMaxFileBytes);
     if (old && now && old->version == *now) continue;
@@ -67,8 +75,10 @@ Result<Changes> find_changes(const Folders& folders, const Request& request) {
     after.add(path, *now);
     if (!is_utf8(old->version.bytes) || !is_utf8(now->bytes)) not_text.push_back(path);
     changes.files.push_back({encode_path(path), fingerprint(old->version), old->overtaken});
+    compared.push_back({path, old->version, *now});
   }
   if (changes.files.empty()) return changes;
+  changes.undone = SMITH_TRY(find_undone(compared, folders, request));
 
   const PrivateGit git = SMITH_TRY(PrivateGit::make());
   SMITH_TRY(git.run({"fast-import", "--quiet"}, before.text() + after.text()));

@@ -9,7 +9,7 @@ namespace smith::workspace::diff {
 Result<PrivateGit> PrivateGit::make() {
   TempFolder folder = SMITH_TRY(TempFolder::make());
   PrivateGit git(std::move(folder));
-  for (const char* name : {"git/objects", "git/refs", "git/info", "tree"}) {
+  for (const char* name : {"git/objects/info", "git/refs", "git/info", "tree"}) {
     SMITH_TRY(make_folders(git.folder_.path() / name));
   }
   SMITH_TRY(git.put("HEAD", "ref: refs/heads/none\n"));

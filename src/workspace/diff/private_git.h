@@ -18,6 +18,10 @@ class PrivateGit {
   [[nodiscard]] fs::path scratch() const { return folder_.path() / "tree"; }
   /// Replaces a file of the repository, such as "info/exclude" or "index".
   [[nodiscard]] Result<> put(const std::string& name, std::string_view bytes) const;
+  /// Lets it read the objects in another repository's folder of them.
+  [[nodiscard]] Result<> borrow_objects(const std::string& folder) const {
+    return put("objects/info/alternates", folder + "\n");
+  }
   /// Makes `diff` treat these files as binary.
   [[nodiscard]] Result<> mark_binary(const std::vector<std::string>& paths) const;
 

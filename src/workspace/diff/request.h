@@ -12,7 +12,7 @@ namespace smith::workspace::diff {
 /// The folders that a patch is made from, as the jail sees them.
 struct Folders {
   fs::path view;  ///< The workspace. Nothing in it is trusted, and it may be changing.
-  /// Out of the model's reach: `kIgnoreRules`, each `index_copy`, and the originals that have been saved.
+  /// Out of the model's reach: the rules, each `index_copy` and `head_note`, and the originals that have been saved.
   fs::path store;
   fs::path base;   ///< What the workspace was made from.
   fs::path upper;  ///< The upper layer of its overlay. Empty for a copy.
@@ -20,10 +20,17 @@ struct Folders {
 
 /// The rules that the user keeps outside the work tree.
 inline constexpr const char* kIgnoreRules = "ignore";
+/// Those of the folders above a tree that is only a part of a work tree, rewritten to hold from its top.
+inline constexpr const char* kOuterRules = "ignore-outer";
 
 /// A work tree's index as it was at the start. It tells which files are tracked though ignored.
 inline fs::path index_copy(const fs::path& store, const std::string& work_tree) {
   return store / ("index-" + hash_of(work_tree));
+}
+
+/// The commit that a work tree was on at the start, and on a second line the folder of its objects.
+inline fs::path head_note(const fs::path& store, const std::string& work_tree) {
+  return store / ("head-" + hash_of(work_tree));
 }
 
 /// Paths are through `encode_path`, and times are from `now_ns`.
