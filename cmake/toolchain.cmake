@@ -13,6 +13,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
                     -fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # This warning is about headers, and a unity build makes every source file look like one.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+# clang blames us for a deprecated function that g++ 12's own stable_sort calls.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_link_options(LINKER:--gc-sections)
 if(SMITH_WERROR)
   add_compile_options(-Werror)

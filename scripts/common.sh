@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
   python3 python3-dev python3-venv ripgrep universal-ctags zlib1g-dev
 )
 # shellcheck disable=SC2034
-UNIT_TEST_PACKAGES=(libgmock-dev libgtest-dev librapidcheck-dev)
+CHECK_PACKAGES=(clang-19 libclang-rt-19-dev libgmock-dev libgtest-dev librapidcheck-dev)
 VENV=build/venv
 
 die() {

@@ -85,6 +85,11 @@ Result<Fd> listen_at(const fs::path& path) {
 
 Result<std::unique_ptr<Box>> spawn_in_container(const std::string& engine, const Policy& policy,
                                                 const Deadline& deadline) {
+  if (::getuid() == 0 && std::ranges::count(policy.mounts, Access::write, &Mount::access) > 0) {
+    return fail(Cause::input,
+                "a container never runs as root, so it cannot write root's workspace: run smith as an ordinary user, "
+                "or without --container");
+  }
   // Docker passes no descriptors to a container, so smith-box calls us, and gets them over that socket.
   const TempFolder folder = SMITH_TRY(TempFolder::make());
   const fs::path path = folder.path() / "control";

@@ -65,6 +65,8 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
                          "OPENBLAS_NUM_THREADS=1",
                          "OMP_NUM_THREADS=1",
                          "MALLOC_ARENA_MAX=1"};
+  // A check keeps Python's usual limit, as whoever uses the answer will.
+  if (surroundings.use != Use::checking) program.environment.emplace_back("PYTHONINTMAXSTRDIGITS=0");
   return launch;
 }
 
