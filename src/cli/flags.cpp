@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/text.h"
+
 namespace smith::cli {
 namespace {
 
@@ -96,6 +98,9 @@ Result<Action> parse_arguments(int argc, char** argv, const std::function<void(F
     return printing(app.help());
   } catch (const CLI::CallForVersion& version) {
     return printing(std::string(version.what()) + "\n");
+  } catch (const CLI::ExtrasError&) {
+    return fail(Cause::input, "not understood: {}\nA text of several words needs quotes. See `smith --help`.",
+                join(app.remaining(/*recurse=*/true), " "));
   } catch (const CLI::ParseError& error) {
     const auto commands = app.get_subcommands();
     return fail(Cause::input, "{}\nSee `smith {}--help`.", error.what(),
