@@ -59,6 +59,11 @@ install_python_packages() {
   cp tests/requirements.txt $VENV/requirements.txt
 }
 
+# install_from_conda_forge SPEC PREFIX, after install_python_packages
+install_from_conda_forge() {
+  $VENV/bin/python src/local/conda_install.py "${SMITH_CONDA_CHANNEL:-conda-forge}" "$1" "$2" "$PWD/build/conda-cache"
+}
+
 # build_preset PRESET FOLDER [TARGET]
 build_preset() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
