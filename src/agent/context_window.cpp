@@ -14,7 +14,7 @@ int64_t share(int64_t tokens, double part) { return static_cast<int64_t>(static_
 tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
                                              int64_t wanted_output, int64_t steps_left) const {
   const int64_t window = std::min(model.context_window.value_or(learnt_window_), learnt_window_);
-  const int64_t room = window - std::min(wanted_output, window / 4);
+  const int64_t room = window - std::clamp<int64_t>(wanted_output, 0, window / 4);
   const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
   const auto reserve = [&](const Conversation& each) {
     // Some servers count the cap against the window, so it gets what the input leaves, less the estimate's error.
