@@ -12,10 +12,6 @@ std::string current_prompt;
 
 char* prompt_for(EditLine* /*editor*/) { return current_prompt.data(); }
 
-unsigned char insert_indent(EditLine* editor, int /*key*/) {
-  return el_insertstr(editor, "    ") == 0 ? CC_REFRESH : CC_ERROR;
-}
-
 EditLine* open_editor() {
   // Python source is UTF-8, whatever the user's locale.
   std::setlocale(LC_CTYPE, "C.UTF-8");
@@ -34,8 +30,7 @@ LineEditor::LineEditor(fs::path history_file)
   el_set(editor_.get(), EL_EDITOR, "emacs");
   el_set(editor_.get(), EL_HIST, ::history, history_.get());
   el_set(editor_.get(), EL_PROMPT, prompt_for);
-  el_set(editor_.get(), EL_ADDFN, "indent", "Insert four spaces", insert_indent);
-  el_set(editor_.get(), EL_BIND, "^I", "indent", nullptr);
+  el_set(editor_.get(), EL_BIND, "^I", "ed-insert", nullptr);
   el_set(editor_.get(), EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor_.get(), EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_set(editor_.get(), EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);

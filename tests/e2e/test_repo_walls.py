@@ -45,7 +45,7 @@ def test_no_secret_of_the_repository_reaches_the_model_or_the_report(tiered, rep
 
 
 def test_a_link_cannot_draw_a_secret_into_the_patch(tiered, repo):
-    put(repo, {"plain/config": "plain\n", ".aws/config": CANARY})
+    put(commit_all(put(repo, {"plain/config": "plain\n"})), {".aws/config": CANARY})
     run = work(tiered, repo, [shell("rm -r plain; ln -s /base/.aws plain; ln -s /base/.aws/config x"), DONE])
     assert run.files == ["plain", "plain/config", "x"]
     assert CANARY not in run.everything
@@ -54,6 +54,7 @@ def test_a_link_cannot_draw_a_secret_into_the_patch(tiered, repo):
 def test_nothing_of_the_host_is_read_or_written(tiered, tmp_path, repo):
     beside = put(tmp_path / "beside", {"file": CANARY})
     (repo / "out").symlink_to(beside)
+    commit_all(repo)
     before = snapshot(repo), snapshot(beside)
     steps = [through_every_tool(path) for path in (f"{beside}/file", "out/file", "../beside/file")]
     steps += [
