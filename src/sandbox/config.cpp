@@ -38,9 +38,9 @@ std::optional<std::string> check_allowed_folder(std::string& folder) {
 template <class Check>
 Result<> check_each(std::string_view field, std::vector<std::string>& items, Check check) {
   for (size_t at = 0; at < items.size(); ++at) {
-    const std::string given = items[at];
+    const std::string given = to_text(items[at]);
     if (const std::optional<std::string> expected = check(items[at])) {
-      return fail(Cause::input, "{}[{}]: expected {}, found {}", field, at, *expected, to_text(given));
+      return fail(Cause::input, "{}[{}]: expected {}, found {}", field, at, *expected, given);
     }
   }
   return {};
