@@ -50,8 +50,8 @@ Result<> run_install_step(std::string_view what, std::vector<std::string> argv, 
   const Captured ran = SMITH_TRY(capture(command, deadline.within(Seconds(1800))));
   if (ran.exit.ok()) return {};
   return fail(Cause::system,
-              "cannot {}:{}\nOr put Ollama (https://ollama.com/download) on PATH, and smith will use that", what,
-              last_words(ran.out + ran.err));
+              "cannot {}: python {}{}\nOr put Ollama (https://ollama.com/download) on PATH, and smith will use that",
+              what, ran.exit.describe(), last_words(ran.out + ran.err));
 }
 
 Result<> install_ollama(const fs::path& scratch, const fs::path& prefix, const Deadline& deadline) {
