@@ -140,7 +140,8 @@ Result<run::ModelOptions> resolve_model_options(const ModelFlags& flags) {
   fill_model_options(options, from_env_file);
   warn_of_unread_variables(options, flags.env_file);
 
-  const Json file = SMITH_TRY(read_settings());
+  Json file = SMITH_TRY(read_settings());
+  file.erase("images");  // `image_cache` reads that table.
   ModelSettings from_file =
       SMITH_TRY(schema::read<ModelSettings>(file, schema::Unknown::refuse).context(settings_file().string()));
   // The current folder may be a repository that we do not trust.

@@ -82,7 +82,7 @@ class DownloadDisplay {
 
 }  // namespace
 
-local::Progress progress_on_stderr() {
+Progress progress_on_stderr() {
   const auto display = std::make_shared<DownloadDisplay>();
   return {[display](std::string_view text) { display->notice(text); },
           [display](std::string_view name, uint64_t done, uint64_t total) { display->download(name, done, total); }};

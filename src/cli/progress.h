@@ -5,6 +5,6 @@
 namespace smith::cli {
 
 /// Shows notices and downloads on standard error: a bar on a terminal, and elsewhere a line for each quarter.
-local::Progress progress_on_stderr();
+Progress progress_on_stderr();
 
 }  // namespace smith::cli

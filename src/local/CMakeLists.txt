@@ -1,3 +1,2 @@
-find_package(OpenSSL REQUIRED)
-smith_module(local USES schema http LIBRARIES OpenSSL::Crypto)
+smith_module(local USES fetch)
 smith_embed(local src/local/conda_install.py)

@@ -4,7 +4,7 @@ namespace smith::local {
 
 uint64_t Listed::bytes() const {
   uint64_t sum = 0;
-  for (const RemoteFile& file : files) sum += file.bytes;
+  for (const fetch::RemoteFile& file : files) sum += file.bytes;
   return sum;
 }
 

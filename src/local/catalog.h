@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "local/download.h"
+#include "fetch/download.h"
 
 namespace smith::local {
 
@@ -13,7 +13,7 @@ struct Listed {
   std::string name;
   std::string repository;
   std::string revision;
-  std::vector<RemoteFile> files;
+  std::vector<fetch::RemoteFile> files;
   int64_t context_window = 0;
 
   [[nodiscard]] uint64_t bytes() const;

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "local/digest.h"
+#include "fetch/digest.h"
 #include "local/server.h"
 
 namespace smith::local {
@@ -17,7 +17,7 @@ constexpr std::string_view kChatMl =
 Result<std::string> place_blob(const Weights::File& file, bool may_link, const fs::path& blobs,
                                const Deadline& deadline) {
   std::string digest = file.sha256;
-  if (digest.empty()) digest = SMITH_TRY(sha256_of_file(file.path, deadline));
+  if (digest.empty()) digest = SMITH_TRY(fetch::sha256_of_file(file.path, deadline));
   const fs::path blob = blobs / ("sha256-" + digest);
   std::error_code error;
   if (may_link) fs::create_hard_link(file.path, blob, error);
@@ -41,8 +41,8 @@ void remove_unused_blobs(const fs::path& store) {
   }
 }
 
-Result<> create_model(const Weights& weights, const Shelf& shelf, const fs::path& ollama, const Progress& progress,
-                      const Deadline& deadline) {
+Result<> create_model(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+                      const Progress& progress, const Deadline& deadline) {
   const fs::path blobs = shelf.path() / "store/blobs";
   SMITH_TRY(make_folders(blobs));
   const bool is_gguf = weights.files.size() == 1;
@@ -70,14 +70,14 @@ Result<> create_model(const Weights& weights, const Shelf& shelf, const fs::path
 // A conversion holds the 16-bit form twice, and then once beside two copies of the 8-bit form.
 uint64_t import_bytes(size_t files, uint64_t bytes) { return files == 1 ? bytes : bytes / 10 * 22; }
 
-bool is_imported(const Shelf& shelf) {
+bool is_imported(const fetch::Shelf& shelf) {
   std::error_code error;
   return fs::exists(shelf.path() / "store/blobs", error) && fs::exists(shelf.path() / "store/manifests", error) &&
          shelf.is_ready();
 }
 
-Result<> import_weights(const Weights& weights, const Shelf& shelf, const fs::path& ollama, const Progress& progress,
-                        const Deadline& deadline) {
+Result<> import_weights(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+                        const Progress& progress, const Deadline& deadline) {
   const auto clear = [&] {
     remove_tree(shelf.path() / "ready.json");
     remove_tree(shelf.path() / "store");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/deadline.h"
-#include "local/shelf.h"
+#include "fetch/shelf.h"
 #include "local/weights.h"
 
 namespace smith::local {
@@ -13,10 +13,10 @@ inline constexpr std::string_view kServedName = "smith";
 uint64_t import_bytes(size_t files, uint64_t bytes);
 
 /// Whether the shelf is marked ready and still has its model: a user who makes room may have deleted that.
-bool is_imported(const Shelf& shelf);
+bool is_imported(const fetch::Shelf& shelf);
 
 /// Puts the model on the shelf, whose lock the caller holds, and marks it ready. Safetensors become 8-bit weights.
-Result<> import_weights(const Weights& weights, const Shelf& shelf, const fs::path& ollama, const Progress& progress,
-                        const Deadline& deadline);
+Result<> import_weights(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+                        const Progress& progress, const Deadline& deadline);
 
 }  // namespace smith::local

@@ -19,12 +19,12 @@ constexpr int64_t kWindowOfOwnModel = 8'192;
 
 /// A model that is ready on its shelf.
 struct Stocked {
-  Shelf shelf;
+  fetch::Shelf shelf;
   std::string name;
   int64_t context_window = 0;
 };
 
-Shelf shelf_of(const Listed& model) { return Shelf("models/" + model.name); }
+fetch::Shelf shelf_of(const Listed& model) { return fetch::Shelf("models/" + model.name); }
 
 Result<Weights> download_listed(const Listed& model, const fs::path& folder, std::string hub, const Progress& progress,
                                 const Deadline& deadline) {
@@ -32,9 +32,9 @@ Result<Weights> download_listed(const Listed& model, const fs::path& folder, std
   SMITH_TRY(make_folders(folder));
   const http::Client client;
   Weights weights{.is_chatml = true, .may_be_linked = true};
-  for (const RemoteFile& file : model.files) {
+  for (const fetch::RemoteFile& file : model.files) {
     const std::string url = fmt::format("{}/{}/resolve/{}/{}", hub, model.repository, model.revision, file.name);
-    SMITH_TRY(download(client, url, file, folder, progress, deadline));
+    SMITH_TRY(fetch::download(client, url, file, folder, progress, deadline));
     weights.files.push_back({folder / file.name, file.sha256});
   }
   return weights;
@@ -43,7 +43,7 @@ Result<Weights> download_listed(const Listed& model, const fs::path& folder, std
 Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
                              const Deadline& deadline) {
   const Stocked stocked{shelf_of(model), model.name, model.context_window};
-  const Shelf& shelf = stocked.shelf;
+  const fetch::Shelf& shelf = stocked.shelf;
   if (is_imported(shelf)) return stocked;
   const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
   const Fd lock = SMITH_TRY(shelf.lock(model.name, progress, deadline));
@@ -52,7 +52,7 @@ Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const 
   const fs::path folder = shelf.path() / "download";
   remove_tree(shelf.path() / "store");  // What an import that was killed has left takes room too.
   uint64_t missing = model.bytes();
-  for (const RemoteFile& file : model.files) missing -= downloaded_bytes(file, folder);
+  for (const fetch::RemoteFile& file : model.files) missing -= fetch::downloaded_bytes(file, folder);
   SMITH_TRY(shelf.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
   if (missing == model.bytes()) {
@@ -63,7 +63,7 @@ Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const 
                                 format_bytes(model.bytes())));
   }
   const Result<Weights> weights = download_listed(model, folder, hub, progress, deadline);
-  if (!weights && is_refusal(weights.error())) shelf.remember_refusal(hub);
+  if (!weights && fetch::is_refusal(weights.error())) shelf.remember_refusal(hub);
   if (!weights) return fail(weights.error());
   SMITH_TRY(import_weights(*weights, shelf, ollama, progress, deadline));
   remove_tree(folder);
@@ -73,13 +73,13 @@ Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const 
 Result<Stocked> stock_best(const std::string& hub, const Progress& progress, const Deadline& deadline) {
   const std::span<const Listed> models = catalog();
   for (size_t at = 0; at + 1 < models.size(); ++at) {
-    const Shelf shelf = shelf_of(models[at]);
+    const fetch::Shelf shelf = shelf_of(models[at]);
     if (!is_imported(shelf) && shelf.was_refused(hub)) continue;
     Result<Stocked> stocked = stock_listed(models[at], hub, progress, deadline);
     if (stocked || stocked.error().cause != Cause::system) return stocked;
     // A failure that may pass is no reason to download a worse model, but one that is here will do.
     const Listed& next = models[at + 1];
-    const bool refused = is_refusal(stocked.error());
+    const bool refused = fetch::is_refusal(stocked.error());
     if (!refused && !is_imported(shelf_of(next))) return stocked;
     progress.notice(fmt::format("{} {} ({}). Using the smaller {}; --model local/{} asks again.",
                                 refused ? "The hub refused" : "Could not get", models[at].name, stocked.error().message,
@@ -100,8 +100,8 @@ Result<Stocked> stock_path(const std::string& typed, const Progress& progress, c
                 typed, join(names, " and "));
   }
   const Weights weights = SMITH_TRY(find_weights(path));
-  const Stocked stocked{Shelf("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
-  const Shelf& shelf = stocked.shelf;
+  const Stocked stocked{fetch::Shelf("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
+  const fetch::Shelf& shelf = stocked.shelf;
   if (is_imported(shelf)) return stocked;
   const Fd lock = SMITH_TRY(shelf.lock(typed, progress, deadline));
   if (is_imported(shelf)) return stocked;
@@ -156,10 +156,16 @@ Result<RunningModel> start_model(const Wish& wish, const Progress& progress, con
   return RunningModel{std::move(server), stocked.name, std::string(kServedName), *window, threads};
 }
 
+Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
+  SMITH_TRY(get_ollama(progress, deadline));
+  return stocked.name;
+}
+
 Inventory take_inventory(const Deadline& deadline) {
   Inventory inventory{find_ollama(deadline)};
   for (const Listed& model : catalog()) {
-    const Shelf shelf = shelf_of(model);
+    const fetch::Shelf shelf = shelf_of(model);
     inventory.models.push_back({model.name, model.bytes(), is_imported(shelf), shelf.path()});
   }
   return inventory;

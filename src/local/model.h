@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/deadline.h"
-#include "local/progress.h"
+#include "base/progress.h"
 #include "local/server.h"
 
 namespace smith::local {
@@ -30,6 +30,9 @@ struct RunningModel {
 
 /// Gets whatever is missing, starts a server and loads the model. Several processes may do so at once.
 Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline);
+
+/// Gets what `start_model` would, and starts nothing. Gives the model's name.
+Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline);
 
 /// What is on this machine already. `start_model` gets the rest.
 struct Inventory {

@@ -5,8 +5,8 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "embedded/src/local/conda_install.py.h"
-#include "local/shelf.h"
-#include "local/tether.h"
+#include "fetch/shelf.h"
+#include "fetch/tether.h"
 
 namespace smith::local {
 namespace {
@@ -19,7 +19,7 @@ constexpr uint64_t kInstallBytes = 600'000'000;
 
 bool is_new_enough(const fs::path& program, const Deadline& deadline) {
   // It asks a server for its version too. Nothing can listen on port 0, so the answer is the program's own.
-  Command command{{program, "--version"}, inherited_variables({"PATH=", "HOME=", "LD_LIBRARY_PATH="})};
+  Command command{{program, "--version"}, fetch::inherited_variables({"PATH=", "HOME=", "LD_LIBRARY_PATH="})};
   command.environment.emplace_back("OLLAMA_HOST=127.0.0.1:0");
   if (!environment("HOME")) command.environment.emplace_back("HOME=/");
   const Result<Captured> ran = capture(command, deadline.within(Seconds(60)));
@@ -32,7 +32,7 @@ bool is_new_enough(const fs::path& program, const Deadline& deadline) {
   return minor == 0 || minor >= kOldestMinorVersion;  // A build from source calls itself 0.0.0.
 }
 
-Shelf ollama_shelf() { return Shelf("ollama"); }
+fetch::Shelf ollama_shelf() { return fetch::Shelf("ollama"); }
 
 fs::path installed_ollama() { return ollama_shelf().path() / "prefix/bin/ollama"; }
 
@@ -40,18 +40,18 @@ Result<> run_install_step(std::string_view what, std::vector<std::string> argv, 
                           const Deadline& deadline) {
   Command command{
       std::move(argv),
-      inherited_variables({"PATH=", "HOME=", "LANG=", "LD_LIBRARY_PATH=", "XDG_CONFIG_", "PYENV_", "PIP_", "SSL_CERT_",
-                           "CURL_CA_BUNDLE=", "REQUESTS_CA_BUNDLE=", "http_proxy=", "https_proxy=", "all_proxy=",
-                           "no_proxy=", "HTTP_PROXY=", "HTTPS_PROXY=", "ALL_PROXY=", "NO_PROXY="}),
+      fetch::inherited_variables({"PATH=", "HOME=", "LANG=", "LD_LIBRARY_PATH=", "XDG_CONFIG_", "PYENV_", "PIP_",
+                                  "SSL_CERT_", "CURL_CA_BUNDLE=", "REQUESTS_CA_BUNDLE=", "http_proxy=", "https_proxy=",
+                                  "all_proxy=", "no_proxy=", "HTTP_PROXY=", "HTTPS_PROXY=", "ALL_PROXY=", "NO_PROXY="}),
       scratch};
   command.environment.push_back("TMPDIR=" + scratch.string());
   command.environment.push_back("RATTLER_CACHE_DIR=" + scratch.string());
-  const Tether held = SMITH_TRY(tether(command));
+  const fetch::Tether held = SMITH_TRY(fetch::tether(command));
   const Captured ran = SMITH_TRY(capture(command, deadline.within(Seconds(1800))));
   if (ran.exit.ok()) return {};
   return fail(Cause::system,
               "cannot {}: python {}{}\nOr put Ollama (https://ollama.com/download) on PATH, and smith will use that",
-              what, ran.exit.describe(), last_words(ran.out + ran.err));
+              what, ran.exit.describe(), fetch::last_words(ran.out + ran.err));
 }
 
 Result<> install_ollama(const fs::path& scratch, const fs::path& prefix, const Deadline& deadline) {
@@ -81,7 +81,7 @@ std::optional<fs::path> find_ollama(const Deadline& deadline) {
 Result<fs::path> get_ollama(const Progress& progress, const Deadline& deadline) {
   if (auto found = find_ollama(deadline)) return *found;
   SMITH_TRY(deadline.check());
-  const Shelf shelf = ollama_shelf();
+  const fetch::Shelf shelf = ollama_shelf();
   const Fd lock = SMITH_TRY(shelf.lock("Ollama", progress, deadline));
   if (shelf.is_ready() && find_program(installed_ollama())) return installed_ollama();
 

@@ -4,7 +4,7 @@
 
 #include "base/deadline.h"
 #include "base/files.h"
-#include "local/progress.h"
+#include "base/progress.h"
 
 namespace smith::local {
 

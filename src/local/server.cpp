@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "fetch/tether.h"
 #include "http/client.h"
-#include "local/tether.h"
 
 namespace smith::local {
 
@@ -17,7 +17,7 @@ Result<Server> Server::start(const fs::path& program, const fs::path& folder, in
   Fd log(::memfd_create("ollama-log", MFD_CLOEXEC));
   if (!log || ::fcntl(log.get(), F_SETFL, O_APPEND) != 0) return fail_errno("cannot hold Ollama's log");
   Command command{{program, "serve"},
-                  inherited_variables(
+                  fetch::inherited_variables(
                       {"PATH=", "LD_LIBRARY_PATH=", "CUDA_", "HIP_", "HSA_", "ROCR_", "GGML_",
                        "OLLAMA_VULKAN=", "OLLAMA_FLASH_ATTENTION=", "OLLAMA_KV_CACHE_TYPE=", "OLLAMA_LLM_LIBRARY="}),
                   folder,
@@ -28,7 +28,7 @@ Result<Server> Server::start(const fs::path& program, const fs::path& folder, in
       {"OLLAMA_HOST=127.0.0.1:0", "OLLAMA_NO_CLOUD=1", "OLLAMA_NOPRUNE=1", "OLLAMA_KEEP_ALIVE=-1",
        fmt::format("OLLAMA_NUM_PARALLEL={}", slots), "OLLAMA_MODELS=" + (folder / "store").string(),
        "HOME=" + (folder / "home").string(), "TMPDIR=" + (folder / "home").string()});
-  Tether held = SMITH_TRY(tether(command));
+  fetch::Tether held = SMITH_TRY(fetch::tether(command));
   Child child = SMITH_TRY(Child::spawn(command));
   Server server(std::move(child), std::move(held.ours), std::move(log));
   SMITH_TRY(
@@ -48,7 +48,7 @@ Result<> Server::await_address(const Deadline& deadline) {
       }
     }
     if (const Result<Exit> exit = child_.wait(deadline.within(Seconds(0.01)))) {
-      return fail(Cause::system, "it {}{}", exit->describe(), last_words(log_tail()));
+      return fail(Cause::system, "it {}{}", exit->describe(), fetch::last_words(log_tail()));
     }
     SMITH_TRY(deadline.check());
   }
@@ -69,7 +69,7 @@ Result<Json> Server::call(std::string_view path, const Json& body, const Deadlin
   if (!body.is_null()) request = {"POST", request.url, {{"Content-Type", "application/json"}}, to_text(body)};
   Result<http::Response> response = http::Client().send(request, deadline);
   if (!response) {
-    if (response.error().cause == Cause::system) response.error().message += last_words(log_tail());
+    if (response.error().cause == Cause::system) response.error().message += fetch::last_words(log_tail());
     return fail(response.error());
   }
   const std::string text = SMITH_TRY(response->read_all(16 << 20, deadline));

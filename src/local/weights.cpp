@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "local/digest.h"
+#include "fetch/digest.h"
 
 namespace smith::local {
 namespace {
@@ -66,7 +66,7 @@ std::string fingerprint(const Weights& weights) {
     facts += fmt::format("{}\n{}\n{}\n", file.path.string(), fs::file_size(file.path, error),
                          fs::last_write_time(file.path, error).time_since_epoch().count());
   }
-  return sha256_of_text(facts).substr(0, 16);
+  return fetch::sha256_of_text(facts).substr(0, 16);
 }
 
 uint64_t total_bytes(const Weights& weights) {

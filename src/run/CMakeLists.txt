@@ -1,1 +1,1 @@
-smith_module(run USES agent llm local mcp mcp_http report tasks workspace)
+smith_module(run USES agent datasets images llm local mcp mcp_http report tasks workspace)

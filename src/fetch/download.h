@@ -3,10 +3,10 @@
 #include <string>
 
 #include "base/files.h"
+#include "base/progress.h"
 #include "http/client.h"
-#include "local/progress.h"
 
-namespace smith::local {
+namespace smith::fetch {
 
 struct RemoteFile {
   std::string name;
@@ -25,4 +25,4 @@ uint64_t downloaded_bytes(const RemoteFile& file, const fs::path& folder);
 /// Whether an error of `download` means that the server will not give this file out.
 bool is_refusal(const Error& error);
 
-}  // namespace smith::local
+}  // namespace smith::fetch

@@ -1,13 +1,13 @@
-#include "local/download.h"
+#include "fetch/download.h"
 
 #include <fcntl.h>
 
 #include "base/fd.h"
 #include "base/text.h"
+#include "fetch/digest.h"
 #include "http/url.h"
-#include "local/digest.h"
 
-namespace smith::local {
+namespace smith::fetch {
 namespace {
 
 constexpr int kMaxRedirects = 8;
@@ -136,4 +136,4 @@ uint64_t downloaded_bytes(const RemoteFile& file, const fs::path& folder) {
 
 bool is_refusal(const Error& error) { return error.code == kRefusedCode; }
 
-}  // namespace smith::local
+}  // namespace smith::fetch

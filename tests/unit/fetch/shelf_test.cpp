@@ -1,12 +1,12 @@
-#include "local/shelf.h"
+#include "fetch/shelf.h"
 
 #include <gmock/gmock.h>
 
 #include "base/io.h"
-#include "local/tether.h"
+#include "fetch/tether.h"
 #include "support/results.h"
 
-namespace smith::local {
+namespace smith::fetch {
 namespace {
 
 using testing::error_of;
@@ -54,4 +54,4 @@ TEST(Tether, EndsTheProgramAndItsChildren) {
 }
 
 }  // namespace
-}  // namespace smith::local
+}  // namespace smith::fetch

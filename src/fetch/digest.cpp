@@ -1,4 +1,4 @@
-#include "local/digest.h"
+#include "fetch/digest.h"
 
 #include <fcntl.h>
 
@@ -10,7 +10,7 @@
 
 #include "base/io.h"
 
-namespace smith::local {
+namespace smith::fetch {
 namespace {
 
 class Sha256 {
@@ -48,4 +48,4 @@ Result<std::string> sha256_of_file(const fs::path& path, const Deadline& deadlin
   }
 }
 
-}  // namespace smith::local
+}  // namespace smith::fetch

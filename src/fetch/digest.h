@@ -5,10 +5,10 @@
 #include "base/deadline.h"
 #include "base/files.h"
 
-namespace smith::local {
+namespace smith::fetch {
 
 /// SHA-256, in hex.
 std::string sha256_of_text(std::string_view text);
 Result<std::string> sha256_of_file(const fs::path& path, const Deadline& deadline);
 
-}  // namespace smith::local
+}  // namespace smith::fetch

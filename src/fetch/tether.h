@@ -5,7 +5,7 @@
 
 #include "base/child.h"
 
-namespace smith::local {
+namespace smith::fetch {
 
 struct Tether {
   Fd ours;
@@ -22,4 +22,4 @@ std::vector<std::string> inherited_variables(std::initializer_list<std::string_v
 /// The last lines of a program's output, to end an error's message with.
 std::string last_words(std::string_view output);
 
-}  // namespace smith::local
+}  // namespace smith::fetch

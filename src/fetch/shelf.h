@@ -5,9 +5,9 @@
 #include "base/deadline.h"
 #include "base/fd.h"
 #include "base/files.h"
-#include "local/progress.h"
+#include "base/progress.h"
 
-namespace smith::local {
+namespace smith::fetch {
 
 /// A folder in the cache that one process fills, and all then share. It counts only once it has been marked ready, so
 /// a process that dies while filling it leaves nothing that could be taken for whole.
@@ -33,4 +33,4 @@ class Shelf {
   fs::path path_;
 };
 
-}  // namespace smith::local
+}  // namespace smith::fetch

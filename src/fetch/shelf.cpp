@@ -1,4 +1,4 @@
-#include "local/shelf.h"
+#include "fetch/shelf.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,10 +9,10 @@
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "local/digest.h"
+#include "fetch/digest.h"
 #include "schema/json.h"
 
-namespace smith::local {
+namespace smith::fetch {
 namespace {
 
 constexpr int kShelfVersion = 1;
@@ -70,4 +70,4 @@ bool Shelf::was_refused(const std::string& hub) const {
          member(record, "time") > std::time(nullptr) - kRefusalSeconds;
 }
 
-}  // namespace smith::local
+}  // namespace smith::fetch

@@ -1,4 +1,4 @@
-#include "local/tether.h"
+#include "fetch/tether.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "base/io.h"
 #include "base/text.h"
 
-namespace smith::local {
+namespace smith::fetch {
 
 Result<Tether> tether(Command& command) {
   // PR_SET_PDEATHSIG would reach neither the program's children nor past the end of the thread that started it.
@@ -35,4 +35,4 @@ std::string last_words(std::string_view output) {
   return words;
 }
 
-}  // namespace smith::local
+}  // namespace smith::fetch

@@ -1,10 +1,10 @@
-#include "local/download.h"
+#include "fetch/download.h"
 
 #include <gmock/gmock.h>
 
 #include "support/canned_server.h"
 
-namespace smith::local {
+namespace smith::fetch {
 namespace {
 
 using testing::Canned;
@@ -68,4 +68,4 @@ TEST_F(Download, TellsARefusalFromAFailureThatMayPass) {
 }
 
 }  // namespace
-}  // namespace smith::local
+}  // namespace smith::fetch
