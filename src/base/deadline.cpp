@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "base/fd.h"
 
@@ -26,11 +27,42 @@ bool Cancellation::requested() const { return state_->requested; }
 
 int Cancellation::fd() const { return state_->event.get(); }
 
+struct TaskClock::State {
+  std::mutex mutex;
+  Clock::duration behind{};
+  std::optional<Clock::time_point> paused_at;
+};
+
+TaskClock::TaskClock() : state_(std::make_shared<State>()) {}
+
+void TaskClock::pause() const {
+  const std::scoped_lock lock(state_->mutex);
+  if (!state_->paused_at) state_->paused_at = Clock::now();
+}
+
+void TaskClock::resume() const {
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->paused_at) state_->behind += Clock::now() - *state_->paused_at;
+  state_->paused_at.reset();
+}
+
+Clock::time_point TaskClock::now() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->paused_at.value_or(Clock::now()) - state_->behind;
+}
+
+Deadline Deadline::by(TaskClock clock) const {
+  Deadline timed = *this;
+  if (at_ != Clock::time_point::max()) timed.at_ = clock.now() + (at_ - now());
+  timed.clock_ = std::move(clock);
+  return timed;
+}
+
 Deadline Deadline::within(Seconds duration) const {
   Deadline sooner = *this;
   // Comparing first keeps a huge duration from overflowing the clock.
   if (duration < remaining() - Seconds(1e-3)) {
-    sooner.at_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(std::max(duration, Seconds(0)));
+    sooner.at_ = now() + std::chrono::duration_cast<Clock::duration>(std::max(duration, Seconds(0)));
   }
   return sooner;
 }
@@ -41,13 +73,13 @@ Deadline Deadline::or_when(Cancellation cancellation) const {
   return either;
 }
 
-Seconds Deadline::remaining() const { return std::max(Seconds(at_ - Clock::now()), Seconds(0)); }
+Seconds Deadline::remaining() const { return std::max(Seconds(at_ - now()), Seconds(0)); }
 
 bool Deadline::cancelled() const { return std::ranges::any_of(cancellations_, &Cancellation::requested); }
 
 Result<> Deadline::check() const {
   if (cancelled()) return fail(Cause::cancelled, "interrupted");
-  if (Clock::now() >= at_) return fail(Cause::timeout, "the time ran out");
+  if (now() >= at_) return fail(Cause::timeout, "the time ran out");
   return {};
 }
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,21 @@ class Cancellation {
   std::shared_ptr<State> state_;
 };
 
+/// A clock that stands still while its task waits in a queue. Copies share it. Any thread may read it, and one at a
+/// time may pause it.
+class TaskClock {
+ public:
+  TaskClock();
+
+  void pause() const;
+  void resume() const;
+  [[nodiscard]] Clock::time_point now() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
 /// When a blocking call must give up: at a time, or on any of some cancellations. By default, never.
 class Deadline {
  public:
@@ -41,7 +57,11 @@ class Deadline {
   [[nodiscard]] Deadline within(Seconds duration) const;
   /// This deadline, or `cancellation` if that comes first.
   [[nodiscard]] Deadline or_when(Cancellation cancellation) const;
+  /// This deadline, and all that are made from it, going by `clock`.
+  [[nodiscard]] Deadline by(TaskClock clock) const;
 
+  /// The time by this deadline's clock. Measure with it what counts against a budget.
+  [[nodiscard]] Clock::time_point now() const { return clock_ ? clock_->now() : Clock::now(); }
   /// Never negative. Over a century where there is no time limit.
   [[nodiscard]] Seconds remaining() const;
   [[nodiscard]] bool cancelled() const;
@@ -58,6 +78,7 @@ class Deadline {
  private:
   Clock::time_point at_ = Clock::time_point::max();
   std::vector<Cancellation> cancellations_;
+  std::optional<TaskClock> clock_;
 };
 
 }  // namespace smith
