@@ -2,47 +2,128 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "schema/fields.h"
+#include "eval/task_result.h"
 
 namespace smith::eval {
 
-/// The summary.json of a grading. Ids are in the data's order.
+/// A share of tasks, from 0 to 1, with its 95% Wilson interval.
+struct Rate {
+  double value = 0;
+  double low = 0;
+  double high = 1;
+
+  static Rate of(int64_t count, int64_t total);
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("value", &Rate::value), schema::required("low", &Rate::low),
+                      schema::required("high", &Rate::high)};
+  }
+};
+
+/// Some measurements in brief. All are 0 where there is none.
+struct Spread {
+  double mean = 0;
+  double median = 0;
+  double p95 = 0;
+  double max = 0;
+
+  static Spread of(std::vector<double> values);
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("mean", &Spread::mean), schema::required("median", &Spread::median),
+                      schema::required("p95", &Spread::p95), schema::required("max", &Spread::max)};
+  }
+};
+
+/// The summary.json of a grading or an evaluation. Ids are in the data's order. Each task is in one of `passed_ids`,
+/// `failed_ids`, `error_ids` and `missing_ids`.
 struct Summary {
-  int format_version = 1;
+  int format_version = kFormatVersion;
   std::string benchmark;
   int64_t total = 0;
   int64_t passed = 0;
   std::vector<std::string> passed_ids;
   std::vector<std::string> failed_ids;
-  std::vector<std::string> error_ids;    ///< The sandbox failed, so nothing is known of the answer.
+  std::vector<std::string> error_ids;    ///< Something broke down, so nothing is known of the answer.
   std::vector<std::string> refused_ids;  ///< Those of the failed that used what the sandbox's config does not allow.
   int64_t total_input_tokens = 0;
   int64_t total_output_tokens = 0;
-  double total_time_seconds = 0;
+  double total_time_seconds = 0;  ///< An evaluation's is the sum of its tasks' own times.
   int64_t total_retries = 0;
   std::optional<double> cost_usd;
   std::map<std::string, std::string> reasons;  ///< For each failure and error.
 
+  Rate pass_rate;  ///< Of all but the missing: an error counts against it.
+  std::vector<std::string> tampering_ids;
+  std::vector<std::string> network_ids;  ///< Their tests need the network.
+
+  // The rest is an evaluation's alone.
+  std::string model;
+  Json settings;
+  std::vector<std::string> missing_ids;      ///< Still to do.
+  std::vector<int64_t> missing_shards;       ///< Those with a missing task or an error, if it was run in shards.
+  int64_t visible_passed = 0;                ///< Answers that passed the tests which the model could see.
+  std::vector<std::string> false_claim_ids;  ///< The agent said solved, and the grader said no.
+  std::vector<std::string> unclaimed_ids;    ///< Passed, though the agent did not say solved.
+  std::map<std::string, int64_t> stop_reasons;
+  int64_t total_requests = 0;
+  int64_t total_cached_tokens = 0;
+  double total_queue_seconds = 0;
+  double total_setup_seconds = 0;
+  double total_grade_seconds = 0;
+  Spread latency_seconds;  ///< Of requests. The four below are of graded tasks.
+  Spread task_seconds;
+  Spread task_steps;
+  Spread task_input_tokens;
+  Spread task_output_tokens;
+
   static constexpr auto fields() {
+    using schema::optional;
     using schema::required;
-    return std::tuple{required("format_version", &Summary::format_version),
-                      required("benchmark", &Summary::benchmark),
-                      required("total", &Summary::total),
-                      required("passed", &Summary::passed),
-                      required("passed_ids", &Summary::passed_ids),
-                      required("failed_ids", &Summary::failed_ids),
-                      required("error_ids", &Summary::error_ids),
-                      required("refused_ids", &Summary::refused_ids),
-                      required("total_input_tokens", &Summary::total_input_tokens),
-                      required("total_output_tokens", &Summary::total_output_tokens),
-                      required("total_time_seconds", &Summary::total_time_seconds),
-                      required("total_retries", &Summary::total_retries),
-                      schema::optional("cost_usd", &Summary::cost_usd),
-                      required("reasons", &Summary::reasons)};
+    using T = Summary;
+    return std::tuple{required("format_version", &T::format_version),
+                      required("benchmark", &T::benchmark),
+                      optional("model", &T::model),
+                      required("total", &T::total),
+                      required("passed", &T::passed),
+                      optional("pass_rate", &T::pass_rate),
+                      optional("visible_passed", &T::visible_passed),
+                      optional("stop_reasons", &T::stop_reasons),
+                      required("total_input_tokens", &T::total_input_tokens),
+                      required("total_output_tokens", &T::total_output_tokens),
+                      optional("total_cached_tokens", &T::total_cached_tokens),
+                      required("total_time_seconds", &T::total_time_seconds),
+                      optional("total_queue_seconds", &T::total_queue_seconds),
+                      optional("total_setup_seconds", &T::total_setup_seconds),
+                      optional("total_grade_seconds", &T::total_grade_seconds),
+                      optional("total_requests", &T::total_requests),
+                      required("total_retries", &T::total_retries),
+                      optional("cost_usd", &T::cost_usd),
+                      optional("latency_seconds", &T::latency_seconds),
+                      optional("task_seconds", &T::task_seconds),
+                      optional("task_steps", &T::task_steps),
+                      optional("task_input_tokens", &T::task_input_tokens),
+                      optional("task_output_tokens", &T::task_output_tokens),
+                      optional("settings", &T::settings),
+                      required("passed_ids", &T::passed_ids),
+                      required("failed_ids", &T::failed_ids),
+                      required("error_ids", &T::error_ids),
+                      optional("missing_ids", &T::missing_ids),
+                      optional("missing_shards", &T::missing_shards),
+                      required("refused_ids", &T::refused_ids),
+                      optional("false_claim_ids", &T::false_claim_ids),
+                      optional("unclaimed_ids", &T::unclaimed_ids),
+                      optional("tampering_ids", &T::tampering_ids),
+                      optional("network_ids", &T::network_ids),
+                      required("reasons", &T::reasons)};
   }
 };
+
+/// All that follows from the results alone. A grading needs to fill in only each one's id, status, reason and flags.
+Summary summarize(const std::string& benchmark, std::span<const TaskResult> results);
 
 }  // namespace smith::eval

@@ -1,0 +1,82 @@
+#include "eval/folder.h"
+
+#include <cctype>
+#include <set>
+
+#include "local/digest.h"
+
+namespace smith::eval {
+namespace {
+
+constexpr size_t kMaxStoredBytes = 256 << 20;
+constexpr size_t kLongestFolderName = 120;
+
+Result<> check_stored_version(const Json& json, const fs::path& path) {
+  const Json& version = member(json, "format_version");
+  if (!version.is_number() || version <= kFormatVersion) return {};
+  return fail(Cause::input, "{} has format_version {}, and this smith reads up to {}: use a newer one", path.string(),
+              to_text(version), kFormatVersion);
+}
+
+fs::path result_file(const fs::path& folder, const std::string& id) { return task_folder(folder, id) / "result.json"; }
+
+}  // namespace
+
+fs::path manifest_file(const fs::path& folder) { return folder / "evaluation.json"; }
+
+fs::path task_folder(const fs::path& folder, const std::string& id) {
+  std::string name = id.substr(0, kLongestFolderName);
+  for (char& letter : name)
+    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '_' && letter != '-') letter = '-';
+  if (name != id || name.empty()) name += "." + local::sha256_of_text(id).substr(0, 12);
+  return folder / "tasks" / name;
+}
+
+bool is_evaluation(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(manifest_file(folder), ignored);
+}
+
+Result<Manifest> read_manifest(const fs::path& folder) {
+  const fs::path path = manifest_file(folder);
+  const Json json = SMITH_TRY(read_json_file(path, kMaxStoredBytes));
+  SMITH_TRY(check_stored_version(json, path));
+  return schema::read<Manifest>(json).context(path.string());
+}
+
+Result<TaskResult> read_result(const fs::path& folder, const std::string& id) {
+  const fs::path path = result_file(folder, id);
+  const Json json = read_json_file(path, kMaxStoredBytes).value_or(Json());
+  SMITH_TRY(check_stored_version(json, path));
+  Result<TaskResult> result = schema::read<TaskResult>(json);
+  if (!result || result->id != id) return TaskResult{.id = id};
+  return result;
+}
+
+Result<> publish_result(const fs::path& folder, const TaskResult& result) {
+  return write_file(result_file(folder, result.id), to_pretty_text(schema::write(result)) + "\n");
+}
+
+Result<Evaluation> read_evaluation(const fs::path& folder) {
+  Manifest manifest = SMITH_TRY(read_manifest(folder));
+  std::vector<TaskResult> results;
+  for (const std::string& id : manifest.ids) {
+    TaskResult result = SMITH_TRY(read_result(folder, id));
+    results.push_back(std::move(result));
+  }
+  return Evaluation{folder, std::move(manifest), std::move(results)};
+}
+
+Summary summarize(const Evaluation& evaluation) {
+  const Manifest& manifest = evaluation.manifest;
+  Summary summary = summarize(manifest.benchmark, evaluation.results);
+  summary.model = manifest.model;
+  summary.settings = manifest.settings;
+  std::set<int64_t> shards;
+  for (size_t at = 0; manifest.shards > 1 && at < evaluation.results.size(); ++at)
+    if (!evaluation.results[at].graded()) shards.insert(static_cast<int64_t>(at) % manifest.shards);
+  summary.missing_shards.assign(shards.begin(), shards.end());
+  return summary;
+}
+
+}  // namespace smith::eval

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "eval/summary.h"
+
+/// An evaluation's folder: see docs/evaluations.md. Any number of processes may use one at once.
+///
+///     evaluation.json        the Manifest
+///     tasks/ID/result.json   a TaskResult
+///     tasks/ID/try-N/        a run's folder
+namespace smith::eval {
+
+/// What an evaluation measures.
+struct Manifest {
+  int format_version = kFormatVersion;
+  std::string benchmark;
+  std::string model;
+  Json settings;                 ///< All else that must stay the same: data, prompt, sampling, limits and sandbox.
+  std::vector<std::string> ids;  ///< It only grows, so a task's place, and with that its shard, never changes.
+  int64_t shards = 1;            ///< The N of the latest --shard I/N.
+
+  static constexpr auto fields() {
+    using schema::required;
+    return std::tuple{required("format_version", &Manifest::format_version),
+                      required("benchmark", &Manifest::benchmark),
+                      required("model", &Manifest::model),
+                      required("settings", &Manifest::settings),
+                      required("ids", &Manifest::ids),
+                      required("shards", &Manifest::shards).between(1, 1e6)};
+  }
+};
+
+/// A folder as it is now, with the work of all shards.
+struct Evaluation {
+  fs::path folder;
+  Manifest manifest;
+  std::vector<TaskResult> results;  ///< One for each of the manifest's ids, in their order.
+};
+
+fs::path manifest_file(const fs::path& folder);
+/// Whatever the id holds, this is a folder of its own below tasks/.
+fs::path task_folder(const fs::path& folder, const std::string& id);
+
+bool is_evaluation(const fs::path& folder);
+Result<Manifest> read_manifest(const fs::path& folder);
+
+/// The task's published result. With none, or with a file that a crash of the machine has damaged, it is unfinished.
+/// Only a newer format is an error.
+Result<TaskResult> read_result(const fs::path& folder, const std::string& id);
+Result<> publish_result(const fs::path& folder, const TaskResult& result);
+
+/// It only reads, so it may be called while shards are at work.
+Result<Evaluation> read_evaluation(const fs::path& folder);
+Summary summarize(const Evaluation& evaluation);
+
+}  // namespace smith::eval

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "contract/outcome.h"
+#include "schema/codec.h"
+
+namespace smith::eval {
+
+/// Of an evaluation's manifest, results and summary.
+inline constexpr int kFormatVersion = 1;
+
+enum class Status {
+  passed,
+  failed,
+  error,       ///< The model, the sandbox or the grader broke down, so nothing is known. The next run tries again.
+  unfinished,  ///< Not begun, or cut short. The next run goes on with it.
+};
+constexpr auto names_of(Status /*status*/) { return schema::names("passed", "failed", "error", "unfinished"); }
+
+/// What a task has consumed, over all its tries.
+struct Spending {
+  int64_t input_tokens = 0;
+  int64_t output_tokens = 0;
+  int64_t cached_tokens = 0;
+  std::optional<double> cost_usd;  ///< Empty where nothing was asked, or a price is unknown.
+  int64_t requests = 0;
+  int64_t retries = 0;                  ///< Requests that gave no reply.
+  std::vector<double> latency_seconds;  ///< Of each that gave one.
+  double seconds = 0;                   ///< On the budget's clock.
+
+  static constexpr auto fields() {
+    using schema::optional;
+    using T = Spending;
+    return std::tuple{optional("input_tokens", &T::input_tokens),
+                      optional("output_tokens", &T::output_tokens),
+                      optional("cached_tokens", &T::cached_tokens),
+                      optional("cost_usd", &T::cost_usd),
+                      optional("requests", &T::requests),
+                      optional("retries", &T::retries),
+                      optional("latency_seconds", &T::latency_seconds),
+                      optional("seconds", &T::seconds)};
+  }
+};
+
+/// The result.json of one task of an evaluation.
+struct TaskResult {
+  int format_version = kFormatVersion;
+  std::string id;
+  Status status = Status::unfinished;
+  std::string reason;                     ///< Why it has not passed.
+  std::optional<StopReason> stop_reason;  ///< Of its run. `solved` is the agent's claim of success.
+  bool verified = false;                  ///< The answer passed the tests that the model could see.
+  std::string solution;                   ///< What was graded: source text or a patch.
+  bool refused = false;                   ///< It failed on something that the sandbox's config does not allow.
+  std::vector<std::string> tampering;     ///< How the patch touches the test machinery.
+  bool needs_network = false;             ///< Its tests are known to, and so cannot pass in a jail.
+  int64_t steps = 0;
+  int64_t tries = 0;
+  std::string run;  ///< The latest try's run folder, relative to the evaluation's. Empty before the first.
+  Spending spent;
+  // These count against no budget, and cover only the process that finished the task.
+  double queue_seconds = 0;
+  double setup_seconds = 0;  ///< Pulling an image, and making the workspace.
+  double grade_seconds = 0;
+  std::string host;
+  Json details;  ///< The benchmark's own: for SWE-bench, the instance's entry of the official report.
+
+  [[nodiscard]] bool graded() const { return status == Status::passed || status == Status::failed; }
+
+  static constexpr auto fields() {
+    using schema::optional;
+    using schema::required;
+    using T = TaskResult;
+    return std::tuple{required("format_version", &T::format_version),
+                      required("task_id", &T::id),
+                      required("status", &T::status),
+                      optional("reason", &T::reason),
+                      optional("stop_reason", &T::stop_reason),
+                      optional("verified", &T::verified),
+                      optional("solution", &T::solution),
+                      optional("refused", &T::refused),
+                      optional("tampering", &T::tampering),
+                      optional("needs_network", &T::needs_network),
+                      optional("steps", &T::steps),
+                      optional("tries", &T::tries),
+                      optional("run", &T::run),
+                      optional("spent", &T::spent),
+                      optional("queue_seconds", &T::queue_seconds),
+                      optional("setup_seconds", &T::setup_seconds),
+                      optional("grade_seconds", &T::grade_seconds),
+                      optional("host", &T::host),
+                      optional("details", &T::details)};
+  }
+};
+
+}  // namespace smith::eval
