@@ -3,7 +3,7 @@
 #include <cctype>
 #include <set>
 
-#include "local/digest.h"
+#include "fetch/digest.h"
 
 namespace smith::eval {
 namespace {
@@ -28,7 +28,7 @@ fs::path task_folder(const fs::path& folder, const std::string& id) {
   std::string name = id.substr(0, kLongestFolderName);
   for (char& letter : name)
     if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '_' && letter != '-') letter = '-';
-  if (name != id || name.empty()) name += "." + local::sha256_of_text(id).substr(0, 12);
+  if (name != id || name.empty()) name += "." + fetch::sha256_of_text(id).substr(0, 12);
   return folder / "tasks" / name;
 }
 
