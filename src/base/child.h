@@ -21,6 +21,9 @@ struct Command {
   std::map<int, int> fds;                ///< Its descriptor, and ours to copy there. 0 to 2 default to /dev/null.
 };
 
+/// Pointers to `strings` and a null one, as `execve` takes them.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
 struct Exit {
   int code = 0;
   int signal = 0;  ///< If not 0, the signal that killed it.

@@ -10,17 +10,18 @@ SharedTree::SharedTree(SharedTree&&) noexcept = default;
 SharedTree& SharedTree::operator=(SharedTree&&) noexcept = default;
 SharedTree::~SharedTree() = default;
 
-Result<SharedTree> SharedTree::make_overlay(const fs::path& folder, const fs::path& lower, const Deadline& deadline) {
+Result<SharedTree> SharedTree::make_overlay(TreeFolder folder, const fs::path& lower, const Deadline& deadline) {
   SharedTree tree;
-  tree.path_ = folder / kTreeName;
+  tree.path_ = folder.path / kTreeName;
+  tree.lock_ = std::move(folder.lock);
   tree.box_ = SMITH_TRY(Box::spawn());
-  const Order order{.kind = Order::Kind::hold, .folder = folder.string(), .lower = lower.string()};
+  const Order order{.kind = Order::Kind::hold, .folder = folder.path.string(), .lower = lower.string()};
   SMITH_TRY(tree.box_->ask(order, {}, tree.namespaces_, deadline));
   return tree;
 }
 
-Result<SharedTree> SharedTree::make_empty(const fs::path& folder, const Deadline& deadline) {
-  return make_overlay(folder, {}, deadline);
+Result<SharedTree> SharedTree::make_empty(TreeFolder folder, const Deadline& deadline) {
+  return make_overlay(std::move(folder), {}, deadline);
 }
 
 Jail::Jail() = default;

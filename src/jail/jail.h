@@ -6,6 +6,7 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "jail/policy.h"
+#include "jail/tree_folder.h"
 
 namespace smith::jail {
 
@@ -17,9 +18,9 @@ class SharedTree {
   /// A copy-on-write view of `lower`, which only jails can see. It fails where the kernel refuses the mount or the
   /// namespaces: fall back to `make_empty` and a copy. `folder` is an empty folder that the tree takes over. Whatever
   /// is already in `folder`/upper, whiteouts too, is part of the view.
-  static Result<SharedTree> make_overlay(const fs::path& folder, const fs::path& lower, const Deadline& deadline);
+  static Result<SharedTree> make_overlay(TreeFolder folder, const fs::path& lower, const Deadline& deadline);
   /// An ordinary folder, which `smith` sees too.
-  static Result<SharedTree> make_empty(const fs::path& folder, const Deadline& deadline);
+  static Result<SharedTree> make_empty(TreeFolder folder, const Deadline& deadline);
 
   SharedTree(SharedTree&&) noexcept;
   SharedTree& operator=(SharedTree&&) noexcept;
@@ -34,6 +35,7 @@ class SharedTree {
   std::unique_ptr<Box> box_;
   std::vector<Fd> namespaces_;
   fs::path path_;
+  Fd lock_;  ///< Closed first: a network file system cannot remove a file that is open.
 };
 
 struct Launch {

@@ -11,6 +11,8 @@ namespace smith::jail {
 
 /// Where our helper programs appear in every jail.
 inline constexpr const char* kHelperPath = "/.smith";
+/// Where a repository appears in every jail.
+inline constexpr const char* kTestbed = "/testbed";
 
 enum class Access {
   read,           ///< A folder or file of the host, read-only.

@@ -5,20 +5,19 @@
 namespace smith::sandbox {
 namespace {
 
-constexpr const char* kRepository = "/testbed";
 constexpr const char* kScratch = "/tmp/agent";
 
 // The first is the current folder.
 std::vector<std::string> allowed_folders(const Setup& setup, const Surroundings& surroundings) {
   std::vector<std::string> folders =
-      setup.config.allowed_directories.value_or(std::vector<std::string>{kRepository, kScratch});
-  const std::string current = surroundings.workspace != nullptr ? kRepository : kScratch;
+      setup.config.allowed_directories.value_or(std::vector<std::string>{jail::kTestbed, kScratch});
+  const std::string current = surroundings.workspace != nullptr ? jail::kTestbed : kScratch;
   std::ranges::stable_partition(folders, [&](const std::string& folder) { return folder == current; });
   return folders;
 }
 
 jail::Mount mount_for(const std::string& folder, const Setup& setup, const Surroundings& surroundings) {
-  if (folder == kRepository && surroundings.workspace != nullptr) {
+  if (folder == jail::kTestbed && surroundings.workspace != nullptr) {
     return {jail::Access::write, surroundings.workspace->path(), folder};
   }
   // The host's folder shows only where the user named it. What lies at the default paths is not theirs to give.

@@ -6,6 +6,7 @@
 #include "workspace/jailed.h"
 #include "workspace/project.h"
 #include "workspace/transaction.h"
+#include "workspace/tree_folders.h"
 
 namespace smith::workspace {
 namespace {
@@ -25,13 +26,13 @@ Result<Versions> read_unchanged(const fs::path& root, const std::vector<diff::Ch
 }
 
 Result<Versions> patched(const Versions& before, const std::string& patch, const Deadline& deadline) {
-  const fs::path folder = SMITH_TRY(new_tree_folder());
-  const jail::SharedTree stage = SMITH_TRY(jail::SharedTree::make_empty(folder, deadline));
+  jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
+  const jail::SharedTree stage = SMITH_TRY(jail::SharedTree::make_empty(std::move(folder), deadline));
   for (const auto& [path, version] : before) SMITH_TRY(diff::write_version(stage.path(), path, version));
 
   jail::Launch differ{.policy = command_policy({}), .tree = &stage};
-  differ.policy.mounts.push_back({jail::Access::write, stage.path(), kTestbed});
-  SMITH_TRY(run_differ(std::move(differ), {"apply", kTestbed}, patch, deadline));
+  differ.policy.mounts.push_back({jail::Access::write, stage.path(), jail::kTestbed});
+  SMITH_TRY(run_differ(std::move(differ), {"apply", jail::kTestbed}, patch, deadline));
 
   std::error_code error;
   for (fs::recursive_directory_iterator entry(stage.path(), error), end; entry != end; entry.increment(error)) {

@@ -6,9 +6,6 @@
 
 namespace smith::workspace {
 
-/// Where the repository appears in every jail.
-inline constexpr const char* kTestbed = "/testbed";
-
 /// The system's folders, and the limits and system calls that compilers and test suites need.
 jail::Policy command_policy(const std::vector<std::string>& disabled_walls);
 

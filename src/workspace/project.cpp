@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/environment.h"
-#include "base/random.h"
 #include "workspace/copy.h"
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
 #include "workspace/outer_rules.h"
+#include "workspace/tree_folders.h"
 
 namespace smith::workspace {
 namespace {
@@ -29,8 +29,8 @@ std::string reason_to_copy(const Options& options, const Survey& survey) {
 Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& deadline) {
   options.root = SMITH_TRY(find_root(options.root));
   if (!find_program("git")) return fail(Cause::system, "work on a repository needs git, which is not on PATH");
-  const fs::path folder = SMITH_TRY(new_tree_folder());
-  jail::SharedTree store = SMITH_TRY(jail::SharedTree::make_empty(folder, deadline));
+  jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
+  jail::SharedTree store = SMITH_TRY(jail::SharedTree::make_empty(std::move(folder), deadline));
   std::unique_ptr<Project> project(new Project(std::move(options), std::move(store)));
 
   const Options& chosen = project->options_;
@@ -60,11 +60,12 @@ Result<> Project::save_git_facts() const {
 }
 
 Result<jail::SharedTree> Project::new_overlay(const Deadline& deadline) const {
-  const fs::path folder = SMITH_TRY(new_tree_folder());
-  const Result<> masked = write_mask(root(), survey_, folder / "upper");
+  jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
+  const fs::path path = folder.path;
+  const Result<> masked = write_mask(root(), survey_, path / "upper");
   Result<jail::SharedTree> tree =
-      masked ? jail::SharedTree::make_overlay(folder, root(), deadline) : fail(masked.error());
-  if (!tree) remove_tree(folder);
+      masked ? jail::SharedTree::make_overlay(std::move(folder), root(), deadline) : fail(masked.error());
+  if (!tree) remove_tree(path);
   return tree;
 }
 
@@ -80,8 +81,8 @@ Result<jail::SharedTree> Project::new_tree(const Deadline& deadline) {
   }
   std::error_code error;
   if (!fs::exists(base(), error)) SMITH_TRY(copy_surveyed(root(), survey_, base(), deadline));
-  const fs::path folder = SMITH_TRY(new_tree_folder());
-  return jail::SharedTree::make_empty(folder, deadline);
+  jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
+  return jail::SharedTree::make_empty(std::move(folder), deadline);
 }
 
 Result<fs::path> find_root(const fs::path& given) {
@@ -101,15 +102,6 @@ std::optional<fs::path> enclosing_work_tree(const fs::path& folder) {
     if (::lstat((at / ".git").c_str(), &git) == 0 && (git.st_uid == ::geteuid() || ::geteuid() == 0)) return at;
   }
   return std::nullopt;
-}
-
-Result<fs::path> new_tree_folder() {
-  const fs::path parent = cache_folder() / "workspaces";
-  SMITH_TRY(make_folders(parent));
-  std::error_code error;
-  const fs::path folder = fs::canonical(parent, error) / random_hex(6);
-  if (error || ::mkdir(folder.c_str(), 0700) != 0) return fail_errno("cannot make a folder in {}", parent.string());
-  return folder;
 }
 
 }  // namespace smith::workspace

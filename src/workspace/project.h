@@ -3,20 +3,11 @@
 #include <memory>
 
 #include "jail/jail.h"
+#include "workspace/options.h"
 #include "workspace/survey.h"
 #include "workspace/toolchains.h"
 
 namespace smith::workspace {
-
-/// What the user asked of a project's jails.
-struct Options {
-  fs::path root;
-  std::vector<std::string> hide;      ///< Globs of more files to keep from the model.
-  std::vector<std::string> reveal;    ///< Globs of files to show though they look like secrets.
-  std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
-  std::vector<std::string> disabled_walls;
-  std::string container;
-};
 
 /// The user's tree as it was found at the start, from which any number of workspaces are made. It never writes to the
 /// tree. One thread uses it and its workspaces, which it must outlive.
@@ -28,6 +19,13 @@ class Project {
   [[nodiscard]] const Survey& survey() const { return survey_; }
   /// Why workspaces are copies. Empty while they are copy-on-write views.
   [[nodiscard]] const std::string& why_copied() const { return why_copied_; }
+  /// What the user should know, such as a cache that is read-only. It is complete once a workspace has been made.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Adds to `Options::variables`, for the jails that start from now on.
+  void set_variables(const std::map<std::string, std::string>& variables) {
+    for (const auto& [name, value] : variables) options_.variables[name] = value;
+  }
 
  private:
   friend class Workspace;
@@ -47,6 +45,7 @@ class Project {
   Survey survey_;
   Toolchains toolchains_;
   std::string why_copied_;
+  std::vector<std::string> warnings_;
   bool has_overlay_ = false;  ///< All workspaces must be of one kind, so the first one decides.
 };
 
@@ -55,8 +54,5 @@ Result<fs::path> find_root(const fs::path& given);
 
 /// The top of the git work tree that `folder` lies in, if it lies in one. It runs no git.
 std::optional<fs::path> enclosing_work_tree(const fs::path& folder);
-
-/// A new, empty and private folder in our cache, for a `SharedTree` to take over.
-Result<fs::path> new_tree_folder();
 
 }  // namespace smith::workspace

@@ -5,15 +5,14 @@
 #include "schema/codec.h"
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
+#include "workspace/host_cache.h"
 #include "workspace/jailed.h"
 
 namespace smith::workspace {
 namespace {
 
 using jail::Access;
-
-constexpr const char* kHome = "/home/smith";
-constexpr size_t kMaxCommandLogBytes = 8 << 20;
+using jail::kTestbed;
 
 /// Shows a folder of the host, but not the user's tree where that lies in it, as /usr/src/app does in /usr.
 void show_around(const fs::path& folder, const fs::path& root, std::vector<jail::Mount>& mounts) {
@@ -118,10 +117,11 @@ Result<jail::Jail> Workspace::serve_tools(int socket, const Deadline& deadline) 
   return jail::Jail::start(tools, deadline);
 }
 
-Result<Ran> Workspace::run(const std::string& command, Seconds limit, const Deadline& deadline) const {
+Result<Ran> Workspace::run(const std::string& command, Seconds limit, const Deadline& deadline,
+                           size_t max_bytes) const {
   jail::Launch tools = tools_launch();
   tools.program.argv.emplace_back("--run");
-  Clip output(kMaxCommandLogBytes);
+  Clip output(max_bytes);
   const Result<Exit> exit = run_jailed(
       std::move(tools), command, [&](std::string_view bytes) { output.append(bytes); }, deadline.within(limit));
   if (exit) return Ran{*exit, output.text()};

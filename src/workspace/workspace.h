@@ -25,7 +25,10 @@ class Workspace {
   /// Starts `smith-tools` in a jail of its own, with the project's toolchains. It serves MCP on `socket`.
   [[nodiscard]] Result<jail::Jail> serve_tools(int socket, const Deadline& deadline) const;
   /// Runs a shell command in another such jail. It is no error if `limit` passes first.
-  [[nodiscard]] Result<Ran> run(const std::string& command, Seconds limit, const Deadline& deadline) const;
+  [[nodiscard]] Result<Ran> run(const std::string& command, Seconds limit, const Deadline& deadline,
+                                size_t max_bytes = 8 << 20) const;
+  /// Writes a file as a command would. In an image, one that is anywhere, /tmp too, lasts for later commands.
+  [[nodiscard]] Result<> put_file(const std::string& path, std::string_view bytes, const Deadline& deadline) const;
 
   /// How it differs from the project as that was at the start. Ignored files, caches, secrets, all that is git's own
   /// and the paths in `excluded` do not count. Under an overlay, each call also saves the originals of the changed

@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "base/child.h"
 #include "base/io.h"
 #include "jail/box/kernel_files.h"
 #include "jail/box/landlock.h"
@@ -52,13 +53,6 @@ Result<> place_descriptors(const Plan& plan, Fd& status) {
   return {};
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  for (const std::string& string : strings) pointers.push_back(const_cast<char*>(string.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Returns only if it fails.
 Result<> become_program(const Plan& plan, Fd& status) {
   if (plan.cgroup != nullptr) SMITH_TRY(plan.cgroup->join());
@@ -69,8 +63,8 @@ Result<> become_program(const Plan& plan, Fd& status) {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   SMITH_TRY(place_descriptors(plan, status));
   if (::chdir(plan.program.folder.c_str()) != 0) return fail_errno("cannot enter {}", plan.program.folder);
-  const std::vector<char*> argv = pointers_to(plan.program.argv);
-  const std::vector<char*> environment = pointers_to(plan.program.environment);
+  const std::vector<char*> argv = c_strings(plan.program.argv);
+  const std::vector<char*> environment = c_strings(plan.program.environment);
   const int64_t host_tasks = number_after(read_setting("/proc/loadavg"), "/");
 
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up privileges");

@@ -90,7 +90,7 @@ TEST_P(JailTest, ASocketFileInAShownFolderIsOutOfReach) {
 
 TEST_P(JailTest, JailsShareAnOverlayAndTheHostsTreeStaysAsItWas) {
   must(write_file(folder("odd,name:1/sub") / "a", "old\n"));
-  share(jail::SharedTree::make_overlay(folder("store"), folder("odd,name:1"), deadline_));
+  share(jail::SharedTree::make_overlay({folder("store")}, folder("odd,name:1"), deadline_));
   EXPECT_EQ(output_of("cat sub/a; rm -r sub; echo new > b"), "old\n");
   EXPECT_EQ(output_of("ls; cat b"), "b\nnew\n");
   tree_.reset();
@@ -99,7 +99,7 @@ TEST_P(JailTest, JailsShareAnOverlayAndTheHostsTreeStaysAsItWas) {
 }
 
 TEST_P(JailTest, WritesToAWorkspaceAreBounded) {
-  share(jail::SharedTree::make_empty(folder("store"), deadline_));
+  share(jail::SharedTree::make_empty({folder("store")}, deadline_));
   jail::Launch filler = launch("for n in $(seq 200); do head -c 1M /dev/zero > $n && sleep 0.02 || exit; done");
   filler.policy.resources.scratch_mb = 4;
   ignore(must(jail::Jail::start(filler, deadline_)).wait(deadline_));
