@@ -24,12 +24,32 @@ struct RunStarted {
   Json task;  ///< All that it takes to make the task again.
   Limits limits;
   Json sandbox;
+  Json settings;  ///< How to reach its model and its tools again. It holds no secret.
 
   static constexpr auto fields() {
     using T = RunStarted;
     return std::tuple{schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
-                      schema::optional("task", &T::task), schema::required("limits", &T::limits),
-                      schema::optional("sandbox", &T::sandbox)};
+                      schema::optional("task", &T::task),       schema::required("limits", &T::limits),
+                      schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings)};
+  }
+};
+
+/// Another process takes the run up. An earlier `RunFinished` no longer counts, and these members replace the earlier
+/// ones. A step that had not finished goes on under its number: its code runs again, if its reply had come.
+struct RunResumed {
+  static constexpr std::string_view kName = "run_resumed";
+  Limits limits;
+  Json sandbox;
+  Json settings;
+  Json sampling;  ///< Null, like `walls`, where `ProblemPosed` is yet to come.
+  Json walls;
+  std::string note;  ///< If not empty, the model finds it at the end of its last observation.
+
+  static constexpr auto fields() {
+    using T = RunResumed;
+    return std::tuple{schema::required("limits", &T::limits),     schema::optional("sandbox", &T::sandbox),
+                      schema::optional("settings", &T::settings), schema::optional("sampling", &T::sampling),
+                      schema::optional("walls", &T::walls),       schema::optional("note", &T::note)};
   }
 };
 
@@ -41,13 +61,16 @@ struct ProblemPosed {
   bool fresh_attempts = false;
   Json sampling;  ///< What the user chose.
   Json walls;
+  std::string base;  ///< A fingerprint of the tree that patches apply to, if there is one.
 
   static constexpr auto fields() {
     using T = ProblemPosed;
     return std::tuple{schema::required("system_prompt", &T::system_prompt),
                       schema::required("statement", &T::statement),
                       schema::required("fresh_attempts", &T::fresh_attempts),
-                      schema::optional("sampling", &T::sampling), schema::optional("walls", &T::walls)};
+                      schema::optional("sampling", &T::sampling),
+                      schema::optional("walls", &T::walls),
+                      schema::optional("base", &T::base)};
   }
 };
 
@@ -102,12 +125,14 @@ struct RequestFailed {
   double wait_seconds = 0;
   Usage usage;
   double seconds = 0;
+  std::string text;  ///< What had arrived of the reply. It is never run.
 
   static constexpr auto fields() {
     using T = RequestFailed;
     return std::tuple{schema::required("step", &T::step),     schema::required("error", &T::error),
                       schema::required("advice", &T::advice), schema::required("wait_seconds", &T::wait_seconds),
-                      schema::required("usage", &T::usage),   schema::required("seconds", &T::seconds)};
+                      schema::required("usage", &T::usage),   schema::required("seconds", &T::seconds),
+                      schema::optional("text", &T::text)};
   }
 };
 
@@ -174,6 +199,19 @@ struct CodeFinished {
   }
 };
 
+/// In place of `CodeFinished`: the run's deadline or an interruption came while the code ran.
+struct CodeCut {
+  static constexpr std::string_view kName = "code_cut";
+  int64_t step = 0;
+  std::string output;  ///< What it had printed.
+  double seconds = 0;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("step", &CodeCut::step), schema::required("output", &CodeCut::output),
+                      schema::required("seconds", &CodeCut::seconds)};
+  }
+};
+
 struct StepFinished {
   static constexpr std::string_view kName = "step_finished";
   int64_t step = 0;
@@ -229,10 +267,11 @@ struct RunFinished {
 
 namespace smith {
 
-using Event = std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent,
-                           event::ReplyReceived, event::RequestFailed, event::CodeStarted, event::ToolCalled,
-                           event::ToolReturned, event::PatchSaved, event::CodeFinished, event::StepFinished,
-                           event::HistoryShrunk, event::FreshAttempt, event::RunFinished>;
+using Event =
+    std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent, event::ReplyReceived,
+                 event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
+                 event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
+                 event::RunFinished, event::RunResumed, event::CodeCut>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {
@@ -243,6 +282,8 @@ class EventSink {
   virtual Result<> record(const Event& event) = 0;
   /// A piece of the reply that is arriving. It is only for show: `ReplyReceived` has the whole.
   virtual void stream(std::string_view /*text*/) {}
+  /// As a run is resumed, gets each event that it already has, before any new one.
+  virtual void recall(const Event& /*event*/) {}
 };
 
 }  // namespace smith

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <ctime>
 
 #include <fmt/chrono.h>
@@ -11,16 +14,48 @@
 namespace smith::journal {
 namespace {
 
-std::string line_of(const Event& event, const std::string& time) {
+std::string line_of(const Event& event, const std::string& time, double clock) {
   const auto [name, fields] =
       std::visit([](const auto& each) { return std::pair(each.kName, schema::write(each)); }, event);
   Json line = {{"type", name}, {"time", time}};
+  if (clock > 0) line["clock"] = std::round(clock * 1000) / 1000;
   if (std::holds_alternative<event::RunStarted>(event)) {
     line["format_version"] = kFormatVersion;
     line["smith_version"] = SMITH_VERSION;
   }
   line.update(fields);
   return to_text(line) + "\n";
+}
+
+struct flock whole_file_lock() {
+  struct flock lock{};
+  lock.l_type = F_WRLCK;
+  lock.l_whence = SEEK_SET;
+  return lock;
+}
+
+Result<uint64_t> end_of_last_line(int file, off_t size) {
+  std::array<char, 16384> block{};
+  for (off_t end = size; end > 0;) {
+    const off_t start = std::max<off_t>(0, end - std::ssize(block));
+    const ssize_t count = ::pread(file, block.data(), static_cast<size_t>(end - start), start);
+    if (count < 0) return fail_errno("cannot read");
+    const size_t at = std::string_view(block.data(), static_cast<size_t>(count)).find_last_of("\r\n");
+    if (at != std::string_view::npos) return static_cast<uint64_t>(start) + at + 1;
+    end = start;
+  }
+  return 0;
+}
+
+/// A packed or a wide file reads as a journal, but a line added to it would spoil it. With no whole line, only the
+/// start of our own first one is ours to replace.
+bool can_be_added_to(int file, bool has_whole_line) {
+  constexpr std::string_view kStart = R"({"type":"run_started")";
+  std::array<char, kStart.size()> bytes{};
+  const ssize_t count = ::pread(file, bytes.data(), bytes.size(), 0);
+  const std::string_view start(bytes.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
+  return has_whole_line ? !start.starts_with("\x1f\x8b") && start.find('\0') == std::string_view::npos
+                        : kStart.starts_with(start);
 }
 
 }  // namespace
@@ -31,24 +66,49 @@ std::string timestamp(std::chrono::system_clock::time_point time) {
 }
 
 Result<Writer> Writer::create(const fs::path& path, uint64_t max_bytes) {
-  Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
-  if (!file && errno == EEXIST)
-    return fail(Cause::input, "{} already holds a run; choose another folder", path.parent_path().string());
-  if (!file) return fail_errno("cannot create {}", path.string());
-  return Writer(path, std::move(file), max_bytes);
+  Result<Writer> writer = open(path, max_bytes);
+  if (writer ? writer->size_ == 0 : writer.error().cause != Cause::input) return writer;
+  return fail(Cause::input, "{} already holds a run; choose another folder, or go on with `smith resume`",
+              path.parent_path().string());
 }
 
-Result<> Writer::append(const Event& event, const std::string& time) {
+Result<Writer> Writer::open(const fs::path& path, uint64_t max_bytes) {
+  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666));
+  if (!file) return fail_errno("cannot write {}", path.string());
+  // Some network file systems have no locks, and a run can go without.
+  if (struct flock lock = whole_file_lock();
+      ::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
+    return fail(Cause::input, "the run in {} is still going, in another process", path.parent_path().string());
+  const off_t size = ::lseek(file.get(), 0, SEEK_END);
+  if (size < 0) return fail_errno("cannot read {}", path.string());
+  Writer writer(path, std::move(file), max_bytes);
+  writer.size_ = SMITH_TRY(end_of_last_line(writer.file_.get(), size).context(path.string()));
+  writer.torn_ = std::cmp_not_equal(writer.size_, size);
+  if (!can_be_added_to(writer.file_.get(), writer.size_ > 0))
+    return fail(Cause::input, "{} is not a run's journal in plain UTF-8", path.string());
+  return writer;
+}
+
+Result<> Writer::write(std::string_view line) {
+  if (size_ + line.size() > max_bytes_) return fail(Cause::system, "it has reached its size limit");
+  if (std::exchange(torn_, false) && ::ftruncate(file_.get(), static_cast<off_t>(size_)) != 0)
+    return fail_errno("cannot write");
+  SMITH_TRY(append_to(file_.get(), line));
+  size_ += line.size();
+  return {};
+}
+
+Result<> Writer::append(const Event& event, const std::string& time, double clock) {
   if (failure_) return fail(*failure_);
-  const std::string line = line_of(event, time);
-  Result<> written = fail(Cause::system, "it has reached its size limit");
-  if (line.size() <= room_) written = append_to(file_.get(), line);
-  if (written) {
-    room_ -= line.size();
-    return {};
-  }
-  failure_ = std::move(written).context("the journal " + path_.string()).error();
-  return fail(*failure_);
+  Result<> written = write(line_of(event, time, clock)).context("the journal " + path_.string());
+  if (!written) failure_ = written.error();
+  return written;
+}
+
+bool has_writer(const fs::path& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  struct flock lock = whole_file_lock();
+  return file && ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 }  // namespace smith::journal

@@ -42,6 +42,22 @@ class Task {
   /// and its unverified solution if it ends unsolved.
   virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
 
+  /// After `prepare`: a fingerprint of the tree that patches apply to, for the journal.
+  /// Empty for a task with no workspace.
+  virtual Result<std::string> base(const Deadline& /*deadline*/) { return std::string(); }
+
+  /// After `prepare`, as a run is resumed: an input error that says what changed, unless the tree is as it was when
+  /// `base()` gave `base`, which is not empty.
+  virtual Result<> check_base(const std::string& /*base*/, const Deadline& /*deadline*/) { return {}; }
+
+  /// After `pose`, as a run is resumed: makes the workspace's changes those of `patch`, which `patch()` once gave and
+  /// which may be empty. It is called many times, on a workspace that may hold other changes and whose jails are
+  /// running but idle. A patch that does not fit is an input error.
+  virtual Result<> restore(const std::string& patch, const Deadline& /*deadline*/) {
+    if (patch.empty()) return {};
+    return fail(Cause::input, "this task has no workspace for the run's patch");
+  }
+
   /// More members for the report, as an object. It is asked however the run ends, even if `prepare` failed. The
   /// strings of a member "warnings" are shown to the user and join the report's own.
   [[nodiscard]] virtual Json details() const { return Json::object(); }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "journal/journal.h"
+
+namespace smith::journal {
+
+/// A line of a journal.
+struct Entry {
+  Event event;
+  std::string time;  ///< See `timestamp`.
+  double clock = 0;  ///< Seconds of the time budget spent by then. It never falls, and stands still between processes.
+};
+
+/// A journal's events, in order. The first is a `RunStarted`; there are none if the writer was killed before that.
+///
+/// A last line with no newline is a killed or a living writer's, and is left out, as are unknown types and fields.
+/// A file that is missing, over `max_bytes` or of a newer version is an input error, and so is a bad line, which it
+/// names. A run has ended if it has a `RunFinished` with no `RunResumed` after it; if not, see `has_writer`.
+Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes = kMaxBytes);
+
+}  // namespace smith::journal
