@@ -5,9 +5,10 @@
 
 namespace smith::jail {
 
-Result<std::unique_ptr<Box>> Box::spawn() {
+Result<std::unique_ptr<Box>> Box::spawn(Command command) {
   SocketPair sockets = SMITH_TRY(make_socket_pair());
-  Command command{.argv = {(helper_folder() / "smith-box").string()}, .fds = {{3, sockets.theirs.get()}}};
+  command.argv.insert(command.argv.begin(), helper_folder() / "smith-box");
+  command.fds[3] = sockets.theirs.get();
   if (const auto folder = environment("TMPDIR")) command.environment.push_back("TMPDIR=" + *folder);
   Child process = SMITH_TRY(Child::spawn(command));
   return std::make_unique<Box>(std::move(process), std::move(sockets.ours));
@@ -15,7 +16,7 @@ Result<std::unique_ptr<Box>> Box::spawn() {
 
 Box::~Box() {
   socket_.reset();
-  ignore(process_.wait(Deadline::after(Seconds(120))));  // Removing a large tree takes a while.
+  if (process_) ignore(process_->wait(Deadline::after(Seconds(120))));  // Removing a large tree takes a while.
 }
 
 Result<Report> Box::ask(const Order& order, std::span<const int> fds, std::vector<Fd>& received,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "base/child.h"
 #include "jail/wire.h"
@@ -10,10 +11,11 @@ namespace smith::jail {
 /// A running `smith-box`, and the socket to it. Destruction waits until it has ended its jail and tidied up.
 class Box {
  public:
-  static Result<std::unique_ptr<Box>> spawn();
+  /// `command` has what to add to its arguments, variables and descriptors.
+  static Result<std::unique_ptr<Box>> spawn(Command command = {});
 
-  /// `process` is `smith-box`, or the container engine that runs it.
-  Box(Child process, Fd socket) : process_(std::move(process)), socket_(std::move(socket)) {}
+  /// `process` is `smith-box`, or the container engine that runs it. A template's fork has none: the template waits.
+  Box(std::optional<Child> process, Fd socket) : process_(std::move(process)), socket_(std::move(socket)) {}
   Box(const Box&) = delete;
   ~Box();
 
@@ -22,7 +24,7 @@ class Box {
   [[nodiscard]] int socket() const { return socket_.get(); }
 
  private:
-  Child process_;
+  std::optional<Child> process_;
   Fd socket_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "jail/box.h"
 #include "jail/container.h"
+#include "jail/template.h"
 
 namespace smith::jail {
 
@@ -30,6 +31,17 @@ Jail& Jail::operator=(Jail&&) noexcept = default;
 Jail::~Jail() = default;
 
 Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
+  if (!launch.container.empty()) {
+    return start_in(spawn_in_container(launch.container, launch.policy, deadline), launch, deadline);
+  }
+  if (launch.warm != nullptr) {
+    if (Result<Jail> forked = start_in(launch.warm->fork_box(deadline), launch, deadline)) return forked;
+    SMITH_TRY(deadline.check());
+  }
+  return start_in(Box::spawn(), launch, deadline);
+}
+
+Result<Jail> Jail::start_in(Result<std::unique_ptr<Box>> box, const Launch& launch, const Deadline& deadline) {
   Order order{.policy = launch.policy, .program = launch.program};
   std::vector<int> fds;
   for (const auto& [theirs, ours] : launch.fds) {
@@ -43,7 +55,7 @@ Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
   }
 
   Jail jail;
-  jail.box_ = SMITH_TRY(contained ? spawn_in_container(launch.container, launch.policy, deadline) : Box::spawn());
+  jail.box_ = SMITH_TRY(std::move(box));
   std::vector<Fd> none;
   Report started = SMITH_TRY(jail.box_->ask(order, fds, none, deadline).context("cannot start the sandbox"));
   jail.walls_ = std::move(started.walls);

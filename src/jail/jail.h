@@ -11,6 +11,7 @@
 namespace smith::jail {
 
 class Box;
+class Template;
 
 /// A folder that several jails work in. It is removed when its owner goes, even if `smith` is killed.
 class SharedTree {
@@ -44,6 +45,8 @@ struct Launch {
   std::map<int, int> fds;            ///< The program's descriptor, and ours to copy. 0 to 2 default to /dev/null.
   const SharedTree* tree = nullptr;  ///< It must outlive the jail.
   std::string container;             ///< "docker" or "podman" to put one around the jail. Not with an overlay tree.
+  /// If set, a template of `program`, to fork in its place. It must outlive the jail. If that fails, `program` is run.
+  Template* warm = nullptr;
 };
 
 /// A program behind the strongest walls that this host allows. It ends, with all that it started, when this object
@@ -75,6 +78,8 @@ class Jail {
 
  private:
   Jail();
+  static Result<Jail> start_in(Result<std::unique_ptr<Box>> box, const Launch& launch, const Deadline& deadline);
+
   std::unique_ptr<Box> box_;
   Walls walls_;
   Places places_;

@@ -23,21 +23,6 @@ struct Carrier {
 
 tl::unexpected<Error> hung_up() { return fail(Error{Cause::system, "the jail's launcher has gone", EPIPE}); }
 
-Result<> receive_descriptors(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
-  SMITH_TRY(deadline.wait(socket, POLLIN));
-  Carrier carrier;
-  if (::recvmsg(socket, &carrier.header, MSG_CMSG_CLOEXEC) <= 0) return hung_up();
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&carrier.header)) {
-    for (size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
-      int fd = -1;
-      std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
-      fds.emplace_back(fd);
-    }
-  }
-  if ((carrier.header.msg_flags & MSG_CTRUNC) != 0) return fail(Cause::system, "too many open files");
-  return {};
-}
-
 // Reads no further than `bytes`, so that the socket stays readable exactly while a message waits.
 Result<> receive_exactly(int socket, std::span<char> bytes, const Deadline& deadline) {
   while (!bytes.empty()) {
@@ -88,6 +73,21 @@ Result<> send_descriptors(int socket, std::span<const int> fds) {
     std::memcpy(CMSG_DATA(rights), fds.data(), fds.size_bytes());
   }
   if (::sendmsg(socket, &carrier.header, MSG_NOSIGNAL) != 1) return fail_errno("cannot reach the jail");
+  return {};
+}
+
+Result<> receive_descriptors(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
+  SMITH_TRY(deadline.wait(socket, POLLIN));
+  Carrier carrier;
+  if (::recvmsg(socket, &carrier.header, MSG_CMSG_CLOEXEC) <= 0) return hung_up();
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&carrier.header)) {
+    for (size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
+      int fd = -1;
+      std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
+      fds.emplace_back(fd);
+    }
+  }
+  if ((carrier.header.msg_flags & MSG_CTRUNC) != 0) return fail(Cause::system, "too many open files");
   return {};
 }
 

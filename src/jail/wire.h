@@ -13,6 +13,9 @@ namespace smith::jail {
 /// The subfolder that jails work in, of a folder that is held.
 inline constexpr const char* kTreeName = "tree";
 
+/// The first argument of a `smith-box` that is to become the template which the others name.
+inline constexpr const char* kTemplateFlag = "--template";
+
 struct Order {
   enum class Kind {
     run,           ///< Start `program` under `policy`.
@@ -68,5 +71,6 @@ Result<Report> receive_report(int socket, std::vector<Fd>& fds, const Deadline& 
 
 /// Sends one byte with `fds` attached.
 Result<> send_descriptors(int socket, std::span<const int> fds);
+Result<> receive_descriptors(int socket, std::vector<Fd>& fds, const Deadline& deadline);
 
 }  // namespace smith::jail

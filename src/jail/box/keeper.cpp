@@ -169,12 +169,13 @@ Result<> take_descriptors(Plan& plan, const Order& order, std::vector<Fd> fds) {
 
 }  // namespace
 
-Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds) {
+Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds, const Entry& entry) {
   if (order.program.argv.empty()) return fail(Cause::system, "no program was named");
   ::umask(022);
   ::setgroups(0, nullptr);  // Only root can, and only root's groups are a privilege that its user did not choose.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
   Plan plan{.policy = order.policy, .program = order.program, .walls = {.active = {"process", "limits", "seccomp"}}};
+  plan.entry = entry;
   const auto cgroup = try_wall(plan, "cgroup", [&] { return Cgroup::make(plan.policy); });
   plan.cgroup = cgroup ? cgroup->get() : nullptr;
   plan.landlock = try_wall(plan, "landlock", landlock_version).value_or(0);

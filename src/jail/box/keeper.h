@@ -1,11 +1,11 @@
 #pragma once
 
-#include "jail/wire.h"
+#include "jail/box/plan.h"
 
 namespace smith::jail {
 
 /// Carries out `Order::Kind::run`. It builds the jail in the strongest tier that the host allows, stays outside while
 /// the jail lives, and then removes what it made. `fds` came with the order.
-Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds);
+Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds, const Entry& entry = {});
 
 }  // namespace smith::jail

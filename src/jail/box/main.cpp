@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "jail/box/forks.h"
 #include "jail/box/holder.h"
 #include "jail/box/keeper.h"
 
@@ -36,6 +37,7 @@ Result<> serve(int control) {
 int main(int argc, char** argv) {
   using namespace smith::jail;
   std::signal(SIGPIPE, SIG_IGN);
+  if (argc > 2 && std::string_view(argv[1]) == kTemplateFlag) return become_template(argv + 2) ? 0 : 1;
   const smith::Fd control = control_socket(argc, argv);
   if (!control) {
     std::fputs("smith-box builds the sandbox for smith, and is not run by hand.\n", stderr);

@@ -19,10 +19,12 @@ std::string locate_in_variable(const Places& places, const std::string& variable
 }  // namespace
 
 std::vector<Mount> all_mounts(const Policy& policy) {
-  std::error_code error;
-  const fs::path helpers = fs::read_symlink("/proc/self/exe", error).parent_path();
-  std::vector<Mount> mounts{
-      {Access::read, helpers, kHelperPath}, {Access::scratch, "", "/tmp"}, {Access::scratch, "", "/dev/shm"}};
+  std::vector<Mount> mounts{{Access::scratch, "", "/tmp"}, {Access::scratch, "", "/dev/shm"}};
+  // A template's own file does not lie among the helpers, so its policy names them.
+  if (std::ranges::count(policy.mounts, kHelperPath, &Mount::target) == 0) {
+    std::error_code error;
+    mounts.insert(mounts.begin(), {Access::read, fs::read_symlink("/proc/self/exe", error).parent_path(), kHelperPath});
+  }
   for (const std::string& device : kDevices) mounts.push_back({Access::read, device, device});
   mounts.insert(mounts.end(), policy.mounts.begin(), policy.mounts.end());
   return mounts;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,14 @@
 
 namespace smith::jail {
 
+/// What a template's fork does behind every wall, in place of running the program. It must not return.
+using Entry = std::function<void(const Program&)>;
+
 /// Everything about one jail, once its tier is chosen. Paths are those that the jailed program will use.
 struct Plan {
   Policy policy;
   Program program;
+  Entry entry;            ///< Usually none.
   std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
   Walls walls;
   Places places;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 
 #include <csignal>
 
@@ -53,6 +54,24 @@ Result<> place_descriptors(const Plan& plan, Fd& status) {
   return {};
 }
 
+// Does by hand what `execve` would have done. Returns only if it fails.
+Result<> enter_in_place(const Plan& plan) {
+  // See `become_template`. In the other tier, Landlock and the filter guard the file.
+  struct statvfs mount{};
+  if (plan.has_namespaces() && ::statvfs("/proc/self/exe", &mount) == 0 && (mount.f_flag & ST_RDONLY) == 0) {
+    return fail(Cause::system, "the template's own file could be changed");
+  }
+  if (::prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) != 0) return fail_errno("cannot show the program to its watchdog");
+  unsigned first = 3;
+  for (const auto& [number, fd] : plan.fds) {
+    const auto kept = static_cast<unsigned>(number);
+    if (kept > first) ::close_range(first, kept - 1, 0);
+    first = std::max(first, kept + 1);
+  }
+  if (::close_range(first, ~0U, 0) == 0) plan.entry(plan.program);
+  ::_exit(127);
+}
+
 // Returns only if it fails.
 Result<> become_program(const Plan& plan, Fd& status) {
   if (plan.cgroup != nullptr) SMITH_TRY(plan.cgroup->join());
@@ -76,6 +95,7 @@ Result<> become_program(const Plan& plan, Fd& status) {
   const Fd listener = SMITH_TRY(apply_syscall_filter(plan));
   if (listener) SMITH_TRY(send(status.get(), Report{}, std::array{listener.get()}));
   SMITH_TRY(apply_limits(plan, host_tasks));
+  if (plan.entry) return enter_in_place(plan);
   ::execve(argv[0], argv.data(), environment.data());
   return fail_errno("cannot run {}", argv[0]);
 }

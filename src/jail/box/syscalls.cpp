@@ -3,14 +3,18 @@
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/netlink.h>
 #include <linux/sockios.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
+#include <map>
 #include <memory>
 
+#include "base/io.h"
 #include "base/text.h"
 #include "jail/box/landlock.h"
 
@@ -63,6 +67,17 @@ constexpr std::string_view kExtendedAttributes = "fremovexattr fsetxattr lremove
 // Memory that belongs to no process, which only a control group counts.
 constexpr std::string_view kSystemVMemory = "semctl semget semop semtimedop shmat shmctl shmdt shmget";
 
+// All that a filter depends on.
+struct Shape {
+  bool interpreter = true;
+  bool namespaces = true;
+  bool signals = true;
+  bool counted = false;  // A control group counts the memory that belongs to no process.
+  bool ask_init = false;
+
+  auto operator<=>(const Shape&) const = default;
+};
+
 class Filter {
  public:
   void add(uint32_t action, std::string_view names, std::initializer_list<scmp_arg_cmp> conditions = {}) {
@@ -79,11 +94,13 @@ class Filter {
     add(SCMP_ACT_ALLOW, names, conditions);
   }
 
-  Result<> load() {
+  Result<std::string> compile() {
     seccomp_attr_set(get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
-    errno = -(error_ != 0 ? error_ : seccomp_load(get()));
-    if (errno != 0) return fail_errno("cannot load the seccomp filter");
-    return {};
+    SocketPair pair = SMITH_TRY(make_socket_pair());
+    errno = -(error_ != 0 ? error_ : seccomp_export_bpf(get(), pair.theirs.get()));
+    if (errno != 0) return fail_errno("cannot compile the seccomp filter");
+    pair.theirs.reset();
+    return read_all(pair.ours.get(), BPF_MAXINSNS * sizeof(sock_filter), Deadline{});
   }
   [[nodiscard]] scmp_filter_ctx get() const { return context_.get(); }
 
@@ -97,39 +114,38 @@ scmp_arg_cmp argument_is(unsigned index, uint32_t value, uint32_t mask = ~0U) {
   return {index, SCMP_CMP_MASKED_EQ, mask, value};
 }
 
-void allow_processes(Filter& filter, const Plan& plan) {
+void allow_processes(Filter& filter, const Shape& shape) {
   constexpr uint32_t kNewNamespaces =
       CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
   const unsigned flags = seccomp_arch_native() == SCMP_ARCH_S390X ? 1 : 0;
   filter.allow("clone", {argument_is(flags, 0, kNewNamespaces)});
-  if (plan.has_namespaces()) {
+  if (shape.namespaces) {
     filter.allow(kAimedAtAProcess);
   } else {
     filter.allow(kAimedAtAProcess, {argument_is(0, 0)});
   }
-  // Where nothing confines signals, an interpreter does without them. Commands cannot, and the report says so.
-  if (plan.has_namespaces() || plan.landlock >= kLandlockSignals || !plan.is_interpreter()) filter.allow(kSignals);
+  if (shape.signals) filter.allow(kSignals);
 }
 
-void allow_sockets(Filter& filter, const Plan& plan) {
+void allow_sockets(Filter& filter, const Shape& shape) {
   // A datagram pair could be aimed at any socket file.
   constexpr uint32_t kTypeMask = 0xF;
   for (const uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET}) {
     filter.allow("socketpair", {argument_is(0, AF_UNIX), argument_is(1, type, kTypeMask)});
   }
-  if (!plan.has_namespaces()) return;
+  if (!shape.namespaces) return;
   for (const uint32_t family : {AF_INET, AF_INET6}) {
     for (const uint32_t protocol : {0U, 6U, 17U})
       filter.allow("socket", {argument_is(0, family), argument_is(2, protocol)});
   }
-  if (plan.is_interpreter()) return;
+  if (shape.interpreter) return;
   filter.allow("socketpair", {argument_is(0, AF_UNIX), argument_is(1, SOCK_DGRAM, kTypeMask)});
   filter.allow("socket", {argument_is(0, AF_UNIX)});
   filter.allow("socket", {argument_is(0, AF_NETLINK), argument_is(2, NETLINK_ROUTE)});
 }
 
 // Not TIOCSTI, which types into a terminal, nor F_SETOWN, which aims a signal.
-void allow_descriptor_controls(Filter& filter, const Plan& plan) {
+void allow_descriptor_controls(Filter& filter, const Shape& shape) {
   using Values = std::initializer_list<uint64_t>;
   for (const uint64_t request : Values{FIOCLEX, FIONBIO, FIONCLEX, FIONREAD, TCGETS, TIOCGPGRP, TIOCGWINSZ}) {
     filter.allow("ioctl", {argument_is(1, request)});
@@ -143,7 +159,7 @@ void allow_descriptor_controls(Filter& filter, const Plan& plan) {
               F_OFD_SETLK, F_OFD_SETLKW, F_GETPIPE_SZ, F_SETPIPE_SZ, F_ADD_SEALS, F_GET_SEALS}) {
     filter.allow("fcntl", {argument_is(1, command)});
   }
-  if (plan.is_interpreter() || !plan.has_namespaces()) return;
+  if (shape.interpreter || !shape.namespaces) return;
   for (const uint64_t request :
        Values{SIOCGIFADDR, SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFINDEX, SIOCGIFNAME, TCFLSH, TCSBRK, TCSETS, TCSETSF,
               TCSETSW, TIOCGPTN, TIOCGPTPEER, TIOCNOTTY, TIOCSCTTY, TIOCSPGRP, TIOCSPTLCK, TIOCSWINSZ}) {
@@ -151,50 +167,69 @@ void allow_descriptor_controls(Filter& filter, const Plan& plan) {
   }
 }
 
-void allow_file_attributes(Filter& filter, const Plan& plan, bool ask_init) {
-  if (plan.has_namespaces()) {
+void allow_file_attributes(Filter& filter, const Shape& shape) {
+  if (shape.namespaces) {
     for (const std::string_view names : {kModesAndTimes, kOwners, kExtendedAttributes}) filter.allow(names);
     filter.allow("futimesat utime utimes");
     return;
   }
-  if (ask_init) filter.add(SCMP_ACT_NOTIFY, kModesAndTimes);
+  if (shape.ask_init) filter.add(SCMP_ACT_NOTIFY, kModesAndTimes);
   filter.add(SCMP_ACT_ERRNO(0), kOwners);  // There is one user, so a change of owner has nothing to do.
   filter.add(SCMP_ACT_ERRNO(ENOTSUP), kExtendedAttributes);
 }
 
 // On ENOSYS a library falls back to an older call, whose arguments a filter can read.
-void hide_newer_calls(Filter& filter, const Plan& plan) {
+void hide_newer_calls(Filter& filter, const Shape& shape) {
   constexpr uint32_t kAbsent = SCMP_ACT_ERRNO(ENOSYS);
   filter.add(kAbsent, "clone3 openat2 io_uring_setup");
   const int first = seccomp_syscall_resolve_name("landlock_restrict_self") + 1;
   for (int number = first; first > 0 && number < first + 40; ++number) filter.add(kAbsent, number);
-  const bool counted = plan.cgroup != nullptr && !plan.is_interpreter();
-  filter.add(counted ? SCMP_ACT_ALLOW : kAbsent, "memfd_create");
-  if (counted && plan.has_namespaces()) filter.allow(kSystemVMemory);
+  filter.add(shape.counted ? SCMP_ACT_ALLOW : kAbsent, "memfd_create");
+  if (shape.counted && shape.namespaces) filter.allow(kSystemVMemory);
 }
 
-Result<Fd> load_filter(const Plan& plan, bool ask_init) {
+Result<std::string_view> compiled_filter(const Shape& shape) {
+  static std::map<Shape, std::string> compiled;
+  if (const auto found = compiled.find(shape); found != compiled.end()) return found->second;
   Filter filter;
   filter.allow(kAlways);
-  if (!plan.is_interpreter()) filter.allow(kForCommands);
-  if (plan.has_namespaces()) filter.allow(kInNamespaces);
-  allow_processes(filter, plan);
-  allow_sockets(filter, plan);
-  allow_descriptor_controls(filter, plan);
-  allow_file_attributes(filter, plan, ask_init);
-  hide_newer_calls(filter, plan);
-  SMITH_TRY(filter.load());
-  return Fd(ask_init ? seccomp_notify_fd(filter.get()) : -1);
+  if (!shape.interpreter) filter.allow(kForCommands);
+  if (shape.namespaces) filter.allow(kInNamespaces);
+  allow_processes(filter, shape);
+  allow_sockets(filter, shape);
+  allow_descriptor_controls(filter, shape);
+  allow_file_attributes(filter, shape);
+  hide_newer_calls(filter, shape);
+  std::string code = SMITH_TRY(filter.compile());
+  return compiled[shape] = std::move(code);
+}
+
+Result<Fd> load_filter(const Shape& shape) {
+  const std::string_view code = SMITH_TRY(compiled_filter(shape));
+  const sock_fprog program{static_cast<unsigned short>(code.size() / sizeof(sock_filter)),
+                           reinterpret_cast<sock_filter*>(const_cast<char*>(code.data()))};
+  const long listener =
+      ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, shape.ask_init ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
+  if (listener < 0) return fail_errno("cannot load the seccomp filter");
+  return Fd(shape.ask_init ? static_cast<int>(listener) : -1);
 }
 
 }  // namespace
 
 Result<Fd> apply_syscall_filter(const Plan& plan) {
+  // Where nothing confines signals, an interpreter does without them. Commands cannot, and the report says so.
+  Shape shape{.interpreter = plan.is_interpreter(),
+              .namespaces = plan.has_namespaces(),
+              .signals = plan.has_namespaces() || plan.landlock >= kLandlockSignals || !plan.is_interpreter(),
+              .counted = plan.cgroup != nullptr && !plan.is_interpreter(),
+              .ask_init = !plan.has_namespaces()};
+  Result<Fd> listener = load_filter(shape);
+  if (listener || !shape.ask_init) return listener;
   // A process can have one listener, and some hosts have already given it one. Then those calls are simply denied.
-  if (!plan.has_namespaces()) {
-    if (Result<Fd> listener = load_filter(plan, /*ask_init=*/true)) return listener;
-  }
-  return load_filter(plan, /*ask_init=*/false);
+  shape.ask_init = false;
+  return load_filter(shape);
 }
+
+void compile_interpreter_filter() { ignore(compiled_filter({})); }
 
 }  // namespace smith::jail
