@@ -1,6 +1,7 @@
 #include "agent/agent.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/budget.h"
 #include "agent/context_window.h"
@@ -33,17 +34,17 @@ class Loop {
   Loop(const Problem& problem, const Limits& limits, const Seams& seams, const Deadline& deadline)
       : problem_(problem), limits_(limits), seams_(seams), deadline_(deadline) {}
 
-  Result<Outcome> run() {
-    for (step_ = 1; step_ <= limits_.steps; ++step_) {
-      if (!strategy_.reason_to_restart().empty()) SMITH_TRY(start_afresh(strategy_.reason_to_restart()));
-      const Decision action = SMITH_TRY(ask());
+  Result<Outcome> run(std::span<const Event> past) {
+    Recalled recalled;
+    for (const Event& event : past) std::visit([&](const auto& each) { recall(each, recalled); }, event);
+    if (recalled.outcome) return *recalled.outcome;
+    for (; step_ <= limits_.steps; ++step_) {
+      const Decision action = SMITH_TRY(decide(std::exchange(recalled.action, std::nullopt)));
       if (!action) return unsolved(action.error());
       const Seen seen = SMITH_TRY(act(*action));
-      SMITH_TRY(observe(*action, seen));
-      if (seen.verdict && seen.verdict->accepted)
-        return Outcome{StopReason::solved, seen.verdict->verified, seen.verdict->answer};
-      replies_without_code_ = action->code.empty() ? replies_without_code_ + 1 : 0;
-      if (strategy_.stuck()) return unsolved({StopReason::stuck, why_stuck()});
+      weigh(*action, seen);
+      const std::string observation = SMITH_TRY(observe(*action, seen));
+      if (std::optional<Outcome> outcome = close_step(*action, seen, observation)) return std::move(*outcome);
     }
     return unsolved({StopReason::steps, fmt::format("step {} was the last allowed (--max-steps)", limits_.steps)});
   }
@@ -57,12 +58,77 @@ class Loop {
   struct Seen {
     Execution execution{.end = StepEnd::refused};
     std::optional<Verdict> verdict;
+
+    [[nodiscard]] bool accepted() const { return verdict && verdict->accepted; }
+    [[nodiscard]] std::string result_of(const Action& action) const {
+      const std::string result = paragraphs({execution.output, verdict ? verdict->feedback : ""});
+      return result.empty() && !accepted() && !action.code.empty() ? "(no output)" : result;
+    }
   };
 
   struct Exchange {
     Attempt attempt;
     bool ran_away = false;
   };
+
+  /// Where the events of a resumed run have got to.
+  struct Recalled {
+    event::RequestSent request;
+    bool in_flight = false;
+    std::optional<Action> action;  ///< Of a step that has its reply, and has not finished.
+    Seen seen;
+    std::optional<Outcome> outcome;
+
+    [[nodiscard]] ModelInfo model() const { return {request.model, request.api_url}; }
+  };
+
+  // Recalling an event changes the loop's state through the same calls as living it did. Decisions are not taken again,
+  // since the limits may be others now.
+
+  void recall(const event::RequestSent& sent, Recalled& past) {
+    charge_lost_request(past);
+    past = {.request = sent, .in_flight = true};
+  }
+  void recall(const event::ReplyReceived& reply, Recalled& past) {
+    past.in_flight = false;
+    const Usage usage = charge(past.model(), reply.usage);
+    past.action = read({{Reply{reply.text, reply.reasoning, reply.truncated}, usage}, reply.closed});
+  }
+  void recall(const event::RequestFailed& failed, Recalled& past) {
+    past.in_flight = false;
+    charge(past.model(), failed.usage);
+    if (failed.advice == Advice::correct) past.action = correction(failed.error);
+    if (failed.advice == Advice::shrink)
+      window_.overflowed(conversation_, past.model(), past.request.reserved.output_tokens);
+  }
+  static void recall(const event::CodeStarted& started, Recalled& past) {
+    past.action = Action{started.thought, started.code, started.repairs};
+  }
+  static void recall(const event::CodeFinished& ran, Recalled& past) {
+    past.seen.execution = {ran.end, ran.output, ran.answer};
+  }
+  void recall(const event::StepFinished& finished, Recalled& past) {
+    const Action action = past.action.value_or(Action{});
+    past.seen.verdict = finished.verdict;
+    weigh(action, past.seen);
+    past = {.outcome = close_step(action, past.seen, finished.observation)};
+    ++step_;
+  }
+  void recall(const event::HistoryShrunk& shrunk, Recalled& /*past*/) { conversation_.shrink_to(shrunk.bytes_after); }
+  void recall(const event::FreshAttempt& /*fresh*/, Recalled& /*past*/) { forget_attempt(); }
+  /// A run that is taken up after it was reported as stuck gets another step.
+  static void recall(const event::RunFinished& /*finished*/, Recalled& past) {
+    if (past.outcome && !past.outcome->solved()) past.outcome.reset();
+  }
+  void recall(const event::RunResumed& resumed, Recalled& past) {
+    charge_lost_request(past);
+    conversation_.remark(resumed.note);
+  }
+  static void recall(const auto& /*other*/, Recalled& /*past*/) {}
+
+  void charge_lost_request(Recalled& past) {
+    if (std::exchange(past.in_flight, false)) charge(past.model(), past.request.reserved);
+  }
 
   [[nodiscard]] Outcome unsolved(const Stop& stop) const { return {stop.reason, false, best_answer(), stop.message}; }
 
@@ -73,13 +139,25 @@ class Loop {
   }
 
   Result<> start_afresh(std::string reason) {
-    strategy_.begin_fresh_attempt();
+    forget_attempt();
     SMITH_TRY(seams_.events.record(event::FreshAttempt{strategy_.attempt(), std::move(reason)}));
-    conversation_ = Conversation(problem_);
     seams_.interpreter.reset();
     seams_.verifier.reset();
     return {};
   }
+
+  void forget_attempt() {
+    strategy_.begin_fresh_attempt();
+    conversation_ = Conversation(problem_);
+  }
+
+  Result<Decision> decide(std::optional<Action> recalled) {
+    if (recalled) return Decision(std::move(*recalled));
+    if (!strategy_.reason_to_restart().empty()) SMITH_TRY(start_afresh(strategy_.reason_to_restart()));
+    return ask();
+  }
+
+  static Action correction(const std::string& refusal) { return {.notes = {clip(refusal, 600)}}; }
 
   /// Makes requests until one gives a reply. Each passes through the budget and the journal.
   Result<Decision> ask() {
@@ -93,7 +171,7 @@ class Loop {
 
       SMITH_TRY(deadline_.check());
       const Failure& failure = exchange.attempt.reply.error();
-      if (failure.advice == Advice::correct) return Decision(Action{.notes = {clip(failure.error.message, 600)}});
+      if (failure.advice == Advice::correct) return Decision(correction(failure.error.message));
       if (auto stop = SMITH_TRY(recover(failure, model, *reserved))) return Decision(tl::unexpected(std::move(*stop)));
     }
   }
@@ -125,32 +203,39 @@ class Loop {
                     .temperature = strategy_.temperature(),
                     .deadline = deadline_};
     if (stops_at_fence()) request.stop = tuning::kClosingFence;
+    std::string arrived;
     request.on_text = [&](std::string_view text) {
+      arrived += text;
       seams_.events.stream(text);
       watch.append(text);
       return !watch.ran_away();
     };
     SMITH_TRY(
         seams_.events.record(event::RequestSent{step_, model.name, model.api_url, request.temperature, reserved}));
-    const Clock::time_point start = Clock::now();
+    const Clock::time_point start = deadline_.now();
     Attempt attempt = seams_.model.complete(request);
-    const double seconds = seconds_since(start);
-    const Usage usage = budget_.settle(attempt.usage, model.price);
-    window_.learn(conversation_, model, usage);
+    const double seconds = Seconds(deadline_.now() - start).count();
+    const Usage usage = charge(model, attempt.usage);
 
     if (const auto& reply = attempt.reply) {
       SMITH_TRY(seams_.events.record(event::ReplyReceived{step_, reply->text, reply->reasoning, reply->truncated,
                                                           watch.ran_away(), usage, seconds}));
     } else {
       const Failure& failure = reply.error();
-      SMITH_TRY(seams_.events.record(
-          event::RequestFailed{step_, failure.error.message, failure.advice, failure.wait.count(), usage, seconds}));
+      SMITH_TRY(seams_.events.record(event::RequestFailed{step_, failure.error.message, failure.advice,
+                                                          failure.wait.count(), usage, seconds, std::move(arrived)}));
     }
     if (usage.input_tokens > reserved.input_tokens || usage.output_tokens > reserved.output_tokens)
       SMITH_TRY(seams_.events.record(event::Warning{fmt::format(
           "the server took {} input and {} output tokens where at most {} and {} were due, so a ceiling may be passed",
           usage.input_tokens, usage.output_tokens, reserved.input_tokens, reserved.output_tokens)}));
     return Exchange{std::move(attempt), watch.ran_away()};
+  }
+
+  Usage charge(const ModelInfo& model, const Usage& reported) {
+    const Usage usage = budget_.settle(reported, model.price);
+    window_.learn(conversation_, model, usage);
+    return usage;
   }
 
   /// Work on a repository quotes code before acting on it, so only a task of one short answer may stop at a fence.
@@ -187,35 +272,49 @@ class Loop {
     Seen seen;
     if (action.code.empty()) return seen;
     SMITH_TRY(seams_.events.record(event::CodeStarted{step_, action.thought, action.code, action.notes}));
-    const Clock::time_point start = Clock::now();
-    seen.execution = SMITH_TRY(seams_.interpreter.run(action.code, deadline_));
+    const Clock::time_point start = deadline_.now();
+    Result<Execution> ran = seams_.interpreter.run(action.code, deadline_);
+    if (!ran && !deadline_.check())
+      ignore(seams_.events.record(
+          event::CodeCut{step_, seams_.interpreter.cut_output(), Seconds(deadline_.now() - start).count()}));
+    seen.execution = SMITH_TRY(std::move(ran));
     const auto& [end, output, answer] = seen.execution;
-    SMITH_TRY(seams_.events.record(event::CodeFinished{step_, end, output, answer, seconds_since(start)}));
+    SMITH_TRY(seams_.events.record(
+        event::CodeFinished{step_, end, output, answer, Seconds(deadline_.now() - start).count()}));
     seen.verdict = SMITH_TRY(seams_.verifier.review(action.code, seen.execution, deadline_));
-    if (seen.verdict && !seen.verdict->answer.empty() &&
-        (!best_ || seen.verdict->checks_passed >= best_->checks_passed))
-      best_ = seen.verdict;
     return seen;
   }
 
-  Result<> observe(const Action& action, const Seen& seen) {
-    const bool accepted = seen.verdict && seen.verdict->accepted;
-    std::string result = paragraphs({seen.execution.output, seen.verdict ? seen.verdict->feedback : ""});
+  void weigh(const Action& action, const Seen& seen) {
+    if (seen.verdict && !seen.verdict->answer.empty() &&
+        (!best_ || seen.verdict->checks_passed >= best_->checks_passed))
+      best_ = seen.verdict;
+    if (!seen.accepted())
+      strategy_.note(action.code, seen.result_of(action), seen.verdict, seen.execution.end != StepEnd::completed);
+  }
+
+  /// Words the observation, and records it. It changes no state, as a resumed run takes it from the journal.
+  [[nodiscard]] Result<std::string> observe(const Action& action, const Seen& seen) const {
     std::vector<std::string> notes = action.notes;
-    if (!accepted) {
-      if (result.empty() && !action.code.empty()) result = "(no output)";
-      strategy_.note(action.code, result, seen.verdict, seen.execution.end != StepEnd::completed);
-      if (strategy_.going_in_circles())
-        notes.emplace_back("You have done this before, with the same result. Try something different.");
-    }
-    std::string observation = paragraphs({result, join(notes, "\n")});
-    if (!accepted && is_tight(observation.size())) {
+    if (!seen.accepted() && strategy_.going_in_circles())
+      notes.emplace_back("You have done this before, with the same result. Try something different.");
+    std::string observation = paragraphs({seen.result_of(action), join(notes, "\n")});
+    if (!seen.accepted() && is_tight(observation.size())) {
       notes.push_back(what_is_left());
       observation = paragraphs({observation, notes.back()});
     }
     SMITH_TRY(seams_.events.record(event::StepFinished{step_, seen.verdict, std::move(notes), observation}));
+    return observation;
+  }
+
+  /// Gives the run's outcome, if this step ends it.
+  std::optional<Outcome> close_step(const Action& action, const Seen& seen, const std::string& observation) {
     conversation_.append(action.canonical(), "Observation:\n" + observation);
-    return {};
+    if (seen.verdict && seen.verdict->accepted)
+      return Outcome{StopReason::solved, seen.verdict->verified, seen.verdict->answer};
+    replies_without_code_ = action.code.empty() ? replies_without_code_ + 1 : 0;
+    if (strategy_.stuck()) return unsolved({StopReason::stuck, why_stuck()});
+    return std::nullopt;
   }
 
   /// Whether the model should be told to wind up, in an observation of so many bytes.
@@ -251,15 +350,16 @@ class Loop {
   ContextWindow window_;
   Pacing pacing_;
   std::optional<Verdict> best_;
-  int64_t step_ = 0;
+  int64_t step_ = 1;
   int replies_without_code_ = 0;  ///< In a row.
 };
 
 }  // namespace
 
-Outcome solve(const Problem& problem, const Limits& limits, const Seams& seams, const Deadline& deadline) {
+Outcome solve(const Problem& problem, const Limits& limits, const Seams& seams, const Deadline& deadline,
+              std::span<const Event> past) {
   Loop loop(problem, limits, seams, deadline);
-  Result<Outcome> outcome = loop.run();
+  Result<Outcome> outcome = loop.run(past);
   if (outcome) return std::move(*outcome);
   Outcome ended = outcome_of(outcome.error(), limits, deadline);
   ended.solution = loop.best_answer();

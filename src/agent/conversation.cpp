@@ -1,6 +1,7 @@
 #include "agent/conversation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/tuning.h"
 #include "base/clip.h"
@@ -27,6 +28,13 @@ void Conversation::append(std::string reply, std::string observation) {
   render();
 }
 
+void Conversation::remark(std::string_view line) {
+  if (steps_.empty() || steps_.back().observation.ends_with(line)) return;
+  steps_.back().observation += fmt::format("\n{}", line);
+  steps_.back().shown_bytes += line.size() + 1;
+  render();
+}
+
 bool Conversation::shrink_old() {
   if (steps_.size() <= tuning::kRecentSteps) return false;
   const auto old = std::span(steps_).first(steps_.size() - tuning::kRecentSteps);
@@ -39,6 +47,14 @@ bool Conversation::shrink() {
   if (shrink_old()) return true;
   if (steps_.size() > 1) return shorten(steps_.front(), tuning::kOldObservationBytes) || drop_oldest();
   return shorten(steps_.back(), std::max(steps_.back().shown_bytes * 2 / 3, tuning::kOldObservationBytes));
+}
+
+void Conversation::shrink_to(int64_t size) {
+  // The remark on dropped steps has a size, so the way there may pass below it.
+  Conversation exact = *this;
+  while (std::cmp_not_equal(exact.bytes(), size) && exact.shrink()) continue;
+  if (std::cmp_equal(exact.bytes(), size)) *this = std::move(exact);
+  while (std::cmp_greater(bytes(), size) && shrink()) continue;
 }
 
 bool Conversation::shorten(Step& step, size_t bytes) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "contract/model.h"
@@ -20,12 +22,16 @@ class Conversation {
   [[nodiscard]] size_t steps() const { return steps_.size(); }
 
   void append(std::string reply, std::string observation);
+  /// Adds a line to the last observation, if there is one.
+  void remark(std::string_view line);
 
   /// Shortens the oldest observation that is long, or else drops the oldest step. The latest steps stay whole. Gives
   /// false if there is nothing more to take.
   bool shrink_old();
   /// The same, and then as a last resort takes from the latest steps, down to the ends of one observation.
   bool shrink();
+  /// Repeats a shrinking that left so many bytes.
+  void shrink_to(int64_t size);
 
  private:
   struct Step {

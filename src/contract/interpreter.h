@@ -43,6 +43,8 @@ class Interpreter {
 
   /// Whatever the code does is an `Execution`. An error means that the sandbox failed or that `deadline` came.
   virtual Result<Execution> run(const std::string& code, const Deadline& deadline) = 0;
+  /// After a `run` that failed: what the code had printed by then.
+  [[nodiscard]] virtual std::string cut_output() const { return {}; }
   /// Forgets every variable and scratch file.
   virtual void reset() = 0;
 };

@@ -126,7 +126,9 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
                      fmt::format("Refused; nothing ran. Code may be {} MB at most.", kMaxCodeBytes >> 20)};
   }
   StepOutput output = new_output();
-  const Ending ending = SMITH_TRY(converse({"run", code}, output, deadline));
+  Result<Ending> conversed = converse({"run", code}, output, deadline);
+  if (!conversed) cut_output_ = output.finish("");
+  const Ending ending = SMITH_TRY(std::move(conversed));
   if (const std::optional<StepEnd> end = ending ? end_of(*ending) : std::nullopt) {
     const Frame& frame = *ending;
     checkpoint_.reset();

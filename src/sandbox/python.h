@@ -44,6 +44,7 @@ class Python : public Interpreter {
 
   /// A step that `deadline` cuts short is undone too.
   Result<Execution> run(const std::string& code, const Deadline& deadline) override;
+  [[nodiscard]] std::string cut_output() const override { return cut_output_; }
   void reset() override;
 
   /// Calls a function of our own Python helpers, under a step's time limit. It gets the runner's session and
@@ -72,6 +73,7 @@ class Python : public Interpreter {
   std::unique_ptr<Guest> guest_;
   std::optional<int> checkpoint_;  // Empty while the runner is still taking it.
   bool asked_to_exit_ = false;
+  std::string cut_output_;
 };
 
 /// One line for the user about each wall whose lack weakens the sandbox. Usually there is none.

@@ -39,7 +39,9 @@ struct World : Model, Interpreter, Verifier, EventSink {
   std::vector<Event> events;
   int resets = 0;
 
-  Outcome solve() { return agent::solve(problem, limits, {*this, *this, *this, *this}, deadline); }
+  Outcome solve(std::span<const Event> past = {}) {
+    return agent::solve(problem, limits, {*this, *this, *this, *this}, deadline, past);
+  }
 
   /// Plays replies in order, and then the last one again and again.
   Outcome play(const std::vector<std::string>& replies) {
