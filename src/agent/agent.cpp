@@ -88,6 +88,7 @@ class Loop {
   void recall(const event::RequestSent& sent, Recalled& past) {
     charge_lost_request(past);
     past = {.request = sent, .in_flight = true};
+    conversation_.open_reply(sent.opening);
   }
   void recall(const event::ReplyReceived& reply, Recalled& past) {
     past.in_flight = false;
@@ -179,8 +180,10 @@ class Loop {
   Result<tl::expected<Usage, Stop>> reserve(const ModelInfo& model) {
     const int64_t steps_left = limits_.steps - step_ + 1;
     const auto fit = [&](Conversation& conversation) {
+      conversation.open_reply(opening_for(model));
       const bool cheap = problem_.fresh_attempts && conversation.steps() == 0;
-      const int64_t cap = pacing_.output_cap(budget_.output_left(), steps_left, cheap);
+      const int64_t cap = conversation.opening().empty() ? pacing_.output_cap(budget_.output_left(), steps_left, cheap)
+                                                         : Pacing::cap_after_opening(budget_.output_left(), steps_left);
       return window_.fit(conversation, model, budget_, cap, steps_left);
     };
     const auto before = static_cast<int64_t>(conversation_.bytes());
@@ -191,8 +194,14 @@ class Loop {
       Conversation fresh(problem_);
       reserved = fit(fresh);
       if (reserved) SMITH_TRY(start_afresh("only a short conversation fits the budget"));
+      conversation_.open_reply(fresh.opening());
     }
     return reserved;
+  }
+
+  [[nodiscard]] std::string opening_for(const ModelInfo& model) const {
+    const std::vector<std::string>& openings = problem_.openings;
+    return model.takes_openings && !openings.empty() ? openings[static_cast<size_t>(step_ - 1) % openings.size()] : "";
   }
 
   Result<Exchange> send(const ModelInfo& model, const Usage& reserved) {
@@ -203,21 +212,24 @@ class Loop {
                     .temperature = strategy_.temperature(),
                     .deadline = deadline_};
     if (stops_at_fence()) request.stop = tuning::kClosingFence;
+    const std::string& opening = conversation_.opening();
     std::string arrived;
     request.on_text = [&](std::string_view text) {
+      if (arrived.empty() && !opening.empty()) seams_.events.stream(arrived = opening);
       arrived += text;
       seams_.events.stream(text);
       watch.append(text);
       return !watch.ran_away();
     };
-    SMITH_TRY(
-        seams_.events.record(event::RequestSent{step_, model.name, model.api_url, request.temperature, reserved}));
+    SMITH_TRY(seams_.events.record(
+        event::RequestSent{step_, model.name, model.api_url, request.temperature, reserved, opening}));
     const Clock::time_point start = deadline_.now();
     Attempt attempt = seams_.model.complete(request);
     const double seconds = Seconds(deadline_.now() - start).count();
     const Usage usage = charge(model, attempt.usage);
 
-    if (const auto& reply = attempt.reply) {
+    if (auto& reply = attempt.reply) {
+      reply->text.insert(0, opening);
       SMITH_TRY(seams_.events.record(event::ReplyReceived{step_, reply->text, reply->reasoning, reply->truncated,
                                                           watch.ran_away(), usage, seconds}));
     } else {
@@ -239,7 +251,9 @@ class Loop {
   }
 
   /// Work on a repository quotes code before acting on it, so only a task of one short answer may stop at a fence.
-  [[nodiscard]] bool stops_at_fence() const { return problem_.fresh_attempts && pacing_.stops_at_fence(); }
+  [[nodiscard]] bool stops_at_fence() const {
+    return !conversation_.opening().empty() || (problem_.fresh_attempts && pacing_.stops_at_fence());
+  }
 
   Action read(const Exchange& exchange) {
     const Reply& reply = *exchange.attempt.reply;

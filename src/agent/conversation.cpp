@@ -19,7 +19,13 @@ Conversation::Conversation(const Problem& problem)
 size_t Conversation::bytes() const {
   size_t total = 0;
   for (const Message& message : messages_) total += message.text.size();
-  return total;
+  return total - opening_.size();
+}
+
+void Conversation::open_reply(std::string opening) {
+  if (opening == opening_) return;
+  opening_ = std::move(opening);
+  render();
 }
 
 void Conversation::append(std::string reply, std::string observation) {
@@ -83,6 +89,7 @@ void Conversation::render() {
   if (dropped_ > 0)
     messages_[kOpeningMessages + 1].text +=
         fmt::format("\n({} earlier steps are no longer shown. What they did still stands.)", dropped_);
+  if (!opening_.empty()) messages_.push_back({Role::assistant, opening_});
 }
 
 }  // namespace smith::agent

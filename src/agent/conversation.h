@@ -18,9 +18,12 @@ class Conversation {
   explicit Conversation(const Problem& problem);
 
   [[nodiscard]] std::span<const Message> messages() const { return messages_; }
-  [[nodiscard]] size_t bytes() const;
+  [[nodiscard]] size_t bytes() const;  ///< Without the opening.
+  [[nodiscard]] const std::string& opening() const { return opening_; }
   [[nodiscard]] size_t steps() const { return steps_.size(); }
 
+  /// Ends the messages with the start of the next reply, or with none if it is empty.
+  void open_reply(std::string opening);
   void append(std::string reply, std::string observation);
   /// Adds a line to the last observation, if there is one.
   void remark(std::string_view line);
@@ -46,6 +49,7 @@ class Conversation {
 
   std::vector<Step> steps_;
   std::vector<Message> messages_;
+  std::string opening_;
   size_t dropped_ = 0;
 };
 

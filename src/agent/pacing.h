@@ -14,6 +14,8 @@ class Pacing {
  public:
   /// `cheap` is for the first step of a fresh attempt, where giving up on a long reply loses little.
   [[nodiscard]] int64_t output_cap(int64_t output_left, int64_t steps_left, bool cheap) const;
+  /// For a reply that we begin inside its code, which leaves the model no room to reason.
+  static int64_t cap_after_opening(int64_t output_left, int64_t steps_left);
   /// Whether to ask the server to stop at the first closing fence.
   [[nodiscard]] bool stops_at_fence() const { return rambled_ && !reasons_ && !stop_did_harm_; }
 

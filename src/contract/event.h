@@ -89,12 +89,13 @@ struct RequestSent {
   std::string api_url;
   std::optional<double> temperature;  ///< The loop's wish.
   Usage reserved;                     ///< The most that it can consume, and its charge if no answer is recorded.
+  std::string opening;                ///< The start of the reply, where we wrote it for the model.
 
   static constexpr auto fields() {
     using T = RequestSent;
-    return std::tuple{schema::required("step", &T::step), schema::required("model", &T::model),
-                      schema::required("api_url", &T::api_url), schema::optional("temperature", &T::temperature),
-                      schema::required("reserved", &T::reserved)};
+    return std::tuple{schema::required("step", &T::step),         schema::required("model", &T::model),
+                      schema::required("api_url", &T::api_url),   schema::optional("temperature", &T::temperature),
+                      schema::required("reserved", &T::reserved), schema::optional("opening", &T::opening)};
   }
 };
 

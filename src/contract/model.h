@@ -94,6 +94,8 @@ struct ModelInfo {
   std::string api_url;
   std::optional<int64_t> context_window;
   std::optional<Price> price;
+  /// It goes on from a last message that is the assistant's. Its reply is then only what follows.
+  bool takes_openings = false;
 };
 
 /// One task's access to a language model. One thread uses it.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "schema/fields.h"
 
@@ -30,6 +31,8 @@ struct Problem {
   std::string statement;
   /// Whether a repair that makes no progress gives way to a fresh attempt. It suits a task with no lasting state.
   bool fresh_attempts = false;
+  /// Ways to begin a reply, inside its one block of code. A model that takes openings gets each in turn.
+  std::vector<std::string> openings;
 };
 
 }  // namespace smith

@@ -13,6 +13,10 @@ constexpr Seconds kWaitForUsage{10};
 constexpr Seconds kWaitForEnd{0.1};
 constexpr int64_t kUsualPatience = 32;
 
+const Wire& wire_for(const Target& target) {
+  return target.takes_chatml ? kOllamaChatMlWire : wire_of(target.provider.api);
+}
+
 int64_t fewest_tokens(std::span<const Message> messages) {
   int64_t words = 0;
   for (const Message& message : messages) words += count_words(message.text);
@@ -55,7 +59,7 @@ Endpoint::Endpoint(Target target, Sampling sampling, Notice notice)
 ModelInfo Endpoint::info() const {
   const std::lock_guard lock(mutex_);
   return {target_.label, target_.api_url(), lessons_.context_window,
-          target_.tariff ? std::optional(target_.tariff->dearest()) : std::nullopt};
+          target_.tariff ? std::optional(target_.tariff->dearest()) : std::nullopt, target_.takes_chatml};
 }
 
 Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) const {
@@ -68,21 +72,22 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   // To some servers a cap of 0 means none.
   sent.cap =
       std::max<int64_t>(1, std::min(request.max_output_tokens, lessons.max_cap.value_or(request.max_output_tokens)));
-  Json body = wire_of(provider.api)
-                  .body(provider, {.model = target_.model,
-                                   .messages = request.messages,
-                                   .cap = sent.cap,
-                                   .temperature = sampling_.temperature ? sampling_.temperature : request.temperature,
-                                   .seed = sampling_.seed ? std::optional(*sampling_.seed + variation) : std::nullopt,
-                                   .stop = lessons.dropped.contains("stop") ? "" : request.stop,
-                                   .reasoning_effort = sampling_.reasoning_effort,
-                                   .context_window = target_.context_window});
+  Json body = wire_for(target_).body(
+      provider, {.model = target_.model,
+                 .messages = request.messages,
+                 .cap = sent.cap,
+                 .temperature = sampling_.temperature ? sampling_.temperature : request.temperature,
+                 .seed = sampling_.seed ? std::optional(*sampling_.seed + variation) : std::nullopt,
+                 .stop = lessons.dropped.contains("stop") ? "" : request.stop,
+                 .reasoning_effort = sampling_.reasoning_effort,
+                 .context_window = target_.context_window});
   body.merge_patch(provider.body);
   body.merge_patch(sampling_.extra_body);
   for (const std::string& field : lessons.dropped) body.erase(field);
   sent.has_stop = body.contains("stop") || member(body, "options").contains("stop");
 
-  static const std::set<std::string> essential{"model", "messages", "system", "stream", "options", "truncate", "shift"};
+  static const std::set<std::string> essential{"model",    "messages", "system", "stream", "options",
+                                               "truncate", "shift",    "prompt", "raw"};
   for (const auto& field : body.items()) {
     if (!essential.contains(field.key()) && field.key() != sent.cap_field) sent.optional_fields.push_back(field.key());
   }
@@ -90,7 +95,7 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
 }
 
 http::Request Endpoint::address(const Json& body, size_t key) const {
-  const Wire& wire = wire_of(target_.provider.api);
+  const Wire& wire = wire_for(target_);
   const std::string& query = target_.url.query;
   http::Request request{"POST", fmt::format("{}{}{}{}", target_.api_url(), wire.path, query.empty() ? "" : "?", query),
                         wire.headers(target_.keys.empty() ? "" : target_.keys[key].secret, body), to_text(body)};

@@ -18,6 +18,8 @@ struct Target {
   std::optional<Tariff> tariff;
   /// An Ollama of our own: it is free, so we may ask it to count a prompt again.
   bool is_own_server = false;
+  /// Its model is known to take ChatML, so we write the prompt ourselves, and can begin the reply.
+  bool takes_chatml = false;
 
   /// The base URL without its query, which may hold a secret.
   [[nodiscard]] std::string api_url() const { return url.origin + url.path; }

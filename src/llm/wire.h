@@ -70,6 +70,8 @@ struct Wire {
 extern const Wire kChatWire;
 extern const Wire kAnthropicWire;
 extern const Wire kOllamaWire;
+/// Ollama's too, for a model that is known to take ChatML. It leaves a last message of the assistant's open.
+extern const Wire kOllamaChatMlWire;
 const Wire& wire_of(Api api);
 
 /// The member `key`, where it is a believable count.

@@ -1,14 +1,13 @@
 // Ollama's own API: the only one of its three that can be told not to cut a long prompt.
 
+#include "base/text.h"
 #include "llm/wire.h"
 
 namespace smith::llm {
 namespace {
 
-Json ollama_body(const Provider& /*provider*/, const Call& call) {
-  Json body = {
-      {"model", call.model}, {"messages", Json::array()}, {"stream", true}, {"truncate", false}, {"shift", false}};
-  for (const Message& message : call.messages) body["messages"].push_back(schema::write(message));
+Json ollama_settings(const Call& call) {
+  Json body = {{"model", call.model}, {"stream", true}, {"truncate", false}, {"shift", false}};
   if (!call.reasoning_effort.empty()) {
     body["think"] = call.reasoning_effort == "none" ? Json(false) : Json(call.reasoning_effort);
   }
@@ -21,9 +20,32 @@ Json ollama_body(const Provider& /*provider*/, const Call& call) {
   return body;
 }
 
+Json ollama_body(const Provider& /*provider*/, const Call& call) {
+  Json body = ollama_settings(call);
+  Json& messages = body["messages"] = Json::array();
+  for (const Message& message : call.messages) messages.push_back(schema::write(message));
+  return body;
+}
+
+Json ollama_chatml_body(const Provider& /*provider*/, const Call& call) {
+  std::string prompt;
+  for (const Message& message : call.messages) {
+    // A message must not be able to end its own turn.
+    prompt += fmt::format("{}<|im_start|>{}\n{}", prompt.empty() ? "" : "<|im_end|>\n",
+                          names_of(message.role)[static_cast<size_t>(message.role)],
+                          replace_all(message.text, "<|im_", "< im_"));
+  }
+  if (call.messages.empty() || call.messages.back().role != Role::assistant)
+    prompt += "<|im_end|>\n<|im_start|>assistant\n";
+  Json body = ollama_settings(call);
+  body["raw"] = true;
+  body["prompt"] = std::move(prompt);
+  return body;
+}
+
 void take_ollama(const Json& message, Transcript& transcript) {
   const Json& said = member(message, "message");
-  transcript.text += string_member(said, "content");
+  transcript.text += string_member(said, "content") + string_member(message, "response");
   transcript.reasoning += string_member(said, "thinking");
   transcript.listed_tokens += std::ssize(items_member(message, "logprobs"));
   for (const Json& call : items_member(said, "tool_calls")) {
@@ -43,5 +65,6 @@ void take_ollama(const Json& message, Transcript& transcript) {
 }  // namespace
 
 const Wire kOllamaWire{"/api/chat", ollama_body, bearer_headers, take_ollama};
+const Wire kOllamaChatMlWire{"/api/generate", ollama_chatml_body, bearer_headers, take_ollama};
 
 }  // namespace smith::llm

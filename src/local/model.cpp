@@ -22,6 +22,7 @@ struct Stocked {
   fetch::Shelf shelf;
   std::string name;
   int64_t context_window = 0;
+  bool takes_chatml = false;
 };
 
 fetch::Shelf shelf_of(const Listed& model) { return fetch::Shelf("models/" + model.name); }
@@ -42,7 +43,7 @@ Result<Weights> download_listed(const Listed& model, const fs::path& folder, std
 
 Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
                              const Deadline& deadline) {
-  const Stocked stocked{shelf_of(model), model.name, model.context_window};
+  const Stocked stocked{shelf_of(model), model.name, model.context_window, true};
   const fetch::Shelf& shelf = stocked.shelf;
   if (is_imported(shelf)) return stocked;
   const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
@@ -153,7 +154,8 @@ Result<RunningModel> start_model(const Wish& wish, const Progress& progress, con
                 window.error().message, stocked.shelf.path().string());
   }
   if (!window) return fail(window.error());
-  return RunningModel{std::move(server), stocked.name, std::string(kServedName), *window, threads};
+  return RunningModel{std::move(server), stocked.name, std::string(kServedName),
+                      *window,           threads,      stocked.takes_chatml};
 }
 
 Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {

@@ -26,6 +26,7 @@ struct RunningModel {
   /// Each request must ask for these two, or the server loads the model again.
   int64_t context_window = 0;
   std::optional<int> threads;
+  bool takes_chatml = false;
 };
 
 /// Gets whatever is missing, starts a server and loads the model. Several processes may do so at once.

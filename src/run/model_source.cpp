@@ -64,7 +64,8 @@ Result<llm::Target> local_target(const local::RunningModel& running) {
                      .url = {.origin = url.origin, .host = url.host},
                      .context_window = running.context_window,
                      .tariff = llm::Tariff{},
-                     .is_own_server = true};
+                     .is_own_server = true,
+                     .takes_chatml = running.takes_chatml};
 }
 
 Json describe_sampling(const ModelOptions& options, const llm::Sampling& sampling) {

@@ -126,8 +126,10 @@ Problem mbpp_problem(const MbppTask& task, const std::string& manual) {
       task.tests.empty() ? task.description + "\n" + task.signature
                          : fmt::format(embedded::mbpp_task, fmt::arg("description", task.description),
                                        fmt::arg("signature", task.signature), fmt::arg("tests", join(tests, "\n")));
-  return {
-      .system_prompt = std::string(trim(system)), .statement = std::string(trim(statement)), .fresh_attempts = true};
+  return {.system_prompt = std::string(trim(system)),
+          .statement = std::string(trim(statement)),
+          .fresh_attempts = true,
+          .openings = {"```python\n" + task.signature}};
 }
 
 }  // namespace smith::tasks

@@ -54,6 +54,30 @@ TEST_F(Loop, KeepsTheBestCandidateAndWarnsBeforeTheLastStep) {
   EXPECT_THAT(heard(2), HasSubstr("Left: 1 step,"));
 }
 
+TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
+  model.takes_openings = true;
+  problem.openings = {"```python\nanswer ", "```python\n" + std::string(400, 'x')};
+  const Outcome outcome = play({"1", "y", "9"});
+  EXPECT_EQ(outcome.solution, "answer 9");
+  EXPECT_THAT(ran, ElementsAre("answer 1", std::string(400, 'x') + "y", "answer 9"));
+  EXPECT_THAT(message_counts(), ElementsAre(3, 5, 7));
+  EXPECT_EQ(sent[1].messages[2].text, block("answer 1"));
+  EXPECT_EQ(sent[0].stop, "\n```\n");
+  size_t request = 0;
+  for (const Event& event : events) {
+    const auto* each = std::get_if<event::RequestSent>(&event);
+    if (each == nullptr) continue;
+    EXPECT_EQ(each->opening, heard(request));
+    EXPECT_GE(each->reserved.input_tokens, input_of(sent[request++].messages));
+  }
+}
+
+TEST_F(Loop, SendsNoOpeningToAModelThatTakesNone) {
+  problem.openings = {"```python\nanswer "};
+  EXPECT_TRUE(play({block("answer 9")}).solved());
+  EXPECT_EQ(heard(0), "statement");
+}
+
 TEST_F(Loop, SendsNothingThatCostsMoreThanIsLeft) {
   model.price = Price{1e-3, 1e-3};
   limits.cost_usd = 0.01;
