@@ -1,0 +1,77 @@
+#include "tasks/swebench_check.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace smith::tasks {
+namespace {
+
+constexpr size_t kMaxListedFailures = 200;
+
+/// The official ids, each with what the log's own account of its failures says about it.
+std::vector<TestLog::Failure> explained(const std::vector<std::string>& ids, const TestLog& log) {
+  std::vector<TestLog::Failure> failures;
+  std::vector<std::string_view> functions;
+  for (const std::string& id : ids) {
+    if (failures.size() == kMaxListedFailures) break;
+    // Some runners name a failure twice: in full, and by its function alone.
+    const std::string_view function = swebench::function_of(id);
+    const auto twin = std::ranges::find(functions, function);
+    if (twin != functions.end() && (id == function || failures[static_cast<size_t>(twin - functions.begin())].name == function))
+      continue;
+    auto told = std::ranges::find(log.failures, id, &TestLog::Failure::name);
+    if (told == log.failures.end()) {
+      told = std::ranges::find_if(log.failures, [&](const TestLog::Failure& each) { return contains(each.name, function); });
+    }
+    failures.push_back({std::string(first_bytes(id, 300)), told == log.failures.end() ? "" : told->detail});
+    functions.push_back(function);
+  }
+  return failures;
+}
+
+}  // namespace
+
+std::vector<std::string> SwebenchCheck::judge_statuses(const swebench::Statuses& statuses, CheckResult& result) const {
+  if (tests_.has_lists()) {
+    std::vector<std::string> ids = swebench::short_of_success(tests_, swebench::tally(tests_, statuses));
+    result.passed = ids.empty();
+    result.ending = fmt::format("saw {} of its {} required tests fail or not run", ids.size(),
+                                tests_.fail_to_pass.size() + tests_.pass_to_pass.size());
+    return ids;
+  }
+  const swebench::Statuses& first = baseline_ ? *baseline_ : statuses;
+  swebench::Comparison comparison = swebench::compare_runs(tests_, first, statuses);
+  const auto count = [](const swebench::Statuses& run, auto is_such) {
+    return std::ranges::count_if(run.entries(), [&](const auto& entry) { return is_such(entry.second.status); });
+  };
+  const bool mends = count(first, swebench::is_failure) == 0 || comparison.fixed > 0;
+  result.passed = comparison.blocking.empty() && mends && count(statuses, swebench::is_pass) > 0;
+  if (result.passed) {
+    result.failed_before = std::move(comparison.still_failing);
+    return {};
+  }
+  std::vector<std::string> ids = std::move(comparison.blocking.empty() ? comparison.still_failing : comparison.blocking);
+  result.ending = ids.empty() ? "saw no failing test pass" : "saw tests fail or not run";
+  return ids;
+}
+
+CheckResult SwebenchCheck::judge(const workspace::Ran& ran, Seconds limit) {
+  const std::string_view output = swebench::test_output_of(ran.output);
+  CheckResult result{.log = read_test_log(output)};
+  Result<swebench::Statuses> statuses = swebench::read_statuses(tests_.parser, ran.output);
+  if (!ran.exit) statuses = fail(Cause::input, "it was stopped after {:.0f} s", limit.count());
+  if (statuses) {
+    result.log.failures = explained(judge_statuses(*statuses, result), result.log);
+    if (result.passed) result.ending = "saw the required tests pass";
+    for (const TestLog::Failure& failure : result.log.failures) {
+      if (baseline_ && swebench::is_failure(baseline_->of(failure.name))) result.failed_before.push_back(failure.name);
+    }
+  } else {
+    result.ending = "gave no verdict: " + statuses.error().message;
+  }
+  if (!baseline_) baseline_ = statuses ? std::move(*statuses) : swebench::Statuses();
+  return result;
+}
+
+}  // namespace smith::tasks
