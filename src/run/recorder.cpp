@@ -15,7 +15,6 @@
 namespace smith::run {
 namespace {
 
-constexpr const char* kJournalName = "journal.jsonl";
 constexpr const char* kReportName = "report.json";
 constexpr const char* kPatchName = "patch.diff";
 constexpr off_t kSpareRoomBytes = 256 << 10;
@@ -41,7 +40,7 @@ Result<> check_report_place(const Destination& destination) {
   const bool holds_run = !destination.folder.empty() && is_within(normal(destination.folder), normal(path));
   if (!path.has_filename() || holds_run || fs::is_directory(path, ignored))
     return fail(Cause::input, "{} is a folder; name a file", path.string());
-  if (path.filename() == kJournalName) return fail(Cause::input, "{} is a journal's name", path.string());
+  if (path.filename() == journal::kFileName) return fail(Cause::input, "{} is a journal's name", path.string());
   // A file is replaced by a rename, which needs its folder. A device or a pipe is written in place.
   const fs::path folder = fs::absolute(path, ignored).parent_path();
   const bool in_place = fs::is_other(path, ignored);
@@ -50,20 +49,23 @@ Result<> check_report_place(const Destination& destination) {
   return {};
 }
 
-Result<journal::Writer> start_journal(const fs::path& folder) {
+Result<journal::Writer> start_journal(const fs::path& folder, bool resumes) {
   SMITH_TRY(make_folders(folder));
-  return journal::Writer::create(folder / kJournalName);
+  const fs::path path = folder / journal::kFileName;
+  return resumes ? journal::Writer::open(path) : journal::Writer::create(path);
 }
 
 }  // namespace
 
-Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, EventSink& view) {
+Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, EventSink& view,
+                                bool resumes) {
   if (!destination.output.empty()) SMITH_TRY(blame_flag("--output", check_report_place(destination)));
   const bool named = !destination.folder.empty();
   const fs::path folder = named ? destination.folder : new_run_folder(task_id);
   std::error_code ignored;
   const bool made = !fs::exists(folder, ignored);
-  journal::Writer journal = SMITH_TRY(named ? blame_flag("--run-dir", start_journal(folder)) : start_journal(folder));
+  journal::Writer journal = SMITH_TRY(named && !resumes ? blame_flag("--run-dir", start_journal(folder, false))
+                                                        : start_journal(folder, resumes));
   if (!named) fs::permissions(folder, fs::perms::owner_all, ignored);  // It will quote the user's code.
   return Recorder({folder, destination.output}, made, std::move(journal), view);
 }
@@ -78,13 +80,53 @@ Recorder::Recorder(Destination destination, bool made_folder, journal::Writer jo
   if (spare_room_) ignore(::fallocate(spare_room_.get(), 0, 0, kSpareRoomBytes));
 }
 
+Result<std::optional<History>> Recorder::read_history() {
+  const std::vector<journal::Entry> entries = SMITH_TRY(journal::read(folder() / journal::kFileName));
+  if (entries.empty()) return std::nullopt;
+  History history = History::of(folder(), entries);
+  saved_patch_ = SMITH_TRY(history.patch(history.patch_file));
+  patches_ = history.patches;
+  spent_seconds_ = history.seconds;
+  has_begun_ = true;
+  for (const journal::Entry& entry : entries) {
+    report_.add(entry.event, entry.time);
+    view_->recall(entry.event);
+  }
+  return std::optional(std::move(history));
+}
+
+Result<> Recorder::resume(const event::RunResumed& resumed) {
+  SMITH_TRY(record(resumed));
+  std::error_code ignored;
+  for (const char* name : {kReportName, "report.html"}) fs::remove(folder() / name, ignored);
+  // A killed process may have written it, and not lived to say so.
+  return write_current_patch(saved_patch_);
+}
+
+void Recorder::start_clock(const Deadline& until) {
+  clock_source_ = until;
+  clock_started_ = until.now();
+}
+
+double Recorder::stop_clock() {
+  spent_seconds_ = clock();
+  clock_started_.reset();
+  return spent_seconds_;
+}
+
+double Recorder::clock() const {
+  return spent_seconds_ + (clock_started_ ? Seconds(clock_source_.now() - *clock_started_).count() : 0);
+}
+
 Result<> Recorder::record(const Event& event) {
-  const std::string time = journal::timestamp();
-  Result<> written = journal_.append(event, time);
-  // What has happened belongs in the report even so. What was only announced will now not be done.
   const bool announces = std::holds_alternative<event::RequestSent>(event) ||
                          std::holds_alternative<event::CodeStarted>(event) ||
                          std::holds_alternative<event::ToolCalled>(event);
+  if (Result<> admitted = admit_ ? admit_(event) : Result<>(); !admitted && announces) return admitted;
+  const std::string time = journal::timestamp();
+  Result<> written = journal_.append(event, time, clock());
+  if (written) has_begun_ = true;
+  // What has happened belongs in the report even so. What was only announced will now not be done.
   if (written || !announces) {
     report_.add(event, time);
     ignore(view_->record(event));
@@ -97,11 +139,16 @@ Result<> Recorder::save_patch(const std::string& patch) {
   const std::string file = fmt::format("patches/{}.diff", ++patches_);
   SMITH_TRY(make_folders(folder() / "patches"));
   SMITH_TRY(write_file(folder() / file, patch));
-  std::error_code ignored;
-  if (patch.empty()) fs::remove(folder() / kPatchName, ignored);
-  if (!patch.empty()) SMITH_TRY(write_file(folder() / kPatchName, patch));
+  SMITH_TRY(write_current_patch(patch));
   saved_patch_ = patch;
   return record(event::PatchSaved{file});
+}
+
+Result<> Recorder::write_current_patch(const std::string& patch) const {
+  if (!patch.empty()) return write_file(folder() / kPatchName, patch);
+  std::error_code ignored;
+  fs::remove(folder() / kPatchName, ignored);
+  return {};
 }
 
 std::optional<fs::path> Recorder::patch_file() const {
@@ -119,6 +166,11 @@ Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
   spare_room_.reset();
   if (const Result<> noted = record(finished); !noted && finished.outcome.error != noted.error().message)
     ignore(record(event::Warning{noted.error().message}));
+  return write_reports();
+}
+
+Result<fs::path> Recorder::write_reports() {
+  spare_room_.reset();
   const fs::path own = folder() / kReportName;
   const Result<> written = write_report(own);
   if (destination_.output.empty()) return written ? Result<fs::path>(own) : fail(written.error());
@@ -131,7 +183,7 @@ Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
 
 void Recorder::discard() {
   std::error_code ignored;
-  fs::remove(folder() / kJournalName, ignored);
+  fs::remove(folder() / journal::kFileName, ignored);
   if (made_folder_) fs::remove(folder(), ignored);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,7 @@
 #include "contract/event.h"
 #include "journal/journal.h"
 #include "report/report.h"
+#include "run/history.h"
 
 namespace smith::run {
 
@@ -21,7 +23,21 @@ struct Destination {
 class Recorder : public EventSink {
  public:
   /// Finds out now, before anything is spent, whether the destination can be written. `view` must outlive it.
-  static Result<Recorder> open(const Destination& destination, const std::string& task_id, EventSink& view);
+  static Result<Recorder> open(const Destination& destination, const std::string& task_id, EventSink& view,
+                               bool resumes = false);
+
+  /// Reads what the journal already has, if anything, and goes on from there. The report and the view get its events.
+  Result<std::optional<History>> read_history();
+  /// Records that the run goes on, and takes away the reports of its earlier end.
+  Result<> resume(const event::RunResumed& resumed);
+
+  /// See `RunOptions::admit`.
+  void admit_through(std::function<Result<>(const Event&)> admit) { admit_ = std::move(admit); }
+
+  /// The budget's clock, which goes by that of `until` while it runs.
+  void start_clock(const Deadline& until);
+  double stop_clock();
+  [[nodiscard]] double clock() const;
 
   Result<> record(const Event& event) override;
   void stream(std::string_view text) override { view_->stream(text); }
@@ -32,16 +48,22 @@ class Recorder : public EventSink {
   /// Records the last event and writes the report, even if the journal has failed. Gives the report's place.
   Result<fs::path> finish(const event::RunFinished& finished);
 
+  /// Writes the report of the events so far, and gives its place.
+  Result<fs::path> write_reports();
+
   /// Removes the traces of a run that never began.
   void discard();
 
   [[nodiscard]] const fs::path& folder() const { return destination_.folder; }
+  /// Whether the journal has its first line.
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
   /// Nothing if there are no changes.
   [[nodiscard]] std::optional<fs::path> patch_file() const;
 
  private:
   Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);
   Result<> write_report(const fs::path& path) const;
+  Result<> write_current_patch(const std::string& patch) const;
 
   Destination destination_;
   bool made_folder_;
@@ -51,6 +73,11 @@ class Recorder : public EventSink {
   Fd spare_room_;  ///< A nameless file, which holds disk space for the report.
   std::string saved_patch_;
   int patches_ = 0;
+  bool has_begun_ = false;
+  std::function<Result<>(const Event&)> admit_;
+  double spent_seconds_ = 0;  ///< Before `clock_started_`.
+  Deadline clock_source_;
+  std::optional<Clock::time_point> clock_started_;
 };
 
 }  // namespace smith::run

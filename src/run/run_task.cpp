@@ -4,7 +4,8 @@
 
 #include "agent/agent.h"
 #include "agent/budget.h"
-#include "sandbox/python.h"
+#include "run/rebuild.h"
+#include "run/stage.h"
 #include "schema/codec.h"
 
 namespace smith::run {
@@ -13,41 +14,20 @@ namespace {
 constexpr Seconds kInterpreterStartTime{120};
 constexpr Seconds kLastPatchTime{5};
 
-/// Puts every call and its reply in the journal, so that a step can be run again without its tools.
-class JournalledTools : public Toolbox {
- public:
-  JournalledTools(Toolbox& tools, EventSink& events) : tools_(tools), events_(events) {}
-
-  [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return tools_.signatures(); }
-
-  ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override {
-    if (const Result<> noted = events_.record(event::ToolCalled{name, arguments}); !noted)
-      return {"the run is ending: its journal cannot be written", true};
-    const Clock::time_point start = Clock::now();
-    ToolReply reply = tools_.call(name, arguments, deadline);
-    // A journal that has failed fails again at the step's end, which stops the run.
-    ignore(events_.record(event::ToolReturned{reply.text, reply.is_error, seconds_since(start)}));
-    return reply;
-  }
-
- private:
-  Toolbox& tools_;
-  EventSink& events_;
-};
-
 /// Saves the workspace's changes as part of each step.
 class PatchKeeper : public Interpreter {
  public:
-  PatchKeeper(Interpreter& python, Task& task, Recorder& recorder)
-      : python_(python), task_(task), recorder_(recorder) {}
+  PatchKeeper(Stage& stage, Recorder& recorder) : stage_(stage), recorder_(recorder) {}
 
   Result<Execution> run(const std::string& code, const Deadline& deadline) override {
     stale_ = true;
-    Execution execution = SMITH_TRY(python_.run(code, deadline));
+    Execution execution = SMITH_TRY(stage_.python().run(code, deadline));
+    stage_.tools().reuse({});
     SMITH_TRY(save(deadline));
     return execution;
   }
-  void reset() override { python_.reset(); }
+  [[nodiscard]] std::string cut_output() const override { return stage_.python().cut_output(); }
+  void reset() override { stage_.python().reset(); }
 
   /// The latest patch, with what a step that was cut short had done. Nothing for a task with no workspace.
   const std::optional<std::string>& last_patch(const Deadline& deadline) {
@@ -55,9 +35,8 @@ class PatchKeeper : public Interpreter {
     return patch_;
   }
 
- private:
   Result<> save(const Deadline& deadline) {
-    Result<std::optional<std::string>> patch = task_.patch(deadline);
+    Result<std::optional<std::string>> patch = stage_.task().patch(deadline);
     if (!patch) {
       SMITH_TRY(deadline.check());
       // The model can mend this, as by removing a huge file.
@@ -68,8 +47,8 @@ class PatchKeeper : public Interpreter {
     return patch_ ? recorder_.save_patch(*patch_) : Result<>();
   }
 
-  Interpreter& python_;
-  Task& task_;
+ private:
+  Stage& stage_;
   Recorder& recorder_;
   std::optional<std::string> patch_;
   bool stale_ = false;
@@ -86,94 +65,164 @@ Json setup_for_journal(const sandbox::Setup& setup) {
 /// The parts of one run, which end with it.
 class Assembly {
  public:
-  Assembly(Task& task, const Result<sandbox::Setup>& setup, const RunOptions& options, Recorder& recorder)
-      : task_(task), setup_(setup), options_(options), recorder_(recorder) {}
+  Assembly(Task& task, const Result<sandbox::Setup>& setup, const RunOptions& options, Recorder& recorder,
+           const Deadline& until)
+      : task_(task), setup_(setup), options_(options), recorder_(recorder), until_(until) {}
 
   /// Only bad input is an error.
-  Result<event::RunFinished> run(const Deadline& until) {
-    const Limits& limits = options_.limits;
-    if (const Result<> ready = assemble(until); !ready) {
+  Result<Outcome> begin() {
+    const TaskInfo info = task_.info();
+    Result<> ready = recorder_.record(
+        event::RunStarted{info.id, info.benchmark, info.definition, options_.limits, sandbox(), options_.settings});
+    if (ready) ready = assemble();
+    if (!ready) {
       if (ready.error().cause == Cause::input) return fail(ready.error());
-      Outcome outcome = agent::outcome_of(ready.error(), limits, until);
-      if (awaits_model_ && !until.cancelled()) outcome.stop_reason = StopReason::model_error;
-      return event::RunFinished{outcome};
+      Outcome outcome = ended_by(ready.error(), until_);
+      if (awaits_model_ && !until_.cancelled()) outcome.stop_reason = StopReason::model_error;
+      return outcome;
+    }
+    return pose_and_solve();
+  }
+
+  /// Nothing is recorded until all is as it was, and none of that counts against the budget.
+  Result<Outcome> resume(History history) {
+    SMITH_TRY(history.check_limits(options_.limits));
+    SMITH_TRY(assemble());
+    event::RunResumed resumed{options_.limits, sandbox(), options_.settings};
+    if (!history.posed) {
+      SMITH_TRY(recorder_.resume(resumed));
+      return pose_and_solve();
     }
 
-    const Clock::time_point start = Clock::now();
-    const Deadline deadline = until.within(agent::working_time(limits.seconds));
-    const Result<Problem> problem = pose(deadline);
-    if (!problem && problem.error().cause == Cause::input) return fail(problem.error());
-    if (!problem) return event::RunFinished{agent::outcome_of(problem.error(), limits, deadline), seconds_since(start)};
+    SMITH_TRY(stage_.tools().check_offered(history));
+    if (!history.posed->base.empty()) SMITH_TRY(task_.check_base(history.posed->base, until_));
+    Problem problem = SMITH_TRY(stage_.pose(until_.within(agent::working_time(options_.limits.seconds))));
+    problem.system_prompt = history.posed->system_prompt;
+    problem.statement = history.posed->statement;
+    problem.fresh_attempts = history.posed->fresh_attempts;
+    resumed.note = SMITH_TRY(rebuild(history, stage_, until_));
+    resumed.sampling = sampling_;
+    resumed.walls = schema::write(walls_);
+    SMITH_TRY(recorder_.resume(resumed));
 
-    PatchKeeper interpreter(*python_, task_, recorder_);
-    Outcome outcome = agent::solve(*problem, limits, {*model_, interpreter, task_.verifier(), recorder_}, deadline);
-    const Seconds spare((limits.seconds - seconds_since(start)) * 0.75);
-    const auto& patch = interpreter.last_patch(Deadline::after(std::min(spare, kLastPatchTime)));
-    if (patch && !outcome.solved()) outcome.solution = *patch;
-    return event::RunFinished{std::move(outcome), seconds_since(start)};
+    // A journal that fails here fails again in the loop, which stops the run.
+    if (!resumed.note.empty()) ignore(recorder_.record(event::Warning{resumed.note}));
+    ignore(warn_of_walls());
+    if (const Result<> saved = keeper_.save(until_); !saved) return ended_by(saved.error(), until_);
+    stage_.tools().reuse(std::move(history.unfinished_calls));
+    history.events.emplace_back(std::move(resumed));
+    return solve(problem, start_clock(), history.events);
   }
 
  private:
-  Result<> assemble(const Deadline& until) {
-    const TaskInfo info = task_.info();
-    const Json sandbox = setup_ ? setup_for_journal(*setup_) : Json::object();
-    SMITH_TRY(recorder_.record(event::RunStarted{info.id, info.benchmark, info.definition, options_.limits, sandbox}));
-    if (!setup_) return fail(setup_.error());
+  [[nodiscard]] Json sandbox() const { return setup_ ? setup_for_journal(*setup_) : Json::object(); }
 
+  [[nodiscard]] Outcome ended_by(const Error& error, const Deadline& deadline) const {
+    return agent::outcome_of(error, options_.limits, deadline);
+  }
+
+  Result<> assemble() {
+    if (!setup_) return fail(setup_.error());
     awaits_model_ = true;
     const ModelSource* models = SMITH_TRY(options_.models());
     awaits_model_ = false;
     model_ = models->new_model();
     sampling_ = models->sampling();
 
-    sandbox::Surroundings surroundings = SMITH_TRY(task_.prepare(*setup_, tools_, until));
-    SMITH_TRY(tools_.add(options_.servers, until));
-    surroundings.tools = &journalled_tools_;
-    python_.emplace(*setup_, std::move(surroundings));
-    walls_ = SMITH_TRY(python_->start(until.within(kInterpreterStartTime)));
+    SMITH_TRY(stage_.open(*setup_, options_.servers, until_));
+    if (options_.walls) walls_ = *options_.walls;
+    if (!options_.walls) walls_ = SMITH_TRY(stage_.python().start(until_.within(kInterpreterStartTime)));
+    return {};
+  }
+
+  Result<> warn_of_walls() {
+    if (options_.walls) return {};
     for (const std::string& warning : sandbox::warnings_about(walls_))
       SMITH_TRY(recorder_.record(event::Warning{warning}));
     return {};
   }
 
-  Result<Problem> pose(const Deadline& deadline) {
-    Problem problem = SMITH_TRY(task_.pose(tools_.manual(), deadline));
-    SMITH_TRY(recorder_.record(event::ProblemPosed{problem.system_prompt, problem.statement, problem.fresh_attempts,
-                                                   sampling_, schema::write(walls_)}));
-    return problem;
+  Deadline start_clock() {
+    const Seconds left = agent::working_time(options_.limits.seconds) - Seconds(recorder_.clock());
+    recorder_.start_clock(until_);
+    return until_.within(std::max(left, Seconds(0)));
+  }
+
+  Result<Outcome> pose_and_solve() {
+    Deadline deadline = until_;
+    const Result<Problem> problem = [&]() -> Result<Problem> {
+      SMITH_TRY(warn_of_walls());
+      std::string base = SMITH_TRY(task_.base(until_));
+      deadline = start_clock();
+      Problem posed = SMITH_TRY(stage_.pose(deadline));
+      SMITH_TRY(recorder_.record(event::ProblemPosed{posed.system_prompt, posed.statement, posed.fresh_attempts,
+                                                     sampling_, schema::write(walls_), std::move(base)}));
+      return posed;
+    }();
+    if (problem) return solve(*problem, deadline, {});
+    if (problem.error().cause == Cause::input) return fail(problem.error());
+    return ended_by(problem.error(), deadline);
+  }
+
+  Outcome solve(const Problem& problem, const Deadline& deadline, std::span<const Event> past) {
+    const Limits& limits = options_.limits;
+    Outcome outcome = agent::solve(problem, limits, {*model_, keeper_, task_.verifier(), recorder_}, deadline, past);
+    const Seconds spare((limits.seconds - recorder_.clock()) * 0.75);
+    const auto& patch = keeper_.last_patch(Deadline::after(std::min(spare, kLastPatchTime)));
+    if (patch && !outcome.solved()) outcome.solution = *patch;
+    return outcome;
   }
 
   Task& task_;
   const Result<sandbox::Setup>& setup_;
   const RunOptions& options_;
   Recorder& recorder_;
+  const Deadline& until_;
   bool awaits_model_ = false;
   std::unique_ptr<Model> model_;
   Json sampling_;
-  McpToolbox tools_;
-  JournalledTools journalled_tools_{tools_, recorder_};
-  std::optional<sandbox::Python> python_;
+  Stage stage_{task_, recorder_};
+  PatchKeeper keeper_{stage_, recorder_};
   jail::Walls walls_;
 };
+
+FinishedRun finished_run(event::RunFinished finished, Result<fs::path> report, const Recorder& recorder) {
+  return {std::move(finished.outcome), finished.seconds,    recorder.folder(), std::move(report), recorder.patch_file(),
+          std::move(finished.details), recorder.has_begun()};
+}
+
+Result<std::optional<History>> recall_run(const Task& task, Recorder& recorder) {
+  std::optional<History> history = SMITH_TRY(recorder.read_history());
+  const TaskInfo info = task.info();
+  if (!history || (history->started.task_id == info.id && history->started.benchmark == info.benchmark)) return history;
+  return fail(Cause::input, "{} holds a run of another task, {} ({})", recorder.folder().string(),
+              history->started.task_id, history->started.benchmark);
+}
 
 }  // namespace
 
 Result<FinishedRun> run_task(Task& task, const Result<sandbox::Setup>& setup, const RunOptions& options,
                              EventSink& view, const Deadline& until) {
   if (!setup && setup.error().cause == Cause::input) return fail(setup.error());
-  Recorder recorder = SMITH_TRY(Recorder::open(options.destination, task.info().id, view));
-  Assembly assembly(task, setup, options, recorder);
-  Result<event::RunFinished> finished = assembly.run(until);
-  if (!finished) {
-    recorder.discard();
-    return fail(finished.error());
+  Recorder recorder = SMITH_TRY(Recorder::open(options.destination, task.info().id, view, options.resume));
+  recorder.admit_through(options.admit);
+  std::optional<History> history;
+  if (options.resume) history = SMITH_TRY(recall_run(task, recorder));
+  if (history && history->finished && history->is_over(options.limits, options.settings))
+    return finished_run(std::move(*history->finished), recorder.write_reports(), recorder);
+
+  Assembly assembly(task, setup, options, recorder, until);
+  const bool is_new = !history;
+  Result<Outcome> outcome = is_new ? assembly.begin() : assembly.resume(std::move(*history));
+  if (!outcome) {
+    if (is_new) recorder.discard();
+    return fail(outcome.error());
   }
-  finished->details = task.details();
-  for (const Json& warning : member(finished->details, "warnings"))
+  event::RunFinished finished{std::move(*outcome), recorder.stop_clock(), task.details()};
+  for (const Json& warning : member(finished.details, "warnings"))
     if (warning.is_string()) ignore(recorder.record(event::Warning{warning.get<std::string>()}));
-  Result<fs::path> report = recorder.finish(*finished);
-  return FinishedRun{std::move(finished->outcome), finished->seconds, recorder.folder(), std::move(report),
-                     recorder.patch_file()};
+  Result<fs::path> report = recorder.finish(finished);
+  return finished_run(std::move(finished), std::move(report), recorder);
 }
 
 }  // namespace smith::run

@@ -39,7 +39,8 @@ struct FinishedRun {
   fs::path folder;
   Result<fs::path> report;  ///< The outcome stands even if it could not be written.
   std::optional<fs::path> patch;
-  Json details;  ///< See `Task::details`.
+  Json details;             ///< See `Task::details`.
+  bool has_journal = true;  ///< False if not even its first line could be written.
 };
 
 /// Assembles a task's model, tools, interpreter and verifier, runs the loop, and writes the report however that ends.

@@ -32,6 +32,9 @@ class Task {
   virtual Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
                                                 const Deadline& deadline) = 0;
 
+  /// How the interpreter is started, given the user's `setup`.
+  [[nodiscard]] virtual sandbox::Setup interpreter_setup(const sandbox::Setup& setup) const { return setup; }
+
   /// What the model is asked. The budget's clock is running: this is the place for a first run of the check.
   virtual Result<Problem> pose(const std::string& manual, const Deadline& deadline) = 0;
 

@@ -1,0 +1,81 @@
+#include "run/replay.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "run/likeness.h"
+#include "run/stage.h"
+
+namespace smith::run {
+namespace {
+
+class NoEvents : public EventSink {
+ public:
+  Result<> record(const Event& /*event*/) override { return {}; }
+};
+
+std::string verdict_text(const std::optional<Verdict>& verdict) {
+  if (!verdict) return "";
+  return fmt::format("{}\n{}",
+                     verdict->verified   ? "verified"
+                     : verdict->accepted ? "accepted"
+                                         : "rejected",
+                     verdict->feedback);
+}
+
+Result<std::vector<Difference>> replay_step(const History& history, const PastStep& step, Stage& stage,
+                                            const Deadline& deadline) {
+  const Execution execution = SMITH_TRY(stage.python().run(step.code, deadline));
+  const Result<std::optional<std::string>> patch = stage.task().patch(deadline);
+  const std::optional<Verdict> verdict = SMITH_TRY(stage.task().verifier().review(step.code, execution, deadline));
+
+  const Execution& before = step.execution;
+  std::vector<Difference> differences{
+      {"end", std::string(schema::name_of(before.end)), std::string(schema::name_of(execution.end))},
+      {"output", before.output, execution.output},
+      {"answer", before.answer.value_or(Answer{}).text, execution.answer.value_or(Answer{}).text},
+      {"verdict", verdict_text(step.verdict), verdict_text(verdict)}};
+  std::erase_if(differences, [](const Difference& each) { return alike(each.recorded, each.replayed); });
+  // A patch that cannot be made was not saved in the run either.
+  if (patch && *patch) {
+    std::string saved = SMITH_TRY(history.patch(step.patch_file));
+    if (saved != **patch) differences.push_back({"patch", std::move(saved), **patch});
+  }
+  return differences;
+}
+
+}  // namespace
+
+Result<> replay(const History& history, Task& task, const sandbox::Setup& setup,
+                const std::vector<OutsideServer>& servers, const ReplayWatcher& watcher, const Deadline& until) {
+  NoEvents no_events;
+  Stage stage(task, no_events);
+  SMITH_TRY(stage.open(setup, servers, until));
+  SMITH_TRY(stage.tools().check_offered(history));
+  if (history.posed && !history.posed->base.empty()) {
+    const Result<> same = task.check_base(history.posed->base, until);
+    if (!same && same.error().cause != Cause::input) return same;
+    if (!same) watcher.warn(same.error().message);
+  }
+  const Seconds allowed(std::max(history.started.limits.seconds, 120.0));
+  SMITH_TRY(stage.pose(until.within(allowed)));
+
+  int64_t attempt = 1;
+  std::optional<Difference> patches;
+  for (const PastStep& step : history.steps) {
+    if (std::exchange(attempt, step.attempt) != step.attempt) {
+      stage.python().reset();
+      task.verifier().reset();
+    }
+    std::vector<Difference> differences = SMITH_TRY(replay_step(history, step, stage, until.within(allowed)));
+    // Patches that have parted stay apart, which is no news about a later step.
+    if (!differences.empty() && differences.back().part == "patch") {
+      const std::optional<Difference> known = std::exchange(patches, differences.back());
+      if (known && known->recorded == patches->recorded && known->replayed == patches->replayed) differences.pop_back();
+    }
+    watcher.step(step, differences);
+  }
+  return {};
+}
+
+}  // namespace smith::run
