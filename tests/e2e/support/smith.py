@@ -27,6 +27,8 @@ class Smith:
         self.popen = popen
         # Built from nothing, so that no key of the developer's can be spent.
         self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(folder), "SMITH_HOME": str(folder / "smith")}
+        # A pull asks Docker for the image first, and the developer's must not be the one that answers.
+        self.env["DOCKER_HOST"] = f"unix://{folder}/no-docker"[:100]
 
     def start(self, *args, env=None, prefix=(), **popen):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
