@@ -99,4 +99,21 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
   return sifted;
 }
 
+Result<std::vector<std::string>> unignored_files(const Folders& folders) {
+  const PrivateGit git = SMITH_TRY(PrivateGit::make());
+  SMITH_TRY(git.put("info/exclude", std::string(kCaches) + rules_in(folders.store, kIgnoreRules) +
+                                        rules_in(folders.store, kOuterRules)));
+  std::vector<std::string> files;
+  for (std::vector<std::string> trees = {""}; !trees.empty();) {
+    const std::string tree = std::move(trees.back());
+    trees.pop_back();
+    const std::string listed = SMITH_TRY(git.run({"ls-files", "-oz", "--exclude-standard"}, "", folders.base / tree));
+    // Git lists a repository inside another as a folder.
+    for (const std::string_view path : split(listed, '\0')) {
+      if (!path.empty()) (path.ends_with('/') ? trees : files).push_back(tree + std::string(path));
+    }
+  }
+  return files;
+}
+
 }  // namespace smith::workspace::diff

@@ -13,4 +13,7 @@ struct Sifted {
 /// old one is ignored by the rules at the start too, unless it was tracked.
 Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request);
 
+/// The files and links of the base that no rule ignores, in any order.
+Result<std::vector<std::string>> unignored_files(const Folders& folders);
+
 }  // namespace smith::workspace::diff

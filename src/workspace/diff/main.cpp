@@ -1,5 +1,6 @@
 // smith-diff changes VIEW STORE BASE [UPPER]   reads a `Request`; writes `Changes` as a line of JSON, then the patch
 // smith-diff edits VIEW STORE BASE             reads a `Request`; writes the user's edits, an encoded path a line
+// smith-diff revert, revert-code or base       with the arguments of `changes`: see revert.h and base_print.h
 // smith-diff apply VIEW [STORE]                reads a patch
 //
 // Runs inside a jail that none of the model's programs share. It exits with 2 for a patch that does not apply.
@@ -8,10 +9,12 @@
 
 #include "base/io.h"
 #include "schema/codec.h"
+#include "workspace/diff/base_print.h"
 #include "workspace/diff/candidates.h"
 #include "workspace/diff/ignored.h"
 #include "workspace/diff/originals.h"
 #include "workspace/diff/patch.h"
+#include "workspace/diff/revert.h"
 
 namespace smith::workspace::diff {
 namespace {
@@ -19,16 +22,20 @@ namespace {
 Result<> run_helper(std::vector<std::string> arguments) {
   arguments.resize(5);
   const Folders folders{arguments[1], arguments[2], arguments[3], arguments[4]};
-  const bool applies = arguments[0] == "apply";
-  if (!applies && arguments[0] != "changes" && arguments[0] != "edits")
-    return fail(Cause::system, "only smith starts this program");
+  const std::string& verb = arguments[0];
+  if (folders.view.empty()) return fail(Cause::system, "only smith starts this program");
   const std::string input = SMITH_TRY(read_all(STDIN_FILENO, 256 << 20, Deadline{}));
-  if (applies) {
+  if (verb == "apply") {
     if (!folders.store.empty()) SMITH_TRY(restore_originals(folders.store, folders.view));
     return apply_patch(folders.view, input);
   }
   const Request request = SMITH_TRY(schema::parse<Request>(input));
-  if (arguments[0] == "edits") {
+  if (verb == "revert") return revert_all(folders, request);
+  if (verb == "revert-code" || verb == "base") {
+    const std::string lines = SMITH_TRY(verb == "base" ? print_base(folders, request) : revert_code(folders, request));
+    return write_all(STDOUT_FILENO, lines, Deadline{});
+  }
+  if (verb == "edits") {
     const Sifted edits = SMITH_TRY(sift_ignored(find_edits(folders, request), folders, request));
     std::string lines;
     for (const std::string& path : edits.kept) lines += encode_path(path) + "\n";

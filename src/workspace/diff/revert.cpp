@@ -1,0 +1,66 @@
+#include "workspace/diff/revert.h"
+
+#include "workspace/diff/candidates.h"
+#include "workspace/diff/inline_tests.h"
+#include "workspace/diff/originals.h"
+#include "workspace/diff/patch.h"
+#include "workspace/diff/undone.h"
+
+namespace smith::workspace::diff {
+namespace {
+
+Result<std::vector<Change>> read_changes(const Folders& folders, const Request& request) {
+  const Changes changes = SMITH_TRY(find_changes(folders, request));
+  std::vector<Change> found;
+  for (const ChangedFile& file : changes.files) {
+    const std::string path = decode_path(file.path);
+    Original original = SMITH_TRY(find_original(folders, request, path));
+    Version now = SMITH_TRY(read_version(folders.view, path, kMaxFileBytes));
+    found.push_back({path, std::move(original.version), std::move(now)});
+  }
+  return found;
+}
+
+/// All removals come first, since a folder may have taken the place of a file.
+Result<> write_back(const Folders& folders, const std::vector<Change>& changes) {
+  for (const Change& change : changes) {
+    if (change.before.kind != Kind::absent) continue;
+    SMITH_TRY(write_version(folders.view, change.path, {}));
+    std::error_code error;
+    for (fs::path at = fs::path(change.path).parent_path(); !at.empty(); at = at.parent_path()) {
+      if (fs::is_directory(folders.base / at, error) || ::rmdir((folders.view / at).c_str()) != 0) break;
+    }
+  }
+  for (const Change& change : changes) {
+    if (change.before.kind != Kind::absent) SMITH_TRY(write_version(folders.view, change.path, change.before));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> revert_all(const Folders& folders, const Request& request) {
+  const std::vector<Change> changes = SMITH_TRY(read_changes(folders, request));
+  return write_back(folders, changes);
+}
+
+Result<std::string> revert_code(const Folders& folders, const Request& request) {
+  std::vector<Change> changes = SMITH_TRY(read_changes(folders, request));
+  std::string lines;
+  for (Change& change : changes) {
+    std::string_view marks = "C";
+    if (change.path.ends_with(".rs") && change.before.kind == Kind::file && change.after.kind == Kind::file) {
+      const RustParts old = split_rust_tests(change.before.bytes);
+      const RustParts now = split_rust_tests(change.after.bytes);
+      if (old.tests != now.tests) {
+        marks = old.code == now.code ? "T" : "TC";
+        change.before.bytes = old.code + "\n" + now.tests;
+      }
+    }
+    lines += fmt::format("{} {}\n", marks, encode_path(change.path));
+  }
+  SMITH_TRY(write_back(folders, changes));
+  return lines;
+}
+
+}  // namespace smith::workspace::diff
