@@ -1,22 +1,13 @@
 #include "workspace/editable.h"
 
-#include <glob.h>
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "workspace/git_folder.h"
+#include "workspace/user_places.h"
 
 namespace smith::workspace {
 namespace {
-
-std::vector<fs::path> expand(const std::string& pattern) {
-  glob_t found{};
-  ::glob(pattern.c_str(), GLOB_BRACE, nullptr, &found);
-  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  return paths;
-}
 
 /// A .pth file has a folder on each line. A finder has a line `MAPPING = {'package': '/its/folder'}`.
 std::vector<fs::path> import_folders(const fs::path& file) {
@@ -40,7 +31,7 @@ std::vector<std::string> editable_folders(const fs::path& root, const std::vecto
   std::vector<std::string> editable;
   for (const std::string& folder : installed) {
     if (!folder.ends_with("/lib") && !folder.ends_with("/versions")) continue;
-    for (const fs::path& file : expand(folder + "{,/*/lib}/python*/site-packages/{*.pth,__editable__*finder.py}")) {
+    for (const fs::path& file : matches_in(folder, "{,*/lib/}python*/site-packages/{*.pth,__editable__*finder.py}")) {
       for (const fs::path& named : import_folders(file)) {
         std::error_code error;
         const fs::path real = fs::canonical(named, error);

@@ -53,6 +53,14 @@ constexpr std::array kSecretFiles = std::to_array<SecretFile>({
     {".npmrc", "*_password*"},
     {".gitmodules", "*http*://*@*"},
     {"pip.conf", "*://*@*"},
+    {"uv.toml", "*://*@*"},
+    {"auth.toml", "*password*=*"},
+    {"auth.toml", "*pypi-token*"},
+    {"credentials.toml", "*token*=*"},
+    {"credentials.toml", "*password*=*"},
+    {"credentials", "token*=*"},
+    {"settings.xml", "*<password>[!$]*"},
+    {"settings-security.xml"},
 });
 constexpr std::array kSecretFolders = {".ssh", ".aws", ".gnupg", ".kube"};
 constexpr std::array kTemplates = {"*.example", "*.sample", "*.template", "*.dist", "*.example.env", "example.env"};
@@ -101,6 +109,15 @@ bool is_python_environment(const fs::path& folder) {
 }
 
 }  // namespace
+
+bool holds_credential(std::string_view settings) {
+  constexpr std::array kLines = {"*token[\"' =]*", "*password*",   "*passphrase*",    "*secret*",
+                                 "*://*[:]*@*",    "*http*://*@*", "*authorization*", "*[_-]key[\"' =]*"};
+  return std::ranges::any_of(split_lines(settings), [&](std::string_view line) {
+    const std::string lower = to_lower(line);
+    return std::ranges::any_of(kLines, [&](const char* glob) { return fits(glob, lower.c_str()); });
+  });
+}
 
 bool matches_anything(const fs::path& root, const std::vector<std::string>& globs) {
   const std::vector<std::string> tidy = tidy_globs(globs);

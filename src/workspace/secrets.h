@@ -23,6 +23,9 @@ class Secrets {
   std::vector<std::string> reveal_;
 };
 
+/// Whether a toolchain's settings seem to give a token or a password.
+bool holds_credential(std::string_view settings);
+
 /// Whether one of `globs`, read as `Secrets` does, matches a file or a folder below `root`.
 bool matches_anything(const fs::path& root, const std::vector<std::string>& globs);
 

@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "workspace/diff/version.h"
+#include "workspace/toolchain_rows.h"
 
 namespace smith::workspace {
 namespace {
@@ -40,6 +41,7 @@ class Surveyor {
     const bool is_environment = !folder.empty() && has("pyvenv.cfg");
     for (const diff::Entry& entry : *entries) {
       const std::string path = diff::below(folder, entry.name);
+      if (is_manifest(entry.name)) survey.manifests.insert(entry.name);
       if (entry.name == ".git") {
         add_repository(folder);
       } else if (secrets_.hides(root_, path, entry.is_folder) || std::ranges::count(ours_, path) > 0) {
