@@ -9,6 +9,7 @@ void add_run_command(Flags& smith);
 void add_apply_command(Flags& smith);
 void add_sandbox_command(Flags& smith);
 void add_mcp_command(Flags& smith);
+void add_eval_command(Flags& smith);
 void add_grade_command(Flags& smith);
 void add_doctor_command(Flags& smith);
 

@@ -13,6 +13,7 @@ void add_commands(Flags& smith) {
   add_apply_command(smith);
   add_sandbox_command(smith);
   add_mcp_command(smith);
+  add_eval_command(smith);
   add_grade_command(smith);
   add_doctor_command(smith);
 }

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <set>
 
+#include "eval/tries.h"
 #include "fetch/digest.h"
 
 namespace smith::eval {
@@ -11,16 +12,16 @@ namespace {
 constexpr size_t kMaxStoredBytes = 256 << 20;
 constexpr size_t kLongestFolderName = 120;
 
-Result<> check_stored_version(const Json& json, const fs::path& path) {
+fs::path result_file(const fs::path& folder, const std::string& id) { return task_folder(folder, id) / "result.json"; }
+
+}  // namespace
+
+Result<> check_version(const Json& json, const fs::path& path) {
   const Json& version = member(json, "format_version");
   if (!version.is_number() || version <= kFormatVersion) return {};
   return fail(Cause::input, "{} has format_version {}, and this smith reads up to {}: use a newer one", path.string(),
               to_text(version), kFormatVersion);
 }
-
-fs::path result_file(const fs::path& folder, const std::string& id) { return task_folder(folder, id) / "result.json"; }
-
-}  // namespace
 
 fs::path manifest_file(const fs::path& folder) { return folder / "evaluation.json"; }
 
@@ -40,14 +41,14 @@ bool is_evaluation(const fs::path& folder) {
 Result<Manifest> read_manifest(const fs::path& folder) {
   const fs::path path = manifest_file(folder);
   const Json json = SMITH_TRY(read_json_file(path, kMaxStoredBytes));
-  SMITH_TRY(check_stored_version(json, path));
+  SMITH_TRY(check_version(json, path));
   return schema::read<Manifest>(json).context(path.string());
 }
 
 Result<TaskResult> read_result(const fs::path& folder, const std::string& id) {
   const fs::path path = result_file(folder, id);
   const Json json = read_json_file(path, kMaxStoredBytes).value_or(Json());
-  SMITH_TRY(check_stored_version(json, path));
+  SMITH_TRY(check_version(json, path));
   Result<TaskResult> result = schema::read<TaskResult>(json);
   if (!result || result->id != id) return TaskResult{.id = id};
   return result;
@@ -62,6 +63,8 @@ Result<Evaluation> read_evaluation(const fs::path& folder) {
   std::vector<TaskResult> results;
   for (const std::string& id : manifest.ids) {
     TaskResult result = SMITH_TRY(read_result(folder, id));
+    // A process may have worked on it since, and have been killed before it could say so.
+    if (!result.graded()) count_tries(folder, result);
     results.push_back(std::move(result));
   }
   return Evaluation{folder, std::move(manifest), std::move(results)};

@@ -41,6 +41,9 @@ struct Evaluation {
   std::vector<TaskResult> results;  ///< One for each of the manifest's ids, in their order.
 };
 
+/// Refuses what was read from `path` if a newer smith wrote it.
+Result<> check_version(const Json& json, const fs::path& path);
+
 fs::path manifest_file(const fs::path& folder);
 /// Whatever the id holds, this is a folder of its own below tasks/.
 fs::path task_folder(const fs::path& folder, const std::string& id);

@@ -24,7 +24,7 @@ struct MbppTestArguments {
 
 class FunctionTask : public Task {
  public:
-  explicit FunctionTask(tasks::MbppTask task) : task_(std::move(task)) {}
+  FunctionTask(tasks::MbppTask task, TestSyntax syntax) : task_(std::move(task)), syntax_(syntax) {}
 
   [[nodiscard]] TaskInfo info() const override {
     return {task_.id,
@@ -41,7 +41,7 @@ class FunctionTask : public Task {
   Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
                                         const Deadline& deadline) override {
     verifier_.emplace(task_, setup);
-    SMITH_TRY(verifier_->check_task(deadline));
+    if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_->check_task(deadline));
     mcp::Server server("mbpp");
     server.add_tool<MbppTestArguments>({"run_tests", "Tests source text.", {.read_only = true}},
                                        [this](const MbppTestArguments& arguments, const mcp::Call& call) {
@@ -60,6 +60,7 @@ class FunctionTask : public Task {
 
  private:
   tasks::MbppTask task_;
+  TestSyntax syntax_;
   std::optional<tasks::MbppVerifier> verifier_;
 };
 
@@ -87,7 +88,9 @@ class QuestionTask : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> new_mbpp_task(tasks::MbppTask task) { return std::make_unique<FunctionTask>(std::move(task)); }
+std::unique_ptr<Task> new_mbpp_task(tasks::MbppTask task, TestSyntax syntax) {
+  return std::make_unique<FunctionTask>(std::move(task), syntax);
+}
 
 std::unique_ptr<Task> new_question_task(std::string goal) { return std::make_unique<QuestionTask>(std::move(goal)); }
 

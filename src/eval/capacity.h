@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace smith::eval {
+
+/// How much one process does at once.
+struct Capacity {
+  size_t jobs = 1;        ///< Tasks in flight.
+  size_t requests = 1;    ///< Of them, those that are waiting for the model.
+  size_t test_runs = 1;   ///< Those that are running code or being graded.
+  size_t workspaces = 1;  ///< Those that hold an interpreter or a working tree.
+  std::optional<double> requests_per_minute;
+};
+
+/// One for each core that this process may use, or fewer if `bytes_each` would not fit in the memory.
+size_t usual_test_runs(uint64_t bytes_each = 0);
+
+/// Raises the limit on open files as far as it goes, and lowers `capacity` to what that allows. Gives whether it had
+/// to.
+bool fit_to_open_files(Capacity& capacity);
+
+}  // namespace smith::eval

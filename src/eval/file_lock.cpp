@@ -1,0 +1,26 @@
+#include "eval/file_lock.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+
+namespace smith::eval {
+
+Result<std::optional<FileLock>> FileLock::try_take(const fs::path& path) {
+  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666));
+  if (!file) return fail_errno("cannot write {}", path.string());
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return std::optional(FileLock(std::move(file)));
+  if (errno == EWOULDBLOCK) return std::nullopt;
+  return fail_errno("an evaluation needs a file system with locks, and cannot lock {}", path.string());
+}
+
+Result<FileLock> FileLock::take(const fs::path& path, const Deadline& deadline) {
+  for (Seconds pause(0.001);; pause = std::min(pause * 2, Seconds(0.1))) {
+    std::optional<FileLock> lock = SMITH_TRY(try_take(path));
+    if (lock) return std::move(*lock);
+    SMITH_TRY(deadline.sleep(pause).context("waiting for " + path.string()));
+  }
+}
+
+}  // namespace smith::eval

@@ -1,0 +1,99 @@
+#include "eval/job.h"
+
+#include <array>
+
+#include "eval/tries.h"
+
+namespace smith::eval {
+namespace {
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
+}
+
+class Job {
+ public:
+  Job(const Rig& rig, Commons& commons, const std::string& id, const Deadline& until)
+      : rig_(rig), until_(until), turns_(commons, until), folder_(task_folder(rig.folder, id)), result_{.id = id} {}
+
+  TaskResult run() && {
+    if (const Result<> done = solve_and_grade(); !done) {
+      result_.status = turns_.deadline().cancelled() ? Status::unfinished : Status::error;
+      result_.reason = done.error().message;
+    }
+    result_.queue_seconds = turns_.queue_seconds();
+    result_.host = host_name();
+    return std::move(result_);
+  }
+
+ private:
+  Result<> solve_and_grade() {
+    const Clock::time_point start = turns_.deadline().now();
+    Tries tries = count_tries(rig_.folder, result_);
+    // Taking a run up again runs its steps again.
+    const bool starts_at_work = rig_.benchmark.info().has_workspaces || tries.steps > 0;
+    if (starts_at_work) SMITH_TRY(turns_.take_workspace());
+    const std::shared_ptr<void> kept = SMITH_TRY(rig_.benchmark.fetch(result_.id, until_));
+    if (starts_at_work) SMITH_TRY(turns_.take_core());
+
+    const Result<Outcome> outcome = solve(tries);
+    tries = count_tries(rig_.folder, result_);
+    result_.setup_seconds = Seconds(turns_.ready_at().value_or(start) - start).count();
+    if (!outcome) return fail(outcome.error());
+    result_.stop_reason = tries.starved ? StopReason::model_error : outcome->stop_reason;
+    if (tries.starved) return fail(Cause::system, "the time ran out in waiting for the model's server to answer");
+    if (is_failure(outcome->stop_reason) || outcome->stop_reason == StopReason::interrupted)
+      return fail(Cause::system, "{}", outcome->error.value_or(""));
+
+    result_.verified = outcome->verified;
+    result_.solution = outcome->solution;
+    return grade(*outcome);
+  }
+
+  Result<Outcome> solve(Tries& tries) {
+    if (tries.can_go_on) {
+      Result<Outcome> outcome = run_try(tries);
+      if (outcome || turns_.deadline().cancelled()) return outcome;
+    }
+    tries.begin_another();
+    return run_try(tries);
+  }
+
+  Result<Outcome> run_try(const Tries& tries) {
+    const std::unique_ptr<run::Task> task = SMITH_TRY(rig_.benchmark.new_task(result_.id));
+    run::RunOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
+    options.models = [&]() -> Result<const run::ModelSource*> { return &rig_.models; };
+    options.resume = true;
+    options.admit = [&](const Event& event) { return turns_.admit(event); };
+    if (!rig_.benchmark.info().has_workspaces) options.walls = rig_.walls;
+    run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup_, options, turns_, turns_.deadline()));
+    return std::move(finished.outcome);
+  }
+
+  Result<> grade(const Outcome& outcome) {
+    SMITH_TRY(turns_.take_core());
+    const Clock::time_point start = Clock::now();
+    SMITH_TRY(rig_.benchmark.grade(result_, folder_, until_).context("grading"));
+    // A signal to the whole process group ends the tests too, and that is no verdict.
+    SMITH_TRY(until_.check());
+    result_.grade_seconds = seconds_since(start);
+    if (result_.status == Status::failed && outcome.error) result_.reason = *outcome.error + "\n" + result_.reason;
+    return {};
+  }
+
+  const Rig& rig_;
+  const Deadline& until_;
+  const Result<sandbox::Setup> setup_ = rig_.setup;
+  Turns turns_;
+  fs::path folder_;
+  TaskResult result_;
+};
+
+}  // namespace
+
+TaskResult do_job(const Rig& rig, Commons& commons, const std::string& id, const Deadline& until) {
+  return Job(rig, commons, id, until).run();
+}
+
+}  // namespace smith::eval

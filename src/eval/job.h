@@ -1,0 +1,23 @@
+#pragma once
+
+#include "eval/benchmark.h"
+#include "eval/turns.h"
+#include "run/run_task.h"
+
+namespace smith::eval {
+
+/// What every task of an evaluation is run with.
+struct Rig {
+  fs::path folder;
+  const Benchmark& benchmark;
+  const sandbox::Setup& setup;
+  jail::Walls walls;
+  const run::ModelSource& models;
+  Limits limits;
+};
+
+/// Runs a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is not yet
+/// published. The caller holds the task's lock.
+TaskResult do_job(const Rig& rig, Commons& commons, const std::string& id, const Deadline& until);
+
+}  // namespace smith::eval

@@ -1,0 +1,122 @@
+#include "eval/tries.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "eval/folder.h"
+#include "journal/reader.h"
+#include "report/totals.h"
+
+namespace smith::eval {
+namespace {
+
+void add_loss(Limits& lost, const Usage& usage, double seconds) {
+  lost.input_tokens += usage.input_tokens;
+  lost.output_tokens += usage.output_tokens;
+  lost.seconds += seconds;
+}
+
+/// Goes through one journal.
+class TryReader {
+ public:
+  explicit TryReader(Tries& tries) : tries_(tries) {}
+
+  void add(const journal::Entry& entry) {
+    const Event& event = entry.event;
+    totals_.add(event);
+    seconds_ = std::max(seconds_, entry.clock);
+    if (const auto* sent = std::get_if<event::RequestSent>(&event)) {
+      in_flight_ = sent->reserved;
+    } else if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
+      in_flight_.reset();
+      failures_ = {};
+      tries_.steps = reply->step;
+      tries_.spent.latency_seconds.push_back(std::round(reply->seconds * 1e4) / 1e4);
+    } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
+      in_flight_.reset();
+      add_loss(failures_, failure->usage, failure->seconds + failure->wait_seconds);
+      if (failure->text.empty()) idle_seconds_ += failure->seconds + failure->wait_seconds;
+    } else if (const auto* finished = std::get_if<event::RunFinished>(&event)) {
+      end_ = finished->outcome.stop_reason;
+      seconds_ = std::max(seconds_, finished->seconds);
+    } else if (std::holds_alternative<event::RunResumed>(event)) {
+      note_break();
+      end_.reset();
+    }
+  }
+
+  void finish() {
+    tries_.starved = end_ == StopReason::time && idle_seconds_ > (seconds_ - tries_.lost.seconds) / 2;
+    tries_.can_go_on = !tries_.starved && end_ != StopReason::sandbox_error;
+    if (!end_ || end_ == StopReason::interrupted || end_ == StopReason::model_error) note_break();
+
+    Spending& spent = tries_.spent;
+    const Usage usage = totals_.usage();
+    spent.input_tokens += usage.input_tokens;
+    spent.output_tokens += usage.output_tokens;
+    spent.cached_tokens += usage.cached_tokens;
+    if (usage.cost_usd) spent.cost_usd = spent.cost_usd.value_or(0) + *usage.cost_usd;
+    spent.requests += totals_.requests();
+    spent.retries = spent.requests - std::ssize(spent.latency_seconds);
+    spent.seconds += seconds_;
+  }
+
+ private:
+  void note_break() {
+    if (in_flight_) add_loss(failures_, *in_flight_, 0);
+    add_loss(tries_.lost, {failures_.input_tokens, failures_.output_tokens}, failures_.seconds);
+    in_flight_.reset();
+    failures_ = {};
+    idle_seconds_ = 0;
+  }
+
+  Tries& tries_;
+  report::Totals totals_;
+  std::optional<Usage> in_flight_;
+  Limits failures_;  ///< What was charged since the last reply.
+  double idle_seconds_ = 0;
+  double seconds_ = 0;
+  std::optional<StopReason> end_;
+};
+
+}  // namespace
+
+Limits Tries::limits(const Limits& usual) const {
+  Limits limits = usual;
+  limits.input_tokens += lost.input_tokens;
+  limits.output_tokens += lost.output_tokens;
+  limits.seconds += lost.seconds;
+  if (limits.cost_usd) limits.cost_usd = std::max(*limits.cost_usd - earlier_cost_usd, 0.0);
+  return limits;
+}
+
+void Tries::begin_another() { *this = {count + 1, spent, spent.cost_usd.value_or(0)}; }
+
+fs::path try_folder(const fs::path& task_folder, int64_t number) { return task_folder / fmt::format("try-{}", number); }
+
+Tries read_tries(const fs::path& task_folder) {
+  Tries tries;
+  std::error_code ignored;
+  while (fs::is_directory(try_folder(task_folder, tries.count + 1), ignored)) {
+    tries.begin_another();
+    const fs::path file = try_folder(task_folder, tries.count) / journal::kFileName;
+    const Result<std::vector<journal::Entry>> entries = journal::read(file);
+    tries.can_go_on = !fs::exists(file, ignored);
+    if (!entries) continue;
+    TryReader reader(tries);
+    for (const journal::Entry& entry : *entries) reader.add(entry);
+    reader.finish();
+  }
+  return tries;
+}
+
+Tries count_tries(const fs::path& folder, TaskResult& result) {
+  Tries tries = read_tries(task_folder(folder, result.id));
+  result.tries = tries.count;
+  result.steps = tries.steps;
+  result.spent = tries.spent;
+  result.run = tries.count == 0 ? "" : try_folder(task_folder("", result.id), tries.count).string();
+  return tries;
+}
+
+}  // namespace smith::eval

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "base/files.h"
+#include "contract/problem.h"
+#include "eval/task_result.h"
+
+namespace smith::eval {
+
+/// What the journals in a task's folder say. Each try is a run, in try-1, try-2 and so on.
+struct Tries {
+  int64_t count = 0;
+  Spending spent;  ///< By all of them.
+  double earlier_cost_usd = 0;
+
+  // Of the latest:
+  int64_t steps = 0;
+  /// The tokens and time that it was charged for requests which a kill, an interruption or a dead server took from it.
+  Limits lost;
+  /// Set if its time ran out mostly in waiting for a server that gave nothing, which says nothing of the model.
+  bool starved = false;
+  bool can_go_on = false;
+
+  /// The ceilings of the latest try, so that how often it was stopped does not change its result. Money alone is
+  /// never given back, and counts over all tries.
+  [[nodiscard]] Limits limits(const Limits& usual) const;
+  /// Makes the next try the latest.
+  void begin_another();
+};
+
+fs::path try_folder(const fs::path& task_folder, int64_t number);
+
+/// A journal that cannot be read counts as a try that spent nothing and cannot go on.
+Tries read_tries(const fs::path& task_folder);
+
+/// Fills in the members of `result` that the journals decide. `folder` is the evaluation's.
+Tries count_tries(const fs::path& folder, TaskResult& result);
+
+}  // namespace smith::eval

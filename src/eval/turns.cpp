@@ -1,0 +1,75 @@
+#include "eval/turns.h"
+
+namespace smith::eval {
+
+Turns::Turns(Commons& commons, const Deadline& until)
+    : commons_(commons), until_(until), deadline_(until.or_when(cut_).by(clock_)) {}
+
+Result<> Turns::take(Slots& slots, Slots::Slot& slot) {
+  if (slot) return {};
+  clock_.pause();
+  slot = slots.take();
+  clock_.resume();
+  if (!slot) return fail(Cause::cancelled, "interrupted");
+  return {};
+}
+
+Result<> Turns::admit(const Event& event) {
+  if (std::holds_alternative<event::CodeStarted>(event)) {
+    if (!workspace_) core_.reset();
+    SMITH_TRY(take_workspace());
+    return take_core();
+  }
+  const auto* sent = std::get_if<event::RequestSent>(&event);
+  if (sent == nullptr) return {};
+  core_.reset();
+  SMITH_TRY(take(commons_.requests, request_));
+  clock_.pause();
+  Result<> admitted = await_request(sent->reserved);
+  clock_.resume();
+  if (!admitted) request_.reset();
+  return admitted;
+}
+
+Result<> Turns::await_request(const Usage& reserved) {
+  SMITH_TRY(until_.sleep(commons_.rate.book(until_.remaining()).value_or(Seconds(0))));
+  const double usd = reserved.cost_usd.value_or(0);
+  const bool affordable = SMITH_TRY(commons_.ledger.reserve(usd));
+  if (!affordable) {
+    commons_.out_of_money = true;
+    cut_.request();
+    return fail(Cause::cancelled, "the evaluation's cost ceiling is reached");
+  }
+  reserved_ = reserved;
+  Result<> in_time = until_.check();
+  if (!in_time) settle(Usage{.cost_usd = 0});
+  return in_time;
+}
+
+Result<> Turns::record(const Event& event) {
+  if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
+    commons_.model_errors = 0;
+    settle(reply->usage);
+  } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
+    settle(failure->usage);
+  } else if (std::holds_alternative<event::RunFinished>(event)) {
+    settle(std::nullopt);
+  } else if (std::holds_alternative<event::ProblemPosed>(event) || std::holds_alternative<event::RunResumed>(event)) {
+    ready_at_ = clock_.now();
+  }
+  return {};
+}
+
+void Turns::settle(const std::optional<Usage>& usage) {
+  if (!reserved_) return;
+  const Usage spent = usage.value_or(*reserved_);
+  // If this fails, the reservation stays charged, and the next one reports the cause.
+  ignore(commons_.ledger.settle(reserved_->cost_usd.value_or(0), spent.cost_usd.value_or(0)));
+  commons_.input_tokens += spent.input_tokens;
+  commons_.output_tokens += spent.output_tokens;
+  commons_.cost_usd += spent.cost_usd.value_or(0);
+  reserved_.reset();
+  request_.reset();
+}
+
+}  // namespace smith::eval
