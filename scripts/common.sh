@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(
   ca-certificates cmake g++ git libcli11-dev libcurl4-openssl-dev libedit-dev libexpected-dev libfmt-dev
-  libmicrohttpd-dev libseccomp-dev libssl-dev libtomlplusplus-dev ninja-build nlohmann-json3-dev pkg-config
+  libkainjow-mustache-dev libmicrohttpd-dev libseccomp-dev libssl-dev libtomlplusplus-dev ninja-build nlohmann-json3-dev pkg-config
   python3 python3-dev python3-venv ripgrep universal-ctags zlib1g-dev
 )
 # shellcheck disable=SC2034

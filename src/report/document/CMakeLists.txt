@@ -1,0 +1,22 @@
+find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
+
+smith_module(report_document USES base)
+target_include_directories(smith_report_document SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
+set(templates src/report/document/templates)
+smith_embed(report_document ${templates}/page.mustache ${templates}/block.mustache ${templates}/style.css)
+
+# A page's policy admits its style sheet by a hash, in base64. Three hexadecimal digits make two of those characters.
+file(READ templates/style.css style)
+string(SHA256 hex "${style}")
+set(alphabet ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/)
+set(hash "")
+foreach(at RANGE 0 63 3)
+  string(SUBSTRING ${hex}00 ${at} 3 digits)
+  foreach(part "/ 64" "% 64")
+    math(EXPR index "0x${digits} ${part}")
+    string(SUBSTRING ${alphabet} ${index} 1 character)
+    string(APPEND hash ${character})
+  endforeach()
+endforeach()
+string(SUBSTRING ${hash} 0 43 hash)
+target_compile_definitions(smith_report_document PRIVATE SMITH_STYLE_HASH="sha256-${hash}=")
