@@ -1,4 +1,6 @@
-smith_module(report USES journal)
+add_subdirectory(document)
+
+smith_module(report USES journal report_document)
 # The ceilings are proved on the report of the real loop.
 if(TARGET report_test)
   target_link_libraries(report_test PRIVATE smith_agent)

@@ -1,0 +1,140 @@
+#include "report/atif.h"
+
+namespace smith::report {
+namespace {
+
+Json metrics_of(const Usage& usage, const std::string& prefix) {
+  Json metrics = {{prefix + "prompt_tokens", usage.input_tokens},
+                  {prefix + "completion_tokens", usage.output_tokens},
+                  {prefix + "cached_tokens", usage.cached_tokens}};
+  if (usage.cost_usd) metrics[prefix + "cost_usd"] = *usage.cost_usd;
+  if (usage.estimated) metrics["extra"] = {{"usage_estimated", true}};
+  return metrics;
+}
+
+/// The step's code is a call of `python`. The calls that the code made follow it, and name it as their parent.
+void add_calls(const Step& step, Json& entry) {
+  const std::string id = fmt::format("call_{}", step.request.step);
+  Json calls = Json::array();
+  Json results = Json::array();
+  if (step.finished || step.ran || step.cut) results.push_back({{"content", step.output()}});
+  if (step.code) {
+    calls.push_back({{"tool_call_id", id}, {"function_name", "python"}, {"arguments", {{"code", step.code->code}}}});
+    if (!results.empty()) {
+      results[0]["source_call_id"] = id;
+      results[0]["extra"] = {{"end", step.ran ? schema::name_of(step.ran->end) : "cut"},
+                             {"seconds", step.code_seconds()}};
+    }
+  }
+  for (const auto& [call, result] : step.tools) {
+    const std::string inner = fmt::format("{}_{}", id, calls.size());
+    Json arguments = parse_json(call.arguments).value_or(Json());
+    Json extra = {{"parent_call_id", id}};
+    if (!arguments.is_object()) {
+      arguments = Json::object();
+      extra["malformed_arguments"] = call.arguments;
+    }
+    calls.push_back(
+        {{"tool_call_id", inner}, {"function_name", call.name}, {"arguments", arguments}, {"extra", extra}});
+    if (!result) continue;
+    results.push_back({{"source_call_id", inner},
+                       {"content", result->text},
+                       {"extra", {{"is_error", result->is_error}, {"seconds", result->seconds}, {"seen_by", "code"}}}});
+  }
+  if (!calls.empty()) entry["tool_calls"] = std::move(calls);
+  if (!results.empty()) entry["observation"] = {{"results", std::move(results)}};
+}
+
+Json agent_entry(const Step& step) {
+  Json entry = {{"model_name", step.request.model}};
+  if (step.reply && !step.reply->reasoning.empty()) entry["reasoning_content"] = step.reply->reasoning;
+  add_calls(step, entry);
+  entry["metrics"] = metrics_of(step.totals.usage(), "");
+  entry["llm_call_count"] = step.totals.requests();
+  Json& extra = entry["extra"] = {
+      {"step", step.request.step}, {"attempt", step.attempt}, {"request_seconds", step.totals.request_seconds()}};
+  if (!step.failures.empty()) extra["failed_requests"] = schema::write(step.failures);
+  if (step.reply && (step.reply->truncated || step.reply->closed)) extra["reply_cut_short"] = true;
+  if (step.finished && step.finished->verdict) extra["verdict"] = schema::write(*step.finished->verdict);
+  if (!step.finished) extra["unfinished"] = true;
+  return entry;
+}
+
+class Trajectory {
+ public:
+  explicit Trajectory(const Transcript& run) : run_(run) {}
+
+  Json steps() {
+    pose(run_.time);
+    for (const Step& step : run_.steps) {
+      for (const Interlude& interlude : step.interludes) add(interlude);
+      add("agent", step.time, step.reply ? step.reply->text : "", agent_entry(step));
+    }
+    for (const Interlude& interlude : run_.interludes) add(interlude);
+    return std::move(steps_);
+  }
+
+ private:
+  void add(const char* source, const std::string& time, const std::string& message, const Json& rest = Json::object()) {
+    Json entry = {{"step_id", steps_.size() + 1}, {"source", source}, {"message", message}};
+    if (!time.empty()) entry["timestamp"] = time;
+    entry.update(rest);
+    steps_.push_back(std::move(entry));
+  }
+
+  void pose(const std::string& time) {
+    add("system", time, run_.posed.system_prompt);
+    add("user", time, run_.posed.statement);
+  }
+
+  void add(const Interlude& interlude) {
+    const auto context = [](const char* type, const char* boundary) {
+      return Json{{"context_management", {{"type", type}, {"boundary", boundary}}}};
+    };
+    if (const auto* fresh = std::get_if<event::FreshAttempt>(&interlude.what)) {
+      Json extra = context("reset", "replace");
+      extra["fresh_attempt"] = schema::write(*fresh);
+      add("system", interlude.time, "The conversation starts afresh: " + fresh->reason, {{"extra", extra}});
+      pose(interlude.time);
+    } else if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&interlude.what)) {
+      Json extra = context("pruning", "truncate");
+      extra["history_shrunk"] = schema::write(*shrunk);
+      add("system", interlude.time, "Old steps were shortened or dropped.", {{"extra", extra}});
+    } else {
+      const auto& resumed = std::get<event::RunResumed>(interlude.what);
+      const Json facts = {{"limits", schema::write(resumed.limits)}, {"note", resumed.note}};
+      add("system", interlude.time, "The run was resumed.", {{"extra", {{"run_resumed", facts}}}});
+    }
+  }
+
+  const Transcript& run_;
+  Json steps_ = Json::array();
+};
+
+}  // namespace
+
+Json to_atif(const Transcript& run, const std::string& session_id) {
+  Json agent = {{"name", "agent-smith"}, {"version", SMITH_VERSION}};
+  if (!run.steps.empty()) agent["model_name"] = run.steps.front().request.model;
+  agent["extra"] = {
+      {"limits", schema::write(run.started.limits)}, {"sampling", run.posed.sampling}, {"walls", run.posed.walls}};
+
+  Json steps = Trajectory(run).steps();
+  Json metrics = metrics_of(run.totals.usage(), "total_");
+  metrics["total_steps"] = steps.size();
+  metrics["extra"]["total_requests"] = run.totals.requests();
+  metrics["extra"]["total_seconds"] = run.ending().seconds;
+  return {{"schema_version", "ATIF-v1.7"},
+          {"session_id", session_id},
+          {"agent", std::move(agent)},
+          {"steps", std::move(steps)},
+          {"final_metrics", std::move(metrics)},
+          {"extra",
+           {{"task_id", run.started.task_id},
+            {"benchmark", run.started.benchmark},
+            {"outcome", schema::write(run.ending().outcome)},
+            {"warnings", run.warnings},
+            {"details", run.ending().details}}}};
+}
+
+}  // namespace smith::report

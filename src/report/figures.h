@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "schema/json.h"
+
+/// How reports write their figures.
+namespace smith::report {
+
+/// "1 step", "1,200 steps".
+std::string counted(int64_t number, std::string_view noun);
+/// "40 ms", "3.2 s", "2 min 5 s", "1 h 10 min".
+std::string duration_text(double seconds);
+/// "$0.0042", "$12.30".
+std::string dollars(double amount);
+
+/// The first line that holds something, within `max_bytes`.
+std::string gist_of(std::string_view text, size_t max_bytes);
+
+/// Any value on one line, as in "steps 10, seconds 120". Nulls are left out.
+std::string value_text(const Json& value);
+
+/// "input_tokens" as "Input tokens".
+std::string as_title(std::string_view name);
+
+}  // namespace smith::report

@@ -1,0 +1,111 @@
+#include "report/patch_blocks.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "report/figures.h"
+
+namespace smith::report {
+namespace {
+
+constexpr size_t kFilesShown = 200;
+constexpr size_t kFileLines = 1'000;
+constexpr size_t kFileBytes = 100'000;
+constexpr size_t kPatchLines = 5'000;
+constexpr size_t kPatchBytes = 500'000;
+constexpr size_t kLinesOpen = 300;  ///< Files past so many lines start closed.
+
+struct FileDiff {
+  std::string_view header;  ///< Up to the first hunk.
+  std::string_view hunks;
+  int64_t added = 0;
+  int64_t removed = 0;
+};
+
+FileDiff take_file(std::string_view& patch) {
+  const size_t next = patch.find("\ndiff --git ");
+  const std::string_view whole = patch.substr(0, next == std::string_view::npos ? next : next + 1);
+  patch.remove_prefix(whole.size());
+  const size_t start = std::min(whole.find("\n@@ "), whole.size() - 1);
+  FileDiff file{whole.substr(0, start + 1), whole.substr(start + 1)};
+  for (size_t at = start; at < whole.size() - 1; at = whole.find('\n', at + 1)) {
+    file.added += whole[at + 1] == '+' ? 1 : 0;
+    file.removed += whole[at + 1] == '-' ? 1 : 0;
+  }
+  return file;
+}
+
+/// From "diff --git a/PATH b/PATH", where a path may hold spaces or be quoted. A rename keeps both.
+std::string path_in(std::string_view header) {
+  std::string_view paths = header.substr(0, header.find('\n'));
+  paths.remove_prefix(std::min(paths.size(), std::string_view("diff --git ").size()));
+  const size_t half = paths.size() / 2;
+  const size_t quote = paths.starts_with('"') ? 1 : 0;
+  if (half < 3 + quote || paths.substr(quote + 1, half - quote - 1) != paths.substr(half + quote + 2))
+    return gist_of(paths, 500);
+  return gist_of(paths.substr(quote + 2, half - 2 * quote - 2), 500);
+}
+
+std::string kind_of_change(std::string_view header) {
+  std::vector<std::string> kinds;
+  if (contains(header, "\nnew file mode")) kinds.emplace_back("new");
+  if (contains(header, "\ndeleted file mode")) kinds.emplace_back("deleted");
+  if (contains(header, "\nnew mode")) kinds.emplace_back("mode");
+  if (contains(header, " mode 120000\n")) kinds.emplace_back("link");
+  if (contains(header, "\nGIT binary patch")) kinds.emplace_back("binary");
+  return join(kinds, ", ");
+}
+
+std::string_view first_lines(std::string_view text, size_t count) {
+  size_t end = 0;
+  for (; count > 0 && end < text.size(); --count) end = std::min(text.find('\n', end), text.size() - 1) + 1;
+  return text.substr(0, end);
+}
+
+std::string tally(int64_t added, int64_t removed) {
+  return fmt::format("+{} −{}", with_commas(added), with_commas(removed));
+}
+
+}  // namespace
+
+std::vector<Block> patch_blocks(std::string_view patch) {
+  std::vector<Block> blocks;
+  size_t files = 0;
+  size_t lines = 0;
+  size_t bytes = 0;
+  FileDiff all;
+  while (!patch.empty()) {
+    const FileDiff file = take_file(patch);
+    all.added += file.added;
+    all.removed += file.removed;
+    if (++files > kFilesShown) continue;
+
+    const std::string_view shown = first_lines(first_bytes(file.hunks, std::min(kFileBytes, kPatchBytes - bytes)),
+                                               std::min(kFileLines, kPatchLines - lines));
+    bytes += shown.size();
+    lines += static_cast<size_t>(std::ranges::count(shown, '\n'));
+    Fold fold{.title = path_in(file.header), .badge = kind_of_change(file.header), .tone = Tone::faint};
+    fold.open = fold.essential = lines <= kLinesOpen && bytes <= kLinesOpen * 200 && !shown.empty();
+    if (!shown.empty()) fold.blocks.emplace_back(Listing{.text = std::string(shown), .syntax = Syntax::diff});
+    if (file.hunks.empty()) {
+      const std::string_view header = file.header.substr(0, file.header.find("\nGIT binary patch"));
+      fold.blocks.emplace_back(Listing{.text = std::string(first_bytes(header, 2'000))});
+    } else {
+      fold.figures = tally(file.added, file.removed);
+    }
+    if (const size_t rest = file.hunks.size() - shown.size(); rest > 0)
+      fold.blocks.emplace_back(Note{fmt::format("Not shown: {}. See patch.diff.", format_bytes(rest)), Tone::notice});
+    blocks.emplace_back(std::move(fold));
+  }
+  if (files > 1) {
+    const std::string more = files > kFilesShown ? fmt::format(". The first {} are listed.", kFilesShown) : "";
+    blocks.insert(blocks.begin(), Note{fmt::format("{}, {}{}", counted(static_cast<int64_t>(files), "file"),
+                                                   tally(all.added, all.removed), more),
+                                       Tone::faint});
+  }
+  return blocks;
+}
+
+}  // namespace smith::report

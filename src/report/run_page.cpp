@@ -1,0 +1,174 @@
+#include "report/run_page.h"
+
+#include <algorithm>
+
+#include "base/clip.h"
+#include "base/text.h"
+#include "report/document/scale.h"
+#include "report/figures.h"
+#include "report/patch_blocks.h"
+#include "report/step_blocks.h"
+
+namespace smith::report {
+namespace {
+
+constexpr size_t kWarningsShown = 50;
+constexpr size_t kNoteBytes = 2'000;
+
+std::pair<std::string, Tone> headline_of(const event::RunFinished& ending) {
+  const Outcome& outcome = ending.outcome;
+  const std::string unfinished = string_member(ending.details, "unfinished");
+  if (!unfinished.empty()) return {unfinished == "running" ? "Still running" : "Killed before it ended", Tone::notice};
+  if (outcome.solved() && outcome.verified) return {"Solved and verified", Tone::good};
+  if (outcome.solved()) return {"Answered, with no check to verify it", Tone::plain};
+  if (outcome.stop_reason == StopReason::interrupted) return {"Interrupted", Tone::notice};
+  if (is_failure(outcome.stop_reason))
+    return {outcome.stop_reason == StopReason::model_error ? "The model failed" : "The sandbox failed", Tone::bad};
+  if (outcome.stop_reason == StopReason::stuck) return {"Not solved: stuck", Tone::bad};
+  const std::string_view budget =
+      outcome.stop_reason == StopReason::cost ? "money" : schema::name_of(outcome.stop_reason);
+  return {"Not solved: out of " + replace_all(budget, "_", " "), Tone::bad};
+}
+
+/// What was asked, in the user's or the data set's words.
+std::string goal_of(const Transcript& run) {
+  for (const char* key : {"goal", "task_definition", "problem_statement"})
+    if (std::string goal = string_member(run.started.task, key); !goal.empty()) return goal;
+  return run.posed.statement;
+}
+
+std::string subject_of(const Transcript& run) {
+  const event::RunStarted& started = run.started;
+  std::string subject = started.benchmark == "goal" ? started.task_id : started.benchmark + " " + started.task_id;
+  if (!run.steps.empty()) subject += " · " + run.steps.front().request.model;
+  if (run.time.size() >= 16) subject += fmt::format(" · {} {} UTC", run.time.substr(0, 10), run.time.substr(11, 5));
+  return gist_of(subject, 300);
+}
+
+Tiles budget_tiles(const Transcript& run) {
+  const Limits& limits = run.started.limits;
+  const Usage usage = run.totals.usage();
+  const std::string bound = usage.estimated ? "≤ " : "";
+  Tiles tiles;
+  const auto add = [&](const char* label, StopReason reason, auto used, auto limit, const std::string& sign,
+                       auto text) {
+    const double share = share_of(static_cast<double>(used), static_cast<double>(limit));
+    const Tone tone = run.ending().outcome.stop_reason == reason ? Tone::bad : Tone::plain;
+    tiles.push_back({label, sign + text(used), "of " + text(limit), share, tone});
+  };
+  add("Steps", StopReason::steps, std::ssize(run.steps), limits.steps, "", with_commas);
+  add("Input tokens", StopReason::input_tokens, usage.input_tokens, limits.input_tokens, bound, with_commas);
+  add("Output tokens", StopReason::output_tokens, usage.output_tokens, limits.output_tokens, bound, with_commas);
+  add("Time", StopReason::time, run.ending().seconds, limits.seconds, "", duration_text);
+  if (limits.cost_usd) {
+    add("Cost", StopReason::cost, usage.cost_usd.value_or(0), *limits.cost_usd, bound, dollars);
+  } else if (usage.cost_usd.value_or(0) > 0) {
+    tiles.push_back({"Cost", bound + dollars(*usage.cost_usd), "no ceiling"});
+  }
+  return tiles;
+}
+
+void add_fact(Facts& facts, std::string name, const Json& value, Tone tone = Tone::plain) {
+  if (const std::string text = value_text(value); !text.empty())
+    facts.push_back({std::move(name), clip(text, kNoteBytes), tone});
+}
+
+void add_check_run(Facts& facts, const char* name, const Json& record) {
+  if (!record.is_object()) return;
+  const bool passed = member(record, "passed") == true;
+  std::string detail = string_member(record, "summary");
+  if (detail.empty()) detail = string_member(record, "ending");
+  const std::string failures = value_text(member(record, "failures"));
+  add_fact(facts, name,
+           fmt::format("{}{}{}{}{}", passed ? "Passed" : "Failed", detail.empty() ? "" : ": ", detail,
+                       failures.empty() ? "" : "\n", failures),
+           passed ? Tone::good : Tone::bad);
+}
+
+std::vector<Block> check_blocks(const Json& repository) {
+  if (member(repository, "check").is_null()) return {};
+  Facts facts;
+  add_fact(facts, "Command", member(repository, "check"));
+  add_check_run(facts, "Before any change", member(repository, "baseline"));
+  if (const Json& reproduced = member(repository, "reproduced"); reproduced == true) {
+    facts.push_back({"Reproduced", "Yes: with only the patch's tests applied, the check fails", Tone::good});
+  } else if (reproduced == false) {
+    facts.push_back({"Reproduced", "No: no test of the patch fails without the rest of it", Tone::notice});
+  }
+  add_check_run(facts, "With the patch", member(repository, "verification"));
+  if (member(repository, "verification").is_null())
+    facts.push_back({"With the patch", "Not run on this patch", Tone::notice});
+  add_fact(facts, "Tests changed", member(repository, "changed_tests"));
+  return {std::move(facts)};
+}
+
+Section result_section(const Transcript& run, const Json& repository) {
+  const Outcome& outcome = run.ending().outcome;
+  if (outcome.solution.empty()) return {};
+  if (outcome.solution.starts_with("diff --git ") && (!run.patch_file.empty() || repository.is_object())) {
+    Section section{outcome.solved() ? "Patch" : "Unverified patch", patch_blocks(outcome.solution)};
+    if (const std::string summary = string_member(repository, "summary"); !trim(summary).empty())
+      section.blocks.insert(section.blocks.begin(), listing_of("The model's summary", summary, Syntax::prose));
+    return section;
+  }
+  const Syntax syntax = run.started.benchmark.starts_with("mbpp") ? Syntax::python : Syntax::output;
+  return {outcome.solved() ? "Answer" : "Best attempt", {listing_of("", outcome.solution, syntax)}};
+}
+
+std::vector<Block> setup_blocks(const Transcript& run, const Json& repository) {
+  Facts facts;
+  if (!run.steps.empty()) {
+    const event::RequestSent& last = run.steps.back().request;
+    add_fact(facts, "Model", fmt::format("{} at {}", last.model, last.api_url));
+  }
+  add_fact(facts, "Sampling", run.posed.sampling);
+  add_fact(facts, "Requests", with_commas(run.totals.requests()));
+  if (run.attempts > 1) add_fact(facts, "Attempts", run.attempts);
+  if (run.resumptions > 0) add_fact(facts, "Resumed", counted(run.resumptions, "time"));
+  add_fact(facts, "Repository", member(repository, "path"));
+  add_fact(facts, "Hidden files", member(repository, "hidden"));
+  add_fact(facts, "Copied because", member(repository, "copied_because"));
+  add_fact(facts, "Sandbox", member(run.posed.walls, "tier"));
+  add_fact(facts, "Walls", member(run.posed.walls, "active"));
+  if (const Json& missing = member(run.posed.walls, "missing"); missing.is_object())
+    for (const auto& wall : missing.items())
+      add_fact(facts, "Missing wall", wall.key() + ": " + value_text(wall.value()), Tone::notice);
+
+  std::vector<Block> blocks{std::move(facts)};
+  const auto add_text = [&](const char* title, const std::string& text) {
+    if (!text.empty())
+      blocks.emplace_back(
+          Fold{.title = title, .gist = gist_of(text, 140), .blocks = {listing_of("", text, Syntax::output)}});
+  };
+  add_text("System prompt", run.posed.system_prompt);
+  add_text("Task, as posed", run.posed.statement);
+  return blocks;
+}
+
+}  // namespace
+
+Document run_page(const Transcript& run) {
+  const event::RunFinished& ending = run.ending();
+  const Json& repository = member(ending.details, "repository");
+  const auto [headline, tone] = headline_of(ending);
+  Document page{.subject = subject_of(run), .headline = headline, .tone = tone, .lead = gist_of(goal_of(run), 300)};
+  page.opening.emplace_back(budget_tiles(run));
+  if (const std::string error = ending.outcome.error.value_or(""); !error.empty() && error != "interrupted")
+    page.opening.emplace_back(Note{clip(error, kNoteBytes), tone});
+  if (run.totals.usage().estimated)
+    page.opening.emplace_back(Note{"≤ marks an upper bound: a request's usage never arrived.", Tone::faint});
+  for (size_t at = 0; at < std::min(run.warnings.size(), kWarningsShown); ++at)
+    page.opening.emplace_back(Note{"Warning: " + clip(run.warnings[at], kNoteBytes), Tone::notice});
+  if (run.warnings.size() > kWarningsShown)
+    page.opening.emplace_back(
+        Note{fmt::format("{} more are in report.json.", run.warnings.size() - kWarningsShown), Tone::notice});
+
+  page.sections.push_back({"Timeline", timeline_blocks(run)});
+  page.sections.push_back({"Check", check_blocks(repository)});
+  page.sections.push_back(result_section(run, repository));
+  page.sections.push_back({"Steps", step_blocks(run)});
+  page.sections.push_back({"Setup", setup_blocks(run, repository)});
+  return page;
+}
+
+}  // namespace smith::report

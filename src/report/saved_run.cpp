@@ -1,0 +1,126 @@
+#include "report/saved_run.h"
+
+#include "journal/reader.h"
+#include "report/report.h"
+
+namespace smith::report {
+namespace {
+
+constexpr size_t kMaxSavedPatchBytes = 256 << 20;
+
+std::string best_so_far(const Transcript& run, const fs::path& folder) {
+  // Only the name is taken from the journal, so one from elsewhere cannot put a file of this machine's in a report.
+  if (!run.patch_file.empty())
+    return read_file(folder / "patches" / fs::path(run.patch_file).filename(), kMaxSavedPatchBytes).value_or("");
+  const Verdict* best = nullptr;
+  for (const Step& step : run.steps) {
+    if (!step.finished || !step.finished->verdict) continue;
+    const Verdict& verdict = *step.finished->verdict;
+    if (!verdict.answer.empty() && (best == nullptr || verdict.checks_passed >= best->checks_passed)) best = &verdict;
+  }
+  return best == nullptr ? "" : best->answer;
+}
+
+struct StoredStep {
+  int64_t step = 0;
+  int64_t attempt = 1;
+  int64_t input_tokens = 0;
+  int64_t output_tokens = 0;
+  int64_t retries = 0;
+  double milliseconds = 0;
+  bool estimated = false;
+  std::string model;
+  std::string api_url;
+  std::string reply;
+  std::string code;
+  std::string output;
+
+  static constexpr auto fields() {
+    using schema::optional;
+    using schema::required;
+    using T = StoredStep;
+    return std::tuple{required("step", &T::step),
+                      optional("attempt", &T::attempt),
+                      required("input_tokens", &T::input_tokens).between(0, 1e12),
+                      required("output_tokens", &T::output_tokens).between(0, 1e12),
+                      optional("retries", &T::retries).between(0, 1e5),
+                      optional("request_time_ms", &T::milliseconds),
+                      optional("usage_estimated", &T::estimated),
+                      optional("model_name", &T::model),
+                      optional("api_url", &T::api_url),
+                      optional("llm_output", &T::reply),
+                      optional("sandbox_input", &T::code),
+                      optional("sandbox_output", &T::output)};
+  }
+};
+
+struct StoredReport {
+  std::vector<StoredStep> steps;
+  std::vector<std::string> warnings;
+  std::optional<double> cost_usd;
+  double seconds = 0;
+  int64_t resumptions = 0;
+
+  static constexpr auto fields() {
+    using T = StoredReport;
+    return std::tuple{schema::required("steps", &T::steps), schema::optional("warnings", &T::warnings),
+                      schema::optional("cost_usd", &T::cost_usd), schema::required("total_time_seconds", &T::seconds),
+                      schema::optional("resumptions", &T::resumptions)};
+  }
+};
+
+void retell(const StoredStep& step, std::optional<double> cost_usd, Transcript& run) {
+  if (step.attempt != run.attempts) run.add(event::FreshAttempt{step.attempt, "the journal says why"}, "");
+  for (int64_t request = 0; request <= step.retries; ++request)
+    run.add(event::RequestSent{.step = step.step, .model = step.model, .api_url = step.api_url}, "");
+  const Usage usage{step.input_tokens, step.output_tokens, 0, cost_usd, step.estimated};
+  run.add(
+      event::ReplyReceived{.step = step.step, .text = step.reply, .usage = usage, .seconds = step.milliseconds / 1000},
+      "");
+  if (!step.code.empty())
+    run.add(event::CodeStarted{step.step, step.reply.substr(0, step.reply.find("```")), step.code}, "");
+  run.add(event::StepFinished{.step = step.step, .observation = step.output}, "");
+}
+
+}  // namespace
+
+Result<Transcript> transcript_of_journal(const fs::path& journal, bool keep_all_tool_calls) {
+  // Asked first: a run that ends between the two must not be taken for a killed one.
+  const bool running = journal::has_writer(journal);
+  const std::vector<journal::Entry> entries = SMITH_TRY(journal::read(journal));
+  if (entries.empty()) return fail(Cause::input, "{} is empty: its run has not begun", journal.string());
+  Transcript run{.keeps_all_tool_calls = keep_all_tool_calls};
+  for (const journal::Entry& entry : entries) run.add(entry.event, entry.time);
+  if (run.finished) return run;
+  const char* error = running ? "The run has not ended. This is its journal so far."
+                              : "The run's process ended without a report. `smith resume` goes on from here.";
+  run.finished = {{StopReason::interrupted, false, best_so_far(run, journal.parent_path()), error},
+                  entries.back().clock,
+                  {{"unfinished", running ? "running" : "killed"}}};
+  return run;
+}
+
+Result<Transcript> transcript_of_report(const Json& report) {
+  if (const Json& version = member(report, "format_version"); version.is_number() && version > kFormatVersion)
+    return fail(Cause::input, "it has format_version {}, and this smith reads up to {}: use a newer one",
+                to_text(version), kFormatVersion);
+  StoredReport stored = SMITH_TRY(schema::read<StoredReport>(report));
+  // A report has these two records' members under the same names.
+  const event::RunStarted started = SMITH_TRY(schema::read<event::RunStarted>(report));
+  const Outcome outcome = SMITH_TRY(schema::read<Outcome>(report));
+  Transcript run;
+  run.add(started, string_member(report, "timestamp"));
+  run.posed = {.system_prompt = string_member(report, "system_prompt"),
+               .sampling = member(report, "sampling"),
+               .walls = member(report, "walls")};
+  for (const StoredStep& step : stored.steps) {
+    retell(step, stored.cost_usd, run);
+    if (stored.cost_usd) stored.cost_usd = 0;  // Only the total is known, and only the total is shown.
+  }
+  run.warnings = std::move(stored.warnings);
+  run.resumptions = stored.resumptions;
+  run.finished = {outcome, stored.seconds, report};
+  return run;
+}
+
+}  // namespace smith::report

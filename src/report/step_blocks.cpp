@@ -1,0 +1,168 @@
+#include "report/step_blocks.h"
+
+#include <algorithm>
+
+#include "base/clip.h"
+#include "base/text.h"
+#include "report/figures.h"
+
+namespace smith::report {
+namespace {
+
+constexpr size_t kStepsOpen = 8;              ///< A longer run opens only its last.
+constexpr size_t kAllStepsBytes = 1'000'000;  ///< For each kind of text.
+constexpr size_t kFailuresShown = 20;
+
+std::string anchor_of(const Step& step) { return fmt::format("step-{}", step.request.step); }
+
+std::string figures_of(const Step& step) {
+  const Usage usage = step.totals.usage();
+  const int64_t retries = step.totals.requests() - 1;
+  return fmt::format("{}{} in · {} out · {}{}", usage.estimated ? "≤ " : "", with_commas(usage.input_tokens),
+                     with_commas(usage.output_tokens),
+                     duration_text(step.totals.request_seconds() + step.code_seconds()),
+                     retries > 0 ? fmt::format(" · {} {}", retries, retries == 1 ? "retry" : "retries") : "");
+}
+
+std::pair<std::string, Tone> badge_of(const Step& step) {
+  if (!step.finished) return {step.cut ? "cut short" : step.reply ? "unfinished" : "no reply", Tone::notice};
+  if (const auto& verdict = step.finished->verdict) {
+    if (!verdict->accepted) return {"rejected", Tone::bad};
+    return {verdict->verified ? "verified" : "accepted", Tone::good};
+  }
+  if (!step.code) return {"no code", Tone::notice};
+  if (step.ran && step.ran->end != StepEnd::completed) return {std::string(schema::name_of(step.ran->end)), Tone::bad};
+  return {"", Tone::plain};
+}
+
+Note note_of(const Interlude& interlude) {
+  if (const auto* fresh = std::get_if<event::FreshAttempt>(&interlude.what))
+    return {fmt::format("Attempt {} starts afresh: {}", fresh->attempt, fresh->reason), Tone::notice};
+  if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&interlude.what))
+    return {fmt::format("The history was shortened from {} to {} bytes", with_commas(shrunk->bytes_before),
+                        with_commas(shrunk->bytes_after)),
+            Tone::faint};
+  const std::string& note = std::get<event::RunResumed>(interlude.what).note;
+  return {fmt::format("The run was resumed{}{}", note.empty() ? "" : ", and the model told: ", note), Tone::notice};
+}
+
+Fold closed_fold(std::string title, std::string_view text, size_t max_bytes) {
+  return {.title = std::move(title), .blocks = {listing_of("", text, Syntax::output, max_bytes)}};
+}
+
+void add_failures(const Step& step, size_t max_bytes, std::vector<Block>& blocks) {
+  for (size_t at = 0; at < std::min(step.failures.size(), kFailuresShown); ++at) {
+    const event::RequestFailed& failed = step.failures[at];
+    const std::string wait =
+        failed.wait_seconds > 0 ? fmt::format(" (wait {})", duration_text(failed.wait_seconds)) : "";
+    blocks.emplace_back(Note{fmt::format("A request failed: {}{}", gist_of(failed.error, 600), wait), Tone::notice});
+    if (!failed.text.empty()) blocks.emplace_back(closed_fold("Its partial reply", failed.text, max_bytes));
+  }
+  if (step.failures.size() > kFailuresShown)
+    blocks.emplace_back(Note{fmt::format("{} more failed", step.failures.size() - kFailuresShown), Tone::notice});
+}
+
+Fold tools_fold(const Step& step, size_t max_bytes) {
+  Fold fold{.title = counted(step.tool_calls, "tool call")};
+  std::vector<std::string> names;
+  const size_t each_bytes = std::max<size_t>(max_bytes / step.tools.size(), 100);
+  for (const auto& [call, result] : step.tools) {
+    if (std::ranges::find(names, call.name) == names.end()) names.push_back(call.name);
+    const std::string label = fmt::format("{} {} · {}", call.name, gist_of(call.arguments, 160),
+                                          result ? duration_text(result->seconds) : "no result");
+    Listing listing = listing_of(label, result ? result->text : "", Syntax::output, each_bytes);
+    if (result && result->is_error) listing.tone = Tone::bad;
+    fold.blocks.emplace_back(std::move(listing));
+  }
+  if (const int64_t rest = step.tool_calls - std::ssize(step.tools); rest > 0)
+    fold.blocks.emplace_back(Note{fmt::format("The journal has {} more.", with_commas(rest)), Tone::faint});
+  fold.gist = gist_of(join(names, ", "), 200);
+  return fold;
+}
+
+Fold step_fold(const Step& step, size_t max_bytes) {
+  const auto [badge, tone] = badge_of(step);
+  Fold fold{.title = fmt::format("Step {}", step.request.step),
+            .badge = badge,
+            .tone = tone,
+            .figures = figures_of(step),
+            .anchor = anchor_of(step)};
+  const auto show = [&](const char* label, std::string_view text, Syntax syntax) {
+    if (trim(text).empty()) return;
+    fold.blocks.emplace_back(listing_of(label, text, syntax, max_bytes));
+    if (fold.gist.empty()) fold.gist = gist_of(text, 140);
+  };
+  add_failures(step, max_bytes, fold.blocks);
+  if (step.reply && !step.reply->reasoning.empty())
+    fold.blocks.emplace_back(closed_fold("Reasoning", step.reply->reasoning, max_bytes));
+  if (step.code) {
+    show("Thought", trim(step.code->thought), Syntax::prose);
+    show("Code", step.code->code, Syntax::python);
+  } else if (step.reply) {
+    show("Reply", step.reply->text, Syntax::prose);
+  }
+  if (step.reply && (step.reply->truncated || step.reply->closed))
+    fold.blocks.emplace_back(Note{
+        step.reply->closed ? "The reply fell into a loop, and was stopped." : "The output cap cut the reply short.",
+        Tone::notice});
+  if (!step.tools.empty()) fold.blocks.emplace_back(tools_fold(step, max_bytes));
+  if (const std::string output = step.output(); !trim(output).empty()) {
+    Listing observation = listing_of(step.finished ? "Observation" : "Output", output, Syntax::output, max_bytes);
+    if (tone == Tone::bad) observation.tone = tone;
+    fold.blocks.emplace_back(std::move(observation));
+  }
+  // Worth its room only where it is more than the thought and the code in a fence.
+  if (step.code && step.reply && step.reply->text.size() > step.code->thought.size() + step.code->code.size() + 40)
+    fold.blocks.emplace_back(closed_fold("The whole reply", step.reply->text, max_bytes));
+  if (fold.blocks.empty()) fold.blocks.emplace_back(Note{"Nothing came of this step's request.", Tone::faint});
+  return fold;
+}
+
+}  // namespace
+
+Listing listing_of(std::string label, std::string_view text, Syntax syntax, size_t max_bytes) {
+  return {std::move(label), text.size() > max_bytes ? clip(text, max_bytes) : std::string(text), syntax};
+}
+
+std::vector<Block> timeline_blocks(const Transcript& run) {
+  if (run.steps.empty()) return {};
+  ColumnChart tokens{.label = "Tokens by step", .series = {"input", "output", "cached input"}};
+  ColumnChart time{.label = "Time by step", .series = {"model", "waiting", "code"}, .mark = "retried", .unit = " s"};
+  for (const Step& step : run.steps) {
+    const Usage usage = step.totals.usage();
+    const std::string tip = fmt::format("Step {}: {}", step.request.step, figures_of(step));
+    const auto cached = static_cast<double>(usage.cached_tokens);
+    tokens.columns.push_back(
+        {{static_cast<double>(usage.input_tokens) - cached, static_cast<double>(usage.output_tokens), cached},
+         tip,
+         anchor_of(step)});
+    // A wait was only taken if another request followed it.
+    double waited = 0;
+    for (int64_t at = 0; at < std::min<int64_t>(std::ssize(step.failures), step.totals.requests() - 1); ++at)
+      waited += step.failures[static_cast<size_t>(at)].wait_seconds;
+    time.columns.push_back({{step.totals.request_seconds(), waited, step.code_seconds()},
+                            tip,
+                            anchor_of(step),
+                            step.totals.requests() > 1});
+  }
+  return {std::move(tokens), std::move(time)};
+}
+
+std::vector<Block> step_blocks(const Transcript& run) {
+  const size_t max_bytes = std::clamp<size_t>(kAllStepsBytes / std::max<size_t>(run.steps.size(), 1), 1'000, 20'000);
+  std::vector<Block> blocks;
+  const Step* before = nullptr;
+  for (const Step& step : run.steps) {
+    for (const Interlude& interlude : step.interludes) blocks.emplace_back(note_of(interlude));
+    if (before != nullptr && before->request.model != step.request.model)
+      blocks.emplace_back(Note{"The model is now " + step.request.model, Tone::notice});
+    Fold fold = step_fold(step, max_bytes);
+    fold.open = run.steps.size() <= kStepsOpen || &step == &run.steps.back();
+    blocks.emplace_back(std::move(fold));
+    before = &step;
+  }
+  for (const Interlude& interlude : run.interludes) blocks.emplace_back(note_of(interlude));
+  return blocks;
+}
+
+}  // namespace smith::report

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "report/document/document.h"
+#include "report/transcript.h"
+
+namespace smith::report {
+
+/// Charts of each step's tokens and seconds, with its retries marked.
+std::vector<Block> timeline_blocks(const Transcript& run);
+
+/// A fold for each step, and a note for each interlude. The more steps there are, the shorter their texts may be.
+std::vector<Block> step_blocks(const Transcript& run);
+
+/// A listing that keeps the head and the tail of `text`, within `max_bytes`.
+Listing listing_of(std::string label, std::string_view text, Syntax syntax, size_t max_bytes = 40'000);
+
+}  // namespace smith::report
