@@ -1,1 +1,2 @@
 smith_module(eval USES run)
+add_subdirectory(pages)

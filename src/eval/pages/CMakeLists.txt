@@ -1,0 +1,1 @@
+smith_module(eval_pages USES eval)

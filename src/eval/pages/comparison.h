@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "eval/pages/scores.h"
+
+namespace smith::eval {
+
+/// The two-sided p-value of McNemar's exact test, from the tasks that only one of two passed.
+double paired_p_value(int64_t only_one, int64_t only_other);
+
+/// Holm's correction for making several tests at once.
+std::vector<double> corrected_p_values(std::vector<double> p_values);
+
+/// How one side fares against the first.
+struct Pairing {
+  std::vector<std::string> gained;  ///< It passed these, and the first did not.
+  std::vector<std::string> lost;
+  double p_value = 1;  ///< Corrected for the number of pairings.
+};
+
+/// Evaluations on the tasks that all of them have graded.
+struct Comparison {
+  std::vector<Scores> sides;      ///< Narrowed to those tasks, which are in the same order in each.
+  std::vector<int64_t> left_out;  ///< How many of each side's tasks are not among them.
+  std::vector<Pairing> pairings;  ///< For each side but the first.
+};
+
+/// It takes two or more. With no task in common it is an input error.
+Result<Comparison> compare(std::vector<Scores> sides);
+
+Json comparison_json(const Comparison& comparison);
+
+}  // namespace smith::eval

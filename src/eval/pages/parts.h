@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "eval/pages/scores.h"
+#include "report/document/document.h"
+
+/// What the page of one evaluation and that of several share.
+namespace smith::eval {
+
+/// A page lists at most so many tasks in a table.
+inline constexpr size_t kTasksListed = 5'000;
+
+/// "53.8%", and "42.9–64.3%".
+std::string percent_text(double share);
+std::string interval_text(const Rate& rate);
+
+/// The tasks that have a result.
+int64_t tasks_done(const Summary& summary);
+
+/// `count` of `total`, with its interval.
+report::BarChart::Bar rate_bar(std::string label, int64_t count, int64_t total, size_t series);
+
+/// "a, b, c and 20 more".
+std::string some_ids(const std::vector<std::string>& ids);
+
+/// The task's result in a word or two.
+report::Cell status_cell(const TaskResult& result);
+
+/// The page of the task's run, from the folder `from`. It is empty where there is none.
+std::string run_page_file(const Scores& scores, const TaskResult& result, const fs::path& from);
+
+/// Tokens, time, latency, retries and cost: each name with its figure.
+report::Facts spending_facts(const Summary& summary);
+
+}  // namespace smith::eval

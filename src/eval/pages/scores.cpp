@@ -1,0 +1,44 @@
+#include "eval/pages/scores.h"
+
+namespace smith::eval {
+namespace {
+
+std::string name_of_folder(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::path whole = fs::absolute(folder.empty() ? "." : folder, ignored).lexically_normal();
+  return (whole.has_filename() ? whole : whole.parent_path()).filename().string();
+}
+
+}  // namespace
+
+Scores scores_of(Evaluation evaluation) {
+  Summary summary = summarize(evaluation);
+  return {name_of_folder(evaluation.folder), evaluation.folder, std::move(summary), std::move(evaluation.results),
+          true};
+}
+
+Result<Scores> scores_of_summary(const Json& json, const fs::path& file) {
+  if (const Json& version = member(json, "format_version"); version.is_number() && version > kFormatVersion)
+    return fail(Cause::input, "it has format_version {}, and this smith reads up to {}: use a newer one",
+                to_text(version), kFormatVersion);
+  Summary summary = SMITH_TRY(schema::read<Summary>(json));
+  std::vector<TaskResult> results;
+  const auto add = [&](const std::vector<std::string>& ids, Status status) {
+    for (const std::string& id : ids) {
+      const auto reason = summary.reasons.find(id);
+      results.push_back({.id = id, .status = status, .reason = reason == summary.reasons.end() ? "" : reason->second});
+    }
+  };
+  add(summary.passed_ids, Status::passed);
+  add(summary.failed_ids, Status::failed);
+  add(summary.error_ids, Status::error);
+  add(summary.missing_ids, Status::unfinished);
+  if (summary.total != std::ssize(results) || summary.passed != std::ssize(summary.passed_ids))
+    return fail(Cause::input, "its total and passed do not agree with its lists of ids");
+  summary.pass_rate = Rate::of(summary.passed, summary.total - std::ssize(summary.missing_ids));
+  const fs::path folder = file.parent_path();
+  const std::string name = file.filename() == "summary.json" ? name_of_folder(folder) : file.filename().string();
+  return Scores{name, folder, std::move(summary), std::move(results)};
+}
+
+}  // namespace smith::eval
