@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 
-smith_module(cli USES eval LIBRARIES CLI11::CLI11 PkgConfig::EDIT PkgConfig::TOML)
+smith_module(cli USES eval eval_pages LIBRARIES CLI11::CLI11 PkgConfig::EDIT PkgConfig::TOML)
 # CLI11 is slow to compile, and this file seldom changes.
 set_source_files_properties(flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

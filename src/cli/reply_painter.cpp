@@ -4,16 +4,14 @@
 #include <utility>
 
 #include "base/text.h"
+#include "report/document/highlight.h"
 
 namespace smith::cli {
 namespace {
 
 Ink ink_of_python_word(const std::string& word) {
-  constexpr std::string_view kKeywords =
-      " False None True and as assert async await break class continue def del elif else except finally for from"
-      " global if import in is lambda nonlocal not or pass raise return try while with yield ";
   if (std::isdigit(static_cast<unsigned char>(word.front())) != 0) return Ink::number;
-  return contains(kKeywords, " " + word + " ") ? Ink::keyword : Ink::plain;
+  return report::is_python_keyword(word) ? Ink::keyword : Ink::plain;
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ namespace smith::run {
 namespace {
 
 constexpr const char* kReportName = "report.json";
+constexpr const char* kPageName = "report.html";
 constexpr const char* kPatchName = "patch.diff";
 constexpr off_t kSpareRoomBytes = 256 << 10;
 
@@ -98,7 +99,7 @@ Result<std::optional<History>> Recorder::read_history() {
 Result<> Recorder::resume(const event::RunResumed& resumed) {
   SMITH_TRY(record(resumed));
   std::error_code ignored;
-  for (const char* name : {kReportName, "report.html"}) fs::remove(folder() / name, ignored);
+  for (const char* name : {kReportName, kPageName}) fs::remove(folder() / name, ignored);
   // A killed process may have written it, and not lived to say so.
   return write_current_patch(saved_patch_);
 }
@@ -170,6 +171,17 @@ Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
 }
 
 Result<fs::path> Recorder::write_reports() {
+  Result<fs::path> place = write_json_reports();
+  // Last, so that on a full disk it takes no room from those. `smith report` can make it again.
+  const fs::path page = folder() / kPageName;
+  std::error_code ignored;
+  if (!place || fs::equivalent(page, destination_.output, ignored)) return place;
+  if (const Result<> written = write_file(page, report_.to_html()); !written)
+    ignore(view_->record(event::Warning{written.error().message}));
+  return place;
+}
+
+Result<fs::path> Recorder::write_json_reports() {
   spare_room_.reset();
   const fs::path own = folder() / kReportName;
   const Result<> written = write_report(own);

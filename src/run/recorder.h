@@ -62,6 +62,7 @@ class Recorder : public EventSink {
 
  private:
   Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);
+  Result<fs::path> write_json_reports();
   Result<> write_report(const fs::path& path) const;
   Result<> write_current_patch(const std::string& patch) const;
 
