@@ -38,6 +38,13 @@ TEST_F(MbppVerifierTest, TheCandidateIsTheFunctionAndWhatItNeeds) {
   EXPECT_TRUE(verdict.verified);
 }
 
+TEST_F(MbppVerifierTest, AForgottenImportIsAddedUnlessTheNameIsTheModelsOwn) {
+  const std::string code = "pi = 1\n\ndef f(re: List):\n    return math.floor(sqrt(re)) + pi\n";
+  const Verdict verdict = step(code).value();
+  EXPECT_EQ(verdict.answer, "from math import sqrt\nfrom typing import List\nimport math\n\n" + code);
+  EXPECT_TRUE(verdict.verified);
+}
+
 TEST_F(MbppVerifierTest, MendingAHelperMakesANewCandidate) {
   const Verdict first = step("def g(x): return 3\ndef f(x): return g(x)").value();
   EXPECT_EQ(first.feedback, "1 of 2 tests passed.\nassert f(9) == 4\n  expected 4, got 3");

@@ -7,6 +7,8 @@ import symtable
 
 from runner.session import Session, split_lines
 
+from mbpp.imports import imports_for
+
 _NOT_OF_A_SOLUTION = {"print", "input", "final_answer", "run_tests", "get_manual", "__name__"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -65,7 +67,9 @@ def extract(_session: Session, function: str, tests: str, *steps: str) -> list[s
             pending += needs
             seen |= needs
     parts = [statements[at] for at in sorted(chosen)]
-    return [_joined(parts), "new" if any(part.step == len(steps) - 1 for part in parts) else "old"]
+    undefined = {name for part in parts for name in part.reads}.difference(*(p.defines | p.changes for p in parts))
+    forgotten = imports_for(undefined)
+    return [_joined(forgotten, parts), "new" if any(part.step == len(steps) - 1 for part in parts) else "old"]
 
 
 def _makers(statements: list[_Statement], function: str, name: str, before: int) -> list[int]:
@@ -82,8 +86,9 @@ def _makers(statements: list[_Statement], function: str, name: str, before: int)
     return found
 
 
-def _joined(parts: list[_Statement]) -> str:
-    imports = dict.fromkeys(part.text for part in parts if isinstance(part.node, _IMPORTS))
+def _joined(forgotten: list[str], parts: list[_Statement]) -> str:
+    # The forgotten ones go first, so that the model's own `import *` wins over them.
+    imports = dict.fromkeys(forgotten + [part.text for part in parts if isinstance(part.node, _IMPORTS)])
     blocks = ["\n".join(sorted(imports, key=lambda text: "__future__" not in text))] if imports else []
     blocks += [part.text for part in parts if not isinstance(part.node, _IMPORTS)]
     return "\n\n".join(blocks) + "\n"
