@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/text.h"
 #include "eval/mbpp_suite.h"
 #include "fetch/digest.h"
 #include "run/simple_tasks.h"
@@ -23,7 +24,8 @@ std::string mbpp_prompt_digest() {
   const Problem problem = tasks::mbpp_problem(
       {.id = "0", .description = "Task.", .function = "f", .signature = "def f(x):", .tests = {"assert f(1) == 2"}},
       "");
-  return fetch::sha256_of_text(problem.system_prompt + "\n" + problem.statement).substr(0, 16);
+  return fetch::sha256_of_text(problem.system_prompt + "\n" + problem.statement + join(problem.openings, "\n"))
+      .substr(0, 16);
 }
 
 class MbppBenchmark : public Benchmark {
