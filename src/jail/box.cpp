@@ -1,5 +1,7 @@
 #include "jail/box.h"
 
+#include <array>
+
 #include "base/environment.h"
 #include "base/io.h"
 
@@ -15,8 +17,16 @@ Result<std::unique_ptr<Box>> Box::spawn(Command command) {
 }
 
 Box::~Box() {
+  const Deadline patience = Deadline::after(Seconds(120));  // Removing a large tree takes a while.
+  if (is_branch_ && ::shutdown(socket(), SHUT_WR) == 0) ignore(patience.wait(socket(), POLLRDHUP));
   socket_.reset();
-  if (process_) ignore(process_->wait(Deadline::after(Seconds(120))));  // Removing a large tree takes a while.
+  if (process_) ignore(process_->wait(patience));
+}
+
+Result<std::unique_ptr<Box>> Box::branch() const {
+  SocketPair sockets = SMITH_TRY(make_socket_pair());
+  SMITH_TRY(send_descriptors(socket(), std::array{sockets.theirs.get()}).context("the image's container has ended"));
+  return std::make_unique<Box>(std::move(sockets.ours));
 }
 
 Result<Report> Box::ask(const Order& order, std::span<const int> fds, std::vector<Fd>& received,

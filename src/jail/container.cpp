@@ -34,25 +34,44 @@ std::string bind_flag(const std::string& source, const std::string& target, bool
                      replace_all(target, "\"", "\"\""), writable ? "" : ",readonly");
 }
 
+std::vector<std::string> walled_run(const std::string& engine, const Policy& policy, const fs::path& socket) {
+  return {engine,
+          "run",
+          "--rm",
+          "--pull=never",
+          "--name=smith-" + random_hex(8),
+          "--network=none",
+          "--cap-drop=ALL",
+          "--security-opt=no-new-privileges",
+          "--log-driver=none",
+          fmt::format("--pids-limit={}", policy.resources.processes + 2),
+          fmt::format("--memory={}m", hard_memory_limit_mb(policy) + 16),
+          bind_flag(socket, kControlPath, true)};
+}
+
+std::vector<std::string> image_arguments(const ImageContainer& container, const fs::path& tree,
+                                         const fs::path& socket) {
+  const Policy policy{.profile = Profile::commands, .resources = container.resources};
+  std::vector<std::string> argv = walled_run(container.engine, policy, socket);
+  argv.insert(argv.end(),
+              {"--user=0:0", "--cap-add=DAC_OVERRIDE", "--cap-add=FOWNER", "--workdir=/", "--no-healthcheck",
+               bind_flag(helper_folder(), kHelperPath, false), bind_flag(tree, kTestbed, true)});
+  for (const Mount& mount : container.mounts) {
+    if (mount.access == Access::read) argv.push_back(bind_flag(mount.source, mount.target, false));
+  }
+  argv.insert(argv.end(), {"--entrypoint=" + container.box.front(), container.image});
+  argv.insert(argv.end(), container.box.begin() + 1, container.box.end());
+  argv.emplace_back(kControlPath);
+  return argv;
+}
+
 std::vector<std::string> run_arguments(const std::string& engine, const Policy& policy, const fs::path& socket) {
-  const Resources& limits = policy.resources;
   const bool root = ::getuid() == 0;
-  std::vector<std::string> argv{engine,
-                                "run",
-                                "--rm",
-                                "--pull=never",
-                                "--name=smith-" + random_hex(8),
-                                "--network=none",
-                                "--read-only",
-                                "--cap-drop=ALL",
-                                "--security-opt=no-new-privileges",
-                                "--log-driver=none",
-                                root ? "--user=65534:65534" : fmt::format("--user={}:{}", ::getuid(), ::getgid()),
-                                fmt::format("--pids-limit={}", limits.processes + 2),
-                                fmt::format("--memory={}m", hard_memory_limit_mb(policy) + 16),
-                                fmt::format("--tmpfs=/tmp:rw,exec,nosuid,nodev,mode=1777,size={}m", limits.scratch_mb),
-                                bind_flag(helper_folder(), kHelpersInContainer, false),
-                                bind_flag(socket, kControlPath, true)};
+  std::vector<std::string> argv = walled_run(engine, policy, socket);
+  argv.insert(argv.end(),
+              {"--read-only", root ? "--user=65534:65534" : fmt::format("--user={}:{}", ::getuid(), ::getgid()),
+               fmt::format("--tmpfs=/tmp:rw,exec,nosuid,nodev,mode=1777,size={}m", policy.resources.scratch_mb),
+               bind_flag(helper_folder(), kHelpersInContainer, false)});
   if (engine == "podman" && !root) argv.emplace_back("--userns=keep-id");
 
   std::map<std::string, bool> shown;  // Each source once, and whether it is writable.
@@ -81,32 +100,23 @@ Result<Fd> listen_at(const fs::path& path) {
   return listener;
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Box>> spawn_in_container(const std::string& engine, const Policy& policy,
-                                                const Deadline& deadline) {
-  if (::getuid() == 0 && std::ranges::count(policy.mounts, Access::write, &Mount::access) > 0) {
-    return fail(Cause::input,
-                "a container never runs as root, so it cannot write root's workspace: run smith as an ordinary user, "
-                "or without --container");
-  }
-  // Docker passes no descriptors to a container, so smith-box calls us, and gets them over that socket.
+// Docker passes no descriptors to a container, so smith-box calls us, and gets them over that socket. `arguments` gives
+// the engine's command for a socket's path, and `explain` a message for the engine's complaint.
+template <class Arguments, class Explain>
+Result<std::unique_ptr<Box>> await_call(Arguments arguments, Explain explain, const Deadline& deadline) {
   const TempFolder folder = SMITH_TRY(TempFolder::make());
   const fs::path path = folder.path() / "control";
   const Fd listener = SMITH_TRY(listen_at(path));
   Pipe errors = SMITH_TRY(make_pipe());
-  Child process = SMITH_TRY(Child::spawn({.argv = run_arguments(engine, policy, path),
-                                          .environment = engine_environment(),
-                                          .fds = {{2, errors.write.get()}}}));
+  Child process = SMITH_TRY(
+      Child::spawn({.argv = arguments(path), .environment = engine_environment(), .fds = {{2, errors.write.get()}}}));
   errors.write.reset();
 
   std::array<pollfd, 2> watched{{{listener.get(), POLLIN, 0}, {process.fd(), POLLIN, 0}}};
   const Result<> woken = deadline.wait(watched);
   if (woken && watched[0].revents == 0) {
     const auto said = read_all(errors.read.get(), 1 << 16, deadline.within(Seconds(5)));
-    return fail(Cause::system,
-                "{0} could not start {1}: {2}\nTo build the image: {0} build --target sandbox -t {1} - < {3}", engine,
-                image_name(), trim(said.value_or("")), (helper_folder() / "Containerfile").string());
+    return fail(Cause::system, "{}", explain(printable(trim(said.value_or("")))));
   }
   if (!woken) {
     // With nobody listening the container ends by itself, and an engine that is killed would not remove it.
@@ -118,6 +128,39 @@ Result<std::unique_ptr<Box>> spawn_in_container(const std::string& engine, const
   Fd socket(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (!socket) return fail_errno("cannot accept the container's call");
   return std::make_unique<Box>(std::move(process), std::move(socket));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Box>> spawn_in_container(const std::string& engine, const Policy& policy,
+                                                const Deadline& deadline) {
+  if (::getuid() == 0 && std::ranges::count(policy.mounts, Access::write, &Mount::access) > 0) {
+    return fail(Cause::input,
+                "a container never runs as root, so it cannot write root's workspace: run smith as an ordinary user, "
+                "or without --container");
+  }
+  const auto explain = [&](const std::string& said) {
+    return fmt::format("{0} could not start {1}: {2}\nTo build the image: {0} build --target sandbox -t {1} - < {3}",
+                       engine, image_name(), said, (helper_folder() / "Containerfile").string());
+  };
+  return await_call([&](const fs::path& socket) { return run_arguments(engine, policy, socket); }, explain, deadline);
+}
+
+Result<std::unique_ptr<Box>> spawn_in_image(const ImageContainer& container, const fs::path& tree,
+                                            const Deadline& deadline) {
+  const auto explain = [&](const std::string& said) {
+    return fmt::format("{} could not start {}: {}", container.engine, container.image, said);
+  };
+  return await_call([&](const fs::path& socket) { return image_arguments(container, tree, socket); }, explain,
+                    deadline);
+}
+
+Result<std::string> ask_engine(const std::string& engine, std::vector<std::string> arguments,
+                               const Deadline& deadline) {
+  arguments.insert(arguments.begin(), engine);
+  Captured ran = SMITH_TRY(capture({std::move(arguments), engine_environment()}, deadline));
+  if (!ran.exit.ok()) return fail(Cause::system, "{} {}: {}", engine, ran.exit.describe(), printable(trim(ran.err)));
+  return std::move(ran.out);
 }
 
 }  // namespace smith::jail

@@ -11,18 +11,26 @@ SharedTree::SharedTree(SharedTree&&) noexcept = default;
 SharedTree& SharedTree::operator=(SharedTree&&) noexcept = default;
 SharedTree::~SharedTree() = default;
 
-Result<SharedTree> SharedTree::make_overlay(TreeFolder folder, const fs::path& lower, const Deadline& deadline) {
+Result<SharedTree> SharedTree::make(TreeFolder folder, std::vector<Overlay> overlays, const Deadline& deadline) {
   SharedTree tree;
   tree.path_ = folder.path / kTreeName;
   tree.lock_ = std::move(folder.lock);
   tree.box_ = SMITH_TRY(Box::spawn());
-  const Order order{.kind = Order::Kind::hold, .folder = folder.path.string(), .lower = lower.string()};
-  SMITH_TRY(tree.box_->ask(order, {}, tree.namespaces_, deadline));
+  const Order order{.kind = Order::Kind::hold, .folder = folder.path.string(), .overlays = std::move(overlays)};
+  Report held = SMITH_TRY(tree.box_->ask(order, {}, tree.namespaces_, deadline));
+  tree.refused_ = std::move(held.refused);
   return tree;
 }
 
 Result<SharedTree> SharedTree::make_empty(TreeFolder folder, const Deadline& deadline) {
-  return make_overlay(std::move(folder), {}, deadline);
+  return make(std::move(folder), {}, deadline);
+}
+
+Result<> SharedTree::contain(const ImageContainer& container, const Deadline& deadline) {
+  container_ = SMITH_TRY(spawn_in_image(container, path_, deadline));
+  std::vector<Fd> none;
+  SMITH_TRY(container_->ask({.kind = Order::Kind::branch, .folder = kTestbed}, {}, none, deadline));
+  return {};
 }
 
 Jail::Jail() = default;
@@ -31,6 +39,10 @@ Jail& Jail::operator=(Jail&&) noexcept = default;
 Jail::~Jail() = default;
 
 Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
+  if (launch.policy.root == "/") {
+    if (launch.tree == nullptr || !launch.tree->container_) return fail(Cause::system, "the image has no container");
+    return start_in(launch.tree->container_->branch(), launch, deadline);
+  }
   if (!launch.container.empty()) {
     return start_in(spawn_in_container(launch.container, launch.policy, deadline), launch, deadline);
   }
@@ -48,7 +60,7 @@ Result<Jail> Jail::start_in(Result<std::unique_ptr<Box>> box, const Launch& laun
     order.fds.push_back(theirs);
     fds.push_back(ours);
   }
-  const bool contained = !launch.container.empty();
+  const bool contained = launch.policy.root == "/" || !launch.container.empty();
   if (launch.tree != nullptr) {
     if (contained && !launch.tree->namespaces_.empty()) return fail(Cause::system, "a container cannot see an overlay");
     for (const Fd& space : launch.tree->namespaces_) fds.push_back(space.get());

@@ -12,14 +12,15 @@ namespace smith::jail {
 
 class Box;
 class Template;
+struct ImageContainer;
 
 /// A folder that several jails work in. It is removed when its owner goes, even if `smith` is killed.
 class SharedTree {
  public:
-  /// A copy-on-write view of `lower`, which only jails can see. It fails where the kernel refuses the mount or the
-  /// namespaces: fall back to `make_empty` and a copy. `folder` is an empty folder that the tree takes over. Whatever
-  /// is already in `folder`/upper, whiteouts too, is part of the view.
-  static Result<SharedTree> make_overlay(TreeFolder folder, const fs::path& lower, const Deadline& deadline);
+  /// Mounts `overlays` in `folder`, which the tree takes over. It fails where the kernel refuses the namespaces or a
+  /// mount that is not optional: fall back to `make_empty` and a copy. Unless one of them has `folder` itself, the tree
+  /// is an ordinary folder.
+  static Result<SharedTree> make(TreeFolder folder, std::vector<Overlay> overlays, const Deadline& deadline);
   /// An ordinary folder, which `smith` sees too.
   static Result<SharedTree> make_empty(TreeFolder folder, const Deadline& deadline);
 
@@ -29,12 +30,21 @@ class SharedTree {
 
   /// The source for an `Access::write` mount, in a jail that is launched with this tree.
   [[nodiscard]] const fs::path& path() const { return path_; }
+  /// Why each optional overlay that is missing was refused, by its folder.
+  [[nodiscard]] const std::map<std::string, std::string>& refused() const { return refused_; }
+
+  /// Starts a container with this tree at /testbed, which lasts as long as the tree. From now on it is the jail of
+  /// each program that is launched with this tree and with "/" as its `Policy::root`, whose mounts then count for
+  /// nothing.
+  Result<> contain(const ImageContainer& container, const Deadline& deadline);
 
  private:
   friend class Jail;
   SharedTree();
   std::unique_ptr<Box> box_;
+  std::unique_ptr<Box> container_;
   std::vector<Fd> namespaces_;
+  std::map<std::string, std::string> refused_;
   fs::path path_;
   Fd lock_;  ///< Closed first: a network file system cannot remove a file that is open.
 };

@@ -13,6 +13,11 @@ namespace smith::jail {
 inline constexpr const char* kHelperPath = "/.smith";
 /// Where a repository appears in every jail.
 inline constexpr const char* kTestbed = "/testbed";
+/// The /etc/hosts of a jail with a network of its own.
+inline constexpr const char* kHostsText = "127.0.0.1 localhost sandbox\n::1 localhost\n";
+/// The subfolder that jails work in, of a folder that is held.
+inline constexpr const char* kTreeName = "tree";
+inline constexpr size_t kMaxPorts = 16;
 
 enum class Access {
   read,           ///< A folder or file of the host, read-only.
@@ -65,10 +70,20 @@ struct Policy {
   Resources resources;
   std::vector<std::string> disabled_walls;  ///< Of "namespaces", "landlock" and "cgroup". Other names are skipped.
 
+  // These three need the namespaces tier. No jail starts without it.
+  /// A folder that we made, to be the whole root, /tmp too, and writable. The program is root there, over files alone.
+  /// What it holds is not trusted, but /dev, /proc and each mount's target must not be links.
+  /// It is "/" for the container of `SharedTree::contain`.
+  std::string root;
+  bool network = false;    ///< The host's own, in place of a private loopback.
+  std::vector<int> ports;  ///< TCP ports of the private loopback that lead to the same ports of the host's.
+
   static constexpr auto fields() {
-    return std::tuple{schema::required("profile", &Policy::profile), schema::required("mounts", &Policy::mounts),
-                      schema::required("resources", &Policy::resources),
-                      schema::required("disabled_walls", &Policy::disabled_walls)};
+    return std::tuple{
+        schema::required("profile", &Policy::profile),     schema::required("mounts", &Policy::mounts),
+        schema::required("resources", &Policy::resources), schema::required("disabled_walls", &Policy::disabled_walls),
+        schema::required("root", &Policy::root),           schema::required("network", &Policy::network),
+        schema::required("ports", &Policy::ports)};
   }
 };
 
@@ -78,6 +93,23 @@ int64_t hard_memory_limit_mb(const Policy& policy);
 
 /// The host's programs and libraries, and the few files of /etc that they need. It holds no secret and no user data.
 std::vector<Mount> system_mounts();
+
+/// A copy-on-write view, which only jails can see.
+struct Overlay {
+  /// Where its parts lie: the folder of a `SharedTree`, or one below that. Whatever is already in `upper`, whiteouts
+  /// too, is part of the view.
+  std::string folder;
+  std::vector<std::string> lowers;  ///< The first covers the others.
+  bool optional = false;            ///< The tree can do without it.
+
+  [[nodiscard]] std::string upper() const { return folder + "/upper"; }
+  [[nodiscard]] std::string view() const { return folder + "/" + kTreeName; }
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("folder", &Overlay::folder), schema::required("lowers", &Overlay::lowers),
+                      schema::required("optional", &Overlay::optional)};
+  }
+};
 
 /// What to run, in the jail's own paths.
 struct Program {
@@ -94,8 +126,9 @@ struct Program {
 enum class Tier {
   namespaces,  ///< A root, process table and network of its own, with Landlock and seccomp inside.
   landlock,    ///< Landlock and seccomp alone: no sockets at all, and mounts lie at their paths on the host.
+  container,   ///< An engine's container of an image, with seccomp inside.
 };
-constexpr auto names_of(Tier /*tier*/) { return schema::names("namespaces", "landlock"); }
+constexpr auto names_of(Tier /*tier*/) { return schema::names("namespaces", "landlock", "container"); }
 
 /// The walls that really stand around a program.
 struct Walls {

@@ -10,17 +10,17 @@
 /// ends the jail.
 namespace smith::jail {
 
-/// The subfolder that jails work in, of a folder that is held.
-inline constexpr const char* kTreeName = "tree";
-
 /// The first argument of a `smith-box` that is to become the template which the others name.
 inline constexpr const char* kTemplateFlag = "--template";
 
 struct Order {
   enum class Kind {
     run,           ///< Start `program` under `policy`.
-    hold,          ///< Keep `folder`, with an overlay of `lower` if that is set.
+    hold,          ///< Keep `folder`, with `overlays` mounted.
     kill_all_but,  ///< See `Jail::kill_all_but`.
+    /// As a container's first process: take each socket that `send_descriptors` brings as that of a new `smith-box`,
+    /// whose jail is the container. At the end, empty `folder`.
+    branch,
   };
   Kind kind = Kind::run;
   Policy policy;
@@ -28,15 +28,15 @@ struct Order {
   /// The program's number for each descriptor that comes with the order. Any further ones are namespaces to join.
   std::vector<int> fds;
   std::string folder;
-  std::string lower;
+  std::vector<Overlay> overlays;
   int heir = 0;
 
-  friend constexpr auto names_of(Kind /*kind*/) { return schema::names("run", "hold", "kill_all_but"); }
+  friend constexpr auto names_of(Kind /*kind*/) { return schema::names("run", "hold", "kill_all_but", "branch"); }
   static constexpr auto fields() {
     using schema::required;
     return std::tuple{required("kind", &Order::kind),       required("policy", &Order::policy),
                       required("program", &Order::program), required("fds", &Order::fds),
-                      required("folder", &Order::folder),   required("lower", &Order::lower),
+                      required("folder", &Order::folder),   required("overlays", &Order::overlays),
                       required("heir", &Order::heir)};
   }
 };
@@ -52,13 +52,17 @@ struct Report {
   Walls walls;
   Places places;
   int wait_status = 0;
+  std::map<std::string, std::string> refused;  ///< Why each optional overlay is missing, by its folder.
 
   friend constexpr auto names_of(Kind /*kind*/) { return schema::names("done", "failed", "exited"); }
   static constexpr auto fields() {
     using schema::required;
-    return std::tuple{required("kind", &Report::kind), required("message", &Report::message),
-                      required("walls", &Report::walls), required("places", &Report::places),
-                      required("wait_status", &Report::wait_status)};
+    return std::tuple{required("kind", &Report::kind),
+                      required("message", &Report::message),
+                      required("walls", &Report::walls),
+                      required("places", &Report::places),
+                      required("wait_status", &Report::wait_status),
+                      required("refused", &Report::refused)};
   }
 };
 

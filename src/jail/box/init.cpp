@@ -16,12 +16,17 @@
 namespace smith::jail {
 namespace {
 
-Result<> drop_capabilities() {
+// An image's programs expect root to pass over a file's mode. That reaches no file but those of the jail's own user.
+constexpr uint32_t kOverFiles = (1U << CAP_DAC_OVERRIDE) | (1U << CAP_FOWNER);
+
+Result<> drop_capabilities(uint32_t kept) {
   // This fails for a user who never had any, and then `no_new_privs` alone keeps them away.
-  for (int capability = 0; ::prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0;) ++capability;
+  for (int capability = 0; capability < 64; ++capability) {
+    if (((uint64_t{kept} >> capability) & 1) == 0 && ::prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) != 0) break;
+  }
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
-  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
-  if (::syscall(SYS_capset, &header, none.data()) != 0) return fail_errno("cannot drop capabilities");
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> left{{{.effective = kept, .permitted = kept}}};
+  if (::syscall(SYS_capset, &header, left.data()) != 0) return fail_errno("cannot drop capabilities");
   // Keeps the program, which has our uid, from our memory and descriptors.
   if (::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) return fail_errno("cannot protect the jail's first process");
   return {};
@@ -110,7 +115,7 @@ class Init {
 Result<> run_init(int control, Plan& plan) {
   ::setsid();
   ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-  SMITH_TRY(drop_capabilities());
+  SMITH_TRY(drop_capabilities(plan.is_root() ? kOverFiles : 0));
   sigset_t children;
   sigemptyset(&children);
   sigaddset(&children, SIGCHLD);

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "jail/box/brancher.h"
 #include "jail/box/forks.h"
 #include "jail/box/holder.h"
 #include "jail/box/keeper.h"
@@ -28,7 +29,9 @@ Fd control_socket(int argc, char** argv) {
 Result<> serve(int control) {
   std::vector<Fd> fds;
   const Order order = SMITH_TRY(receive_order(control, fds, Deadline{}));
-  return order.kind == Order::Kind::hold ? hold_tree(control, order) : keep_jail(control, order, std::move(fds));
+  if (order.kind == Order::Kind::hold) return hold_tree(control, order);
+  if (order.kind == Order::Kind::branch) return serve_branches(control, order);
+  return keep_jail(control, order, std::move(fds));
 }
 
 }  // namespace

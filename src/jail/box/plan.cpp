@@ -1,6 +1,7 @@
 #include "jail/box/plan.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 
@@ -19,7 +20,8 @@ std::string locate_in_variable(const Places& places, const std::string& variable
 }  // namespace
 
 std::vector<Mount> all_mounts(const Policy& policy) {
-  std::vector<Mount> mounts{{Access::scratch, "", "/tmp"}, {Access::scratch, "", "/dev/shm"}};
+  std::vector<Mount> mounts{{Access::scratch, "", "/dev/shm"}};
+  if (policy.root.empty()) mounts.push_back({Access::scratch, "", "/tmp"});
   // A template's own file does not lie among the helpers, so its policy names them.
   if (std::ranges::count(policy.mounts, kHelperPath, &Mount::target) == 0) {
     std::error_code error;
@@ -34,10 +36,18 @@ void plan_for_namespaces(Plan& plan) {
   plan.walls.tier = Tier::namespaces;
   plan.readable = {"/"};
   plan.writable = {"/dev/pts"};
+  if (plan.is_root()) plan.writable = plan.on_disk = {"/"};
+  std::set<std::string> counted;  // A workspace may be mounted twice.
   for (const Mount& mount : all_mounts(plan.policy)) {
     if (mount.access != Access::read && mount.access != Access::hidden) plan.writable.push_back(mount.target);
-    if (mount.access == Access::write && plan.on_disk.empty()) plan.on_disk.push_back(mount.target);
+    if (mount.access == Access::write && counted.insert(mount.source).second) plan.on_disk.push_back(mount.target);
   }
+}
+
+void plan_for_container(Plan& plan) {
+  plan.walls.tier = Tier::container;
+  plan.writable = {"/"};
+  plan.on_disk = {"/", kTestbed};
 }
 
 Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
@@ -67,6 +77,12 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
       if (std::ranges::count(plan.writable, place) == 0) plan.writable.push_back(place);
     } else {
       plan.readable.push_back(place);
+    }
+    // Nothing translates a path that a program builds from its home, so a link leads from there.
+    if (const fs::path expected = locate(plan.places, mount.target);
+        mount.access == Access::read && mount.source != mount.target && is_within(expected, store)) {
+      SMITH_TRY(make_folders(expected.parent_path()));
+      fs::create_symlink(place, expected, error);
     }
     // A folder that stays where it is needs an entry only if one around it moves, as /tmp does.
     if (locate(plan.places, mount.target) != place) plan.places[mount.target] = place;

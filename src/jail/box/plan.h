@@ -27,7 +27,8 @@ struct Plan {
   std::vector<std::string> writable;  ///< Folders, without the devices.
   std::vector<std::string> on_disk;   ///< The writable folders that no file system's size bounds.
 
-  [[nodiscard]] bool has_namespaces() const { return walls.tier == Tier::namespaces; }
+  [[nodiscard]] bool has_namespaces() const { return walls.tier != Tier::landlock; }
+  [[nodiscard]] bool is_root() const { return !policy.root.empty(); }
   [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
 };
 
@@ -38,6 +39,9 @@ std::vector<Mount> all_mounts(const Policy& policy);
 
 /// Fills in the plan's paths for a root of its own.
 void plan_for_namespaces(Plan& plan);
+
+/// Fills in the plan's paths for a container that is the jail.
+void plan_for_container(Plan& plan);
 
 /// Fills in the plan's paths and places for the host's root, and makes its scratch folders in `store`.
 Result<> plan_for_landlock(Plan& plan, const fs::path& store);

@@ -9,6 +9,7 @@
 
 #include "base/fd.h"
 #include "base/io.h"
+#include "base/text.h"
 
 namespace smith::jail {
 namespace {
@@ -90,7 +91,7 @@ Result<> stage(Part& part, const fs::path& store, Walls& walls) {
   // A socket file or a FIFO stays reachable through a read-only bind mount, but not through an overlay.
   const bool shield = access == Access::read && part.mount.target != "/usr" && part.mount.target != kHelperPath;
   if ((access != Access::copy_on_write && !shield) || !is_folder(part.source.get())) return {};
-  if (const Result<> viewed = mount_overlay(part.source.get(), store, store / "view"); !viewed) {
+  if (const Result<> viewed = mount_overlay({part.source.get()}, store, store / "view"); !viewed) {
     // Only root can make a socket or a FIFO in the system's own folders.
     if (std::ranges::count(system_mounts(), part.mount.target, &Mount::target) > 0) return {};
     walls.missing["overlay"] = fmt::format(
@@ -144,15 +145,20 @@ Result<> cover_private_proc_entries() {
   return {};
 }
 
-Result<> furnish(const Policy& policy) {
-  SMITH_TRY(make_folders("/dev"));
+Result<> furnish_settings() {
   SMITH_TRY(make_folders("/etc"));
   const std::pair<const char*, const char*> files[] = {
-      {"/dev/.empty", ""},
-      {"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
+      {"/etc/hosts", kHostsText},
       {"/etc/passwd", "sandbox:x:1000:1000::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
       {"/etc/group", "sandbox:x:1000:\nnogroup:x:65534:\n"}};
   for (const auto& [path, text] : files) SMITH_TRY(write_file(path, text));
+  return {};
+}
+
+Result<> furnish(const Policy& policy) {
+  SMITH_TRY(policy.root.empty() ? furnish_settings() : mount_new("tmpfs", "/dev", MS_NODEV, "mode=755"));
+  SMITH_TRY(make_folders("/dev"));
+  SMITH_TRY(write_file("/dev/.empty", ""));
   const std::pair<const char*, const char*> links[] = {{"/dev/fd", "/proc/self/fd"},
                                                        {"/dev/stdin", "/proc/self/fd/0"},
                                                        {"/dev/stdout", "/proc/self/fd/1"},
@@ -175,15 +181,17 @@ Result<> pivot_to(const fs::path& root) {
 
 }  // namespace
 
-Result<> mount_overlay(int lower, const fs::path& store, const fs::path& target) {
+Result<> mount_overlay(const std::vector<int>& lowers, const fs::path& store, const fs::path& target) {
   for (const fs::path& folder : {store / "upper", store / "work", target}) SMITH_TRY(make_folders(folder));
   // Layers are named by descriptor, because commas and colons in a path would be read as separators.
   const Fd upper(::open((store / "upper").c_str(), O_PATH | O_CLOEXEC));
   const Fd work(::open((store / "work").c_str(), O_PATH | O_CLOEXEC));
+  std::vector<std::string> names;
+  for (const int lower : lowers) names.push_back(fmt::format("/proc/self/fd/{}", lower));
   // Without `userxattr`, removing a folder of the lower layer fails. `volatile` spares the disk a sync at the end.
   return mount_new("overlay", target, MS_NODEV,
-                   fmt::format("userxattr,volatile,lowerdir={0}{1},upperdir={0}{2},workdir={0}{3}", "/proc/self/fd/",
-                               lower, upper.get(), work.get()));
+                   fmt::format("userxattr,volatile,lowerdir={1},upperdir={0}{2},workdir={0}{3}", "/proc/self/fd/",
+                               join(names, ":"), upper.get(), work.get()));
 }
 
 Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& mounts, Walls& walls) {
@@ -194,6 +202,8 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
     const bool wanted = SMITH_TRY(blame(mount.source, open_source(part)));
     if (wanted) parts.push_back(std::move(part));
   }
+  Part own_root{{Access::write, policy.root, kStage / "root"}};
+  SMITH_TRY(blame(policy.root, open_source(own_root)));
   std::ranges::stable_sort(parts, {}, [](const Part& part) { return fs::path(part.mount.target); });
 
   // One file system holds every scratch folder, so one size bounds them all. An inode takes memory too.
@@ -202,11 +212,13 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
       mount_new("tmpfs", kStage, MS_NODEV, fmt::format("size={}m,nr_inodes={}", megabytes, 1024 + 256 * megabytes)));
   for (size_t at = 0; at < parts.size(); ++at) SMITH_TRY(stage(parts[at], kStage / std::to_string(at), walls));
   const fs::path root = kStage / "root";
-  SMITH_TRY(mount_new("tmpfs", root, MS_NODEV, "mode=755"));
+  SMITH_TRY(own_root.tree ? attach(own_root) : mount_new("tmpfs", root, MS_NODEV, "mode=755"));
   // The kernel allows a new /proc only while the old one is in sight, and not where a container masks parts of it.
   const bool whole_proc = policy.profile == Profile::commands;
   const bool has_proc =
-      mount_new("proc", root / "proc", MS_RDONLY | MS_NODEV | MS_NOEXEC, whole_proc ? "" : "subset=pid").has_value();
+      mount_new("proc", kStage / "proc", MS_RDONLY | MS_NODEV | MS_NOEXEC, whole_proc ? "" : "subset=pid").has_value();
+  Part proc{{Access::read, "", "/proc"}};
+  if (has_proc) proc.tree = SMITH_TRY(copy_mount(AT_FDCWD, kStage / "proc", kUsual));
   SMITH_TRY(pivot_to(root));
 
   SMITH_TRY(furnish(policy));
@@ -214,8 +226,10 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   for (const Part& part : parts) {
     if (part.seal) SMITH_TRY(restrict_mount(part.tree.get(), "", AT_EMPTY_PATH, MOUNT_ATTR_RDONLY));
   }
+  // Last, because a link to /proc/self/fd would lead a target to the host's folders that we hold open.
+  SMITH_TRY(has_proc ? attach(proc) : make_folders("/proc"));
   if (has_proc && whole_proc) SMITH_TRY(cover_private_proc_entries());
-  SMITH_TRY(restrict_mount(AT_FDCWD, "/", 0, MOUNT_ATTR_RDONLY));
+  SMITH_TRY(restrict_mount(AT_FDCWD, own_root.tree ? "/dev" : "/", 0, MOUNT_ATTR_RDONLY));
   return has_proc;
 }
 

@@ -74,6 +74,8 @@ struct Shape {
   bool signals = true;
   bool counted = false;  // A control group counts the memory that belongs to no process.
   bool ask_init = false;
+  bool root = false;
+  bool host_sockets = false;  // Nothing else stands before the host's abstract sockets.
 
   auto operator<=>(const Shape&) const = default;
 };
@@ -140,7 +142,8 @@ void allow_sockets(Filter& filter, const Shape& shape) {
   }
   if (shape.interpreter) return;
   filter.allow("socketpair", {argument_is(0, AF_UNIX), argument_is(1, SOCK_DGRAM, kTypeMask)});
-  filter.allow("socket", {argument_is(0, AF_UNIX)});
+  // The host's network has its abstract sockets too, such as a desktop's, and only Landlock can keep those away.
+  if (!shape.host_sockets) filter.allow("socket", {argument_is(0, AF_UNIX)});
   filter.allow("socket", {argument_is(0, AF_NETLINK), argument_is(2, NETLINK_ROUTE)});
 }
 
@@ -169,7 +172,9 @@ void allow_descriptor_controls(Filter& filter, const Shape& shape) {
 
 void allow_file_attributes(Filter& filter, const Shape& shape) {
   if (shape.namespaces) {
-    for (const std::string_view names : {kModesAndTimes, kOwners, kExtendedAttributes}) filter.allow(names);
+    for (const std::string_view names : {kModesAndTimes, kExtendedAttributes}) filter.allow(names);
+    // As root, tar and its like give files away, and fail if they cannot. There is nobody to give them to.
+    filter.add(shape.root ? SCMP_ACT_ERRNO(0) : SCMP_ACT_ALLOW, kOwners);
     filter.allow("futimesat utime utimes");
     return;
   }
@@ -222,7 +227,9 @@ Result<Fd> apply_syscall_filter(const Plan& plan) {
               .namespaces = plan.has_namespaces(),
               .signals = plan.has_namespaces() || plan.landlock >= kLandlockSignals || !plan.is_interpreter(),
               .counted = plan.cgroup != nullptr && !plan.is_interpreter(),
-              .ask_init = !plan.has_namespaces()};
+              .ask_init = !plan.has_namespaces(),
+              .root = plan.is_root(),
+              .host_sockets = plan.policy.network && plan.landlock < kLandlockSignals};
   Result<Fd> listener = load_filter(shape);
   if (listener || !shape.ask_init) return listener;
   // A process can have one listener, and some hosts have already given it one. Then those calls are simply denied.

@@ -1,5 +1,6 @@
 #include "jail/box/watchdog.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -13,6 +14,12 @@ uint64_t free_bytes(const std::string& folder) {
   return ::statvfs(folder.c_str(), &disk) == 0 ? disk.f_bavail * disk.f_frsize : 0;
 }
 
+bool is_mount_point(const fs::path& path) {
+  struct statx status{};
+  return ::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+         (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+}
+
 // A folder that cannot be listed might hold anything, so it is made readable first.
 uint64_t bytes_changed_since(const fs::path& path, const timespec& start) {
   struct stat status{};
@@ -23,7 +30,7 @@ uint64_t bytes_changed_since(const fs::path& path, const timespec& start) {
   if (changed && (status.st_mode & 0500) != 0500) ::chmod(path.c_str(), status.st_mode | 0500);
   std::error_code error;
   for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-    bytes += bytes_changed_since(entry->path(), start);
+    if (!is_mount_point(entry->path())) bytes += bytes_changed_since(entry->path(), start);
   }
   return bytes;
 }

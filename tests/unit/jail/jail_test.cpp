@@ -90,7 +90,7 @@ TEST_P(JailTest, ASocketFileInAShownFolderIsOutOfReach) {
 
 TEST_P(JailTest, JailsShareAnOverlayAndTheHostsTreeStaysAsItWas) {
   must(write_file(folder("odd,name:1/sub") / "a", "old\n"));
-  share(jail::SharedTree::make_overlay({folder("store")}, folder("odd,name:1"), deadline_));
+  share(jail::SharedTree::make({folder("store")}, {{folder("store"), {folder("odd,name:1")}}}, deadline_));
   EXPECT_EQ(output_of("cat sub/a; rm -r sub; echo new > b"), "old\n");
   EXPECT_EQ(output_of("ls; cat b"), "b\nnew\n");
   tree_.reset();
