@@ -64,7 +64,9 @@ std::string PathMap::translate(std::string_view text, std::string Place::* from,
         if (place.shown == kShownScratch) continue;
         const size_t end = at + (place.*from).size();
         if (!text.substr(at).starts_with(place.*from) || (end < text.size() && is_name_character(text[end]))) continue;
-        if (best == nullptr || (place.*from).size() > (best->*from).size()) best = &place;
+        // A path that works as it is stays so, since the text may end up in a file.
+        const bool stays = best != nullptr && place.*from == best->*from && place.shown == place.real;
+        if (best == nullptr || stays || (place.*from).size() > (best->*from).size()) best = &place;
       }
     }
     if (best == nullptr) {

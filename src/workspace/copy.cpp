@@ -131,13 +131,27 @@ bool make_upper_parents(const fs::path& root, const fs::path& upper, const std::
   return true;
 }
 
+}  // namespace
+
 Result<> white_out(const fs::path& root, const fs::path& upper, const std::string& path) {
   if (!make_upper_parents(root, upper, path)) return {};
   if (::mknod((upper / path).c_str(), S_IFCHR, 0) != 0) return fail_errno("cannot hide {} in an overlay", path);
   return {};
 }
 
-}  // namespace
+Result<> make_opaque(const fs::path& folder) {
+  SMITH_TRY(make_folders(folder));
+  if (::setxattr(folder.c_str(), diff::kOpaqueAttribute, "y", 1, 0) != 0) {
+    return fail_errno("cannot hide {} in an overlay", folder.filename().string());
+  }
+  return {};
+}
+
+Result<> move_folder(const fs::path& from, const fs::path& to) {
+  ::chmod(from.c_str(), 0755);  // A folder that moves must be writable.
+  if (::rename(from.c_str(), to.c_str()) != 0) return fail_errno("cannot move {}", from.string());
+  return {};
+}
 
 Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& upper) {
   SMITH_TRY(make_folders(upper));
@@ -147,10 +161,7 @@ Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& 
       continue;
     }
     make_upper_parents(root, upper, entry);
-    SMITH_TRY(make_folders(upper / entry));
-    if (::setxattr((upper / entry).c_str(), diff::kOpaqueAttribute, "y", 1, 0) != 0) {
-      return fail_errno("cannot hide {} in an overlay", entry);
-    }
+    SMITH_TRY(make_opaque(upper / entry));
   }
   SMITH_TRY(write_added(survey, upper));
   for (const std::string& secret : survey.secrets) {

@@ -8,6 +8,14 @@ namespace smith::workspace {
 /// Fills `upper`, the upper layer of an overlay on `root`, with the whiteouts and files that the survey calls for.
 Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& upper);
 
+/// Makes `path` absent in such an overlay.
+Result<> white_out(const fs::path& root, const fs::path& upper, const std::string& path);
+/// Makes a folder of a layer, unless it exists, and has it cover all that lies below.
+Result<> make_opaque(const fs::path& folder);
+
+/// Renames a folder that a jail may have made read-only. `to` is absent or empty.
+Result<> move_folder(const fs::path& from, const fs::path& to);
+
 /// Copies `root` as the survey says that it should look, less its bytecode caches, which hold the old paths.
 Result<> copy_surveyed(const fs::path& root, const Survey& survey, const fs::path& to, const Deadline& deadline);
 

@@ -46,6 +46,14 @@ Result<Exit> run_jailed(jail::Launch launch, std::string_view input, const std::
   }
 }
 
+Result<std::string> why_no_namespaces(const std::vector<std::string>& disabled_walls, const Deadline& deadline) {
+  const Result<jail::Jail> jail = jail::Jail::start({command_policy(disabled_walls), {{"/bin/true"}}}, deadline);
+  SMITH_TRY(deadline.check());
+  if (!jail) return jail.error().message;
+  const auto why = jail->walls().missing.find("namespaces");
+  return why == jail->walls().missing.end() ? "" : why->second;
+}
+
 Result<std::string> run_differ(jail::Launch launch, std::vector<std::string> arguments, std::string_view input,
                                const Deadline& deadline) {
   arguments.insert(arguments.begin(), fmt::format("{}/smith-diff", jail::kHelperPath));

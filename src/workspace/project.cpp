@@ -5,9 +5,15 @@
 #include <algorithm>
 
 #include "base/environment.h"
+#include "jail/container.h"
+#include "jail/remedy.h"
 #include "workspace/copy.h"
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
+#include "workspace/history.h"
+#include "workspace/image.h"
+#include "workspace/image_support.h"
+#include "workspace/jailed.h"
 #include "workspace/outer_rules.h"
 #include "workspace/tree_folders.h"
 
@@ -16,8 +22,33 @@ namespace {
 
 constexpr size_t kMaxRulesBytes = 1 << 20;
 
+bool turns_namespaces_off(const Options& options) {
+  return std::ranges::count(options.disabled_walls, "namespaces") > 0;
+}
+
+/// The flag, if there is one, that opens the network's wall.
+std::string_view flag_for_network(const Options& options) {
+  if (!options.setup.empty()) return "--setup";
+  return options.ports.empty() ? "" : "--allow-port";
+}
+
+Result<> tidy_needs(Options& options) {
+  std::vector<int>& ports = options.ports;
+  std::ranges::sort(ports);
+  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  if (ports.size() > jail::kMaxPorts) return fail(Cause::input, "at most {} ports can be allowed", jail::kMaxPorts);
+  for (const int port : ports) {
+    if (port < 1 || port > 65535) return fail(Cause::input, "{} is not a port: they go from 1 to 65535", port);
+  }
+  if (options.image && !options.setup.empty()) return fail(Cause::input, "--setup is for a repository, not an image");
+  if (const std::string_view flag = flag_for_network(options); !flag.empty() && !options.container.empty()) {
+    return fail(Cause::input, "{} does not work with --container, since the container has no network", flag);
+  }
+  return {};
+}
+
 std::string reason_to_copy(const Options& options, const Survey& survey) {
-  if (std::ranges::count(options.disabled_walls, "namespaces") > 0) return "namespaces are disabled";
+  if (turns_namespaces_off(options)) return "namespaces are disabled";
   if (!options.container.empty()) return "a container cannot show an overlay";
   if (survey.foreign)
     return fmt::format("./{} has another owner or group, which an overlay cannot write", *survey.foreign);
@@ -27,25 +58,84 @@ std::string reason_to_copy(const Options& options, const Survey& survey) {
 }  // namespace
 
 Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& deadline) {
-  options.root = SMITH_TRY(find_root(options.root));
+  if (!options.image) options.root = SMITH_TRY(find_root(options.root));
+  SMITH_TRY(tidy_needs(options));
   if (!find_program("git")) return fail(Cause::system, "work on a repository needs git, which is not on PATH");
   jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
   jail::SharedTree store = SMITH_TRY(jail::SharedTree::make_empty(std::move(folder), deadline));
   std::unique_ptr<Project> project(new Project(std::move(options), std::move(store)));
 
-  const Options& chosen = project->options_;
+  std::optional<Image>& image = project->options_.image;
   project->opened_ns_ = diff::now_ns();
-  project->survey_ = SMITH_TRY(survey_tree(chosen.root, Secrets(chosen.hide, chosen.reveal), deadline));
-  project->toolchains_ = find_toolchains(chosen.root);
-  project->why_copied_ = reason_to_copy(chosen, project->survey_);
+  SMITH_TRY(image ? project->open_image(*image, deadline) : project->open_folder(deadline));
   SMITH_TRY(project->save_git_facts());
+  if (!project->options_.setup.empty()) SMITH_TRY(project->run_setup(deadline));
   return project;
+}
+
+Result<> Project::open_folder(const Deadline& deadline) {
+  survey_ = SMITH_TRY(survey_tree(root(), Secrets(options_.hide, options_.reveal), deadline));
+  toolchains_ = find_toolchains(root(), survey_.manifests, options_.readable);
+  warnings_ = toolchains_.warnings;
+  why_copied_ = reason_to_copy(options_, survey_);
+  lowers_ = {root()};
+  for (const HostCache& cache : toolchains_.caches) {
+    Layer layer = SMITH_TRY(cache_layer(cache, root(), store_.path() / fmt::format("mask-{}", layers_.size())));
+    layers_.push_back(std::move(layer));
+  }
+
+  const std::string_view flag = flag_for_network(options_);
+  if (!options_.container.empty() || (flag.empty() && !survey_.foreign)) return {};
+  const std::string why = SMITH_TRY(why_no_namespaces(options_.disabled_walls, deadline));
+  has_namespaces_ = why.empty();
+  if (has_namespaces_ || flag.empty()) return {};
+  return fail(Cause::system,
+              "{} needs user namespaces, without which a jail cannot have a part of the network ({}).\nTo fix it: {}",
+              flag, why, turns_namespaces_off(options_) ? "change the sandbox config" : jail::namespaces_fix());
+}
+
+Result<> Project::open_image(Image& image, const Deadline& deadline) {
+  if (options_.container.empty()) {
+    options_.root = SMITH_TRY(find_testbed(image));
+    const fs::path mask = store_.path() / "mask";
+    if (const Result<> masked = write_root_mask(root().parent_path(), mask); !masked) {
+      SMITH_TRY(require_image_support("", "", deadline));
+      return masked;
+    }
+    layers_ = {{"/", {mask, root().parent_path()}}};
+    lowers_ = {root()};
+  } else {
+    why_copied_ = reason_to_copy(options_, survey_);
+    options_.root = base();
+    SMITH_TRY(extract_testbed(options_.container, image, root(), deadline));
+  }
+  if (const std::optional<GitFolder> git = find_image_repository(root())) survey_.repositories[""] = *git;
+  if (image.hides_later_history) {
+    SMITH_TRY(hide_later_history(deadline).context(fmt::format("cannot hide the later history of {}", image.name)));
+  }
+  host_programs_ = SMITH_TRY(HostPrograms::gather(store_.path() / "programs", deadline));
+  return {};
+}
+
+Result<> Project::hide_later_history(const Deadline& deadline) {
+  if (survey_.repositories.empty()) {
+    std::error_code error;
+    if (!fs::exists(fs::symlink_status(root() / ".git", error))) return {};
+    return fail(Cause::input, "its .git is not a plain repository");
+  }
+  const GitFolder& git = survey_.repositories.at("");
+  const fs::path past = store_.path() / "past/.git";
+  SMITH_TRY(write_past(git, past, options_.disabled_walls, deadline));
+  if (copies()) return replace_with_past(git, past);
+  lowers_.insert(lowers_.begin(), past.parent_path());
+  return cover_with_past(git, past);
 }
 
 Result<> Project::save_git_facts() const {
   const fs::path home = environment("HOME").value_or("/nonexistent");
   const fs::path settings = environment("XDG_CONFIG_HOME").value_or(home / ".config");
-  std::string rules = read_file(settings / "git/ignore", kMaxRulesBytes).value_or("") + "\n";
+  // An image's patch is the same whoever makes it, and wherever their cache lies.
+  std::string rules = options_.image ? "" : read_file(settings / "git/ignore", kMaxRulesBytes).value_or("") + "\n";
   for (const auto& [work_tree, git] : survey_.repositories) {
     if (work_tree.empty()) rules += read_plain(git.common, "info/exclude");
     SMITH_TRY(write_file(diff::index_copy(store_.path(), work_tree), read_plain(git.own, "index")));
@@ -53,36 +143,63 @@ Result<> Project::save_git_facts() const {
       SMITH_TRY(write_file(diff::head_note(store_.path(), work_tree), head + "\n" + (git.common / "objects").string()));
     }
   }
-  if (const std::optional<fs::path> top = enclosing_work_tree(root())) {
+  if (const std::optional<fs::path> top = enclosing_work_tree(root()); top && !options_.image) {
     SMITH_TRY(write_file(store_.path() / diff::kOuterRules, outer_ignore_rules(*top, root())));
   }
   return write_file(store_.path() / diff::kIgnoreRules, rules);
 }
 
-Result<jail::SharedTree> Project::new_overlay(const Deadline& deadline) const {
+Result<jail::SharedTree> Project::hold_tree(const Deadline& deadline) const {
   jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
   const fs::path path = folder.path;
-  const Result<> masked = write_mask(root(), survey_, path / "upper");
-  Result<jail::SharedTree> tree =
-      masked ? jail::SharedTree::make_overlay(std::move(folder), root(), deadline) : fail(masked.error());
-  if (!tree) remove_tree(path);
+  std::vector<jail::Overlay> overlays;
+  if (!copies()) {
+    overlays.push_back({path, lowers_});
+    // What the set-up wrote holds the mask already.
+    if (is_set_up_) {
+      overlays.push_back(set_up_base(path));
+    } else if (const Result<> masked = write_mask(root(), survey_, overlays.front().upper()); !masked) {
+      remove_tree(path);
+      return fail(masked.error());
+    }
+  }
+  if (options_.container.empty() && (options_.image || !turns_namespaces_off(options_))) {
+    for (size_t at = 0; at < layers_.size(); ++at) overlays.push_back(overlay_of(layers_, at, path));
+  }
+  jail::SharedTree tree = SMITH_TRY(jail::SharedTree::make(std::move(folder), std::move(overlays), deadline));
+  if (options_.image && copies()) {
+    const jail::ImageContainer container{options_.container, options_.image->name, host_programs_.command("smith-box"),
+                                         host_programs_.mounts(), command_policy({}).resources};
+    SMITH_TRY(tree.contain(container, deadline));
+  }
   return tree;
 }
 
 Result<jail::SharedTree> Project::new_tree(const Deadline& deadline) {
-  if (!copies()) {
-    Result<jail::SharedTree> tree = new_overlay(deadline);
-    if (tree || has_overlay_) {
-      has_overlay_ = true;
-      return tree;
-    }
-    SMITH_TRY(deadline.check());
+  Result<jail::SharedTree> tree = hold_tree(deadline);
+  if (has_tree_) return tree;
+  SMITH_TRY(deadline.check());
+  if (!tree && options_.image) {
+    SMITH_TRY(require_image_support("", options_.container, deadline));
+  } else if (!tree && !copies()) {
     why_copied_ = tree.error().message;
+    tree = hold_tree(deadline);
   }
-  std::error_code error;
-  if (!fs::exists(base(), error)) SMITH_TRY(copy_surveyed(root(), survey_, base(), deadline));
-  jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
-  return jail::SharedTree::make_empty(std::move(folder), deadline);
+  if (!tree) return tree;
+  if (copies() && !options_.image) SMITH_TRY(copy_surveyed(root(), survey_, base(), deadline));
+  for (size_t at = 0; at < layers_.size(); ++at) {
+    if (const std::string why = why_read_only(*tree, at); !why.empty()) {
+      warnings_.push_back(fmt::format("the cache at {} is read-only: {}", layers_[at].target, why));
+    }
+  }
+  has_tree_ = true;
+  return tree;
+}
+
+std::string Project::why_read_only(const jail::SharedTree& tree, size_t index) const {
+  if (!options_.container.empty() || turns_namespaces_off(options_)) return why_copied_;
+  const auto refusal = tree.refused().find(overlay_of(layers_, index, tree.path().parent_path()).folder);
+  return refusal == tree.refused().end() ? "" : refusal->second;
 }
 
 Result<fs::path> find_root(const fs::path& given) {

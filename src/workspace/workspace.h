@@ -37,22 +37,35 @@ class Workspace {
   /// What the user has changed in their own tree since the start, and so here too: nothing, for a copy. Ignored files
   /// do not count. Paths are through `encode_path`.
   [[nodiscard]] Result<std::vector<std::string>> edits_showing_through(const Deadline& deadline) const;
-  /// Makes it as good as new. For a copy, that is far quicker than making another. No jail may be using it.
+  /// Makes it as good as new, with its caches or its image. For a copy, that is far quicker than making another. No
+  /// jail may be using it.
   Result<> reset(const Deadline& deadline);
   /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
   Result<> apply(const std::string& patch, const Deadline& deadline);
 
- private:
-  Workspace(const Project& project, jail::SharedTree tree) : project_(&project), tree_(std::move(tree)) {}
-  [[nodiscard]] jail::Launch launch() const;
   /// The output of `smith-diff VERB`, for a verb that reads a `Request`.
   [[nodiscard]] Result<std::string> compare(const char* verb, const std::vector<std::string>& excluded,
                                             const Deadline& deadline) const;
-  [[nodiscard]] jail::Launch tools_launch() const;
-  [[nodiscard]] std::set<std::string> host_folders() const;
-  [[nodiscard]] std::vector<std::string> tools_environment() const;
 
-  const Project* project_;
+ private:
+  friend class Project;
+  enum class Use { tools, command, setup };
+
+  Workspace(Project& project, jail::SharedTree tree) : project_(&project), tree_(std::move(tree)) {}
+  [[nodiscard]] fs::path folder() const { return tree_.path().parent_path(); }
+  Result<> fill_copy(const Deadline& deadline);
+  /// A jail with the host's system, and the tree at /testbed.
+  [[nodiscard]] jail::Launch launch() const;
+
+  [[nodiscard]] jail::Launch tools_launch(Use use) const;
+  [[nodiscard]] jail::Launch host_launch() const;
+  [[nodiscard]] jail::Launch image_launch() const;
+  [[nodiscard]] std::set<std::string> host_folders() const;
+  [[nodiscard]] std::map<std::string, std::string> host_variables(Use use) const;
+  [[nodiscard]] Result<Exit> stream(Use use, const std::string& command,
+                                    const std::function<void(std::string_view)>& sink, const Deadline& deadline) const;
+
+  Project* project_;
   jail::SharedTree tree_;
   Stamps stamps_;  ///< Only a copy has these two.
   int64_t made_ns_ = 0;

@@ -16,6 +16,8 @@ constexpr size_t kMaxIgnoredNames = 10'000;
 
 bool is_utf8(std::string_view bytes) { return valid_utf8(bytes) == bytes; }
 
+bool is_regular(const Version& version) { return version.kind == Kind::file || version.kind == Kind::executable; }
+
 /// For a file that is too large to compare, or not worth it.
 bool looks_untouched(const Folders& folders, const std::string& path) {
   std::error_code error;
@@ -63,7 +65,9 @@ Result<Changes> find_changes(const Folders& folders, const Request& request) {
   size_t room = kMaxComparedBytes;
   for (const std::string& path : paths.kept) {
     const Result<Original> old = find_original(folders, request, path);
-    const Result<Version> now = read_version(folders.view, path, kMaxFileBytes);
+    Result<Version> now = read_version(folders.view, path, kMaxFileBytes);
+    if (request.ignores_modes && old && now && is_regular(old->version) && is_regular(*now))
+      now->kind = old->version.kind;
     if (old && now && old->version == *now) continue;
     if (!old || !now || old->version.bytes.size() + now->bytes.size() > room) {
       if (!looks_untouched(folders, path)) changes.left_out.push_back(encode_path(path));

@@ -39,11 +39,13 @@ struct Request {
   int64_t made_ns = 0;    ///< When the workspace was complete.
   std::vector<std::string> excluded;
   std::vector<std::string> work_trees;
+  bool ignores_modes = false;  ///< A file that was there keeps its executable bit, or the lack of it.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("opened_ns", &Request::opened_ns),
                       schema::required("made_ns", &Request::made_ns), schema::required("excluded", &Request::excluded),
-                      schema::required("work_trees", &Request::work_trees)};
+                      schema::required("work_trees", &Request::work_trees),
+                      schema::required("ignores_modes", &Request::ignores_modes)};
   }
 };
 
