@@ -1,9 +1,9 @@
 #include <memory>
 
-#include "base/environment.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/repo_flags.h"
+#include "cli/run_folder.h"
 
 namespace smith::cli {
 namespace {
@@ -12,16 +12,6 @@ struct ApplyFlags {
   std::string run;
   bool force = false;
 };
-
-/// A run is named by its folder, by a file in that, or by its name among the runs that we keep.
-Result<fs::path> folder_of_run(const fs::path& run) {
-  std::error_code error;
-  if (fs::is_regular_file(run, error)) return fs::absolute(run, error).parent_path();
-  for (const fs::path& folder : {run, state_folder() / "runs" / run}) {
-    if (fs::is_directory(folder, error)) return folder;
-  }
-  return fail(Cause::input, "there is no run at {}. Give the folder that `smith run` printed.", run.string());
-}
 
 }  // namespace
 

@@ -10,6 +10,8 @@ namespace {
 
 void add_commands(Flags& smith) {
   add_run_command(smith);
+  add_resume_command(smith);
+  add_replay_command(smith);
   add_apply_command(smith);
   add_sandbox_command(smith);
   add_mcp_command(smith);

@@ -42,8 +42,8 @@ std::vector<std::string> mcp_server_environment(McpVariables variables) {
   return pairs;
 }
 
-run::OutsideServer mcp_program(const McpEntry& entry) {
-  Command command{.argv = entry.args, .environment = mcp_server_environment(entry.env), .folder = entry.cwd};
+run::OutsideServer mcp_program(const McpEntry& entry, const fs::path& folder) {
+  Command command{.argv = entry.args, .environment = mcp_server_environment(entry.env), .folder = folder / entry.cwd};
   command.argv.insert(command.argv.begin(), entry.command);
   // A PATH in the entry is there to find the command by, and a child is otherwise looked up in ours.
   if (entry.env.contains("PATH") && !contains(entry.command, "/"))
@@ -51,9 +51,10 @@ run::OutsideServer mcp_program(const McpEntry& entry) {
   return {entry.name, [command](const Deadline& /*deadline*/) { return mcp::over_child(command); }};
 }
 
-Result<run::OutsideServer> mcp_endpoint(const McpEntry& entry) {
+Result<run::OutsideServer> mcp_endpoint(const McpEntry& entry, const fs::path& folder) {
   http::Request endpoint{.url = entry.url};
-  if (entry.url.starts_with("unix:")) endpoint = {.url = "http://localhost/mcp", .unix_socket = entry.url.substr(5)};
+  if (entry.url.starts_with("unix:"))
+    endpoint = {.url = "http://localhost/mcp", .unix_socket = folder / entry.url.substr(5)};
   if (entry.url.starts_with('/')) endpoint = {.url = "http://localhost/mcp", .unix_socket = entry.url};
   const http::Url url = SMITH_TRY(http::parse_url(endpoint.url));
   endpoint.headers.assign(entry.headers.begin(), entry.headers.end());
@@ -93,17 +94,19 @@ Result<std::vector<run::OutsideServer>> outside_servers(const McpOptions& option
   for (const std::string& path : options.config_files) {
     const std::vector<McpEntry> entries = SMITH_TRY(read_mcp_config(path));
     for (const McpEntry& entry : entries) {
-      const Result<run::OutsideServer> server = entry.url.empty() ? mcp_program(entry) : mcp_endpoint(entry);
+      const Result<run::OutsideServer> server =
+          entry.url.empty() ? mcp_program(entry, options.folder) : mcp_endpoint(entry, options.folder);
       if (!server) return fail(server.error().cause, "{}: {}: {}", path, entry.name, server.error().message);
       servers.push_back(*server);
     }
   }
   for (const std::string& line : options.commands) {
     if (trim(line).empty()) return fail(Cause::input, "--mcp-stdio: expected a command");
-    servers.push_back(mcp_program({.name = mcp_name_in(line), .command = "/bin/sh", .args = {"-c", line}}));
+    servers.push_back(
+        mcp_program({.name = mcp_name_in(line), .command = "/bin/sh", .args = {"-c", line}}, options.folder));
   }
   for (const std::string& url : options.urls) {
-    run::OutsideServer server = SMITH_TRY(mcp_endpoint({.url = url}).context("--mcp-server"));
+    run::OutsideServer server = SMITH_TRY(mcp_endpoint({.url = url}, options.folder).context("--mcp-server"));
     servers.push_back(std::move(server));
   }
   for (run::OutsideServer& server : servers) server.timeout = Seconds(options.timeout.value_or(server.timeout.count()));

@@ -14,6 +14,7 @@ struct McpOptions {
   std::vector<std::string> urls;
   std::vector<std::string> config_files;
   std::optional<double> timeout;
+  std::string folder;  ///< Where programs start, and relative sockets lie. By default the current folder.
 };
 
 /// Adds the flags that name outside MCP servers.

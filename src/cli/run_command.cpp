@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <cstdio>
 #include <memory>
 
 #include "base/io.h"
@@ -8,14 +7,12 @@
 #include "base/text_file.h"
 #include "cli/budget_flags.h"
 #include "cli/commands.h"
-#include "cli/exit_code.h"
 #include "cli/mcp_flags.h"
 #include "cli/model_flags.h"
-#include "cli/progress.h"
 #include "cli/repo_flags.h"
-#include "cli/run_view.h"
+#include "cli/run_settings.h"
 #include "cli/sandbox_flags.h"
-#include "run/run_task.h"
+#include "cli/shown_run.h"
 #include "run/simple_tasks.h"
 #include "tasks/goal.h"
 #include "tasks/mbpp_task.h"
@@ -68,45 +65,15 @@ Result<std::unique_ptr<run::Task>> task_from_goal(const RunFlags& flags, const D
   return task ? std::move(task) : run::new_question_task(std::move(goal));
 }
 
-/// A pipe gets the exact bytes, and a terminal only what it will display.
-void print_solution(const std::string& solution) {
-  std::string text = ::isatty(STDOUT_FILENO) != 0 ? printable(solution) : solution;
-  if (!text.ends_with('\n')) text += '\n';
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
-}
-
-int exit_code_of_run(const Outcome& outcome) {
-  if (outcome.stop_reason == StopReason::interrupted) return interrupted_exit_code();
-  return outcome.solved() ? kExitSolved : is_failure(outcome.stop_reason) ? kExitFailed : kExitNotSolved;
-}
-
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
-  // In this order, because each must outlive those after it.
-  Result<sandbox::Setup> setup;
-  std::optional<run::ModelSource> models;
+  Result<sandbox::Setup> setup;  // It must outlive the task.
   const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags));
-
-  run::ModelOptions model_options = SMITH_TRY(resolve_model_options(flags.model));
-  model_options.needs_price = flags.budget.cost_usd.has_value();
+  const run::ModelOptions model = SMITH_TRY(resolve_model_options(flags.model));
   run::RunOptions options{flags.budget.over(task->info().limits), {flags.run_dir, flags.output}};
   options.servers = SMITH_TRY(outside_servers(flags.mcp));
-  options.models = [&]() -> Result<const run::ModelSource*> {
-    models = SMITH_TRY(run::ModelSource::open(model_options, progress_on_stderr(), until));
-    return &*models;
-  };
+  options.settings = settings_for_journal({model, flags.model.env_file}, flags.sandbox, flags.mcp);
   setup = sandbox::prepare(flags.sandbox, until);
-
-  RunView view;
-  const run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup, options, view, until));
-  if (finished.outcome.solved()) print_solution(finished.outcome.solution);
-  const bool applies = flags.repo.apply && finished.outcome.solved() && finished.report;
-  view.close(finished, !applies);
-  if (!finished.report) return fail(finished.report.error());
-  if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
-  if (std::ferror(stdout) != 0)
-    return fail(Cause::system, "cannot write to standard output; the report has the answer");
-  return exit_code_of_run(finished.outcome);
+  return run_and_show(*task, setup, model, std::move(options), {.apply = flags.repo.apply}, until);
 }
 
 std::string budget_in_words(const Limits& limits) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <utility>
 
 #include "base/text.h"
 
@@ -66,7 +67,30 @@ std::string as_shell_word(const std::string& text) {
   return plain ? text : "'" + replace_all(text, "'", "'\\''") + "'";
 }
 
-std::string verdict_of(const Outcome& outcome) {
+/// The flag that gives twice as much of what ran out, or another model in place of one that is stuck.
+std::string remedy_for(StopReason reason, const Limits& limits) {
+  // A first request needs some hundreds, however few were given.
+  const auto tokens = [](int64_t limit) { return std::max<int64_t>(2 * limit, 2'000); };
+  switch (reason) {
+    case StopReason::steps:
+      return fmt::format(" --max-steps {}", 2 * limits.steps);
+    case StopReason::input_tokens:
+      return fmt::format(" --max-input-tokens {}", tokens(limits.input_tokens));
+    case StopReason::output_tokens:
+      return fmt::format(" --max-output-tokens {}", tokens(limits.output_tokens));
+    case StopReason::time:
+      return fmt::format(" --max-seconds {}", std::max(2 * limits.seconds, 60.0));
+    case StopReason::cost:
+      return fmt::format(" --max-cost {}", std::max(2 * limits.cost_usd.value_or(0), 0.01));
+    case StopReason::stuck:
+      return " --model ANOTHER";
+    default:
+      return "";
+  }
+}
+
+std::string verdict_of(const Outcome& outcome, const Json& details) {
+  if (std::string own = string_member(details, "verdict"); outcome.solved() && !own.empty()) return own;
   if (outcome.solved()) return outcome.verified ? "Solved and verified" : "Answered, with no check to verify it";
   if (outcome.stop_reason == StopReason::interrupted) return "Interrupted";
   return fmt::format("{}: {}", is_failure(outcome.stop_reason) ? "Failed" : "Not solved", outcome.error.value_or(""));
@@ -79,6 +103,13 @@ Result<> RunView::record(const Event& event) {
   std::visit([this](const auto& each) { show(each); }, event);
   screen_.flush();
   return {};
+}
+
+void RunView::recall(const Event& event) {
+  totals_.add(event);
+  if (const auto* started = std::get_if<event::RunStarted>(&event)) show(*started);
+  if (const auto* resumed = std::get_if<event::RunResumed>(&event)) limits_ = resumed->limits;
+  if (const auto* sent = std::get_if<event::RequestSent>(&event)) step_ = sent->step;
 }
 
 void RunView::stream(std::string_view text) {
@@ -113,6 +144,14 @@ void RunView::show(const event::RunStarted& started) {
   limits_ = started.limits;
 }
 
+void RunView::show(const event::RunResumed& resumed) {
+  limits_ = resumed.limits;
+  start_ = Clock::now();
+  if (step_ == 0) return;
+  line(Ink::bold, fmt::format("{}, resumed", title_));
+  show_budget();
+}
+
 void RunView::show(const event::ProblemPosed& posed) {
   start_ = Clock::now();
   line(Ink::bold, title_);
@@ -121,19 +160,22 @@ void RunView::show(const event::ProblemPosed& posed) {
 
 void RunView::show(const event::Warning& warning) { line(Ink::notice, "warning: " + warning.text); }
 
+void RunView::heading(int64_t step, const std::string& model) {
+  if (std::exchange(headed_step_, step) == step) return;
+  step_ = step;
+  const std::string_view rule = screen_.sign("─", "-");
+  screen_.write(Ink::faint, "\n" + repeated(rule, 2));
+  screen_.write(Ink::bold, fmt::format(" Step {} ", step_));
+  screen_.write(Ink::faint, fmt::format("of {} ", limits_.steps));
+  if (model != model_) screen_.write(Ink::faint, fmt::format("{} {} ", repeated(rule, 2), model));
+  screen_.write(Ink::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
+  screen_.end_line();
+  model_ = model;
+}
+
 void RunView::show(const event::RequestSent& sent) {
-  if (sent.step != step_) {
-    step_ = sent.step;
-    const std::string_view rule = screen_.sign("─", "-");
-    screen_.write(Ink::faint, "\n" + repeated(rule, 2));
-    screen_.write(Ink::bold, fmt::format(" Step {} ", step_));
-    screen_.write(Ink::faint, fmt::format("of {} ", limits_.steps));
-    if (sent.model != model_) screen_.write(Ink::faint, fmt::format("{} {} ", repeated(rule, 2), sent.model));
-    screen_.write(Ink::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
-    screen_.end_line();
-  } else if (sent.model != model_) {
-    line(Ink::notice, "  Switching to " + sent.model);
-  }
+  heading(sent.step, sent.model);
+  if (sent.model != model_) line(Ink::notice, "  Switching to " + sent.model);
   model_ = sent.model;
   reply_.emplace(screen_);
   screen_.show_waiting("  thinking...");
@@ -155,8 +197,9 @@ void RunView::show(const event::RequestFailed& failed) {
 
 void RunView::show(const event::CodeStarted& started) {
   tool_calls_ = 0;
-  if (!was_shown(printable(started.code), reply_->code())) {
-    line(Ink::faint, "  runs as");
+  heading(started.step, model_);
+  if (!reply_ || !was_shown(printable(started.code), reply_->code())) {
+    line(Ink::faint, reply_ ? "  runs as" : "  from the journal");
     ReplyPainter code(screen_, true);
     code.paint(started.code);
     code.finish();
@@ -177,7 +220,12 @@ void RunView::show(const event::CodeFinished& finished) {
   screen_.show_waiting("  checking...");
 }
 
+void RunView::show(const event::CodeCut& cut) {
+  excerpt(Ink::faint, screen_.sign("  ‹ ", "  < "), cut.output, kOutputLines);
+}
+
 void RunView::show(const event::StepFinished& finished) {
+  heading(finished.step, model_);
   if (finished.verdict && !finished.verdict->accepted)
     excerpt(Ink::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
   for (const std::string& note : finished.notes) excerpt(Ink::notice, "  ! ", note, 4);
@@ -214,7 +262,7 @@ void RunView::show_budget() {
   };
   tokens(used.input_tokens, limits_.input_tokens, "in");
   tokens(used.output_tokens, limits_.output_tokens, "out");
-  const double seconds = seconds_since(start_);
+  const double seconds = spent_.count() + seconds_since(start_);
   gauge(seconds, limits_.seconds, fmt::format("{:.1f}/{} s", seconds, limits_.seconds));
   const double cost = used.cost_usd.value_or(0);
   if (limits_.cost_usd) gauge(cost, *limits_.cost_usd, fmt::format("${:.4f}/{}", cost, *limits_.cost_usd));
@@ -227,7 +275,7 @@ void RunView::close(const run::FinishedRun& finished, bool say_how_to_apply) {
   screen_.end_line();
   screen_.write(Ink::plain, "\n");
   line(outcome.solved() ? Ink::good : Ink::bad,
-       fmt::format("{}{}", screen_.sign(outcome.solved() ? "✓ " : "✗ ", ""), verdict_of(outcome)));
+       fmt::format("{}{}", screen_.sign(outcome.solved() ? "✓ " : "✗ ", ""), verdict_of(outcome, finished.details)));
   line(Ink::plain,
        fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", counted(step_, "step"),
                    used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
@@ -242,6 +290,15 @@ void RunView::close(const run::FinishedRun& finished, bool say_how_to_apply) {
   if (finished.patch && say_how_to_apply)
     line(Ink::plain, fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
                                  outcome.solved() ? "" : " --force"));
+  screen_.flush();
+}
+
+void RunView::say_how_to_go_on(const run::FinishedRun& finished, const fs::path& output, bool apply) {
+  if (finished.outcome.solved() || !finished.has_journal) return;
+  line(Ink::plain,
+       fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
+                   remedy_for(finished.outcome.stop_reason, limits_),
+                   output.empty() ? "" : " --output " + as_shell_word(output.string()), apply ? " --apply" : ""));
   screen_.flush();
 }
 

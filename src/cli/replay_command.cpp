@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <span>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/exit_code.h"
+#include "cli/progress.h"
+#include "cli/run_folder.h"
+#include "cli/run_settings.h"
+#include "cli/sandbox_flags.h"
+#include "run/likeness.h"
+#include "run/recorded_task.h"
+#include "run/replay.h"
+
+namespace smith::cli {
+namespace {
+
+struct ReplayFlags {
+  std::string run;
+  sandbox::Options sandbox;
+  McpOptions mcp;
+};
+
+void print_replay_line(const std::string& line) {
+  std::fprintf(stdout, "%s\n", printable(line).c_str());
+  std::fflush(stdout);
+}
+
+/// Each from `column` on.
+void print_side(char sign, std::span<const std::string_view> lines, size_t column) {
+  constexpr size_t kLines = 10;
+  constexpr size_t kBytes = 200;
+  for (const std::string_view line : lines.first(std::min(lines.size(), kLines))) {
+    const std::string_view rest = last_bytes(line, line.size() - std::min(line.size(), column));
+    print_replay_line(fmt::format("    {} {}{}{}", sign, column > 0 ? "..." : "", first_bytes(rest, kBytes),
+                                  rest.size() > kBytes ? "..." : ""));
+    column = 0;
+  }
+  if (lines.size() > kLines) print_replay_line(fmt::format("    {} ... {} more lines", sign, lines.size() - kLines));
+}
+
+/// The lines between those that both sides begin with and end with.
+void print_difference(const run::Difference& difference) {
+  const auto lines_of = [](std::string_view text) {
+    return text.empty() ? std::vector<std::string_view>() : split(text, '\n');
+  };
+  std::vector<std::string_view> before = lines_of(difference.recorded);
+  std::vector<std::string_view> now = lines_of(difference.replayed);
+  const auto same = [&](std::string_view left, std::string_view right) {
+    return difference.part == "patch" ? left == right : run::alike(left, right);
+  };
+  const auto head = static_cast<size_t>(std::ranges::mismatch(before, now, same).in1 - before.begin());
+  while (std::min(before.size(), now.size()) > head && same(before.back(), now.back())) {
+    before.pop_back();
+    now.pop_back();
+  }
+  // A long line is shown from near where it differs.
+  constexpr size_t kLead = 60;
+  size_t column = 0;
+  if (std::min(before.size(), now.size()) > head)
+    column = static_cast<size_t>(std::ranges::mismatch(before[head], now[head]).in1 - before[head].begin());
+  column = column > 2 * kLead ? column - kLead : 0;
+  print_replay_line(fmt::format("  {}{}:", difference.part, head > 0 ? fmt::format(", from line {}", head + 1) : ""));
+  print_side('-', std::span(before).subspan(head), column);
+  print_side('+', std::span(now).subspan(head), column);
+}
+
+Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
+  const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
+  const run::History history = SMITH_TRY(run::History::read(folder));
+  if (history.steps.empty()) return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
+  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
+  const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
+  const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
+  const sandbox::Setup setup = SMITH_TRY(recall_setup(history, sandbox, !flags.sandbox.config_file.empty(), until));
+  const auto task = SMITH_TRY(run::recorded_task(history.started, progress_on_stderr()));
+
+  size_t unlike = 0;
+  const run::ReplayWatcher watcher{
+      [](const std::string& warning) { std::fprintf(stderr, "warning: %s\n", printable(warning).c_str()); },
+      [&](const run::PastStep& step, const std::vector<run::Difference>& differences) {
+        print_replay_line(
+            fmt::format("Step {}: {}", step.number, differences.empty() ? "same" : "differs (- recorded, + now)"));
+        for (const run::Difference& difference : differences) print_difference(difference);
+        if (!differences.empty()) ++unlike;
+      }};
+  SMITH_TRY(run::replay(history, *task, setup, servers, watcher, until));
+  print_replay_line(fmt::format("Steps that differ: {} of {}.", unlike, history.steps.size()));
+  return unlike == 0 ? kExitSolved : kExitNotSolved;
+}
+
+}  // namespace
+
+void add_replay_command(Flags& smith) {
+  const auto flags = std::make_shared<ReplayFlags>();
+  Flags command = smith.command("replay", "Run a run's steps again with no model, and show what differs");
+  command.add("run", "RUN", flags->run, "The run's folder, which is only read");
+  command.require("run");
+  add_sandbox_flags(command, flags->sandbox);
+  add_mcp_flags(command, flags->mcp);
+  command.footer(
+      "The tools are real, those of outside MCP servers too. A flag that is left out keeps the run's own setting.\n\n"
+      "Exit codes: 0 every step is the same, 1 some differ, 2 bad input, 3 the sandbox or machine failed.");
+  command.action([flags](const Deadline& until) { return replay_run(*flags, until); });
+}
+
+}  // namespace smith::cli

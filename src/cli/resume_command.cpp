@@ -1,0 +1,80 @@
+#include <memory>
+
+#include "cli/budget_flags.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/run_folder.h"
+#include "cli/run_settings.h"
+#include "cli/sandbox_flags.h"
+#include "cli/shown_run.h"
+#include "run/recorded_task.h"
+
+namespace smith::cli {
+namespace {
+
+struct ResumeFlags {
+  std::string run;
+  std::string output;
+  bool apply = false;
+  BudgetFlags budget;
+  ModelFlags model;
+  sandbox::Options sandbox;
+  McpOptions mcp;
+
+  [[nodiscard]] bool change_settings() const {
+    return !model.options.model.empty() ||
+           settings_for_journal(model, sandbox, mcp) != settings_for_journal({}, {}, {});
+  }
+};
+
+Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
+  const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
+  const run::History history = SMITH_TRY(run::History::read(folder));
+  Result<sandbox::Setup> setup;  // It must outlive the task.
+  const auto task = SMITH_TRY(run::recorded_task(history.started, progress_on_stderr()));
+  if (flags.apply && member(history.started.task, "repository").is_null())
+    return fail(Cause::input, "--apply is for a run on a repository");
+
+  run::RunOptions options{
+      .limits = flags.budget.over(history.started.limits), .destination = {folder, flags.output}, .resume = true};
+  if (!options.limits.cost_usd) options.limits.cost_usd = history.started.limits.cost_usd;
+  const Showing showing{flags.apply, Seconds(history.seconds)};
+  // A run that is over needs no key, no server and no Python.
+  if (history.finished && history.is_over(options.limits, {}) &&
+      (history.finished->outcome.solved() || !flags.change_settings()))
+    return run_and_show(*task, setup, {}, std::move(options), showing, until);
+
+  const ModelFlags model = SMITH_TRY(recall_model(history, flags.model));
+  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
+  const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
+  options.settings = settings_for_journal(model, sandbox, mcp);
+  options.servers = SMITH_TRY(outside_servers(mcp));
+  setup = recall_setup(history, sandbox, !flags.sandbox.config_file.empty(), until);
+  if (!history.steps.empty() && !journal::has_writer(folder / journal::kFileName))
+    progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
+  return run_and_show(*task, setup, model.options, std::move(options), showing, until);
+}
+
+}  // namespace
+
+void add_resume_command(Flags& smith) {
+  const auto flags = std::make_shared<ResumeFlags>();
+  Flags command = smith.command("resume", "Go on with a run that was stopped, killed or out of budget");
+  command.add("run", "RUN", flags->run, "The run's folder");
+  command.require("run");
+  command.add("--output", "FILE", flags->output, "Write the report here too");
+  command.add("--apply", flags->apply, "Write the patch to your tree if the task is solved");
+  add_budget_flags(command, flags->budget);
+  add_model_flags(command, flags->model);
+  add_sandbox_flags(command, flags->sandbox);
+  add_mcp_flags(command, flags->mcp);
+  command.footer(
+      "A flag that is left out keeps the run's own setting. A budget is for the whole run, with what it has spent.\n\n"
+      "Examples:\n"
+      "  smith resume RUN\n"
+      "  smith resume RUN --max-steps 100\n\n"
+      "Exit codes are those of `smith run`.");
+  command.action([flags](const Deadline& until) { return resume_run(*flags, until); });
+}
+
+}  // namespace smith::cli
