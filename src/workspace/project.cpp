@@ -89,7 +89,7 @@ Result<> Project::open_folder(const Deadline& deadline) {
   const std::string why = SMITH_TRY(why_no_namespaces(options_.disabled_walls, deadline));
   has_namespaces_ = why.empty();
   if (has_namespaces_ || flag.empty()) return {};
-  return fail(Cause::system,
+  return fail(Cause::input,
               "{} needs user namespaces, without which a jail cannot have a part of the network ({}).\nTo fix it: {}",
               flag, why, turns_namespaces_off(options_) ? "change the sandbox config" : jail::namespaces_fix());
 }

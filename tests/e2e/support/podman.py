@@ -57,7 +57,7 @@ class Podman:
 
 
 @contextmanager
-def exclusive_podman():
+def bare_podman():
     """One test at a time, so that each can count the containers."""
     HOME.mkdir(mode=0o711, exist_ok=True)
     with open(HOME / "lock", "w") as lock:
@@ -66,7 +66,13 @@ def exclusive_podman():
         (HOME / "storage.conf").write_text(
             f'[storage]\ndriver = "overlay"\ngraphroot = "{HOME}/images"\nrunroot = "{HOME}/run"\n'
         )
-        podman = Podman()
+        yield Podman()
+
+
+@contextmanager
+def exclusive_podman():
+    """With the sandbox's image."""
+    with bare_podman() as podman:
         if BASE not in podman("images"):
             # No registry is needed: the base is made of this system's own packages.
             suite = platform.freedesktop_os_release()["VERSION_CODENAME"]
