@@ -73,7 +73,7 @@ void add_fact(Facts& facts, std::string name, const Json& value, Tone tone = Ton
     facts.push_back({std::move(name), clip(text, kNoteBytes), tone});
 }
 
-void add_check_run(Facts& facts, const char* name, const Json& record) {
+void add_check_run(Facts& facts, const char* name, const Json& record, bool coloured = true) {
   if (!record.is_object()) return;
   const bool passed = member(record, "passed") == true;
   std::string detail = string_member(record, "summary");
@@ -82,19 +82,28 @@ void add_check_run(Facts& facts, const char* name, const Json& record) {
   add_fact(facts, name,
            fmt::format("{}{}{}{}{}", passed ? "Passed" : "Failed", detail.empty() ? "" : ": ", detail,
                        failures.empty() ? "" : "\n", failures),
-           passed ? Tone::good : Tone::bad);
+           !coloured ? Tone::plain : (passed ? Tone::good : Tone::bad));
 }
 
-std::vector<Block> check_blocks(const Json& repository) {
-  if (member(repository, "check").is_null()) return {};
+std::vector<Block> check_blocks(const Json& details) {
+  const Json& repository = member(details, "repository");
+  if (member(repository, "check").is_null()) {
+    const std::string usual = string_member(repository, "suggested_check");
+    if (usual.empty()) return {};
+    return {Note{fmt::format("There was none. Next time pass --check '{}'", usual), Tone::notice}};
+  }
   Facts facts;
   add_fact(facts, "Command", member(repository, "check"));
   add_check_run(facts, "Before any change", member(repository, "baseline"));
-  if (const Json& reproduced = member(repository, "reproduced"); reproduced == true) {
-    facts.push_back({"Reproduced", "Yes: with only the patch's tests applied, the check fails", Tone::good});
-  } else if (reproduced == false) {
-    facts.push_back({"Reproduced", "No: no test of the patch fails without the rest of it", Tone::notice});
+  if (const Json& reproduced = member(repository, "reproduced"); reproduced.is_boolean()) {
+    // The closing line gives the finding in words, after the verdict.
+    const std::string verdict = string_member(details, "verdict");
+    const size_t words = verdict.find(": ");
+    add_fact(facts, "Reproduced",
+             (reproduced == true ? "Yes" : "No") + (words == std::string::npos ? "" : verdict.substr(words)),
+             reproduced == true ? Tone::good : Tone::notice);
   }
+  add_check_run(facts, "With only its tests", member(member(repository, "reproduction"), "result"), false);
   add_check_run(facts, "With the patch", member(repository, "verification"));
   if (member(repository, "verification").is_null())
     facts.push_back({"With the patch", "Not run on this patch", Tone::notice});
@@ -126,6 +135,10 @@ std::vector<Block> setup_blocks(const Transcript& run, const Json& repository) {
   if (run.attempts > 1) add_fact(facts, "Attempts", run.attempts);
   if (run.resumptions > 0) add_fact(facts, "Resumed", counted(run.resumptions, "time"));
   add_fact(facts, "Repository", member(repository, "path"));
+  add_fact(facts, "Set-up command", member(repository, "setup"));
+  add_fact(facts, "Open ports", member(repository, "allow_ports"));
+  add_fact(facts, "Variables passed", member(repository, "env"));
+  add_fact(facts, "Revealed files", member(repository, "reveal"));
   add_fact(facts, "Hidden files", member(repository, "hidden"));
   add_fact(facts, "Copied because", member(repository, "copied_because"));
   add_fact(facts, "Sandbox", member(run.posed.walls, "tier"));
@@ -164,7 +177,7 @@ Document run_page(const Transcript& run) {
         Note{fmt::format("{} more are in report.json.", run.warnings.size() - kWarningsShown), Tone::notice});
 
   page.sections.push_back({"Timeline", timeline_blocks(run)});
-  page.sections.push_back({"Check", check_blocks(repository)});
+  page.sections.push_back({"Check", check_blocks(ending.details)});
   page.sections.push_back(result_section(run, repository));
   page.sections.push_back({"Steps", step_blocks(run)});
   page.sections.push_back({"Setup", setup_blocks(run, repository)});

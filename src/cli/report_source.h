@@ -1,0 +1,22 @@
+#pragma once
+
+#include <variant>
+
+#include "eval/pages/scores.h"
+#include "report/transcript.h"
+
+namespace smith::cli {
+
+struct SavedRun {
+  report::Transcript transcript;
+  fs::path folder;  ///< Empty where there is only a report.json.
+  Json report;      ///< That file, then.
+};
+
+using ReportSource = std::variant<SavedRun, eval::Scores>;
+
+/// Reads what a path given to `smith report` holds: the folder of a run, an evaluation or a grading; one of their
+/// files, wherever it lies; or a run that we keep, by its name.
+Result<ReportSource> read_report_source(fs::path path, bool keep_all_tool_calls);
+
+}  // namespace smith::cli
