@@ -1,5 +1,7 @@
 #include "workspace/apply.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -59,12 +61,24 @@ Result<> keep_originals(const Versions& before, const fs::path& folder) {
   return {};
 }
 
+/// Of two runs that apply at once, the second must see the files as the first left them. A file system that has no
+/// locks goes without.
+Result<Fd> wait_for_turn(const fs::path& root, const Deadline& deadline) {
+  Fd folder(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const Deadline patience = deadline.within(Seconds(60));
+  while (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    SMITH_TRY(patience.sleep(Seconds(0.02)).context("another program has locked " + root.string()));
+  }
+  return folder;
+}
+
 }  // namespace
 
 Result<> apply_to_tree(const fs::path& root, const std::string& patch, const std::vector<diff::ChangedFile>& files,
                        const fs::path& originals, const Deadline& deadline) {
   std::error_code error;
   if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
+  const Fd turn = SMITH_TRY(wait_for_turn(root, deadline));
   const Versions before = SMITH_TRY(read_unchanged(root, files));
   const Versions after = SMITH_TRY(patched(before, patch, deadline));
   SMITH_TRY(keep_originals(before, originals));
