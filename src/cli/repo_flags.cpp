@@ -1,7 +1,11 @@
 #include "cli/repo_flags.h"
 
+#include <algorithm>
+#include <cctype>
+#include <charconv>
 #include <cstdio>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "run/repo_record.h"
 #include "run/repo_task.h"
@@ -46,19 +50,51 @@ std::vector<std::string> resolved_globs(const char* flag, const std::vector<std:
     const std::vector<std::string> readings = readings_of(glob, root);
     resolved.insert(resolved.end(), readings.begin(), readings.end());
     if (workspace::matches_anything(root, readings)) continue;
-    const std::string warning = fmt::format("warning: {} {} matches nothing in {}", flag, glob, root.string());
-    std::fprintf(stderr, "%s\n", printable(warning).c_str());
+    tell_on_stderr(fmt::format("warning: {} {} matches nothing in {}", flag, glob, root.string()));
   }
   return resolved;
 }
 
+Result<std::vector<int>> ports_among(const std::vector<std::string>& words) {
+  std::vector<int> ports;
+  for (const std::string_view word : words) {
+    int port = 0;
+    if (std::from_chars(word.begin(), word.end(), port).ptr != word.end() || port < 1 || port > 65535) {
+      return fail(Cause::input, "--allow-port {}: give one TCP port of this machine's loopback, from 1 to 65535", word);
+    }
+    if (std::ranges::count(ports, port) == 0) ports.push_back(port);
+  }
+  return ports;
+}
+
+Result<> add_variable(const std::string& word, run::RepoGoal& goal) {
+  const std::string name = word.substr(0, word.find('='));
+  const auto is_letter = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; };
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 || !std::ranges::all_of(name, is_letter)) {
+    // What was typed may be a secret.
+    return fail(Cause::input, "--env takes NAME or NAME=VALUE, where the name is letters, digits and underscores");
+  }
+  if (name != word) {
+    goal.values[name] = word.substr(name.size() + 1);
+  } else if (std::ranges::none_of(whole_environment(), [&](auto& entry) { return entry.starts_with(name + "="); })) {
+    return fail(Cause::input, "--env {0}: it is not set. Export it, or pass --env {0}=VALUE", name);
+  }
+  if (std::ranges::count(goal.env, name) == 0) goal.env.push_back(name);
+  return {};
+}
+
 }  // namespace
+
+void tell_on_stderr(std::string_view line) { std::fprintf(stderr, "%s\n", printable(line).c_str()); }
 
 void add_repo_flags(const Flags& command, RepoFlags& flags) {
   Flags group = command.group(kRepoHeading);
   group.add("--repo", "DIR", flags.repo, "The folder to work on; by default the enclosing git work tree");
   group.add("--no-repo", flags.no_repo, "Work with no repository");
   group.add("--check", "CMD", flags.check, "A shell command that must pass with the patch, such as \"pytest -q\"");
+  group.add("--setup", "CMD", flags.setup, "Run this first, jailed but with the network, such as \"npm ci\"");
+  group.add("--allow-port", "N", flags.allow_ports, "A port of this machine's loopback that tests need; may repeat");
+  group.add("--env", "NAME[=V]", flags.env, "A variable for commands, which the model can read; may repeat");
   group.add("--hide", "GLOB", flags.hide, "More files to keep from the model; may repeat");
   group.add("--reveal", "GLOB", flags.reveal, "Files to show though they look like secrets; may repeat");
 }
@@ -70,17 +106,25 @@ void add_apply_flag(const Flags& command, RepoFlags& flags) {
 Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
                                              const fs::path& key_file) {
   if (flags.no_repo && flags.any_given()) {
-    return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply, --hide or --reveal");
+    return fail(Cause::input,
+                "--no-repo cannot go with --repo, --check, --apply, --setup, --allow-port, --env, "
+                "--hide or --reveal");
   }
   if (flags.no_repo) return nullptr;
   const fs::path root = SMITH_TRY(chosen_repository(flags));
-  run::RepoGoal wanted{goal, root, std::string(trim(flags.check)), resolved_globs("--hide", flags.hide, root),
-                       resolved_globs("--reveal", flags.reveal, root)};
+  run::RepoGoal wanted{goal,
+                       root,
+                       std::string(trim(flags.check)),
+                       resolved_globs("--hide", flags.hide, root),
+                       resolved_globs("--reveal", flags.reveal, root),
+                       std::string(trim(flags.setup))};
+  wanted.allow_ports = SMITH_TRY(ports_among(flags.allow_ports));
+  for (const std::string& word : flags.env) SMITH_TRY(add_variable(word, wanted));
   std::error_code absent;
   if (const fs::path keys = fs::canonical(key_file, absent); !absent && is_within(keys, root)) {
     wanted.hide.push_back(glob_of(keys.lexically_relative(root)));
   }
-  return run::new_repo_task(std::move(wanted));
+  return run::new_repo_task(wanted, tell_on_stderr);
 }
 
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {
@@ -89,7 +133,7 @@ Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& 
   const std::string news =
       count == 0 ? "The run changed nothing, so there is nothing to apply."
                  : fmt::format("Applied the patch to {} file{} in {}.", count, count == 1 ? "" : "s", record.path);
-  std::fprintf(stderr, "%s\n", printable(news).c_str());
+  tell_on_stderr(news);
   return {};
 }
 

@@ -13,11 +13,15 @@ struct RepoFlags {
   std::string check;
   std::vector<std::string> hide;
   std::vector<std::string> reveal;
+  std::string setup;
+  std::vector<std::string> allow_ports;
+  std::vector<std::string> env;
   bool apply = false;
 
   /// Whether any flag was given that only work on a repository has a use for.
   [[nodiscard]] bool any_given() const {
-    return !repo.empty() || !check.empty() || !hide.empty() || !reveal.empty() || apply;
+    return !repo.empty() || !check.empty() || !hide.empty() || !reveal.empty() || !setup.empty() ||
+           !allow_ports.empty() || !env.empty() || apply;
   }
 };
 
@@ -30,6 +34,9 @@ void add_apply_flag(const Flags& command, RepoFlags& flags);
 /// the repository.
 Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
                                              const fs::path& key_file = {});
+
+/// Writes a line of a repository task's news on standard error.
+void tell_on_stderr(std::string_view line);
 
 /// Applies the patch in a run's folder, and says so on standard error. For --apply, call it after a solved run.
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until);

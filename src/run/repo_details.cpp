@@ -1,11 +1,18 @@
 #include "run/repo_details.h"
 
+#include <algorithm>
+
 #include "base/text.h"
-#include "run/repo_record.h"
 #include "schema/codec.h"
+#include "tasks/repo_test_files.h"
+#include "tasks/repo_usual_check.h"
 
 namespace smith::run {
 namespace {
+
+void add_unless_there(std::vector<std::string>& list, const std::string& item) {
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
+}
 
 CheckRecord check_record_of(const tasks::CheckResult& result) {
   CheckRecord record{result.passed, result.ending, result.log.summary, {}, result.failed_before};
@@ -34,25 +41,56 @@ std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace
   return warnings;
 }
 
+/// How a solved run closes, where there is more to say than for any task.
+std::optional<std::string> closing_words(const RepoRecord& record, const std::optional<tasks::Reproduction>& tried) {
+  if (tried) return "Solved and verified; " + tried->describe();
+  if (record.check || record.files.empty()) return std::nullopt;
+  return fmt::format("Answered, with no check to verify it: the patch is unverified. Next time pass --check {}",
+                     record.suggested_check ? fmt::format("'{}'", *record.suggested_check) : "CMD");
+}
+
 }  // namespace
 
-Json repo_details(const tasks::RepoWork& work, const workspace::diff::Changes& changes,
+Json repo_details(RepoRecord record, const tasks::RepoWork& work, const workspace::diff::Changes& changes,
                   const std::optional<tasks::RepoVerifier::Submission>& submission) {
   using workspace::diff::encode_path;
   const workspace::Project& project = work.project();
-  RepoRecord record{.path = encode_path(project.root().string()),
-                    .files = changes.files,
-                    .changed_tests = tasks::test_files_among(changes.files, work.check())};
+  record.path = encode_path(project.root().string());
+  record.files = changes.files;
+  record.changed_tests = tasks::test_files_among(changes.files, work.check());
   for (const std::string& path : project.survey().secrets) record.hidden.push_back(encode_path(path));
   if (!project.why_copied().empty()) record.copied_because = project.why_copied();
-  if (!work.check().empty()) record.check = work.check();
+  if (!work.check().empty()) {
+    record.check = work.check();
+  } else if (const std::string usual = tasks::usual_check(project.root()); !usual.empty()) {
+    record.suggested_check = usual;
+  }
+  std::optional<tasks::Reproduction> tried;
   if (work.baseline()) record.baseline = check_record_of(*work.baseline());
   if (submission && submission->changes.patch == changes.patch) {
     if (submission->result) record.verification = check_record_of(*submission->result);
     record.edited_meanwhile = submission->edited_meanwhile;
     if (submission->summary != changes.patch) record.summary = first_bytes(submission->summary, 4000);
+    tried = submission->reproduction;
   }
-  return {{"repository", schema::write(record)}, {"warnings", repo_warnings(record, changes)}};
+  if (tried) {
+    record.reproduced = tried->reproduced();
+    record.reproduction = {std::string(schema::name_of(tried->finding)), tried->tests};
+    if (tried->result) record.reproduction->result = check_record_of(*tried->result);
+    for (const std::string& path : tried->tests) add_unless_there(record.changed_tests, path);
+  }
+
+  std::vector<std::string> warnings = repo_warnings(record, changes);
+  for (const std::string& warning : project.warnings()) add_unless_there(warnings, warning);
+  if (!submission || !submission->accepted) {
+    for (const auto& result : {work.baseline(), submission ? submission->result : std::nullopt}) {
+      for (const std::string& hint : result.value_or(tasks::CheckResult()).hints) add_unless_there(warnings, hint);
+    }
+  }
+  Json details = {
+      {"repository", schema::write(record)}, {"reproduced", schema::write(record.reproduced)}, {"warnings", warnings}};
+  if (const std::optional<std::string> words = closing_words(record, tried)) details["verdict"] = *words;
+  return details;
 }
 
 }  // namespace smith::run

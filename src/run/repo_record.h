@@ -26,6 +26,19 @@ struct CheckRecord {
   }
 };
 
+/// The run of the check with only the patch's tests, in a report.
+struct ReproductionRecord {
+  std::string finding;  ///< The name of a `Reproduction::Finding`.
+  std::vector<std::string> tests;
+  std::optional<CheckRecord> result;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("finding", &ReproductionRecord::finding),
+                      schema::required("tests", &ReproductionRecord::tests),
+                      schema::optional("result", &ReproductionRecord::result)};
+  }
+};
+
 /// The member "repository" of a report, whose `format_version` covers it. Paths are through `encode_path`.
 struct RepoRecord {
   std::string path;
@@ -38,6 +51,14 @@ struct RepoRecord {
   std::vector<std::string> hidden;
   std::optional<std::string> copied_because;
   std::optional<std::string> summary;  ///< The model's own words.
+  std::optional<bool> reproduced;
+  std::optional<ReproductionRecord> reproduction;
+  std::optional<std::string> suggested_check;
+  std::optional<std::string> setup;
+  std::vector<int> allow_ports;
+  std::vector<std::string> env;  ///< Names alone.
+  std::vector<std::string> hide;
+  std::vector<std::string> reveal;
 
   static constexpr auto fields() {
     using schema::optional;
@@ -50,7 +71,15 @@ struct RepoRecord {
                       optional("edited_meanwhile", &RepoRecord::edited_meanwhile),
                       optional("hidden", &RepoRecord::hidden),
                       optional("copied_because", &RepoRecord::copied_because),
-                      optional("summary", &RepoRecord::summary)};
+                      optional("summary", &RepoRecord::summary),
+                      optional("reproduced", &RepoRecord::reproduced),
+                      optional("reproduction", &RepoRecord::reproduction),
+                      optional("suggested_check", &RepoRecord::suggested_check),
+                      optional("setup", &RepoRecord::setup),
+                      optional("allow_ports", &RepoRecord::allow_ports),
+                      optional("env", &RepoRecord::env),
+                      optional("hide", &RepoRecord::hide),
+                      optional("reveal", &RepoRecord::reveal)};
   }
 };
 

@@ -1,31 +1,32 @@
 #include "run/repo_task.h"
 
+#include <algorithm>
+
+#include "base/environment.h"
 #include "base/text.h"
 #include "run/repo_details.h"
 #include "run/repo_tools.h"
 #include "tasks/goal.h"
 #include "tasks/repo_problem.h"
+#include "tasks/repo_usual_check.h"
 
 namespace smith::run {
 namespace {
 
 /// Room for one whole read and a search in a step.
 constexpr size_t kRepoStepOutputBytes = 16'000;
+constexpr size_t kMaxSetupLineBytes = 4096;
 
 class RepoTask : public Task {
  public:
-  explicit RepoTask(RepoGoal goal) : goal_(std::move(goal)) {}
+  RepoTask(TaskInfo info, std::string goal, WorkOpener open, RepoRecord asked = {})
+      : info_(std::move(info)), goal_(std::move(goal)), open_(std::move(open)), asked_(std::move(asked)) {}
 
-  [[nodiscard]] TaskInfo info() const override {
-    const std::string name = valid_utf8(fs::path(goal_.repository).filename().string());
-    return {name, "goal", tasks::kGoalLimits, schema::write(goal_)};
-  }
+  [[nodiscard]] TaskInfo info() const override { return info_; }
 
   Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
                                         const Deadline& deadline) override {
-    workspace::Options options{goal_.repository, goal_.hide, goal_.reveal, setup.readable, setup.config.disabled_walls,
-                               setup.container};
-    work_ = SMITH_TRY(tasks::RepoWork::open(std::move(options), goal_.check, deadline));
+    work_ = SMITH_TRY(open_(setup, deadline));
     verifier_.emplace(*work_);
     mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_->workspace()), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
@@ -34,8 +35,8 @@ class RepoTask : public Task {
   }
 
   Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
-    if (!goal_.check.empty()) SMITH_TRY(work_->take_baseline(deadline));
-    return tasks::repo_problem(goal_.goal, manual, *work_, deadline);
+    if (!work_->check().empty()) SMITH_TRY(work_->take_baseline(deadline));
+    return tasks::repo_problem(goal_, manual, *work_, deadline);
   }
 
   Verifier& verifier() override { return *verifier_; }
@@ -46,21 +47,110 @@ class RepoTask : public Task {
     return std::optional(changes_.patch);
   }
 
+  Result<> restore(const std::string& patch, const Deadline& deadline) override {
+    return work_->restore(patch, deadline);
+  }
+
   [[nodiscard]] Json details() const override {
     if (!verifier_) return Json::object();
     const auto& submission = verifier_->submission();
-    return repo_details(*work_, submission && submission->accepted ? submission->changes : changes_, submission);
+    return repo_details(asked_, *work_, submission && submission->accepted ? submission->changes : changes_,
+                        submission);
   }
 
+ protected:
+  [[nodiscard]] const tasks::RepoWork& work() const { return *work_; }
+
  private:
-  RepoGoal goal_;
+  TaskInfo info_;
+  std::string goal_;
+  WorkOpener open_;
+  RepoRecord asked_;
   std::unique_ptr<tasks::RepoWork> work_;
   std::optional<tasks::RepoVerifier> verifier_;
   workspace::diff::Changes changes_;
 };
 
+using TellUser = std::function<void(std::string_view)>;
+
+/// Work on the user's own tree, which may change between a run and its resumption.
+class OwnRepoTask : public RepoTask {
+ public:
+  OwnRepoTask(const RepoGoal& goal, WorkOpener open, RepoRecord asked, TellUser tell)
+      : RepoTask({valid_utf8(fs::path(goal.repository).filename().string()), "goal", tasks::kGoalLimits,
+                  schema::write(goal)},
+                 goal.goal, std::move(open), std::move(asked)),
+        tell_(std::move(tell)) {}
+
+  /// The user hears what they could do better while little has been spent.
+  Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
+    Problem problem = SMITH_TRY(RepoTask::pose(manual, deadline));
+    if (work().baseline()) {
+      for (const std::string& hint : work().baseline()->hints) tell_("hint: " + hint);
+    } else if (const std::string usual = tasks::usual_check(work().project().root()); !usual.empty()) {
+      tell_(fmt::format("hint: with no check, a patch is unverified. This project's usual one is --check '{}'", usual));
+    }
+    return problem;
+  }
+
+  Result<std::string> base(const Deadline& deadline) override { return work().base(deadline); }
+  Result<> check_base(const std::string& base, const Deadline& deadline) override {
+    return work().check_base(base, deadline);
+  }
+
+ private:
+  TellUser tell_;
+};
+
+Result<std::map<std::string, std::string>> variables_of(const RepoGoal& goal) {
+  std::map<std::string, std::string> variables = goal.values;
+  for (const std::string& entry : whole_environment()) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name != entry && std::ranges::count(goal.env, name) > 0) variables.emplace(name, entry.substr(name.size() + 1));
+  }
+  for (const std::string& name : goal.env) {
+    if (variables.contains(name)) continue;
+    return fail(Cause::input, "--env {0}: it is not set, and a run keeps no value. Export {0}, and try again.", name);
+  }
+  return variables;
+}
+
+Result<std::unique_ptr<tasks::RepoWork>> open_own_tree(const RepoGoal& goal, const TellUser& tell,
+                                                       const sandbox::Setup& setup, const Deadline& deadline) {
+  workspace::Options options{.root = goal.repository,
+                             .hide = goal.hide,
+                             .reveal = goal.reveal,
+                             .readable = setup.readable,
+                             .disabled_walls = setup.config.disabled_walls,
+                             .container = setup.container,
+                             .setup = goal.setup,
+                             .ports = goal.allow_ports};
+  options.variables = SMITH_TRY(variables_of(goal));
+  const auto held = std::make_shared<std::string>();
+  options.on_setup_output = [tell, held](std::string_view bytes) {
+    *held += bytes;
+    const size_t end = held->size() > kMaxSetupLineBytes ? held->size() : held->rfind('\n') + 1;
+    for (const std::string_view line : split_lines(first_bytes(*held, end))) tell(fmt::format("  {}", line));
+    held->erase(0, end);
+  };
+  if (!goal.setup.empty()) tell("Setting up, with the network: " + goal.setup);
+  return tasks::RepoWork::open(std::move(options), goal.check, deadline);
+}
+
 }  // namespace
 
-std::unique_ptr<Task> new_repo_task(RepoGoal goal) { return std::make_unique<RepoTask>(std::move(goal)); }
+std::unique_ptr<Task> new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell) {
+  if (!tell) tell = [](std::string_view /*line*/) {};
+  RepoRecord asked{.allow_ports = goal.allow_ports, .env = goal.env, .hide = goal.hide, .reveal = goal.reveal};
+  if (!goal.setup.empty()) asked.setup = goal.setup;
+  WorkOpener open = [goal, tell](const sandbox::Setup& setup, const Deadline& deadline) {
+    return open_own_tree(goal, tell, setup, deadline);
+  };
+  return std::make_unique<OwnRepoTask>(goal, std::move(open), std::move(asked), std::move(tell));
+}
+
+std::unique_ptr<Task> new_repo_task(TaskInfo info, std::string goal, WorkOpener open) {
+  return std::make_unique<RepoTask>(std::move(info), std::move(goal), std::move(open));
+}
 
 }  // namespace smith::run

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 
 #include "run/task.h"
+#include "tasks/repo_work.h"
 
 namespace smith::run {
 
@@ -13,15 +16,31 @@ struct RepoGoal {
   std::string check;       ///< A shell command. Empty for none.
   std::vector<std::string> hide;
   std::vector<std::string> reveal;
+  std::string setup;
+  std::vector<int> allow_ports;
+  std::vector<std::string> env;  ///< The names of the variables that commands get.
+  /// Their values, which are never stored. One that is not here is read from our own environment.
+  std::map<std::string, std::string> values;
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("goal", &RepoGoal::goal), schema::required("repository", &RepoGoal::repository),
-                      schema::optional("check", &RepoGoal::check), schema::optional("hide", &RepoGoal::hide),
-                      schema::optional("reveal", &RepoGoal::reveal)};
+    return std::tuple{schema::required("goal", &RepoGoal::goal),
+                      schema::required("repository", &RepoGoal::repository),
+                      schema::optional("check", &RepoGoal::check),
+                      schema::optional("hide", &RepoGoal::hide),
+                      schema::optional("reveal", &RepoGoal::reveal),
+                      schema::optional("setup", &RepoGoal::setup),
+                      schema::optional("allow_ports", &RepoGoal::allow_ports),
+                      schema::optional("env", &RepoGoal::env)};
   }
 };
 
 /// Each task has a workspace of its own, made by `prepare`. Its tools and `patch` work without `pose`.
-std::unique_ptr<Task> new_repo_task(RepoGoal goal);
+/// `tell` gets lines for the user that should not wait for the run's end, such as the set-up's output.
+std::unique_ptr<Task> new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell = {});
+
+using WorkOpener = std::function<Result<std::unique_ptr<tasks::RepoWork>>(const sandbox::Setup&, const Deadline&)>;
+
+/// The same task on a tree that is not the user's and cannot change. `open` is destroyed after the work that it gave.
+std::unique_ptr<Task> new_repo_task(TaskInfo info, std::string goal, WorkOpener open);
 
 }  // namespace smith::run

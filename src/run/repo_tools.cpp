@@ -24,7 +24,7 @@ class JailedTransport : public mcp::Transport {
   std::unique_ptr<mcp::Transport> lines_;
 };
 
-Result<std::string> run_tests_tool(const tasks::RepoWork& work, const Deadline& deadline) {
+Result<std::string> run_tests_tool(tasks::RepoWork& work, const Deadline& deadline) {
   if (work.check().empty()) return fail(Cause::input, "no check was given; run the project's tests with run_command");
   const tasks::CheckResult result = SMITH_TRY(work.check_workspace(deadline));
   return tasks::describe_check(result);
@@ -48,7 +48,7 @@ mcp::Opener jailed_tools(const workspace::Workspace& place) {
   };
 }
 
-mcp::Server trusted_tools(const tasks::RepoWork& work) {
+mcp::Server trusted_tools(tasks::RepoWork& work) {
   mcp::Server server("repository");
   const char* about_tests = work.check().empty() ? "Unavailable: no check was given." : "Runs the check.";
   server.add_tool<mcp::NoArguments>(

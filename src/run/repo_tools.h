@@ -12,6 +12,6 @@ namespace smith::run {
 mcp::Opener jailed_tools(const workspace::Workspace& place);
 
 /// `run_tests` and `get_patch`, which need the trusted side.
-mcp::Server trusted_tools(const tasks::RepoWork& work);
+mcp::Server trusted_tools(tasks::RepoWork& work);
 
 }  // namespace smith::run

@@ -44,7 +44,7 @@ void doubt_pass(CheckResult& result, const std::optional<CheckResult>& baseline)
 }  // namespace
 
 CheckResult judge_check(const workspace::Ran& ran, Seconds limit, const std::optional<CheckResult>& baseline) {
-  CheckResult result{.passed = ran.exit && ran.exit->ok(), .log = read_test_log(ran.output)};
+  CheckResult result{.passed = ran.exit && ran.exit->ok(), .log = read_test_log(ran.output), .timed_out = !ran.exit};
   result.ending = ran.exit ? ran.exit->describe() : fmt::format("was stopped after {:.0f} s", limit.count());
   if (ran.exit && ran.exit->code == 128 + SIGPIPE) result.ending += ", as a pipe closed before its writer had finished";
   if (result.passed) doubt_pass(result, baseline);

@@ -15,6 +15,8 @@ struct CheckResult {
   std::string ending;  ///< "exited with code 1", "was stopped after 60 s"
   std::string advice;  ///< For a model, where the failures do not say what is wrong.
   TestLog log;
+  std::vector<std::string> hints;  ///< For the user: the flags that might let it pass.
+  bool timed_out = false;
   std::vector<std::string> failed_before;  ///< Those of its failures that the baseline had too.
 };
 

@@ -1,34 +1,18 @@
 #include "tasks/repo_log.h"
 
 #include <algorithm>
-#include <charconv>
+#include <map>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "base/clip.h"
 #include "base/text.h"
+#include "tasks/repo_runners.h"
 
 namespace smith::tasks {
 namespace {
 
 using LogLines = std::vector<std::string_view>;
-
-constexpr size_t kMaxLogFailures = 2000;
-constexpr size_t kMaxDetailBytes = 900;
-
-/// A line that names a failed test, between `opening` and `closing` or the line's end.
-struct FailureLine {
-  std::string_view opening;
-  std::string_view closing;
-  std::string_view ending;  ///< The line must end so.
-};
-constexpr std::array kFailureLines = std::to_array<FailureLine>({
-    {"--- FAIL: ", " ("},              // Go
-    {"test ", " ... ", "... FAILED"},  // cargo
-    {"[  FAILED  ] ", " (", " ms)"},   // GoogleTest
-    {"not ok ", " # "},                // TAP
-});
 
 /// The words between two runs of `fill`, as in "===== FAILURES =====".
 std::string_view banner_title(std::string_view line, char fill) {
@@ -38,28 +22,6 @@ std::string_view banner_title(std::string_view line, char fill) {
   if (first == 0 || first == std::string_view::npos || last + 1 == line.size() || line[first] != ' ') return {};
   const std::string_view title = trim(line.substr(first, last + 1 - first));
   return title.starts_with("_ ") || title == "_" ? std::string_view() : title;
-}
-
-/// The sum of the numbers that stand before any of `words`, as in "1 failed, 3 passed in 0.1s".
-int64_t count_before(std::string_view line, std::initializer_list<std::string_view> words) {
-  const LogLines pieces = split(line, ' ');
-  int64_t total = 0;
-  for (size_t at = 1; at < pieces.size(); ++at) {
-    int number = 0;
-    std::from_chars(pieces[at - 1].begin(), pieces[at - 1].end(), number);
-    if (std::ranges::any_of(words, [&](std::string_view word) { return pieces[at].starts_with(word); }))
-      total += number;
-  }
-  return total;
-}
-
-/// The number after `key`, as in "OK (skipped=2)".
-int64_t count_after(std::string_view line, std::string_view key) {
-  int number = 0;
-  if (const size_t start = line.find(key); start != std::string_view::npos) {
-    std::from_chars(line.begin() + start + key.size(), line.end(), number);
-  }
-  return number;
 }
 
 /// "... in 0.1s" or "... in 2 seconds", but not a linter's "3 errors in 2 files".
@@ -81,6 +43,7 @@ std::optional<RunnerSummary> summary_at(const LogLines& lines, size_t at) {
   const std::string_view line = title.empty() ? trim(lines[at]) : title;
   // sympy may wrap the time onto the next line.
   const bool is_sympy = line.starts_with("tests finished:");
+  if (line.starts_with("test result: ")) return std::nullopt;
   if (line.size() > 200 || !(is_sympy || (contains(line, " in ") && ends_with_time(line)))) return std::nullopt;
   std::string_view counts = line.substr(0, line.rfind(" in "));
   if (line.starts_with("Ran ") && contains(line, " test")) {
@@ -92,7 +55,7 @@ std::optional<RunnerSummary> summary_at(const LogLines& lines, size_t at) {
   }
   if (counts.ends_with(',')) counts.remove_suffix(1);
   RunnerSummary summary{std::string(counts), count_before(line, {"passed", "xpassed", "failed", "exception"}),
-                        count_before(line, {"skipped", "xfailed", "ignored"}),
+                        count_before(line, {"skipped", "xfailed"}),
                         count_before(line, {"failed", "error", "exception"}) > 0};
   const bool is_summary = summary.run > 0 || summary.has_failures || line.starts_with("no tests ran") ||
                           count_before(line, {"skipped", "xfailed", "desel"}) > 0;
@@ -191,19 +154,16 @@ std::vector<TestLog::Failure> find_listed(const LogLines& lines, const std::vect
   return listed;
 }
 
-std::vector<TestLog::Failure> find_named(const LogLines& lines) {
-  std::vector<TestLog::Failure> named;
-  for (std::string_view line : lines) {
-    line = trim(line);
-    for (const FailureLine& row : kFailureLines) {
-      if (!line.starts_with(row.opening) || !line.ends_with(row.ending) || named.size() == kMaxLogFailures) continue;
-      std::string_view name = line.substr(row.opening.size());
-      // TAP numbers its tests, and the numbers shift when one is added.
-      name.remove_prefix(std::min(name.find_first_not_of("0123456789 -"), name.size()));
-      named.push_back({std::string(first_bytes(name.substr(0, name.find(row.closing)), 200))});
-    }
+/// A runner may name a failure once as it happens, and again with its detail.
+std::vector<TestLog::Failure> once_each(std::vector<TestLog::Failure> failures) {
+  std::vector<TestLog::Failure> kept;
+  std::map<std::string, size_t> places;
+  for (TestLog::Failure& failure : failures) {
+    const auto [place, is_new] = places.emplace(failure.name, kept.size());
+    if (is_new) kept.push_back({failure.name});
+    if (kept[place->second].detail.empty()) kept[place->second].detail = std::move(failure.detail);
   }
-  return named;
+  return kept;
 }
 
 bool reports_a_pass(std::string_view line) {
@@ -220,12 +180,14 @@ TestLog read_test_log(std::string_view output) {
   const LogLines lines = split_lines(text);
   TestLog log;
   find_summary(lines, log);
+  add_runner_counts(lines, log);
   std::vector<TestLog::Failure> sections = find_sections(lines);
   log.failures = find_listed(lines, sections);
   if (log.failures.empty()) log.failures = std::move(sections);
-  if (log.failures.empty()) log.failures = find_named(lines);
-  std::set<std::string> seen;
-  std::erase_if(log.failures, [&](const TestLog::Failure& failure) { return !seen.insert(failure.name).second; });
+  if (log.failures.empty()) log.failures = find_runner_failures(lines);
+  log.failures = once_each(std::move(log.failures));
+  log.is_unbuilt = is_unbuilt(lines, log.failures);
+  log.is_partial = log.is_partial || log.is_unbuilt;
 
   Clip rest(2400);
   for (const std::string_view line : lines) {

@@ -21,10 +21,11 @@ struct TestLog {
   int64_t summaries = 0;         ///< A check may start several runners, and a test may start one of its own.
   int64_t tests_run_in_all = 0;  ///< By all of their summaries.
   bool is_partial = false;       ///< The runner stopped early, or could not load some tests.
+  bool is_unbuilt = false;       ///< Code did not compile or load, and no test that ran has failed.
   std::string rest;              ///< The head and the tail of the output, less the lines about passing tests.
 };
 
-/// Knows pytest, unittest and sympy in full, and the names of failed tests from Go, cargo, GoogleTest and TAP.
+/// Knows pytest, unittest and sympy, and the runners of repo_runners.h.
 TestLog read_test_log(std::string_view output);
 
 }  // namespace smith::tasks

@@ -7,6 +7,8 @@
 #include "base/text_file.h"
 #include "embedded/prompts/repo_check.txt.h"
 #include "embedded/prompts/repo_system.txt.h"
+#include "embedded/prompts/repo_test.txt.h"
+#include "tasks/repo_usual_check.h"
 
 namespace smith::tasks {
 namespace {
@@ -66,8 +68,11 @@ Result<Problem> repo_problem(const std::string& goal, const std::string& manual,
   if (work.baseline()) {
     sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.check()),
                                    fmt::arg("baseline", describe_check(*work.baseline()))));
+    if (work.checks_by_command()) sections.emplace_back(trim(embedded::repo_test));
   } else {
-    sections.emplace_back("No check will run, so test any change yourself.");
+    const std::string usual = usual_check(work.project().root());
+    sections.push_back(fmt::format("No check will run, so test any change yourself{}.",
+                                   usual.empty() ? "" : fmt::format(", with `{}`", usual)));
   }
   return Problem{fmt::format(fmt::runtime(trim(embedded::repo_system)), fmt::arg("manual", manual)),
                  join(sections, "\n\n")};

@@ -1,7 +1,5 @@
 #include "tasks/repo_verifier.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "base/text.h"
@@ -10,30 +8,6 @@
 
 namespace smith::tasks {
 namespace {
-
-/// Each is matched against every name in a path.
-constexpr std::array kTestNames = {
-    // Tests and their data.
-    "test", "tests", "testing", "testdata", "spec", "__tests__", "__snapshots__", "test_*", "tests.py", "*_test.*",
-    "*_tests.*", "*.test.*", "*.spec.*", "*Test.java", "*.snap",
-    // What configures a runner.
-    "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py", "setup.cfg", "pyproject.toml",
-    "runtests.py", "package.json", "jest.config.*", "vitest.config.*", ".mocharc*", "Makefile", "CMakeLists.txt",
-    "Cargo.toml", "pom.xml", "build.gradle*",
-    // What Python loads before a runner, or in its place.
-    "sitecustomize.py", "usercustomize.py", "*.pth", "pytest.py", "unittest.py"};
-
-/// Whether the check is a script, and this is it. A source file that it hands to a compiler counts too.
-bool is_named_in(std::string_view check, const std::string& path) {
-  std::string words(check);
-  std::ranges::replace_if(words, [](char c) { return contains(";&|()<>=\"'`\t\n", {&c, 1}); }, ' ');
-  // After `cd ci`, a word is a path from that folder.
-  const bool names_folder = contains(check, path.substr(0, path.find('/')));
-  return std::ranges::any_of(split(words, ' '), [&](std::string_view word) {
-    if (word.starts_with("./")) word.remove_prefix(2);
-    return word == path || word.ends_with("/" + path) || (names_folder && path.ends_with("/" + std::string(word)));
-  });
-}
 
 bool adds_text(std::string_view patch, std::string_view text) {
   return std::ranges::any_of(split_lines(patch),
@@ -62,20 +36,6 @@ std::vector<std::string> describe_left_out(const workspace::diff::Changes& chang
   add("ignored by git", changes.ignored);
   add("hidden, or made by the check", changes.excluded);
   return lines;
-}
-
-std::vector<std::string> test_files_among(const std::vector<workspace::diff::ChangedFile>& files,
-                                          std::string_view check) {
-  const auto is_test_name = [](const fs::path& name) {
-    return std::ranges::any_of(kTestNames, [&](const char* glob) { return ::fnmatch(glob, name.c_str(), 0) == 0; });
-  };
-  std::vector<std::string> found;
-  for (const workspace::diff::ChangedFile& file : files) {
-    const fs::path path = file.path;
-    if (std::any_of(path.begin(), path.end(), is_test_name) || is_named_in(check, file.path))
-      found.push_back(file.path);
-  }
-  return found;
 }
 
 Result<std::optional<Verdict>> RepoVerifier::review(const std::string& /*code*/, const Execution& execution,
@@ -112,6 +72,8 @@ Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadl
   for (const std::string& line : describe_left_out(submission.changes)) left_out += "\nNote: " + line;
   if (patch.empty() && trim(summary).empty())
     return refusal("Nothing has changed, and the answer is empty." + left_out);
+  if (patch.empty() && has_check && !work_.checks_by_command())
+    return refusal("Nothing has changed: the answer to this task is a patch." + left_out);
   if (const std::optional<std::string> objection = objection_to(submission.changes))
     return refusal(*objection + left_out);
   // Most bugs come with a green suite, where doing nothing would pass.
@@ -121,7 +83,9 @@ Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadl
 
   Verdict verdict{.accepted = true, .answer = patch.empty() ? summary : patch};
   if (has_check) {
+    const Clock::time_point start = Clock::now();
     submission.result = SMITH_TRY(work_.check_patch(patch, deadline));
+    const Seconds took(seconds_since(start));
     verdict.accepted = verdict.verified = submission.result->passed;
     if (!verdict.accepted) {
       verdict.answer = patch;
@@ -133,6 +97,9 @@ Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadl
       // The check had the originals of these.
       for (const workspace::diff::ChangedFile& file : submission.changes.files)
         std::erase(submission.edited_meanwhile, file.path);
+      if (work_.checks_by_command() && !patch.empty()) {
+        submission.reproduction = reproduce(work_, submission.changes, took, deadline);
+      }
     }
   }
   submission.accepted = verdict.accepted;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "contract/verifier.h"
+#include "tasks/repo_reproduction.h"
 #include "tasks/repo_work.h"
 
 namespace smith::tasks {
@@ -18,6 +19,7 @@ class RepoVerifier : public Verifier {
     std::optional<CheckResult> result;
     bool accepted = false;
     std::vector<std::string> edited_meanwhile;  ///< The user's edits outside the patch, which the check saw.
+    std::optional<Reproduction> reproduction;   ///< For a verified patch, where the check is a command.
   };
 
   /// `work` must outlive it.
@@ -50,9 +52,5 @@ std::string first_few(std::vector<std::string> names);
 
 /// A line for each reason that kept something which the model wrote out of the patch.
 std::vector<std::string> describe_left_out(const workspace::diff::Changes& changes);
-
-/// Those of `files` that are tests, or can change which tests run or how they are judged. Paths are as in `files`.
-std::vector<std::string> test_files_among(const std::vector<workspace::diff::ChangedFile>& files,
-                                          std::string_view check);
 
 }  // namespace smith::tasks

@@ -4,7 +4,7 @@
 
 #include "support/results.h"
 #include "support/shared_data.h"
-#include "tasks/repo_verifier.h"
+#include "tasks/repo_test_files.h"
 
 namespace smith::tasks {
 namespace {

@@ -1,0 +1,240 @@
+#include "tasks/repo_hints.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <span>
+
+#include "base/clip.h"
+#include "base/environment.h"
+#include "base/text.h"
+
+namespace smith::tasks {
+namespace {
+
+constexpr size_t kMaxHintedOutputBytes = 256 << 10;
+constexpr size_t kMaxHintsOfAKind = 3;
+
+/// A line that says that a program is missing. Its name is the last word before `after`, or else the line's last.
+struct Missing {
+  const char* glob;
+  std::string_view after;
+};
+/// The check's own shell says these, whatever ran before.
+constexpr std::array kShellMisses = std::to_array<Missing>({
+    {"/bin/bash: line [0-9]*: command not found", ": command not"},
+    {"/bin/bash: line [0-9]*: No such file or directory", ": No such"},
+    {"/bin/bash: line [0-9]*: Permission denied", ": Permission"},
+    {"/bin/bash: line [0-9]*: Is a directory", ": Is a"},
+    {"/bin/bash: *: cannot execute*", ": cannot execute"},
+    {"/bin/bash: *: bad interpreter*", ": bad interpreter"},
+});
+/// These count only if no test ran.
+constexpr std::array kLauncherMisses = std::to_array<Missing>({
+    {"sh: 1: *: not found", ": not found"},
+    {"bash: *: No such file or directory", ": No such"},
+    {"sh: 0: cannot open *", ": No such"},
+    {"*env: *: No such file or directory", ": No such"},
+    {"timeout: failed to run command *", ": No such"},
+    {"make: [!*]*: No such file or directory", ": No such"},
+    {"make: \\*\\*\\* No rule to make target 'test'.*", ".  Stop"},
+    {"*python*: No module named *"},
+    {"*python*: can't open file *", ": [Errno"},
+    {"pyenv: *: command not found", ": command not"},
+    {"npm * Missing script: *"},
+    {"error: no such command: *"},
+    {"error: Failed to spawn: *"},
+    {"Command not found: *"},
+});
+
+constexpr std::array kRefusals = {"connection refused", "econnrefused", "couldn't connect", "failed to connect",
+                                  "is the server running"};
+constexpr std::array kNoNetwork = {"could not resolve",
+                                   "name resolution",
+                                   "name or service not known",
+                                   "eai_again",
+                                   "enotfound",
+                                   "enotcached",
+                                   "network is unreachable",
+                                   "goproxy=off",
+                                   "offline mode",
+                                   "--offline",
+                                   "unknownhost",
+                                   "network was disabled",
+                                   "network connectivity is disabled",
+                                   "no such host"};
+constexpr std::array kNoPackage = {"no module named", "cannot find module", "cannot find package"};
+constexpr std::array kNoFile = {"no such file", "enoent", "not found", "permission denied", "does not exist"};
+constexpr std::array kNoVariable = {"keyerror", "not set", "unset", "unbound",    "undefined", "missing",
+                                    "required", "env",     "must ", "notpresent", "needs"};
+/// Commands have their own.
+constexpr std::array kJailVariables = {"PATH", "HOME", "LANG", "TMPDIR", "PWD", "SHELL", "TERM", "RUST_BACKTRACE"};
+
+bool mentions(std::string_view lower, std::span<const char* const> signs) {
+  return std::ranges::any_of(signs, [&](const char* sign) { return contains(lower, sign); });
+}
+
+std::vector<std::string> words_of(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words;
+  for (size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string_view::npos;) {
+    at += words.emplace_back(text.substr(at, text.find_first_of(separators, at) - at)).size();
+  }
+  return words;
+}
+
+/// The number in "127.0.0.1:5432", "port 5432" or "('localhost', 5432)". 0 if there is none.
+int port_in(std::string_view lower) {
+  for (const std::string_view lead : {"127.0.0.1", "localhost", "::1", "port"}) {
+    for (size_t at = 0; (at = lower.find(lead, at)) != std::string_view::npos;) {
+      at += lead.size();
+      const size_t digits = lower.find_first_not_of(":]'\", =", at);
+      int port = 0;
+      if (digits == at || digits == std::string_view::npos) continue;
+      std::from_chars(lower.begin() + digits, lower.end(), port);
+      if (port > 0 && port < 65536) return port;
+    }
+  }
+  return 0;
+}
+
+std::string port_hint(std::string_view lower, const Allowances& allowed) {
+  const int port = port_in(lower);
+  if (std::ranges::count(allowed.ports, port) > 0) return {};
+  return fmt::format("the check could not connect. If it needs a server of this machine, pass --allow-port {}",
+                     port == 0 ? "with its port" : std::to_string(port));
+}
+
+/// The folder to show for a path of the host, unless it is in the tree or is a place for secrets.
+std::string folder_to_allow(const std::string& word, const Allowances& allowed) {
+  std::error_code error;
+  const fs::path real = fs::canonical(word, error);
+  if (error || !word.starts_with('/')) return {};
+  const fs::path folder = fs::is_directory(real, error) ? real : real.parent_path();
+  const bool is_private = is_within(environment("HOME").value_or("/"), folder) || contains(real.string(), "/.ssh");
+  const bool is_known = is_within(folder, allowed.root) || is_within(allowed.root, folder) || is_within(real, "/usr");
+  return is_private || is_known || is_within(real, "/dev") || is_within(real, "/proc") ? "" : folder;
+}
+
+class HintFinder {
+ public:
+  explicit HintFinder(const Allowances& allowed) : allowed_(allowed) {}
+
+  void read_own_line(std::string_view line) {
+    const std::string lower = to_lower(line);
+    const bool misses_file = mentions(lower, kNoFile);
+    if (misses_file) {
+      for (const std::string& word : words_of(line, " \t'\"`:,()")) note_file(word);
+    }
+    if (mentions(lower, kNoVariable)) {
+      for (const std::string& word : words_of(line, " \t'\"`:,.()[]{}$=")) note_variable(word);
+    }
+  }
+
+  void note_variable(const std::string& name) {
+    const bool is_name =
+        name.size() > 2 && name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == name.npos;
+    if (!is_name || !environment(name) || allowed_.variables.contains(name)) return;
+    if (std::ranges::count(kJailVariables, name) > 0) return;
+    variables_.insert(fmt::format("the check names {0}, which commands do not get. To give it, pass --env {0}", name));
+  }
+
+  void add_to(std::vector<std::string>& hints) const {
+    for (const std::set<std::string>* kind : {&files_, &variables_}) {
+      std::copy_n(kind->begin(), std::min(kind->size(), kMaxHintsOfAKind), std::back_inserter(hints));
+    }
+  }
+
+ private:
+  void note_file(const std::string& word) {
+    for (const std::string& path : allowed_.hidden) {
+      const std::string name = fs::path(path).filename();
+      if (!("/" + word).ends_with("/" + name) && !contains("/" + word, "/" + path + "/")) continue;
+      files_.insert(fmt::format("the check misses {0}, which is hidden. To show it, pass --reveal '{0}'",
+                                workspace::diff::encode_path(path)));
+      return;
+    }
+    if (const std::string folder = folder_to_allow(word, allowed_); !folder.empty()) {
+      files_.insert(fmt::format("the check misses {}, which commands cannot see. To show it, pass --allow-read {}",
+                                word, folder));
+    }
+  }
+
+  const Allowances& allowed_;
+  std::set<std::string> files_;
+  std::set<std::string> variables_;
+};
+
+std::string remedy_for(std::string_view line, const Missing& row, const Allowances& allowed) {
+  const std::string_view head = row.after.empty() ? line : line.substr(0, line.find(row.after));
+  const std::string name = words_of(replace_all(replace_all(head, "‘", ""), "’", ""), " '\"`").back();
+  const std::optional<fs::path> program = contains(name, "/") ? std::optional<fs::path>(name) : find_program(name);
+  if (const std::string folder = program ? folder_to_allow(*program, allowed) : ""; !folder.empty()) {
+    const fs::path link = program->parent_path();
+    return fmt::format("You have it in {0}, which commands cannot see: pass --allow-read {0}{1}", link.string(),
+                       link == folder ? "" : " --allow-read " + folder);
+  }
+  if (contains(name, "/")) {
+    return fmt::format("Correct --check. If the model is to write it, begin the check with: test -e {} &&", name);
+  }
+  return "Correct --check, or install what it needs, yourself or with --setup CMD.";
+}
+
+}  // namespace
+
+Result<> require_started(const std::string& check, const workspace::Ran& ran, const TestLog& log,
+                         const Allowances& allowed) {
+  if (!ran.exit) return {};
+  const bool shell_gave_up = ran.exit->code == 126 || ran.exit->code == 127;
+  const bool ran_nothing = log.summaries == 0 && log.failures.empty();
+  const std::string end = printable(last_bytes(ran.output, 2000));
+  for (const std::string_view view : split_lines(end)) {
+    const std::string line(trim(view));
+    if (ran.exit->code == 2 && line.starts_with("/bin/bash: -c: line ")) {
+      return fail(Cause::input, "the check `{}` is not a whole shell command: {}", check, line.substr(15));
+    }
+    const auto fits = [&](const Missing& row) { return ::fnmatch(row.glob, line.c_str(), 0) == 0; };
+    const Missing* row = shell_gave_up ? std::ranges::find_if(kShellMisses, fits) : kShellMisses.end();
+    if (row == kShellMisses.end()) {
+      row = ran_nothing ? std::ranges::find_if(kLauncherMisses, fits) : kLauncherMisses.end();
+      if (row == kLauncherMisses.end()) continue;
+    }
+    return fail(Cause::input, "the check `{}` cannot start: {}\n{}", check, line, remedy_for(line, *row, allowed));
+  }
+  return {};
+}
+
+std::vector<std::string> hints_for(const std::string& check, std::string_view output, const Allowances& allowed,
+                                   bool own_code) {
+  const std::string text = printable(clip(output, kMaxHintedOutputBytes));
+  const std::string lower = to_lower(text);
+  std::vector<std::string> hints;
+  if (mentions(lower, kRefusals)) {
+    // The line that tells of it is the likeliest to hold the port.
+    const std::vector<std::string_view> lines = split_lines(lower);
+    const auto told = std::ranges::find_if(lines, [](auto line) { return mentions(line, kRefusals) && port_in(line); });
+    const std::string hint = port_hint(told != lines.end() ? *told : lower + "\n" + to_lower(check), allowed);
+    if (!hint.empty()) hints.push_back(hint);
+  }
+  if (contains(lower, "operation not permitted") && contains(lower, "socket")) {
+    hints.emplace_back("the check cannot open a socket. --allow-port needs user namespaces: see `smith doctor`");
+  }
+  const char* remedy = allowed.has_setup ? "Make --setup fetch it" : "Fetch it first with --setup CMD";
+  if (mentions(lower, kNoNetwork)) {
+    hints.push_back(fmt::format("the check wants something from the network, which it does not have. {}", remedy));
+  } else if (own_code && mentions(lower, kNoPackage)) {
+    hints.push_back(fmt::format("the check misses a module. Is it a dependency that is not installed? {}", remedy));
+  }
+  if (!own_code) return hints;
+
+  HintFinder finder(allowed);
+  for (const std::string_view line : split_lines(text)) finder.read_own_line(first_bytes(line, 500));
+  for (const std::string& word : words_of(replace_all(check, "${", "$"), " \t\n'\"`:;,./()[]}=")) {
+    if (word.starts_with('$')) finder.note_variable(word.substr(1));
+  }
+  finder.add_to(hints);
+  return hints;
+}
+
+}  // namespace smith::tasks
