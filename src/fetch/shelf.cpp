@@ -1,8 +1,5 @@
 #include "fetch/shelf.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <ctime>
 
 #include <nlohmann/json.hpp>
@@ -10,6 +7,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "fetch/digest.h"
+#include "fetch/lock.h"
 #include "schema/json.h"
 
 namespace smith::fetch {
@@ -36,15 +34,7 @@ Result<> Shelf::mark_ready() const {
 
 Result<Fd> Shelf::lock(std::string_view what, const Progress& progress, const Deadline& deadline) const {
   SMITH_TRY(make_folders(path_));
-  const fs::path name = path_ / "lock";
-  Fd file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644));
-  if (!file) return fail_errno("cannot write {}", name.string());
-  for (bool said = false; ::flock(file.get(), LOCK_EX | LOCK_NB) != 0; said = true) {
-    if (errno != EWOULDBLOCK) return fail_errno("cannot lock {}", name.string());
-    if (!said) progress.notice(fmt::format("Another smith is getting {}; waiting for it.", what));
-    SMITH_TRY(deadline.sleep(Seconds(0.1)));
-  }
-  return file;
+  return lock_to_fill(path_ / "lock", what, progress, deadline);
 }
 
 Result<> Shelf::require_room(std::string_view what, uint64_t bytes) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +22,19 @@ struct Lease {
   std::shared_ptr<const void> hold;
 };
 
+struct Listing {
+  struct Image {
+    std::string name;
+    uint64_t bytes = 0;      ///< With what it shares with others.
+    uint64_t own_bytes = 0;  ///< What removing it would free.
+    double used_at = 0;      ///< In seconds since 1970.
+    bool is_in_use = false;
+  };
+
+  std::vector<Image> images;  ///< The one that was used longest ago comes first.
+  uint64_t bytes = 0;         ///< Of the whole cache.
+};
+
 /// The images on this machine. Any number of threads and processes may use one folder, and may be killed at any time.
 ///
 /// A reference is a name as Docker takes it ("swebench/sweb.eval.x86_64.x:latest", "127.0.0.1:5000/x"), or any of
@@ -41,6 +53,14 @@ class Cache {
 
   /// Whether `lease` would have nothing to pull.
   [[nodiscard]] bool has(const std::string& reference) const;
+
+  [[nodiscard]] Result<Listing> list() const;
+  /// The size of the whole cache.
+  [[nodiscard]] uint64_t bytes() const;
+  /// Removes an image, if it is here. Gives false, and leaves it, where it is in use.
+  Result<bool> remove(const std::string& reference) const;
+  /// Removes what interrupted pulls have left, and then images until the limit holds. Gives the bytes of the former.
+  Result<uint64_t> tidy(const Progress& progress) const;
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   [[nodiscard]] uint64_t max_bytes() const { return max_bytes_; }
