@@ -26,7 +26,8 @@ std::span<const Listed> catalog() {
                  {"tokenizer.json", 2'104'556, "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c"},
                  {"model.safetensors", 723'674'912,
                   "e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e"}},
-       .context_window = 8'192},
+       .context_window = 8'192,
+       .pre_tokenizer = "smollm"},
   };
   return models;
 }

@@ -15,6 +15,7 @@ struct Listed {
   std::string revision;
   std::vector<fetch::RemoteFile> files;
   int64_t context_window = 0;
+  std::string pre_tokenizer;  ///< Where Ollama's conversion does not find it: see `relabel_pre_tokenizer`.
 
   [[nodiscard]] uint64_t bytes() const;
 };

@@ -11,6 +11,7 @@
 #include "local/cores.h"
 #include "local/import.h"
 #include "local/ollama.h"
+#include "local/pre_tokenizer.h"
 
 namespace smith::local {
 namespace {
@@ -41,14 +42,13 @@ Result<Weights> download_listed(const Listed& model, const fs::path& folder, std
   return weights;
 }
 
-Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
-                             const Deadline& deadline) {
-  const Stocked stocked{shelf_of(model), model.name, model.context_window, true};
-  const fetch::Shelf& shelf = stocked.shelf;
-  if (is_imported(shelf)) return stocked;
+Result<> import_listed(const Listed& model, const std::string& hub, const Progress& progress,
+                       const Deadline& deadline) {
+  const fetch::Shelf shelf = shelf_of(model);
+  if (is_imported(shelf)) return {};
   const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
   const Fd lock = SMITH_TRY(shelf.lock(model.name, progress, deadline));
-  if (is_imported(shelf)) return stocked;
+  if (is_imported(shelf)) return {};
 
   const fs::path folder = shelf.path() / "download";
   remove_tree(shelf.path() / "store");  // What an import that was killed has left takes room too.
@@ -68,6 +68,16 @@ Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const 
   if (!weights) return fail(weights.error());
   SMITH_TRY(import_weights(*weights, shelf, ollama, progress, deadline));
   remove_tree(folder);
+  return {};
+}
+
+Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
+                             const Deadline& deadline) {
+  SMITH_TRY(import_listed(model, hub, progress, deadline));
+  const Stocked stocked{shelf_of(model), model.name, model.context_window, true};
+  // On every start, since the shelf may be an earlier version's.
+  if (!model.pre_tokenizer.empty())
+    SMITH_TRY(relabel_pre_tokenizer(stocked.shelf.path() / "store/blobs", model.pre_tokenizer));
   return stocked;
 }
 
