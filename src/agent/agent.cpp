@@ -211,8 +211,9 @@ class Loop {
                     .max_output_tokens = reserved.output_tokens,
                     .temperature = strategy_.temperature(),
                     .deadline = deadline_};
-    if (stops_at_fence()) request.stop = tuning::kClosingFence;
     const std::string& opening = conversation_.opening();
+    if (stops_at_fence()) request.stops = tuning::kClosingFence;
+    if (!opening.empty()) request.stops = tuning::kEndsOfFunction;
     std::string arrived;
     request.on_text = [&](std::string_view text) {
       if (arrived.empty() && !opening.empty()) seams_.events.stream(arrived = opening);
@@ -304,7 +305,8 @@ class Loop {
         (!best_ || seen.verdict->checks_passed >= best_->checks_passed))
       best_ = seen.verdict;
     if (!seen.accepted())
-      strategy_.note(action.code, seen.result_of(action), seen.verdict, seen.execution.end != StepEnd::completed);
+      strategy_.note(action.code, seen.result_of(action), seen.verdict, seen.execution.end != StepEnd::completed,
+                     !conversation_.opening().empty());
   }
 
   /// Words the observation, and records it. It changes no state, as a resumed run takes it from the journal.

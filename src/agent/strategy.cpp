@@ -19,15 +19,15 @@ std::string with_single_spaces(std::string text) {
 }  // namespace
 
 void Strategy::note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict,
-                    bool failed) {
+                    bool failed, bool opened) {
   std::string step = code + '\0' + observation;
   repeated_last_ = step == recent_[0];
   repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
   recent_[1] = std::exchange(recent_[0], std::move(step));
-  if (fresh_attempts_) reason_to_restart_ = judge(verdict, failed);
+  if (fresh_attempts_) reason_to_restart_ = judge(verdict, failed, opened);
 }
 
-std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed) {
+std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed, bool opened) {
   if (!verdict && !failed) {
     const bool idle = ++attempt_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
     return idle ? "no answer was put forward" : "";
@@ -39,9 +39,11 @@ std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed) 
   const bool progress = passed > attempt_.most_checks_passed;
   attempt_.most_checks_passed = std::max(attempt_.most_checks_passed, passed);
 
+  // Another opening leads the model to another answer, which is worth more than mending one that is far off.
+  if (opened && passed <= 0) return "the answer passed no test";
   if (!repair) return fruitless_repairs_ >= tuning::kFruitlessRepairs ? "repairs have not helped so far" : "";
   if (progress) return "";
-  fruitless_repairs_ += same ? tuning::kFruitlessRepairs : 1;
+  fruitless_repairs_ += same || opened ? tuning::kFruitlessRepairs : 1;
   return same ? "the repair changed nothing" : "the repair made no progress";
 }
 

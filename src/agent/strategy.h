@@ -14,9 +14,10 @@ class Strategy {
  public:
   explicit Strategy(bool fresh_attempts) : fresh_attempts_(fresh_attempts) {}
 
-  /// Takes note of a step that did not end the task. `failed` is for one whose code was missing or could not run.
-  void note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict,
-            bool failed);
+  /// Takes note of a step that did not end the task. `failed` is for one whose code was missing or could not run, and
+  /// `opened` for one whose reply we began.
+  void note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict, bool failed,
+            bool opened);
   void begin_fresh_attempt();
 
   /// How many steps in a row have been one of the two before, in both code and result.
@@ -30,7 +31,7 @@ class Strategy {
   [[nodiscard]] double temperature() const;
 
  private:
-  std::string judge(const std::optional<Verdict>& verdict, bool failed);
+  std::string judge(const std::optional<Verdict>& verdict, bool failed, bool opened);
 
   struct Progress {
     int number = 1;

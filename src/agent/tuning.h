@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -9,11 +10,11 @@ namespace smith::agent::tuning {
 
 // Temperatures: a first try is greedy, and what follows a failure must be able to differ from it.
 inline constexpr double kFirstTemperature = 0;
-inline constexpr double kLaterTemperature = 0.7;
+inline constexpr double kLaterTemperature = 0.8;
 inline constexpr double kRepeatTemperature = 1;  ///< When even the later one gives the same step twice.
 
 // Fresh attempts.
-inline constexpr int kFruitlessRepairs = 2;  ///< After this many in a run, or one that changes nothing, none is tried.
+inline constexpr int kFruitlessRepairs = 2;       ///< After this many in a run, none is tried. See `Strategy::judge`.
 inline constexpr int kStepsWithoutCandidate = 3;  ///< In a row, before the attempt is given up.
 
 // Repeats in a row that stop a run as stuck. A fresh attempt is cheap, and may repeat by chance.
@@ -30,7 +31,10 @@ inline constexpr int64_t kCapPerLongestReply = 3;
 // A model that writes this much after its first block is from then on stopped at the closing fence, by the server. That
 // keeps its exact usage, which closing the stream would lose.
 inline constexpr size_t kRambleBytes = 120;
-inline constexpr std::string_view kClosingFence = "\n```\n";
+inline constexpr std::array<std::string_view, 1> kClosingFence{"\n```\n"};
+// A reply that we began is also stopped where it goes on to try its function out.
+inline constexpr std::array<std::string_view, 6> kEndsOfFunction{"\n```",    "\nprint(",    "\nassert ",
+                                                                 "\n# Test", "\n# Example", "\nif __name__"};
 
 // A stream is closed once it has repeated itself this often, over at least so many bytes or a quarter of its cap.
 inline constexpr size_t kRunawayRepeats = 5;

@@ -51,8 +51,8 @@ struct Request {
   int64_t max_output_tokens = 0;
   /// The loop's wish. A temperature that the user set wins, and with neither the server chooses.
   std::optional<double> temperature;
-  /// If not empty, a hint: text at which the server may end the reply, leaving it out. Not every server will.
-  std::string stop;
+  /// A hint: texts at which the server may end the reply, leaving them out. Not every server will.
+  std::span<const std::string_view> stops;
   Deadline deadline;
   /// If set, gets the answer's text as it arrives, in whole characters and without reasoning. Returning false says
   /// that the rest is not wanted: the text so far is the reply, and the stream is closed unless reading on to its

@@ -12,10 +12,14 @@ constexpr Seconds kLongestSilence{300};
 constexpr Seconds kWaitForUsage{10};
 constexpr Seconds kWaitForEnd{0.1};
 constexpr int64_t kUsualPatience = 32;
+constexpr int64_t kShortReply = 256;
 
 const Wire& wire_for(const Target& target) {
   return target.takes_chatml ? kOllamaChatMlWire : wire_of(target.provider.api);
 }
+
+/// Listing them lets a stream be closed with its count exact, but takes a fifth of the model's speed.
+bool lists_tokens(const Target& target, int64_t cap) { return target.is_own_server && cap > kShortReply; }
 
 int64_t fewest_tokens(std::span<const Message> messages) {
   int64_t words = 0;
@@ -78,9 +82,11 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
                  .cap = sent.cap,
                  .temperature = sampling_.temperature ? sampling_.temperature : request.temperature,
                  .seed = sampling_.seed ? std::optional(*sampling_.seed + variation) : std::nullopt,
-                 .stop = lessons.dropped.contains("stop") ? "" : request.stop,
+                 .stops = request.stops.first(lessons.dropped.contains("stop") ? 0 : request.stops.size()),
                  .reasoning_effort = sampling_.reasoning_effort,
                  .context_window = target_.context_window});
+  // The log probabilities list a stream's tokens as they come.
+  if (lists_tokens(target_, sent.cap)) body["logprobs"] = true;
   body.merge_patch(provider.body);
   body.merge_patch(sampling_.extra_body);
   for (const std::string& field : lessons.dropped) body.erase(field);
@@ -112,7 +118,8 @@ Verdict Endpoint::send(const Request& request, size_t key, int64_t variation) {
                        .keys = target_.secrets()};
   const Json body = compose(request, variation, expected.sent);
   // Where reasoning is hidden, a stream that is closed early must be charged its whole cap: reading on is never dearer.
-  expected.patience = target_.is_own_server ? 0 : provider.hides_reasoning ? expected.sent.cap : kUsualPatience;
+  const bool reads_on = provider.hides_reasoning || target_.is_own_server;
+  expected.patience = lists_tokens(target_, expected.sent.cap) ? 0 : reads_on ? expected.sent.cap : kUsualPatience;
   Verdict verdict = exchange(body, key, expected, request);
   if (!verdict.reply) learn(verdict.reply.error(), expected.sent);
   if (!verdict.warning.empty()) warn_once(verdict.warning);

@@ -18,7 +18,7 @@ struct Call {
   int64_t cap = 0;
   std::optional<double> temperature;
   std::optional<int64_t> seed;
-  std::string stop;
+  std::span<const std::string_view> stops;
   std::string reasoning_effort;
   std::optional<int64_t> context_window;
 };

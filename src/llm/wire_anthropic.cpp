@@ -22,7 +22,7 @@ Json anthropic_body(const Provider& /*provider*/, const Call& call) {
   body["messages"] = std::move(messages);
   // At the top level, this caches up to the last turn: just what the next step begins with.
   body["cache_control"]["type"] = "ephemeral";
-  if (!call.stop.empty()) body["stop_sequences"] = Json::array({call.stop});
+  if (!call.stops.empty()) body["stop_sequences"] = call.stops;
   if (call.temperature) body["temperature"] = *call.temperature;
   if (!call.reasoning_effort.empty()) body["output_config"]["effort"] = call.reasoning_effort;
   return body;

@@ -13,7 +13,7 @@ Json chat_body(const Provider& provider, const Call& call) {
   body[provider.cap_field] = call.cap;
   if (provider.ask_for_usage) body["stream_options"]["include_usage"] = true;
   if (call.temperature) body["temperature"] = *call.temperature;
-  if (!call.stop.empty()) body["stop"] = Json::array({call.stop});
+  if (!call.stops.empty()) body["stop"] = call.stops;
   if (call.seed) body[provider.seed_field] = *call.seed;
   if (!call.reasoning_effort.empty()) body["reasoning_effort"] = call.reasoning_effort;
   if (!provider.ask_for_cache.empty() && call.model.starts_with(provider.ask_for_cache)) {

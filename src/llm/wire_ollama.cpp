@@ -14,7 +14,7 @@ Json ollama_settings(const Call& call) {
   Json& options = body["options"];
   options["num_predict"] = call.cap;
   if (call.temperature) options["temperature"] = *call.temperature;
-  if (!call.stop.empty()) options["stop"] = Json::array({call.stop});
+  if (!call.stops.empty()) options["stop"] = call.stops;
   if (call.seed) options["seed"] = *call.seed;
   if (call.context_window) options["num_ctx"] = *call.context_window;
   return body;

@@ -55,8 +55,8 @@ Result<llm::Target> remote_target(const std::string& name, const ModelOptions& o
 
 Result<llm::Target> local_target(const local::RunningModel& running) {
   const http::Url url = SMITH_TRY(http::parse_url(running.server.url()));
-  // Code repeats itself, so a penalty for that spoils it. The log probabilities list a stream's tokens as they come.
-  Json body = {{"logprobs", true}, {"options", {{"repeat_penalty", 1.0}}}};
+  // Code repeats itself, so a penalty for that spoils it.
+  Json body = {{"options", {{"repeat_penalty", 1.0}}}};
   if (running.threads) body["options"]["num_thread"] = *running.threads;
   return llm::Target{.label = "local/" + running.name,
                      .model = running.served_name,

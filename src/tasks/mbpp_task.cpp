@@ -83,6 +83,29 @@ Result<Definition> wanted_definition(const MbppFields& fields, bool is_row) {
               fields.function_definition.empty() ? "missing; " : "");
 }
 
+/// The description as a docstring's text: "Write a function to sort a list. https://..." gives "Sort a list."
+std::string summary_of(std::string_view description) {
+  description = description.substr(0, description.find(" http"));
+  for (const std::string_view lead : {"write a ", "python ", "function ", "to ", "that ", "which "}) {
+    if (to_lower(description.substr(0, lead.size())) == lead) description.remove_prefix(lead.size());
+  }
+  std::string summary = replace_all(replace_all(trim(description), "\\", "\\\\"), R"(""")", "'''");
+  if (!summary.empty()) summary[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(summary[0])));
+  return replace_all(summary, "\n", "\n    ");
+}
+
+/// A small model does best with the task restated where the code begins. Each way leads it to answers of its own.
+std::vector<std::string> reply_openings(const MbppTask& task) {
+  constexpr size_t kLongestDocstring = 400;
+  const std::string bare = "```python\n" + task.signature;
+  const std::string summary = summary_of(task.description);
+  const std::string documented = summary.size() > kLongestDocstring
+                                     ? bare
+                                     : fmt::format("{0}\n    {1}\n    {2}\n    {1}", bare, R"(""")", summary);
+  const std::string assignment = "\n    result =";
+  return {documented, bare + assignment, bare, documented, documented + assignment};
+}
+
 }  // namespace
 
 Result<std::string> read_task_id(const Json& json) {
@@ -129,7 +152,7 @@ Problem mbpp_problem(const MbppTask& task, const std::string& manual) {
   return {.system_prompt = std::string(trim(system)),
           .statement = std::string(trim(statement)),
           .fresh_attempts = true,
-          .openings = {"```python\n" + task.signature}};
+          .openings = reply_openings(task)};
 }
 
 }  // namespace smith::tasks

@@ -62,7 +62,7 @@ TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
   EXPECT_THAT(ran, ElementsAre("answer 1", std::string(400, 'x') + "y", "answer 9"));
   EXPECT_THAT(message_counts(), ElementsAre(3, 5, 7));
   EXPECT_EQ(sent[1].messages[2].text, block("answer 1"));
-  EXPECT_EQ(sent[0].stop, "\n```\n");
+  EXPECT_EQ(sent[0].stop, "\n```");
   size_t request = 0;
   for (const Event& event : events) {
     const auto* each = std::get_if<event::RequestSent>(&event);
@@ -70,6 +70,14 @@ TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
     EXPECT_EQ(each->opening, heard(request));
     EXPECT_GE(each->reserved.input_tokens, input_of(sent[request++].messages));
   }
+}
+
+TEST_F(Loop, MendsAnOpenedAnswerOnlyIfItPassedSomething) {
+  model.takes_openings = true;
+  problem.openings = {"```python\nanswer "};
+  problem.fresh_attempts = true;
+  EXPECT_TRUE(play({"0", "1", "9"}).solved());
+  EXPECT_THAT(message_counts(), ElementsAre(3, 3, 5));
 }
 
 TEST_F(Loop, SendsNoOpeningToAModelThatTakesNone) {
@@ -134,7 +142,7 @@ TEST_F(Loop, ARepairThatChangesNothingEndsAllRepairs) {
   EXPECT_TRUE(play({block("answer 1 x"), block("answer 1  x"), block("answer 0"), "Hm.", block("answer 9")}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(2, 4, 2, 2, 2));
   EXPECT_EQ(sent[1].temperature, 0);
-  EXPECT_EQ(sent[2].temperature, 0.7);
+  EXPECT_EQ(sent[2].temperature, 0.8);
   EXPECT_EQ(resets, 6);  // The interpreter's and the verifier's.
   EXPECT_EQ(all<event::FreshAttempt>().back().attempt, 4);
   EXPECT_EQ(all<event::StepFinished>().back().step, 5);

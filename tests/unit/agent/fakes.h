@@ -82,7 +82,7 @@ struct World : Model, Interpreter, Verifier, EventSink {
     sent.push_back({{request.messages.begin(), request.messages.end()},
                     request.max_output_tokens,
                     request.temperature.value_or(-1),
-                    request.stop});
+                    request.stops.empty() ? "" : std::string(request.stops[0])});
     return server(request);
   }
   [[nodiscard]] ModelInfo info() const override { return model; }

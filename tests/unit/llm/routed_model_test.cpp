@@ -121,7 +121,8 @@ TEST_F(Routing, RemembersWhatWasRefused) {
   CannedServer server({refusal(400, "Unsupported: 'max_tokens'"), refusal(400, "no 'stop' here"),
                        refusal(400, "The maximum context length is 4096 tokens"), answer_of(1)});
   add(server);
-  request.stop = "END";
+  const std::array<std::string_view, 1> stops{"END"};
+  request.stops = stops;
   RoutedModel model = task();
   EXPECT_EQ(failure(model).advice, Advice::retry);
   EXPECT_EQ(failure(model).advice, Advice::retry);
