@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,12 +10,10 @@ from support.hosts import descendants, eventually, expect_to_end
 from support.model_runs import (
     REAL_HOME,
     REAL_MODEL,
-    REAL_STORE,
     ask,
     fetch_real_model,
-    free_port,
     real_environment,
-    wait_for_page,
+    served_by_ollama,
     write_settings,
 )
 from support.smith import ROOT, Smith
@@ -42,6 +38,9 @@ def test_the_local_model_solves_an_example(smith):
     assert report["verified"]
     assert report["cost_usd"] == 0
     assert report["steps"][0]["model_name"] == REAL_MODEL
+    assert report["steps"][0]["llm_output"].startswith("```python\ndef count_vowels(text):")
+    # The count of the publisher's own tokenizer for this prompt.
+    assert report["steps"][0]["input_tokens"] == 166
 
 
 def runs_a_model(pid):
@@ -65,18 +64,8 @@ def test_the_server_and_its_runner_end_when_smith_is_killed(smith):
 @pytest.fixture(scope="module")
 def ollama_url(gguf, tmp_path_factory):
     """An Ollama as a user would run it, with a window of 1,024 tokens."""
-    program = shutil.which("ollama") or REAL_HOME / "cache/ollama/prefix/bin/ollama"
-    url = f"http://127.0.0.1:{free_port()}"
-    env = {"HOME": tmp_path_factory.mktemp("ollama"), "OLLAMA_HOST": url, "OLLAMA_MODELS": REAL_STORE}
-    env |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1", "OLLAMA_CONTEXT_LENGTH": "1024"}
-
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([program, "serve"], env=env, start_new_session=True, **quiet) as server:
-        try:
-            wait_for_page(url)
-            yield url
-        finally:
-            os.killpg(server.pid, signal.SIGKILL)
+    with served_by_ollama(tmp_path_factory.mktemp("ollama"), context_window=1024) as url:
+        yield url
 
 
 def test_the_three_wire_formats_agree(smith, ollama_url):

@@ -3,8 +3,11 @@
 import json
 import os
 import shutil
+import signal
 import socket
+import subprocess
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 from support.hosts import eventually
@@ -65,3 +68,20 @@ def wait_for_page(url):
             return False
 
     eventually(answers, f"{url} answers")
+
+
+@contextmanager
+def served_by_ollama(home, context_window):
+    """Gives the address of an Ollama as a user would run it, which has the real model as "smith"."""
+    program = shutil.which("ollama") or REAL_HOME / "cache/ollama/prefix/bin/ollama"
+    url = f"http://127.0.0.1:{free_port()}"
+    env = {"HOME": home, "OLLAMA_HOST": url, "OLLAMA_MODELS": REAL_STORE}
+    env |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1", "OLLAMA_CONTEXT_LENGTH": str(context_window)}
+
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([program, "serve"], env=env, start_new_session=True, **quiet) as server:
+        try:
+            wait_for_page(url)
+            yield url
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
