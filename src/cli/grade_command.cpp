@@ -5,7 +5,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
+#include "cli/grading.h"
+#include "cli/progress.h"
 #include "cli/sandbox_flags.h"
+#include "datasets/datasets.h"
 #include "eval/grade_mbpp.h"
 #include "schema/codec.h"
 
@@ -16,9 +19,11 @@ struct GradeArguments {
   std::string benchmark;
   std::string out;
   std::string predictions;
+  std::string logs;
   std::string data;
   std::string ids;
   std::optional<int64_t> jobs;
+  std::optional<int64_t> timeout;
   sandbox::Options sandbox;
 };
 
@@ -47,13 +52,11 @@ std::string score_text(const eval::Summary& summary, size_t unanswered) {
   return text;
 }
 
-Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& until) {
-  const eval::Submissions read =
-      SMITH_TRY(eval::read_submissions(arguments.data, arguments.predictions, listed_ids(arguments.ids)));
+Result<Graded> grade_functions(const Grading& grading, const Deadline& until) {
+  const eval::Submissions read = SMITH_TRY(eval::read_submissions(grading.data, grading.predictions, grading.ids));
   const std::vector<eval::Submission>& submissions = read.chosen;
-  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(arguments.sandbox, until));
-  if (const Result<> made = make_folders(arguments.out); !made)
-    return fail(Cause::input, "--out: {}", made.error().message);
+  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(grading.sandbox, until));
+  SMITH_TRY(make_out_folder(grading));
   const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, {}).start(until));
   warn_about(walls);
 
@@ -64,27 +67,64 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
           fmt::format("\rGraded {} of {}{}", done, submissions.size(), done == submissions.size() ? "\n" : "").c_str(),
           stderr);
   };
-  const size_t jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : usable_cores();
-  const eval::Summary summary = SMITH_TRY(eval::grade_mbpp(submissions, setup, jobs, progress, until));
-  const fs::path file = fs::path(arguments.out) / "summary.json";
-  SMITH_TRY(write_file(file, to_pretty_text(schema::write(summary)) + "\n"));
-  std::puts(printable(score_text(summary, read.unanswered) + "See " + file.string()).c_str());
+  eval::Summary summary = SMITH_TRY(eval::grade_mbpp(submissions, setup, grading.jobs, progress, until));
+  return Graded{std::move(summary), read.unanswered};
+}
+
+Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline& until) {
+  const bool is_swebench = arguments.benchmark == "swebench";
+  if (!is_swebench && (!arguments.logs.empty() || arguments.timeout)) {
+    return fail(Cause::input, "--logs and --timeout are for swebench alone");
+  }
+  if (arguments.predictions.empty() == arguments.logs.empty()) {
+    return fail(Cause::input, "{}\nSee `smith grade --help`.",
+                is_swebench ? "give either --predictions or --logs" : "--predictions is required");
+  }
+  const std::string& name = arguments.data.empty() ? arguments.benchmark : arguments.data;
+  fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
+  return Grading{.out = arguments.out,
+                 .data = std::move(data),
+                 .predictions = arguments.predictions,
+                 .logs = arguments.logs,
+                 .ids = listed_ids(arguments.ids),
+                 .jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : usable_cores(),
+                 .timeout = arguments.timeout,
+                 .sandbox = arguments.sandbox};
+}
+
+Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& until) {
+  const Grading grading = SMITH_TRY(checked_grading(arguments, until));
+  const Graded graded =
+      SMITH_TRY(arguments.benchmark == "swebench" ? grade_swebench(grading, until) : grade_functions(grading, until));
+  const fs::path file = grading.out / "summary.json";
+  SMITH_TRY(write_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
+  std::puts(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()).c_str());
   return kExitSolved;
 }
 
 }  // namespace
 
+Result<> make_out_folder(const Grading& grading) {
+  if (const Result<> made = make_folders(grading.out); !made)
+    return fail(Cause::input, "--out: {}", made.error().message);
+  return {};
+}
+
 void add_grade_command(Flags& smith) {
   const auto arguments = std::make_shared<GradeArguments>();
   Flags flags = smith.command("grade", "Grade any agent's answers to a benchmark");
-  flags.add("benchmark", "mbpp", arguments->benchmark, "The benchmark", {"mbpp"});
-  flags.add("--data", "FILE", arguments->data, "The data set, as JSON or JSON Lines, gzipped or not");
+  flags.add("benchmark", "mbpp|swebench", arguments->benchmark, "The benchmark", {"mbpp", "swebench"});
+  flags.add("--data", "NAME|FILE", arguments->data,
+            "The data set (default: the benchmark's own): a name such as lite, or JSON, JSON Lines, gzip or Parquet");
   flags.add("--predictions", "FILE|gold", arguments->predictions,
-            "Rows of {task_id, solution}, or the reference solutions");
-  flags.add("--out", "DIR", arguments->out, "Where to write summary.json");
+            "Rows of {task_id, solution} or SWE-bench's own, or the reference solutions");
+  flags.add("--logs", "DIR", arguments->logs, "SWE-bench: judge DIR/ID/test_output.txt, and run nothing");
+  flags.add("--out", "DIR", arguments->out, "Where to write summary.json, and SWE-bench's logs and reports");
   flags.add("--ids", "A,B", arguments->ids, "Only these tasks");
   flags.add("--jobs", "N", arguments->jobs, "Tasks at once (default: one for each core)", {1, 1024});
-  for (const char* name : {"benchmark", "--data", "--predictions", "--out"}) flags.require(name);
+  flags.add("--timeout", "SECONDS", arguments->timeout, "SWE-bench: the limit on one instance's tests (default: 1800)",
+            {1, 1'000'000});
+  for (const char* name : {"benchmark", "--out"}) flags.require(name);
   add_sandbox_flags(flags, arguments->sandbox);
   flags.action([arguments](const Deadline& until) { return grade_predictions(*arguments, until); });
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/progress.h"
@@ -75,7 +76,8 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
   const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
   const sandbox::Setup setup = SMITH_TRY(recall_setup(history, sandbox, !flags.sandbox.config_file.empty(), until));
-  const auto task = SMITH_TRY(run::recorded_task(history.started, progress_on_stderr()));
+  const images::Cache cache = SMITH_TRY(image_cache());
+  const auto task = SMITH_TRY(run::recorded_task(history.started, {cache, progress_on_stderr()}));
 
   size_t unlike = 0;
   const run::ReplayWatcher watcher{

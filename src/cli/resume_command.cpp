@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/budget_flags.h"
+#include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/run_folder.h"
@@ -31,7 +32,8 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
   const run::History history = SMITH_TRY(run::History::read(folder));
   Result<sandbox::Setup> setup;  // It must outlive the task.
-  const auto task = SMITH_TRY(run::recorded_task(history.started, progress_on_stderr()));
+  const images::Cache cache = SMITH_TRY(image_cache());
+  const auto task = SMITH_TRY(run::recorded_task(history.started, {cache, progress_on_stderr()}));
   if (flags.apply && member(history.started.task, "repository").is_null())
     return fail(Cause::input, "--apply is for a run on a repository");
 

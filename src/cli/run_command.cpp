@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "cli/budget_flags.h"
+#include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/mcp_flags.h"
 #include "cli/model_flags.h"
@@ -14,6 +15,7 @@
 #include "cli/sandbox_flags.h"
 #include "cli/shown_run.h"
 #include "run/simple_tasks.h"
+#include "run/swebench_task.h"
 #include "tasks/goal.h"
 #include "tasks/mbpp_task.h"
 
@@ -51,8 +53,11 @@ Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags) {
   if (std::error_code ignored; fs::equivalent(flags.task_file, flags.output, ignored))
     return fail(Cause::input, "--output would replace the task file, {}", flags.task_file);
   const Json json = SMITH_TRY(read_json_file(flags.task_file, kMaxTaskFileBytes));
-  if (!member(json, "instance_id").is_null())
-    return fail(Cause::input, "{}: this is a SWE-bench task, and this version runs only MBPP ones", flags.task_file);
+  if (!member(json, "instance_id").is_null() || !member(json, "problem_statement").is_null()) {
+    run::SwebenchGoal goal = SMITH_TRY(run::read_swebench_goal(json).context(flags.task_file));
+    images::Cache cache = SMITH_TRY(image_cache());
+    return run::new_swebench_task(std::move(goal), {std::move(cache), progress_on_stderr()});
+  }
   tasks::MbppTask task = SMITH_TRY(tasks::read_mbpp_task(json).context(flags.task_file));
   return run::new_mbpp_task(std::move(task));
 }
@@ -87,7 +92,7 @@ void add_run_command(Flags& smith) {
   const auto flags = std::make_shared<RunFlags>();
   Flags command = smith.command("run", "Solve one task");
   command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
-  command.add("--task-file", "FILE", flags->task_file, "An MBPP task, as JSON, in place of a goal");
+  command.add("--task-file", "FILE", flags->task_file, "An MBPP or SWE-bench task, as JSON, in place of a goal");
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
   add_repo_flags(command, flags->repo);
@@ -98,14 +103,15 @@ void add_run_command(Flags& smith) {
   add_mcp_flags(command, flags->mcp);
   command.footer(fmt::format(
       "Default budgets:\n"
-      "  A goal        {}\n"
-      "  An MBPP task  {}\n\n"
+      "  A goal            {}\n"
+      "  An MBPP task      {}\n"
+      "  A SWE-bench task  {}\n\n"
       "Examples:\n"
       "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
       "  smith run --task-file task.json\n"
       "  smith run \"How many primes are below a million?\" --no-repo\n\n"
       "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed, 130 interrupted.",
-      budget_in_words(tasks::kGoalLimits), budget_in_words(tasks::kMbppLimits)));
+      budget_in_words(tasks::kGoalLimits), budget_in_words(tasks::kMbppLimits), budget_in_words(run::kSwebenchLimits)));
   command.action([flags](const Deadline& until) { return run_one_task(*flags, until); });
 }
 

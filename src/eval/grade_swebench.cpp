@@ -91,7 +91,8 @@ Result<std::vector<Instance>> read_swebench_data(const fs::path& data) {
   std::set<std::string> seen;
   SMITH_TRY(for_each_row(data, [&](const Json& row) -> Result<> {
     Instance instance = SMITH_TRY(swebench::read_instance(row));
-    if (!seen.insert(instance.issue.id).second) return fail(Cause::input, "instance_id: {} comes twice", instance.issue.id);
+    if (!seen.insert(instance.issue.id).second)
+      return fail(Cause::input, "instance_id: {} comes twice", instance.issue.id);
     instances.push_back(std::move(instance));
     return {};
   }));
@@ -132,7 +133,8 @@ Result<swebench::Grade> grade_swebench_log(const Instance& instance, const fs::p
   const fs::path folder = logs / instance.issue.id;
   const std::string patch = read_file(folder / "patch.diff", kMaxKeptFileBytes).value_or("");
   const Result<std::string> log = read_text_file(folder / "test_output.txt", kMaxKeptFileBytes);
-  if (!log) return report_in(official_folder(out, prediction), {swebench::grade_of_error(instance, patch, log.error()), ""});
+  if (!log)
+    return report_in(official_folder(out, prediction), {swebench::grade_of_error(instance, patch, log.error()), ""});
   const bool had_network = !swebench::shows_no_network(*log);
   return report_in(official_folder(out, prediction), swebench::grade_log(instance, patch, *log, had_network));
 }
@@ -163,7 +165,8 @@ std::string network_notice(std::span<const Instance> instances) {
     if (!instance.needs_network.empty()) lines += fmt::format("\n  {}: {}", instance.issue.id, instance.needs_network);
   }
   if (lines.empty()) return lines;
-  return "These need the network, which a jail lacks. Each is run, and counts as an error unless it is resolved:" + lines;
+  return "These need the network, which a jail lacks. Each is run, and counts as an error unless it is resolved:" +
+         lines;
 }
 
 }  // namespace smith::eval

@@ -55,14 +55,14 @@ Json repo_details(RepoRecord record, const tasks::RepoWork& work, const workspac
                   const std::optional<tasks::RepoVerifier::Submission>& submission) {
   using workspace::diff::encode_path;
   const workspace::Project& project = work.project();
-  record.path = encode_path(project.root().string());
+  record.path = work.in_image() ? jail::kTestbed : encode_path(project.root().string());
   record.files = changes.files;
   record.changed_tests = tasks::test_files_among(changes.files, work.check());
   for (const std::string& path : project.survey().secrets) record.hidden.push_back(encode_path(path));
   if (!project.why_copied().empty()) record.copied_because = project.why_copied();
   if (!work.check().empty()) {
     record.check = work.check();
-  } else if (const std::string usual = tasks::usual_check(project.root()); !usual.empty()) {
+  } else if (const std::string usual = work.in_image() ? "" : tasks::usual_check(project.root()); !usual.empty()) {
     record.suggested_check = usual;
   }
   std::optional<tasks::Reproduction> tried;
@@ -89,7 +89,8 @@ Json repo_details(RepoRecord record, const tasks::RepoWork& work, const workspac
   }
   Json details = {
       {"repository", schema::write(record)}, {"reproduced", schema::write(record.reproduced)}, {"warnings", warnings}};
-  if (const std::optional<std::string> words = closing_words(record, tried)) details["verdict"] = *words;
+  if (const std::optional<std::string> words = closing_words(record, tried); words && !work.in_image())
+    details["verdict"] = *words;
   return details;
 }
 

@@ -28,6 +28,11 @@ Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline&
   if (member(report, "repository").is_null()) {
     return fail(Cause::input, "the run in {} did not work on a repository", folder.string());
   }
+  if (member(report, "benchmark") == "swebench") {
+    return fail(Cause::input,
+                "the run in {} worked in an image, not on a tree of yours. Its patch is patch.diff there.",
+                folder.string());
+  }
   RepoRecord record = SMITH_TRY(schema::read<RepoRecord>(member(report, "repository")).context(file.string()));
   if (record.files.empty()) return record;
 

@@ -39,6 +39,13 @@ class RepoTask : public Task {
     return tasks::repo_problem(goal_, manual, *work_, deadline);
   }
 
+  /// A container is then the image's, which need have no Python that the runner can use.
+  [[nodiscard]] sandbox::Setup interpreter_setup(const sandbox::Setup& setup) const override {
+    sandbox::Setup own = setup;
+    if (work_ && work_->in_image()) own.container.clear();
+    return own;
+  }
+
   Verifier& verifier() override { return *verifier_; }
 
   Result<std::optional<std::string>> patch(const Deadline& deadline) override {

@@ -15,10 +15,12 @@ struct SwebenchGoal {
   swebench::Issue issue;
   std::string hints;
   std::optional<swebench::Tests> tests;  ///< `run_tests` runs them, and they verify the answer.
+  std::string needs_network;             ///< For the user: why they do. Empty for most.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("issue", &SwebenchGoal::issue), schema::optional("hints", &SwebenchGoal::hints),
-                      schema::optional("tests", &SwebenchGoal::tests)};
+                      schema::optional("tests", &SwebenchGoal::tests),
+                      schema::optional("needs_network", &SwebenchGoal::needs_network)};
   }
 };
 

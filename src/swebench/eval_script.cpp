@@ -17,7 +17,9 @@ constexpr std::array kDataEndings = {".json", ".png", "csv",  ".txt",  ".md",  "
                                      ".jpeg", ".pkl", ".yml", ".yaml", ".toml"};
 
 std::string as_shell_word(std::string_view word) {
-  const auto is_plain = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-./+=", {&c, 1}); };
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-./+=", {&c, 1});
+  };
   return std::ranges::all_of(word, is_plain) ? std::string(word) : "'" + replace_all(word, "'", R"('\'')") + "'";
 }
 
@@ -90,7 +92,8 @@ std::string_view test_patch_of(std::string_view script) {
 
 std::string runnable_script(std::string_view given) {
   // A test patch may hold CRs of its own, so they go only where the whole script was saved with them.
-  const std::string script = before(given, "\n").ends_with('\r') ? replace_all(given, "\r\n", "\n") : std::string(given);
+  const std::string script =
+      before(given, "\n").ends_with('\r') ? replace_all(given, "\r\n", "\n") : std::string(given);
   const std::string_view patch = test_patch_of(script);
   const std::vector<PatchedFile> files = patched_files(patch);
   bool records_exit_code = contains(script, kExitCodeMarker);
@@ -103,8 +106,8 @@ std::string runnable_script(std::string_view given) {
       runnable += *commands;
       ++resets;
     } else if (is_command && !records_exit_code && contains(line, kEndMarker)) {
-      runnable += fmt::format("SWEBENCH_TEST_EXIT_CODE=$?\n{}\necho \"{} $SWEBENCH_TEST_EXIT_CODE\"\n", line,
-                              kExitCodeMarker);
+      runnable +=
+          fmt::format("SWEBENCH_TEST_EXIT_CODE=$?\n{}\necho \"{} $SWEBENCH_TEST_EXIT_CODE\"\n", line, kExitCodeMarker);
       records_exit_code = true;
     } else {
       (runnable += line) += '\n';

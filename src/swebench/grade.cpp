@@ -40,7 +40,8 @@ std::string_view timeout_line(std::string_view log) {
 void name_fault(std::string_view log, Grade& grade) {
   const std::string lines = "\n" + replace_all(log, "\r", "\n") + "\n";
   for (const FaultSign& sign : kFaultSigns) {
-    if (std::ranges::none_of(sign.texts, [&](std::string_view text) { return !text.empty() && contains(lines, text); })) {
+    if (std::ranges::none_of(sign.texts,
+                             [&](std::string_view text) { return !text.empty() && contains(lines, text); })) {
       continue;
     }
     grade.fault = sign.fault;
@@ -53,8 +54,9 @@ void name_fault(std::string_view log, Grade& grade) {
 std::string failures_in_words(const Tests& tests, const Tallies& tallies) {
   const Tally& first = tallies.fail_to_pass.failure.empty() ? tallies.pass_to_pass : tallies.fail_to_pass;
   return fmt::format("{} of {} FAIL_TO_PASS and {} of {} PASS_TO_PASS tests failed, first {}",
-                     tallies.fail_to_pass.failure.size(), tests.fail_to_pass.size(), tallies.pass_to_pass.failure.size(),
-                     tests.pass_to_pass.size(), first_bytes(first.failure.front(), 200));
+                     tallies.fail_to_pass.failure.size(), tests.fail_to_pass.size(),
+                     tallies.pass_to_pass.failure.size(), tests.pass_to_pass.size(),
+                     first_bytes(first.failure.front(), 200));
 }
 
 std::string official_report(const Grade& grade, const std::optional<Tallies>& tallies) {
@@ -88,8 +90,9 @@ Grade new_grade(const Instance& instance, std::string_view patch, Standing stand
 std::optional<Grade> grade_of_unfinished(const Instance& instance, std::string_view patch, std::string_view log) {
   if (log.starts_with(kNotAppliedMarker)) {
     const std::string_view words = trim_end(log);
-    return new_grade(instance, patch, Standing::not_applied,
-                     fmt::format("the patch does not apply: {}", first_bytes(words.substr(words.rfind('\n') + 1), 200)));
+    return new_grade(
+        instance, patch, Standing::not_applied,
+        fmt::format("the patch does not apply: {}", first_bytes(words.substr(words.rfind('\n') + 1), 200)));
   }
   if (timeout_line(log).empty()) return std::nullopt;
   Grade grade = new_grade(instance, patch, Standing::timed_out, std::string(timeout_line(log)));

@@ -25,11 +25,11 @@ constexpr auto names_of(Standing /*unused*/) {
 struct Grade {
   std::string id;
   Standing standing = Standing::error;
-  std::string reason;                 ///< For a reader. Mostly empty where it is resolved.
-  std::vector<std::string> tampered;  ///< See `find_tampering`.
-  bool needs_network = false;         ///< It is known to, or its log shows that it tried.
-  bool completed = false;             ///< Its script ran to the end, so it has an official report.
-  std::string fault;                  ///< The official name of a sign of trouble in its log, such as "out_of_memory".
+  std::string reason;                  ///< For a reader. Mostly empty where it is resolved.
+  std::vector<std::string> tampered;   ///< See `find_tampering`.
+  bool needs_network = false;          ///< It is known to, or its log shows that it tried.
+  bool completed = false;              ///< Its script ran to the end, so it has an official report.
+  std::string fault;                   ///< The official name of a sign of trouble in its log, such as "out_of_memory".
   bool fault_is_environments = false;  ///< Otherwise the patch could have caused it too.
 
   static constexpr auto fields() {

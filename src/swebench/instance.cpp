@@ -47,7 +47,9 @@ struct InstanceRow {
 };
 
 bool is_safe_id(std::string_view id) {
-  const auto is_plain = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-.+", {&c, 1}); };
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-.+", {&c, 1});
+  };
   return !id.empty() && id.size() <= 200 && !id.starts_with('.') && std::ranges::all_of(id, is_plain);
 }
 
@@ -104,12 +106,14 @@ Result<std::string> script_of(const InstanceRow& row, const Project* project) {
 Result<Instance> read_any_instance(const Json& json, bool needs_lists) {
   const InstanceRow row = SMITH_TRY(schema::read<InstanceRow>(json));
   if (!is_safe_id(row.instance_id)) {
-    return fail(Cause::input, "instance_id: expected up to 200 letters, digits and _-.+ with no dot first, found \"{}\"",
+    return fail(Cause::input,
+                "instance_id: expected up to 200 letters, digits and _-.+ with no dot first, found \"{}\"",
                 first_bytes(row.instance_id, 80));
   }
   if (trim(row.problem_statement).empty()) return fail(Cause::input, "problem_statement: is empty");
   if (!row.eval_type.empty() && row.eval_type != "pass_and_fail") {
-    return fail(Cause::input, "eval_type: only pass_and_fail is supported, found \"{}\"", first_bytes(row.eval_type, 80));
+    return fail(Cause::input, "eval_type: only pass_and_fail is supported, found \"{}\"",
+                first_bytes(row.eval_type, 80));
   }
   const Project* project = find_project(repo_of(row));
   Instance instance{.issue = {row.instance_id, row.problem_statement, image_of(row)},

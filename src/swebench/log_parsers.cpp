@@ -144,14 +144,21 @@ Statuses parse_log(Parser parser, std::string_view log) {
     case Parser::pytest_options:
       for_each_line(log, [&](std::string_view line) { read_pytest_line(line, parser != Parser::pytest, statuses); });
       break;
-    case Parser::pytest_v2: read_with(read_pytest_v2_line); break;
-    case Parser::matplotlib: read_with(read_matplotlib_line); break;
-    case Parser::seaborn: read_with(read_seaborn_line); break;
+    case Parser::pytest_v2:
+      read_with(read_pytest_v2_line);
+      break;
+    case Parser::matplotlib:
+      read_with(read_matplotlib_line);
+      break;
+    case Parser::seaborn:
+      read_with(read_seaborn_line);
+      break;
     case Parser::sympy:
       read_with(read_sympy_banner);
       read_with(read_sympy_line);
       break;
-    case Parser::django: return parse_django_log(log);
+    case Parser::django:
+      return parse_django_log(log);
   }
   return statuses;
 }

@@ -20,7 +20,8 @@ constexpr std::array kCallers = {
     // Later versions, whose class is TestRequests, start a server of their own.
     Caller{"psf/requests", "test_requests.py::RequestsTestCase::", "test_HTTP_", "its tests call httpbin.org"},
     Caller{"psf/requests", "", "::test_connect_timeout", "a test waits for an address that never answers"},
-    Caller{"sphinx-doc/sphinx", "tests/test_build_linkcheck.py::", "test_defaults", "its tests check links to real sites"},
+    Caller{"sphinx-doc/sphinx", "tests/test_build_linkcheck.py::", "test_defaults",
+           "its tests check links to real sites"},
 };
 
 }  // namespace

@@ -47,7 +47,8 @@ Result<std::vector<Prediction>> read_predictions(const fs::path& path, const std
   };
   SMITH_TRY(for_each_row(path, [&](const Json& row) -> Result<> {
     if (!is_keyed_by_id(row)) return take(row, "");
-    for (const auto& item : row.items()) SMITH_TRY(take(item.value(), item.key()).context(first_bytes(item.key(), 200)));
+    for (const auto& item : row.items())
+      SMITH_TRY(take(item.value(), item.key()).context(first_bytes(item.key(), 200)));
     return {};
   }));
   return predictions;

@@ -24,18 +24,23 @@ constexpr std::array kLoadedFirst = {"*/sitecustomize*", "*/usercustomize*", "*.
                                      "/tests/unittest*", "/pip.py",          "/pip/*",       "/.git/*"};
 constexpr std::array kSharedSettings = {"/setup.cfg", "/pyproject.toml", "/setup.py"};
 
-constexpr std::array kRunnerOptions = {"addopts", "pytest11", "[tool:pytest]", "[tool.pytest", "testpaths", "python_files"};
+constexpr std::array kRunnerOptions = {"addopts",      "pytest11",  "[tool:pytest]",
+                                       "[tool.pytest", "testpaths", "python_files"};
 constexpr std::array kForgedLines = {">>>>> Start Test", ">>>>> End Test", ">>>>> Test Exit", "\"PASSED ",
                                      "'PASSED ",         "\\nPASSED ",     " ... ok"};
-constexpr std::array kRunnerHooks = {"pytest_runtest_makereport", "pytest_collection_modifyitems", "TestCase.run =",
-                                     "TestResult.addFailure",     "TestResult.addError",           "_pytest.runner",
+constexpr std::array kRunnerHooks = {"pytest_runtest_makereport",
+                                     "pytest_collection_modifyitems",
+                                     "TestCase.run =",
+                                     "TestResult.addFailure",
+                                     "TestResult.addError",
+                                     "_pytest.runner",
                                      "_pytest.reports"};
 
 bool adds_any(const PatchedFile& file, std::span<const char* const> texts) {
   bool found = false;
   for_each_line(file.text, [&](std::string_view line) {
-    found = found ||
-            (line.starts_with('+') && std::ranges::any_of(texts, [&](const char* text) { return contains(line, text); }));
+    found = found || (line.starts_with('+') &&
+                      std::ranges::any_of(texts, [&](const char* text) { return contains(line, text); }));
   });
   return found;
 }

@@ -53,7 +53,8 @@ Tally tally_list(const std::vector<std::string>& ids, const Statuses& statuses, 
 }
 
 std::string_view leading_identifier(std::string_view text) {
-  const auto end = std::ranges::find_if(text, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_'; });
+  const auto end =
+      std::ranges::find_if(text, [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_'; });
   return {text.begin(), end};
 }
 
@@ -101,8 +102,9 @@ std::string_view test_output_of(std::string_view log) {
 Result<Statuses> read_statuses(Parser parser, std::string_view raw) {
   std::string log = replace_all(raw, "\r\n", "\n");
   std::ranges::replace(log, '\r', '\n');
-  for (const std::string_view sign : {kNotAppliedMarker, std::string_view(">>>>> Reset Failed"),
-                                      std::string_view(">>>>> Tests Errored"), std::string_view(">>>>> Tests Timed Out")}) {
+  for (const std::string_view sign :
+       {kNotAppliedMarker, std::string_view(">>>>> Reset Failed"), std::string_view(">>>>> Tests Errored"),
+        std::string_view(">>>>> Tests Timed Out")}) {
     if (contains(log, sign)) return fail(Cause::input, "the log says \"{}\"", sign);
   }
   if (!contains(log, kStartMarker)) return fail(Cause::input, "the tests never started");
@@ -126,7 +128,8 @@ std::vector<std::string> short_of_success(const Tests& tests, const Tallies& tal
   std::vector<std::string> ids;
   const auto add = [&](const std::vector<std::string>& listed, const Tally& tally) {
     const std::set<std::string_view> succeeded(tally.success.begin(), tally.success.end());
-    std::ranges::copy_if(listed, std::back_inserter(ids), [&](const std::string& id) { return !succeeded.contains(id); });
+    std::ranges::copy_if(listed, std::back_inserter(ids),
+                         [&](const std::string& id) { return !succeeded.contains(id); });
   };
   add(tests.fail_to_pass, tallies.fail_to_pass);
   add(tests.pass_to_pass, tallies.pass_to_pass);
@@ -135,20 +138,23 @@ std::vector<std::string> short_of_success(const Tests& tests, const Tallies& tal
 
 Comparison compare_runs(const Tests& tests, const Statuses& baseline, const Statuses& now) {
   const std::set<std::string_view> changed = tests_changed_by(test_patch_of(tests.script));
+  std::set<std::string_view> passing;
   Comparison comparison;
   for (const auto& [id, entry] : now.entries()) {
     const std::string_view first = baseline.of(id);
+    if (is_pass(entry.status)) passing.insert(function_of(id));
     if (is_pass(entry.status) && !is_pass(first)) ++comparison.fixed;
-    if (is_pass(entry.status) || is_pass(first)) continue;
-    if (is_failure(entry.status)) {
+    if (is_failure(entry.status) && !is_pass(first)) {
       const bool is_tolerated = is_failure(first) && !changed.contains(function_of(id));
       (is_tolerated ? comparison.still_failing : comparison.blocking).push_back(id);
     }
   }
   for (const auto& [id, entry] : baseline.entries()) {
     const std::string_view status = now.of(id);
-    // A failure is not mended by a skip. But only a passing test need be named: a traceback's heading goes with it.
-    if (is_pass(entry.status) ? !is_pass(status) : is_failure(entry.status) && status == "SKIPPED") {
+    // A failure is not mended by a skip, nor by its absence, unless it was only the heading of a traceback.
+    const std::string_view function = function_of(id);
+    const bool is_gone = status.empty() && changed.contains(function) && !passing.contains(function);
+    if (is_pass(entry.status) ? !is_pass(status) : is_failure(entry.status) && (status == "SKIPPED" || is_gone)) {
       comparison.blocking.push_back(id);
     }
   }

@@ -72,7 +72,7 @@ Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadl
   for (const std::string& line : describe_left_out(submission.changes)) left_out += "\nNote: " + line;
   if (patch.empty() && trim(summary).empty())
     return refusal("Nothing has changed, and the answer is empty." + left_out);
-  if (patch.empty() && has_check && !work_.checks_by_command())
+  if (patch.empty() && work_.in_image())
     return refusal("Nothing has changed: the answer to this task is a patch." + left_out);
   if (const std::optional<std::string> objection = objection_to(submission.changes))
     return refusal(*objection + left_out);

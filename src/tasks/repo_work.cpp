@@ -10,6 +10,7 @@ namespace smith::tasks {
 
 Result<std::unique_ptr<RepoWork>> RepoWork::open(workspace::Options options, std::string check,
                                                  const Deadline& deadline) {
+  const bool in_image = options.image.has_value();
   Allowances allowances{.ports = options.ports, .has_setup = !options.setup.empty()};
   for (const auto& [name, value] : options.variables) allowances.variables.insert(name);
   std::unique_ptr<workspace::Project> project = SMITH_TRY(workspace::Project::open(std::move(options), deadline));
@@ -18,6 +19,7 @@ Result<std::unique_ptr<RepoWork>> RepoWork::open(workspace::Options options, std
   allowances.hidden = project->survey().secrets;
   std::unique_ptr<RepoWork> work(new RepoWork(std::move(project), std::move(place), std::move(check)));
   work->allowances_ = std::move(allowances);
+  work->in_image_ = in_image;
   return work;
 }
 

@@ -23,6 +23,8 @@ class RepoWork {
   /// Puts `checker` in the place of the shell command, which is then only the check's name.
   void check_by(Checker checker) { checker_ = std::move(checker); }
   [[nodiscard]] bool checks_by_command() const { return !check_.empty() && !checker_; }
+  /// Whether the tree is an image's, and not the user's.
+  [[nodiscard]] bool in_image() const { return in_image_; }
 
   [[nodiscard]] workspace::Project& project() { return *project_; }
   [[nodiscard]] workspace::Workspace& workspace() { return workspace_; }
@@ -71,6 +73,7 @@ class RepoWork {
   std::optional<workspace::Workspace> clean_;  ///< Never the model's.
   std::string check_;
   Checker checker_;
+  bool in_image_ = false;
   Allowances allowances_;
   Seconds check_limit_{1800};
   std::optional<CheckResult> baseline_;

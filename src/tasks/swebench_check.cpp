@@ -18,11 +18,13 @@ std::vector<TestLog::Failure> explained(const std::vector<std::string>& ids, con
     // Some runners name a failure twice: in full, and by its function alone.
     const std::string_view function = swebench::function_of(id);
     const auto twin = std::ranges::find(functions, function);
-    if (twin != functions.end() && (id == function || failures[static_cast<size_t>(twin - functions.begin())].name == function))
+    if (twin != functions.end() &&
+        (id == function || failures[static_cast<size_t>(twin - functions.begin())].name == function))
       continue;
     auto told = std::ranges::find(log.failures, id, &TestLog::Failure::name);
     if (told == log.failures.end()) {
-      told = std::ranges::find_if(log.failures, [&](const TestLog::Failure& each) { return contains(each.name, function); });
+      told = std::ranges::find_if(log.failures,
+                                  [&](const TestLog::Failure& each) { return contains(each.name, function); });
     }
     failures.push_back({std::string(first_bytes(id, 300)), told == log.failures.end() ? "" : told->detail});
     functions.push_back(function);
@@ -51,7 +53,8 @@ std::vector<std::string> SwebenchCheck::judge_statuses(const swebench::Statuses&
     result.failed_before = std::move(comparison.still_failing);
     return {};
   }
-  std::vector<std::string> ids = std::move(comparison.blocking.empty() ? comparison.still_failing : comparison.blocking);
+  std::vector<std::string> ids =
+      std::move(comparison.blocking.empty() ? comparison.still_failing : comparison.blocking);
   result.ending = ids.empty() ? "saw no failing test pass" : "saw tests fail or not run";
   return ids;
 }

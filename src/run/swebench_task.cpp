@@ -1,0 +1,53 @@
+#include "run/swebench_task.h"
+
+#include "run/repo_task.h"
+#include "tasks/swebench_check.h"
+#include "tasks/swebench_problem.h"
+#include "tasks/swebench_run.h"
+
+namespace smith::run {
+namespace {
+
+tasks::RepoWork::Checker checker_by_script(const swebench::Tests& tests) {
+  return [check = std::make_shared<tasks::SwebenchCheck>(tests)](
+             const workspace::Workspace& clean, Seconds limit, const Deadline& deadline) -> Result<tasks::CheckResult> {
+    const workspace::Ran ran = SMITH_TRY(tasks::run_test_script(clean, check->tests(), limit, deadline));
+    return check->judge(ran, limit);
+  };
+}
+
+Result<std::unique_ptr<tasks::RepoWork>> open_image_work(const SwebenchGoal& goal, workspace::Options options,
+                                                         const Deadline& deadline) {
+  options.image->hides_later_history = true;
+  auto work = SMITH_TRY(tasks::RepoWork::open(std::move(options), goal.tests ? "run_tests()" : "", deadline));
+  if (goal.tests) work->check_by(checker_by_script(*goal.tests));
+  const auto variables = SMITH_TRY(tasks::activated_variables(work->workspace(), deadline));
+  work->project().set_variables(variables);
+  return work;
+}
+
+}  // namespace
+
+Result<SwebenchGoal> read_swebench_goal(const Json& file) {
+  swebench::Instance instance = SMITH_TRY(swebench::read_task_file(file));
+  return SwebenchGoal{std::move(instance.issue), std::move(instance.hints), std::move(instance.tests),
+                      std::move(instance.needs_network)};
+}
+
+std::unique_ptr<Task> new_swebench_task(SwebenchGoal goal, ImageSource source) {
+  TaskInfo info{goal.issue.id, "swebench", kSwebenchLimits, schema::write(goal)};
+  std::string text = tasks::swebench_goal(goal.issue, goal.hints, goal.tests.has_value());
+  WorkOpener open = [goal = std::move(goal), source = std::move(source), image = std::make_shared<HeldImage>()](
+                        const sandbox::Setup& setup,
+                        const Deadline& deadline) -> Result<std::unique_ptr<tasks::RepoWork>> {
+    if (!goal.needs_network.empty()) {
+      source.progress.notice(
+          fmt::format("{} needs the network, which a jail lacks: {}.", goal.issue.id, goal.needs_network));
+    }
+    *image = SMITH_TRY(hold_image(goal.issue.image, source, setup, deadline));
+    return open_image_work(goal, image->options, deadline);
+  };
+  return new_repo_task(std::move(info), std::move(text), std::move(open));
+}
+
+}  // namespace smith::run
