@@ -4,6 +4,7 @@
 
 #include "agent/agent.h"
 #include "agent/budget.h"
+#include "base/text.h"
 #include "run/rebuild.h"
 #include "run/stage.h"
 #include "schema/codec.h"
@@ -62,6 +63,12 @@ Json setup_for_journal(const sandbox::Setup& setup) {
           {"container", setup.container}};
 }
 
+bool is_raised(const Limits& now, const Limits& before) {
+  return now.steps > before.steps || now.input_tokens > before.input_tokens ||
+         now.output_tokens > before.output_tokens || now.seconds > before.seconds ||
+         (before.cost_usd && now.cost_usd > before.cost_usd);
+}
+
 /// The parts of one run, which end with it.
 class Assembly {
  public:
@@ -100,13 +107,16 @@ class Assembly {
     problem.system_prompt = history.posed->system_prompt;
     problem.statement = history.posed->statement;
     problem.fresh_attempts = history.posed->fresh_attempts;
-    resumed.note = SMITH_TRY(rebuild(history, stage_, until_));
+    const std::string doubt = SMITH_TRY(rebuild(history, stage_, until_));
+    // The model may have been told to wind up.
+    const bool raised = is_raised(options_.limits, history.started.limits);
+    resumed.note = trim(doubt + (raised ? " The budget has been raised." : ""));
     resumed.sampling = sampling_;
     resumed.walls = schema::write(walls_);
     SMITH_TRY(recorder_.resume(resumed));
 
     // A journal that fails here fails again in the loop, which stops the run.
-    if (!resumed.note.empty()) ignore(recorder_.record(event::Warning{resumed.note}));
+    if (!doubt.empty()) ignore(recorder_.record(event::Warning{doubt}));
     ignore(warn_of_walls());
     if (const Result<> saved = keeper_.save(until_); !saved) return ended_by(saved.error(), until_);
     stage_.tools().reuse(std::move(history.unfinished_calls));
