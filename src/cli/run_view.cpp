@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "report/figures.h"
 
 namespace smith::cli {
 namespace {
@@ -19,10 +20,6 @@ std::string repeated(std::string_view text, size_t times) {
   std::string result;
   while (times-- > 0) result += text;
   return result;
-}
-
-std::string counted(int64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
 }
 
 std::string shortened(std::string_view text, size_t max_bytes) {
@@ -184,7 +181,7 @@ void RunView::show(const event::RequestSent& sent) {
 void RunView::show(const event::ReplyReceived& reply) {
   reply_->finish();
   if (!reply.reasoning.empty())
-    line(Ink::faint, fmt::format("  (after {} of reasoning)", counted(std::ssize(reply.reasoning), "byte")));
+    line(Ink::faint, fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
 }
 
 void RunView::show(const event::RequestFailed& failed) {
@@ -214,7 +211,8 @@ void RunView::show(const event::ToolCalled& called) {
 }
 
 void RunView::show(const event::CodeFinished& finished) {
-  if (tool_calls_ > kToolCallsShown) line(Ink::faint, "  and " + counted(tool_calls_ - kToolCallsShown, "more call"));
+  if (tool_calls_ > kToolCallsShown)
+    line(Ink::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
   const Ink ink = finished.end == StepEnd::completed ? Ink::faint : Ink::bad;
   excerpt(ink, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
   screen_.show_waiting("  checking...");
@@ -277,7 +275,7 @@ void RunView::close(const run::FinishedRun& finished, bool say_how_to_apply) {
   line(outcome.solved() ? Ink::good : Ink::bad,
        fmt::format("{}{}", screen_.sign(outcome.solved() ? "✓ " : "✗ ", ""), verdict_of(outcome, finished.details)));
   line(Ink::plain,
-       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", counted(step_, "step"),
+       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", report::counted(step_, "step"),
                    used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
                    finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
   if (finished.patch) {

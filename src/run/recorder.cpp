@@ -137,11 +137,12 @@ Result<> Recorder::record(const Event& event) {
 
 Result<> Recorder::save_patch(const std::string& patch) {
   if (patch == saved_patch_) return {};
-  const std::string file = fmt::format("patches/{}.diff", ++patches_);
+  const std::string file = fmt::format("patches/{}.diff", patches_ + 1);
   SMITH_TRY(make_folders(folder() / "patches"));
   SMITH_TRY(write_file(folder() / file, patch));
   SMITH_TRY(write_current_patch(patch));
   saved_patch_ = patch;
+  ++patches_;
   return record(event::PatchSaved{file});
 }
 
