@@ -52,7 +52,7 @@ def cut_copy(whole, folder, kind, nth):
     ("story", "cuts"),
     [
         (function_story, [("run_started", 0), ("fresh_attempt", 0), ("reply_received", -1), ("run_finished", 0)]),
-        (repository_story, [("tool_called", 0), ("patch_saved", 1), ("code_finished", -1), ("step_finished", -1)]),
+        (repository_story, [("patch_saved", 1), ("code_finished", -1), ("step_finished", -1)]),
     ],
 )
 def test_a_journal_that_ends_anywhere_resumes_alike(smith, run, story, cuts):

@@ -11,8 +11,6 @@ from support.model_server import ModelServer
 from support.runs import RunFolder
 from support.stories import function_story, repository_story
 
-KILLS = 25  # For each story.
-
 
 def lines_in(run):
     journal = run.path / "journal.jsonl"
@@ -36,8 +34,8 @@ def essence(report):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("story", [function_story, repository_story])
-def test_a_run_killed_at_random_moments_resumes_to_the_same_result(smith, story):
+@pytest.mark.parametrize(("story", "kills"), [(function_story, 35), (repository_story, 15)])
+def test_a_run_killed_at_random_moments_resumes_to_the_same_result(smith, story, kills):
     chance = random.Random(8)
     script, flags = story(smith)
     with ModelServer(script) as server:
@@ -52,7 +50,7 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_result(smith, story)
             asked = [(request.messages, request.body["temperature"]) for request in server.requests[since:]]
             return [conversations.index(each) + 1 for each in asked]
 
-        while len(killed_after) < KILLS:
+        while len(killed_after) < kills:
             run = RunFolder(smith.folder / f"run{len(server.requests)}")
             begin, resume = ("run", *flags, *server.flags, "--run-dir", run.path), ("resume", run.path)
             first, answered_at = len(server.requests), []

@@ -47,7 +47,8 @@ TEST_F(Reader, PassesOverUnknownTypesAndFieldsAndAnEditorsHabits) {
 }
 
 TEST_F(Reader, NamesABadLine) {
-  for (const std::string& bad : {std::string("{\"type\n"), std::string("[]\n"), std::string("{\"type\":\"warning\"}\n"), first_line_})
+  for (const std::string& bad :
+       {std::string("{\"type\n"), std::string("[]\n"), std::string("{\"type\":\"warning\"}\n"), first_line_})
     EXPECT_TRUE(contains(testing::error_of(read_text(first_line_ + bad + warning_)).message, "jsonl: line 2: ")) << bad;
 }
 
