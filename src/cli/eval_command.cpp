@@ -1,17 +1,22 @@
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "base/text.h"
 #include "cli/budget_flags.h"
+#include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/eval_view.h"
 #include "cli/exit_code.h"
 #include "cli/model_flags.h"
 #include "cli/progress.h"
+#include "cli/run_settings.h"
 #include "cli/sandbox_flags.h"
 #include "datasets/datasets.h"
 #include "eval/evaluate.h"
 #include "eval/mbpp_benchmark.h"
-#include "eval/summary_text.h"
+#include "eval/pages/pages.h"
+#include "eval/swebench_benchmark.h"
 
 namespace smith::cli {
 namespace {
@@ -47,6 +52,11 @@ Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
   if (!flags.ids.empty() && plan.ids.empty()) return fail(Cause::input, "--ids names no task");
   if (!flags.shard.empty()) plan.shard = SMITH_TRY(eval::Shard::parse(flags.shard));
   plan.model = SMITH_TRY(resolve_model_options(flags.model));
+  plan.journal_settings = settings_for_journal({plan.model, flags.model.env_file}, flags.sandbox, {});
+  plan.publish_more = [](const eval::Evaluation& evaluation) {
+    const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, true);
+    return write_file(evaluation.folder / "report.html", report::to_html(page));
+  };
   return plan;
 }
 
@@ -63,19 +73,33 @@ eval::Capacity capacity_from_flags(const EvalFlags& flags, const run::ModelOptio
 }
 
 Result<std::unique_ptr<eval::Benchmark>> open_benchmark(const EvalFlags& flags, const sandbox::Setup& setup,
-                                                        const Deadline& until) {
+                                                        EvalView& view, const Deadline& until) {
+  if (flags.benchmark == "swebench" && flags.show_all_tests) return fail(Cause::input, "--show-all-tests is for MBPP");
   const std::string& name = flags.data.empty() ? flags.benchmark : flags.data;
   const fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
-  return eval::open_mbpp(flags.benchmark, data, flags.show_all_tests, setup);
+  if (flags.benchmark != "swebench") return eval::open_mbpp(flags.benchmark, data, flags.show_all_tests, setup);
+  images::Cache cache = SMITH_TRY(image_cache());
+  return eval::open_swebench(data, flags.out, {std::move(cache), view.progress()}, setup);
+}
+
+void print_evaluation(const eval::Evaluation& evaluation) {
+  const Screen screen;
+  const bool styled = screen.styled() && ::isatty(STDOUT_FILENO) != 0;
+  const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, false);
+  const std::string where = printable((evaluation.folder / "summary.json").string());
+  std::puts(fmt::format("\n{}\nSee {}, and report.html beside it.", report::to_plain_text(page, screen.width(), styled),
+                        where)
+                .c_str());
+  std::fflush(stdout);
 }
 
 Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& flags) {
   const eval::Tally& tally = end.tally;
   if (end.halted_by)
     return fail(end.halted_by->cause, "{}\nRun the same command again to go on.", end.halted_by->message);
-  if (tally.errors > 0)
+  if (end.errors_to_retry > 0)
     return fail(Cause::system, "{} of {} tasks ended in an error. Run the same command again to retry them.",
-                tally.errors, tally.total);
+                end.errors_to_retry, tally.total);
   if (!end.out_of_money) return kExitSolved;
   std::fputs(fmt::format("Stopped: the next request could pass --max-total-cost {}. {} of {} tasks are left to do; run "
                          "it again with a higher ceiling to go on.\n",
@@ -89,16 +113,14 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   eval::Plan plan = SMITH_TRY(plan_from_flags(flags));
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(flags.sandbox, until));
   EvalView view;
-  const std::unique_ptr<eval::Benchmark> benchmark = SMITH_TRY(open_benchmark(flags, setup, until));
+  const std::unique_ptr<eval::Benchmark> benchmark = SMITH_TRY(open_benchmark(flags, setup, view, until));
   plan.limits = flags.budget.over(benchmark->info().limits);
   plan.capacity = capacity_from_flags(flags, plan.model, benchmark->info());
 
   const eval::Finished finished =
       SMITH_TRY(eval::evaluate(std::move(plan), *benchmark, setup, progress_on_stderr(), view, until));
   view.close();
-  const fs::path file = fs::path(flags.out) / "summary.json";
-  std::puts(printable(eval::describe(finished.summary) + "See " + file.string()).c_str());
-  std::fflush(stdout);
+  print_evaluation(finished.evaluation);
   return exit_code_of_evaluation(finished.end, flags);
 }
 
@@ -107,7 +129,8 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
 void add_eval_command(Flags& smith) {
   const auto flags = std::make_shared<EvalFlags>();
   Flags command = smith.command("eval", "Run and grade a benchmark; run it again to finish what is left");
-  command.add("benchmark", "NAME", flags->benchmark, "The benchmark", {"mbpp", "mbpp-plus"});
+  command.add("benchmark", "mbpp|mbpp-plus|swebench", flags->benchmark, "The benchmark",
+              {"mbpp", "mbpp-plus", "swebench"});
   command.add("--out", "DIR", flags->out, "The evaluation's folder");
   command.add("--data", "NAME|FILE", flags->data, "The data set (default: the benchmark's own, downloaded once)");
   command.add("--ids", "A,B", flags->ids, "Only these tasks");

@@ -1,7 +1,7 @@
 #include "cli/eval_view.h"
 
 #include "base/text.h"
-#include "eval/summary_text.h"
+#include "report/figures.h"
 
 namespace smith::cli {
 namespace {
@@ -18,8 +18,8 @@ std::string short_count(int64_t count) {
 std::string tally_text(const eval::Tally& tally) {
   std::string text = fmt::format("{}/{} done, {} passed", tally.done(), tally.total, tally.passed);
   if (tally.errors > 0) text += fmt::format(", {} in error", tally.errors);
-  if (tally.seconds_left) text += fmt::format(" | {} left", eval::duration_text(*tally.seconds_left));
-  if (tally.cost_usd > 0) text += " | " + eval::dollars_text(tally.cost_usd);
+  if (tally.seconds_left) text += fmt::format(" | {} left", report::duration_text(*tally.seconds_left));
+  if (tally.cost_usd > 0) text += " | " + report::dollars(tally.cost_usd);
   text += fmt::format(" | {} in, {} out", short_count(tally.input_tokens), short_count(tally.output_tokens));
   text += fmt::format(" | {} running", tally.in_flight - tally.queued);
   if (tally.queued > 0) text += fmt::format(", {} queued", tally.queued);
@@ -42,9 +42,9 @@ void EvalView::finished(const eval::TaskResult& result, const eval::Tally& tally
   const Ink ink = result.status == eval::Status::passed ? Ink::good : result.graded() ? Ink::bad : Ink::notice;
   screen_.write(ink, fmt::format("{:<7}", schema::name_of(result.status)));
   screen_.write(Ink::plain, fmt::format("{:<4}", replace_all(result.id, "\n", " ")));
-  screen_.write(Ink::faint, fmt::format(" {} step{}, {} in, {} out, {}", result.steps, result.steps == 1 ? "" : "s",
+  screen_.write(Ink::faint, fmt::format(" {}, {} in, {} out, {}", report::counted(result.steps, "step"),
                                         short_count(result.spent.input_tokens), short_count(result.spent.output_tokens),
-                                        eval::duration_text(result.spent.seconds)));
+                                        report::duration_text(result.spent.seconds)));
   if (const std::string why = why_not_passed(result); !why.empty())
     screen_.write(Ink::plain, fmt::format("  {}", first_bytes(why, 300)));
   if (!result.tampering.empty()) screen_.write(Ink::notice, "  tampers with the tests");
@@ -60,7 +60,7 @@ void EvalView::tick(const eval::Tally& tally) {
   const std::scoped_lock lock(mutex_);
   if (!tally_) {
     const std::string before = tally.done() > 0 ? fmt::format(", of which {} are done already", tally.done()) : "";
-    screen_.write(Ink::bold, fmt::format("{} task{}{}\n", tally.total, tally.total == 1 ? "" : "s", before));
+    screen_.write(Ink::bold, fmt::format("{}{}\n", report::counted(tally.total, "task"), before));
   } else if (!screen_.styled() && seconds_since(told_at_) >= kSecondsBetweenTallies) {
     screen_.write(Ink::plain, tally_text(tally) + "\n");
     told_at_ = Clock::now();

@@ -1,4 +1,3 @@
-#include <sched.h>
 #include <unistd.h>
 
 #include "base/environment.h"
@@ -9,6 +8,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox_flags.h"
 #include "datasets/datasets.h"
+#include "eval/capacity.h"
 #include "eval/grade_mbpp.h"
 #include "schema/codec.h"
 
@@ -26,11 +26,6 @@ struct GradeArguments {
   std::optional<int64_t> timeout;
   sandbox::Options sandbox;
 };
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores)) : 1;
-}
 
 std::vector<std::string> listed_ids(std::string_view list) {
   std::vector<std::string> ids;
@@ -52,8 +47,9 @@ std::string score_text(const eval::Summary& summary, size_t unanswered) {
   return text;
 }
 
-Result<Graded> grade_functions(const Grading& grading, const Deadline& until) {
-  const eval::Submissions read = SMITH_TRY(eval::read_submissions(grading.data, grading.predictions, grading.ids));
+Result<Graded> grade_functions(const std::string& benchmark, const Grading& grading, const Deadline& until) {
+  const eval::Submissions read =
+      SMITH_TRY(eval::read_submissions(grading.data, grading.predictions, grading.ids, benchmark));
   const std::vector<eval::Submission>& submissions = read.chosen;
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(grading.sandbox, until));
   SMITH_TRY(make_out_folder(grading));
@@ -82,12 +78,13 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
   }
   const std::string& name = arguments.data.empty() ? arguments.benchmark : arguments.data;
   fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
+  const uint64_t bytes_each = arguments.benchmark == "mbpp-plus" ? uint64_t{eval::kMbppPlusMemoryMb} << 20 : 0;
   return Grading{.out = arguments.out,
                  .data = std::move(data),
                  .predictions = arguments.predictions,
                  .logs = arguments.logs,
                  .ids = listed_ids(arguments.ids),
-                 .jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : usable_cores(),
+                 .jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : eval::usual_test_runs(bytes_each),
                  .timeout = arguments.timeout,
                  .sandbox = arguments.sandbox};
 }
@@ -95,7 +92,8 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
 Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& until) {
   const Grading grading = SMITH_TRY(checked_grading(arguments, until));
   const Graded graded =
-      SMITH_TRY(arguments.benchmark == "swebench" ? grade_swebench(grading, until) : grade_functions(grading, until));
+      SMITH_TRY(arguments.benchmark == "swebench" ? grade_swebench(grading, until)
+                                                  : grade_functions(arguments.benchmark, grading, until));
   const fs::path file = grading.out / "summary.json";
   SMITH_TRY(write_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
   std::puts(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()).c_str());
@@ -113,7 +111,8 @@ Result<> make_out_folder(const Grading& grading) {
 void add_grade_command(Flags& smith) {
   const auto arguments = std::make_shared<GradeArguments>();
   Flags flags = smith.command("grade", "Grade any agent's answers to a benchmark");
-  flags.add("benchmark", "mbpp|swebench", arguments->benchmark, "The benchmark", {"mbpp", "swebench"});
+  flags.add("benchmark", "mbpp|mbpp-plus|swebench", arguments->benchmark, "The benchmark",
+            {"mbpp", "mbpp-plus", "swebench"});
   flags.add("--data", "NAME|FILE", arguments->data,
             "The data set (default: the benchmark's own): a name such as lite, or JSON, JSON Lines, gzip or Parquet");
   flags.add("--predictions", "FILE|gold", arguments->predictions,

@@ -20,6 +20,10 @@ struct BenchmarkInfo {
   uint64_t test_run_bytes = 0;   ///< The memory to allow for each test run, where that is much.
 };
 
+/// For `BenchmarkInfo::settings`. `content` is what the tasks are, however their file was saved.
+std::string digest_of_data(size_t tasks, std::string_view content);
+std::string digest_of_prompt(std::string_view system_prompt, std::string_view statement);
+
 /// A data set, with how its tasks are posed and graded. After `check`, any number of threads may use it.
 class Benchmark {
  public:
@@ -39,9 +43,9 @@ class Benchmark {
   /// The task as the model may see it.
   [[nodiscard]] virtual Result<std::unique_ptr<run::Task>> new_task(const std::string& id) const = 0;
 
-  /// Judges `result.solution`, and sets the status, the reason and the flags. `folder` is the task's, for logs. An
+  /// Judges `result.solution`, and sets the status, the reason and the flags. `model` names its author. An
   /// error means that nothing is known of the answer.
-  virtual Result<> grade(TaskResult& result, const fs::path& folder, const Deadline& deadline) const = 0;
+  virtual Result<> grade(TaskResult& result, const std::string& model, const Deadline& deadline) const = 0;
 
   /// Writes the graded answers into the evaluation's folder, in the formats of the benchmark's own tools.
   virtual Result<> write_predictions(const Evaluation& evaluation) const = 0;

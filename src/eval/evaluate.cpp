@@ -58,13 +58,13 @@ std::vector<TaskResult> share_of(const Plan& plan, Evaluation evaluation) {
 }
 
 /// Under the lock, so that the last shard to finish writes last.
-Result<Summary> publish_summary(const fs::path& folder, const Benchmark& benchmark) {
-  const FileLock lock = SMITH_TRY(lock_folder(folder, Deadline::after(kPublishingTime)));
-  const Evaluation evaluation = SMITH_TRY(read_evaluation(folder));
-  Summary summary = summarize(evaluation);
+Result<Evaluation> publish_summary(const Plan& plan, const Benchmark& benchmark) {
+  const FileLock lock = SMITH_TRY(lock_folder(plan.folder, Deadline::after(kPublishingTime)));
+  Evaluation evaluation = SMITH_TRY(read_evaluation(plan.folder));
   SMITH_TRY(benchmark.write_predictions(evaluation));
-  SMITH_TRY(write_file(folder / "summary.json", to_pretty_text(schema::write(summary)) + "\n"));
-  return summary;
+  SMITH_TRY(write_file(plan.folder / "summary.json", to_pretty_text(schema::write(summarize(evaluation))) + "\n"));
+  SMITH_TRY(plan.publish_more(evaluation));
+  return evaluation;
 }
 
 Result<run::ModelSource> open_models(Plan& plan, const Progress& progress, const Deadline& until) {
@@ -108,10 +108,11 @@ Result<Finished> evaluate(Plan plan, Benchmark& benchmark, const sandbox::Setup&
   Evaluation before = SMITH_TRY(read_evaluation(plan.folder));
   Commons commons(plan.folder, capacity, plan.max_total_cost_usd);
   SMITH_TRY(commons.ledger.catch_up(summarize(before).cost_usd.value_or(0)));
-  const Rig rig{plan.folder, benchmark, setup, std::move(walls), models, plan.limits};
+  const Rig rig{plan.folder, benchmark,    setup,       std::move(walls),
+                models,      wanted.model, plan.limits, plan.journal_settings};
   PoolEnd end = run_pool(rig, commons, capacity.jobs, share_of(plan, std::move(before)), watcher, until);
-  Summary summary = SMITH_TRY(publish_summary(plan.folder, benchmark));
-  return Finished{std::move(end), std::move(summary)};
+  Evaluation after = SMITH_TRY(publish_summary(plan, benchmark));
+  return Finished{std::move(end), std::move(after)};
 }
 
 }  // namespace smith::eval

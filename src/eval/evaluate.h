@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/progress.h"
 #include "eval/pool.h"
 
@@ -22,12 +24,15 @@ struct Plan {
   Limits limits;
   std::optional<double> max_total_cost_usd;
   run::ModelOptions model;
+  Json journal_settings;  ///< See `RunOptions::settings`.
   Capacity capacity;
+  /// Writes more of the folder's files, as its summary is written.
+  std::function<Result<>(const Evaluation&)> publish_more = [](const Evaluation&) { return Result<>(); };
 };
 
 struct Finished {
-  PoolEnd end;      ///< Of this process's tasks.
-  Summary summary;  ///< Of the whole folder.
+  PoolEnd end;            ///< Of this process's tasks.
+  Evaluation evaluation;  ///< The whole folder.
 };
 
 /// Does what is left of `plan`, and writes the folder's summary and predictions however that ends. An error comes

@@ -7,6 +7,8 @@
 namespace smith::eval {
 namespace {
 
+constexpr size_t kMaxGradedPatchBytes = 128 << 20;
+
 std::string host_name() {
   std::array<char, 256> name{};
   return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "";
@@ -52,6 +54,7 @@ class Job {
   }
 
   Result<Outcome> solve(Tries& tries) {
+    // A run whose steps cannot be rebuilt is no reason to give the task up.
     if (tries.can_go_on) {
       Result<Outcome> outcome = run_try(tries);
       if (outcome || turns_.deadline().cancelled()) return outcome;
@@ -65,16 +68,20 @@ class Job {
     run::RunOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
     options.models = [&]() -> Result<const run::ModelSource*> { return &rig_.models; };
     options.resume = true;
+    // A run that is over would be taken up again if it were given other settings, such as a new address.
+    if (!tries.can_go_on) options.settings = rig_.journal_settings;
     options.admit = [&](const Event& event) { return turns_.admit(event); };
     if (!rig_.benchmark.info().has_workspaces) options.walls = rig_.walls;
     run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup_, options, turns_, turns_.deadline()));
+    // The journal holds only text, and a patch may be any bytes.
+    if (finished.patch) finished.outcome.solution = SMITH_TRY(read_file(*finished.patch, kMaxGradedPatchBytes));
     return std::move(finished.outcome);
   }
 
   Result<> grade(const Outcome& outcome) {
     SMITH_TRY(turns_.take_core());
     const Clock::time_point start = Clock::now();
-    SMITH_TRY(rig_.benchmark.grade(result_, folder_, until_).context("grading"));
+    SMITH_TRY(rig_.benchmark.grade(result_, rig_.model_name, until_).context("grading"));
     // A signal to the whole process group ends the tests too, and that is no verdict.
     SMITH_TRY(until_.check());
     result_.grade_seconds = seconds_since(start);

@@ -13,7 +13,9 @@ struct Rig {
   const sandbox::Setup& setup;
   jail::Walls walls;
   const run::ModelSource& models;
+  std::string model_name;
   Limits limits;
+  Json journal_settings;  ///< See `RunOptions::settings`.
 };
 
 /// Runs a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is not yet

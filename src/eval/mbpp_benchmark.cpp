@@ -4,28 +4,25 @@
 
 #include "base/text.h"
 #include "eval/mbpp_suite.h"
-#include "fetch/digest.h"
 #include "run/simple_tasks.h"
 
 namespace smith::eval {
 namespace {
 
-/// Of what the tasks are, and not of how their file was saved.
 std::string mbpp_data_digest(const std::map<std::string, MbppRow>& rows) {
   std::string text;
   for (const auto& [id, row] : rows) {
     const tasks::MbppTask& task = row.grader.task;
     text += to_text(Json::array({id, task.description, task.imports, task.setup, task.tests, row.plus_script}));
   }
-  return fmt::format("{} tasks, {}", rows.size(), fetch::sha256_of_text(text).substr(0, 16));
+  return digest_of_data(rows.size(), text);
 }
 
 std::string mbpp_prompt_digest() {
   const Problem problem = tasks::mbpp_problem(
       {.id = "0", .description = "Task.", .function = "f", .signature = "def f(x):", .tests = {"assert f(1) == 2"}},
       "");
-  return fetch::sha256_of_text(problem.system_prompt + "\n" + problem.statement + join(problem.openings, "\n"))
-      .substr(0, 16);
+  return digest_of_prompt(problem.system_prompt, problem.statement + join(problem.openings, "\n"));
 }
 
 class MbppBenchmark : public Benchmark {
@@ -53,7 +50,7 @@ class MbppBenchmark : public Benchmark {
     return run::new_mbpp_task(std::move(task), run::TestSyntax::checked);
   }
 
-  Result<> grade(TaskResult& result, const fs::path& /*folder*/, const Deadline& deadline) const override {
+  Result<> grade(TaskResult& result, const std::string& /*model*/, const Deadline& deadline) const override {
     tasks::AssertRunner runner(setup_);
     return grade_row(rows_.at(result.id), runner, setup_, result, deadline);
   }
@@ -65,7 +62,7 @@ class MbppBenchmark : public Benchmark {
       const Json number = parse_json(result.id).value_or(Json());
       Json id = result.id;
       if (number.is_number_integer() && to_text(number) == result.id)
-        id = is_plus() ? Json("Mbpp/" + result.id) : number;
+        id = is_plus() ? Json(std::string(kEvalPlusPrefix) + result.id) : number;
       lines += to_text({{"task_id", id}, {"solution", result.solution}}) + "\n";
     }
     return write_file(evaluation.folder / "predictions.jsonl", lines);

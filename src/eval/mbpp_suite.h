@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <string>
+#include <vector>
 
 #include "eval/task_result.h"
 #include "tasks/mbpp_grader.h"
@@ -14,6 +15,9 @@ struct MbppRow {
 
   [[nodiscard]] const std::string& id() const { return grader.task.id; }
 };
+
+/// The tools of MBPP+ write task 2 as Mbpp/2.
+inline constexpr std::string_view kEvalPlusPrefix = "Mbpp/";
 
 /// The most that a script of MBPP+ may take. The hungriest reference solution needs over half of it.
 inline constexpr int64_t kMbppPlusMemoryMb = 4096;

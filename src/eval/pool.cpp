@@ -40,7 +40,7 @@ class Pool {
     for (Slots* slots : {&commons_.requests, &commons_.test_runs, &commons_.workspaces}) slots->close();
     workers.clear();
     if (const Result<> went_on = until_.check(); !went_on && !halted_by_) halted_by_ = went_on.error();
-    return {tally(), commons_.out_of_money, halted_by_};
+    return {tally(), errors_to_retry_, commons_.out_of_money, halted_by_};
   }
 
  private:
@@ -121,6 +121,7 @@ class Pool {
   void count(const TaskResult& result) {
     if (result.status == Status::unfinished) return;
     ++(result.status == Status::passed ? counts_.passed : result.graded() ? counts_.failed : counts_.errors);
+    if (result.status == Status::error && !result.needs_network) ++errors_to_retry_;
     watcher_.finished(result, tally());
     if (result.status == Status::failed) watch_budgets(result);
     if (result.stop_reason == StopReason::model_error && ++commons_.model_errors >= kModelErrorsThatHalt)
@@ -174,6 +175,7 @@ class Pool {
   size_t working_ = 0;
   Tally counts_;
   int64_t done_before_ = 0;
+  int64_t errors_to_retry_ = 0;
   int64_t new_failures_ = 0;
   std::map<std::string_view, int64_t> budget_stops_;
   bool warned_ = false;

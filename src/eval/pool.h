@@ -33,6 +33,7 @@ class Watcher {
 
 struct PoolEnd {
   Tally tally;
+  int64_t errors_to_retry = 0;  ///< All but those whose tests need the network, which will be the same next time.
   bool out_of_money = false;
   std::optional<Error> halted_by;  ///< An interruption, a dead key or server, or a folder that cannot be written.
 };
