@@ -1,0 +1,49 @@
+"""`smith eval swebench`, from a registry on loopback to the verdict. The model is scripted."""
+
+import json
+
+import pytest
+from support.evaluations import result_of, summary_of
+from support.images import swe_images  # noqa: F401
+from support.model_server import ModelServer, Stall
+from support.runs import block
+
+FIXED, TAMPERED, ABSENT = "sympy__sympy-14711", "sympy__sympy-13480", "sympy__sympy-0"
+
+
+@pytest.mark.long
+def test_it_pulls_runs_resumes_and_grades(smith, swe_images):  # noqa: F811
+    fixed, tampered = swe_images.row(FIXED), swe_images.row(TAMPERED)
+    absent = fixed | {"instance_id": ABSENT, "image": fixed["image"].replace("14711", "0")}
+    rows = [fixed | {"hints_text": "A TELLING HINT"}, tampered, absent]
+    (smith.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    flags = ("eval", "swebench", "--data", "rows.jsonl", "--out", "out", "--jobs", 1, "--max-steps", 2)
+    apply_fix = "print(run_command({!r}))".format(f"git apply <<'END'\n{fixed['patch']}\nEND")
+
+    with ModelServer([block(apply_fix), Stall()]) as first, smith.start(*flags, *first.flags) as run:
+        while not first.stalled.wait(0.1):
+            assert run.poll() is None, run.stderr.read()
+        run.kill()
+    # The first task runs out of steps, with the fix in its workspace.
+    script = ["print('still here')", "write_file('conftest.py', 'collect_ignore = []\\n')", "final_answer('done')"]
+    with ModelServer([block(code) for code in script]) as second:
+        run = smith(*flags, *second.flags, timeout=900)
+    assert run.returncode == 3, run.stderr
+
+    out = smith.folder / "out"
+    summary = summary_of(out)
+    assert (summary["passed_ids"], summary["failed_ids"], summary["error_ids"]) == ([FIXED], [TAMPERED], [ABSENT])
+    assert (summary["unclaimed_ids"], summary["tampering_ids"]) == ([FIXED], [TAMPERED])
+    assert (result_of(out, FIXED)["tries"], summary["total_requests"]) == (1, 5)
+    assert result_of(out, TAMPERED)["setup_seconds"] > 0
+    seen = "\n".join(request.text for request in first.requests + second.requests)
+    assert [secret for secret in ("A TELLING HINT", *json.loads(fixed["FAIL_TO_PASS"])) if secret in seen] == []
+
+    predictions = [json.loads(line) for line in (out / "predictions.jsonl").read_text().splitlines()]
+    assert [(row["instance_id"], row["model_name_or_path"]) for row in predictions] == [
+        (FIXED, "scripted"),
+        (TAMPERED, "scripted"),
+    ]
+    assert "sympy/physics/vector/vector.py" in predictions[0]["model_patch"]
+    official = json.loads((out / "scripted.smith.json").read_text())
+    assert (official["resolved_ids"], official["incomplete_ids"]) == ([FIXED], [ABSENT])
