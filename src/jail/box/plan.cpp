@@ -78,9 +78,9 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
     } else {
       plan.readable.push_back(place);
     }
-    // Nothing translates a path that a program builds from its home, so a link leads from there.
+    // Nothing translates a path that a program builds from a folder that has moved, so a link leads from there.
     if (const fs::path expected = locate(plan.places, mount.target);
-        mount.access == Access::read && mount.source != mount.target && is_within(expected, store)) {
+        mount.access == Access::read && is_within(expected, store)) {
       SMITH_TRY(make_folders(expected.parent_path()));
       fs::create_symlink(place, expected, error);
     }

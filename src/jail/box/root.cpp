@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/fd.h"
 #include "base/io.h"
@@ -99,6 +100,10 @@ Result<> stage(Part& part, const fs::path& store, Walls& walls) {
         "it?)",
         part.mount.source, viewed.error().message);
     return {};
+  }
+  // The top of an overlay is its upper layer's, and would look as if it had just been changed.
+  if (struct stat source{}; ::fstat(part.source.get(), &source) == 0) {
+    ::utimensat(AT_FDCWD, (store / "view").c_str(), std::array{source.st_atim, source.st_mtim}.data(), 0);
   }
   part.tree = SMITH_TRY(copy_mount(AT_FDCWD, store / "view", kUsual));
   part.seal = shield;
