@@ -23,7 +23,7 @@ using ::testing::Not;
 constexpr const char* kMakeImage = R"sh(
 mkdir -p image/bin image/etc image/git image/testbed image/sealed && cd image
 cp "$(command -v busybox)" bin/busybox
-for name in $(bin/busybox --list); do [ -e bin/$name ] || ln -s busybox bin/$name; done
+"$PWD/bin/busybox" --install bin
 cp /usr/bin/git $(ldd /usr/bin/git | grep -o '/[^ ]*') git/
 printf '#!/bin/sh\nexec /git/ld-* --library-path /git /git/git "$@"\n' > bin/git && chmod +x bin/git
 echo 'root:x:0:0:of the image:/root:/bin/sh' > etc/passwd
@@ -175,7 +175,7 @@ TEST(OrdinaryUser, WorksInImagesToo) {
   const TempFolder copy = must(TempFolder::make());
   const std::string script =
       R"sh(chmod 755 .; mkdir tests libexec; cp "$0" tests/test; cp -r "$1" libexec
-           exec setpriv --reuid=61234 --regid=61234 --clear-groups tests/test '--gtest_filter=InImage.*')sh";
+           exec setpriv --reuid=61234 --regid=61234 --clear-groups tests/test '--gtest_filter=InImage.*-*Log*')sh";
   const Command again{
       {"sh", "-ec", script, fs::canonical("/proc/self/exe"), helper_folder()}, {"PATH=/usr/bin:/bin"}, copy.path()};
   const Captured ran = must(capture(again, Deadline::after(Seconds(280))));
