@@ -21,4 +21,10 @@ namespace smith::datasets {
 /// Anything else is an input error that lists the names.
 Result<fs::path> locate(const std::string& name_or_file, const Progress& progress, const Deadline& deadline);
 
+/// Whether `name` is one that `locate` can download, with or without a split.
+bool is_name(const std::string& name);
+
+/// The folder that holds a name's download, with all its splits. It may not exist.
+Result<fs::path> folder_of(const std::string& name);
+
 }  // namespace smith::datasets

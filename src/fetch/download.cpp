@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 
+#include <charconv>
+
+#include "base/environment.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "fetch/digest.h"
@@ -34,6 +37,13 @@ Result<T> passing(Result<T> result, const Deadline& deadline) {
   return fail(Error{Cause::system, stalled ? "the server stopped sending" : result.error().message, kPassingCode});
 }
 
+Seconds asked_pause(const http::Response& response) {
+  const std::string asked = response.header("retry-after");
+  unsigned seconds = 1;
+  std::from_chars(asked.data(), asked.data() + asked.size(), seconds);
+  return std::min(Seconds(seconds), kLongestStall);
+}
+
 Result<http::Response> request_from(const http::Client& client, std::string url, uint64_t offset,
                                     const Deadline& deadline) {
   http::Headers headers;
@@ -43,6 +53,7 @@ Result<http::Response> request_from(const http::Client& client, std::string url,
         SMITH_TRY(passing(client.send({.url = url, .headers = headers}, deadline.within(kLongestStall)), deadline));
     const int status = response.status();
     if (status == 200 || status == 206) return response;
+    if (status == 429) SMITH_TRY(deadline.sleep(asked_pause(response)));
     if (status / 100 != 3 || response.header("location").empty()) {
       const bool refused = status == 401 || status == 403 || status == 404 || status == 410 || status == 451;
       const http::Url server = SMITH_TRY(http::parse_url(url));
@@ -60,7 +71,7 @@ Result<> check_is_the_file(const http::Response& response, const RemoteFile& fil
   const std::string length = response.header("content-length");
   if (length.empty() ? !is_page : length == std::to_string(file.bytes)) return {};
   return fail(Cause::system,
-              "the server sent {} in place of the file's {} bytes. Check HF_ENDPOINT, any proxy, and "
+              "the server sent {} in place of the file's {} bytes. Check any mirror (such as HF_ENDPOINT) or proxy, and "
               "whether the network wants a login",
               is_page ? "a web page" : printable(length) + " bytes", file.bytes);
 }
@@ -107,7 +118,34 @@ Result<> fetch_all(const http::Client& client, const std::string& url, const Rem
   return {};
 }
 
+Result<std::string> fetch_body(const http::Client& client, const std::string& url, size_t max_bytes,
+                               const Deadline& deadline) {
+  http::Response response = SMITH_TRY(request_from(client, url, 0, deadline));
+  std::string body;
+  while (true) {
+    const size_t count = SMITH_TRY(passing(response.read_some(body, deadline.within(kLongestStall)), deadline));
+    if (count == 0) return body;
+    if (body.size() > max_bytes) return fail(Cause::system, "the server sent over {}", format_bytes(max_bytes));
+  }
+}
+
 }  // namespace
+
+Result<Endpoint> endpoint(const std::string& variable, const std::string& usual) {
+  std::string url = environment(variable).value_or(usual);
+  while (url.ends_with('/')) url.pop_back();
+  const http::Url parsed = SMITH_TRY(http::parse_url(url).context(variable));
+  return Endpoint{url, parsed.origin};
+}
+
+Result<std::string> download_bytes(const http::Client& client, const std::string& url, size_t max_bytes,
+                                   const Deadline& deadline) {
+  for (int tries = 1;; ++tries) {
+    Result<std::string> body = fetch_body(client, url, max_bytes, deadline);
+    if (body || body.error().code != kPassingCode || tries == kTriesWithoutProgress) return body;
+    SMITH_TRY(deadline.sleep(Seconds(0.3 * tries)));
+  }
+}
 
 Result<> download(const http::Client& client, const std::string& url, const RemoteFile& file, const fs::path& folder,
                   const Progress& progress, const Deadline& deadline) {
@@ -122,7 +160,7 @@ Result<> download(const http::Client& client, const std::string& url, const Remo
     ::unlink(partial.c_str());
     if (!resumed) {
       return fail(Cause::system,
-                  "{} arrived with the checksum {}, not {}, and was deleted. Check HF_ENDPOINT and any proxy",
+                  "{} arrived with the checksum {}, not {}, and was deleted. Check any mirror (such as HF_ENDPOINT) or proxy",
                   file.name, found, file.sha256);
     }
   }
