@@ -14,6 +14,7 @@ void add_mcp_command(Flags& smith);
 void add_eval_command(Flags& smith);
 void add_grade_command(Flags& smith);
 void add_report_command(Flags& smith);
+void add_cache_command(Flags& smith);
 void add_doctor_command(Flags& smith);
 
 }  // namespace smith::cli

@@ -2,12 +2,15 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/sandbox_flags.h"
+#include "jail/remedy.h"
 #include "local/model.h"
 #include "sandbox/python.h"
 #include "schema/codec.h"
+#include "workspace/image_support.h"
 
 namespace smith::cli {
 namespace {
@@ -31,6 +34,7 @@ struct Diagnosis {
   std::vector<Finding> walls;
   std::vector<Finding> programs;
   std::vector<Finding> models;
+  std::vector<Finding> images;
 
   static constexpr auto fields() {
     using schema::required;
@@ -39,25 +43,9 @@ struct Diagnosis {
                       required("error", &Diagnosis::error),
                       required("walls", &Diagnosis::walls),
                       required("programs", &Diagnosis::programs),
-                      required("models", &Diagnosis::models)};
+                      required("models", &Diagnosis::models), required("images", &Diagnosis::images)};
   }
 };
-
-std::string fix_for_namespaces() {
-  const auto setting = [](const char* path) { return std::string(trim(read_file(path, 100).value_or(""))); };
-  std::error_code error;
-  if (fs::exists("/.dockerenv", error) || fs::exists("/run/.containerenv", error)) {
-    return "run smith outside this container, or in one whose seccomp and AppArmor profiles allow user namespaces";
-  }
-  if (setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1") {
-    return fmt::format(
-        "sudo install -m 644 '{}' /etc/apparmor.d/smith-box && sudo apparmor_parser -r /etc/apparmor.d/smith-box",
-        replace_all((helper_folder() / "apparmor").string(), "'", "'\\''"));
-  }
-  if (setting("/proc/sys/user/max_user_namespaces") == "0")
-    return "ask the administrator to raise user.max_user_namespaces";
-  return "use Linux 5.15 or later, with unprivileged user namespaces allowed";
-}
 
 std::vector<Finding> wall_findings(const jail::Walls& walls) {
   const std::string in_config = "change the sandbox config";
@@ -67,7 +55,7 @@ std::vector<Finding> wall_findings(const jail::Walls& walls) {
       {"allow_list", false, "only listed modules and builtins", in_config},
       {"audit_hook", false, "Python refuses outside files, the network and new processes", in_config},
       {"limits", false, "time, memory, processes, disk and output; a built environment"},
-      {"namespaces", false, "its own read-only root, process table and network", fix_for_namespaces()},
+      {"namespaces", false, "its own read-only root, process table and network", jail::namespaces_fix()},
       {"landlock", false, "the kernel confines file access", "boot Linux 6.2 or later with landlock in its lsm= list"},
       {"seccomp", false, "only listed system calls; no capabilities"},
       {"cgroup", false, "the kernel counts memory and processes",
@@ -86,6 +74,20 @@ std::vector<Finding> wall_findings(const jail::Walls& walls) {
 Finding program_finding(const std::string& name, const std::string& use, const std::string& fix) {
   const std::optional<fs::path> path = find_program(name);
   return {name, path.has_value(), path ? path->string() : use, fix};
+}
+
+Finding finding_of(const std::string& name, const Result<>& checked, const std::string& if_so) {
+  return {name, checked.has_value(), checked ? if_so : checked.error().message};
+}
+
+std::vector<Finding> image_findings(const std::string& container, const Deadline& until) {
+  const Result<images::Cache> cache = image_cache();
+  const std::string room = !cache ? "" : fmt::format("{} of {} in {}", format_bytes(cache->bytes()),
+                                                     format_bytes(cache->max_bytes()), cache->folder().string());
+  return {finding_of("run", workspace::require_image_support("x86_64", container, until),
+                     "SWE-bench's official images can run here"),
+          finding_of("pull", images::require_pull_programs(), "with skopeo and umoci"),
+          finding_of("cache", cache ? cache->check() : Result<>(fail(cache.error())), room)};
 }
 
 Result<Diagnosis> diagnose(const sandbox::Options& options, const Deadline& until) {
@@ -115,6 +117,7 @@ Result<Diagnosis> diagnose(const sandbox::Options& options, const Deadline& unti
          model.is_ready ? model.folder.string() : format_bytes(model.download_bytes) + " to download",
          "the first run with --model local/" + model.name + " gets it"});
   }
+  found.images = image_findings(setup.container, until);
   for (std::vector<Finding>* section : {&found.walls, &found.programs, &found.models}) {
     for (Finding& finding : *section) {
       if (finding.available) finding.fix.clear();
@@ -128,7 +131,7 @@ std::string section_text(std::string_view heading, const std::vector<Finding>& f
   for (const Finding& finding : findings) width = std::max(width, finding.name.size());
   std::string text = fmt::format("{}\n", heading);
   for (const Finding& finding : findings) {
-    text += fmt::format("  {:<3}  {:<{}}  {}\n", finding.available ? "yes" : "no", finding.name, width, finding.detail);
+    text += fmt::format("  {:<3}  {:<{}}  {}\n", finding.available ? "yes" : "no", finding.name, width, replace_all(finding.detail, "\n", "\n" + std::string(width + 9, ' ')));
     if (!finding.fix.empty()) text += fmt::format("{:{}}to get it: {}\n", "", width + 9, finding.fix);
   }
   return text;
@@ -138,8 +141,8 @@ std::string diagnosis_text(const Diagnosis& found) {
   const std::string verdict = found.tier
                                   ? fmt::format("The sandbox works, in the {} tier.", schema::name_of(*found.tier))
                                   : "The sandbox does not work: " + found.error.value_or("");
-  return printable(fmt::format("{}\n\n{}\n{}\n{}", verdict, section_text("Walls", found.walls),
-                               section_text("Programs", found.programs), section_text("Local models", found.models)));
+  return printable(fmt::format("{}\n\n{}\n{}\n{}\n{}", verdict, section_text("Walls", found.walls),
+                               section_text("Programs", found.programs), section_text("Local models", found.models), section_text("Images", found.images)));
 }
 
 }  // namespace

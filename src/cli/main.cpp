@@ -18,6 +18,7 @@ void add_commands(Flags& smith) {
   add_eval_command(smith);
   add_grade_command(smith);
   add_report_command(smith);
+  add_cache_command(smith);
   add_doctor_command(smith);
 }
 

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "base/deadline.h"
 #include "base/environment.h"
@@ -21,36 +23,41 @@ class DownloadDisplay {
   ~DownloadDisplay() { erase_bar(); }
 
   void notice(std::string_view text) {
+    const std::lock_guard lock(mutex_);
     erase_bar();
     show(printable(text) + "\n");
   }
 
   void download(std::string_view name, uint64_t done, uint64_t total) {
-    if (name != name_ || done < done_at_start_) {
-      name_ = name;
-      started_ = Clock::now();
-      done_at_start_ = done;
-      quarters_shown_ = 0;
-    }
+    const std::lock_guard lock(mutex_);
+    Arrival& arrival = arrivals_[std::string(name)];
+    if (done < arrival.done_at_start) arrival = {.done_at_start = done};
     const double share = total == 0 ? 1 : std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
     const std::string amounts = fmt::format("{:3.0f}%  {} of {}", share * 100, format_bytes(done), format_bytes(total));
     if (!live_) {
       const int quarters = static_cast<int>(share * 4);
-      if (quarters > std::exchange(quarters_shown_, quarters)) notice(fmt::format("  {}  {}", name, amounts));
+      if (quarters > std::exchange(arrival.quarters_shown, quarters)) notice(fmt::format("  {}  {}", name, amounts));
     } else if (done == total) {
       notice(fmt::format("  {}  {}", name, format_bytes(total)));
     } else if (seconds_since(drawn_) >= 0.1) {
-      draw_bar(share, amounts + pace(done, total));
+      draw_bar(share, amounts + pace(arrival, done, total));
     }
+    if (done == total) arrivals_.erase(std::string(name));
   }
 
  private:
+  struct Arrival {
+    Clock::time_point started = Clock::now();
+    uint64_t done_at_start = UINT64_MAX;
+    int quarters_shown = 0;
+  };
+
   static void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
-  [[nodiscard]] std::string pace(uint64_t done, uint64_t total) const {
-    const double elapsed = seconds_since(started_);
-    if (elapsed < 1 || done == done_at_start_) return {};
-    const double rate = static_cast<double>(done - done_at_start_) / elapsed;
+  static std::string pace(const Arrival& arrival, uint64_t done, uint64_t total) {
+    const double elapsed = seconds_since(arrival.started);
+    if (elapsed < 1 || done == arrival.done_at_start) return {};
+    const double rate = static_cast<double>(done - arrival.done_at_start) / elapsed;
     const auto left = static_cast<int64_t>(static_cast<double>(total - done) / rate);
     return fmt::format("  {}/s  {}:{:02} left", format_bytes(static_cast<uint64_t>(rate)), left / 60, left % 60);
   }
@@ -73,11 +80,9 @@ class DownloadDisplay {
 
   bool live_ = ::isatty(STDERR_FILENO) == 1 && !environment("NO_COLOR") && environment("TERM") != "dumb";
   bool bar_is_shown_ = false;
-  std::string name_;
-  Clock::time_point started_;
   Clock::time_point drawn_;
-  uint64_t done_at_start_ = 0;
-  int quarters_shown_ = 0;
+  std::map<std::string, Arrival> arrivals_;
+  std::recursive_mutex mutex_;
 };
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/environment.h"
 #include "base/text.h"
 #include "fetch/download.h"
 #include "schema/parquet.h"
@@ -63,7 +62,7 @@ Result<std::string> rows_from_service(const http::Client& client, const std::str
 
 Result<std::string> rows_from_hub(const std::string& repository, const std::string& split, const fs::path& scratch,
                                   const Progress& progress, const Deadline& deadline) {
-  const fetch::Endpoint hub = SMITH_TRY(fetch::endpoint("HF_ENDPOINT", "https://huggingface.co"));
+  const fetch::Endpoint hub = SMITH_TRY(fetch::hugging_face());
   // Someone who names a mirror does not expect a request to another host.
   const bool is_mirror = hub.origin != "https://huggingface.co";
   const fetch::Endpoint service =

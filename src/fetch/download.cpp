@@ -138,6 +138,8 @@ Result<Endpoint> endpoint(const std::string& variable, const std::string& usual)
   return Endpoint{url, parsed.origin};
 }
 
+Result<Endpoint> hugging_face() { return endpoint("HF_ENDPOINT", "https://huggingface.co"); }
+
 Result<std::string> download_bytes(const http::Client& client, const std::string& url, size_t max_bytes,
                                    const Deadline& deadline) {
   for (int tries = 1;; ++tries) {

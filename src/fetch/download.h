@@ -22,6 +22,8 @@ struct Endpoint {
 
 /// A malformed URL is an input error that names the variable.
 Result<Endpoint> endpoint(const std::string& variable, const std::string& usual);
+/// By HF_ENDPOINT.
+Result<Endpoint> hugging_face();
 
 /// Makes `folder`/`file.name` from `url`, unless it is there. It appears only once its checksum has matched; until
 /// then what has arrived is kept beside it, and a later call goes on from there. The caller holds a lock on `folder`.

@@ -64,6 +64,7 @@ Result<Kept> keep(const Store& store, const Reference& reference, uint64_t max_b
 Result<Lease> Cache::lease(const std::string& reference, const Progress& progress, const Deadline& deadline) const {
   const Reference parsed = SMITH_TRY(parse_reference(reference));
   const Store store(folder_);
+  SMITH_TRY(store.check_owner());
   Result<Kept> kept = keep(store, parsed, max_bytes_, progress, deadline).context("cannot get the image " + parsed.name);
   if (!kept && kept.error().cause == Cause::input) kept.error().cause = Cause::system;
   if (!kept) return fail(kept.error());
@@ -82,7 +83,14 @@ bool Cache::has(const std::string& reference) const {
   return parsed && find_current(Store(folder_), *parsed).value_or(std::nullopt).has_value();
 }
 
-Result<Listing> Cache::list() const {
+Result<> Cache::check() const {
+  const Store store(folder_);
+  SMITH_TRY(store.check_owner());
+  SMITH_TRY(store.records());
+  return {};
+}
+
+Result<std::vector<Listed>> Cache::list() const {
   const Store store(folder_);
   const std::vector<Record> records = SMITH_TRY(store.records());
   std::map<std::string, uint64_t> sizes = store.tree_sizes();
@@ -90,14 +98,11 @@ Result<Listing> Cache::list() const {
   for (const Record& record : records) {
     for (const std::string& tree : record.trees) ++users[tree];
   }
-  Listing listing{.bytes = store.bytes()};
+  std::vector<Listed> listing;
   for (const Record& record : records) {
-    Listing::Image image{.name = record.name, .used_at = record.used_at, .is_in_use = store.is_in_use(record)};
-    for (const std::string& tree : record.trees) {
-      image.bytes += sizes[tree];
-      if (users[tree] == 1) image.own_bytes += sizes[tree];
-    }
-    listing.images.push_back(std::move(image));
+    Listed image{.name = record.name, .used_at = record.used_at, .is_in_use = store.is_in_use(record)};
+    for (const std::string& tree : record.trees) (users[tree] == 1 ? image.own_bytes : image.shared_bytes) += sizes[tree];
+    listing.push_back(std::move(image));
   }
   return listing;
 }

@@ -22,17 +22,12 @@ struct Lease {
   std::shared_ptr<const void> hold;
 };
 
-struct Listing {
-  struct Image {
-    std::string name;
-    uint64_t bytes = 0;      ///< With what it shares with others.
-    uint64_t own_bytes = 0;  ///< What removing it would free.
-    double used_at = 0;      ///< In seconds since 1970.
-    bool is_in_use = false;
-  };
-
-  std::vector<Image> images;  ///< The one that was used longest ago comes first.
-  uint64_t bytes = 0;         ///< Of the whole cache.
+struct Listed {
+  std::string name;
+  uint64_t own_bytes = 0;     ///< What removing it would free.
+  uint64_t shared_bytes = 0;  ///< What it has in common with others.
+  double used_at = 0;         ///< In seconds since 1970.
+  bool is_in_use = false;
 };
 
 /// The images on this machine. Any number of threads and processes may use one folder, and may be killed at any time.
@@ -54,7 +49,9 @@ class Cache {
   /// Whether `lease` would have nothing to pull.
   [[nodiscard]] bool has(const std::string& reference) const;
 
-  [[nodiscard]] Result<Listing> list() const;
+  /// Fails where the folder is another user's, or a newer smith's.
+  [[nodiscard]] Result<> check() const;
+  [[nodiscard]] Result<std::vector<Listed>> list() const;
   /// The size of the whole cache.
   [[nodiscard]] uint64_t bytes() const;
   /// Removes an image, if it is here. Gives false, and leaves it, where it is in use.

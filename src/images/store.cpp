@@ -70,18 +70,23 @@ Result<> Store::prepare() const {
   for (const char* part : {"locks", "names", "trees", "work"}) SMITH_TRY(make_folders(folder_ / part));
   // Images have folders that anyone may write in, as /testbed is in the official ones.
   for (const fs::path& part : {folder_ / "trees", folder_ / "work"}) {
+    // A folder with the set-group-id bit would give its group to the files, and a jail has only ours.
     if (::chmod(part.c_str(), 0700) != 0) return fail_errno("cannot write in {}", folder_.string());
   }
   return {};
 }
 
-Result<std::optional<Record>> Store::find(const std::string& name) const {
+Result<> Store::check_owner() const {
   if (struct stat trees{}; ::stat((folder_ / "trees").c_str(), &trees) == 0 && trees.st_uid != ::geteuid()) {
     return fail(Cause::system,
                 "the images in {0} belong to user {1}, and a jail can change only files of your own. Set "
                 "SMITH_IMAGES_FOLDER to a folder of yours, or take these over: sudo chown -hR {2}:{3} {0}",
                 folder_.string(), trees.st_uid, ::geteuid(), ::getegid());
   }
+  return {};
+}
+
+Result<std::optional<Record>> Store::find(const std::string& name) const {
   std::optional<Record> record = SMITH_TRY(read_record(record_file(name)));
   if (record && !has_tree(record->trees.back())) record.reset();
   return record;

@@ -52,7 +52,10 @@ class Store {
   /// Makes the folders that a pull writes in.
   Result<> prepare() const;
 
-  /// Empty where the image is absent or damaged. A newer format and another user's cache are errors.
+  /// Fails where the images are another user's.
+  [[nodiscard]] Result<> check_owner() const;
+
+  /// Empty where the image is absent or damaged. A newer format is an error.
   [[nodiscard]] Result<std::optional<Record>> find(const std::string& name) const;
   /// The one that was used longest ago comes first.
   [[nodiscard]] Result<std::vector<Record>> records() const;
