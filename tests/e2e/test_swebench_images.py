@@ -4,6 +4,7 @@ The models here are scripted or recorded. They test the harness, and measure no 
 """
 
 import json
+import os
 import signal
 
 import pytest
@@ -15,12 +16,11 @@ from support.runs import RunFolder, block
 from support.smith import Smith, shared_data
 from support.swebench import grade, new_file, write_rows, wrong_patch
 
-# All in one process, so that they share one cache.
-pytestmark = [pytest.mark.long, pytest.mark.xdist_group("swebench")]
+pytestmark = pytest.mark.long
 
 VECTOR, COTH, DJANGO = "sympy__sympy-14711", "sympy__sympy-13480", "django__django-11119"
 SOURCE = "sympy/physics/vector/vector.py"
-FIX = f'edit_file({SOURCE!r}, \'add operator for Vector. """\', \'add operator. """\\n        if other == 0: return self\')'
+FIX = f'edit_file({SOURCE!r}, \'add operator for Vector. """\', \'add. """\\n        if other == 0: return self\')'
 HARMLESS = f"edit_file({SOURCE!r}, 'The add operator', 'The  add operator')"
 OUR_TOOLS = {"edit_file", "final_answer", "get_patch", "read_file", "run_command", "run_tests", "search_code"}
 EPISODES = [
@@ -36,16 +36,12 @@ def rows(swe_images):  # noqa: F811
     return {name: swe_images.row(name) for name in QUICK}
 
 
-@pytest.fixture(scope="module")
-def warm_home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
-
-
 @pytest.fixture
-def smith(tmp_path, warm_home):
-    """The tests share their images."""
+def smith(tmp_path, tmp_path_factory):
+    """The tests share their pulls, across pytest's workers too."""
+    base = tmp_path_factory.getbasetemp()
     smith = Smith(tmp_path)
-    smith.env["SMITH_HOME"] = str(warm_home)
+    smith.env["SMITH_IMAGES_FOLDER"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "images")
     return smith
 
 
