@@ -15,12 +15,20 @@ constexpr size_t kFailuresShown = 20;
 
 std::string anchor_of(const Step& step) { return fmt::format("step-{}", step.request.step); }
 
+/// A wait was only taken if another request followed it.
+double seconds_waited(const Step& step) {
+  double waited = 0;
+  for (int64_t at = 0; at < std::min<int64_t>(std::ssize(step.failures), step.totals.requests() - 1); ++at)
+    waited += step.failures[static_cast<size_t>(at)].wait_seconds;
+  return waited;
+}
+
 std::string figures_of(const Step& step) {
   const Usage usage = step.totals.usage();
   const int64_t retries = step.totals.requests() - 1;
   return fmt::format("{}{} in · {} out · {}{}", usage.estimated ? "≤ " : "", with_commas(usage.input_tokens),
                      with_commas(usage.output_tokens),
-                     duration_text(step.totals.request_seconds() + step.code_seconds()),
+                     duration_text(step.totals.request_seconds() + seconds_waited(step) + step.code_seconds()),
                      retries > 0 ? fmt::format(" · {} {}", retries, retries == 1 ? "retry" : "retries") : "");
 }
 
@@ -136,11 +144,7 @@ std::vector<Block> timeline_blocks(const Transcript& run) {
         {{static_cast<double>(usage.input_tokens) - cached, static_cast<double>(usage.output_tokens), cached},
          tip,
          anchor_of(step)});
-    // A wait was only taken if another request followed it.
-    double waited = 0;
-    for (int64_t at = 0; at < std::min<int64_t>(std::ssize(step.failures), step.totals.requests() - 1); ++at)
-      waited += step.failures[static_cast<size_t>(at)].wait_seconds;
-    time.columns.push_back({{step.totals.request_seconds(), waited, step.code_seconds()},
+    time.columns.push_back({{step.totals.request_seconds(), seconds_waited(step), step.code_seconds()},
                             tip,
                             anchor_of(step),
                             step.totals.requests() > 1});

@@ -38,8 +38,8 @@ void add_findings(const Comparison& comparison, std::vector<Block>& blocks) {
     const auto& [gained, lost, p_value] = comparison.pairings[at];
     const double points = 100 * static_cast<double>(std::ssize(gained) - std::ssize(lost)) / tasks;
     blocks.emplace_back(report::Note{
-        fmt::format("{0} against A: {1:+.1f} points. Only {0} passes {2}, and only A {3}. That {4} ({5}).",
-                    letter_of(at + 1), points, report::counted(std::ssize(gained), "task"), lost.size(),
+        fmt::format("{0} against A: {1:+.1f} points. It gains {2} and loses {3}. That {4} ({5}).", letter_of(at + 1),
+                    points, report::counted(std::ssize(gained), "task"), lost.size(),
                     p_value < kSignificance ? "is unlikely to be chance" : "could be chance", p_text(p_value))});
   }
   blocks.emplace_back(report::Note{fmt::format("By McNemar's exact test on the paired tasks{}.",
@@ -84,7 +84,8 @@ report::BarCharts rate_charts(const Comparison& comparison) {
 std::vector<Block> stop_blocks(const Comparison& comparison) {
   report::BarCharts charts;
   for (const std::string_view name : names_of(StopReason{})) {
-    BarChart chart{.label = report::as_title(name), .full = static_cast<double>(comparison.sides[0].summary.total)};
+    BarChart chart{.label = report::as_title(stop_text(name)),
+                   .full = static_cast<double>(comparison.sides[0].summary.total)};
     for (size_t at = 0; at < comparison.sides.size(); ++at) {
       const auto& reasons = comparison.sides[at].summary.stop_reasons;
       const auto found = reasons.find(std::string(name));
@@ -143,14 +144,14 @@ std::vector<Block> difference_blocks(const Comparison& comparison, const fs::pat
         report::Cell& cell = row.emplace_back(status_cell(result));
         cell.file = run_page_file(side, result, from);
         if (result.status == Status::failed && result.stop_reason && result.stop_reason != StopReason::solved)
-          cell.text += ": " + replace_all(schema::name_of(*result.stop_reason), "_", " ");
+          cell.text += ": " + stop_text(schema::name_of(*result.stop_reason));
       }
     }
   }
-  std::vector<Block> blocks{
-      report::Note{fmt::format("They differ on {}. All pass {}, and all fail {}.", report::counted(differing, "task"),
-                               with_commas(all_pass), with_commas(std::ssize(first) - all_pass - differing)),
-                   Tone::faint}};
+  std::vector<Block> blocks{report::Note{
+      fmt::format("They differ on {}. They all pass {}, and all fail {}.", report::counted(differing, "task"),
+                  with_commas(all_pass), with_commas(std::ssize(first) - all_pass - differing)),
+      Tone::faint}};
   if (differing > 0) blocks.emplace_back(std::move(table));
   return blocks;
 }

@@ -22,8 +22,8 @@ report::Tiles headline_tiles(const Summary& summary) {
                         count > 0 ? tone : Tone::plain};
   };
   const std::string of_done = "of " + report::counted(done, "task");
-  report::Tiles tiles{{"Pass rate", percent_text(summary.pass_rate.value), "95%: " + interval_text(summary.pass_rate),
-                       summary.pass_rate.value}};
+  report::Tiles tiles{{"Pass rate", percent_text(summary.pass_rate.value),
+                       "95% interval " + interval_text(summary.pass_rate), summary.pass_rate.value}};
   if (is_of_an_agent(summary)) {
     tiles.push_back(count_tile("Passed visible tests", summary.visible_passed, of_done, Tone::plain));
     tiles.push_back(
@@ -66,8 +66,10 @@ BarChart passes_by_step(const Scores& scores) {
 
 BarChart latency_chart(const Spread& latency) {
   BarChart chart{.label = "Request latency"};
-  for (const auto& [label, seconds] :
-       {std::pair("Median", latency.median), {"Mean", latency.mean}, {"At 95%", latency.p95}, {"Longest", latency.max}})
+  for (const auto& [label, seconds] : {std::pair("Median", latency.median),
+                                       {"Mean", latency.mean},
+                                       {"95th percentile", latency.p95},
+                                       {"Longest", latency.max}})
     chart.bars.push_back({label, report::duration_text(seconds), seconds});
   return chart;
 }
@@ -83,12 +85,30 @@ std::vector<Block> outcome_blocks(const Scores& scores) {
                             1}};
   BarChart stops{.label = "Why runs stopped", .full = static_cast<double>(done)};
   for (const auto& [reason, count] : summary.stop_reasons)
-    stops.bars.push_back({report::as_title(reason), with_commas(count), static_cast<double>(count)});
+    stops.bars.push_back({report::as_title(stop_text(reason)), with_commas(count), static_cast<double>(count)});
   std::ranges::stable_sort(stops.bars, std::greater{}, &BarChart::Bar::value);
   charts.push_back(std::move(stops));
   if (scores.measured) charts.push_back(passes_by_step(scores));
   charts.push_back(latency_chart(summary.latency_seconds));
   return {std::move(charts)};
+}
+
+std::vector<Block> spending_blocks_of(const Summary& summary) {
+  const auto whole = [](double number) { return with_commas(std::llround(number)); };
+  report::Table table{"Spending", {"Measure", "All tasks", "Median task", "95th percentile"}};
+  const auto add = [&](const char* name, auto total, const Spread& each, const auto& text) {
+    table.rows.push_back({{name}, {text(static_cast<double>(total))}, {text(each.median)}, {text(each.p95)}});
+  };
+  const auto graded = static_cast<double>(summary.passed_ids.size() + summary.failed_ids.size());
+  add("Input tokens", summary.total_input_tokens, summary.task_input_tokens, whole);
+  add("Output tokens", summary.total_output_tokens, summary.task_output_tokens, whole);
+  add("Steps", summary.task_steps.mean * graded, summary.task_steps, whole);
+  add("Time", summary.total_time_seconds, summary.task_seconds, report::duration_text);
+  const report::Tiles tiles{{"Requests", with_commas(summary.total_requests)},
+                            {"Retries", with_commas(summary.total_retries)},
+                            {"Cached tokens", with_commas(summary.total_cached_tokens)},
+                            {"Cost", summary.cost_usd ? report::dollars(*summary.cost_usd) : "unknown"}};
+  return {tiles, std::move(table)};
 }
 
 report::Table task_table(const Scores& scores, Status status, const fs::path& from) {
@@ -99,13 +119,13 @@ report::Table task_table(const Scores& scores, Status status, const fs::path& fr
     if (result.status != status || table.rows.size() == kTasksListed) continue;
     std::vector<report::Cell> row{{result.id, Tone::plain, run_page_file(scores, result, from)}, status_cell(result)};
     if (scores.measured) {
-      row.push_back({result.stop_reason ? replace_all(schema::name_of(*result.stop_reason), "_", " ") : ""});
+      row.push_back({result.stop_reason ? stop_text(schema::name_of(*result.stop_reason)) : ""});
       row.push_back({with_commas(result.steps)});
       row.push_back({with_commas(result.spent.input_tokens + result.spent.output_tokens)});
       row.push_back({report::duration_text(result.spent.seconds)});
     }
     if (status != Status::passed)
-      row.push_back({report::gist_of(replace_all(result.reason, "\n", " "), 240), Tone::faint});
+      row.push_back({report::gist_of(replace_all(result.reason, "\n", " · "), 240), Tone::faint});
     table.rows.push_back(std::move(row));
   }
   return table;
@@ -162,7 +182,7 @@ report::Document evaluation_page(const Scores& scores, const fs::path& from, boo
   if (done > 0) page.opening.emplace_back(headline_tiles(summary));
   add_notices(summary, page.opening);
   page.sections.push_back({"Outcomes", outcome_blocks(scores)});
-  if (is_of_an_agent(summary) && done > 0) page.sections.push_back({"Spending", {spending_facts(summary)}});
+  if (is_of_an_agent(summary) && done > 0) page.sections.push_back({"Spending", spending_blocks_of(summary)});
   page.sections.push_back({"Tasks", task_blocks(scores, from, lists_tasks)});
   page.sections.push_back({"Settings", settings_blocks(summary)});
   return page;

@@ -1,9 +1,6 @@
 #include "eval/pages/parts.h"
 
-#include <cmath>
-
 #include "base/text.h"
-#include "report/figures.h"
 
 namespace smith::eval {
 
@@ -38,26 +35,14 @@ report::Cell status_cell(const TaskResult& result) {
 std::string run_page_file(const Scores& scores, const TaskResult& result, const fs::path& from) {
   const fs::path page = scores.folder / result.run / "report.html";
   std::error_code ignored;
-  return result.run.empty() || !fs::exists(page, ignored) ? "" : fs::relative(page, from, ignored).string();
+  return result.run.empty() || !fs::exists(page, ignored)
+             ? ""
+             : fs::relative(fs::absolute(page, ignored), fs::absolute(from, ignored), ignored).string();
 }
 
-report::Facts spending_facts(const Summary& summary) {
-  using report::duration_text;
-  const auto whole = [](double number) { return with_commas(std::llround(number)); };
-  const auto spread = [](const Spread& values, const auto& text) {
-    return fmt::format("{} median, {} at 95%", text(values.median), text(values.p95));
-  };
-  return {{"Input tokens", with_commas(summary.total_input_tokens)},
-          {"Input for a task", spread(summary.task_input_tokens, whole)},
-          {"Output tokens", with_commas(summary.total_output_tokens)},
-          {"Output for a task", spread(summary.task_output_tokens, whole)},
-          {"Steps for a task", spread(summary.task_steps, whole)},
-          {"Time of all tasks", duration_text(summary.total_time_seconds)},
-          {"Time for a task", spread(summary.task_seconds, duration_text)},
-          {"Request latency", spread(summary.latency_seconds, duration_text)},
-          {"Retries", fmt::format("{} in {}", with_commas(summary.total_retries),
-                                  report::counted(summary.total_requests, "request"))},
-          {"Cost", summary.cost_usd ? report::dollars(*summary.cost_usd) : "unknown"}};
+std::string stop_text(std::string_view reason) {
+  const bool budget = reason == "steps" || reason == "time" || reason.ends_with("_tokens");
+  return reason == "cost" ? "out of money" : (budget ? "out of " : "") + replace_all(reason, "_", " ");
 }
 
 }  // namespace smith::eval

@@ -30,7 +30,7 @@ report::Cell status_cell(const TaskResult& result);
 /// The page of the task's run, from the folder `from`. It is empty where there is none.
 std::string run_page_file(const Scores& scores, const TaskResult& result, const fs::path& from);
 
-/// Tokens, time, latency, retries and cost: each name with its figure.
-report::Facts spending_facts(const Summary& summary);
+/// The name of a stop reason in words, such as "out of steps".
+std::string stop_text(std::string_view reason);
 
 }  // namespace smith::eval

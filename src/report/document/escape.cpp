@@ -65,30 +65,18 @@ std::string visible_line(std::string_view bytes) {
 }
 
 std::string html_text(std::string_view bytes) {
+  std::string text = visible(bytes);
   std::string html;
-  html.reserve(bytes.size());
-  for (const char c : visible(bytes)) {
-    switch (c) {
-      case '&':
-        html += "&amp;";
-        break;
-      case '<':
-        html += "&lt;";
-        break;
-      case '>':
-        html += "&gt;";
-        break;
-      case '"':
-        html += "&quot;";
-        break;
-      case '\'':
-        html += "&#39;";
-        break;
-      default:
-        html += c;
-    }
+  size_t copied = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c != '&' && c != '<' && c != '>' && c != '"' && c != '\'') continue;
+    html.append(text, copied, at - copied);
+    html += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '"' ? "&quot;" : "&#39;";
+    copied = at + 1;
   }
-  return html;
+  if (copied == 0) return text;
+  return html.append(text, copied);
 }
 
 std::string markdown_text(std::string_view bytes) {

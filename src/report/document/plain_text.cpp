@@ -146,7 +146,8 @@ class TextWriter {
 
   void add(const Facts& facts) {
     Rows rows;
-    for (const Fact& fact : facts) rows.push_back({{fact.name, Tone::faint}, {fact.value, fact.tone}});
+    for (const Fact& fact : facts)
+      rows.push_back({{fact.name, Tone::faint}, {replace_all(fact.value, "\n", "; "), fact.tone}});
     grid(std::move(rows));
   }
 
