@@ -19,8 +19,8 @@ Result<std::unique_ptr<Task>> task_of_definition(const std::string& benchmark, c
   }
   if (benchmark != "goal") return fail(Cause::input, "this smith does not know its kind, '{}'", benchmark);
   if (!member(definition, "repository").is_null()) {
-    RepoGoal goal = SMITH_TRY(schema::read<RepoGoal>(definition));
-    return new_repo_task(std::move(goal));
+    const RepoGoal goal = SMITH_TRY(schema::read<RepoGoal>(definition));
+    return new_repo_task(goal, images.progress.notice);
   }
   std::string question = SMITH_TRY(schema::read<std::string>(member(definition, "goal")).context("goal"));
   return new_question_task(std::move(question));
