@@ -22,28 +22,28 @@ bool has_control(std::string_view text) {
 // The curl program reads these variables, but the library does not.
 void trust_users_certificates(CURL* easy) {
   for (const char* name : {"REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
-    if (const auto file = environment(name)) curl_easy_setopt(easy, CURLOPT_CAINFO, file->c_str());
+    if (const auto file = environment(name)) curl().easy_setopt(easy, CURLOPT_CAINFO, file->c_str());
   }
-  if (const auto folder = environment("SSL_CERT_DIR")) curl_easy_setopt(easy, CURLOPT_CAPATH, folder->c_str());
+  if (const auto folder = environment("SSL_CERT_DIR")) curl().easy_setopt(easy, CURLOPT_CAPATH, folder->c_str());
 }
 
 }  // namespace
 
 Transfer::Transfer() {
-  [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT);
-  multi_ = curl_multi_init();
-  easy_ = curl_easy_init();
+  [[maybe_unused]] static const CURLcode once = curl().global_init(CURL_GLOBAL_DEFAULT);
+  multi_ = curl().multi_init();
+  easy_ = curl().easy_init();
 }
 
 Transfer::~Transfer() {
   stop();
-  curl_easy_cleanup(easy_);
-  curl_multi_cleanup(multi_);
+  curl().easy_cleanup(easy_);
+  curl().multi_cleanup(multi_);
 }
 
 void Transfer::stop() {
-  curl_multi_remove_handle(multi_, easy_);
-  curl_easy_reset(easy_);
+  curl().multi_remove_handle(multi_, easy_);
+  curl().easy_reset(easy_);
   state_ = {};
 }
 
@@ -52,45 +52,45 @@ Result<> Transfer::configure(const Request& request) {
   state_.origin = request.unix_socket.empty() ? url.origin : request.unix_socket;
   state_.may_repeat = request.method == "GET";
   // An empty Expect saves a large body the wait for "100 Continue".
-  state_.sent_headers.reset(curl_slist_append(nullptr, "Expect:"));
+  state_.sent_headers.reset(curl().slist_append(nullptr, "Expect:"));
   for (const auto& [name, value] : request.headers) {
     if (name.empty() || has_control(name) || contains(name, ":") || has_control(value)) {
       return fail(Cause::input, "the header '{}' holds a character that HTTP does not allow", printable(name));
     }
-    curl_slist_append(state_.sent_headers.get(), (value.empty() ? name + ";" : name + ": " + value).c_str());
+    curl().slist_append(state_.sent_headers.get(), (value.empty() ? name + ";" : name + ": " + value).c_str());
   }
-  curl_easy_setopt(easy_, CURLOPT_URL, request.url.c_str());
-  curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, state_.sent_headers.get());
-  curl_easy_setopt(easy_, CURLOPT_USERAGENT, "smith/" SMITH_VERSION);
-  curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl().easy_setopt(easy_, CURLOPT_URL, request.url.c_str());
+  curl().easy_setopt(easy_, CURLOPT_HTTPHEADER, state_.sent_headers.get());
+  curl().easy_setopt(easy_, CURLOPT_USERAGENT, "smith/" SMITH_VERSION);
+  curl().easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (request.method == "POST" || !request.body.empty()) {
-    curl_easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
-    curl_easy_setopt(easy_, CURLOPT_COPYPOSTFIELDS, request.body.data());
+    curl().easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl().easy_setopt(easy_, CURLOPT_COPYPOSTFIELDS, request.body.data());
   }
-  if (!request.unix_socket.empty()) curl_easy_setopt(easy_, CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
-  if (url.is_loopback() || !request.unix_socket.empty()) curl_easy_setopt(easy_, CURLOPT_PROXY, "");
+  if (!request.unix_socket.empty()) curl().easy_setopt(easy_, CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
+  if (url.is_loopback() || !request.unix_socket.empty()) curl().easy_setopt(easy_, CURLOPT_PROXY, "");
   trust_users_certificates(easy_);
-  curl_easy_setopt(easy_, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-  curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
-  curl_easy_setopt(easy_, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl_easy_setopt(easy_, CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
+  curl().easy_setopt(easy_, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  curl().easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
+  curl().easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl().easy_setopt(easy_, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl().easy_setopt(easy_, CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
   // Otherwise giving up waits for a name lookup that hangs.
-  curl_easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);
-  curl_easy_setopt(easy_, CURLOPT_ERRORBUFFER, state_.reason.data());
-  curl_easy_setopt(easy_, CURLOPT_PREREQFUNCTION, before_sending);
-  curl_easy_setopt(easy_, CURLOPT_PREREQDATA, this);
-  curl_easy_setopt(easy_, CURLOPT_HEADERFUNCTION, on_header);
-  curl_easy_setopt(easy_, CURLOPT_HEADERDATA, this);
-  curl_easy_setopt(easy_, CURLOPT_WRITEFUNCTION, on_body);
-  curl_easy_setopt(easy_, CURLOPT_WRITEDATA, this);
+  curl().easy_setopt(easy_, CURLOPT_QUICK_EXIT, 1L);
+  curl().easy_setopt(easy_, CURLOPT_ERRORBUFFER, state_.reason.data());
+  curl().easy_setopt(easy_, CURLOPT_PREREQFUNCTION, before_sending);
+  curl().easy_setopt(easy_, CURLOPT_PREREQDATA, this);
+  curl().easy_setopt(easy_, CURLOPT_HEADERFUNCTION, on_header);
+  curl().easy_setopt(easy_, CURLOPT_HEADERDATA, this);
+  curl().easy_setopt(easy_, CURLOPT_WRITEFUNCTION, on_body);
+  curl().easy_setopt(easy_, CURLOPT_WRITEDATA, this);
   return {};
 }
 
 Result<> Transfer::start(const Request& request, const Deadline& deadline) {
   Result<> started = configure(request);
   if (started) {
-    curl_multi_add_handle(multi_, easy_);
+    curl().multi_add_handle(multi_, easy_);
     started = run_until([this] { return state_.has_head; }, deadline);
   }
   if (started && !state_.has_head) started = fail(failure());
@@ -115,16 +115,16 @@ Result<> Transfer::run_until(const std::function<bool()>& enough, const Deadline
     const int milliseconds =
         first ? 0 : static_cast<int>(std::ceil(std::min(deadline.remaining().count(), 60.0) * 1e3));
     int running = 0;
-    CURLMcode code = curl_multi_poll(multi_, cancellations.data(), cancellations.size(), milliseconds, nullptr);
-    if (code == CURLM_OK) code = curl_multi_perform(multi_, &running);
-    if (code != CURLM_OK) return fail(Cause::system, "{}: {}", state_.origin, curl_multi_strerror(code));
-    if (const CURLMsg* message = curl_multi_info_read(multi_, &running)) state_.ending = message->data.result;
+    CURLMcode code = curl().multi_poll(multi_, cancellations.data(), cancellations.size(), milliseconds, nullptr);
+    if (code == CURLM_OK) code = curl().multi_perform(multi_, &running);
+    if (code != CURLM_OK) return fail(Cause::system, "{}: {}", state_.origin, curl().multi_strerror(code));
+    if (const CURLMsg* message = curl().multi_info_read(multi_, &running)) state_.ending = message->data.result;
   }
   return {};
 }
 
 Error Transfer::failure() const {
-  std::string reason = state_.reason[0] != '\0' ? state_.reason.data() : curl_easy_strerror(*state_.ending);
+  std::string reason = state_.reason[0] != '\0' ? state_.reason.data() : curl().easy_strerror(*state_.ending);
   if (state_.ending == CURLE_ABORTED_BY_CALLBACK) reason = "it closed without an answer";
   if (state_.header_bytes > kMaxHeaderBytes) reason = fmt::format("over {} bytes of headers", kMaxHeaderBytes);
   return {Cause::system, fmt::format("{} {}: {}", state_.has_left ? "lost the connection to" : "cannot reach",
@@ -147,7 +147,7 @@ size_t Transfer::on_header(char* bytes, size_t /*size*/, size_t count, void* sel
   const std::string_view line = trim({bytes, count});
   if (line.empty()) {
     long status = 0;
-    curl_easy_getinfo(transfer.easy_, CURLINFO_RESPONSE_CODE, &status);
+    curl().easy_getinfo(transfer.easy_, CURLINFO_RESPONSE_CODE, &status);
     state.status = static_cast<int>(status);
     state.has_head = status >= 200;
     if (!state.has_head) state.headers.clear();

@@ -5,9 +5,8 @@
 #include <memory>
 #include <string>
 
-#include <curl/curl.h>
-
 #include "http/client.h"
+#include "http/curl.h"
 
 namespace smith::http::detail {
 
@@ -30,7 +29,7 @@ class Transfer {
  private:
   struct State {
     std::string origin;
-    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> sent_headers{nullptr, curl_slist_free_all};
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> sent_headers{nullptr, curl().slist_free_all};
     bool may_repeat = false;
     bool has_left = false;
     int status = 0;

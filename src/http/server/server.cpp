@@ -10,12 +10,34 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "http/library.h"
 
 namespace smith::http {
 namespace {
 
 constexpr unsigned kMaxConnections = 256;
 constexpr unsigned kIdleConnectionSeconds = 120;
+
+/// libmicrohttpd, which brings a TLS library with it.
+struct Microhttpd : Library {
+  Microhttpd() : Library("libmicrohttpd.so.12") {}
+
+  SMITH_IMPORT(MHD_, add_response_header);
+  SMITH_IMPORT(MHD_, create_response_from_buffer);
+  SMITH_IMPORT(MHD_, create_response_from_callback);
+  SMITH_IMPORT(MHD_, destroy_response);
+  SMITH_IMPORT(MHD_, get_connection_info);
+  SMITH_IMPORT(MHD_, get_connection_values);
+  SMITH_IMPORT(MHD_, queue_response);
+  SMITH_IMPORT(MHD_, set_connection_option);
+  SMITH_IMPORT(MHD_, start_daemon);
+  SMITH_IMPORT(MHD_, stop_daemon);
+};
+
+const Microhttpd& mhd() {
+  static const Microhttpd library;
+  return library;
+}
 
 /// The library pulls a body, and a producer pushes one. A socket pair joins them.
 class Production {
@@ -69,18 +91,18 @@ MHD_Result respond(MHD_Connection* connection, Visit& visit, Outgoing outgoing) 
   if (outgoing.produce) {
     Result<SocketPair> sockets = make_socket_pair();
     if (!sockets) return MHD_NO;
-    const int client = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    const int client = mhd().get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     visit.production = std::make_unique<Production>(std::move(outgoing.produce), std::move(*sockets), client);
     response =
-        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 16384, Production::read, visit.production.get(), nullptr);
-    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);  // Work may be silent for long.
+        mhd().create_response_from_callback(MHD_SIZE_UNKNOWN, 16384, Production::read, visit.production.get(), nullptr);
+    mhd().set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);  // Work may be silent for long.
   } else {
-    response = MHD_create_response_from_buffer(outgoing.body.size(), outgoing.body.data(), MHD_RESPMEM_MUST_COPY);
+    response = mhd().create_response_from_buffer(outgoing.body.size(), outgoing.body.data(), MHD_RESPMEM_MUST_COPY);
   }
   if (response == nullptr) return MHD_NO;
-  for (const auto& [name, value] : outgoing.headers) MHD_add_response_header(response, name.c_str(), value.c_str());
-  const MHD_Result queued = MHD_queue_response(connection, static_cast<unsigned>(outgoing.status), response);
-  MHD_destroy_response(response);
+  for (const auto& [name, value] : outgoing.headers) mhd().add_response_header(response, name.c_str(), value.c_str());
+  const MHD_Result queued = mhd().queue_response(connection, static_cast<unsigned>(outgoing.status), response);
+  mhd().destroy_response(response);
   return queued;
 }
 
@@ -93,7 +115,7 @@ MHD_Result on_request(void* context, MHD_Connection* connection, const char* pat
   if (*state == nullptr) {
     auto* visit = new Visit{.request = {method, path}};
     *state = visit;
-    MHD_get_connection_values(connection, MHD_HEADER_KIND, collect_header, &visit->request.headers);
+    mhd().get_connection_values(connection, MHD_HEADER_KIND, collect_header, &visit->request.headers);
     visit->refusal = site.screen(visit->request);
     if (std::strtoull(visit->request.header("Content-Length").c_str(), nullptr, 10) <= most_to_read) return MHD_YES;
     return respond(connection, *visit, visit->refusal.value_or(too_large(site)));
@@ -111,7 +133,7 @@ MHD_Result on_request(void* context, MHD_Connection* connection, const char* pat
 
 void on_completed(void* /*context*/, MHD_Connection* connection, void** state, MHD_RequestTerminationCode /*why*/) {
   delete static_cast<Visit*>(std::exchange(*state, nullptr));
-  MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, kIdleConnectionSeconds);
+  mhd().set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, kIdleConnectionSeconds);
 }
 
 }  // namespace
@@ -122,13 +144,13 @@ Result<> serve(const Listener& listener, const Site& site, const Deadline& until
   const int socket = ::fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0);  // The library closes it.
   if (socket < 0) return fail_errno("cannot serve {}", listener.address());
   MHD_Daemon* daemon =
-      MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC, 0,
-                       nullptr, nullptr, on_request, const_cast<Site*>(&site), MHD_OPTION_LISTEN_SOCKET, socket,
-                       MHD_OPTION_CONNECTION_LIMIT, kMaxConnections, MHD_OPTION_CONNECTION_TIMEOUT,
-                       kIdleConnectionSeconds, MHD_OPTION_NOTIFY_COMPLETED, on_completed, nullptr, MHD_OPTION_END);
+      mhd().start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC,
+                         0, nullptr, nullptr, on_request, const_cast<Site*>(&site), MHD_OPTION_LISTEN_SOCKET, socket,
+                         MHD_OPTION_CONNECTION_LIMIT, kMaxConnections, MHD_OPTION_CONNECTION_TIMEOUT,
+                         kIdleConnectionSeconds, MHD_OPTION_NOTIFY_COMPLETED, on_completed, nullptr, MHD_OPTION_END);
   if (daemon == nullptr) return fail_errno("cannot serve {}", listener.address());
   const Result<> ended = until.wait({});
-  MHD_stop_daemon(daemon);
+  mhd().stop_daemon(daemon);
   return ended;
 }
 
