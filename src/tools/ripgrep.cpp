@@ -16,13 +16,13 @@ constexpr size_t kMaxShownHits = 30;
 constexpr size_t kMaxNamedFiles = 6;
 
 /// Its output, as far as `kMaxFound` records that end with `terminator`.
-Result<std::string> run_ripgrep(const PathMap& paths, std::vector<std::string> arguments, char terminator,
-                                const Deadline& deadline) {
+Result<std::string> run_ripgrep_once(const PathMap& paths, std::vector<std::string> arguments, char terminator,
+                                     const Deadline& deadline) {
   // These globs follow the caller's, since a later one wins.
   const auto operands = std::ranges::find(arguments, "--");
   arguments.insert(operands, {"--glob=!.git", "--glob=!node_modules", "--glob=!site-packages", "--glob=!__pycache__"});
   arguments.insert(arguments.begin(), {"rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-parent",
-                                       "--no-messages", "--no-ignore-messages", "--null", "--sort=path"});
+                                       "--no-messages", "--no-ignore-messages", "--null"});
   std::string output;
   size_t records = 0;
   const auto keep = [&](std::string_view bytes) {
@@ -37,9 +37,26 @@ Result<std::string> run_ripgrep(const PathMap& paths, std::vector<std::string> a
   if (exit->code == 2 && !output.empty() && output.find('\0') == std::string::npos) {
     return fail(Cause::input, "{}", shorten(trim(output), 400));
   }
-  if (exit->signal != 0) return fail(Cause::system, "the search {}", exit->describe());
+  if (exit->signal != 0 || exit->code > 2) return fail(Cause::system, "the search {}", exit->describe());
   output.resize(output.rfind(terminator) + 1);
   return output;
+}
+
+/// In no order. To sort, ripgrep gives up its threads, so it does so only where the order decides what is left out, or
+/// the jail has no room for threads.
+Result<std::string> run_ripgrep(const PathMap& paths, std::vector<std::string> arguments, char terminator,
+                                const Deadline& deadline) {
+  Result<std::string> output = run_ripgrep_once(paths, arguments, terminator, deadline);
+  if (output && static_cast<size_t>(std::ranges::count(*output, terminator)) < kMaxFound) return output;
+  if (!output && output.error().cause != Cause::system) return output;
+  arguments.insert(arguments.begin(), "--sort=path");
+  return run_ripgrep_once(paths, std::move(arguments), terminator, deadline);
+}
+
+/// The order of a walk through sorted folders.
+bool is_walked_before(std::string_view left, std::string_view right) {
+  const auto weight = [](unsigned char letter) { return letter == '/' ? 0 : letter; };
+  return std::ranges::lexicographical_compare(left, right, {}, weight, weight);
 }
 
 std::string without_dot(std::string_view path) { return std::string(path.starts_with("./") ? path.substr(2) : path); }
@@ -68,6 +85,7 @@ Result<std::vector<Hit>> grep_lines(const PathMap& paths, std::vector<std::strin
     std::from_chars(&record[end + 1], &record[colon], hit.line);
     if (hit.line > 0 && hits.size() < kMaxFound) hits.push_back(std::move(hit));
   }
+  std::ranges::stable_sort(hits, is_walked_before, &Hit::path);
   return hits;
 }
 
@@ -78,6 +96,7 @@ Result<std::vector<std::string>> grep_files(const PathMap& paths, std::vector<st
   for (const std::string_view path : split(output, '\0')) {
     if (!path.empty() && files.size() < kMaxFound) files.push_back(without_dot(path));
   }
+  std::ranges::sort(files, is_walked_before);
   return files;
 }
 
