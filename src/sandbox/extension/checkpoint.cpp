@@ -39,20 +39,18 @@ void sleep_until_revived(int channel, int revival) {
   ::dup3(fresh.get(), channel, O_CLOEXEC);
 }
 
-// Forks twice, so that the copy is a child of the jail's init and `os.wait()` never waits for it.
+// Forks twice, so that the copy is a child of the jail's init and `os.wait()` never waits for it. The process in the
+// middle borrows our memory, since copying that is most of a step's cost. No signal may be open meanwhile.
 pid_t fork_orphan() {
-  const Fd news(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  const pid_t middle = news ? ::fork() : -1;
+  volatile pid_t orphan = -1;
+  const pid_t middle = ::vfork();
   if (middle == 0) {
-    const pid_t orphan = ::fork();
+    orphan = ::fork();
     if (orphan == 0) return 0;
-    if (orphan > 0) ::eventfd_write(news.get(), static_cast<eventfd_t>(orphan));
     ::_exit(0);
   }
-  if (middle < 0) return -1;
-  ::waitpid(middle, nullptr, 0);
-  eventfd_t orphan = 0;
-  return ::eventfd_read(news.get(), &orphan) == 0 ? static_cast<pid_t>(orphan) : -1;
+  if (middle > 0) ::waitpid(middle, nullptr, 0);
+  return orphan;
 }
 
 }  // namespace
