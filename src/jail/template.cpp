@@ -3,22 +3,28 @@
 #include "base/io.h"
 
 namespace smith::jail {
+namespace {
 
-Result<std::unique_ptr<Box>> Template::fork_box(const Deadline& deadline) {
+Result<std::unique_ptr<Box>> spawn_template(const Program& program) {
+  // A program may note for good what kind of file its output is. In a jail that will be a pipe.
+  const Pipe output = SMITH_TRY(make_pipe());
+  Command command{.argv = {kTemplateFlag},
+                  .environment = program.environment,
+                  .folder = "/",
+                  .fds = {{1, output.write.get()}, {2, output.write.get()}}};
+  command.argv.insert(command.argv.end(), program.argv.begin(), program.argv.end());
+  return Box::spawn(std::move(command));
+}
+
+}  // namespace
+
+Template::Template(const Program& program) : process_(spawn_template(program)) {}
+
+Result<std::unique_ptr<Box>> Template::fork_box(const Deadline& deadline) const {
+  if (!process_) return fail(process_.error());
   SocketPair sockets = SMITH_TRY(make_socket_pair());
-  const std::scoped_lock lock(mutex_);
-  if (!process_) {
-    // A program may note for good what kind of file its output is. In a jail that will be a pipe.
-    const Pipe output = SMITH_TRY(make_pipe());
-    Command command{.argv = {kTemplateFlag},
-                    .environment = program_.environment,
-                    .folder = "/",
-                    .fds = {{1, output.write.get()}, {2, output.write.get()}}};
-    command.argv.insert(command.argv.end(), program_.argv.begin(), program_.argv.end());
-    process_ = SMITH_TRY(Box::spawn(std::move(command)));
-  }
-  SMITH_TRY(deadline.wait(process_->socket(), POLLOUT));
-  SMITH_TRY(send_descriptors(process_->socket(), std::array{sockets.theirs.get()}));
+  SMITH_TRY(deadline.wait((*process_)->socket(), POLLOUT));
+  SMITH_TRY(send_descriptors((*process_)->socket(), std::array{sockets.theirs.get()}));
   return std::make_unique<Box>(std::nullopt, std::move(sockets.ours));
 }
 

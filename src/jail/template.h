@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "jail/box.h"
 
 namespace smith::jail {
@@ -9,20 +7,18 @@ namespace smith::jail {
 /// A program of ours that has done its starting up outside any jail, and forks into a new one for each launch. It must
 /// call `fork_jails` (see box/forks.h). It is told nothing of any launch, so one fork can learn nothing of another.
 ///
-/// It starts on first use, and any thread may use it. Destruction waits until its jails have ended and tidied up.
+/// Any thread may use it. Destruction waits until its jails have ended and tidied up.
 class Template {
  public:
-  /// `program` is in the host's paths.
-  explicit Template(Program program) : program_(std::move(program)) {}
+  /// Starts `program`, which is in the host's paths, and does not wait for it.
+  explicit Template(const Program& program);
 
   /// A fork that does the work of a `smith-box`. Nothing is waited for, so a template that could not start may show
   /// only as a box that has gone.
-  Result<std::unique_ptr<Box>> fork_box(const Deadline& deadline);
+  Result<std::unique_ptr<Box>> fork_box(const Deadline& deadline) const;
 
  private:
-  Program program_;
-  std::mutex mutex_;
-  std::unique_ptr<Box> process_;
+  Result<std::unique_ptr<Box>> process_;
 };
 
 }  // namespace smith::jail

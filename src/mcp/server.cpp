@@ -112,6 +112,7 @@ Json Server::answer(const Message& request, Call call, const std::function<void(
     call.session.clear();
   }
   call.progress = progress_reporter(request, notify);
+  call.wants_progress = !request.meta("progressToken").is_null();
   Result<Json> result = result_of(request, call);
   if (!result) {
     const Error& error = result.error();

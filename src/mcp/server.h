@@ -17,6 +17,7 @@ struct Call {
   std::string session;  ///< Names the client's session. Empty where the protocol has none.
   /// Tells the client how far the work is, if it asked. `done` must rise; a `total` of 0 is unknown.
   std::function<void(double done, double total, std::string_view message)> progress;
+  bool wants_progress = false;
 };
 
 /// What a host is told about a tool's effects, so that it knows when to ask its user.

@@ -35,6 +35,7 @@ struct McpPythonCall {
 class McpHeartbeat {
  public:
   explicit McpHeartbeat(const mcp::Call& call) {
+    if (!call.wants_progress) return;
     call.progress(0, 0, "started");
     thread_ = std::jthread([&call, until = call.deadline.or_when(done_)] {
       for (int seconds = 1; until.sleep(Seconds(1)); ++seconds)
@@ -83,7 +84,7 @@ Result<std::unique_ptr<McpService>> McpService::start(const sandbox::Setup& setu
   const auto first = std::make_shared<McpWorkspace>();
   SMITH_TRY(first->prepare(options.repository, setup, deadline));
   if (!first->task) options.repository = nullptr;
-  const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, first->surroundings).start(deadline));
+  const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, {.use = sandbox::Use::checking}).start(deadline));
   std::unique_ptr<McpService> service(new McpService(setup, options, first));
   service->walls_ = walls;
   return service;

@@ -27,6 +27,8 @@ struct Config {
   std::optional<int64_t> max_output_bytes;
   std::vector<std::string> disabled_walls;
 
+  bool operator==(const Config&) const = default;
+
   static constexpr auto fields() {
     using schema::optional;
     return std::tuple{optional("authorized_imports", &Config::authorized_imports),

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
+
 namespace smith::sandbox {
 namespace {
 
@@ -34,6 +36,15 @@ void show(std::vector<jail::Mount>& mounts, const std::string& path) {
   if (std::ranges::none_of(mounts, covers)) mounts.push_back({jail::Access::read, path, path});
 }
 
+jail::Program python_program(const Installation& python, const fs::path& script) {
+  // Unbuffered, so that what was printed survives a kill. A fixed hash seed makes a step repeatable. Thread pools and
+  // spare arenas would only eat into the limits.
+  return {.argv = {python.executable, "-SsBu", "-Xutf8", script},
+          .environment = {"PATH=/usr/local/bin:/usr/bin:/bin", "PYTHONHASHSEED=0",
+                          "PYTHONIOENCODING=utf-8:backslashreplace", "PYTHONCOERCECLOCALE=0", "OPENBLAS_NUM_THREADS=1",
+                          "OMP_NUM_THREADS=1", "MALLOC_ARENA_MAX=1"}};
+}
+
 }  // namespace
 
 jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surroundings) {
@@ -49,24 +60,21 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
   const std::vector<std::string> folders = allowed_folders(setup, surroundings);
   for (const std::string& folder : folders) launch.policy.mounts.push_back(mount_for(folder, setup, surroundings));
 
-  jail::Program& program = launch.program;
+  jail::Program& program = launch.program =
+      python_program(setup.python, fs::path(jail::kHelperPath) / "python/start.py");
   if (!folders.empty()) program.folder = folders.front();
   const std::string home = std::ranges::count(folders, kScratch) > 0 ? kScratch : program.folder;
-  // Unbuffered, so that what was printed survives a kill.
-  program.argv = {setup.python.executable, "-SsBu", "-Xutf8", fmt::format("{}/python/start.py", jail::kHelperPath)};
-  // A fixed hash seed makes a step repeatable. Thread pools and spare arenas would only eat into the limits.
-  program.environment = {"PATH=/usr/local/bin:/usr/bin:/bin",
-                         "HOME=" + home,
-                         "TMPDIR=" + home,
-                         "PYTHONHASHSEED=0",
-                         "PYTHONIOENCODING=utf-8:backslashreplace",
-                         "PYTHONCOERCECLOCALE=0",
-                         "OPENBLAS_NUM_THREADS=1",
-                         "OMP_NUM_THREADS=1",
-                         "MALLOC_ARENA_MAX=1"};
-  // A check keeps Python's usual limit, as whoever uses the answer will.
-  if (surroundings.use != Use::checking) program.environment.emplace_back("PYTHONINTMAXSTRDIGITS=0");
+  program.environment.insert(program.environment.end(), {"HOME=" + home, "TMPDIR=" + home});
+  // A fork's keeper tidies up in its own time, which must not be spent in a workspace that is about to go.
+  if (setup.warm && surroundings.workspace == nullptr) {
+    launch.warm = setup.warm.get();
+    launch.policy.mounts.push_back({jail::Access::read, helper_folder(), jail::kHelperPath});
+  }
   return launch;
+}
+
+jail::Program template_program(const Installation& python) {
+  return python_program(python, helper_folder() / "python/template.py");
 }
 
 Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {

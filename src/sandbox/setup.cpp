@@ -5,6 +5,8 @@
 #include "base/child.h"
 #include "base/environment.h"
 #include "base/text.h"
+#include "jail/template.h"
+#include "sandbox/launch.h"
 
 namespace smith::sandbox {
 namespace {
@@ -83,6 +85,7 @@ Result<Setup> prepare(const Options& options, const Deadline& deadline) {
     if (known != path && fs::equivalent(known, path, error)) setup.readable.push_back(known);
   }
   setup.python = SMITH_TRY(choose_python(options, deadline));
+  if (setup.container.empty()) setup.warm = std::make_shared<jail::Template>(template_program(setup.python));
   return setup;
 }
 

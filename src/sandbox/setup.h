@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/deadline.h"
-#include "jail/policy.h"
+#include "jail/jail.h"
 #include "sandbox/config.h"
 
 namespace smith::sandbox {
@@ -23,6 +24,8 @@ struct Installation {
   std::string version;
   std::vector<std::string> folders;        ///< What a jail must show for it to run.
   std::vector<std::string> package_paths;  ///< Its `sys.path`. Empty for the system's Python, which is not asked.
+
+  bool operator==(const Installation&) const = default;
 };
 
 /// All that it takes to start interpreters. It is made once, and any number of threads may share it.
@@ -31,9 +34,12 @@ struct Setup {
   Installation python;
   std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
   std::string container;
+  std::shared_ptr<jail::Template> warm;  ///< A template of `python`, unless that lies in a container.
+
+  bool operator==(const Setup&) const = default;
 };
 
-/// Reads the config and finds the interpreter.
+/// Reads the config, finds the interpreter, and lets its template start while the caller goes on.
 Result<Setup> prepare(const Options& options, const Deadline& deadline);
 
 }  // namespace smith::sandbox

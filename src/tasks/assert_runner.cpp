@@ -10,25 +10,11 @@ using sandbox::Python;
 
 constexpr const char* kJudge = "mbpp.judge";
 constexpr const char* kSubject = "mbpp.subject";
-
-sandbox::Surroundings for_checking() {
-  return {.output_bytes = 600, .on_output = [](std::string_view) {}, .use = sandbox::Use::checking};
-}
+constexpr const char* kBroken = "The code broke its connection to the sandbox.";
 
 // What a solution never runs, such as a block for `__main__`, is no reason to refuse it.
 sandbox::Setup subject_setup(sandbox::Setup setup) {
   setup.config.disabled_walls.emplace_back("static_check");
-  return setup;
-}
-
-// The user's limits are for the model's code. The judge must still be able to import what a test does.
-sandbox::Setup judge_setup(sandbox::Setup setup) {
-  const sandbox::Config usual;
-  sandbox::Config& config = setup.config;
-  config.authorized_imports.insert(config.authorized_imports.end(), usual.authorized_imports.begin(),
-                                   usual.authorized_imports.end());
-  config.max_execution_time_seconds = std::max(config.max_execution_time_seconds, usual.max_execution_time_seconds);
-  config.max_memory_mb = std::max(config.max_memory_mb, usual.max_memory_mb);
   return setup;
 }
 
@@ -46,16 +32,21 @@ std::string gist(std::string_view traceback) {
 }
 
 // Gives nothing if the test holds. Code that raises or is killed is an input error.
-Result<Frame> failure_of(const Frame& question, Python& subject, Python& judge, const Deadline& deadline) {
-  const Frame probes = SMITH_TRY(judge.call(kJudge, "probes", question, deadline));
+template <class Judge>
+Result<Frame> failure_of(const std::string& test, const std::string& imports, const std::string& function,
+                         Python& subject, Judge& judge, const Deadline& deadline) {
+  const Frame parts = SMITH_TRY(judge.call(kJudge, "split", {test, imports, function}, deadline));
+  if (parts.empty()) return fail(Cause::input, kBroken);
+  const Frame probes(parts.begin() + 1, parts.end());
   const Frame values = SMITH_TRY(subject.call(kSubject, "probe", probes, deadline));
-  if (values.size() != probes.size()) return fail(Cause::input, "The code broke its connection to the sandbox.");
-  Frame evidence = question;
+  if (values.size() != probes.size()) return fail(Cause::input, kBroken);
+  Frame evidence{parts.front(), imports};
   evidence.insert(evidence.end(), values.begin(), values.end());
   return judge.call(kJudge, "failure", evidence, deadline);
 }
 
-Result<TestResults> run_asserts(const MbppTask& task, const std::string& solution, Python& subject, Python& judge,
+template <class Judge>
+Result<TestResults> run_asserts(const MbppTask& task, const std::string& solution, Python& subject, Judge& judge,
                                 const Deadline& deadline) {
   Frame needs{join(task.imports, "\n")};
   needs.insert(needs.end(), task.tests.begin(), task.tests.end());
@@ -70,7 +61,7 @@ Result<TestResults> run_asserts(const MbppTask& task, const std::string& solutio
 
   TestResults results;
   for (const std::string& test : task.tests) {
-    const Result<Frame> failure = failure_of({test, imports, task.function}, subject, judge, deadline);
+    const Result<Frame> failure = failure_of(test, imports, task.function, subject, judge, deadline);
     if (!failure && failure.error().cause != Cause::input) return fail(failure.error());
     if (failure && failure->empty()) {
       ++results.passed;
@@ -92,11 +83,11 @@ Result<TestResults> as_outcome(Result<TestResults> results) {
 }  // namespace
 
 AssertRunner::AssertRunner(const sandbox::Setup& setup)
-    : subject_setup_(subject_setup(setup)), judge_setup_(judge_setup(setup)), judge_(judge_setup_, for_checking()) {}
+    : subject_setup_(subject_setup(setup)), judges_(Judges::shared(setup)) {}
 
 Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
   Python subject(subject_setup_, for_checking());
-  return as_outcome(run_asserts(task, solution, subject, judge_, deadline));
+  return as_outcome(run_asserts(task, solution, subject, *judges_, deadline));
 }
 
 Result<TestResults> AssertRunner::run_untrusted(const MbppTask& task, const std::string& solution,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sandbox/python.h"
+#include "tasks/judges.h"
 #include "tasks/mbpp_task.h"
 
 namespace smith::tasks {
@@ -13,7 +13,7 @@ struct TestResults {
 };
 
 /// Runs solutions against asserts, each in a fresh interpreter. The expected values and the comparisons stay in
-/// another, the judge, where no code of a model runs. One thread uses it at a time.
+/// another, the judge, where no code of a model runs. Any thread may use it.
 class AssertRunner {
  public:
   /// `setup` gives the walls and limits of a solution.
@@ -26,12 +26,11 @@ class AssertRunner {
   Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
   /// For other helpers that only parse.
-  sandbox::Python& judge() { return judge_; }
+  Judges& judge() { return *judges_; }
 
  private:
   sandbox::Setup subject_setup_;
-  sandbox::Setup judge_setup_;
-  sandbox::Python judge_;
+  std::shared_ptr<Judges> judges_;
 };
 
 }  // namespace smith::tasks

@@ -7,8 +7,8 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.hosts import eventually, expect_to_end
-from support.mcp_host import TOKEN, children_of, http_server, modern_request, post
+from support.hosts import eventually, expect_to_end, jail_processes
+from support.mcp_host import TOKEN, http_server, modern_request, post
 
 INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}})
 LIMIT = 16 << 20
@@ -99,7 +99,7 @@ def test_a_socket_file_replaces_only_an_abandoned_one(smith, tmp_path, monkeypat
 def test_an_idle_session_expires_with_its_interpreter(smith):
     with http_server(smith, "--no-repo", "--session-timeout", 0.2) as server:
         handle = python(server, "x = 1")["structuredContent"]["session"]
-        eventually(lambda: not children_of(server), "the interpreter's end")
+        eventually(lambda: not jail_processes(server.pid), "the interpreter's end")
         assert "no such session" in python(server, "x", session=handle)["content"][0]["text"]
 
 
@@ -109,9 +109,9 @@ def test_a_legacy_session_is_told_that_it_gave_way_and_ends_on_delete(smith):
         legacy_python(server, session, "x = 1")
         eventually(lambda: not python(server, "1")["isError"], "room for a session")
         eventually(lambda: "earlier variables are gone" in legacy_python(server, session, "x")[2], "word of the loss")
-        assert children_of(server)
+        assert jail_processes(server.pid)
         assert post(server.url, None, {"Mcp-Session-Id": session}, "DELETE")[0] == 200
-        eventually(lambda: not children_of(server), "the interpreter's end")
+        eventually(lambda: not jail_processes(server.pid), "the interpreter's end")
         assert legacy_python(server, session, "1")[0] == 404
 
 
@@ -126,12 +126,12 @@ def test_sessions_leave_no_process_thread_or_descriptor(smith):
         for number in range(5):
             assert python(server, f"{number} + 1")["content"][0]["text"].strip() == str(number + 1)
             legacy_python(server, begin(server), "1")
-        eventually(lambda: not children_of(server) and all(map(int.__le__, held(), before)), "a clean slate")
+        eventually(lambda: not jail_processes(server.pid) and all(map(int.__le__, held(), before)), "a clean slate")
 
 
 def test_sigterm_ends_a_call_that_is_running_and_its_sandbox(smith):
     with ThreadPoolExecutor() as pool, http_server(smith, "--no-repo") as server:
         pool.submit(python, server, "import time\ntime.sleep(600)")
-        with expect_to_end([int(pid) for pid in eventually(lambda: children_of(server), "a sandbox")]):
+        with expect_to_end(eventually(lambda: jail_processes(server.pid), "a sandbox")[:1]):
             server.terminate()
             server.wait(120)

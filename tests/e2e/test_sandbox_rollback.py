@@ -4,7 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support.hosts import descendants, eventually
+from support.hosts import eventually, jail_processes
 from support.sandbox import Sandbox
 
 KILLS = {
@@ -22,7 +22,7 @@ def sandbox(request, any_user):
 
 
 def holdings(pid):
-    family = [pid, *descendants(pid)]
+    family = [pid, *jail_processes(pid)]
     descriptors = [len(list(Path(f"/proc/{member}/fd").iterdir())) for member in (pid, family[1])]
     return len(family), descriptors, len(Path(f"/proc/{pid}/mountinfo").read_text().splitlines())
 
@@ -41,7 +41,7 @@ def test_300_rollbacks_keep_the_variables_and_leave_nothing_over(sandbox):
         sandbox.start(script, options={"stderr": errors}, max_memory_mb=40, max_execution_time_seconds=2) as process,
     ):
         assert process.stdout.readline() == "pause\n"
-        eventually(lambda: len(descendants(process.pid)) == 4, "launcher, init, interpreter and checkpoint alone")
+        eventually(lambda: len(jail_processes(process.pid)) == 4, "launcher, init, interpreter and checkpoint alone")
         before = holdings(process.pid)
         assert process.stdout.readline() == "True\n"
         assert process.stdout.readline() == "pause\n"

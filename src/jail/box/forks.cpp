@@ -30,6 +30,14 @@ void open_read_only_root() {
   if (child > 0) ::waitpid(child, nullptr, 0);
 }
 
+// Ignoring the signal would reap them too, but hide their time from whoever measures ours.
+void reap_forks(int /*signal*/) {
+  const int before = errno;
+  while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+  errno = before;
+}
+
 [[noreturn]] void be_box(int control, const Entry& entry) {
   ::close(kRequests);
   ::signal(SIGCHLD, SIG_DFL);
@@ -56,7 +64,7 @@ Result<> become_template(char** argv) {
 
 void fork_jails(size_t count, const Entry& entry) {
   ::close(kReadOnlyRoot);
-  ::signal(SIGCHLD, SIG_IGN);  // The kernel reaps.
+  ::signal(SIGCHLD, reap_forks);
   compile_interpreter_filter();
   for (; count > 0; --count) {
     std::vector<Fd> control;

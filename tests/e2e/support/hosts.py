@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -64,6 +64,27 @@ def descendants(pid):
         for child in map(int, children):
             found += [child, *descendants(child)]
     return found
+
+
+def templates_of(pid):
+    """The warm Python of `smith`. In a sanitized build it has ended, and is a zombie with no command line."""
+
+    def is_one(process):
+        parent = int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
+        command = Path(f"/proc/{process}/cmdline").read_bytes()
+        return parent == pid and (not command or command.endswith(b"template.py\0"))
+
+    found = []
+    for process in descendants(pid):
+        with suppress(OSError):
+            found += [process] * is_one(process)
+    return found
+
+
+def jail_processes(pid):
+    """The processes of each jail of `smith`, its keeper first."""
+    templates = templates_of(pid)
+    return [process for process in descendants(pid) if process not in templates]
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import contextlib
 import http.client
 import json
 import re
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
@@ -95,11 +94,3 @@ def post(url, body, headers, method="POST"):
         connection.request(method, urlsplit(url).path, body, {k: v for k, v in headers.items() if v is not None})
         response = connection.getresponse()
         return response.status, response.headers, response.read().decode()
-
-
-def children_of(process):
-    found = []
-    for thread in Path(f"/proc/{process.pid}/task").iterdir():
-        with contextlib.suppress(OSError):
-            found += (thread / "children").read_text().split()
-    return found

@@ -15,6 +15,9 @@ _LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc
 def serve() -> None:
     settings = Settings(channel.receive())
     sys.argv[:] = [""]
+    # A check keeps Python's usual limit, as whoever uses the answer will.
+    if "checking" not in settings.options and hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
     sys.path += [path for path in settings.package_paths if path not in sys.path]
     if "site" in settings.options:
         import site

@@ -22,8 +22,8 @@ else:
 
 OUT_OF_MEMORY = 77  # The exit code by which smith knows to roll back for memory.
 
-
 _FUTURE_ANNOTATIONS = 0x1000000
+_CHECKS_REMEMBERED = 1000
 
 
 class _Answered(BaseException):
@@ -50,6 +50,7 @@ class Session:
         self._prompt = "prompt" in settings.options
         self._manuals = [manual for _, manual in settings.tools]
         self._sources: dict[str, dict[int, str]] = {}
+        self._compiled = 0
         self._future = 0
         self._answer: tuple[str, ...] = ()
 
@@ -93,7 +94,8 @@ class Session:
     def evaluate(self, source: str, variables: dict[str, Any]) -> object:
         """Runs `source` behind every wall, and gives the value of its last expression. Exceptions pass through."""
         variables["__builtins__"] = self._builtins
-        return self._execute(self._compile(source), variables)
+        self._sources.pop(f"<check {self._compiled - _CHECKS_REMEMBERED}>", None)  # A judge may serve without end.
+        return self._execute(self._compile(source, "check"), variables)
 
     def describe(self, error: BaseException) -> str:
         if isinstance(error, RefusedError):
@@ -104,7 +106,7 @@ class Session:
         """Gives how the step ended, what to show after its output, and any answer with its function's name."""
         self._answer = ()
         try:
-            parts = self._compile(source)
+            parts = self._compile(source, "step")
         except SyntaxError as error:
             return "refused", errors.describe_syntax_error(error)
         except (RefusedError, RecursionError) as error:
@@ -127,9 +129,10 @@ class Session:
             ending = "raised", self.describe(error)
         return *ending, *self._answer
 
-    def _compile(self, source: str) -> list[CodeType]:
+    def _compile(self, source: str, kind: str) -> list[CodeType]:
         tree = self.parse(source)
-        name = f"<step {len(self._sources) + 1}>"
+        self._compiled += 1
+        name = f"<{kind} {self._compiled}>"
         blank = len(source) - len(source.lstrip("\n"))  # A script's statement comes padded to its own line.
         self._sources[name] = dict(enumerate(split_lines(source[blank:]), blank + 1))
         value = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None

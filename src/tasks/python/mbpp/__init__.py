@@ -3,3 +3,5 @@
 The subject runs the solution and reports plain values. The judge holds the expected values and compares; no code of a
 model runs there. So a solution that exits, prints "passed" or equals everything gains nothing.
 """
+
+__all__ = ["subject"]  # What the template loads for its forks.

@@ -20,7 +20,10 @@ _MOST_SHOWN = 200
 
 def preamble(_session: Session, imports: str, *tests: str) -> list[str]:
     """Gives every import that the tests need."""
-    used = {node.value.id for test in tests for node in _attributes_of_names(test) if isinstance(node.value, ast.Name)}
+    suspects = [test for test in tests if any(module in test for module in _UNDECLARED_MODULES)]
+    used = {
+        node.value.id for test in suspects for node in _attributes_of_names(test) if isinstance(node.value, ast.Name)
+    }
     return ["\n".join([imports, *(f"import {module}" for module in _UNDECLARED_MODULES if module in used)])]
 
 
@@ -32,50 +35,49 @@ def syntax_problem(_session: Session, source: str) -> list[str]:
     return []
 
 
-def probes(session: Session, test: str, imports: str, function: str) -> list[str]:
-    """Gives the parts of `test` that only the solution can evaluate."""
-    return _Split(session, test, imports, function).probes
+def split(session: Session, test: str, imports: str, function: str) -> list[str]:
+    """Gives the condition that is left for the judge, and then the probes: what only the solution can evaluate."""
+    tree = ast.parse(test.strip())
+    match tree.body:
+        case [ast.Assert(test=condition)] | [ast.Expr(value=ast.Compare() as condition)]:
+            splitter = _Splitter((_imported(session, imports).keys() | vars(builtins).keys()) - {function})
+            return [ast.unparse(splitter.replace_probes(condition)), *splitter.probes]
+    return ["", f"{_probe_text(tree)}\nNone"]  # No single assert: it passes if it runs.
 
 
-def failure(session: Session, test: str, imports: str, function: str, *values: str) -> list[str]:
-    """Gives nothing if `test` holds with these values of its probes, and otherwise what was wrong."""
-    split = _Split(session, test, imports, function)
-    if split.condition is None:
+def failure(session: Session, condition: str, imports: str, *values: str) -> list[str]:
+    """Gives nothing if `condition` holds with these values of its probes, and otherwise what was wrong."""
+    if not condition:
         return []
     found = [rebuild(value) for value in values]
-    variables = split.variables | {f"_probe_{at}": value for at, value in enumerate(found)}
-
-    def value_of(node: ast.expr) -> Any:
-        return session.evaluate(ast.unparse(node), variables)
-
-    got = "got " + " and ".join(map(_shown, found)) if found else "it is false"
-    condition = split.condition
+    variables = _imported(session, imports) | {f"_probe_{at}": value for at, value in enumerate(found)}
     try:
-        if value_of(condition):
+        if session.evaluate(condition, variables):
             return []
-        if isinstance(condition, ast.Compare) and [type(op) for op in condition.ops] == [ast.Eq]:
-            sides = [condition.left, condition.comparators[0]]
-            actual, expected = sides if "_probe_" in ast.unparse(sides[0]) else sides[::-1]
-            return [f"expected {_shown(value_of(expected))}, got {_shown(value_of(actual))}"]
+        match ast.parse(condition, mode="eval").body:
+            case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+                sides = [ast.unparse(left), ast.unparse(right)]
+                sides = sides if "_probe_" in sides[0] else sides[::-1]
+                actual, expected = (_shown(session.evaluate(side, variables)) for side in sides)
+                return [f"expected {expected}, got {actual}"]
     except (TypeError, ValueError, ArithmeticError, LookupError):
         pass  # As in math.isclose(None, 1): the value is of the wrong kind.
-    return [got]
+    return ["got " + " and ".join(map(_shown, found)) if found else "it is false"]
 
 
-class _Split:
-    def __init__(self, session: Session, test: str, imports: str, function: str) -> None:
-        self.variables: dict[str, Any] = {}
-        session.evaluate(imports, self.variables)
-        self._known = (self.variables.keys() | vars(builtins).keys()) - {function}
+def _imported(session: Session, imports: str) -> dict[str, Any]:
+    variables: dict[str, Any] = {}
+    if imports.strip():
+        session.evaluate(imports, variables)
+    return variables
+
+
+class _Splitter:
+    def __init__(self, known: set[str]) -> None:
+        self._known = known
         self.probes: list[str] = []
-        self.condition: ast.expr | None = None
-        match ast.parse(test.strip()).body:
-            case [ast.Assert(test=condition)] | [ast.Expr(value=ast.Compare() as condition)]:
-                self.condition = self._replace_probes(condition)
-            case _:  # No single assert: it passes if it runs.
-                self.probes = [f"{_probe_text(ast.parse(test.strip()))}\nNone"]
 
-    def _replace_probes(self, node: ast.expr) -> ast.expr:
+    def replace_probes(self, node: ast.expr) -> ast.expr:
         if all(name.id in self._known for name in ast.walk(node) if isinstance(name, ast.Name)):
             return node
         if not self._is_comparison(node):
@@ -83,9 +85,9 @@ class _Split:
             return ast.Name(f"_probe_{len(self.probes) - 1}")
         for field, child in ast.iter_fields(node):
             if isinstance(child, ast.expr):
-                setattr(node, field, self._replace_probes(child))
+                setattr(node, field, self.replace_probes(child))
             elif isinstance(child, list):
-                child[:] = [self._replace_probes(item) if isinstance(item, ast.expr) else item for item in child]
+                child[:] = [self.replace_probes(item) if isinstance(item, ast.expr) else item for item in child]
         return node
 
     def _is_comparison(self, node: ast.expr) -> bool:

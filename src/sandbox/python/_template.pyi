@@ -1,0 +1,3 @@
+from collections.abc import Callable
+
+def fork_jails(count: int, enter: Callable[[list[bytes], list[bytes]], None], /) -> None: ...

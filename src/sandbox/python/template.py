@@ -1,0 +1,40 @@
+"""The warm Python that interpreters are forked from. It runs outside any jail, and so runs no code but ours."""
+
+import gc
+import posix
+import sys
+
+import _template
+from runner.serve import serve
+
+# One task needs about this many interpreters, and should not wait for imports that it may never use.
+_FIRST_FORKS = 8
+# None keeps a secret, or loads a submodule that a solution could then use without importing it.
+_OFTEN_IMPORTED = ("bisect", "cmath", "collections", "functools", "heapq", "itertools", "json", "math", "re")
+
+
+def _helper_packages() -> list[str]:
+    return [name for name in posix.listdir(sys.path[0]) if name.isidentifier() and name != "__pycache__"]
+
+
+def _enter(argv: list[bytes], environment: list[bytes]) -> None:
+    """Runs in a jail, and leaves all as it would be if `argv` had been started there."""
+    posix.environ.clear()  # It is what `os.environ` shows.
+    posix.environ.update(variable.split(b"=", 1) for variable in environment)
+    helpers = sys.path[0] = argv[-1].decode("utf-8", "surrogateescape").rpartition("/")[0]
+    for name in _PACKAGES:
+        if package := sys.modules.get(name):
+            package.__path__ = [f"{helpers}/{name}"]
+    serve()
+
+
+def _fork(count: int) -> None:
+    gc.freeze()  # Or a collection would write to, and so copy, every page.
+    _template.fork_jails(count, _enter)
+
+
+_PACKAGES = _helper_packages()
+_fork(_FIRST_FORKS)
+for module in (*_OFTEN_IMPORTED, *_PACKAGES):
+    __import__(module, fromlist=["*"])
+_fork(sys.maxsize)

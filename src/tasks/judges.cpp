@@ -1,0 +1,70 @@
+#include "tasks/judges.h"
+
+#include <thread>
+
+namespace smith::tasks {
+namespace {
+
+// The user's limits are for the model's code. A judge must still be able to import what a test does.
+sandbox::Setup judge_setup(sandbox::Setup setup) {
+  const sandbox::Config usual;
+  sandbox::Config& config = setup.config;
+  config.authorized_imports.insert(config.authorized_imports.end(), usual.authorized_imports.begin(),
+                                   usual.authorized_imports.end());
+  config.max_execution_time_seconds = std::max(config.max_execution_time_seconds, usual.max_execution_time_seconds);
+  config.max_memory_mb = std::max(config.max_memory_mb, usual.max_memory_mb);
+  return setup;
+}
+
+// More than the cores, so that a few slow calls hold up no others.
+size_t most_judges() {
+  static const size_t most = 8 + 2 * size_t{std::thread::hardware_concurrency()};
+  return most;
+}
+
+}  // namespace
+
+sandbox::Surroundings for_checking() {
+  return {.output_bytes = 600, .on_output = [](std::string_view) {}, .use = sandbox::Use::checking};
+}
+
+std::shared_ptr<Judges> Judges::shared(const sandbox::Setup& setup) {
+  static std::mutex mutex;
+  static std::vector<std::weak_ptr<Judges>> known;
+  sandbox::Setup wanted = judge_setup(setup);
+  const std::scoped_lock lock(mutex);
+  std::erase_if(known, [](const std::weak_ptr<Judges>& each) { return each.expired(); });
+  for (const std::weak_ptr<Judges>& each : known) {
+    if (std::shared_ptr<Judges> judges = each.lock(); judges && judges->setup_ == wanted) return judges;
+  }
+  auto judges = std::make_shared<Judges>(std::move(wanted));
+  known.push_back(judges);
+  return judges;
+}
+
+Result<std::unique_ptr<sandbox::Python>> Judges::borrow(const Deadline& deadline) {
+  std::unique_lock lock(mutex_);
+  while (idle_.empty() && made_ == most_judges()) {
+    SMITH_TRY(deadline.check());
+    returned_.wait_for(lock, std::chrono::milliseconds(100));
+  }
+  if (idle_.empty()) {
+    ++made_;
+    return std::make_unique<sandbox::Python>(setup_, for_checking());
+  }
+  std::unique_ptr<sandbox::Python> judge = std::move(idle_.back());
+  idle_.pop_back();
+  return judge;
+}
+
+Result<sandbox::Frame> Judges::call(const std::string& module, const std::string& function,
+                                    const sandbox::Frame& arguments, const Deadline& deadline) {
+  std::unique_ptr<sandbox::Python> judge = SMITH_TRY(borrow(deadline));
+  Result<sandbox::Frame> answer = judge->call(module, function, arguments, deadline);
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(judge));
+  returned_.notify_one();
+  return answer;
+}
+
+}  // namespace smith::tasks
