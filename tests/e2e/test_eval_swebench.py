@@ -8,12 +8,13 @@ from support.images import swe_images  # noqa: F401
 from support.model_server import ModelServer, Stall
 from support.runs import block
 
-FIXED, TAMPERED, ABSENT = "sympy__sympy-14711", "sympy__sympy-13480", "sympy__sympy-0"
+FIXED, TAMPERED, ABSENT = "sympy__sympy-14711", "sympy__sympy-1", "sympy__sympy-0"
 
 
 @pytest.mark.long
 def test_it_pulls_runs_resumes_and_grades(smith, swe_images):  # noqa: F811
-    fixed, tampered = swe_images.row(FIXED), swe_images.row(TAMPERED)
+    fixed = swe_images.row(FIXED)
+    tampered = fixed | {"instance_id": TAMPERED}
     absent = fixed | {"instance_id": ABSENT, "image": fixed["image"].replace("14711", "0")}
     rows = [fixed | {"hints_text": "A TELLING HINT"}, tampered, absent]
     (smith.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
