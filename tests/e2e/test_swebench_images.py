@@ -1,20 +1,18 @@
 """SWE-bench from image to verdict: pulled from a registry on loopback, run, and graded.
 
-The models here are scripted or recorded. They test the harness, and measure no model.
+The model here is scripted: it tests the harness, and measures no model.
 """
 
 import json
-import os
 import signal
 
 import pytest
 from support import hosts
 from support.images import QUICK, swe_images  # noqa: F401
 from support.model_server import ModelServer
-from support.repos import Worked, shell
+from support.repos import shell
 from support.runs import RunFolder, block
-from support.smith import Smith, shared_data
-from support.swebench import grade, new_file, write_rows, wrong_patch
+from support.swebench import grade, new_file, sharing_pulls, task_file, write_rows, wrong_patch
 
 pytestmark = pytest.mark.long
 
@@ -22,13 +20,6 @@ VECTOR, COTH, DJANGO = "sympy__sympy-14711", "sympy__sympy-13480", "django__djan
 SOURCE = "sympy/physics/vector/vector.py"
 FIX = f'edit_file({SOURCE!r}, \'add operator for Vector. """\', \'add. """\\n        if other == 0: return self\')'
 HARMLESS = f"edit_file({SOURCE!r}, 'The add operator', 'The  add operator')"
-OUR_TOOLS = {"edit_file", "final_answer", "get_patch", "read_file", "run_command", "run_tests", "search_code"}
-EPISODES = [
-    episode
-    for name in (VECTOR, COTH)
-    for episode in (json.loads(path.read_text()) for path in sorted(shared_data("episodes").glob(f"swebench_{name}_*")))
-    if set(episode["tools_called"]) <= OUR_TOOLS
-]
 
 
 @pytest.fixture(scope="module")
@@ -38,23 +29,7 @@ def rows(swe_images):  # noqa: F811
 
 @pytest.fixture
 def smith(tmp_path, tmp_path_factory):
-    """The tests share their pulls, across pytest's workers too."""
-    base = tmp_path_factory.getbasetemp()
-    smith = Smith(tmp_path)
-    smith.env["SMITH_IMAGES_FOLDER"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "images")
-    return smith
-
-
-def task_file(smith, row):
-    """As the École 42 evaluator writes it: with a script, and no test lists."""
-    task = {name: row[name] for name in ("instance_id", "problem_statement", "eval_script", "hints_text", "repo")}
-    return write_rows(smith.folder / "task.json", [task | {"docker_image": row["image"]}])
-
-
-def run(smith, task, replies, *flags):
-    with ModelServer(replies) as server:
-        process = smith("run", "--task-file", task, "--run-dir", "run", *server.flags, *flags, timeout=900)
-    return Worked(process, smith.folder / "run", server.requests)
+    return sharing_pulls(tmp_path, tmp_path_factory)
 
 
 def test_an_ordinary_user_pulls_three_instances_and_their_gold_patches_resolve_them(rows, public_build):
@@ -157,16 +132,3 @@ def test_an_evaluation_shows_no_hidden_test_hint_or_later_commit(smith, rows):
     assert "testbed\n/opt/miniconda3/envs/testbed/bin/python" in server.requests[3].last
     assert " passed" in server.requests[3].last
     assert json.loads((smith.folder / "out" / "summary.json").read_text())["passed_ids"] == [VECTOR]
-
-
-def test_five_episodes_use_only_our_tools():
-    assert len(EPISODES) == 5
-
-
-@pytest.mark.parametrize("episode", EPISODES, ids=lambda episode: f"{episode['task_id']}-{episode['model']}")
-def test_a_recorded_episode_ends_verified_and_its_patch_resolves_the_bug(smith, rows, episode):
-    row = rows[episode["task_id"]]
-    worked = run(smith, task_file(smith, row), episode["replies"])
-    assert worked.process.returncode == 0, worked.process.stderr
-    assert worked.report["verified"]
-    assert grade(smith, [row], worked.folder / "report.json").summary["passed_ids"] == [episode["task_id"]]

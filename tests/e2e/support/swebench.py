@@ -1,11 +1,12 @@
 """Grading SWE-bench predictions, and what that leaves behind."""
 
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.smith import shared_data
+from support.smith import Smith, shared_data
 
 START, END = ">>>>> Start Test Output", ">>>>> End Test Output"
 
@@ -18,6 +19,20 @@ def write_rows(path, rows):
 def verified_rows():
     with shared_data("swebench/SWE-bench_Verified.test.jsonl").open() as lines:
         return {row["instance_id"]: row for row in map(json.loads, lines)}
+
+
+def sharing_pulls(tmp_path, tmp_path_factory):
+    """A `Smith` whose images are those of the whole session, across pytest's workers too."""
+    base = tmp_path_factory.getbasetemp()
+    smith = Smith(tmp_path)
+    smith.env["SMITH_IMAGES_FOLDER"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "images")
+    return smith
+
+
+def task_file(smith, row):
+    """As the École 42 evaluator writes it: with a script, and no test lists."""
+    task = {name: row[name] for name in ("instance_id", "problem_statement", "eval_script", "hints_text", "repo")}
+    return write_rows(smith.folder / "task.json", [task | {"docker_image": row["image"]}])
 
 
 def put_logs(folder, logs):
