@@ -33,7 +33,8 @@ std::vector<fs::path> shelves_of(ItemKind kind) {
 /// A shelf's lock, and its note of a hub's refusal, stay when it is emptied.
 std::vector<fs::path> stock_on(const fs::path& shelf) {
   std::vector<fs::path> found = fetch::entries_of(shelf);
-  std::erase_if(found, [](const fs::path& path) { return path.filename() == "lock" || path.filename() == "refused.json"; });
+  std::erase_if(found,
+                [](const fs::path& path) { return path.filename() == "lock" || path.filename() == "refused.json"; });
   return found;
 }
 
@@ -67,7 +68,8 @@ CacheItem run_item(const fs::path& folder) {
 Result<> remove_surely(const fs::path& path) {
   remove_tree(path);
   if (std::error_code error; !fs::exists(fs::symlink_status(path, error))) return {};
-  return fail(Cause::system, "cannot remove {}: check that it is yours, and on a disk that can be written", path.string());
+  return fail(Cause::system, "cannot remove {}: check that it is yours, and on a disk that can be written",
+              path.string());
 }
 
 }  // namespace
@@ -116,7 +118,8 @@ Result<uint64_t> clear_unfinished_downloads() {
         std::vector<fs::path> found = stock_on(shelf);
         std::error_code error;
         // The mark of a newer smith counts too.
-        if (fs::exists(shelf / "ready.json", error)) std::erase_if(found, [](const fs::path& path) { return path.filename() != "download"; });
+        if (fs::exists(shelf / "ready.json", error))
+          std::erase_if(found, [](const fs::path& path) { return path.filename() != "download"; });
         std::erase_if(found, is_split_file);
         return found;
       };

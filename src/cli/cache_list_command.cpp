@@ -43,7 +43,8 @@ std::string age_text(double time) {
   const auto minutes = static_cast<int64_t>(static_cast<double>(std::time(nullptr)) - time) / 60;
   if (minutes < 1) return "just now";
   if (minutes < 120) return fmt::format("{} min ago", minutes);
-  return minutes < 48 * 60 ? fmt::format("{} hours ago", minutes / 60) : fmt::format("{} days ago", minutes / (24 * 60));
+  return minutes < 48 * 60 ? fmt::format("{} hours ago", minutes / 60)
+                           : fmt::format("{} days ago", minutes / (24 * 60));
 }
 
 std::string cache_section_text(const CacheSection& section, size_t most_shown) {

@@ -6,7 +6,6 @@
 #include "cli/cache_items.h"
 #include "cli/cache_settings.h"
 #include "cli/exit_code.h"
-#include "cli/progress.h"
 #include "datasets/datasets.h"
 #include "images/reference.h"
 #include "workspace/tree_folders.h"
@@ -54,7 +53,8 @@ Result<std::vector<CacheItem>> choose_to_prune(const PruneArguments& arguments, 
     }
   }
   if (unmatched.empty()) return chosen;
-  return fail(Cause::input, "nothing is kept as {}, so nothing was removed. See `smith cache list`", join(unmatched, ", "));
+  return fail(Cause::input, "nothing is kept as {}, so nothing was removed. See `smith cache list`",
+              join(unmatched, ", "));
 }
 
 void say_pruned(std::string_view text) { std::puts(printable(text).c_str()); }
@@ -65,7 +65,8 @@ Result<> clear_leftovers(const images::Cache& images) {
   const size_t workspaces = SMITH_TRY(workspace::clear_dead_workspaces());
   const uint64_t bytes = of_downloads + of_pulls;
   if (bytes > 0) say_pruned(fmt::format("Removed {} of unfinished downloads.", format_bytes(bytes)));
-  if (workspaces > 0) say_pruned(fmt::format("Removed {} abandoned workspace{}.", workspaces, workspaces == 1 ? "" : "s"));
+  if (workspaces > 0)
+    say_pruned(fmt::format("Removed {} abandoned workspace{}.", workspaces, workspaces == 1 ? "" : "s"));
   if (bytes == 0 && workspaces == 0) say_pruned("No crash has left anything behind.");
   return {};
 }
@@ -87,7 +88,8 @@ Result<int> prune_cache(const PruneArguments& arguments, const Deadline& until) 
     if (!goes) return fail(goes.error());
     const bool is_measured = item.kind == ItemKind::images && !arguments.dry_run;
     const uint64_t bytes = is_measured ? before - std::min(before, images.bytes()) : item.bytes;
-    say_pruned(*goes ? fmt::format("{} {} ({}).", arguments.dry_run ? "Would remove" : "Removed", item.name, format_bytes(bytes))
+    say_pruned(*goes ? fmt::format("{} {} ({}).", arguments.dry_run ? "Would remove" : "Removed", item.name,
+                                   format_bytes(bytes))
                      : fmt::format("Kept {}: it is in use.", item.name));
   }
   return kExitSolved;

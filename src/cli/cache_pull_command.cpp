@@ -61,7 +61,8 @@ Result<std::vector<std::string>> images_of(const std::vector<swebench::Issue>& i
   Result<eval::Shard> shard = arguments.shard.empty() ? eval::Shard{} : eval::Shard::parse(arguments.shard);
   if (!shard) return fail(shard.error());
   for (const std::string& id : plan.ids) {
-    if (std::ranges::count(issues, id, &swebench::Issue::id) == 0) return fail(Cause::input, "--ids: the data has no task {}", id);
+    if (std::ranges::count(issues, id, &swebench::Issue::id) == 0)
+      return fail(Cause::input, "--ids: the data has no task {}", id);
   }
   std::vector<std::string> images;
   int64_t place = 0;
@@ -101,8 +102,9 @@ Result<int> pull_images(const std::vector<std::string>& references, const images
   const std::string advice =
       cache.bytes() <= cache.max_bytes()
           ? "Run this again to get the rest"
-          : fmt::format("They fill the cache's limit of {}: raise SMITH_IMAGES_MAX_GB, or pull a part with --shard or --ids",
-                        format_bytes(cache.max_bytes()));
+          : fmt::format(
+                "They fill the cache's limit of {}: raise SMITH_IMAGES_MAX_GB, or pull a part with --shard or --ids",
+                format_bytes(cache.max_bytes()));
   return fail(Cause::system, "only {} of the {} images are here. {}", leases.size(), ordered.size(), advice);
 }
 
@@ -133,7 +135,8 @@ Result<int> pull_to_cache(const PullArguments& arguments, const Deadline& until)
   std::vector<std::string>& data = wanted[Pullable::rows];
   if (!arguments.data.empty() && data.size() > 1) return fail(Cause::input, "--data goes with one benchmark");
   if (!arguments.data.empty()) data = {arguments.data};
-  if (arguments.names.empty() && data.empty()) return fail(Cause::input, "name what to pull. See `smith cache pull --help`");
+  if (arguments.names.empty() && data.empty())
+    return fail(Cause::input, "name what to pull. See `smith cache pull --help`");
   if (data.empty() && (!arguments.ids.empty() || arguments.limit || !arguments.shard.empty())) {
     return fail(Cause::input, "--ids, --limit and --shard choose among a benchmark's tasks: name one");
   }

@@ -43,7 +43,8 @@ struct Diagnosis {
                       required("error", &Diagnosis::error),
                       required("walls", &Diagnosis::walls),
                       required("programs", &Diagnosis::programs),
-                      required("models", &Diagnosis::models), required("images", &Diagnosis::images)};
+                      required("models", &Diagnosis::models),
+                      required("images", &Diagnosis::images)};
   }
 };
 
@@ -82,8 +83,9 @@ Finding finding_of(const std::string& name, const Result<>& checked, const std::
 
 std::vector<Finding> image_findings(const std::string& container, const Deadline& until) {
   const Result<images::Cache> cache = image_cache();
-  const std::string room = !cache ? "" : fmt::format("{} of {} in {}", format_bytes(cache->bytes()),
-                                                     format_bytes(cache->max_bytes()), cache->folder().string());
+  const std::string room = !cache ? ""
+                                  : fmt::format("{} of {} in {}", format_bytes(cache->bytes()),
+                                                format_bytes(cache->max_bytes()), cache->folder().string());
   return {finding_of("run", workspace::require_image_support("x86_64", container, until),
                      "SWE-bench's official images can run here"),
           finding_of("pull", images::require_pull_programs(), "with skopeo and umoci"),
@@ -131,7 +133,8 @@ std::string section_text(std::string_view heading, const std::vector<Finding>& f
   for (const Finding& finding : findings) width = std::max(width, finding.name.size());
   std::string text = fmt::format("{}\n", heading);
   for (const Finding& finding : findings) {
-    text += fmt::format("  {:<3}  {:<{}}  {}\n", finding.available ? "yes" : "no", finding.name, width, replace_all(finding.detail, "\n", "\n" + std::string(width + 9, ' ')));
+    text += fmt::format("  {:<3}  {:<{}}  {}\n", finding.available ? "yes" : "no", finding.name, width,
+                        replace_all(finding.detail, "\n", "\n" + std::string(width + 9, ' ')));
     if (!finding.fix.empty()) text += fmt::format("{:{}}to get it: {}\n", "", width + 9, finding.fix);
   }
   return text;
@@ -142,7 +145,8 @@ std::string diagnosis_text(const Diagnosis& found) {
                                   ? fmt::format("The sandbox works, in the {} tier.", schema::name_of(*found.tier))
                                   : "The sandbox does not work: " + found.error.value_or("");
   return printable(fmt::format("{}\n\n{}\n{}\n{}\n{}", verdict, section_text("Walls", found.walls),
-                               section_text("Programs", found.programs), section_text("Local models", found.models), section_text("Images", found.images)));
+                               section_text("Programs", found.programs), section_text("Local models", found.models),
+                               section_text("Images", found.images)));
 }
 
 }  // namespace

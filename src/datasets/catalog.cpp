@@ -10,7 +10,8 @@ namespace {
 const std::vector<DataSet>& catalog() {
   static const std::vector<Split> of_mbpp{
       {"test", 11, 510}, {"validation", 511, 600}, {"train", 601, 974}, {"prompt", 1, 10}, {"all"}};
-  static const std::string mbpp_folder = "google-research/google-research/raw/f82046ba5aabbbb427dbfd38a254d26bff08b533/mbpp";
+  static const std::string mbpp_folder =
+      "google-research/google-research/raw/f82046ba5aabbbb427dbfd38a254d26bff08b533/mbpp";
   static const std::vector<DataSet> sets{
       {.name = "swebench",
        .aliases = {"verified", "swebench-verified", "swe-bench/swe-bench_verified", "princeton-nlp/swe-bench_verified"},

@@ -20,7 +20,8 @@ Result<> get_from_github(const DataSet& set, const Progress& progress, const Dea
   const fetch::Endpoint github = SMITH_TRY(fetch::endpoint("SMITH_GITHUB_ENDPOINT", "https://github.com"));
   const fs::path folder = shelf_of(set).path() / "download";
   SMITH_TRY(make_folders(folder));
-  progress.notice(fmt::format("Downloading {} ({}, once) from {}.", set.name, format_bytes(set.file.bytes), github.origin));
+  progress.notice(
+      fmt::format("Downloading {} ({}, once) from {}.", set.name, format_bytes(set.file.bytes), github.origin));
   const std::string url = fmt::format("{}/{}/{}", github.url, set.github_folder, set.file.name);
   SMITH_TRY(fetch::download({}, url, set.file, folder, progress, deadline));
 

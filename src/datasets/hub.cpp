@@ -35,12 +35,14 @@ Result<std::string> rows_from_service(const http::Client& client, const std::str
     const Json& rows = member(page, "rows");
     const Json& stated = member(page, "num_rows_total");
     if (!rows.is_array() || rows.empty() || !stated.is_number_unsigned() || member(page, "partial") == true) {
-      return fail(Cause::system, "the server did not send rows. Check HF_ENDPOINT, any proxy, and whether the "
-                                 "network wants a login");
+      return fail(Cause::system,
+                  "the server did not send rows. Check HF_ENDPOINT, any proxy, and whether the "
+                  "network wants a login");
     }
     if (count > 0 && stated != total) return fail(Cause::system, "the data set changed meanwhile. Try again");
     total = stated.get<size_t>();
-    if (total > kMaxHubRows || lines.size() > kMaxRowsFileBytes) return fail(Cause::system, "the data set is too large");
+    if (total > kMaxHubRows || lines.size() > kMaxRowsFileBytes)
+      return fail(Cause::system, "the data set is too large");
     for (const Json& entry : rows) {
       // The service cuts the cells of a page that is too large, and half a script must never be graded with.
       if (!member(entry, "truncated_cells").empty()) {
@@ -82,8 +84,8 @@ Result<std::string> rows_from_hub(const std::string& repository, const std::stri
     of_parquet = "As Parquet: " + rows.error().message;
   }
   announce(service);
-  const std::string url =
-      fmt::format("{}/rows?dataset={}&config=default&split={}", service.url, replace_all(repository, "/", "%2F"), split);
+  const std::string url = fmt::format("{}/rows?dataset={}&config=default&split={}", service.url,
+                                      replace_all(repository, "/", "%2F"), split);
   Result<std::string> rows = rows_from_service(client, url, deadline);
   if (rows || !deadline.check()) return rows;
   return fail(Cause::system, "{}\n{}", rows.error().message, of_parquet);

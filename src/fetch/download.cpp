@@ -70,10 +70,11 @@ Result<> check_is_the_file(const http::Response& response, const RemoteFile& fil
   const bool is_page = response.header("content-type").starts_with("text/html");
   const std::string length = response.header("content-length");
   if (length.empty() ? !is_page : length == std::to_string(file.bytes)) return {};
-  return fail(Cause::system,
-              "the server sent {} in place of the file's {} bytes. Check any mirror (such as HF_ENDPOINT) or proxy, and "
-              "whether the network wants a login",
-              is_page ? "a web page" : printable(length) + " bytes", file.bytes);
+  return fail(
+      Cause::system,
+      "the server sent {} in place of the file's {} bytes. Check any mirror (such as HF_ENDPOINT) or proxy, and "
+      "whether the network wants a login",
+      is_page ? "a web page" : printable(length) + " bytes", file.bytes);
 }
 
 /// Extends the partial file with one response.
@@ -161,9 +162,10 @@ Result<> download(const http::Client& client, const std::string& url, const Remo
     if (found == file.sha256) break;
     ::unlink(partial.c_str());
     if (!resumed) {
-      return fail(Cause::system,
-                  "{} arrived with the checksum {}, not {}, and was deleted. Check any mirror (such as HF_ENDPOINT) or proxy",
-                  file.name, found, file.sha256);
+      return fail(
+          Cause::system,
+          "{} arrived with the checksum {}, not {}, and was deleted. Check any mirror (such as HF_ENDPOINT) or proxy",
+          file.name, found, file.sha256);
     }
   }
   if (::rename(partial.c_str(), whole.c_str()) != 0) return fail_errno("cannot write {}", whole.string());

@@ -35,7 +35,8 @@ Result<Kept> keep(const Store& store, const Reference& reference, uint64_t max_b
   std::optional<Kept> here = SMITH_TRY(keep_if_here(store, reference, deadline));
   if (here) return std::move(*here);
   if (const Result<> prepared = store.prepare(); !prepared) {
-    return fail(Cause::system, "{}. Run `smith cache pull` where that folder can be written, or set SMITH_IMAGES_FOLDER",
+    return fail(Cause::system,
+                "{}. Run `smith cache pull` where that folder can be written, or set SMITH_IMAGES_FOLDER",
                 prepared.error().message);
   }
   SMITH_TRY(require_pull_programs());
@@ -65,7 +66,8 @@ Result<Lease> Cache::lease(const std::string& reference, const Progress& progres
   const Reference parsed = SMITH_TRY(parse_reference(reference));
   const Store store(folder_);
   SMITH_TRY(store.check_owner());
-  Result<Kept> kept = keep(store, parsed, max_bytes_, progress, deadline).context("cannot get the image " + parsed.name);
+  Result<Kept> kept =
+      keep(store, parsed, max_bytes_, progress, deadline).context("cannot get the image " + parsed.name);
   if (!kept && kept.error().cause == Cause::input) kept.error().cause = Cause::system;
   if (!kept) return fail(kept.error());
   const Record& record = kept->record;
@@ -101,7 +103,8 @@ Result<std::vector<Listed>> Cache::list() const {
   std::vector<Listed> listing;
   for (const Record& record : records) {
     Listed image{.name = record.name, .used_at = record.used_at, .is_in_use = store.is_in_use(record)};
-    for (const std::string& tree : record.trees) (users[tree] == 1 ? image.own_bytes : image.shared_bytes) += sizes[tree];
+    for (const std::string& tree : record.trees)
+      (users[tree] == 1 ? image.own_bytes : image.shared_bytes) += sizes[tree];
     listing.push_back(std::move(image));
   }
   return listing;
@@ -130,8 +133,9 @@ Result<> require_pull_programs() {
     if (!find_program(name)) missing.emplace_back(name);
   }
   if (missing.empty()) return {};
-  return fail(Cause::system, "pulling an image needs {0}. Run: sudo apt install {1}\nWithout root: apt-get download {1}, "
-              "unpack each with dpkg -x, and put its usr/bin on PATH",
+  return fail(Cause::system,
+              "pulling an image needs {0}. Run: sudo apt install {1}\nWithout root: `apt-get download {1}`, "
+              "unpack each with `dpkg -x`, and put its usr/bin on PATH. skopeo needs libgpgme11 and libdevmapper too",
               join(missing, " and "), join(missing, " "));
 }
 

@@ -73,7 +73,8 @@ class Pull {
                                  shared == 0 ? "" : ", and " + format_bytes(shared) + " shared with other images"));
     std::vector<Blob> unwanted = layers_;
     // An image may have the same layer twice.
-    std::erase_if(unwanted, [&](const Blob& blob) { return std::ranges::count(wanted, blob.digest, &Blob::digest) > 0; });
+    std::erase_if(unwanted,
+                  [&](const Blob& blob) { return std::ranges::count(wanted, blob.digest, &Blob::digest) > 0; });
     SMITH_TRY(skopeo.copy(unwanted, bytes));
     return skopeo.layout();
   }
@@ -106,7 +107,8 @@ class Pull {
     for (const Stage& stage : stages_) {
       Fd& lock = build_locks_.emplace_back();
       if (store_.has_tree(stage.id)) continue;
-      lock = SMITH_TRY(fetch::lock_to_fill(store_.build_lock(stage.id), "layers of " + reference_.name, once, deadline_));
+      lock =
+          SMITH_TRY(fetch::lock_to_fill(store_.build_lock(stage.id), "layers of " + reference_.name, once, deadline_));
       if (store_.has_tree(stage.id)) lock.reset();
     }
     return {};
@@ -140,9 +142,10 @@ class Pull {
       const fs::path draft = work_ / "tree";
       SMITH_TRY(make_folders(draft));
       const size_t count = stage.end_layer - stage.first_layer;
-      const uint64_t bytes = SMITH_TRY(unpack(
-          layout, std::span(layers_).subspan(stage.first_layer, count), std::span(diff_ids).subspan(stage.first_layer, count),
-          at == 0 ? fs::path() : store_.root_of(stages_[at - 1].id), draft / "root", deadline_));
+      const uint64_t bytes =
+          SMITH_TRY(unpack(layout, std::span(layers_).subspan(stage.first_layer, count),
+                           std::span(diff_ids).subspan(stage.first_layer, count),
+                           at == 0 ? fs::path() : store_.root_of(stages_[at - 1].id), draft / "root", deadline_));
       SMITH_TRY(store_.add_tree(stage.id, draft, bytes));
       build_locks_[at].reset();
     }

@@ -49,7 +49,8 @@ Result<Reference> parse_registry_name(std::string_view text) {
   const bool is_hub = registry == "docker.io";
   if (is_hub && text.starts_with("library/")) text.remove_prefix(text.find('/') + 1);
   const std::string version = !digest.empty() ? digest : tag.empty() ? ":latest" : tag;
-  const std::string repository = fmt::format("{}/{}{}", registry, is_hub && !contains(text, "/") ? "library/" : "", text);
+  const std::string repository =
+      fmt::format("{}/{}{}", registry, is_hub && !contains(text, "/") ? "library/" : "", text);
   return Reference{.name = (is_hub ? std::string(text) : repository) + version,
                    .source = "docker://" + repository + version,
                    .registry = registry,

@@ -1,5 +1,7 @@
 #include "images/room.h"
 
+#include <functional>
+
 #include "base/text.h"
 
 namespace smith::images {

@@ -47,6 +47,13 @@ std::string advice_on(const Error& error, const Reference& reference) {
   return {};
 }
 
+/// A skopeo that was unpacked without root has none, and refuses to copy until it is told that this is so.
+bool has_signature_policy() {
+  std::error_code error;
+  return fs::exists("/etc/containers/policy.json", error) ||
+         fs::exists(fs::path(environment("HOME").value_or("/")) / ".config/containers/policy.json", error);
+}
+
 /// Leaves the blobs that have arrived whole.
 void clear_unfinished(const Layout& layout) {
   for (const fs::path& entry : fetch::entries_of(layout.folder())) {
@@ -67,6 +74,7 @@ Result<std::string> Skopeo::run(std::vector<std::string> arguments, const std::f
   if (reference_.is_on_loopback()) {
     arguments.insert(arguments.begin() + 1, arguments[0] == "copy" ? "--src-tls-verify=false" : "--tls-verify=false");
   }
+  if (!has_signature_policy()) arguments.insert(arguments.begin(), "--insecure-policy");
   arguments.insert(arguments.begin(), {"skopeo", "--tmpdir", scratch_});
   Command command = image_command(std::move(arguments));
   // Without the variable it looks for a login in this folder, and gives up if that is root's.
@@ -87,9 +95,10 @@ Result<std::string> Skopeo::run(std::vector<std::string> arguments, const std::f
     });
     if (out || out.error().cause != Cause::system || reference_.registry.empty()) return out;
     if (is_rate_limit(out.error()) && Clock::now() - started < kLongestRateLimit) {
-      progress_.notice(fmt::format("{0} limits the rate of pulls; trying again in {1:.0f} s. A login may raise the "
-                                   "limit: skopeo login {0}",
-                                   reference_.registry, pause.count()));
+      progress_.notice(
+          fmt::format("{0} limits the rate of pulls; trying again in {1:.0f} s. A login may raise the "
+                      "limit: skopeo login {0}",
+                      reference_.registry, pause.count()));
     } else if (is_broken_connection(out.error()) && ++broken < kTriesOfBrokenConnection) {
       pause = kFirstPause * broken;
       progress_.notice(fmt::format("The pull from {} broke off; trying again.", reference_.registry));

@@ -35,7 +35,8 @@ Result<std::optional<Record>> read_record(const fs::path& path) {
   if (::stat(path.c_str(), &status) != 0) return std::optional<Record>();
   const Result<Json> json = read_json_file(path, kMaxManifestBytes);
   // A record that we merely failed to read must not cost its image.
-  if (!json && json.error().code != 0 && json.error().code != ENOENT) return fail(Cause::system, "{}", json.error().message);
+  if (!json && json.error().code != 0 && json.error().code != ENOENT)
+    return fail(Cause::system, "{}", json.error().message);
   if (!json) return std::optional<Record>();
   if (const Json& version = member(*json, "format_version"); version.is_number() && version > Record::kVersion) {
     return fail(Cause::system, "{} has format_version {}: a newer smith wrote it. Upgrade, or use another folder",
@@ -68,9 +69,9 @@ fs::path Store::pull_lock(const std::string& name) const {
 
 Result<> Store::prepare() const {
   for (const char* part : {"locks", "names", "trees", "work"}) SMITH_TRY(make_folders(folder_ / part));
-  // Images have folders that anyone may write in, as /testbed is in the official ones.
+  // Images have folders that anyone may write in, as /testbed is in the official ones. This also drops a shared
+  // folder's set-group-id bit, which would give the files a group that a jail does not have.
   for (const fs::path& part : {folder_ / "trees", folder_ / "work"}) {
-    // A folder with the set-group-id bit would give its group to the files, and a jail has only ours.
     if (::chmod(part.c_str(), 0700) != 0) return fail_errno("cannot write in {}", folder_.string());
   }
   return {};
@@ -103,10 +104,15 @@ Result<std::vector<Record>> Store::records() const {
 }
 
 Result<> Store::add(const Record& record) const {
-  return write_file(record_file(record.name), to_pretty_text(schema::write(record)) + "\n");
+  const std::optional<Record> old = SMITH_TRY(read_record(record_file(record.name)));
+  SMITH_TRY(write_file(record_file(record.name), to_pretty_text(schema::write(record)) + "\n"));
+  if (old) SMITH_TRY(remove_unnamed(old->trees));
+  return {};
 }
 
-void Store::mark_used(const Record& record) const { ::utimensat(AT_FDCWD, record_file(record.name).c_str(), nullptr, 0); }
+void Store::mark_used(const Record& record) const {
+  ::utimensat(AT_FDCWD, record_file(record.name).c_str(), nullptr, 0);
+}
 
 bool Store::is_in_use(const Record& record) const {
   const Result<std::optional<Fd>> lock = fetch::try_lock(use_lock(record.trees.back()));

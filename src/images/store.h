@@ -20,7 +20,7 @@ struct Record {
   std::vector<std::string> trees;  ///< One for each stage. The last is the image's root.
   std::vector<std::string> environment;
   std::string working_folder;
-  std::string stamp;         ///< Changes when the file that it came from does.
+  std::string stamp;   ///< Changes when the file that it came from does.
   double used_at = 0;  ///< In seconds since 1970. It is kept as the time of the file.
 
   static constexpr auto fields() {
@@ -59,6 +59,7 @@ class Store {
   [[nodiscard]] Result<std::optional<Record>> find(const std::string& name) const;
   /// The one that was used longest ago comes first.
   [[nodiscard]] Result<std::vector<Record>> records() const;
+  /// It takes the place of an image of that name.
   Result<> add(const Record& record) const;
   void mark_used(const Record& record) const;
   [[nodiscard]] bool is_in_use(const Record& record) const;

@@ -32,8 +32,15 @@ def serve_data(request, most_rows=100):
     address = urlsplit(request.path)
     if address.path == "/rows":
         asked = {name: value for name, (value,) in parse_qs(address.query).items()}
-        source = {"SWE-bench/SWE-bench_Lite": LITE, "SWE-bench/SWE-bench_Verified": LITE.with_name("SWE-bench_Verified.test.jsonl")}
-        lines, start, length = source[asked["dataset"]].read_bytes().splitlines(), int(asked["offset"]), int(asked["length"])
+        source = {
+            "SWE-bench/SWE-bench_Lite": LITE,
+            "SWE-bench/SWE-bench_Verified": LITE.with_name("SWE-bench_Verified.test.jsonl"),
+        }
+        lines, start, length = (
+            source[asked["dataset"]].read_bytes().splitlines(),
+            int(asked["offset"]),
+            int(asked["length"]),
+        )
         cut = {"patch": "diff"} if length > most_rows else {}
         page = [
             {"row_idx": at, "row": json.loads(line) | cut, "truncated_cells": list(cut)}
@@ -71,16 +78,20 @@ def kept(smith, kind):
     return sorted(item["name"] for item in json.loads(cache(smith, "list", "--json"))[kind]["items"])
 
 
+@pytest.mark.long
 def test_each_split_of_mbpp_comes_from_one_download(smith, hub):
     sizes = {"mbpp": 257, "MBPP:train": 120, "mbpp:validation": 43, "mbpp:prompt": 7, "mbpp:all": 427}
     sizes |= {"mbpp-full": 500, "mbpp-full:all": 974, "mbpp-plus": 378}
     assert {name: len(pulled_rows(smith, name)) for name in sizes} == sizes
     assert len(hub.paths) == 3
     assert pulled_rows(smith, "mbpp:all") == json.loads(shared_data("mbpp/sanitized-mbpp.json").read_text())
-    assert pulled_rows(smith, "mbpp+") == [json.loads(line) for line in gzip.open(shared_data("mbpp/MbppPlus-OriginFmt.jsonl.gz"))]
+    plus = gzip.decompress(shared_data("mbpp/MbppPlus-OriginFmt.jsonl.gz").read_bytes())
+    assert pulled_rows(smith, "mbpp+") == [json.loads(line) for line in plus.splitlines()]
 
 
-@pytest.mark.parametrize(("env", "way"), [(WITH_READER, "/storage/"), (WITHOUT_READER, "/rows?")], ids=["parquet", "json"])
+@pytest.mark.parametrize(
+    ("env", "way"), [(WITH_READER, "/storage/"), (WITHOUT_READER, "/rows?")], ids=["parquet", "json"]
+)
 def test_swebench_is_downloaded_once_with_or_without_a_parquet_reader(smith, hub, env, way):
     assert pulled_rows(smith, "lite:dev", env=env) == rows_of(LITE)
     assert hub.paths[-1].startswith(way)
@@ -95,7 +106,9 @@ def test_verified_comes_in_pages_where_its_parquet_file_has_moved(smith, hub):
 
 
 def test_cut_cells_and_a_rate_limit_cost_only_more_requests(smith, hub):
-    hub.answer = lambda request: request.reply(429, headers={"Retry-After": "0"}) if len(hub.paths) == 2 else serve_data(request, 10)
+    hub.answer = lambda request: (
+        request.reply(429, headers={"Retry-After": "0"}) if len(hub.paths) == 2 else serve_data(request, 10)
+    )
     assert pulled_rows(smith, "lite:dev", env=WITHOUT_READER) == rows_of(LITE)
 
 
@@ -163,7 +176,7 @@ def add_run(smith, name, days):
 
 
 def test_a_run_is_removed_only_by_name_or_age(smith):
-    for name, days in {"new": 0, "named": 1, "old": 40}.items():
+    for name, days in {"new": 0, "named": 1, "old": 40.5}.items():
         add_run(smith, name, days)
     assert "40 days ago" in cache(smith, "list")
     cache(smith, "prune")
@@ -181,7 +194,7 @@ def test_a_run_is_removed_only_by_name_or_age(smith):
 
 def test_a_run_that_is_going_on_is_kept(smith):
     with add_run(smith, "live", 40).open("a") as journal:
-        fcntl.flock(journal, fcntl.LOCK_EX)
+        fcntl.lockf(journal, fcntl.LOCK_EX)
         assert "Kept live" in cache(smith, "prune", "runs", "--older-than", 0)
     assert "Removed live" in cache(smith, "prune", "runs", "--older-than", 0)
 
@@ -190,7 +203,12 @@ def test_prune_clears_unfinished_downloads_and_keeps_whole_and_running_ones(smit
     cache(smith, "pull", "mbpp")
     models = put(
         smith.folder / "smith/cache/models",
-        {"whole/ready.json": '{"format_version": 1}', "whole/store/x": "x", "half/download/w.part": "x", "busy/download/w.part": "x"},
+        {
+            "whole/ready.json": '{"format_version": 1}',
+            "whole/store/x": "x",
+            "half/download/w.part": "x",
+            "busy/download/w.part": "x",
+        },
     )
     with (models / "busy/lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -206,5 +224,6 @@ def test_doctor_says_whether_images_can_run(smith):
         return {found["name"]: found for found in json.loads(smith("doctor", "--json", **options).stdout)["images"]}
 
     assert all(found["available"] for found in findings().values())
-    assert "namespaces" in findings(prefix=NO_USER_NAMESPACES)["run"]["detail"]
-    assert not findings(prefix=NO_USER_NAMESPACES)["run"]["available"]
+    refused = findings(prefix=NO_USER_NAMESPACES)["run"]
+    assert not refused["available"]
+    assert "namespaces" in refused["detail"]

@@ -173,7 +173,10 @@ def test_an_interrupted_pull_leaves_no_image_and_goes_on_from_its_whole_layers(s
         image = f"{relay.address}/shop/a:1"
         with smith.start("cache", "pull", image) as pull:
             assert relay.reached.wait(60)
-            eventually(lambda: list(folder_of(smith).glob("work/*/layout/blobs/sha256/" + shop.base["blob"]["digest"][7:])), "a layer")
+            eventually(
+                lambda: list(folder_of(smith).glob("work/*/layout/blobs/sha256/" + shop.base["blob"]["digest"][7:])),
+                "a layer",
+            )
             assert "No crash" in cache(smith, "prune").stdout
             with hosts.expect_to_end(hosts.descendants(pull.pid)):
                 pull.send_signal(how)
@@ -188,7 +191,9 @@ def test_an_interrupted_pull_leaves_no_image_and_goes_on_from_its_whole_layers(s
 def test_prune_clears_a_pull_that_was_killed_while_it_unpacked(smith, shop):
     slow = smith.folder / "bin/umoci"
     slow.parent.mkdir()
-    slow.write_text(f'#!/bin/sh\n{shutil.which("umoci")} "$@"\nmkdir "$HOME/first" || {{ : >"$HOME/second"; sleep 600; }}\n')
+    slow.write_text(
+        f'#!/bin/sh\n{shutil.which("umoci")} "$@"\nmkdir "$HOME/first" || {{ : >"$HOME/second"; sleep 600; }}\n'
+    )
     slow.chmod(0o755)
     with smith.start("cache", "pull", shop.a, env={"PATH": f"{slow.parent}:/usr/bin:/bin"}) as pull:
         eventually((smith.folder / "second").exists, "the second stage")
@@ -247,11 +252,11 @@ def test_a_cache_that_was_filled_elsewhere_needs_no_network_no_program_and_no_wr
         image = f"{relay.address}/shop/a:1"
         cache(smith, "pull", image)
     moved = folder_of(smith).rename(smith.folder / "moved")
-    prefix = (*in_mount_namespace(f"mount --bind -o ro {moved} {moved}"), "env", "PATH=/nowhere")
-    options = {"env": {"SMITH_IMAGES_FOLDER": str(moved)}, "prefix": prefix}
-    assert cache(smith, "pull", image, **options).stderr == ""
-    assert names(smith, **options) == [image]
-    assert "Read-only file system" in refused(smith, shop.b, **options)
+    smith.env["SMITH_IMAGES_FOLDER"] = str(moved)
+    read_only = in_mount_namespace(f"mount --bind -o ro {moved} {moved}")
+    assert cache(smith, "pull", image, prefix=(*read_only, "env", "PATH=/nowhere")).stderr == ""
+    assert names(smith, prefix=read_only) == [image]
+    assert "Read-only file system" in refused(smith, shop.b, prefix=read_only)
 
 
 def test_another_users_cache_is_refused_with_the_fix(smith, shop):
@@ -332,7 +337,12 @@ def test_this_machines_image_is_chosen_from_a_list(smith, shop):
     def entry(name, architecture):
         raw = subprocess.check_output(["skopeo", "inspect", "--raw", "--tls-verify=false", f"docker://{name}"])
         platform = {"os": "linux", "architecture": architecture}
-        return {"mediaType": json.loads(raw)["mediaType"], "digest": digest_of(raw), "size": len(raw), "platform": platform}
+        return {
+            "mediaType": json.loads(raw)["mediaType"],
+            "digest": digest_of(raw),
+            "size": len(raw),
+            "platform": platform,
+        }
 
     kind = "application/vnd.docker.distribution.manifest.list.v2+json"
     entries = [entry(shop.b, OTHER_ARCHITECTURE), entry(shop.a, ARCHITECTURE)]
@@ -368,14 +378,18 @@ def test_an_image_that_an_engine_holds_is_not_downloaded(smith, shop, engine):
         pytest.skip(f"needs {engine}")
     with tempfile.TemporaryDirectory(prefix="smith-test-") as home:
         Path(home, "engine.conf").write_text(ENGINE_SETTINGS + f'tmp_dir = "{home}/tmp"\n')
-        Path(home, "storage.conf").write_text(f'[storage]\ndriver = "vfs"\ngraphroot = "{home}/g"\nrunroot = "{home}/r"\n')
+        Path(home, "storage.conf").write_text(
+            f'[storage]\ndriver = "vfs"\ngraphroot = "{home}/g"\nrunroot = "{home}/r"\n'
+        )
         settings = {"CONTAINERS_CONF": f"{home}/engine.conf", "CONTAINERS_STORAGE_CONF": f"{home}/storage.conf"}
         subprocess.run(["podman", "pull", "-q", "--tls-verify=false", shop.a], env=smith.env | settings, check=True)
         serve = ["podman", "system", "service", "--time=120", f"unix://{home}/socket"]
         with subprocess.Popen(serve, env=smith.env | settings) as service, shop.served() as count:
             try:
                 eventually(Path(home, "socket").exists, "Podman's service")
-                pulled = cache(smith, "pull", shop.a, env=settings if engine == "podman" else {"DOCKER_HOST": serve[-1]})
+                pulled = cache(
+                    smith, "pull", shop.a, env=settings if engine == "podman" else {"DOCKER_HOST": serve[-1]}
+                )
             finally:
                 service.kill()
             assert count(shop.base) == 0

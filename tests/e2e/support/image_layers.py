@@ -156,7 +156,9 @@ def add_dependencies(root, recipe):
     with tempfile.TemporaryDirectory() as wheels:
         fetch = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--no-deps"]
         wanted_wheels = [name for name in wanted if not name.startswith("atomicwrites")]
-        subprocess.run([*fetch, "--python-version", recipe["python"], "-d", wheels, *wanted_wheels, "wheel<0.44"], check=True)
+        subprocess.run(
+            [*fetch, "--python-version", recipe["python"], "-d", wheels, *wanted_wheels, "wheel<0.44"], check=True
+        )
         pip(root, "install", "--no-deps", "--no-compile", "--no-index", *Path(wheels).iterdir())
     if sources := set(wanted) - set(wanted_wheels):
         pip(root, "install", "--no-deps", "--no-compile", "--no-build-isolation", *sources)
