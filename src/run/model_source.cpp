@@ -91,8 +91,7 @@ struct ModelSource::State {
   Json sampling;
 };
 
-Result<ModelSource> ModelSource::open(const ModelOptions& options, const local::Progress& progress,
-                                      const Deadline& deadline) {
+Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progress& progress, const Deadline& deadline) {
   const llm::Variables variables = model_variables(options);
   const Json changes = SMITH_TRY(parse_json(options.providers));
   const llm::Providers providers = SMITH_TRY(llm::load_providers(changes).context("config.toml"));

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.h"
 #include "contract/model.h"
-#include "local/progress.h"
 #include "schema/json.h"
 
 namespace smith::run {
@@ -46,8 +46,7 @@ class ModelSource {
  public:
   /// Resolves the models without calling any. A local one is fetched if need be, started and loaded, so open this
   /// before a task's clock starts. Wrong options and a missing key are input errors.
-  static Result<ModelSource> open(const ModelOptions& options, const local::Progress& progress,
-                                  const Deadline& deadline);
+  static Result<ModelSource> open(const ModelOptions& options, const Progress& progress, const Deadline& deadline);
 
   ModelSource(ModelSource&& other) noexcept;
   ModelSource& operator=(ModelSource&& other) noexcept;

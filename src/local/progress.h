@@ -1,7 +1,0 @@
-#pragma once
-
-#include "base/progress.h"
-
-namespace smith::local {
-using smith::Progress;
-}
