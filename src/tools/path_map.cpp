@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.h"
+
 namespace smith::tools {
 namespace {
 
@@ -22,6 +24,19 @@ bool starts_path(std::string_view text, size_t at) {
   return !is_name_character(before) && std::string_view("~})*").find(before) == std::string_view::npos;
 }
 
+/// The model sees U+FFFD for each byte of a name that is not UTF-8. This finds the name again, if only one reads so.
+fs::path with_real_bytes(const fs::path& path) {
+  constexpr std::string_view kReplaced = "\xEF\xBF\xBD";
+  std::error_code error;
+  if (!contains(path.native(), kReplaced) || fs::exists(path, error)) return path;
+  const fs::path folder = with_real_bytes(path.parent_path());
+  std::vector<fs::path> alike;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    if (valid_utf8(entry->path().filename().native()) == path.filename()) alike.push_back(entry->path());
+  }
+  return alike.size() == 1 ? alike[0] : folder / path.filename();
+}
+
 }  // namespace
 
 std::string PathMap::scratch() const {
@@ -34,7 +49,7 @@ fs::path PathMap::resolve(const std::string& path) const {
     if ((path + "/").starts_with(variable + "/"))
       return fs::path(scratch() + path.substr(variable.size())).lexically_normal();
   }
-  if (!path.starts_with('/')) return (root() / path).lexically_normal();
+  if (!path.starts_with('/')) return with_real_bytes((root() / path).lexically_normal());
   const Place* best = nullptr;
   for (const Place& place : places_) {
     if (is_within(path, place.shown) && (best == nullptr || place.shown.size() > best->shown.size())) best = &place;
@@ -42,7 +57,7 @@ fs::path PathMap::resolve(const std::string& path) const {
   const std::string normal = fs::path(path).lexically_normal();
   // A command prints the real $TMPDIR, which may itself lie in the host's /tmp.
   if (best != nullptr && best->shown == kShownScratch && is_within(normal, best->real)) return normal;
-  return best == nullptr ? normal : best->real + normal.substr(best->shown.size());
+  return with_real_bytes(best == nullptr ? normal : best->real + normal.substr(best->shown.size()));
 }
 
 std::string PathMap::show(const fs::path& path) const {

@@ -34,6 +34,10 @@ std::string harmless_config(const fs::path& git) {
     const size_t dot = name.find('.');
     if (kept.contains(name)) config += fmt::format("[{}]\n{} = {}\n", name.substr(0, dot), name.substr(dot + 1), value);
   }
+  // With no filter to run, git takes a file of Git LFS for changed as soon as it reads it, as it does on a new inode.
+  if (std::error_code error; fs::is_directory(git / "lfs", error)) {
+    config += "[core]\ncheckStat = minimal\ntrustctime = false\n";
+  }
   return config;
 }
 

@@ -18,6 +18,10 @@ bool is_utf8(std::string_view bytes) { return valid_utf8(bytes) == bytes; }
 
 bool is_regular(const Version& version) { return version.kind == Kind::file || version.kind == Kind::executable; }
 
+bool is_lfs_pointer(const Version& version) {
+  return version.bytes.size() < 1024 && version.bytes.starts_with("version https://git-lfs.github.com/spec/");
+}
+
 /// For a file that is too large to compare, or not worth it.
 bool looks_untouched(const Folders& folders, const std::string& path) {
   std::error_code error;
@@ -69,6 +73,9 @@ Result<Changes> find_changes(const Folders& folders, const Request& request) {
     if (request.ignores_modes && old && now && is_regular(old->version) && is_regular(*now))
       now->kind = old->version.kind;
     if (old && now && old->version == *now) continue;
+    // `git checkout` and `git stash` run no filter here, so they put a pointer where the user has the data.
+    if (old && now && is_lfs_pointer(*now) && old->version.kind != Kind::absent && !is_lfs_pointer(old->version))
+      continue;
     if (!old || !now || old->version.bytes.size() + now->bytes.size() > room) {
       if (!looks_untouched(folders, path)) changes.left_out.push_back(encode_path(path));
       continue;
