@@ -38,9 +38,14 @@ class Surveyor {
 
     const auto has = [&](std::string_view name) { return std::ranges::count(*entries, name, &diff::Entry::name) > 0; };
     if (!folder.empty() && has("HEAD") && has("objects") && has("config")) add_bare_repository(folder, *entries);
+    const bool is_build = (has("CMakeCache.txt") && has("CMakeFiles")) || has(".rustc_info.json");
+    if (is_build && !folder.empty() && !has("CMakeLists.txt")) survey.builds.push_back(folder);
     const bool is_environment = !folder.empty() && has("pyvenv.cfg");
     for (const diff::Entry& entry : *entries) {
       const std::string path = diff::below(folder, entry.name);
+      if (std::error_code error; entry.name == ".gitignore" && fs::is_fifo(root_ / path, error)) {
+        return fail(Cause::input, "{} is a FIFO, on which git would wait for ever", (root_ / path).string());
+      }
       if (is_manifest(entry.name)) survey.manifests.insert(entry.name);
       if (entry.name == ".git") {
         add_repository(folder);

@@ -21,6 +21,7 @@ struct Survey {
   std::map<std::string, GitFolder> repositories;  ///< By their work trees.
   /// The installed parts of virtual environments. They were not searched, and a copy only links to them.
   std::vector<std::string> installed;
+  std::vector<std::string> builds;     ///< The folders that CMake and cargo build in, whether ignored or not.
   std::set<std::string> manifests;     ///< The names, such as go.mod, that tell which toolchains it uses.
   std::optional<std::string> foreign;  ///< The first folder whose owner or group is not ours.
 };

@@ -24,7 +24,7 @@ const std::vector<Installation>& installations() {
        .parts = {"bin", "shims", "libexec", "plugins", "pyenv.d", "versions", "version"},
        .passed = {"PYENV_VERSION"}},
       {.program = "python3", .marker = "bin/pydoc3", .parts = {"bin", "lib", "lib64", "include"}},
-      {.program = "node", .marker = "include/node", .parts = {"bin", "lib", "include"}},
+      {.program = "node", .marker = "include/node", .parts = {"bin", "lib", "include", "ssl/openssl.cnf"}},
       {.program = "node", .marker = "../../../versions/node", .parts = {"bin", "lib", "include"}},  // nvm
       {.variable = "RUSTUP_HOME",
        .places = {"~/.rustup"},
@@ -126,6 +126,10 @@ const std::vector<SavedSetting>& saved_settings() {
       {"MAVEN_LOCAL_REPOSITORY", "~/.m2/settings.xml", "<localRepository>", "</localRepository>"},
   };
   return rows;
+}
+
+bool names_written_cache(const std::string& variable) {
+  return variable == "GOCACHE" || variable == "UV_CACHE_DIR" || variable == "CCACHE_DIR";
 }
 
 bool is_manifest(const std::string& name) {

@@ -57,6 +57,8 @@ const std::vector<Installation>& installations();
 const std::vector<Ecosystem>& ecosystems();
 const std::vector<SavedSetting>& saved_settings();
 
+/// Whether a toolchain fails if the cache that this names is read-only, and so had better start an empty one.
+bool names_written_cache(const std::string& variable);
 bool is_manifest(const std::string& name);
 
 }  // namespace smith::workspace

@@ -24,7 +24,7 @@ struct Toolchains {
 
 /// Looks at our own environment and at the top of the project. It runs nothing. `manifests` are the survey's, and
 /// `readable` are the other folders that the jail shows.
-Toolchains find_toolchains(const fs::path& root, const std::set<std::string>& manifests = {},
-                           const std::vector<std::string>& readable = {});
+Toolchains find_toolchains(const fs::path& root, const std::set<std::string>& manifests,
+                           const std::vector<std::string>& readable);
 
 }  // namespace smith::workspace

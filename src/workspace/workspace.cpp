@@ -5,6 +5,7 @@
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
 #include "workspace/jailed.h"
+#include "workspace/relocate.h"
 
 namespace smith::workspace {
 
@@ -28,6 +29,11 @@ Result<> Workspace::reset(const Deadline& deadline) {
 Result<> Workspace::fill_copy(const Deadline& deadline) {
   if (!project_->copies()) return {};
   SMITH_TRY(copy_tree(project_->base(), tree_.path(), stamps_, deadline));
+  if (!project_->covers_root()) {
+    const bool has_testbed = project_->has_namespaces_ || !project_->options_.container.empty();
+    const std::string place = has_testbed ? jail::kTestbed : tree_.path().string();
+    SMITH_TRY(relocate_builds(tree_.path(), project_->survey_, project_->root(), place, deadline));
+  }
   made_ns_ = diff::now_ns();
   return {};
 }
@@ -47,11 +53,13 @@ Result<std::string> Workspace::compare(const char* verb, const std::vector<std::
   request.ignores_modes = project_->options_.image.has_value();
   for (const std::string& path : excluded) request.excluded.push_back(diff::encode_path(path));
   for (const std::string& path : project_->survey_.secrets) request.excluded.push_back(diff::encode_path(path));
+  for (const std::string& path : project_->survey_.builds) request.excluded.push_back(diff::encode_path(path));
   for (const auto& [path, git] : project_->survey_.repositories) request.work_trees.push_back(diff::encode_path(path));
 
   jail::Launch differ = launch();
   differ.policy.mounts.push_back({jail::Access::write, project_->store_.path(), "/store"});
-  const bool is_stacked = project_->is_set_up_ && !project_->copies() && std::string_view(verb) != "edits";
+  const bool is_of_users_tree = std::string_view(verb) == "edits" || std::string_view(verb) == "base";
+  const bool is_stacked = project_->is_set_up_ && !project_->copies() && !is_of_users_tree;
   const std::string base = is_stacked ? project_->set_up_base(folder()).view() : project_->base().string();
   differ.policy.mounts.push_back({jail::Access::read, base, "/base"});
   std::set<fs::path> objects;
@@ -78,6 +86,7 @@ Result<diff::Changes> Workspace::changes(const std::vector<std::string>& exclude
   const std::string output = SMITH_TRY(compare("changes", excluded, deadline).context("making the patch"));
   const size_t end = std::min(output.find('\n'), output.size());
   diff::Changes changes = SMITH_TRY(schema::parse<diff::Changes>(output.substr(0, end)));
+  for (const std::string& path : project_->survey_.builds) std::erase(changes.excluded, diff::encode_path(path));
   changes.patch = output.substr(end + 1);
   return changes;
 }
