@@ -208,7 +208,10 @@ bool fits_any(const std::string& line, const std::array<const char*, N>& globs) 
 std::string failure_name(std::string_view line, const FailureLine& row) {
   line.remove_prefix(line.find(row.opening) + row.opening.size());
   // TAP numbers its tests, and the numbers shift when one is added.
-  if (row.opening == "ok ") line.remove_prefix(std::min(line.find_first_not_of("0123456789 -"), line.size()));
+  if (row.opening == "ok ") {
+    line = trim(line.substr(std::min(line.find_first_not_of("0123456789"), line.size())));
+    if (line.starts_with("- ")) line.remove_prefix(2);
+  }
   return std::string(first_bytes(line.substr(0, line.find(row.closing)), 200));
 }
 
