@@ -1,0 +1,6 @@
+#pragma once
+
+#include <string>
+
+const char* currency();
+std::string price(int cents);
