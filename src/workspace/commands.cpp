@@ -5,6 +5,7 @@
 #include "workspace/image.h"
 #include "workspace/jailed.h"
 #include "workspace/network.h"
+#include "workspace/toolchain_rows.h"
 #include "workspace/workspace.h"
 
 namespace smith::workspace {
@@ -23,6 +24,12 @@ void add_place(jail::Launch& tools, const std::string& shown, const std::string&
 std::map<std::string, std::string> Workspace::host_variables(Use use) const {
   const Toolchains& toolchains = project_->toolchains_;
   std::map<std::string, std::string> variables = toolchains.variables;
+  for (size_t at = 0; at < project_->layers_.size(); ++at) {
+    if (project_->why_read_only(tree_, at).empty()) continue;
+    std::erase_if(variables, [&](const auto& variable) {
+      return variable.second == project_->layers_[at].target && names_written_cache(variable.first);
+    });
+  }
   if (use != Use::setup) variables.insert(toolchains.offline.begin(), toolchains.offline.end());
   variables.insert({{"PATH", join(toolchains.path, ":")}, {"HOME", kHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}});
   // Toolchains were looked for before the set-up made these.
