@@ -14,6 +14,8 @@ def work_on(smith, project, steps, *flags, **options):
 
 @pytest.mark.parametrize("name", CHOSEN)
 def test_a_bug_is_reproduced_and_fixed_and_nothing_of_the_users_changes_or_leaks(tiered, name):
+    if name == "pnpm" and tiered.prefix:
+        pytest.skip("Vitest looks up localhost, which commands cannot do without user namespaces")
     bug = BUGS[name]
     with fetched(name) as project:
         before = snapshot(project.tree), stamps(project.home)
