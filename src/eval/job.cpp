@@ -45,6 +45,10 @@ class Job {
     if (!outcome) return fail(outcome.error());
     result_.stop_reason = tries.starved ? StopReason::model_error : outcome->stop_reason;
     if (tries.starved) return fail(Cause::system, "the time ran out in waiting for the model's server to answer");
+    if (tries.cut_short) {
+      return fail(Cause::system, "a request that was lost when its run stopped took some of its budget, and then {}",
+                  outcome->error.value_or("that ran out"));
+    }
     if (is_failure(outcome->stop_reason) || outcome->stop_reason == StopReason::interrupted)
       return fail(Cause::system, "{}", outcome->error.value_or(""));
 

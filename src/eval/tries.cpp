@@ -46,9 +46,11 @@ class TryReader {
   }
 
   void finish() {
-    tries_.starved = end_ == StopReason::time && idle_seconds_ > (seconds_ - tries_.lost.seconds) / 2;
-    tries_.can_go_on = !tries_.starved && end_ != StopReason::sandbox_error;
-    if (!end_ || end_ == StopReason::interrupted || end_ == StopReason::model_error) note_break();
+    tries_.starved = end_ == StopReason::time && idle_seconds_ > (seconds_ - lost_.seconds) / 2;
+    tries_.cut_short = (end_ == StopReason::input_tokens && lost_.input_tokens > 0) ||
+                       (end_ == StopReason::output_tokens && lost_.output_tokens > 0) ||
+                       (end_ == StopReason::time && lost_.seconds > 0);
+    tries_.can_go_on = !tries_.starved && !tries_.cut_short && end_ != StopReason::sandbox_error;
 
     Spending& spent = tries_.spent;
     const Usage usage = totals_.usage();
@@ -64,7 +66,7 @@ class TryReader {
  private:
   void note_break() {
     if (in_flight_) add_loss(failures_, *in_flight_, 0);
-    add_loss(tries_.lost, {failures_.input_tokens, failures_.output_tokens}, failures_.seconds);
+    add_loss(lost_, {failures_.input_tokens, failures_.output_tokens}, failures_.seconds);
     in_flight_.reset();
     failures_ = {};
     idle_seconds_ = 0;
@@ -73,6 +75,7 @@ class TryReader {
   Tries& tries_;
   report::Totals totals_;
   std::optional<Usage> in_flight_;
+  Limits lost_;      ///< What was charged for no reply, just before a break.
   Limits failures_;  ///< What was charged since the last reply.
   double idle_seconds_ = 0;
   double seconds_ = 0;
@@ -83,9 +86,6 @@ class TryReader {
 
 Limits Tries::limits(const Limits& usual) const {
   Limits limits = usual;
-  limits.input_tokens += lost.input_tokens;
-  limits.output_tokens += lost.output_tokens;
-  limits.seconds += lost.seconds;
   if (limits.cost_usd) limits.cost_usd = std::max(*limits.cost_usd - earlier_cost_usd, 0.0);
   return limits;
 }

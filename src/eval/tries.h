@@ -16,14 +16,14 @@ struct Tries {
 
   // Of the latest:
   int64_t steps = 0;
-  /// The tokens and time that it was charged for requests which a kill, an interruption or a dead server took from it.
-  Limits lost;
   /// Set if its time ran out mostly in waiting for a server that gave nothing, which says nothing of the model.
   bool starved = false;
+  /// Set if it ran out of a budget that was also charged for a request which a kill, an interruption or a dead server
+  /// took from it. That says nothing of the model either.
+  bool cut_short = false;
   bool can_go_on = false;
 
-  /// The ceilings of the latest try, so that how often it was stopped does not change its result. Money alone is
-  /// never given back, and counts over all tries.
+  /// The ceilings of the latest try. Money counts over all tries.
   [[nodiscard]] Limits limits(const Limits& usual) const;
   /// Makes the next try the latest.
   void begin_another();

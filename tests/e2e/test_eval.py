@@ -187,22 +187,38 @@ def test_tasks_await_their_first_reply_with_no_process_and_can_be_interrupted(sm
     assert (len(summary["missing_ids"]), summary["total_requests"]) == (40, 40)
 
 
-def test_an_interrupted_task_goes_on_with_its_variables_and_its_budget(smith, out):
-    def stalls_in_step_two(request):
+def stop_in_step_two(smith, sent):
+    """Gives the cap of the request that was lost."""
+
+    def stalls(request):
         return Stall() if "remembered" in request.text else mixed(request)
 
-    caps = []
-    for sent in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
-        with ModelServer(stalls_in_step_two) as server, smith.start(*command(server, "--ids", 1)) as run:
-            assert server.stalled.wait(60)
-            run.send_signal(sent)
-            run.communicate(timeout=60)
-        caps.append(server.requests[-1].cap)
+    with ModelServer(stalls) as server, smith.start(*command(server, "--ids", 1)) as run:
+        assert server.stalled.wait(60)
+        run.send_signal(sent)
+        run.communicate(timeout=60)
+    return server.requests[-1].cap
+
+
+def test_an_interrupted_task_goes_on_with_its_variables_and_its_budget(smith, out):
+    lost = stop_in_step_two(smith, signal.SIGKILL) + stop_in_step_two(smith, signal.SIGINT)
     _, server = evaluate(smith, mixed, "--ids", 1)
-    assert [request.cap for request in server.requests] == caps[:1]
+    assert len(server.requests) == 1
     result = result_of(out, 1)
-    assert (result["status"], result["tries"], result["steps"], result["spent"]["requests"]) == ("passed", 1, 2, 5)
-    assert result["spent"]["output_tokens"] == runs_of(out)[0].report["total_output_tokens"] > 2 * caps[0]
+    assert (result["status"], result["tries"], result["steps"], result["spent"]["requests"]) == ("passed", 1, 2, 4)
+    assert lost < result["spent"]["output_tokens"] == runs_of(out)[0].report["total_output_tokens"] <= 1500
+
+
+def test_a_task_whose_budget_went_on_lost_requests_is_an_error_and_gets_another_try(smith, out):
+    lost = 0
+    while lost < 1450:
+        lost += stop_in_step_two(smith, signal.SIGKILL)
+    run, server = evaluate(smith, mixed, "--ids", 1, code=3)
+    assert "was lost when its run stopped" in run.stderr
+    assert runs_of(out)[0].report["total_output_tokens"] <= 1500
+    assert (server.requests, summary_of(out)["error_ids"]) == ([], ["1"])
+    evaluate(smith, mixed, "--ids", 1)
+    assert (result_of(out, 1)["status"], result_of(out, 1)["tries"]) == ("passed", 2)
 
 
 def test_a_task_that_another_process_holds_is_awaited_and_then_taken_over(smith, out):

@@ -8,7 +8,8 @@ from support.evaluations import command, mixed, runs_of, summary_of, verdicts, w
 from support.model_server import ModelServer
 
 TASKS, KILLS = 8, 50
-FLAGS = ("--jobs", 3, "--max-steps", 3)
+# Each request in flight at a kill is charged its reservation.
+FLAGS = ("--jobs", 3, "--max-steps", 3, "--max-input-tokens", 1_000_000, "--max-output-tokens", 1_000_000)
 
 
 def progress_of(folder):

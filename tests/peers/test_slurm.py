@@ -16,6 +16,8 @@ from support.model_server import ModelServer, Stall
 from support.smith import ROOT, Smith
 
 TASKS, SHARDS = 16, 4
+# A request in flight at a kill is charged its reservation.
+BUDGET = ("--max-output-tokens", 100_000)
 
 CONFIG = """\
 ClusterName=smith
@@ -125,7 +127,7 @@ def test_an_array_with_killed_shards_gives_the_summary_of_one_machine(cluster):
         return mixed(request)
 
     with ModelServer(hangs_once) as server:
-        arguments = (SHARDS, *command(server, "--jobs", 1)[1:])
+        arguments = (SHARDS, *command(server, "--jobs", 1, *BUDGET)[1:])
         job = cluster.submit(f"0-{SHARDS - 1}", *arguments)
         # With its batch script killed too, Slurm calls the shard failed. With smith alone, the script requeues it.
         assert hung[5].wait(400)
@@ -142,7 +144,7 @@ def test_an_array_with_killed_shards_gives_the_summary_of_one_machine(cluster):
         cluster.drain()
 
     with ModelServer(mixed) as alone:
-        assert Smith(folder)(*command(alone, out="alone"), timeout=600).returncode == 0
+        assert Smith(folder)(*command(alone, *BUDGET, out="alone"), timeout=600).returncode == 0
     assert verdicts(folder / "out") == verdicts(folder / "alone")
     assert len(server.requests) == summary_of(folder / "out")["total_requests"] == len(alone.requests) + 2
     assert result_of(folder / "out", 5)["tries"] == 1
