@@ -77,6 +77,7 @@ def test_links_that_lead_out_show_and_change_nothing(tiered, repo, tmp_path):
     steps = [every_tool_on("file.py"), every_tool_on("folder/notes.py"), every_tool_on("loop"), writes]
     replace = shell("rm folder; mkdir folder; echo mine >folder/notes.py")
     run = work(tiered, repo, [*steps, replace, SOLVE], *CHECK, "--apply")
+    shutil.rmtree(run.folder / "originals")  # It holds the links that were replaced, which `everything` would follow.
     assert "private'" not in run.everything
     assert all(seen.startswith("raised") for seen in run.seen[:3])
     assert set(run.files) - {"file.py"} == {"calc.py", "folder", "folder/notes.py"}
