@@ -8,15 +8,6 @@
 #include "jail/box/kernel_files.h"
 
 namespace smith::jail {
-namespace {
-
-Result<> keep_branch(int socket) {
-  std::vector<Fd> fds;
-  const Order order = SMITH_TRY(receive_order(socket, fds, Deadline{}));
-  return keep_jail(socket, order, std::move(fds));
-}
-
-}  // namespace
 
 Result<> serve_branches(int control, const Order& order) {
   // The image's programs have our uid.
@@ -27,12 +18,7 @@ Result<> serve_branches(int control, const Order& order) {
   for (std::vector<Fd> sockets; receive_descriptors(control, sockets, Deadline{}); sockets.clear()) {
     if (sockets.size() != 1 || ::fork() != 0) continue;
     ::close(control);
-    std::signal(SIGCHLD, SIG_DFL);
-    const int socket = sockets.front().get();
-    if (const Result<> kept = keep_branch(socket); !kept) {
-      ignore(send(socket, Report{Report::Kind::failed, kept.error().message}));
-    }
-    ::_exit(0);
+    be_keeper(sockets.front().get());
   }
   kill_descendants();
   // Under an engine that runs as root, our user could not remove what was written here.

@@ -38,18 +38,6 @@ void reap_forks(int /*signal*/) {
   errno = before;
 }
 
-[[noreturn]] void be_box(int control, const Entry& entry) {
-  ::close(kRequests);
-  ::signal(SIGCHLD, SIG_DFL);
-  const auto serve = [&]() -> Result<> {
-    std::vector<Fd> fds;
-    const Order order = SMITH_TRY(receive_order(control, fds, Deadline{}));
-    return keep_jail(control, order, std::move(fds), entry);
-  };
-  if (const Result<> kept = serve(); !kept) ignore(send(control, Report{Report::Kind::failed, kept.error().message}));
-  ::_exit(0);
-}
-
 }  // namespace
 
 Result<> become_template(char** argv) {
@@ -74,7 +62,9 @@ void fork_jails(size_t count, const Entry& entry) {
       }
       ::_exit(0);
     }
-    if (::fork() == 0) be_box(control.front().get(), entry);
+    if (::fork() != 0) continue;
+    ::close(kRequests);
+    be_keeper(control.front().get(), entry);
   }
 }
 

@@ -226,4 +226,13 @@ Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds, const E
   return {};
 }
 
+void be_keeper(int control, const Entry& entry) {
+  ::signal(SIGCHLD, SIG_DFL);
+  std::vector<Fd> fds;
+  const Result<Order> order = receive_order(control, fds, Deadline{});
+  const Result<> kept = order ? keep_jail(control, *order, std::move(fds), entry) : fail(order.error());
+  if (!kept) ignore(send(control, Report{Report::Kind::failed, kept.error().message}));
+  ::_exit(0);
+}
+
 }  // namespace smith::jail

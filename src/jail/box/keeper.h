@@ -8,4 +8,7 @@ namespace smith::jail {
 /// the jail lives, and then removes what it made. `fds` came with the order.
 Result<> keep_jail(int control, const Order& order, std::vector<Fd> fds, const Entry& entry = {});
 
+/// The whole life of a fork that was handed `control`: it takes one such order, reports any failure, and exits.
+[[noreturn]] void be_keeper(int control, const Entry& entry = {});
+
 }  // namespace smith::jail
