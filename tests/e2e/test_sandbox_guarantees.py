@@ -241,7 +241,7 @@ def test_disk_is_bounded(sandbox):
                 with open(f"{name}{at}", "wb") as file: file.write(bytes(megabytes << 20))
                 time.sleep(pause)
         attempt("under", lambda: fill("a", 1, 2))
-        attempt("one-file", lambda: fill("a", 1, 5))
+        attempt("one-file", lambda: open("a0", "ab").truncate(5 << 20))
         attempt("many-files", lambda: fill("b", 40, 1, %s))
         print("goes on")
     """
