@@ -20,7 +20,7 @@ def _helper_packages() -> list[str]:
 def _enter(argv: list[bytes], environment: list[bytes]) -> None:
     """Runs in a jail, and leaves all as it would be if `argv` had been started there."""
     posix.environ.clear()  # It is what `os.environ` shows.
-    posix.environ.update(variable.split(b"=", 1) for variable in environment)
+    posix.environ.update(variable.partition(b"=")[::2] for variable in environment)
     helpers = sys.path[0] = argv[-1].decode("utf-8", "surrogateescape").rpartition("/")[0]
     for name in _PACKAGES:
         if package := sys.modules.get(name):
