@@ -5,9 +5,8 @@ from __future__ import annotations
 import ast
 import symtable
 
-from runner.session import Session, split_lines
-
 from mbpp.imports import imports_for
+from runner.session import Session, split_lines
 
 _NOT_OF_A_SOLUTION = {"print", "input", "final_answer", "run_tests", "get_manual", "__name__"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
