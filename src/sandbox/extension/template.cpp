@@ -58,10 +58,10 @@ PyObject* fork_jails(PyObject* /*module*/, PyObject* arguments) {
   return Py_BuildValue("");
 }
 
-std::array<PyMethodDef, 2> methods{{{"fork_jails", fork_jails, METH_VARARGS, nullptr}, {}}};
-PyModuleDef definition{PyModuleDef_HEAD_INIT, "_template", nullptr, -1, methods.data()};
+std::array<PyMethodDef, 2> template_methods{{{"fork_jails", fork_jails, METH_VARARGS, nullptr}, {}}};
+PyModuleDef template_definition{PyModuleDef_HEAD_INIT, "_template", nullptr, -1, template_methods.data()};
 
 }  // namespace
 }  // namespace smith::extension
 
-PyMODINIT_FUNC PyInit__template() { return PyModule_Create(&smith::extension::definition); }
+PyMODINIT_FUNC PyInit__template() { return PyModule_Create(&smith::extension::template_definition); }

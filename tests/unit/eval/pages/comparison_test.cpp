@@ -18,9 +18,9 @@ TEST(PairedTest, HoldsForThousandsOfTasks) {
 }
 
 TEST(PairedTest, HolmsCorrectionKeepsTheOrder) {
-  using testing::DoubleEq;
+  using ::testing::DoubleEq;
   EXPECT_THAT(corrected_p_values({0.04, 0.01, 0.9, 0.03}),
-              testing::ElementsAre(DoubleEq(0.09), DoubleEq(0.04), DoubleEq(0.9), DoubleEq(0.09)));
+              ::testing::ElementsAre(DoubleEq(0.09), DoubleEq(0.04), DoubleEq(0.9), DoubleEq(0.09)));
 }
 
 }  // namespace
