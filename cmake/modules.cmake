@@ -1,3 +1,25 @@
+# smith_precompile(TARGET KIND)
+#
+# In the sanitized build, has TARGET start from the precompiled library headers of KIND, `source` or `test`. The other
+# builds do without, and so still notice a missing include.
+function(smith_precompile target kind)
+  if(NOT SMITH_SANITIZE)
+    return()
+  endif()
+  if(NOT TARGET headers_for_${kind})
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+    add_library(headers_for_${kind} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+    target_link_libraries(headers_for_${kind} PRIVATE fmt::fmt-header-only Threads::Threads smith_sanitizers)
+    target_precompile_headers(headers_for_${kind} PRIVATE <algorithm> <chrono> <filesystem> <functional> <ranges>
+                              <thread> <variant> <fmt/format.h> <nlohmann/json.hpp> <tl/expected.hpp>)
+    if(kind STREQUAL test)
+      target_link_libraries(headers_for_test PRIVATE GTest::gmock)
+      target_precompile_headers(headers_for_test PRIVATE <gmock/gmock.h>)
+    endif()
+  endif()
+  target_precompile_headers(${target} REUSE_FROM headers_for_${kind})
+endfunction()
+
 # smith_module(NAME [USES module...] [LIBRARIES target...])
 #
 # Makes the library smith_NAME of the .cpp files in the current folder, and a test program of those in the matching
@@ -10,6 +32,7 @@ function(smith_module name)
   add_library(smith_${name} STATIC ${sources})
   target_include_directories(smith_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(smith_${name} PUBLIC ${arg_USES} smith_sanitizers PRIVATE ${arg_LIBRARIES})
+  smith_precompile(smith_${name} source)
 
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src OUTPUT_VARIABLE folder)
   file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${folder}/*.cpp)
@@ -17,6 +40,7 @@ function(smith_module name)
     add_executable(${name}_test ${tests})
     target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
     target_link_libraries(${name}_test PRIVATE smith_${name} GTest::gmock GTest::gtest_main ${RAPIDCHECK})
+    smith_precompile(${name}_test test)
     set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 300)
