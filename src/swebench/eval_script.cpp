@@ -5,6 +5,8 @@
 #include <cctype>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "swebench/patch_files.h"
 #include "swebench/words.h"
