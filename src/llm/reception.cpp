@@ -32,6 +32,9 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::find(words, word) != words.end();
 }
 
+/// Ollama ends a stream without a word once a token has come 31 times in a row. Asking again would get the same.
+bool was_stopped_for_repeating(const Transcript& said) { return said.finish.empty() && said.repeats_of_piece >= 30; }
+
 std::string as_text(const ToolCall& call) {
   const Result<Json> arguments = parse_json(trim(call.arguments).empty() ? "{}" : call.arguments);
   const Json whole = {{"name", call.name}, {"arguments", arguments ? *arguments : Json(call.arguments)}};
@@ -152,6 +155,7 @@ std::optional<Fault> Reception::find_fault(const std::optional<Error>& broken) c
   if (!said.finish.empty()) return fault_in_ending();
   if (unreadable_) return Fault{Fault::Kind::transient, "the server sent " + unreadable_->message};
   if (broken) return fault_of(*broken);
+  if (was_stopped_for_repeating(said)) return std::nullopt;
   return Fault{Fault::Kind::transient, "the response ended before the reply was complete"};
 }
 
@@ -182,7 +186,8 @@ Reply Reception::reply() const {
   for (const auto& [index, call] : transcript().calls) {
     whole.text += (whole.text.empty() ? "" : "\n") + redact_reply_(as_text(call));
   }
-  whole.truncated = is_among(to_lower(transcript().finish),
+  whole.truncated = was_stopped_for_repeating(transcript()) ||
+                    is_among(to_lower(transcript().finish),
                              {"length", "max_tokens", "model_length", "model_context_window_exceeded"});
   return whole;
 }

@@ -48,6 +48,8 @@ struct Transcript {
   Json error;                 ///< The message that reported a failure, if one did.
   bool ended = false;         ///< Nothing more will follow.
   int64_t listed_tokens = 0;  ///< Output tokens that the server named one by one.
+  std::string last_piece;     ///< Trimmed. Only Ollama's format keeps this and the next.
+  int repeats_of_piece = 0;
   bool cuts_prompts = false;  ///< The server has shown itself to be one that shortens a long prompt in silence.
 
   /// The bytes of text, reasoning and calls. No tokenizer makes more tokens of them than that.

@@ -45,7 +45,11 @@ Json ollama_chatml_body(const Provider& /*provider*/, const Call& call) {
 
 void take_ollama(const Json& message, Transcript& transcript) {
   const Json& said = member(message, "message");
-  transcript.text += string_member(said, "content") + string_member(message, "response");
+  const std::string piece = string_member(said, "content") + string_member(message, "response");
+  transcript.text += piece;
+  transcript.repeats_of_piece =
+      !piece.empty() && trim(piece) == transcript.last_piece ? transcript.repeats_of_piece + 1 : 0;
+  transcript.last_piece = trim(piece);
   transcript.reasoning += string_member(said, "thinking");
   transcript.listed_tokens += std::ssize(items_member(message, "logprobs"));
   for (const Json& call : items_member(said, "tool_calls")) {

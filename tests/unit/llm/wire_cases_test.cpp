@@ -136,6 +136,16 @@ TEST(WireCases, APromptThatOllamaTruncatedIsAnOverflow) {
   EXPECT_EQ(summarise(receive({.sent = {9}, .min_input_tokens = 100}, 200, {}, body, 9, 9)), "overflow 23/3 warned");
 }
 
+TEST(WireCases, AStreamThatOllamaEndsForRepeatingIsACutReply) {
+  const auto after = [](int pieces) {
+    std::string body;
+    for (int piece = 0; piece < pieces; ++piece) body += "{\"response\":\"9\",\"done\":false}\n";
+    return summarise(receive({.api = Api::ollama, .sent = {200}, .max_input_tokens = 50}, 200, {}, body, 9, 9));
+  };
+  EXPECT_EQ(after(31), "'" + std::string(31, '9') + "' truncated ~50/39");
+  EXPECT_EQ(after(5), "transient ~50/13");
+}
+
 std::string refused_with(int status, std::string_view message, const http::Headers& headers = {}) {
   const Expectation expected{.sent = {50'000, "max_tokens", {"temperature", "top_p", "seed", "think"}}};
   return summarise(receive(expected, status, headers, to_text({{"error", {{"message", message}}}}), 7, 7));
