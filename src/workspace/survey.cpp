@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/environment.h"
+#include "workspace/diff/candidates.h"
 #include "workspace/diff/version.h"
 #include "workspace/toolchain_rows.h"
 
@@ -38,8 +39,7 @@ class Surveyor {
 
     const auto has = [&](std::string_view name) { return std::ranges::count(*entries, name, &diff::Entry::name) > 0; };
     if (!folder.empty() && has("HEAD") && has("objects") && has("config")) add_bare_repository(folder, *entries);
-    const bool is_build = (has("CMakeCache.txt") && has("CMakeFiles")) || has(".rustc_info.json");
-    if (is_build && !folder.empty() && !has("CMakeLists.txt")) survey.builds.push_back(folder);
+    if (!folder.empty() && diff::is_build_folder(has)) survey.builds.push_back(folder);
     const bool is_environment = !folder.empty() && has("pyvenv.cfg");
     for (const diff::Entry& entry : *entries) {
       const std::string path = diff::below(folder, entry.name);

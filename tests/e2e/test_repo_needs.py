@@ -53,6 +53,18 @@ def test_only_the_set_up_has_the_network_and_what_it_installs_lasts_outside_the_
     assert snapshot(repo) == before
 
 
+@pytest.mark.parametrize("has_set_up", [False, True])
+def test_a_build_folder_made_during_the_run_stays_out_of_the_patch(smith, repo, has_set_up):
+    configure = "mkdir -p {0}/CMakeFiles && date +%N >{0}/CMakeCache.txt"
+    put(repo, {"docs/notes.md": "old\n"})
+    flags = ("--setup", configure.format("build")) if has_set_up else ()
+    build = shell(f"{configure.format('build')} && echo object >build/new.o")
+    edit = shell(f"{configure.format('docs')} && echo new >docs/notes.md")
+    run = work(smith, repo, [build, edit, *SOLVE], *CHECK, *flags)
+    assert run.files == ["calc.py", "docs/CMakeCache.txt", "docs/notes.md"]
+    assert "left out" not in run.process.stderr
+
+
 def test_a_set_up_that_fails_costs_no_request(smith, repo):
     run = work(smith, repo, SOLVE, "--setup", "echo no lock file; exit 7", expect=2)
     assert "no lock file" in run.process.stderr

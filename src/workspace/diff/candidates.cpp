@@ -21,6 +21,10 @@ int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 +
 
 bool is_leaf(const struct stat& status) { return S_ISREG(status.st_mode) || S_ISLNK(status.st_mode); }
 
+bool holds_build(const fs::path& folder) {
+  return is_build_folder([&](const char* name) { return status_of(folder / name).st_mode != 0; });
+}
+
 class CandidateFinder {
  public:
   CandidateFinder(const Folders& folders, const Request& request) : folders_(folders), made_ns_(request.made_ns) {
@@ -44,6 +48,9 @@ class CandidateFinder {
         if (now.st_mode != 0) found.excluded.push_back(path);
         continue;
       }
+      // A folder of the user's does not turn into a build folder, which would lose the edits to it.
+      if (S_ISDIR(old.st_mode) && holds_build(folders_.base / path)) continue;
+      if (old.st_mode == 0 && S_ISDIR(now.st_mode) && holds_build(folders_.view / path)) continue;
       if ((is_leaf(old) || is_leaf(now)) && (is_overlay() || sides.replaced || differs(old, now)))
         found.paths.push_back(path);
       if (S_ISDIR(old.st_mode) || S_ISDIR(now.st_mode)) {
@@ -104,6 +111,11 @@ void add_edits(const fs::path& base, const std::string& folder, const Request& r
 }
 
 }  // namespace
+
+bool is_build_folder(const std::function<bool(const char*)>& has) {
+  const bool is_marked = (has("CMakeCache.txt") && has("CMakeFiles")) || has(".rustc_info.json") || has("maven-status");
+  return is_marked && !has("CMakeLists.txt");
+}
 
 std::vector<std::string> find_edits(const Folders& folders, const Request& request) {
   std::vector<std::string> found;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "workspace/diff/request.h"
 
 namespace smith::workspace::diff {
@@ -9,8 +11,12 @@ struct Candidates {
   std::vector<std::string> excluded;  ///< The request's excluded paths at which the workspace has something.
 };
 
+/// Whether CMake, cargo or Maven builds in a folder, by the names that it `has`. One that holds sources too is not.
+bool is_build_folder(const std::function<bool(const char*)>& has);
+
 /// The paths at which the workspace may differ from its base, judging by names and times alone. Under an overlay this
-/// takes time in proportion to the changes, and never counts an edit that the user makes meanwhile.
+/// takes time in proportion to the changes, and never counts an edit that the user makes meanwhile. Build folders
+/// are passed over, the new ones too.
 Candidates find_candidates(const Folders& folders, const Request& request);
 
 /// The files of the base that have changed since the run began. A folder that only lost files is there as "folder/.".
