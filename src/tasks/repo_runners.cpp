@@ -28,6 +28,7 @@ struct Tally {
   int64_t passed = 0;
   int64_t failed = 0;
   int64_t skipped = 0;
+  int64_t unbuilt = 0;  ///< Of those that failed. They may have no test to run once they build.
   int64_t summaries = 0;
   const char* unit = "";
   bool is_comparable = true;  ///< Whether a run that passes prints counts too.
@@ -62,6 +63,7 @@ Tally tally_go(RunnerLines lines) {
     tests.skipped += trim(line).starts_with("--- SKIP: ") ? 1 : 0;
     if (line.starts_with("ok  \t")) ++(line.ends_with("[no tests to run]") ? packages.skipped : packages.passed);
     if (line.starts_with("FAIL\t")) ++packages.failed;
+    if (line.starts_with("FAIL\t") && line.ends_with(" failed]")) ++packages.unbuilt;
   }
   tests.summaries = packages.summaries = packages.passed + packages.failed + packages.skipped;
   return is_verbose ? tests : packages;
@@ -249,7 +251,7 @@ void add_runner_counts(RunnerLines lines, TestLog& log) {
     if (tally.skipped > 0) counts.push_back(fmt::format("{} skipped", tally.skipped));
     log.summary += fmt::format("{}{}{}", log.summary.empty() ? "" : "; ", tally.unit, join(counts, ", "));
     log.summaries += tally.summaries;
-    const int64_t run = tally.is_comparable ? std::max<int64_t>(tally.passed + tally.failed, 0) : 0;
+    const int64_t run = tally.is_comparable ? std::max<int64_t>(tally.passed + tally.failed - tally.unbuilt, 0) : 0;
     log.tests_run_in_all += run;
     if (is_judged) continue;
     log.tests_run += run;

@@ -80,6 +80,12 @@ TEST(RepoRunners, ARunnerThatIsSilentOnAPassCanPass) {
   EXPECT_TRUE(passes_after_failing("--- FAIL: TestA (0s)\n--- FAIL: TestB (0s)\nFAIL\tm\t1s\n", "ok  \tm\t1s\n"));
 }
 
+TEST(RepoRunners, AGoPackageWithNoTestsIsNotMissedOnceItBuilds) {
+  const char* mended = "ok  \tm/a\t1s\n?   \tm/cmd\t[no test files]\n";
+  EXPECT_TRUE(passes_after_failing("FAIL\tm/a [build failed]\nFAIL\tm/cmd [build failed]\n", mended));
+  EXPECT_FALSE(passes_after_failing("ok  \tm/a\t1s\nFAIL\tm/cmd\t1s\n", mended));
+}
+
 TEST(RepoRunners, AFailureToBuildIsNoFailedTest) {
   for (const char* output :
        {"FAIL\tm [build failed]\n", "error: could not compile `a` (lib test)\n", "[ERROR] COMPILATION ERROR :\n",
