@@ -83,6 +83,21 @@ Tally tally_node(RunnerLines lines) {
   return tally;
 }
 
+/// Pending tests are not counted: under --bail, a run that passes meets more of them than one that fails.
+Tally tally_mocha(RunnerLines lines) {
+  Tally tally;
+  for (const std::string_view raw : lines) {
+    const std::string line = for_globs(raw);
+    const std::string words = line.substr(std::min(line.find_first_not_of("0123456789"), line.size()));
+    if (line_fits(words, " passing ([0-9]*)")) {
+      tally.passed += count_before(line, {"passing"});
+      ++tally.summaries;
+    }
+    if (words == " failing") tally.failed += count_before(line, {"failing"});
+  }
+  return tally;
+}
+
 Tally tally_ctest(RunnerLines lines) {
   Tally tally;
   for (const std::string_view raw : lines) {
@@ -118,7 +133,8 @@ Tally tally_maven(RunnerLines lines) {
   return tally;
 }
 
-constexpr std::array kTallies = {tally_cargo, tally_go, tally_node, tally_jest, tally_vitest, tally_ctest, tally_maven};
+constexpr std::array kTallies = {tally_cargo,  tally_go,    tally_node,  tally_jest,
+                                 tally_vitest, tally_mocha, tally_ctest, tally_maven};
 
 /// A line that names a failed test. The name lies after `opening`, and before `closing` or the line's end.
 struct FailureLine {

@@ -75,6 +75,15 @@ TEST(RepoRunners, ASkipOrADeletionIsNoFix) {
   EXPECT_TRUE(passes_after_failing(first, "test result: ok. 2 passed\ntest result: ok. 0 passed; 1 ignored\n"));
 }
 
+TEST(RepoRunners, MochaIsCountedSoItsNoiseIsNoFailureToStart) {
+  const workspace::Ran ran{Exit{.code = 1}, "sh: 1: lsof: not found\n  2 passing (5ms)\n  1 failing\n"};
+  const TestLog log = read_test_log(ran.output);
+  EXPECT_EQ(log.summary, "1 failed, 2 passed");
+  EXPECT_TRUE(require_started("npm test", ran, log, {}));
+  EXPECT_FALSE(passes_after_failing(ran.output, "  2 passing (5ms)\n  1 pending\n"));
+  EXPECT_TRUE(passes_after_failing(ran.output, "  3 passing (1s)\n  1 pending\n"));
+}
+
 TEST(RepoRunners, ARunnerThatIsSilentOnAPassCanPass) {
   EXPECT_TRUE(passes_after_failing("[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0\n", ""));
   EXPECT_TRUE(passes_after_failing("--- FAIL: TestA (0s)\n--- FAIL: TestB (0s)\nFAIL\tm\t1s\n", "ok  \tm\t1s\n"));
