@@ -29,6 +29,9 @@ std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace
   for (const workspace::diff::ChangedFile& file : changes.files) {
     if (file.overtaken) overtaken.push_back(file.path);
   }
+  if (const std::string stale = tasks::stale_check_warning(record.check.value_or("")); !stale.empty()) {
+    warnings.push_back(stale);
+  }
   warn_of("the patch changes tests or test configuration", record.changed_tests);
   warn_of("the patch undoes your uncommitted work in", changes.undone);
   for (std::string& line : tasks::describe_left_out(changes)) warnings.push_back(std::move(line));
@@ -43,6 +46,9 @@ std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace
 
 /// How a solved run closes, where there is more to say than for any task.
 std::optional<std::string> closing_words(const RepoRecord& record, const std::optional<tasks::Reproduction>& tried) {
+  if (tried && !tasks::stale_check_warning(record.check.value_or("")).empty()) {
+    return "Solved, by a check that builds nothing: no change to compiled code was tested";
+  }
   if (tried) return "Solved and verified; " + tried->describe();
   if (record.check || record.files.empty()) return std::nullopt;
   return fmt::format("Answered, with no check to verify it: the patch is unverified. Next time pass --check {}",

@@ -94,6 +94,7 @@ class OwnRepoTask : public RepoTask {
     Problem problem = SMITH_TRY(RepoTask::pose(manual, deadline));
     if (work().baseline()) {
       for (const std::string& hint : work().baseline()->hints) tell_("hint: " + hint);
+      if (const std::string stale = tasks::stale_check_warning(work().check()); !stale.empty()) tell_("hint: " + stale);
     } else if (const std::string usual = tasks::usual_check(work().project().root()); !usual.empty()) {
       tell_(fmt::format("hint: with no check, a patch is unverified. This project's usual one is --check '{}'", usual));
     }

@@ -10,4 +10,7 @@ namespace smith::tasks {
 /// It is a text of ours, never one of the project's.
 std::string usual_check(const fs::path& root);
 
+/// A warning for the user if all that `check` does is run what was built before, as a lone `ctest` does. Else empty.
+std::string stale_check_warning(std::string_view check);
+
 }  // namespace smith::tasks

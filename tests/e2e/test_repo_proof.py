@@ -68,6 +68,14 @@ def test_a_check_that_cannot_start_costs_no_request(smith, repo, check, cause):
     assert run.requests == []
 
 
+def test_a_check_that_only_runs_an_old_build_is_not_called_a_verification(smith, repo):
+    (put(repo, {"build/unit": "#!/bin/sh\n"}) / "build/unit").chmod(0o755)
+    run = work(smith, repo, [f"{FIX}\n{DONE}"], "--check", "./build/unit")
+    assert "hint: the check builds nothing" in run.process.stderr
+    assert "Solved, by a check that builds nothing" in run.process.stderr
+    assert "Solved and verified" not in run.process.stderr
+
+
 def test_a_program_that_the_projects_own_script_misses_may_be_the_bug(smith, repo):
     put(repo, {"greet.sh": "ehco hello\n"})
     run = work(smith, repo, [f"edit_file('greet.sh', 'ehco', 'echo')\n{DONE}"], "--check", "bash greet.sh")

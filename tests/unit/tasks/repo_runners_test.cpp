@@ -7,6 +7,7 @@
 #include "tasks/repo_check.h"
 #include "tasks/repo_hints.h"
 #include "tasks/repo_test_files.h"
+#include "tasks/repo_usual_check.h"
 
 namespace smith::tasks {
 namespace {
@@ -131,6 +132,16 @@ TEST(RepoHints, TheModelsCodeCannotAskForAFile) {
   EXPECT_THAT(hints_for("", output, allowed, true), ElementsAre(HasSubstr("port 6379"), HasSubstr("--reveal '.env'")));
   EXPECT_THAT(hints_for("", output, allowed, false), ElementsAre(HasSubstr("--allow-port 6379")));
   EXPECT_THAT(hints_for("", "port 5432 failed: Connection refused", allowed, true), ElementsAre());
+}
+
+TEST(RepoHints, ACheckThatBuildsNothingIsToldFromOneThatMay) {
+  for (const char* check : {"ctest --test-dir build", "cd build && ctest 2>&1 | tail", "cmake -B build; build/unit"}) {
+    EXPECT_NE(stale_check_warning(check), "") << check;
+  }
+  for (const char* check : {"", "cd web", "cmake --build build && ctest", "make -C build && build/unit",
+                            "./ci.sh; ctest", "build/test.sh", "build/venv/bin/pytest"}) {
+    EXPECT_EQ(stale_check_warning(check), "") << check;
+  }
 }
 
 TEST(RepoTestFiles, ABuildFileIsPartOfTheTestsOnlyIfItGainsOne) {
