@@ -12,7 +12,7 @@ namespace smith::workspace {
 namespace {
 
 struct SecretFile {
-  const char* name;
+  const char* name;            ///< One that starts with "*/" is matched against the path.
   const char* line = nullptr;  ///< If set, the file is a secret only where one of its lines matches this.
 };
 
@@ -59,6 +59,8 @@ constexpr std::array kSecretFiles = std::to_array<SecretFile>({
     {"credentials.toml", "*token*=*"},
     {"credentials.toml", "*password*=*"},
     {"credentials", "token*=*"},
+    {"*/.cargo/config*", "token*=*"},
+    {"*/.cargo/config*", "*http*://*:*@*"},
     {"settings.xml", "*<password>[!$]*"},
     {"settings-security.xml"},
 });
@@ -114,7 +116,8 @@ bool holds_credential(std::string_view settings) {
   constexpr std::array kLines = {"*token[\"' =]*", "*password*",   "*passphrase*",    "*secret*",
                                  "*://*[:]*@*",    "*http*://*@*", "*authorization*", "*[_-]key[\"' =]*"};
   return std::ranges::any_of(split_lines(settings), [&](std::string_view line) {
-    const std::string lower = to_lower(line);
+    // These only name where cargo keeps its tokens, as the settings of a private registry must.
+    const std::string lower = replace_all(replace_all(to_lower(line), "cargo:token", ""), "cargo:libsecret", "");
     return std::ranges::any_of(kLines, [&](const char* glob) { return fits(glob, lower.c_str()); });
   });
 }
@@ -142,7 +145,9 @@ bool Secrets::hides(const fs::path& root, const std::string& path, bool is_folde
     return fits(glob, original.c_str()) || (original != name && fits(glob, name));
   };
   const auto is_secret = [&](const SecretFile& row) {
-    return is_named(row.name) && (row.line == nullptr || has_line(root, path, row.line));
+    const bool is_row =
+        row.name[0] == '*' && row.name[1] == '/' ? fits(row.name, ("/" + path).c_str()) : is_named(row.name);
+    return is_row && (row.line == nullptr || has_line(root, path, row.line));
   };
   if (any_fits(reveal_, path, name)) return false;
   if (any_fits(hide_, path, name)) return true;

@@ -148,6 +148,18 @@ def test_every_cache_is_there_and_no_credential_beside_one(tiered, repo, tmp_pat
     assert snapshot(home) == before
 
 
+def test_cargos_settings_are_hidden_only_for_a_token_and_in_the_tree_too(smith, repo, tmp_path):
+    providers = '[registry]\nglobal-credential-providers = ["cargo:token", "cargo:libsecret"]\n'
+    home = put(tmp_path / "home", {".cargo/config.toml": providers})
+    token = f'[registries.private]\ntoken = "{CANARY}"\n'
+    put(repo, {"Cargo.toml": "", ".cargo/config.toml": token, "a/.cargo/config.toml": "[alias]\n"})
+    read = shell("cat $CARGO_HOME/config.toml .cargo/config.toml a/.cargo/config.toml")
+    run = work(smith, repo, [read, *SOLVE], env={"HOME": str(home)})
+    assert providers in run.seen[0]
+    assert "[alias]" in run.seen[0]
+    assert CANARY not in run.everything
+
+
 @contextmanager
 def postgresql():
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
