@@ -47,6 +47,11 @@ constexpr std::array kLauncherMisses = std::to_array<Missing>({
     {"error: no such command: *"},
     {"error: Failed to spawn: *"},
     {"Command not found: *"},
+    {"*/shims/*: exec: *: not found", ": not found"},
+    {"error: toolchain '*' is not installed*", " is not"},
+    {"error: rustup could not choose a version of *", " could not"},
+    {"go: download go*: toolchain not available", " for "},
+    {"The JAVA_HOME environment variable is not defined correctly*", " environment"},
 });
 
 constexpr std::array kRefusals = {"connection refused", "econnrefused", "couldn't connect", "failed to connect",
@@ -66,7 +71,11 @@ constexpr std::array kNoNetwork = {"could not resolve",
                                    "network connectivity is disabled",
                                    "no such host"};
 constexpr std::array kNoPackage = {"no module named", "cannot find module", "cannot find package"};
-constexpr std::array kNoFile = {"no such file", "enoent", "not found", "permission denied", "does not exist"};
+constexpr std::array kNoFile = {"no such file",   "enoent",         "not found",      "permission denied",
+                                "does not exist", "failed to read", "not an existing"};
+constexpr std::array kNoProject = {"could not read package.json",       "could not find `cargo.toml`",
+                                   "does not contain main module",      "go.mod file not found",
+                                   "there is no pom in this directory", "does not appear to contain cmakelists.txt"};
 constexpr std::array kNoVariable = {"keyerror", "not set", "unset", "unbound",    "undefined", "missing",
                                     "required", "env",     "must ", "notpresent", "needs"};
 /// Commands have their own.
@@ -100,6 +109,14 @@ int port_in(std::string_view lower) {
 }
 
 std::string port_hint(std::string_view lower, const Allowances& allowed) {
+  constexpr std::string_view kPostgresSocket = ".s.pgsql.";
+  if (const size_t at = lower.find(kPostgresSocket); at != std::string_view::npos) {
+    int port = 5432;
+    std::from_chars(lower.begin() + at + kPostgresSocket.size(), lower.end(), port);
+    return fmt::format(
+        "commands cannot reach PostgreSQL's Unix socket. Go by TCP: pass {}--env PGHOST=127.0.0.1 --env PGUSER=NAME",
+        std::ranges::count(allowed.ports, port) > 0 ? "" : fmt::format("--allow-port {} ", port));
+  }
   const int port = port_in(lower);
   if (std::ranges::count(allowed.ports, port) > 0) return {};
   return fmt::format("the check could not connect. If it needs a server of this machine, pass --allow-port {}",
@@ -109,8 +126,8 @@ std::string port_hint(std::string_view lower, const Allowances& allowed) {
 /// The folder to show for a path of the host, unless it is in the tree or is a place for secrets.
 std::string folder_to_allow(const std::string& word, const Allowances& allowed) {
   std::error_code error;
-  const fs::path real = fs::canonical(word, error);
-  if (error || !word.starts_with('/')) return {};
+  const fs::path real = fs::canonical(allowed.root / word, error);
+  if (error || !(word.starts_with('/') || word.starts_with("../"))) return {};
   const fs::path folder = fs::is_directory(real, error) ? real : real.parent_path();
   const bool is_private = is_within(environment("HOME").value_or("/"), folder) || contains(real.string(), "/.ssh");
   const bool is_known = is_within(folder, allowed.root) || is_within(allowed.root, folder) || is_within(real, "/usr");
@@ -137,7 +154,9 @@ class HintFinder {
         name.size() > 2 && name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == name.npos;
     if (!is_name || !environment(name) || allowed_.variables.contains(name)) return;
     if (std::ranges::count(kJailVariables, name) > 0) return;
-    variables_.insert(fmt::format("the check names {0}, which commands do not get. To give it, pass --env {0}", name));
+    variables_.insert(fmt::format(
+        "the check names {0}, which commands do not get. To give it, pass --env {0} (the model can then read it)",
+        name));
   }
 
   void add_to(std::vector<std::string>& hints) const {
@@ -219,6 +238,9 @@ std::vector<std::string> hints_for(const std::string& check, std::string_view ou
   }
   if (contains(lower, "operation not permitted") && contains(lower, "socket")) {
     hints.emplace_back("the check cannot open a socket. --allow-port needs user namespaces: see `smith doctor`");
+  }
+  if (own_code && mentions(lower, kNoProject)) {
+    hints.emplace_back("the check runs from the top of the tree, and finds no project. Begin it with: cd FOLDER &&");
   }
   const char* remedy = allowed.has_setup ? "Make --setup fetch it" : "Fetch it first with --setup CMD";
   if (mentions(lower, kNoNetwork)) {

@@ -103,6 +103,14 @@ def test_a_hidden_file_and_a_folder_outside_name_their_flags(smith, repo, tmp_pa
     assert "certs/test.key" in run.report["repository"]["reveal"]
 
 
+@pytest.mark.parametrize("said", ["replacement directory ../lib does not exist", "failed to read `{}/Cargo.toml`"])
+def test_a_path_dependency_beside_the_tree_names_its_flag(smith, repo, said):
+    lib = put(repo.parent / "lib", {"Cargo.toml": ""})
+    check = ("--check", f"test -e ../lib/Cargo.toml || {{ echo '{said.format(lib)}'; exit 1; }}")
+    assert f"pass --allow-read {lib}" in work(smith, repo, SOLVE, *check, expect=1).process.stderr
+    assert work(smith, repo, SOLVE, *check, "--allow-read", lib).report["verified"]
+
+
 @pytest.mark.parametrize(
     "flag", [("--allow-port", "0"), ("--allow-port", "db:5432"), ("--env", "UNSET"), ("--env", f"{CANARY}=")]
 )

@@ -134,6 +134,20 @@ TEST(RepoHints, TheModelsCodeCannotAskForAFile) {
   EXPECT_THAT(hints_for("", "port 5432 failed: Connection refused", allowed, true), ElementsAre());
 }
 
+TEST(RepoHints, ASocketAndAMissingProjectHaveTheirOwn) {
+  const char* socket = "on socket \"/run/postgresql/.s.PGSQL.5433\" failed\n\tIs the server running locally?\n";
+  EXPECT_THAT(hints_for("", socket, {}, false), ElementsAre(HasSubstr("pass --allow-port 5433 --env PGHOST")));
+  EXPECT_THAT(hints_for("", socket, {.ports = {5433}}, false), ElementsAre(HasSubstr("pass --env PGHOST")));
+  EXPECT_THAT(hints_for("", "error: could not find `Cargo.toml` in", {}, true), ElementsAre(HasSubstr("cd FOLDER")));
+}
+
+TEST(RepoHints, AToolchainThatIsNotInstalledCannotStart) {
+  for (const char* output : {"error: toolchain '1.50.0-x86_64-unknown-linux-gnu' is not installed\n",
+                             "go: download go1.99.0 for linux/amd64: toolchain not available\n"}) {
+    EXPECT_FALSE(require_started("x", {Exit{.code = 1}, output}, read_test_log(output), {})) << output;
+  }
+}
+
 TEST(RepoHints, ACheckThatBuildsNothingIsToldFromOneThatMay) {
   for (const char* check : {"ctest --test-dir build", "cd build && ctest 2>&1 | tail", "cmake -B build; build/unit"}) {
     EXPECT_NE(stale_check_warning(check), "") << check;
