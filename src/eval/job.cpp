@@ -39,12 +39,22 @@ class Job {
     const std::shared_ptr<void> kept = SMITH_TRY(rig_.benchmark.fetch(result_.id, until_));
     if (starts_at_work) SMITH_TRY(turns_.take_core());
 
+    const Spending before = tries.spent;
     const Result<Outcome> outcome = solve(tries);
     tries = count_tries(rig_.folder, result_);
     result_.setup_seconds = Seconds(turns_.ready_at().value_or(start) - start).count();
     if (!outcome) return fail(outcome.error());
-    result_.stop_reason = tries.starved ? StopReason::model_error : outcome->stop_reason;
-    if (tries.starved) return fail(Cause::system, "the time ran out in waiting for the model's server to answer");
+    const bool server_failed = tries.starved || (tries.priced_out && tries.spent.retries > before.retries);
+    result_.stop_reason = server_failed ? StopReason::model_error : outcome->stop_reason;
+    if (tries.starved) {
+      return fail(Cause::system, "its budget went on requests that the model's server did not answer{}",
+                  tries.last_failure.empty() ? "" : ": " + tries.last_failure);
+    }
+    if (tries.priced_out) {
+      return fail(Cause::system,
+                  "its --max-cost went on requests with no reply, or on earlier tries. To pay for it anew, delete {}",
+                  folder_.string());
+    }
     if (tries.cut_short) {
       return fail(Cause::system, "a request that was lost when its run stopped took some of its budget, and then {}",
                   outcome->error.value_or("that ran out"));

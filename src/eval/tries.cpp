@@ -10,6 +10,13 @@
 namespace smith::eval {
 namespace {
 
+/// A smaller loss is a server's usual noise, and no reason to pay for a task twice and give it a second chance.
+constexpr double kTellingShare = 0.1;
+
+bool is_telling(auto lost, auto spent) {
+  return static_cast<double>(lost) > static_cast<double>(spent) * kTellingShare;
+}
+
 void add_loss(Limits& lost, const Usage& usage, double seconds) {
   lost.input_tokens += usage.input_tokens;
   lost.output_tokens += usage.output_tokens;
@@ -35,6 +42,9 @@ class TryReader {
     } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
       in_flight_.reset();
       add_loss(failures_, failure->usage, failure->seconds + failure->wait_seconds);
+      tries_.last_failure = failure->error;
+      // The model did answer a request that it is told to correct.
+      if (failure->advice != Advice::correct) note_unanswered(failure->usage);
       if (failure->text.empty()) idle_seconds_ += failure->seconds + failure->wait_seconds;
     } else if (const auto* finished = std::get_if<event::RunFinished>(&event)) {
       end_ = finished->outcome.stop_reason;
@@ -46,14 +56,20 @@ class TryReader {
   }
 
   void finish() {
-    tries_.starved = end_ == StopReason::time && idle_seconds_ > (seconds_ - lost_.seconds) / 2;
+    const Usage usage = totals_.usage();
     tries_.cut_short = (end_ == StopReason::input_tokens && lost_.input_tokens > 0) ||
                        (end_ == StopReason::output_tokens && lost_.output_tokens > 0) ||
                        (end_ == StopReason::time && lost_.seconds > 0);
+    const bool drained =
+        (end_ == StopReason::input_tokens && is_telling(unanswered_.input_tokens, usage.input_tokens)) ||
+        (end_ == StopReason::output_tokens && is_telling(unanswered_.output_tokens, usage.output_tokens));
+    tries_.starved =
+        (drained && !tries_.cut_short) || (end_ == StopReason::time && idle_seconds_ > (seconds_ - lost_.seconds) / 2);
+    tries_.priced_out = end_ == StopReason::cost && is_telling(tries_.earlier_cost_usd + unanswered_usd_,
+                                                               tries_.earlier_cost_usd + usage.cost_usd.value_or(0));
     tries_.can_go_on = !tries_.starved && !tries_.cut_short && end_ != StopReason::sandbox_error;
 
     Spending& spent = tries_.spent;
-    const Usage usage = totals_.usage();
     spent.input_tokens += usage.input_tokens;
     spent.output_tokens += usage.output_tokens;
     spent.cached_tokens += usage.cached_tokens;
@@ -64,7 +80,13 @@ class TryReader {
   }
 
  private:
+  void note_unanswered(const Usage& usage) {
+    add_loss(unanswered_, usage, 0);
+    unanswered_usd_ += usage.cost_usd.value_or(0);
+  }
+
   void note_break() {
+    if (in_flight_) note_unanswered(*in_flight_);
     if (in_flight_) add_loss(failures_, *in_flight_, 0);
     add_loss(lost_, {failures_.input_tokens, failures_.output_tokens}, failures_.seconds);
     in_flight_.reset();
@@ -75,8 +97,10 @@ class TryReader {
   Tries& tries_;
   report::Totals totals_;
   std::optional<Usage> in_flight_;
-  Limits lost_;      ///< What was charged for no reply, just before a break.
-  Limits failures_;  ///< What was charged since the last reply.
+  Limits lost_;        ///< What was charged for no reply, just before a break.
+  Limits failures_;    ///< What was charged since the last reply.
+  Limits unanswered_;  ///< What was charged for no reply, at any time.
+  double unanswered_usd_ = 0;
   double idle_seconds_ = 0;
   double seconds_ = 0;
   std::optional<StopReason> end_;

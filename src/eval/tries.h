@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/files.h"
 #include "contract/problem.h"
@@ -16,12 +17,15 @@ struct Tries {
 
   // Of the latest:
   int64_t steps = 0;
-  /// Set if its time ran out mostly in waiting for a server that gave nothing, which says nothing of the model.
+  /// Set if its time or its tokens ran out on requests that the server did not answer, which says nothing of the model.
   bool starved = false;
   /// Set if it ran out of a budget that was also charged for a request which a kill, an interruption or a dead server
   /// took from it. That says nothing of the model either.
   bool cut_short = false;
+  /// Set if its money ran out on such requests, or on earlier tries. Another try would have none either.
+  bool priced_out = false;
   bool can_go_on = false;
+  std::string last_failure;  ///< Why a request last failed.
 
   /// The ceilings of the latest try. Money counts over all tries.
   [[nodiscard]] Limits limits(const Limits& usual) const;

@@ -4,6 +4,7 @@ import fcntl
 import gzip
 import json
 import resource
+import shutil
 import signal
 import threading
 import time
@@ -118,6 +119,29 @@ def test_a_dead_key_stops_it_early_and_fails_no_task(smith, out):
 def test_a_server_that_never_answers_fails_no_task(smith, out):
     evaluate(smith, lambda _: Stall(), "--limit", 2, "--max-seconds", 0.5, code=3)
     assert summary_of(out)["error_ids"] == ["0", "1"]
+
+
+def test_a_gateway_whose_timeouts_are_charged_stops_it_early_and_fails_no_task(smith, out):
+    run, _ = evaluate(smith, lambda _: Failure(504), "--limit", 4, "--jobs", 1, code=3)
+    summary = summary_of(out)
+    assert (summary["failed_ids"], summary["error_ids"], summary["missing_ids"]) == ([], ["0", "1", "2"], ["3"])
+    assert "HTTP 504" in run.stderr
+    evaluate(smith, right, "--limit", 4)
+    assert summary_of(out)["passed"] == 4
+
+
+def test_a_task_whose_money_went_on_timeouts_is_an_error_and_gets_no_more(smith, out):
+    (smith.folder / "prices.json").write_text(json.dumps({"scripted": {"input": 0, "output": 1000}}))
+    flags = ("--limit", 4, "--jobs", 1, "--price-file", "prices.json", "--max-cost", 0.2)
+    evaluate(smith, lambda _: Failure(504), *flags, code=3)
+    run, server = evaluate(smith, right, *flags, code=3)
+    assert [task_of(request) for request in server.requests] == [3]
+    assert (summary_of(out)["failed_ids"], summary_of(out)["error_ids"]) == ([], ["0", "1", "2"])
+    assert "stopped early" not in run.stderr
+    assert result_of(out, 0)["spent"]["cost_usd"] <= 0.2
+    shutil.rmtree(out / "tasks/0")
+    evaluate(smith, right, *flags, code=3)
+    assert summary_of(out)["passed_ids"] == ["0", "3"]
 
 
 def test_it_warns_when_budgets_cause_the_failures(smith, out):
