@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
-#include "cli/secret_text.h"
 #include "llm/provider.h"
+#include "run/secret_text.h"
 #include "schema/codec.h"
 
 namespace smith::cli {
@@ -156,7 +156,7 @@ Json settings_for_journal(const ModelFlags& model, const sandbox::Options& sandb
     settings.mcp_folder = mcp.folder.empty() ? fs::current_path(ignored).string() : mcp.folder;
 
   const auto may_keep = [&](const char* flag, const std::string& value) {
-    if (!may_hold_secret(value, options.variables)) return true;
+    if (!run::may_hold_secret(value, options.variables)) return true;
     settings.withheld.emplace_back(flag);
     return false;
   };

@@ -1,8 +1,10 @@
 #include "run/model_source.h"
 
 #include "base/environment.h"
+#include "fetch/digest.h"
 #include "llm/routed_model.h"
 #include "local/model.h"
+#include "run/secret_text.h"
 
 namespace smith::run {
 namespace {
@@ -68,6 +70,15 @@ Result<llm::Target> local_target(const local::RunningModel& running) {
                      .takes_chatml = running.takes_chatml};
 }
 
+/// The test errs towards yes, so a short digest stays: an evaluation must still tell one setting from another.
+void withhold_secrets(Json& value, const std::string& name, const ModelOptions& options) {
+  if (value.is_structured()) {
+    for (const auto& item : value.items()) withhold_secrets(item.value(), name + "_" + item.key(), options);
+  } else if (value.is_string() && may_hold_secret(name + ": " + value.get<std::string>(), options.variables)) {
+    value = fmt::format("[withheld {}]", fetch::sha256_of_text(value.get<std::string>()).substr(0, 4));
+  }
+}
+
 Json describe_sampling(const ModelOptions& options, const llm::Sampling& sampling) {
   Json described = Json::object();
   if (sampling.temperature) described["temperature"] = *sampling.temperature;
@@ -126,6 +137,7 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
     state->endpoints.push_back(std::make_unique<llm::Endpoint>(*targets[at], sampling, progress.notice));
   }
   state->sampling = parse_json(described).value_or(Json::object());
+  if (state->sampling.contains("extra_body")) withhold_secrets(state->sampling["extra_body"], "", options);
   return ModelSource(std::move(state));
 }
 

@@ -144,6 +144,18 @@ def test_a_task_whose_money_went_on_timeouts_is_an_error_and_gets_no_more(smith,
     assert summary_of(out)["passed_ids"] == ["0", "3"]
 
 
+def test_a_secret_of_the_extra_body_is_sent_and_never_stored(smith, out):
+    body = {"top_k": 4, "api_key": "swordfish", "auth": {"values": ["swordfish"]}}
+    run, server = evaluate(smith, right, "--limit", 1, "--extra-body", json.dumps(body))
+    assert server.requests[0].body["api_key"] == "swordfish"
+    assert "swordfish" not in run.stdout + run.stderr
+    assert [path for path in out.rglob("*") if path.is_file() and "swordfish" in path.read_text()] == []
+    assert summary_of(out)["settings"]["sampling"]["extra_body"]["top_k"] == 4
+    # It may be no secret but a setting, so the folder still tells it from another.
+    evaluate(smith, right, "--limit", 1, "--extra-body", json.dumps(body))
+    evaluate(smith, right, "--limit", 1, "--extra-body", json.dumps(body | {"api_key": "marlin"}), code=2)
+
+
 def test_it_warns_when_budgets_cause_the_failures(smith, out):
     run, _ = evaluate(smith, lambda _: "I wonder.", "--max-steps", 1)
     assert run.stderr.count("ran out of a budget, most often --max-steps") == 1

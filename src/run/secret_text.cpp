@@ -1,4 +1,4 @@
-#include "cli/secret_text.h"
+#include "run/secret_text.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 
-namespace smith::cli {
+namespace smith::run {
 namespace {
 
 constexpr size_t kShortestKnownSecret = 8;
@@ -78,4 +78,4 @@ bool may_hold_secret(std::string_view text, const std::map<std::string, std::str
          std::ranges::any_of(runs_in(text, "-"), looks_random);
 }
 
-}  // namespace smith::cli
+}  // namespace smith::run
