@@ -8,6 +8,7 @@
 #include "cli/run_settings.h"
 #include "cli/sandbox_flags.h"
 #include "cli/shown_run.h"
+#include "eval/folder.h"
 #include "run/recorded_task.h"
 
 namespace smith::cli {
@@ -30,6 +31,9 @@ struct ResumeFlags {
 
 Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
+  if (eval::is_evaluation(folder))
+    return fail(Cause::input, "{} holds an evaluation. To go on with it, give its `smith eval` command again",
+                folder.string());
   const run::History history = SMITH_TRY(run::History::read(folder));
   Result<sandbox::Setup> setup;  // It must outlive the task.
   const images::Cache cache = SMITH_TRY(image_cache());

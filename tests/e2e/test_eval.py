@@ -156,6 +156,12 @@ def test_a_secret_of_the_extra_body_is_sent_and_never_stored(smith, out):
     evaluate(smith, right, "--limit", 1, "--extra-body", json.dumps(body | {"api_key": "marlin"}), code=2)
 
 
+def test_resume_says_how_an_evaluation_goes_on(smith, out):
+    evaluate(smith, right, "--limit", 1)
+    refused = smith("resume", out)
+    assert (refused.returncode, "`smith eval` command again" in refused.stderr) == (2, True)
+
+
 def test_it_warns_when_budgets_cause_the_failures(smith, out):
     run, _ = evaluate(smith, lambda _: "I wonder.", "--max-steps", 1)
     assert run.stderr.count("ran out of a budget, most often --max-steps") == 1
