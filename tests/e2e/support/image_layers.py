@@ -182,6 +182,7 @@ def add_instance(root, release, recipe, row, is_older):
         put_program(repo, "bin/test", SYMPY_RUNNER)
     put(repo, {".gitignore": "*.pyc\n__pycache__/\n*.egg-info/\n.pytest_cache/\n/build/\n"})
     commit_all(repo)
+    git(repo, "tag", recipe["release"])  # setuptools_scm takes the version from it.
     (root.parent / "base_commit").write_bytes(git(repo, "rev-parse", "HEAD").stdout.strip())
     if is_older:
         apply(repo, row["patch"] + row["test_patch"], "--forward")
