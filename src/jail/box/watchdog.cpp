@@ -20,17 +20,28 @@ bool is_mount_point(const fs::path& path) {
          (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
+// Images share files as hard links, so to pull or remove one sets the time of change of gigabytes in another.
+bool has_changed(const struct statx& status, const timespec& start, bool in_image) {
+  const auto is_since = [&](const statx_timestamp& time) {
+    return std::pair<int64_t, int64_t>(time.tv_sec, time.tv_nsec) >=
+           std::pair<int64_t, int64_t>(start.tv_sec, start.tv_nsec);
+  };
+  if (!is_since(status.stx_ctime)) return false;
+  if (!in_image || !S_ISREG(status.stx_mode) || status.stx_nlink == 1) return true;
+  return is_since(status.stx_mtime) || ((status.stx_mask & STATX_BTIME) != 0 && is_since(status.stx_btime));
+}
+
 // A folder that cannot be listed might hold anything, so it is made readable first.
-uint64_t bytes_changed_since(const fs::path& path, const timespec& start) {
-  struct stat status{};
-  if (::lstat(path.c_str(), &status) != 0) return 0;
-  const bool changed = std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >= std::tie(start.tv_sec, start.tv_nsec);
-  uint64_t bytes = changed ? static_cast<uint64_t>(status.st_blocks) * 512 : 0;
-  if (!S_ISDIR(status.st_mode)) return bytes;
-  if (changed && (status.st_mode & 0500) != 0500) ::chmod(path.c_str(), status.st_mode | 0500);
+uint64_t bytes_changed_since(const fs::path& path, const timespec& start, bool in_image) {
+  struct statx status{};
+  if (::statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) != 0) return 0;
+  const bool changed = has_changed(status, start, in_image);
+  uint64_t bytes = changed ? status.stx_blocks * 512 : 0;
+  if (!S_ISDIR(status.stx_mode)) return bytes;
+  if (changed && (status.stx_mode & 0500) != 0500) ::chmod(path.c_str(), status.stx_mode | 0500U);
   std::error_code error;
   for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-    if (!is_mount_point(entry->path())) bytes += bytes_changed_since(entry->path(), start);
+    if (!is_mount_point(entry->path())) bytes += bytes_changed_since(entry->path(), start, in_image);
   }
   return bytes;
 }
@@ -80,7 +91,7 @@ bool Watchdog::over_disk() {
   uint64_t used = 0;
   for (size_t at = 0; at < most_free_.size(); ++at) {
     most_free_[at] = free_bytes(plan_.on_disk[at]);
-    used += bytes_changed_since(plan_.on_disk[at], start_);
+    used += bytes_changed_since(plan_.on_disk[at], start_, plan_.is_root());
   }
   // Only growth is punished, so that a jail which is over the limit can still delete something.
   return used > std::max(limit, std::exchange(last_used_, used));
