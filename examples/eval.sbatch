@@ -20,10 +20,10 @@ shards=${1:?give the number of shards, then the arguments of smith eval}
 shift
 
 # Workspaces and images go on the node's own disk: an overlay cannot lie on NFS or Lustre. Keys and settings still come
-# from the home.
-scratch=${SMITH_SCRATCH:-${SLURM_TMPDIR:-/var/tmp}}/smith-$UID
+# from the home, and with SMITH_HOME so do images and data sets.
+export SMITH_SCRATCH=${SMITH_SCRATCH:-${SLURM_TMPDIR:-/var/tmp}}
+scratch=$SMITH_SCRATCH/smith-$UID
 mkdir -p "$scratch/tmp" && [[ -O $scratch && ! -L $scratch ]] && chmod 700 "$scratch" || exit 3
-[[ -z ${SMITH_HOME:-} ]] || echo "SMITH_HOME is set, so workspaces go there: it must be on this node's own disk." >&2
 export XDG_CACHE_HOME=$scratch/cache TMPDIR=$scratch/tmp
 
 # On scancel, preemption or the time limit, Slurm signals smith too, which needs a moment to write its results.

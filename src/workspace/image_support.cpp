@@ -54,8 +54,8 @@ Result<> require_image_support(const std::string& architecture, const std::strin
   return fail(
       Cause::system,
       "an image needs an overlay, and the file system of {} holds none ({}); NFS, Lustre and another overlay do "
-      "not.\nTo fix it: set {} to a folder on a local ext4, XFS or Btrfs disk",
-      cache_folder().string(), mounted.error().message, environment("SMITH_HOME") ? "SMITH_HOME" : "XDG_CACHE_HOME");
+      "not.\nTo fix it: set SMITH_SCRATCH to a folder on a local ext4, XFS or Btrfs disk",
+      scratch_folder().string(), mounted.error().message);
 }
 
 }  // namespace smith::workspace

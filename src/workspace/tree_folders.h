@@ -2,8 +2,11 @@
 
 #include "jail/tree_folder.h"
 
-/// The folders in our cache that workspaces lie in.
+/// The folders that workspaces lie in.
 namespace smith::workspace {
+
+/// What holds them: our cache, or this user's folder under SMITH_SCRATCH. It may not exist yet.
+fs::path scratch_folder();
 
 /// A new, empty and private one, for a `SharedTree` to take over.
 Result<jail::TreeFolder> new_tree_folder();

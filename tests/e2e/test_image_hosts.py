@@ -1,16 +1,21 @@
 """Where an image runs: in an engine that holds it, and not at all on a host that lacks what it takes."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
+import tarfile
+import threading
 
 import pytest
 from support.hosts import NO_USER_NAMESPACES, eventually
 from support.model_server import ModelServer, Stall
+from support.oci import Layout, archive_of
 from support.podman import bare_podman
 from support.repos import DONE, FIX, Worked, shell
 from support.runs import block
+from support.swebench import END, START, grade, new_file
 
 IMAGE = "localhost/smith-test-tiny"
 MAKE_ROOT = r"""
@@ -49,7 +54,7 @@ NO_OVERLAY = ("unshare", "-Urm", "sh", "-c", 'mkdir smith && mount -t ramfs none
     ("prefix", "said"),
     [
         (NO_USER_NAMESPACES, "an image needs user namespaces"),
-        (NO_OVERLAY, "set SMITH_HOME to a folder on a local"),
+        (NO_OVERLAY, "set SMITH_SCRATCH to a folder on a local"),
     ],
     ids=["namespaces", "overlay"],
 )
@@ -63,6 +68,59 @@ def test_a_host_that_cannot_run_an_image_says_why_before_any_pull(smith, prefix,
     assert process.returncode == 3
     assert said in process.stderr
     assert "To fix it: " in process.stderr
+
+
+def tiny_row(smith, command, more=None):
+    """An instance that is resolved if `command` succeeds, in an image with `more` files."""
+    subprocess.run(["sh", "-ec", MAKE_ROOT], cwd=smith.folder, check=True)
+    layout = Layout(smith.folder / "layout")
+    archives = [(smith.folder / "root.tar").read_bytes(), archive_of(more or {"more": b""})]
+    return {
+        "instance_id": "tiny",
+        "problem_statement": "It subtracts.",
+        "image": layout.add_image("tiny", [layout.add_layer(archive) for archive in archives]),
+        "eval_script": f"echo '{START}'; if {command}; then echo PASSED a; else echo FAILED a; fi; echo '{END}'",
+        "patch": new_file("fix.py", "x = 1"),
+        "FAIL_TO_PASS": ["a"],
+        "PASS_TO_PASS": [],
+    }
+
+
+def test_workspaces_can_lie_apart_from_a_cache_that_holds_no_overlay(smith):
+    row = tiny_row(smith, "touch /testbed/a /a")
+    smith.env["SMITH_SCRATCH"] = str(smith.folder / "node")
+    smith.env["SMITH_IMAGES_FOLDER"] = str(smith.folder / "images")  # A ramfs claims to have no room.
+    assert grade(smith, [row], "gold", prefix=NO_OVERLAY).summary["passed_ids"] == ["tiny"]
+    (smith.folder / "node" / f"smith-{os.geteuid()}").mkdir(exist_ok=True)
+    (smith.folder / "node" / f"smith-{os.geteuid()}").chmod(0o777)
+    assert "only you can write in" in grade(smith, [row], "gold", out="again", expect=3).process.stderr
+
+
+@pytest.mark.long
+def test_the_files_of_an_image_are_not_taken_for_writes_when_another_pull_links_them(smith):
+    # As in conda's environments, each file has many names. These come to more than a jail may write.
+    names = {f"name{at}": {"type": tarfile.LNKTYPE, "linkname": "big"} for at in range(300)}
+    # The disk must shrink for the jail to be measured. What the jail writes itself still counts, however old it looks.
+    write = "fallocate -l 1200M /tmp/a && touch -t 200001010000 /tmp/a"
+    row = tiny_row(smith, f"sleep 1 && {write} && sleep 3", {"big": b"x" * 16_000_000} | names)
+    greedy = row["eval_script"].replace("sleep 1", "touch /tmp/a && for n in 1 2 3; do ln /tmp/a /tmp/$n; done")
+    assert smith("cache", "pull", row["image"]).returncode == 0
+    big = next(smith.folder.glob("smith/cache/images/trees/*/root/big"))
+    done = threading.Event()
+
+    def link_as_a_pull_does():
+        while not done.wait(0.2):
+            os.link(big, smith.folder / "link")
+            os.unlink(smith.folder / "link")
+
+    puller = threading.Thread(target=link_as_a_pull_does)
+    puller.start()
+    try:
+        graded = grade(smith, [row, row | {"instance_id": "greedy", "eval_script": greedy}], "gold", "--jobs", 1)
+    finally:
+        done.set()
+        puller.join()
+    assert graded.summary["passed_ids"] == ["tiny"], graded.process.stderr
 
 
 @pytest.fixture
