@@ -23,6 +23,12 @@ uint64_t sum_of_sizes(std::span<const Blob> blobs) {
   return sum;
 }
 
+/// A disk that is smaller than the cache's limit would otherwise stay full, and tests would fail for that.
+uint64_t spare_for_runs(std::span<const Blob> layers) {
+  constexpr uint64_t kMostSpare = 10'000'000'000;
+  return std::min(8 * sum_of_sizes(layers), kMostSpare);
+}
+
 class Pull {
  public:
   Pull(const Store& store, const Reference& reference, uint64_t max_bytes, const Progress& progress,
@@ -48,7 +54,7 @@ class Pull {
   Result<Layout> download() {
     if (const std::optional<Held> held = find_in_engines(reference_, deadline_)) {
       progress_.notice(fmt::format("Copying {} from {}.", reference_.name, held->engine));
-      SMITH_TRY(make_room(store_, 2 * held->bytes, progress_));
+      SMITH_TRY(make_room(store_, 2 * held->bytes, 0, progress_));
       const fs::path archive = work_ / "saved.tar";
       const Reference saved = SMITH_TRY(save_from_engine(*held, reference_, archive, deadline_));
       Result<Layout> layout = copy_whole(saved);
@@ -68,7 +74,7 @@ class Pull {
     const uint64_t bytes = sum_of_sizes(wanted);
     const uint64_t shared = sum_of_sizes(layers_) - bytes;
     SMITH_TRY(shrink_to(store_, max_bytes_ - std::min(max_bytes_, bytes), progress_));
-    SMITH_TRY(make_room(store_, bytes + kGrowth * bytes, progress_));
+    SMITH_TRY(make_room(store_, bytes + kGrowth * bytes, spare_for_runs(layers_), progress_));
     progress_.notice(fmt::format("Pulling {}: {} to download{}.", reference_.name, format_bytes(bytes),
                                  shared == 0 ? "" : ", and " + format_bytes(shared) + " shared with other images"));
     std::vector<Blob> unwanted = layers_;
@@ -86,7 +92,7 @@ class Pull {
     SMITH_TRY(claim_stages(manifest));
     uint64_t bytes = 0;
     for (const Blob& layer : missing_layers()) bytes += layer.size * (layer.media_type.ends_with("gzip") ? kGrowth : 1);
-    SMITH_TRY(make_room(store_, bytes, progress_));
+    SMITH_TRY(make_room(store_, bytes, spare_for_runs(layers_), progress_));
     return skopeo.layout();
   }
 

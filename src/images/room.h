@@ -9,7 +9,8 @@ namespace smith::images {
 /// Until the cache takes at most `max_bytes`, or nothing more can go.
 Result<> shrink_to(const Store& store, uint64_t max_bytes, const Progress& progress);
 
-/// Until the cache's disk has `bytes` free. Where even an empty cache would not do, it fails and removes no image.
-Result<> make_room(const Store& store, uint64_t bytes, const Progress& progress);
+/// Until the cache's disk has `bytes` free, and as much of `spare` more as it can. Where even an empty cache would not
+/// give `bytes`, it fails and removes no image.
+Result<> make_room(const Store& store, uint64_t bytes, uint64_t spare, const Progress& progress);
 
 }  // namespace smith::images

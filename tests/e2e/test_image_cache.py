@@ -247,6 +247,14 @@ def test_a_full_disk_is_found_before_the_download(smith, shop):
     assert "SMITH_IMAGES_FOLDER" in error
 
 
+@pytest.mark.parametrize(("size", "evicts"), [("16m", True), ("40m", False)])
+def test_a_small_disk_is_not_filled_to_the_brim(smith, shop, size, evicts):
+    folder_of(smith).mkdir(parents=True)
+    script = f'mount -t tmpfs -o size={size} none {folder_of(smith)} && "$1" cache pull {shop.a}'
+    said = cache(smith, "pull", shop.b, prefix=in_mount_namespace(script)).stderr
+    assert (f"Removed the image {shop.a}, to free disk" in said) == evicts
+
+
 def test_a_cache_that_was_filled_elsewhere_needs_no_network_no_program_and_no_writing(smith, shop):
     with Relay(lambda request: request.forward(shop.registry.address)) as relay:
         image = f"{relay.address}/shop/a:1"
