@@ -7,6 +7,7 @@
 #include "schema/codec.h"
 #include "swebench/eval_script.h"
 #include "swebench/network.h"
+#include "swebench/patch_files.h"
 #include "swebench/tampering.h"
 #include "swebench/words.h"
 
@@ -49,6 +50,29 @@ void name_fault(std::string_view log, Grade& grade) {
     return;
   }
   if (!timeout_line(log).empty()) grade.fault = "tests_timed_out";
+}
+
+/// At the end of a line, as in an error and not in the source that a traceback quotes.
+bool shows_full_disk(std::string_view log) {
+  bool is_full = false;
+  for_each_line(log, [&](std::string_view line) {
+    if (line.starts_with('+') || line.starts_with('-') || line.starts_with(' ')) return;  // A script prints diffs.
+    line = before(trim_end(line), ": '");
+    is_full = is_full || line.ends_with("No space left on device") || line.ends_with("Disk quota exceeded");
+  });
+  return is_full;
+}
+
+/// A file of the patch that takes effect only through an install, where the script's install failed. Or nothing.
+std::string file_left_unbuilt(std::string_view patch, std::string_view log) {
+  const std::string_view set_up = before(log, kStartMarker);
+  if (!contains(set_up, "\nERROR: ") && !contains(set_up, "error: subprocess-exited-with-error")) return {};
+  constexpr std::array kEndings = {"setup.py", "setup.cfg", "pyproject.toml", ".pyx", ".pxd", ".c", ".cpp", ".h"};
+  for (const PatchedFile& file : patched_files(patch)) {
+    if (std::ranges::any_of(kEndings, [&](const char* ending) { return file.path().ends_with(ending); }))
+      return std::string(first_bytes(file.path(), 200));
+  }
+  return {};
 }
 
 std::string failures_in_words(const Tests& tests, const Tallies& tallies) {
@@ -118,7 +142,10 @@ GradedLog grade_log(const Instance& instance, std::string_view patch, std::strin
 
   name_fault(log, grade);
   grade.reason = tallies ? failures_in_words(instance.tests, *tallies) : statuses.error().message;
-  if (grade.needs_network && !had_network) {
+  if (shows_full_disk(log)) {
+    grade.standing = Standing::error;
+    grade.reason = "the disk was full; " + grade.reason;
+  } else if (grade.needs_network && !had_network) {
     grade.standing = Standing::error;
     grade.reason = fmt::format("it needs the network, as {}; {}", instance.needs_network, grade.reason);
   } else if (!tallies && grade.fault_is_environments) {
@@ -127,6 +154,9 @@ GradedLog grade_log(const Instance& instance, std::string_view patch, std::strin
   } else if (shows_no_network(test_output_of(log))) {
     grade.needs_network = true;
     grade.reason += "; some test tried to reach the network";
+  } else if (const std::string file = had_network ? "" : file_left_unbuilt(patch, log); !file.empty()) {
+    grade.needs_network = true;
+    grade.reason += fmt::format("; the patch changes {}, and the install failed, with no network", file);
   }
   return {grade, official_report(grade, tallies)};
 }

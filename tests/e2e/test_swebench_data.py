@@ -56,6 +56,19 @@ def test_each_way_to_end_is_counted_apart(smith):
     assert (official["incomplete_ids"], official["failure_reasons"]["starved"]) == (["other"], "out_of_memory")
 
 
+def test_a_full_disk_is_no_unresolved_bug(smith):
+    error = "OSError: [Errno 28] No space left on device"
+    logs = {
+        "full": f"{START}\nE   {error}: '/tmp/a'\nFAILED test_fix\n{END}\n",
+        "quoted": f"+# {error}\n{START}\n    # {error}\nFAILED test_fix\n{END}\n",
+        "expected": f"{START}\n{error}\nPASSED test_fix\n{END}\n",
+    }
+    folder = put_logs(smith.folder / "logs", logs)
+    summary = grade(smith, [ROW | {"instance_id": name} for name in logs], None, "--logs", folder).summary
+    assert [summary[f"{kind}_ids"] for kind in ("error", "failed", "passed")] == [["full"], ["quoted"], ["expected"]]
+    assert "the disk was full" in summary["reasons"]["full"]
+
+
 EMPTY = {"instance_id": ID, "model_name_or_path": "../m", "model_patch": None}
 
 
