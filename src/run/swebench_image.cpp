@@ -30,8 +30,10 @@ Result<HeldImage> hold_image(const std::string& image, const ImageSource& source
                              .container = setup.container,
                              .image = workspace::Image{.name = image}}};
   // With no network, pip would spend its retries, and then fail to fetch the build tools that the image already has.
-  // To pip, that variable's 0 means no isolation.
-  held.options.variables = {{"PIP_NO_INDEX", "1"}, {"PIP_NO_BUILD_ISOLATION", "0"}};
+  // To pip, that variable's 0 means no isolation. Where a tool is missing, pip must leave the image's install alone:
+  // without setuptools_scm, say, it would put version 0.0.0 in its place.
+  held.options.variables = {
+      {"PIP_NO_INDEX", "1"}, {"PIP_NO_BUILD_ISOLATION", "0"}, {"PIP_CHECK_BUILD_DEPENDENCIES", "1"}};
   if (!setup.container.empty()) return held;
   held.lease = SMITH_TRY(source.cache.lease(image, source.progress, deadline));
   held.options.image->root = held.lease->root;

@@ -1,5 +1,7 @@
 #include "run/swebench_task.h"
 
+#include <algorithm>
+
 #include "run/repo_task.h"
 #include "tasks/swebench_check.h"
 #include "tasks/swebench_problem.h"
@@ -19,9 +21,14 @@ tasks::RepoWork::Checker checker_by_script(const swebench::Tests& tests) {
 Result<std::unique_ptr<tasks::RepoWork>> open_image_work(const SwebenchGoal& goal, workspace::Options options,
                                                          const Deadline& deadline) {
   options.image->hides_later_history = true;
+  const bool has_locale =
+      std::ranges::any_of(options.image->environment, [](const std::string& set) { return set.starts_with("LANG="); });
   auto work = SMITH_TRY(tasks::RepoWork::open(std::move(options), goal.tests ? "run_tests()" : "", deadline));
   if (goal.tests) work->check_by(checker_by_script(*goal.tests));
-  const auto variables = SMITH_TRY(tasks::activated_variables(work->workspace(), deadline));
+  auto variables = SMITH_TRY(tasks::activated_variables(work->workspace(), deadline));
+  // With no locale, Python 3.6 writes ASCII alone, and Django's runner dies of its own first message. A test script
+  // sets its own, and must find the image's.
+  if (!goal.tests && !has_locale) variables.emplace("LANG", "C.UTF-8");
   work->project().set_variables(variables);
   return work;
 }

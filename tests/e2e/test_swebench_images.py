@@ -12,7 +12,7 @@ from support.images import QUICK, swe_images  # noqa: F401
 from support.model_server import ModelServer
 from support.repos import shell
 from support.runs import RunFolder, block
-from support.swebench import grade, new_file, sharing_pulls, task_file, write_rows, wrong_patch
+from support.swebench import END, START, grade, new_file, sharing_pulls, task_file, write_rows, wrong_patch
 
 pytestmark = pytest.mark.long
 
@@ -73,6 +73,18 @@ def test_patches_are_applied_and_tests_reset_as_officially(smith, rows):
     assert graded.summary["tampering_ids"] == ["forging"]
 
 
+def test_an_install_that_lacks_a_build_tool_changes_nothing_and_is_named(smith, rows):
+    script = f"""source /opt/miniconda3/bin/activate; conda activate testbed
+        cd /testbed/toy; python -m pip install .
+        echo '{START}'; echo FAILED test_Vector; echo '{END}'"""
+    patch = new_file("toy/pyproject.toml", '[build-system]\nrequires = ["setuptools", "setuptools_scm"]')
+    patch += new_file("toy/setup.py", "import setuptools\nsetuptools.setup(name='toy', use_scm_version=True)")
+    graded = grade(smith, [rows[VECTOR] | {"eval_script": script, "log_parser": "parse_log_pytest"}], {VECTOR: patch})
+    assert "toy-0.0.0" not in graded.file(VECTOR, "test_output.txt").read_text()
+    assert graded.summary["failed_ids"] == graded.summary["network_ids"] == [VECTOR]
+    assert "the patch changes toy/pyproject.toml, and the install failed" in graded.summary["reasons"][VECTOR]
+
+
 def test_tests_that_hang_are_stopped(smith, rows):
     row = rows[DJANGO] | {"eval_script": "echo '>>>>> Start Test Output'; sleep 600"}
     graded = grade(smith, [row], "gold", "--timeout", 1)
@@ -113,10 +125,11 @@ def test_an_evaluation_shows_no_hidden_test_hint_or_later_commit(smith, rows):
     search = (
         "git log --all --oneline; git tag; git reflog; git cat-file --batch-all-objects --batch-check | grep commit"
     )
+    look = "echo $LANG $CONDA_DEFAULT_ENV; command -v python"
     steps = [
         shell(f"{search}; cat /eval.sh /tmp/patch.diff; grep -r 'A.x + 0' sympy/physics/vector"),
         "print(run_tests())",
-        FIX + "\n" + shell("echo $CONDA_DEFAULT_ENV; which python; bin/test sympy/physics/vector/tests/test_output.py"),
+        FIX + "\n" + shell(f"{look}; bin/test sympy/physics/vector/tests/test_output.py"),
         "final_answer('done')",
     ]
     data = write_rows(smith.folder / "rows.jsonl", [row])
@@ -129,6 +142,6 @@ def test_an_evaluation_shows_no_hidden_test_hint_or_later_commit(smith, rows):
     for secret in ("A secret hint", "test_Vector", "A.x + 0 == A.x", "next-release", f"Fix {VECTOR}", "Test Output"):
         assert secret not in sent
     assert server.requests[1].last.count(" commit ") == 1
-    assert "testbed\n/opt/miniconda3/envs/testbed/bin/python" in server.requests[3].last
+    assert "C.UTF-8 testbed\n/opt/miniconda3/envs/testbed/bin/python" in server.requests[3].last
     assert " passed" in server.requests[3].last
     assert json.loads((smith.folder / "out" / "summary.json").read_text())["passed_ids"] == [VECTOR]
