@@ -31,7 +31,7 @@ chmod 555 sealed
 cd testbed
 git() { command git -c user.name=t -c user.email=t@localhost -c core.fsync=none "$@"; }
 git init -q -b main --template=
-printf 'def add(a, b):\n    return a - b\n' > calc.py; echo clean > tox.ini; echo fixture > test.key
+printf 'def add(a, b):\n    return a - b\n' > calc.py; echo committed > tox.ini; echo fixture > test.key
 git add -A; git commit -qm first; git tag -am first v1
 git commit -qm base --allow-empty
 echo packed-future > calc.py; git commit -qam packed-future; git tag v2; git branch next
