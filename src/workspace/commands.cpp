@@ -5,6 +5,7 @@
 #include "workspace/image.h"
 #include "workspace/jailed.h"
 #include "workspace/network.h"
+#include "workspace/object_links.h"
 #include "workspace/toolchain_rows.h"
 #include "workspace/workspace.h"
 
@@ -60,7 +61,6 @@ std::set<std::string> Workspace::host_folders() const {
     const auto holds_it = [&](const Layer& layer) { return is_within(folder, layer.target); };
     return (project_->covers_root() && is_within(folder, root)) || std::ranges::any_of(project_->layers_, holds_it);
   });
-  for (const auto& [work_tree, git] : project_->survey_.repositories) folders.insert(git.common / "objects");
   return folders;
 }
 
@@ -69,6 +69,8 @@ jail::Launch Workspace::host_launch() const {
   jail::Launch tools = launch();
   std::vector<jail::Mount>& mounts = tools.policy.mounts;
   for (const std::string& folder : host_folders()) mounts.push_back({Access::read, folder, folder});
+  for (const jail::Mount& objects : object_mounts(project_->survey_, project_->store_.path()))
+    mounts.push_back(objects);
   tools.program.argv = {fmt::format("{}/smith-tools", jail::kHelperPath)};
 
   // Editable installs, scripts and build caches name the tree by the user's path for it.

@@ -14,6 +14,7 @@
 #include "workspace/image.h"
 #include "workspace/image_support.h"
 #include "workspace/jailed.h"
+#include "workspace/object_links.h"
 #include "workspace/outer_rules.h"
 #include "workspace/tree_folders.h"
 
@@ -75,6 +76,7 @@ Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& 
 
 Result<> Project::open_folder(const Deadline& deadline) {
   survey_ = SMITH_TRY(survey_tree(root(), Secrets(options_.hide, options_.reveal), deadline));
+  SMITH_TRY(link_objects(survey_, store_.path()));
   toolchains_ = find_toolchains(root(), survey_.manifests, options_.readable);
   warnings_ = toolchains_.warnings;
   why_copied_ = reason_to_copy(options_, survey_);
