@@ -346,7 +346,7 @@ def test_each_change_to_a_repository_is_saved_even_in_a_step_that_is_interrupted
         process.terminate()
         out, said = process.communicate(timeout=60)
     assert (process.returncode, out) == (143, "")
-    assert said.endswith("smith apply run --force\n  To go on: smith resume run\n")
+    assert said.endswith("smith apply run --force\n  To go on: smith resume run --apply\n")
     first, last = ((folder.path / event["file"]).read_text() for event in folder.of_type("patch_saved"))
     assert ("+two" in first, "+new" in first, "+new" in last) == (True, False, True)
     assert last == folder.report["solution"] == (folder.path / "patch.diff").read_text()
