@@ -18,6 +18,11 @@ def tell(**fields):
     print(json.dumps(fields), file=sys.__stdout__, flush=True)
 
 
+def is_looping(text):
+    """Whether it ends in three copies of a passage, or in many of a short one."""
+    return any(text.endswith(text[-period:] * 3) for period in range(100, len(text) // 3 + 1))
+
+
 class Ollama(Model):
     """The sampling of smith's own first request. smolagents has no budgets, so it is stopped once one is passed."""
 
@@ -26,18 +31,29 @@ class Ollama(Model):
         self.url = url
         self.input_tokens = self.output_tokens = 0
 
+    def post(self, body):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        return opener.open(f"{self.url}/api/chat", json.dumps(body).encode())
+
     def generate(self, messages, stop_sequences=None, **_):
         if self.input_tokens >= INPUT_TOKENS or self.output_tokens >= OUTPUT_TOKENS:
             sys.exit(0)
         options = {"temperature": 0, "repeat_penalty": 1, "num_ctx": 8192, "num_thread": 1, "stop": stop_sequences}
         options["num_predict"] = OUTPUT_TOKENS - self.output_tokens
         messages = self._prepare_completion_kwargs(messages)["messages"]
-        body = json.dumps({"model": self.model_id, "messages": messages, "options": options}).encode()
+        body = {"model": self.model_id, "messages": messages, "options": options}
         text = ""
-        for line in urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{self.url}/api/chat", body):
-            last = json.loads(line)
-            text += last["message"]["content"]
-            tell(text=last["message"]["content"])
+        with self.post(body) as lines:
+            for last in map(json.loads, lines):
+                text += last["message"]["content"]
+                tell(text=last["message"]["content"])
+                if is_looping(text):
+                    break
+        if is_looping(text):
+            # A greedy reply never leaves such a loop, so it would use up the budget. Waiting for that takes minutes.
+            options["num_predict"] = 1
+            tell(input_tokens=json.load(self.post(body | {"stream": False}))["prompt_eval_count"])
+            sys.exit(0)
         # Ollama gives no counts for a reply that it ends for repeating one token.
         usage = TokenUsage(last.get("prompt_eval_count", 0), last.get("eval_count", 0))
         self.input_tokens += usage.input_tokens

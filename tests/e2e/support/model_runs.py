@@ -77,6 +77,7 @@ def served_by_ollama(home, context_window):
     url = f"http://127.0.0.1:{free_port()}"
     env = {"HOME": home, "OLLAMA_HOST": url, "OLLAMA_MODELS": REAL_STORE}
     env |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1", "OLLAMA_CONTEXT_LENGTH": str(context_window)}
+    env["OLLAMA_FLASH_ATTENTION"] = "0"  # On a processor it is the slower way through a long prompt.
 
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([program, "serve"], env=env, start_new_session=True, **quiet) as server:
