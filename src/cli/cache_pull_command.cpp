@@ -5,6 +5,7 @@
 #include "cli/cache_commands.h"
 #include "cli/cache_settings.h"
 #include "cli/exit_code.h"
+#include "cli/id_flags.h"
 #include "cli/progress.h"
 #include "datasets/datasets.h"
 #include "eval/evaluate.h"
@@ -52,12 +53,7 @@ Result<std::vector<swebench::Issue>> issues_in(const fs::path& file, const Deadl
 /// Of the tasks that `smith eval` chooses by the same flags.
 Result<std::vector<std::string>> images_of(const std::vector<swebench::Issue>& issues, const PullArguments& arguments) {
   eval::Plan plan{.limit = arguments.limit};
-  for (const std::string& list : arguments.ids) {
-    for (const std::string_view id : split(list, ',')) {
-      if (!trim(id).empty()) plan.ids.emplace_back(trim(id));
-    }
-  }
-  if (!arguments.ids.empty() && plan.ids.empty()) return fail(Cause::input, "--ids names no task");
+  plan.ids = SMITH_TRY(ids_from_flags(arguments.ids));
   Result<eval::Shard> shard = arguments.shard.empty() ? eval::Shard{} : eval::Shard::parse(arguments.shard);
   if (!shard) return fail(shard.error());
   for (const std::string& id : plan.ids) {

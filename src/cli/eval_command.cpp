@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/eval_view.h"
 #include "cli/exit_code.h"
+#include "cli/id_flags.h"
 #include "cli/model_flags.h"
 #include "cli/progress.h"
 #include "cli/run_settings.h"
@@ -45,11 +46,7 @@ struct EvalFlags {
 
 Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
   eval::Plan plan{.folder = flags.out, .limit = flags.limit, .max_total_cost_usd = flags.max_total_cost};
-  for (const std::string& list : flags.ids)
-    for (const std::string_view id : split(list, ','))
-      if (!trim(id).empty()) plan.ids.emplace_back(trim(id));
-  // An empty variable in a script must not start the whole benchmark.
-  if (!flags.ids.empty() && plan.ids.empty()) return fail(Cause::input, "--ids names no task");
+  plan.ids = SMITH_TRY(ids_from_flags(flags.ids));
   if (!flags.shard.empty()) plan.shard = SMITH_TRY(eval::Shard::parse(flags.shard));
   plan.model = SMITH_TRY(resolve_model_options(flags.model));
   plan.journal_settings = settings_for_journal({plan.model, flags.model.env_file}, flags.sandbox, {});

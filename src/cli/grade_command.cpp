@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/grading.h"
+#include "cli/id_flags.h"
 #include "cli/progress.h"
 #include "cli/sandbox_flags.h"
 #include "datasets/datasets.h"
@@ -26,14 +27,6 @@ struct GradeArguments {
   std::optional<int64_t> timeout;
   sandbox::Options sandbox;
 };
-
-std::vector<std::string> listed_ids(std::string_view list) {
-  std::vector<std::string> ids;
-  for (const std::string_view id : split(list, ',')) {
-    if (!trim(id).empty()) ids.emplace_back(trim(id));
-  }
-  return ids;
-}
 
 std::string score_text(const eval::Summary& summary, size_t unanswered) {
   std::string text = fmt::format("{} of {} passed.\n", summary.passed, summary.total);
