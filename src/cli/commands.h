@@ -16,5 +16,6 @@ void add_grade_command(Flags& smith);
 void add_report_command(Flags& smith);
 void add_cache_command(Flags& smith);
 void add_doctor_command(Flags& smith);
+void add_completion_command(Flags& smith);
 
 }  // namespace smith::cli

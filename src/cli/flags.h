@@ -1,36 +1,27 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/deadline.h"
-#include "schema/fields.h"
-
-namespace CLI {
-class App;
-}
+#include "cli/syntax.h"
 
 namespace smith::cli {
 
-/// A command's work, once its flags are parsed. It gives the exit code. `until` comes on SIGINT or SIGTERM.
-using Action = std::function<Result<int>(const Deadline& until)>;
-
-/// Declares a command's arguments. It keeps CLI11, which is slow to compile, in one file.
+/// Declares a command's arguments.
 ///
 /// `names` is as in "--model,--model-name"; a name with no dashes is a positional argument. `value` names the value
-/// in the help. Targets must live as long as the action does.
+/// in the help, and tells a shell what to offer: see completion.h. Targets must live as long as the action does.
 class Flags {
  public:
-  Flags(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
+  explicit Flags(CommandSyntax& command) : command_(&command) {}
 
   /// A command below this one.
   Flags command(const std::string& name, const std::string& help);
   /// The same command, with what is added next under a heading in the help.
   [[nodiscard]] Flags group(const std::string& heading) const;
-  /// Text at the end of the help.
+  /// Text at the end of the help. A line that is indented is shown as it is, and the others are filled.
   void footer(const std::string& text);
   void action(Action action);
 
@@ -48,13 +39,13 @@ class Flags {
   void require(const std::string& name);
 
  private:
-  CLI::App* app_;
-  Action* chosen_;
+  void declare(ArgumentSyntax argument);
+
+  CommandSyntax* command_;
   std::string heading_ = "Options";
 };
 
-/// Gives the action that the arguments choose among the commands that `declare` adds. For --help and --version, that
-/// is one that prints.
-Result<Action> parse_arguments(int argc, char** argv, const std::function<void(Flags&)>& declare);
+/// An action that only prints `text`.
+Action printing(std::string text);
 
 }  // namespace smith::cli
