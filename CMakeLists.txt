@@ -19,3 +19,6 @@ endforeach()
 if(SMITH_TESTS OR SMITH_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)

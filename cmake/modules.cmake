@@ -87,7 +87,8 @@ endfunction()
 # smith_python(MODULE)
 #
 # Puts the .py files under the current folder's python/ among the helpers. They are compiled for the system's Python
-# here, because a jail cannot write a cache.
+# here, because a jail cannot write a cache. Python is told not to check these caches: copying changes the times
+# that it would compare.
 function(smith_python module)
   find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
   file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
@@ -95,7 +96,8 @@ function(smith_python module)
     set(copy ${SMITH_HELPER_DIR}/${script})
     add_custom_command(OUTPUT ${copy} DEPENDS ${script} COMMENT "Copying ${script}"
                        COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${copy}
-                       COMMAND ${SYSTEM_PYTHON} -I -m compileall -q -f -s ${SMITH_HELPER_DIR} ${copy})
+                       COMMAND ${SYSTEM_PYTHON} -I -m compileall -q -f --invalidation-mode unchecked-hash
+                               -s ${SMITH_HELPER_DIR} ${copy})
     list(APPEND copies ${copy})
   endforeach()
   add_custom_target(smith_${module}_python DEPENDS ${copies})
