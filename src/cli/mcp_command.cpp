@@ -52,7 +52,8 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
   warn_about(service->walls());
 
   if (!listener && ::isatty(STDIN_FILENO) != 0) {
-    tell_mcp_user("Serving MCP on standard input and output, for a host to start: see docs/mcp.md. Ctrl-D ends it.");
+    tell_mcp_user(
+        "Serving MCP on standard input and output, for a host to start: see `smith mcp --help`. Ctrl-D ends it.");
   }
   const Result<> served = listener ? serve_mcp_on(*listener, *service, until) : service->serve_stdio(until);
   if (until.cancelled()) return interrupted_exit_code();
@@ -72,6 +73,10 @@ void add_mcp_command(Flags& smith) {
             {0.1, 1e8});
   add_repo_flags(flags, command->repo);
   add_sandbox_flags(flags, command->sandbox);
+  flags.footer(
+      "A host starts it by itself, given this in its settings:\n"
+      "  {\"mcpServers\": {\"smith\": {\"command\": \"smith\", \"args\": [\"mcp\", \"--no-repo\"]}}}\n\n"
+      "With --http, a client must send the token that is printed, or the one in SMITH_MCP_TOKEN.");
   flags.action([command](const Deadline& until) { return serve_mcp(*command, until); });
 }
 

@@ -14,12 +14,12 @@ namespace smith::cli {
 namespace {
 
 std::string name_in_errors(const ArgumentSyntax& argument) {
-  return argument.is_positional() ? argument.value : argument.names.substr(0, argument.names.find(','));
+  const bool has_plain_value = argument.is_positional() && argument.choices.empty();
+  return has_plain_value ? argument.value : argument.names.substr(0, argument.names.find(','));
 }
 
 [[noreturn]] void refuse_value(const ArgumentSyntax& argument, const std::string& expected, const std::string& text) {
-  throw CLI::ValidationError(argument.is_positional() ? argument.names : name_in_errors(argument),
-                             fmt::format("expected {}, found '{}'", expected, text));
+  throw CLI::ValidationError(name_in_errors(argument), fmt::format("expected {}, found '{}'", expected, text));
 }
 
 CLI::Option* bind_target(CLI::App& app, const ArgumentSyntax& argument, bool& target) {
@@ -56,6 +56,14 @@ CLI::Option* bind_target(CLI::App& app, const ArgumentSyntax& argument, std::opt
   });
 }
 
+// CLI11 says "--model: 1 required NAME missing", and "--seed: At Most 1 required but received 2".
+std::string in_plain_words(const CLI::ArgumentMismatch& error) {
+  const std::string said = error.what();
+  const std::string flag = said.substr(0, said.find(':'));
+  if (said.ends_with(" missing")) return flag + " needs a value";
+  return contains(to_lower(said), "at most 1 ") ? flag + " may be given only once" : said;
+}
+
 Result<Action> parse_flags(const CommandSyntax& command, std::vector<std::string> words) {
   CLI::App app;
   std::vector<const CLI::Option*> options;
@@ -73,6 +81,8 @@ Result<Action> parse_flags(const CommandSyntax& command, std::vector<std::string
     const bool is_flag = !extras.empty() && extras.front().starts_with('-');
     return fail(Cause::input, "not understood: {}\n{}See `{} --help`.", join(extras, " "),
                 is_flag ? "" : "A text of several words needs quotes. ", command.name);
+  } catch (const CLI::ArgumentMismatch& error) {
+    return fail(Cause::input, "{}\nSee `{} --help`.", in_plain_words(error), command.name);
   } catch (const CLI::ParseError& error) {
     return fail(Cause::input, "{}\nSee `{} --help`.", error.what(), command.name);
   }

@@ -151,6 +151,10 @@ void add_sandbox_command(Flags& smith) {
   flags.add("config", "CONFIG.json", arguments->config, "Allowed imports, folders and limits");
   add_sandbox_flags(flags, arguments->sandbox);
   add_mcp_flags(flags, arguments->mcp);
+  flags.footer(
+      "Examples:\n"
+      "  smith sandbox\n"
+      "  smith sandbox config.json --python .venv < script.py");
   flags.action([arguments](const Deadline& until) { return open_sandbox(*arguments, until); });
 }
 
