@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/tuning.h"
-
 namespace smith::agent {
 
 namespace {
@@ -18,17 +16,17 @@ std::string with_single_spaces(std::string text) {
 
 }  // namespace
 
-void Strategy::note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict,
-                    bool failed, bool opened) {
-  std::string step = code + '\0' + observation;
+void Strategy::note(const Action& action, const Seen& seen, const tuning::Repairs& repairs) {
+  std::string step = action.code + '\0' + seen.result_of(action);
   repeated_last_ = step == recent_[0];
   repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
   recent_[1] = std::exchange(recent_[0], std::move(step));
-  if (fresh_attempts_) reason_to_restart_ = judge(verdict, failed, opened);
+  if (fresh_attempts_) reason_to_restart_ = judge(seen, repairs);
 }
 
-std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed, bool opened) {
-  if (!verdict && !failed) {
+std::string Strategy::judge(const Seen& seen, const tuning::Repairs& repairs) {
+  const std::optional<Verdict>& verdict = seen.verdict;
+  if (!verdict && seen.execution.end == StepEnd::completed) {
     const bool idle = ++attempt_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
     return idle ? "no answer was put forward" : "";
   }
@@ -39,11 +37,10 @@ std::string Strategy::judge(const std::optional<Verdict>& verdict, bool failed, 
   const bool progress = passed > attempt_.most_checks_passed;
   attempt_.most_checks_passed = std::max(attempt_.most_checks_passed, passed);
 
-  // Another opening leads the model to another answer, which is worth more than mending one that is far off.
-  if (opened && passed <= 0) return "the answer passed no test";
+  if (repairs.need_a_passed_check && passed <= 0) return "the answer passed no test";
   if (!repair) return fruitless_repairs_ >= tuning::kFruitlessRepairs ? "repairs have not helped so far" : "";
   if (progress) return "";
-  fruitless_repairs_ += same || opened ? tuning::kFruitlessRepairs : 1;
+  fruitless_repairs_ += same ? tuning::kFruitlessRepairs : repairs.weight_of_fruitless;
   return same ? "the repair changed nothing" : "the repair made no progress";
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <set>
 #include <string>
 
-#include "contract/verifier.h"
+#include "agent/seen.h"
+#include "agent/tuning.h"
 
 namespace smith::agent {
 
@@ -14,10 +14,8 @@ class Strategy {
  public:
   explicit Strategy(bool fresh_attempts) : fresh_attempts_(fresh_attempts) {}
 
-  /// Takes note of a step that did not end the task. `failed` is for one whose code was missing or could not run, and
-  /// `opened` for one whose reply we began.
-  void note(const std::string& code, const std::string& observation, const std::optional<Verdict>& verdict, bool failed,
-            bool opened);
+  /// Takes note of a step that did not end the task.
+  void note(const Action& action, const Seen& seen, const tuning::Repairs& repairs);
   void begin_fresh_attempt();
 
   /// How many steps in a row have been one of the two before, in both code and result.
@@ -31,7 +29,7 @@ class Strategy {
   [[nodiscard]] double temperature() const;
 
  private:
-  std::string judge(const std::optional<Verdict>& verdict, bool failed, bool opened);
+  std::string judge(const Seen& seen, const tuning::Repairs& repairs);
 
   struct Progress {
     int number = 1;

@@ -17,6 +17,15 @@ inline constexpr double kRepeatTemperature = 1;  ///< When even the later one gi
 inline constexpr int kFruitlessRepairs = 2;       ///< After this many in a run, none is tried. See `Strategy::judge`.
 inline constexpr int kStepsWithoutCandidate = 3;  ///< In a row, before the attempt is given up.
 
+/// How readily a wrong answer is mended, where a fresh attempt is the other choice.
+struct Repairs {
+  bool need_a_passed_check;
+  int weight_of_fruitless;  ///< What one that makes no progress counts towards `kFruitlessRepairs`.
+};
+inline constexpr Repairs kUsualRepairs{.need_a_passed_check = false, .weight_of_fruitless = 1};
+// Another opening leads the model to another answer, which is worth more than mending one that is far off.
+inline constexpr Repairs kRepairsAfterOpening{.need_a_passed_check = true, .weight_of_fruitless = kFruitlessRepairs};
+
 // Repeats in a row that stop a run as stuck. A fresh attempt is cheap, and may repeat by chance.
 inline constexpr int kStuckRepeats = 3;
 inline constexpr int kStuckRepeatsWithFreshAttempts = 5;
