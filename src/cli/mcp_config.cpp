@@ -8,25 +8,6 @@
 namespace smith::cli {
 namespace {
 
-struct WrittenMcpEntry {
-  std::string command;
-  std::vector<std::string> args;
-  McpVariables env;
-  std::string cwd;
-  std::string url;
-  McpVariables headers;
-  std::string type;
-
-  static constexpr auto fields() {
-    using schema::optional;
-    using Self = WrittenMcpEntry;
-    return std::tuple{optional("command", &Self::command), optional("args", &Self::args),
-                      optional("env", &Self::env),         optional("cwd", &Self::cwd),
-                      optional("url", &Self::url),         optional("headers", &Self::headers),
-                      optional("type", &Self::type)};
-  }
-};
-
 /// Editors allow both in their settings. Blanks take their place, so that an error's line and column stay true.
 std::string without_comments_and_last_commas(std::string text) {
   size_t comma = std::string::npos;
@@ -94,7 +75,8 @@ Result<> expand_mcp_variables(std::string& text, const McpVariables& of_editor) 
 }
 
 Result<McpEntry> mcp_entry_of(const std::string& name, const Json& json, const McpVariables& of_editor) {
-  auto entry = SMITH_TRY(schema::read<WrittenMcpEntry>(in_our_mcp_dialect(json)));
+  auto entry = SMITH_TRY(schema::read<McpEntry>(in_our_mcp_dialect(json)));
+  entry.name = name;
   if (entry.command.empty() == entry.url.empty()) return fail(Cause::input, R"(expected either "command" or "url")");
   if (entry.type == "sse") {
     return fail(Cause::input, R"(the deprecated "sse" transport is not spoken; use the server's Streamable HTTP URL)");
@@ -116,7 +98,7 @@ Result<McpEntry> mcp_entry_of(const std::string& name, const Json& json, const M
       !find_program(entry.command)) {
     return fail(Cause::input, R"(command: there is no such program; its arguments belong in "args")");
   }
-  return McpEntry{name, entry.command, entry.args, entry.env, entry.cwd, entry.url, entry.headers};
+  return entry;
 }
 
 }  // namespace
