@@ -8,6 +8,7 @@
 #include "fetch/lock.h"
 #include "fetch/shelf.h"
 #include "journal/journal.h"
+#include "local/label.h"
 
 namespace smith::cli {
 namespace {
@@ -51,7 +52,7 @@ CacheItem shelf_item(ItemKind kind, const fs::path& shelf) {
   item.in_use = lock && !*lock;
   const bool is_whole = kind == ItemKind::models ? fetch::Shelf(shelf).is_ready() : !splits.empty();
   item.note = is_whole ? join(splits, ", ") : "unfinished";
-  if (shelf.parent_path().filename() == "models") item.name.insert(0, "local/");
+  if (shelf.parent_path().filename() == "models") item.name = local::label_of(item.name);
   return item;
 }
 

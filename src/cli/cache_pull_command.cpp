@@ -5,14 +5,13 @@
 #include "cli/cache_commands.h"
 #include "cli/cache_settings.h"
 #include "cli/exit_code.h"
-#include "cli/id_flags.h"
 #include "cli/progress.h"
+#include "cli/selection_flags.h"
 #include "datasets/datasets.h"
-#include "eval/evaluate.h"
 #include "fetch/download.h"
 #include "images/reference.h"
+#include "local/label.h"
 #include "local/model.h"
-#include "run/model_source.h"
 #include "schema/codec.h"
 #include "schema/rows.h"
 #include "swebench/instance.h"
@@ -26,9 +25,7 @@ constexpr int kMaxFailedPullsInARow = 5;
 struct PullArguments {
   std::vector<std::string> names;
   std::string data;
-  std::vector<std::string> ids;
-  std::optional<int64_t> limit;
-  std::string shard;
+  SelectionFlags tasks;
   bool no_images = false;
 };
 
@@ -51,22 +48,15 @@ Result<std::vector<swebench::Issue>> issues_in(const fs::path& file, const Deadl
 }
 
 /// Of the tasks that `smith eval` chooses by the same flags.
-Result<std::vector<std::string>> images_of(const std::vector<swebench::Issue>& issues, const PullArguments& arguments) {
-  eval::Plan plan{.limit = arguments.limit};
-  plan.ids = SMITH_TRY(ids_from_flags(arguments.ids));
-  Result<eval::Shard> shard = arguments.shard.empty() ? eval::Shard{} : eval::Shard::parse(arguments.shard);
-  if (!shard) return fail(shard.error());
-  for (const std::string& id : plan.ids) {
-    if (std::ranges::count(issues, id, &swebench::Issue::id) == 0)
-      return fail(Cause::input, "--ids: the data has no task {}", id);
-  }
+Result<std::vector<std::string>> images_of(const std::vector<swebench::Issue>& issues, const SelectionFlags& flags) {
+  const eval::Selection selection = SMITH_TRY(flags.read());
+  std::vector<std::string> ids;
+  std::map<std::string, std::string> image_of;
+  for (const swebench::Issue& issue : issues) image_of.emplace(ids.emplace_back(issue.id), issue.image);
+  const std::vector<std::string> chosen = SMITH_TRY(selection.among(ids));
   std::vector<std::string> images;
-  int64_t place = 0;
-  for (const swebench::Issue& issue : issues) {
-    if (place == plan.limit) break;
-    if (!plan.ids.empty() && std::ranges::count(plan.ids, issue.id) == 0) continue;
-    if (place++ % shard->count == shard->index) images.push_back(issue.image);
-  }
+  for (size_t at = 0; at < chosen.size(); ++at)
+    if (selection.is_in_shard(at)) images.push_back(image_of.at(chosen[at]));
   return images;
 }
 
@@ -107,7 +97,7 @@ Result<int> pull_images(const std::vector<std::string>& references, const images
 enum class Pullable { model, rows, image };
 
 Result<Pullable> kind_to_pull(const std::string& name) {
-  if (run::names_local_model(name)) return Pullable::model;
+  if (local::is_label(name)) return Pullable::model;
   if (std::error_code error; datasets::is_name(name) || fs::is_regular_file(name, error)) return Pullable::rows;
   // A mistyped word or path is not sent to Docker Hub.
   const bool is_data_file = contains(name, ".json") || name.ends_with(".parquet");
@@ -133,7 +123,7 @@ Result<int> pull_to_cache(const PullArguments& arguments, const Deadline& until)
   if (!arguments.data.empty()) data = {arguments.data};
   if (arguments.names.empty() && data.empty())
     return fail(Cause::input, "name what to pull. See `smith cache pull --help`");
-  if (data.empty() && (!arguments.ids.empty() || arguments.limit || !arguments.shard.empty())) {
+  if (data.empty() && arguments.tasks.any_given()) {
     return fail(Cause::input, "--ids, --limit and --shard choose among a benchmark's tasks: name one");
   }
 
@@ -144,14 +134,13 @@ Result<int> pull_to_cache(const PullArguments& arguments, const Deadline& until)
     const std::vector<swebench::Issue> issues = SMITH_TRY(issues_in(file, until));
     if (file != name) say_pulled(file.string());
     if (issues.empty() || arguments.no_images) continue;
-    const std::vector<std::string> chosen = SMITH_TRY(images_of(issues, arguments));
+    const std::vector<std::string> chosen = SMITH_TRY(images_of(issues, arguments.tasks));
     references.insert(references.end(), chosen.begin(), chosen.end());
   }
   for (const std::string& model : wanted[Pullable::model]) {
     const fetch::Endpoint hub = SMITH_TRY(fetch::hugging_face());
-    const local::Wish wish{model == "local" ? "" : model.substr(model.find('/') + 1), hub.url};
-    const std::string name = SMITH_TRY(local::get_model(wish, progress, until));
-    say_pulled("local/" + name);
+    const std::string name = SMITH_TRY(local::get_model({local::name_in(model), hub.url}, progress, until));
+    say_pulled(local::label_of(name));
   }
   return pull_images(references, cache, progress, until);
 }
@@ -163,9 +152,9 @@ void add_cache_pull_command(Flags& cache) {
   Flags flags = cache.command("pull", "Download now, so that a run needs no network");
   flags.add("names", "NAME", arguments->names, "A local model, a benchmark with its images, a task file, or an image");
   flags.add("--data", "NAME|FILE", arguments->data, "The data set, in place of the benchmark's own");
-  flags.add("--ids", "A,B", arguments->ids, "Only the images of these tasks");
-  flags.add("--limit", "N", arguments->limit, "Only those of the first N tasks", {1, 1e9});
-  flags.add("--shard", "I/N", arguments->shard, "Only those of every Nth task, from task I; I counts from 0");
+  flags.add("--ids", "A,B", arguments->tasks.ids, "Only the images of these tasks");
+  flags.add("--limit", "N", arguments->tasks.limit, "Only those of the first N tasks", {1, 1e9});
+  flags.add("--shard", "I/N", arguments->tasks.shard, "Only those of every Nth task, from task I; I counts from 0");
   flags.add("--no-images", arguments->no_images, "Only the rows");
   flags.footer(
       "Examples:\n"

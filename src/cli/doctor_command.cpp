@@ -7,6 +7,7 @@
 #include "cli/exit_code.h"
 #include "cli/sandbox_flags.h"
 #include "jail/remedy.h"
+#include "local/label.h"
 #include "local/model.h"
 #include "sandbox/python.h"
 #include "schema/codec.h"
@@ -115,7 +116,7 @@ Result<Diagnosis> diagnose(const sandbox::Options& options, const Deadline& unti
                      "smith installs its own on the first run with a local model"}};
   for (const local::Inventory::Model& model : inventory.models) {
     found.models.push_back(
-        {"local/" + model.name, model.is_ready,
+        {local::label_of(model.name), model.is_ready,
          model.is_ready ? model.folder.string() : format_bytes(model.download_bytes) + " to download",
          "the first run with --model local/" + model.name + " gets it"});
   }

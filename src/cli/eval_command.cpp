@@ -8,16 +8,17 @@
 #include "cli/commands.h"
 #include "cli/eval_view.h"
 #include "cli/exit_code.h"
-#include "cli/id_flags.h"
 #include "cli/model_flags.h"
 #include "cli/progress.h"
 #include "cli/run_settings.h"
 #include "cli/sandbox_flags.h"
+#include "cli/selection_flags.h"
 #include "datasets/datasets.h"
 #include "eval/evaluate.h"
 #include "eval/mbpp_benchmark.h"
 #include "eval/pages/pages.h"
 #include "eval/swebench_benchmark.h"
+#include "local/label.h"
 
 namespace smith::cli {
 namespace {
@@ -30,9 +31,7 @@ struct EvalFlags {
   std::string benchmark;
   std::string out;
   std::string data;
-  std::optional<int64_t> limit;
-  std::vector<std::string> ids;
-  std::string shard;
+  SelectionFlags tasks;
   bool show_all_tests = false;
   std::optional<int64_t> jobs;
   std::optional<int64_t> requests;
@@ -45,9 +44,8 @@ struct EvalFlags {
 };
 
 Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
-  eval::Plan plan{.folder = flags.out, .limit = flags.limit, .max_total_cost_usd = flags.max_total_cost};
-  plan.ids = SMITH_TRY(ids_from_flags(flags.ids));
-  if (!flags.shard.empty()) plan.shard = SMITH_TRY(eval::Shard::parse(flags.shard));
+  eval::Plan plan{.folder = flags.out, .max_total_cost_usd = flags.max_total_cost};
+  plan.tasks = SMITH_TRY(flags.tasks.read());
   plan.model = SMITH_TRY(resolve_model_options(flags.model));
   plan.journal_settings = settings_for_journal({plan.model, flags.model.env_file}, flags.sandbox, {});
   plan.publish_more = [](const eval::Evaluation& evaluation) {
@@ -60,8 +58,8 @@ Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
 eval::Capacity capacity_from_flags(const EvalFlags& flags, const run::ModelOptions& model,
                                    const eval::BenchmarkInfo& benchmark) {
   // Requests to the local model share this machine's cores, so each would take the longer.
-  const bool local = model.base_url.empty() && (model.model.empty() || run::names_local_model(model.model));
-  const int64_t jobs = flags.jobs.value_or(local ? 1 : kUsualJobs);
+  const bool is_local = model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
+  const int64_t jobs = flags.jobs.value_or(is_local ? 1 : kUsualJobs);
   return {.jobs = static_cast<size_t>(jobs),
           .requests = static_cast<size_t>(flags.requests.value_or(jobs)),
           .test_runs =
@@ -130,9 +128,9 @@ void add_eval_command(Flags& smith) {
               {"mbpp", "mbpp-plus", "swebench"});
   command.add("--out", "DIR", flags->out, "The evaluation's folder");
   command.add("--data", "NAME|FILE", flags->data, "The data set (default: the benchmark's own, downloaded once)");
-  command.add("--ids", "A,B", flags->ids, "Only these tasks");
-  command.add("--limit", "N", flags->limit, "Only the first N tasks", {1, 1e9});
-  command.add("--shard", "I/N", flags->shard, "Only every Nth task, from task I; I counts from 0");
+  command.add("--ids", "A,B", flags->tasks.ids, "Only these tasks");
+  command.add("--limit", "N", flags->tasks.limit, "Only the first N tasks", {1, 1e9});
+  command.add("--shard", "I/N", flags->tasks.shard, "Only every Nth task, from task I; I counts from 0");
   command.add("--show-all-tests", flags->show_all_tests, "MBPP: show the model the first assert too");
   command.add("--max-total-cost", "USD", flags->max_total_cost, "A ceiling for the folder, over all shards and reruns",
               {0, 1e9});

@@ -24,7 +24,7 @@ struct ResumeFlags {
   McpOptions mcp;
 
   [[nodiscard]] bool change_settings() const {
-    return !model.options.model.empty() ||
+    return !model.options.model.empty() || !model.extra_body.empty() ||
            settings_for_journal(model, sandbox, mcp) != settings_for_journal({}, {}, {});
   }
 };

@@ -5,24 +5,17 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "llm/provider.h"
+#include "local/label.h"
 #include "run/secret_text.h"
 #include "schema/codec.h"
 
 namespace smith::cli {
 namespace {
 
+using run::unless_chosen;
+
 /// The member `settings` of a journal. The names of the sampling settings are those of the member `sampling`.
-struct RunSettings {
-  std::string model;
-  std::vector<std::string> fallback_models;
-  std::string base_url;
-  std::optional<double> temperature;
-  std::optional<int64_t> seed;
-  std::string reasoning_effort;
-  std::optional<int64_t> context_window;
-  Json extra_body;
-  std::string price_file;
-  std::optional<double> requests_per_minute;
+struct RunSettings : run::ModelSettings {
   std::string env_file;
 
   std::string sandbox_config;
@@ -41,27 +34,13 @@ struct RunSettings {
   static constexpr auto fields() {
     using schema::optional;
     using T = RunSettings;
-    return std::tuple{optional("model", &T::model),
-                      optional("fallback_models", &T::fallback_models),
-                      optional("base_url", &T::base_url),
-                      optional("temperature", &T::temperature),
-                      optional("seed", &T::seed),
-                      optional("reasoning_effort", &T::reasoning_effort),
-                      optional("context_window", &T::context_window),
-                      optional("extra_body", &T::extra_body),
-                      optional("price_file", &T::price_file),
-                      optional("requests_per_minute", &T::requests_per_minute),
-                      optional("env_file", &T::env_file),
-                      optional("sandbox_config", &T::sandbox_config),
-                      optional("python", &T::python),
-                      optional("allow_read", &T::allow_read),
-                      optional("container", &T::container),
-                      optional("mcp_stdio", &T::mcp_stdio),
-                      optional("mcp_server", &T::mcp_server),
-                      optional("mcp_config", &T::mcp_config),
-                      optional("mcp_timeout", &T::mcp_timeout),
-                      optional("mcp_folder", &T::mcp_folder),
-                      optional("withheld", &T::withheld)};
+    return std::tuple_cat(ModelSettings::fields<T>(),
+                          std::tuple{optional("env_file", &T::env_file), optional("sandbox_config", &T::sandbox_config),
+                                     optional("python", &T::python), optional("allow_read", &T::allow_read),
+                                     optional("container", &T::container), optional("mcp_stdio", &T::mcp_stdio),
+                                     optional("mcp_server", &T::mcp_server), optional("mcp_config", &T::mcp_config),
+                                     optional("mcp_timeout", &T::mcp_timeout), optional("mcp_folder", &T::mcp_folder),
+                                     optional("withheld", &T::withheld)});
   }
 };
 
@@ -82,13 +61,13 @@ std::string from_anywhere_if_there(const std::string& name) {
 }
 
 std::string model_from_anywhere(const std::string& model) {
-  constexpr std::string_view kLocal = "local/";
-  return model.starts_with(kLocal) ? std::string(kLocal) + from_anywhere_if_there(model.substr(kLocal.size())) : model;
+  return model.starts_with(local::kLabelPrefix) ? local::label_of(from_anywhere_if_there(local::name_in(model)))
+                                                : model;
 }
 
 /// Whether `--model LABEL` alone leads to `api_url`.
 bool is_reached_by_name(const std::string& label, const std::string& api_url) {
-  if (run::names_local_model(label) || label.starts_with("ollama/")) return true;
+  if (local::is_label(label) || label.starts_with("ollama/")) return true;
   const llm::Providers providers = llm::load_providers().value_or(llm::Providers{});
   const auto provider = providers.find(label.substr(0, label.find('/')));
   return contains(label, "/") && provider != providers.end() && provider->second.base_url.starts_with(api_url);
@@ -123,11 +102,6 @@ Result<RunSettings> settings_of(const run::History& history) {
       .context("the journal's settings");
 }
 
-template <class T>
-void unless_typed(T& typed, const T& own) {
-  if (typed == T{}) typed = own;
-}
-
 Result<> ask_if_withheld(const RunSettings& own, std::string_view flag, bool typed) {
   if (typed || std::ranges::find(own.withheld, flag) == own.withheld.end()) return {};
   return fail(Cause::input, "give {} again: its value may hold a secret, so the journal does not have it", flag);
@@ -137,21 +111,18 @@ Result<> ask_if_withheld(const RunSettings& own, std::string_view flag, bool typ
 
 Json settings_for_journal(const ModelFlags& model, const sandbox::Options& sandbox, const McpOptions& mcp) {
   const run::ModelOptions& options = model.options;
-  RunSettings settings{.model = options.model.empty() ? "local" : model_from_anywhere(options.model),
-                       .temperature = options.temperature,
-                       .seed = options.seed,
-                       .reasoning_effort = options.reasoning_effort,
-                       .context_window = options.context_window,
-                       .price_file = from_anywhere(options.price_file),
-                       .requests_per_minute = options.requests_per_minute,
-                       .env_file = from_anywhere(model.env_file),
-                       .sandbox_config = from_anywhere(sandbox.config_file),
-                       .python = sandbox.container.empty() ? from_anywhere_if_there(sandbox.python) : sandbox.python,
-                       .allow_read = from_anywhere(sandbox.allow_read),
-                       .container = sandbox.container,
-                       .mcp_config = from_anywhere(mcp.config_files),
-                       .mcp_timeout = mcp.timeout};
-  for (const std::string& name : options.fallback_models) settings.fallback_models.push_back(model_from_anywhere(name));
+  RunSettings settings;
+  settings.fill_from(options);
+  settings.model = options.model.empty() ? std::string(local::kBestLabel) : model_from_anywhere(options.model);
+  for (std::string& name : settings.fallback_models) name = model_from_anywhere(name);
+  settings.price_file = from_anywhere(options.price_file);
+  settings.env_file = from_anywhere(model.env_file);
+  settings.sandbox_config = from_anywhere(sandbox.config_file);
+  settings.python = sandbox.container.empty() ? from_anywhere_if_there(sandbox.python) : sandbox.python;
+  settings.allow_read = from_anywhere(sandbox.allow_read);
+  settings.container = sandbox.container;
+  settings.mcp_config = from_anywhere(mcp.config_files);
+  settings.mcp_timeout = mcp.timeout;
   if (std::error_code ignored; !mcp.commands.empty() || !mcp.config_files.empty() || !mcp.urls.empty())
     settings.mcp_folder = mcp.folder.empty() ? fs::current_path(ignored).string() : mcp.folder;
 
@@ -160,51 +131,46 @@ Json settings_for_journal(const ModelFlags& model, const sandbox::Options& sandb
     settings.withheld.emplace_back(flag);
     return false;
   };
-  if (may_keep("--base-url", options.base_url)) settings.base_url = options.base_url;
-  if (may_keep("--extra-body", options.extra_body))
-    settings.extra_body = parse_json(options.extra_body).value_or(Json());
+  if (!may_keep("--base-url", options.base_url)) settings.base_url.clear();
+  if (!may_keep("--extra-body", to_text(options.extra_body))) settings.extra_body = Json();
   if (may_keep("--mcp-stdio", join(mcp.commands, " ; "))) settings.mcp_stdio = mcp.commands;
   if (may_keep("--mcp-server", join(mcp.urls, " "))) settings.mcp_server = mcp.urls;
   return schema::write(settings);
 }
 
 Result<ModelFlags> recall_model(const run::History& history, const ModelFlags& typed) {
-  const RunSettings own = SMITH_TRY(settings_of(history));
-  ModelFlags flags = typed;
+  RunSettings own = SMITH_TRY(settings_of(history));
+  ModelFlags flags{.env_file = typed.env_file};
   run::ModelOptions& options = flags.options;
+  options = SMITH_TRY(typed_model_options(typed));
   const bool same_model = !own.model.empty() && (options.model.empty() || options.model == own.model);
   if (same_model) {
     SMITH_TRY(ask_if_withheld(own, "--base-url", !options.base_url.empty()));
-    options.model = own.model;
-    unless_typed(options.base_url, own.base_url);
-    unless_typed(options.fallback_models, own.fallback_models);
-    unless_typed(options.context_window, own.context_window);
+  } else {
+    own.base_url.clear();
+    own.fallback_models.clear();
+    own.context_window.reset();
   }
-  SMITH_TRY(ask_if_withheld(own, "--extra-body", !options.extra_body.empty()));
-  if (!own.extra_body.is_null()) unless_typed(options.extra_body, to_text(own.extra_body));
-  unless_typed(options.temperature, own.temperature);
-  unless_typed(options.seed, own.seed);
-  unless_typed(options.reasoning_effort, own.reasoning_effort);
-  unless_typed(options.price_file, own.price_file);
-  unless_typed(options.requests_per_minute, own.requests_per_minute);
+  SMITH_TRY(ask_if_withheld(own, "--extra-body", !options.extra_body.is_null()));
+  options.fill_from(own);
   // The keys may come from the environment this time, as when the file was a pipe.
-  if (std::error_code ignored; fs::is_regular_file(own.env_file, ignored)) unless_typed(flags.env_file, own.env_file);
+  if (std::error_code ignored; fs::is_regular_file(own.env_file, ignored)) unless_chosen(flags.env_file, own.env_file);
 
   run::ModelOptions resolved = SMITH_TRY(resolve_model_options(flags));
   if (!same_model) return ModelFlags{std::move(resolved), flags.env_file};
   // What the run left unset stays so, whatever the environment and config.toml say today.
   options.variables = std::move(resolved.variables);
   options.providers = std::move(resolved.providers);
-  unless_typed(options.price_file, resolved.price_file);
+  unless_chosen(options.price_file, resolved.price_file);
   return flags;
 }
 
 Result<sandbox::Options> recall_sandbox(const run::History& history, sandbox::Options typed) {
   const RunSettings own = SMITH_TRY(settings_of(history));
-  unless_typed(typed.config_file, own.sandbox_config);
-  unless_typed(typed.python, own.python);
-  unless_typed(typed.allow_read, own.allow_read);
-  unless_typed(typed.container, own.container);
+  unless_chosen(typed.config_file, own.sandbox_config);
+  unless_chosen(typed.python, own.python);
+  unless_chosen(typed.allow_read, own.allow_read);
+  unless_chosen(typed.container, own.container);
   if (typed.container.empty() || typed.container == "docker" || typed.container == "podman") return typed;
   return fail(Cause::input, "the journal's container is neither docker nor podman");
 }
@@ -219,10 +185,10 @@ Result<McpOptions> recall_mcp(const run::History& history, McpOptions typed) {
     if (std::error_code ignored; typed.config_files.empty() && fs::is_directory(own.mcp_folder, ignored))
       typed.folder = own.mcp_folder;
   }
-  unless_typed(typed.commands, own.mcp_stdio);
-  unless_typed(typed.urls, own.mcp_server);
-  unless_typed(typed.config_files, own.mcp_config);
-  unless_typed(typed.timeout, own.mcp_timeout);
+  unless_chosen(typed.commands, own.mcp_stdio);
+  unless_chosen(typed.urls, own.mcp_server);
+  unless_chosen(typed.config_files, own.mcp_config);
+  unless_chosen(typed.timeout, own.mcp_timeout);
   return typed;
 }
 

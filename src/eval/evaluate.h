@@ -4,23 +4,13 @@
 
 #include "base/progress.h"
 #include "eval/pool.h"
+#include "eval/selection.h"
 
 namespace smith::eval {
 
-/// The tasks whose place in the manifest leaves `index` when divided by `count`.
-struct Shard {
-  int64_t index = 0;
-  int64_t count = 1;
-
-  /// Reads I/N.
-  static Result<Shard> parse(std::string_view text);
-};
-
 struct Plan {
   fs::path folder;
-  std::vector<std::string> ids;  ///< Empty for all of the data's.
-  std::optional<int64_t> limit;  ///< Only the first so many of those.
-  std::optional<Shard> shard;
+  Selection tasks;
   Limits limits;
   std::optional<double> max_total_cost_usd;
   run::ModelOptions model;

@@ -10,6 +10,7 @@
 #include "local/catalog.h"
 #include "local/cores.h"
 #include "local/import.h"
+#include "local/label.h"
 #include "local/ollama.h"
 #include "local/pre_tokenizer.h"
 
@@ -104,7 +105,7 @@ Result<Stocked> stock_path(const std::string& typed, const Progress& progress, c
   const fs::path path = typed.starts_with("~/") ? environment("HOME").value_or("~") + typed.substr(1) : typed;
   if (std::error_code error; !fs::exists(path, error)) {
     std::vector<std::string> names;
-    for (const Listed& model : catalog()) names.push_back("local/" + model.name);
+    for (const Listed& model : catalog()) names.push_back(label_of(model.name));
     return fail(Cause::input,
                 "local/{0}: there is no such file or folder as {0}, and the listed models are {1}. An absolute "
                 "path makes two slashes: local//home/me/model.gguf",

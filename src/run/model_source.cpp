@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "fetch/digest.h"
 #include "llm/routed_model.h"
+#include "local/label.h"
 #include "local/model.h"
 #include "run/secret_text.h"
 
@@ -21,8 +22,8 @@ llm::Variables model_variables(const ModelOptions& options) {
 
 Result<llm::Sampling> read_sampling(const ModelOptions& options) {
   llm::Sampling sampling{options.temperature, options.seed, options.reasoning_effort};
-  if (options.extra_body.empty()) return sampling;
-  sampling.extra_body = SMITH_TRY(parse_json(options.extra_body).context("--extra-body"));
+  if (options.extra_body.is_null()) return sampling;
+  sampling.extra_body = options.extra_body;
   SMITH_TRY(llm::check_extra_body(sampling.extra_body).context("--extra-body"));
   return sampling;
 }
@@ -60,7 +61,7 @@ Result<llm::Target> local_target(const local::RunningModel& running) {
   // Code repeats itself, so a penalty for that spoils it.
   Json body = {{"options", {{"repeat_penalty", 1.0}}}};
   if (running.threads) body["options"]["num_thread"] = *running.threads;
-  return llm::Target{.label = "local/" + running.name,
+  return llm::Target{.label = local::label_of(running.name),
                      .model = running.served_name,
                      .provider = {.api = llm::Api::ollama, .body = body},
                      .url = {.origin = url.origin, .host = url.host},
@@ -91,8 +92,6 @@ Json describe_sampling(const ModelOptions& options, const llm::Sampling& samplin
 
 }  // namespace
 
-bool names_local_model(std::string_view model) { return model == "local" || model.starts_with("local/"); }
-
 struct ModelSource::State {
   explicit State(std::optional<double> requests_per_minute) : limiter(requests_per_minute) {}
 
@@ -104,13 +103,12 @@ struct ModelSource::State {
 
 Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progress& progress, const Deadline& deadline) {
   const llm::Variables variables = model_variables(options);
-  const Json changes = SMITH_TRY(parse_json(options.providers));
-  const llm::Providers providers = SMITH_TRY(llm::load_providers(changes).context("config.toml"));
+  const llm::Providers providers = SMITH_TRY(llm::load_providers(options.providers).context("config.toml"));
   const llm::Sampling sampling = SMITH_TRY(read_sampling(options));
   std::vector<std::string> names{options.model};
   if (options.model.empty() && options.base_url.empty()) {
     SMITH_TRY(llm::check_no_key_is_set(providers, variables));
-    names = {"local"};
+    names = {std::string(local::kBestLabel)};
   }
   names.insert(names.end(), options.fallback_models.begin(), options.fallback_models.end());
 
@@ -118,7 +116,7 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
   const llm::PriceBook prices = SMITH_TRY(open_price_book(options, providers, deadline));
   std::vector<std::optional<llm::Target>> targets(names.size());
   for (size_t at = 0; at < names.size(); ++at) {
-    if (options.base_url.empty() && names_local_model(names[at])) continue;
+    if (options.base_url.empty() && local::is_label(names[at])) continue;
     targets[at] = SMITH_TRY(remote_target(names[at], options, providers, prices));
   }
 
@@ -126,9 +124,8 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
   std::string described = to_text(describe_sampling(options, sampling));
   for (size_t at = 0; at < names.size(); ++at) {
     if (!targets[at]) {
-      const local::Wish wish{names[at].substr(std::min(names[at].size(), std::string_view("local/").size())),
-                             variables("HF_ENDPOINT").value_or("https://huggingface.co"), options.context_window,
-                             options.parallel_tasks};
+      const local::Wish wish{local::name_in(names[at]), variables("HF_ENDPOINT").value_or("https://huggingface.co"),
+                             options.context_window, options.parallel_tasks};
       local::RunningModel running = SMITH_TRY(local::start_model(wish, progress, deadline));
       targets[at] = SMITH_TRY(local_target(running));
       state->local_models.push_back(std::move(running));

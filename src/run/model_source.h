@@ -2,33 +2,18 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "base/progress.h"
 #include "contract/model.h"
-#include "schema/json.h"
+#include "run/model_settings.h"
 
 namespace smith::run {
 
-/// The user's choice of model. Empty means not chosen.
-struct ModelOptions {
-  std::string model;  ///< PROVIDER/NAME, `local`, or with `base_url` the server's own name for it.
-  std::vector<std::string> fallback_models;
-  std::string base_url;
-
-  std::optional<double> temperature;
-  std::optional<int64_t> seed;
-  std::string reasoning_effort;
-  std::optional<int64_t> context_window;
-  std::string extra_body;  ///< A JSON object, merged into each request.
-
-  std::string price_file;
+/// The settings, and all else that it takes to open their models.
+struct ModelOptions : ModelSettings {
   bool refresh_prices = false;
-  std::optional<double> requests_per_minute;
-  std::string providers = "{}";  ///< A JSON object of changes and additions to the presets.
-
+  Json providers = Json::object();  ///< Changes and additions to the presets.
   /// An env file's variables. They count where the environment has none of that name, and no child inherits them.
   std::map<std::string, std::string> variables;
   /// Set where there is a ceiling on cost: a model with no known price is then refused.
@@ -36,9 +21,6 @@ struct ModelOptions {
   /// How many tasks will run at once. The local server gets a slot for each.
   int parallel_tasks = 1;
 };
-
-/// Whether it is `local` or `local/...`.
-bool names_local_model(std::string_view model);
 
 /// A process's access to its models. Tasks share its keys, its rate limiter, its connections and what it has learnt
 /// about a server. Any thread may use it.

@@ -1,4 +1,4 @@
-#include "cli/id_flags.h"
+#include "cli/selection_flags.h"
 
 #include "base/text.h"
 
@@ -12,11 +12,12 @@ std::vector<std::string> listed_ids(std::string_view list) {
   return ids;
 }
 
-Result<std::vector<std::string>> ids_from_flags(const std::vector<std::string>& lists) {
-  std::vector<std::string> ids = listed_ids(join(lists, ","));
+Result<eval::Selection> SelectionFlags::read() const {
+  eval::Selection selection{listed_ids(join(ids, ",")), limit};
   // An empty variable in a script must not start the whole benchmark.
-  if (!lists.empty() && ids.empty()) return fail(Cause::input, "--ids names no task");
-  return ids;
+  if (!ids.empty() && selection.ids.empty()) return fail(Cause::input, "--ids names no task");
+  if (!shard.empty()) selection.shard = SMITH_TRY(eval::Shard::parse(shard));
+  return selection;
 }
 
 }  // namespace smith::cli
