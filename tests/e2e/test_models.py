@@ -2,6 +2,7 @@
 
 import json
 import ssl
+import struct
 import subprocess
 import threading
 from functools import partial
@@ -265,3 +266,27 @@ def test_weights_that_were_deleted_are_fetched_again(smith):
         done = ask(smith, "--model", "local/smollm2-360m", env={"HF_ENDPOINT": hub.url})
     assert "Downloading smollm2-360m" in done.stderr
     assert hub.requests
+
+
+@pytest.mark.usefixtures("no_install")
+def test_a_tokenizer_that_ollama_did_not_know_is_relabelled_wherever_its_entry_lies(smith):
+    shelf = smith.folder / "smith/cache/models/smollm2-360m"
+    for name in ("blobs", "manifests"):
+        (shelf / "store" / name).mkdir(parents=True)
+    (shelf / "ready.json").write_text('{"format_version": 1}')
+
+    def blob(gap, label, magic=b"GGUF"):
+        return magic + bytes(gap) + b"tokenizer.ggml.pre" + struct.pack("<IQ", 8, 7) + label + b"weights"
+
+    # The file is read in blocks of 64 kB.
+    gaps = [0, *range(65_490, 65_540), 1_000_000]
+    before = [blob(gap, b"default") for gap in gaps]
+    after = [blob(gap, b"smollm\0") for gap in gaps]
+    others = [b"", blob(9, b"default", magic=b"text"), blob(9, b"chatglm"), blob(9, b"default")[:40]]
+    paths = [shelf / f"store/blobs/{at}" for at in range(len(before + others))]
+    for path, content in zip(paths, before + others, strict=True):
+        path.write_bytes(content)
+    with Hub({}) as hub:
+        done = smith("cache", "pull", "local/smollm2-360m", env={"HF_ENDPOINT": hub.url})
+    assert (done.returncode, done.stdout, hub.requests) == (0, "local/smollm2-360m\n", [])
+    assert [path.name for path, want in zip(paths, after + others, strict=True) if path.read_bytes() != want] == []
