@@ -7,7 +7,8 @@
 
 #include "base/clip.h"
 #include "base/text.h"
-#include "tasks/repo_runners.h"
+#include "tasks/repo_runner_counts.h"
+#include "tasks/repo_runner_failures.h"
 
 namespace smith::tasks {
 namespace {

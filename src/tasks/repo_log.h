@@ -25,7 +25,7 @@ struct TestLog {
   std::string rest;              ///< The head and the tail of the output, less the lines about passing tests.
 };
 
-/// Knows pytest, unittest and sympy, and the runners of repo_runners.h.
+/// Knows pytest, unittest and sympy, and the runners of repo_runner_counts.h and repo_runner_failures.h.
 TestLog read_test_log(std::string_view output);
 
 }  // namespace smith::tasks

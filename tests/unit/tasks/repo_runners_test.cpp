@@ -1,11 +1,10 @@
-#include "tasks/repo_runners.h"
-
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
 #include "base/text.h"
 #include "tasks/repo_check.h"
 #include "tasks/repo_hints.h"
+#include "tasks/repo_log.h"
 #include "tasks/repo_test_files.h"
 #include "tasks/repo_usual_check.h"
 
