@@ -1,7 +1,6 @@
 #include "cli/run_view.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <utility>
 
@@ -57,42 +56,6 @@ bool was_shown(std::string_view code, std::string_view shown) {
   return true;
 }
 
-std::string as_shell_word(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains("/._-", std::string(1, static_cast<char>(c)));
-  });
-  return plain ? text : "'" + replace_all(text, "'", "'\\''") + "'";
-}
-
-/// The flag that gives twice as much of what ran out, or another model in place of one that is stuck.
-std::string remedy_for(StopReason reason, const Limits& limits) {
-  // A first request needs some hundreds, however few were given.
-  const auto tokens = [](int64_t limit) { return std::max<int64_t>(2 * limit, 2'000); };
-  switch (reason) {
-    case StopReason::steps:
-      return fmt::format(" --max-steps {}", 2 * limits.steps);
-    case StopReason::input_tokens:
-      return fmt::format(" --max-input-tokens {}", tokens(limits.input_tokens));
-    case StopReason::output_tokens:
-      return fmt::format(" --max-output-tokens {}", tokens(limits.output_tokens));
-    case StopReason::time:
-      return fmt::format(" --max-seconds {}", std::max(2 * limits.seconds, 60.0));
-    case StopReason::cost:
-      return fmt::format(" --max-cost {}", std::max(2 * limits.cost_usd.value_or(0), 0.01));
-    case StopReason::stuck:
-      return " --model ANOTHER";
-    default:
-      return "";
-  }
-}
-
-std::string verdict_of(const Outcome& outcome, const Json& details) {
-  if (std::string own = string_member(details, "verdict"); outcome.solved() && !own.empty()) return own;
-  if (outcome.solved()) return outcome.verified ? "Solved and verified" : "Answered, with no check to verify it";
-  if (outcome.stop_reason == StopReason::interrupted) return "Interrupted";
-  return fmt::format("{}: {}", is_failure(outcome.stop_reason) ? "Failed" : "Not solved", outcome.error.value_or(""));
-}
-
 }  // namespace
 
 Result<> RunView::record(const Event& event) {
@@ -114,10 +77,9 @@ void RunView::stream(std::string_view text) {
   screen_.flush();
 }
 
-void RunView::line(Ink ink, std::string_view text) {
+void RunView::close() {
   screen_.end_line();
-  screen_.write(ink, replace_all(trim_end(text), "\n", "\n  "));
-  screen_.write(Ink::plain, "\n");
+  screen_.flush();
 }
 
 void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines) {
@@ -126,13 +88,13 @@ void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, siz
   const size_t room = screen_.styled() ? screen_.width() - columns_of(mark) - 1 : kLineBytes;
   for (size_t at = 0; at < lines.size(); ++at) {
     if (lines.size() > max_lines + 1 && at == max_lines / 2) {
-      line(Ink::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
+      screen_.line(Ink::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
       at += lines.size() - max_lines;
     }
     const std::string kept = shortened(lines[at], kLineBytes);
     std::string_view rest = kept;
-    line(ink, fmt::format("{}{}", mark, take_row(rest, room)));
-    while (!rest.empty()) line(ink, fmt::format("{:{}}{}", "", columns_of(mark), take_row(rest, room)));
+    screen_.line(ink, fmt::format("{}{}", mark, take_row(rest, room)));
+    while (!rest.empty()) screen_.line(ink, fmt::format("{:{}}{}", "", columns_of(mark), take_row(rest, room)));
   }
 }
 
@@ -145,17 +107,17 @@ void RunView::show(const event::RunResumed& resumed) {
   limits_ = resumed.limits;
   start_ = Clock::now();
   if (step_ == 0) return;
-  line(Ink::bold, fmt::format("{}, resumed", title_));
+  screen_.line(Ink::bold, fmt::format("{}, resumed", title_));
   show_budget();
 }
 
 void RunView::show(const event::ProblemPosed& posed) {
   start_ = Clock::now();
-  line(Ink::bold, title_);
+  screen_.line(Ink::bold, title_);
   excerpt(Ink::plain, "  ", posed.statement, kStatementLines);
 }
 
-void RunView::show(const event::Warning& warning) { line(Ink::notice, "warning: " + warning.text); }
+void RunView::show(const event::Warning& warning) { screen_.line(Ink::notice, "warning: " + warning.text); }
 
 void RunView::heading(int64_t step, const std::string& model) {
   if (std::exchange(headed_step_, step) == step) return;
@@ -172,7 +134,7 @@ void RunView::heading(int64_t step, const std::string& model) {
 
 void RunView::show(const event::RequestSent& sent) {
   heading(sent.step, sent.model);
-  if (sent.model != model_) line(Ink::notice, "  Switching to " + sent.model);
+  if (sent.model != model_) screen_.line(Ink::notice, "  Switching to " + sent.model);
   model_ = sent.model;
   reply_.emplace(screen_);
   screen_.show_waiting("  thinking...");
@@ -181,7 +143,8 @@ void RunView::show(const event::RequestSent& sent) {
 void RunView::show(const event::ReplyReceived& reply) {
   reply_->finish();
   if (!reply.reasoning.empty())
-    line(Ink::faint, fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
+    screen_.line(Ink::faint,
+                 fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
 }
 
 void RunView::show(const event::RequestFailed& failed) {
@@ -196,7 +159,7 @@ void RunView::show(const event::CodeStarted& started) {
   tool_calls_ = 0;
   heading(started.step, model_);
   if (!reply_ || !was_shown(printable(started.code), reply_->code())) {
-    line(Ink::faint, reply_ ? "  runs as" : "  from the journal");
+    screen_.line(Ink::faint, reply_ ? "  runs as" : "  from the journal");
     ReplyPainter code(screen_, true);
     code.paint(started.code);
     code.finish();
@@ -212,7 +175,7 @@ void RunView::show(const event::ToolCalled& called) {
 
 void RunView::show(const event::CodeFinished& finished) {
   if (tool_calls_ > kToolCallsShown)
-    line(Ink::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
+    screen_.line(Ink::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
   const Ink ink = finished.end == StepEnd::completed ? Ink::faint : Ink::bad;
   excerpt(ink, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
   screen_.show_waiting("  checking...");
@@ -231,13 +194,14 @@ void RunView::show(const event::StepFinished& finished) {
 }
 
 void RunView::show(const event::HistoryShrunk& shrunk) {
-  line(Ink::faint, fmt::format("  History shortened from {} to {} bytes", with_commas(shrunk.bytes_before),
-                               with_commas(shrunk.bytes_after)));
+  screen_.line(Ink::faint, fmt::format("  History shortened from {} to {} bytes", with_commas(shrunk.bytes_before),
+                                       with_commas(shrunk.bytes_after)));
 }
 
 void RunView::show(const event::FreshAttempt& fresh) {
   screen_.write(Ink::plain, "\n");
-  line(Ink::notice, fmt::format("{}Attempt {} starts afresh: {}", screen_.sign("↻ ", ""), fresh.attempt, fresh.reason));
+  screen_.line(Ink::notice,
+               fmt::format("{}Attempt {} starts afresh: {}", screen_.sign("↻ ", ""), fresh.attempt, fresh.reason));
 }
 
 void RunView::gauge(double used, double limit, const std::string& label) {
@@ -265,39 +229,6 @@ void RunView::show_budget() {
   const double cost = used.cost_usd.value_or(0);
   if (limits_.cost_usd) gauge(cost, *limits_.cost_usd, fmt::format("${:.4f}/{}", cost, *limits_.cost_usd));
   screen_.end_line();
-}
-
-void RunView::close(const run::FinishedRun& finished, bool say_how_to_apply) {
-  const Outcome& outcome = finished.outcome;
-  const Usage used = totals_.usage();
-  screen_.end_line();
-  screen_.write(Ink::plain, "\n");
-  line(outcome.solved() ? Ink::good : Ink::bad,
-       fmt::format("{}{}", screen_.sign(outcome.solved() ? "✓ " : "✗ ", ""), verdict_of(outcome, finished.details)));
-  line(Ink::plain,
-       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", report::counted(step_, "step"),
-                   used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
-                   finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
-  if (finished.patch) {
-    line(Ink::faint,
-         fmt::format("  {}: {}", outcome.solved() ? "Patch" : "Unverified patch", finished.patch->string()));
-  } else if (!outcome.solved() && !outcome.solution.empty()) {
-    line(Ink::faint, "  The best attempt is the report's solution, unverified.");
-  }
-  if (finished.report) line(Ink::faint, "  Report: " + finished.report->string());
-  if (finished.patch && say_how_to_apply)
-    line(Ink::plain, fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
-                                 outcome.solved() ? "" : " --force"));
-  screen_.flush();
-}
-
-void RunView::say_how_to_go_on(const run::FinishedRun& finished, const fs::path& output, bool apply) {
-  if (finished.outcome.solved() || !finished.has_journal) return;
-  line(Ink::plain,
-       fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
-                   remedy_for(finished.outcome.stop_reason, limits_),
-                   output.empty() ? "" : " --output " + as_shell_word(output.string()), apply ? " --apply" : ""));
-  screen_.flush();
 }
 
 }  // namespace smith::cli

@@ -7,7 +7,6 @@
 #include "cli/screen.h"
 #include "contract/event.h"
 #include "report/totals.h"
-#include "run/run_task.h"
 
 namespace smith::cli {
 
@@ -21,10 +20,13 @@ class RunView : public EventSink {
   void recall(const Event& event) override;
   void stream(std::string_view text) override;
 
-  /// The verdict, what it took, and where the report is.
-  void close(const run::FinishedRun& finished, bool say_how_to_apply);
-  /// For a run that is not solved: the command that resumes it, with the run's --output and --apply.
-  void say_how_to_go_on(const run::FinishedRun& finished, const fs::path& output, bool apply);
+  /// Leaves the screen at the start of a line, even if the run's end could not be recorded.
+  void close();
+
+  // Of the whole run so far, with what was recalled.
+  [[nodiscard]] Usage usage() const { return totals_.usage(); }
+  [[nodiscard]] int64_t steps() const { return step_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
 
  private:
   void show(const event::RunStarted& started);
@@ -46,7 +48,6 @@ class RunView : public EventSink {
 
   /// Unless that step has one already.
   void heading(int64_t step, const std::string& model);
-  void line(Ink ink, std::string_view text);
   /// The first and last lines of `text`, each behind `mark` and wrapped to the screen.
   void excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines);
   void gauge(double used, double limit, const std::string& label);

@@ -41,6 +41,12 @@ void Screen::end_line() {
   if (column_ > 0) write(Ink::plain, "\n");
 }
 
+void Screen::line(Ink ink, std::string_view text) {
+  end_line();
+  write(ink, replace_all(trim_end(text), "\n", "\n  "));
+  write(Ink::plain, "\n");
+}
+
 void Screen::show_waiting(std::string_view text) {
   if (!styled_) return;
   end_line();

@@ -25,6 +25,8 @@ class Screen {
   void write(Ink ink, std::string_view text);
   /// Ends the line, unless it is empty, and takes down what `show_waiting` said.
   void end_line();
+  /// On a line of its own. Any further lines of `text` are indented.
+  void line(Ink ink, std::string_view text);
   /// Says what is being waited for, until the next `write`. A plain screen leaves it out.
   void show_waiting(std::string_view text);
   void flush();

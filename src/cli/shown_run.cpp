@@ -8,6 +8,7 @@
 #include "cli/exit_code.h"
 #include "cli/progress.h"
 #include "cli/repo_flags.h"
+#include "cli/run_ending.h"
 #include "cli/run_view.h"
 
 namespace smith::cli {
@@ -41,8 +42,9 @@ Result<int> run_and_show(run::Task& task, const Result<sandbox::Setup>& setup, r
   const run::FinishedRun finished = SMITH_TRY(run::run_task(task, setup, options, view, until));
   if (finished.outcome.solved()) print_solution(finished.outcome.solution);
   const bool applies = showing.apply && finished.outcome.solved() && finished.report;
-  view.close(finished, !applies);
-  view.say_how_to_go_on(finished, options.destination.output, showing.apply);
+  view.close();
+  show_ending(finished, view.steps(), view.usage(), !applies);
+  say_how_to_go_on(finished, view.limits(), options.destination.output, showing.apply);
   if (!finished.report) return fail(finished.report.error());
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
   if (std::ferror(stdout) != 0)
