@@ -2,6 +2,8 @@
 
 import pytest
 from support import hosts
+from support.image_shop import Shop
+from support.registry import Registry
 from support.smith import Smith
 
 
@@ -21,3 +23,10 @@ def any_user(request, public_build):
     """`smith`, once as root and once as an ordinary user."""
     with hosts.smith_as(request.param, public_build) as smith:
         yield smith
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shop")
+    with Registry(folder / "storage") as registry:
+        yield Shop(folder / "layout", registry)

@@ -10,6 +10,7 @@ TASK = {
     "function_definition": "def double(n):",
     "test_list": ["assert double(2) == 4", "assert double(5) == 10"],
 }
+QUESTION = ("What is six times seven?", "--no-repo")
 
 
 def block(code):
