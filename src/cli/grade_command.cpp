@@ -90,7 +90,13 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
   const fs::path file = grading.out / "summary.json";
   SMITH_TRY(write_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
   std::puts(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()).c_str());
-  return kExitSolved;
+  std::fflush(stdout);
+  const eval::Summary& summary = graded.summary;
+  if (summary.error_ids.empty() || std::ssize(summary.error_ids) < summary.total) return kExitSolved;
+  // Judging logs runs nothing, so there the fault is theirs.
+  const std::string& first = summary.error_ids.front();
+  return fail(grading.logs.empty() ? Cause::system : Cause::input, "nothing could be graded. {}: {}", first,
+              summary.reasons.at(first));
 }
 
 }  // namespace
@@ -118,6 +124,9 @@ void add_grade_command(Flags& smith) {
             {1, 1'000'000});
   for (const char* name : {"benchmark", "--out"}) flags.require(name);
   add_sandbox_flags(flags, arguments->sandbox);
+  flags.footer(
+      "Exit codes: 0 finished, whatever the score; 2 bad input, or no log could be judged; 3 the sandbox or\n"
+      "machine failed for every task; 130 interrupted.");
   flags.action([arguments](const Deadline& until) { return grade_predictions(*arguments, until); });
 }
 

@@ -56,6 +56,13 @@ def test_each_way_to_end_is_counted_apart(smith):
     assert (official["incomplete_ids"], official["failure_reasons"]["starved"]) == (["other"], "out_of_memory")
 
 
+def test_logs_of_which_none_can_be_judged_are_bad_input(smith):
+    (smith.folder / "logs" / ID).mkdir(parents=True)
+    graded = grade(smith, [ROW], None, "--logs", "logs", expect=2)
+    assert "test_output.txt" in graded.process.stderr
+    assert graded.summary["error_ids"] == [ID]
+
+
 def test_a_full_disk_is_no_unresolved_bug(smith):
     error = "OSError: [Errno 28] No space left on device"
     logs = {
@@ -129,7 +136,8 @@ def test_bad_predictions_are_refused(smith, rows, flags, complaint):
 
 
 def test_an_image_that_cannot_be_had_is_no_unresolved_bug(smith):
-    graded = grade(smith, [ROW], "gold")
+    graded = grade(smith, [ROW], "gold", expect=3)
+    assert f"nothing could be graded. {ID}: " in graded.process.stderr
     assert graded.summary["error_ids"] == graded.official["infra_failure_ids"] == [ID]
     assert graded.summary["failed_ids"] == graded.official["unresolved_ids"] == []
     assert "no-such-folder" in graded.summary["reasons"][ID]
@@ -137,7 +145,7 @@ def test_an_image_that_cannot_be_had_is_no_unresolved_bug(smith):
 
 def test_instances_that_need_the_network_are_named(smith):
     row = verified_rows()["psf__requests-1724"] | {"image": ROW["image"]}
-    graded = grade(smith, [row], "gold")
+    graded = grade(smith, [row], "gold", expect=3)
     assert "psf__requests-1724: its tests call httpbin.org" in graded.process.stderr
     assert graded.summary["network_ids"] == ["psf__requests-1724"]
 
