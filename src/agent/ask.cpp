@@ -89,19 +89,22 @@ class Asker {
     const std::string& opening = run_.conversation.opening();
     RunawayWatch watch(reserved.output_tokens);
     std::string arrived;
+    Clock::time_point last_heard;
     Request request = request_within(reserved);
     request.on_text = [&](std::string_view text) {
       if (arrived.empty() && !opening.empty()) seams_.events.stream(arrived = opening);
       arrived += text;
+      last_heard = deadline_.now();
       seams_.events.stream(text);
       watch.append(text);
       return !watch.ran_away();
     };
     SMITH_TRY(seams_.events.record(
         event::RequestSent{run_.step, model.name, model.api_url, request.temperature, reserved, opening}));
-    const Clock::time_point start = deadline_.now();
+    const Clock::time_point start = last_heard = deadline_.now();
     Attempt attempt = seams_.model.complete(request);
-    const double seconds = Seconds(deadline_.now() - start).count();
+    const Clock::time_point end = deadline_.now();
+    const double seconds = Seconds(end - start).count();
     const Usage usage = run_.charge(model, attempt.usage);
 
     if (auto& reply = attempt.reply) {
@@ -111,7 +114,8 @@ class Asker {
     } else {
       const Failure& failure = reply.error();
       SMITH_TRY(seams_.events.record(event::RequestFailed{run_.step, failure.error.message, failure.advice,
-                                                          failure.wait.count(), usage, seconds, std::move(arrived)}));
+                                                          failure.wait.count(), usage, seconds, std::move(arrived),
+                                                          Seconds(end - last_heard).count()}));
     }
     SMITH_TRY(warn_of_excess(usage, reserved));
     return Exchange{std::move(attempt), watch.ran_away()};

@@ -126,14 +126,15 @@ struct RequestFailed {
   double wait_seconds = 0;
   Usage usage;
   double seconds = 0;
-  std::string text;  ///< What had arrived of the reply. It is never run.
+  std::string text;           ///< What had arrived of the reply. It is never run.
+  double silent_seconds = 0;  ///< The part of `seconds` after the last of `text` came.
 
   static constexpr auto fields() {
     using T = RequestFailed;
     return std::tuple{schema::required("step", &T::step),     schema::required("error", &T::error),
                       schema::required("advice", &T::advice), schema::required("wait_seconds", &T::wait_seconds),
                       schema::required("usage", &T::usage),   schema::required("seconds", &T::seconds),
-                      schema::optional("text", &T::text)};
+                      schema::optional("text", &T::text),     schema::optional("silent_seconds", &T::silent_seconds)};
   }
 };
 

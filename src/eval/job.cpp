@@ -33,6 +33,12 @@ class Job {
   Result<> solve_and_grade() {
     const Clock::time_point start = turns_.deadline().now();
     Tries tries = count_tries(rig_.folder, result_);
+    if (rig_.limits.cost_usd && !tries.damage.empty()) {
+      return fail(Cause::system,
+                  "what it has spent of its --max-cost is unknown, since a journal is damaged ({}). To pay for it "
+                  "anew, delete {}",
+                  tries.damage, folder_.string());
+    }
     // Taking a run up again runs its steps again.
     const bool starts_at_work = rig_.benchmark.info().has_workspaces || tries.steps > 0;
     if (starts_at_work) SMITH_TRY(turns_.take_workspace());

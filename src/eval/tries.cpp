@@ -28,6 +28,12 @@ class TryReader {
  public:
   explicit TryReader(Tries& tries) : tries_(tries) {}
 
+  void read(const std::vector<journal::Entry>& entries) {
+    for (const journal::Entry& entry : entries) add(entry);
+    finish();
+  }
+
+ private:
   void add(const journal::Entry& entry) {
     const Event& event = entry.event;
     totals_.add(event);
@@ -45,7 +51,7 @@ class TryReader {
       tries_.last_failure = failure->error;
       // The model did answer a request that it is told to correct.
       if (failure->advice != Advice::correct) note_unanswered(failure->usage);
-      if (failure->text.empty()) idle_seconds_ += failure->seconds + failure->wait_seconds;
+      idle_seconds_ += (failure->text.empty() ? failure->seconds : failure->silent_seconds) + failure->wait_seconds;
     } else if (const auto* finished = std::get_if<event::RunFinished>(&event)) {
       end_ = finished->outcome.stop_reason;
       seconds_ = std::max(seconds_, finished->seconds);
@@ -75,11 +81,10 @@ class TryReader {
     spent.cached_tokens += usage.cached_tokens;
     if (usage.cost_usd) spent.cost_usd = spent.cost_usd.value_or(0) + *usage.cost_usd;
     spent.requests += totals_.requests();
-    spent.retries = spent.requests - std::ssize(spent.latency_seconds);
+    spent.retries = std::max<int64_t>(spent.requests - std::ssize(spent.latency_seconds), 0);
     spent.seconds += seconds_;
   }
 
- private:
   void note_unanswered(const Usage& usage) {
     add_loss(unanswered_, usage, 0);
     unanswered_usd_ += usage.cost_usd.value_or(0);
@@ -114,7 +119,7 @@ Limits Tries::limits(const Limits& usual) const {
   return limits;
 }
 
-void Tries::begin_another() { *this = {count + 1, spent, spent.cost_usd.value_or(0)}; }
+void Tries::begin_another() { *this = {count + 1, spent, spent.cost_usd.value_or(0), damage}; }
 
 fs::path try_folder(const fs::path& task_folder, int64_t number) { return task_folder / fmt::format("try-{}", number); }
 
@@ -124,12 +129,16 @@ Tries read_tries(const fs::path& task_folder) {
   while (fs::is_directory(try_folder(task_folder, tries.count + 1), ignored)) {
     tries.begin_another();
     const fs::path file = try_folder(task_folder, tries.count) / journal::kFileName;
-    const Result<std::vector<journal::Entry>> entries = journal::read(file);
     tries.can_go_on = !fs::exists(file, ignored);
-    if (!entries) continue;
-    TryReader reader(tries);
-    for (const journal::Entry& entry : *entries) reader.add(entry);
-    reader.finish();
+    if (tries.can_go_on) continue;
+    const Result<std::vector<journal::Entry>> entries = journal::read(file);
+    if (entries) {
+      TryReader(tries).read(*entries);
+    } else {
+      TryReader(tries).read(journal::salvage(file));
+      tries.can_go_on = false;
+      tries.damage = entries.error().message;
+    }
   }
   return tries;
 }

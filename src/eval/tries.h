@@ -14,6 +14,7 @@ struct Tries {
   int64_t count = 0;
   Spending spent;  ///< By all of them.
   double earlier_cost_usd = 0;
+  std::string damage;  ///< Why one of the journals cannot be read whole, if so. Then `spent` may be too low.
 
   // Of the latest:
   int64_t steps = 0;
@@ -35,7 +36,7 @@ struct Tries {
 
 fs::path try_folder(const fs::path& task_folder, int64_t number);
 
-/// A journal that cannot be read counts as a try that spent nothing and cannot go on.
+/// A try with a damaged journal cannot go on, and has spent what its other lines show.
 Tries read_tries(const fs::path& task_folder);
 
 /// Fills in the members of `result` that the journals decide. `folder` is the evaluation's.

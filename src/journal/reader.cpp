@@ -68,17 +68,21 @@ class ClockReader {
   std::optional<double> posed_;
 };
 
+Result<> add_event(const Json& line, ClockReader& clock, std::vector<Entry>& entries) {
+  std::optional<Event> event = SMITH_TRY(event_named(string_member(line, "type"), line));
+  if (!event) return {};
+  Entry& entry = entries.emplace_back(Entry{std::move(*event), string_member(line, "time")});
+  entry.clock = clock.at(line, entry);
+  return {};
+}
+
 Result<> add_line(std::string_view text, ClockReader& clock, std::vector<Entry>& entries) {
   const Json line = SMITH_TRY(parse_json(text));
   if (entries.empty()) SMITH_TRY(check_first_line(line));
   const std::string type = string_member(line, "type");
   if (type.empty()) return fail(Cause::input, "expected an object with a type");
   if (!entries.empty() && type == event::RunStarted::kName) return fail(Cause::input, "a second run starts here");
-  std::optional<Event> event = SMITH_TRY(event_named(type, line));
-  if (!event) return {};
-  Entry& entry = entries.emplace_back(Entry{std::move(*event), string_member(line, "time")});
-  entry.clock = clock.at(line, entry);
-  return {};
+  return add_event(line, clock, entries);
 }
 
 }  // namespace
@@ -99,6 +103,15 @@ Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes) {
     if (const Result<> added = add_line(line, clock, entries); !added)
       return fail(Cause::input, "{}: line {}: {}", path.string(), number, added.error().message);
   }
+  return entries;
+}
+
+std::vector<Entry> salvage(const fs::path& path) {
+  const std::string text = read_text_file(path, kMaxBytes).value_or("");
+  std::vector<Entry> entries;
+  ClockReader clock;
+  for (const std::string_view line : split_lines(text))
+    if (const Result<Json> json = parse_json(line)) ignore(add_event(*json, clock, entries));
   return entries;
 }
 

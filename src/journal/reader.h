@@ -21,4 +21,7 @@ struct Entry {
 /// names. A run has ended if it has a `RunFinished` with no `RunResumed` after it; if not, see `has_writer`.
 Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes = kMaxBytes);
 
+/// The events of those lines that can still be read, of a journal that `read` refuses. Any may be missing.
+std::vector<Entry> salvage(const fs::path& path);
+
 }  // namespace smith::journal

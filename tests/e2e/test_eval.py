@@ -121,6 +121,17 @@ def test_a_server_that_never_answers_fails_no_task(smith, out):
     assert summary_of(out)["error_ids"] == ["0", "1"]
 
 
+@pytest.mark.long
+def test_a_server_that_stalls_in_mid_reply_fails_no_task_but_a_slow_model_does(smith, out):
+    def reply(request):
+        text = " ".join(f"word{chr(97 + n % 26) * (n % 7)}" for n in range(300))
+        return Reply(text, stall_after=2) if task_of(request) == 0 else Reply(text, delay=0.02)
+
+    evaluate(smith, reply, "--limit", 2, "--max-seconds", 2.5, code=3)
+    assert (summary_of(out)["error_ids"], summary_of(out)["failed_ids"]) == (["0"], ["1"])
+    assert "did not answer" in result_of(out, 0)["reason"]
+
+
 def test_a_gateway_whose_timeouts_are_charged_stops_it_early_and_fails_no_task(smith, out):
     run, _ = evaluate(smith, lambda _: Failure(504), "--limit", 4, "--jobs", 1, code=3)
     summary = summary_of(out)
@@ -142,6 +153,21 @@ def test_a_task_whose_money_went_on_timeouts_is_an_error_and_gets_no_more(smith,
     shutil.rmtree(out / "tasks/0")
     evaluate(smith, right, *flags, code=3)
     assert summary_of(out)["passed_ids"] == ["0", "3"]
+
+
+@pytest.mark.parametrize("ceiling", [(), ("--max-cost", 5)], ids=["no ceiling", "ceiling"])
+def test_a_damaged_journal_is_not_taken_for_a_try_that_spent_nothing(smith, out, ceiling):
+    (smith.folder / "prices.json").write_text(json.dumps({"scripted": {"input": 1, "output": 1}}))
+    flags = ("--limit", 1, "--price-file", "prices.json", *ceiling)
+    _, first = evaluate(smith, ["I wonder.", Failure(400)], *flags, code=3)
+    journal = out / "tasks/0/try-1/journal.jsonl"
+    journal.write_bytes(b"\0" * 50 + journal.read_bytes()[50:])
+
+    run, second = evaluate(smith, right, *flags, code=3 if ceiling else 0)
+    assert len(second.requests) == (0 if ceiling else 1)
+    assert ("a journal is damaged" in run.stderr) == bool(ceiling)
+    assert summary_of(out)["total_output_tokens"] == first.output_tokens + second.output_tokens
+    assert first.output_tokens > 0
 
 
 def test_a_secret_of_the_extra_body_is_sent_and_never_stored(smith, out):
