@@ -123,7 +123,7 @@ def test_derived_scripts_run_the_official_test_commands(tmp_path):
     """The script is written before its image is asked for, so there need be none."""
     rows = verified_rows()
     older = {"eval_script": None, "log_parser": None, "eval_type": None, "image": "oci:no-such-folder:latest"}
-    graded = grade(Smith(tmp_path), [row | older for row in rows.values()], "gold")
+    graded = grade(Smith(tmp_path), [row | older for row in rows.values()], "gold", expect=3)
     assert len(rows) == 500
     for name, row in rows.items():
         ours = graded.file(name, "eval.sh").read_text()
