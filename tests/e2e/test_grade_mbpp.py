@@ -6,11 +6,7 @@ import random
 
 import pytest
 from support.smith import shared_data
-
-
-def write_rows(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
+from support.swebench import write_rows
 
 
 def grade(smith, data, predictions, *flags):

@@ -7,11 +7,11 @@ import shlex
 import socket
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
+from support.loopback import LoopbackServer
 from support.mcp_host import TOKEN, http_server
 from support.model_server import ModelServer
 from support.runs import block
@@ -185,12 +185,8 @@ def answering(answer):
                 self.send_header(*header)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/mcp", seen
-        finally:
-            server.shutdown()
+    with LoopbackServer(Handler) as server:
+        yield f"{server.url}/mcp", seen
 
 
 @pytest.mark.parametrize(

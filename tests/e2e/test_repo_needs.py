@@ -2,17 +2,16 @@
 
 import asyncio
 import functools
-import http.server
 import os
 import socket
 import subprocess
 import tempfile
-import threading
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from support.hosts import NO_USER_NAMESPACES
+from support.loopback import file_server
 from support.mcp_host import Caller, stdio_client
 from support.projects import CANARY, CREDENTIALS, hunt_for_credentials
 from support.repos import CHECK, DONE, FIX, commit_all, put, shell, snapshot, work
@@ -23,13 +22,8 @@ SOLVE = [f"{FIX}\n{DONE}"]
 
 @contextmanager
 def serving(folder):
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()
+    with file_server(folder) as server:
+        yield server.port
 
 
 def fetch(port):

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -28,14 +27,6 @@ def go_on(smith, stopped, **options):
     """Runs the command that a stopped run printed."""
     (line,) = [line for line in stopped.stderr.splitlines() if "To go on: smith " in line]
     return smith(*shlex.split(line.partition("smith ")[2]), **options)
-
-
-def wait_for(run, kind):
-    for _ in range(6000):
-        if (run.path / "journal.jsonl").exists() and run.of_type(kind):
-            return
-        time.sleep(0.01)
-    pytest.fail(f"no {kind}")
 
 
 def cut_copy(whole, folder, kind, nth):

@@ -45,10 +45,6 @@ def mixed(request):
     return right(request) if n % 4 == RIGHT_AT_ONCE else block(f"def add{n}(x):\n    return None")
 
 
-def ids_of(count, *kinds):
-    return [str(n) for n in range(count) if n % 4 in kinds]
-
-
 def command(server, *flags, out="out", benchmark="mbpp"):
     return ("eval", benchmark, "--data", "data.jsonl", "--out", out, *server.flags, *flags)
 

@@ -9,7 +9,9 @@ import json
 import select
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from support.loopback import LoopbackServer
 
 
 @dataclass
@@ -72,7 +74,7 @@ class Request:
         return self.headers.get("authorization", "").removeprefix("Bearer ")
 
 
-class ModelServer:
+class ModelServer(LoopbackServer):
     """Plays `script`: a list of replies, or a function from a `Request` to one.
 
     An item of a list may be such a function too. A list that has run out answers 400, which ends the run.
@@ -86,21 +88,13 @@ class ModelServer:
         self._script = script if callable(script) else iter(script)
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        if tls:
-            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}/v1"
+        super().__init__(_Handler, tls)
+        self.url += "/v1"
         self.flags = ("--base-url", self.url, "--model", "scripted")
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
     def __exit__(self, *_):
         self._closing.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__exit__()
 
     @property
     def input_tokens(self):

@@ -1,29 +1,19 @@
 """An HTTP server on loopback whose answers a test decides."""
 
 import http.client
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from support.loopback import LoopbackServer
 
 
-class Relay:
+class Relay(LoopbackServer):
     """Calls `answer(request)` for each GET or HEAD. The request has `path`, `headers`, `reply` and `forward`."""
 
     def __init__(self, answer):
         self.answer = answer
         self.paths = []
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Request)
-        self._http.relay = self
-        self.address = f"127.0.0.1:{self._http.server_port}"
-        self.url = f"http://{self.address}"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
+        super().__init__(_Request)
 
 
 class _Request(BaseHTTPRequestHandler):
@@ -39,8 +29,8 @@ class _Request(BaseHTTPRequestHandler):
                 super().handle()
 
     def do_GET(self):
-        self.server.relay.paths.append(self.path)
-        self.server.relay.answer(self)
+        self.server.owner.paths.append(self.path)
+        self.server.owner.answer(self)
 
     do_HEAD = do_GET
 
