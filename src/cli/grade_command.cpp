@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
@@ -8,6 +7,7 @@
 #include "cli/progress.h"
 #include "cli/sandbox_flags.h"
 #include "cli/selection_flags.h"
+#include "cli/terminal.h"
 #include "datasets/datasets.h"
 #include "eval/capacity.h"
 #include "eval/grade_mbpp.h"
@@ -49,7 +49,7 @@ Result<Graded> grade_functions(const std::string& benchmark, const Grading& grad
   const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, {}).start(until));
   warn_about(walls);
 
-  const bool live = ::isatty(STDERR_FILENO) != 0 && !environment("NO_COLOR");
+  const bool live = is_styled_terminal(STDERR_FILENO);
   const auto progress = [&](size_t done) {
     if (live)
       std::fputs(

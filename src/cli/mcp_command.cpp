@@ -9,6 +9,7 @@
 #include "cli/exit_code.h"
 #include "cli/repo_flags.h"
 #include "cli/sandbox_flags.h"
+#include "cli/terminal.h"
 #include "run/mcp_service.h"
 
 namespace smith::cli {
@@ -23,17 +24,15 @@ struct McpCommand {
 };
 
 /// Standard output belongs to the protocol.
-void tell_mcp_user(const std::string& line) { std::fprintf(stderr, "%s\n", printable(line).c_str()); }
-
 Result<> serve_mcp_on(const http::Listener& listener, run::McpService& service, const Deadline& until) {
   std::string token(trim(environment("SMITH_MCP_TOKEN").value_or("")));
   if (token.empty()) {
     token = random_hex(24);
-    tell_mcp_user(
+    tell_on_stderr(
         fmt::format("Clients must send this header, which SMITH_MCP_TOKEN can fix:\nAuthorization: Bearer {}", token));
   }
   const std::string& address = listener.address();
-  tell_mcp_user("Serving MCP at " + (listener.is_file() ? "unix:" + address : "http://" + address + "/mcp"));
+  tell_on_stderr("Serving MCP at " + (listener.is_file() ? "unix:" + address : "http://" + address + "/mcp"));
   return service.serve_http(listener, token, until);
 }
 
@@ -52,7 +51,7 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
   warn_about(service->walls());
 
   if (!listener && ::isatty(STDIN_FILENO) != 0) {
-    tell_mcp_user(
+    tell_on_stderr(
         "Serving MCP on standard input and output, for a host to start: see `smith mcp --help`. Ctrl-D ends it.");
   }
   const Result<> served = listener ? serve_mcp_on(*listener, *service, until) : service->serve_stdio(until);

@@ -1,6 +1,5 @@
 #include "cli/progress.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,8 +9,8 @@
 #include <mutex>
 
 #include "base/deadline.h"
-#include "base/environment.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 
 namespace smith::cli {
 namespace {
@@ -67,8 +66,7 @@ class DownloadDisplay {
     const auto filled = static_cast<size_t>(share * kCells);
     const std::string line = fmt::format("  [{:<{}}] {}", std::string(filled, '='), kCells, figures);
     // A line that wraps cannot be drawn over.
-    winsize size{};
-    const size_t columns = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+    const size_t columns = terminal_columns(STDERR_FILENO).value_or(80);
     show("\r" + line.substr(0, columns - 1) + "\x1b[K");
     drawn_ = Clock::now();
     bar_is_shown_ = true;
@@ -78,7 +76,7 @@ class DownloadDisplay {
     if (std::exchange(bar_is_shown_, false)) show("\r\x1b[K");
   }
 
-  bool live_ = ::isatty(STDERR_FILENO) == 1 && !environment("NO_COLOR") && environment("TERM") != "dumb";
+  bool live_ = is_styled_terminal(STDERR_FILENO);
   bool bar_is_shown_ = false;
   Clock::time_point drawn_;
   std::map<std::string, Arrival> arrivals_;

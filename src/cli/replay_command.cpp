@@ -11,6 +11,7 @@
 #include "cli/run_folder.h"
 #include "cli/run_settings.h"
 #include "cli/sandbox_flags.h"
+#include "cli/terminal.h"
 #include "run/likeness.h"
 #include "run/recorded_task.h"
 #include "run/replay.h"
@@ -81,7 +82,7 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
 
   size_t unlike = 0;
   const run::ReplayWatcher watcher{
-      [](const std::string& warning) { std::fprintf(stderr, "warning: %s\n", printable(warning).c_str()); },
+      [](const std::string& warning) { tell_on_stderr("warning: " + warning); },
       [&](const run::PastStep& step, const std::vector<run::Difference>& differences) {
         print_replay_line(
             fmt::format("Step {}: {}", step.number, differences.empty() ? "same" : "differs (- recorded, + now)"));

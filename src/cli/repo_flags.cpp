@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstdio>
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 #include "run/repo_record.h"
 #include "run/repo_task.h"
 #include "workspace/project.h"
@@ -84,8 +84,6 @@ Result<> add_variable(const std::string& word, run::RepoGoal& goal) {
 }
 
 }  // namespace
-
-void tell_on_stderr(std::string_view line) { std::fprintf(stderr, "%s\n", printable(line).c_str()); }
 
 void add_repo_flags(const Flags& command, RepoFlags& flags) {
   Flags group = command.group(kRepoHeading);

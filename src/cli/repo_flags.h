@@ -35,9 +35,6 @@ void add_apply_flag(const Flags& command, RepoFlags& flags);
 Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
                                              const fs::path& key_file = {});
 
-/// Writes a line of a repository task's news on standard error.
-void tell_on_stderr(std::string_view line);
-
 /// Applies the patch in a run's folder, and says so on standard error. For --apply, call it after a solved run.
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until);
 

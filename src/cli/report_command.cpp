@@ -1,14 +1,13 @@
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <memory>
 
-#include "base/environment.h"
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/report_source.h"
+#include "cli/terminal.h"
 #include "eval/pages/pages.h"
 #include "journal/journal.h"
 #include "report/atif.h"
@@ -17,6 +16,8 @@
 
 namespace smith::cli {
 namespace {
+
+constexpr size_t kUsualColumns = 120;
 
 struct ReportFlags {
   std::vector<std::string> paths;
@@ -100,10 +101,9 @@ class ReportWriter {
   [[nodiscard]] std::string written(const report::Document& document) const {
     if (format_ == "html") return report::to_html(document);
     if (format_ == "md") return report::to_markdown(document);
-    winsize size{};
-    const bool sized = on_terminal_ && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-    const bool styled = on_terminal_ && !environment("NO_COLOR") && environment("TERM") != "dumb";
-    return report::to_plain_text(document, sized ? size.ws_col : 120, styled);
+    if (!on_terminal_) return report::to_plain_text(document, kUsualColumns, false);
+    return report::to_plain_text(document, terminal_columns(STDOUT_FILENO).value_or(kUsualColumns),
+                                 is_styled_terminal(STDOUT_FILENO));
   }
 
   std::string format_;

@@ -48,7 +48,7 @@ std::string verdict_of(const Outcome& outcome, const Json& details) {
 
 }  // namespace
 
-void show_ending(const run::FinishedRun& finished, int64_t steps, const Usage& used, bool say_how_to_apply) {
+void show_run_ending(const run::FinishedRun& finished, int64_t steps, const Usage& used, bool say_how_to_apply) {
   Screen screen;
   const Outcome& outcome = finished.outcome;
   screen.write(Ink::plain, "\n");

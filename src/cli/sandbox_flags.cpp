@@ -1,8 +1,6 @@
 #include "cli/sandbox_flags.h"
 
-#include <cstdio>
-
-#include "base/text.h"
+#include "cli/terminal.h"
 #include "sandbox/python.h"
 
 namespace smith::cli {
@@ -17,9 +15,7 @@ void add_sandbox_flags(const Flags& command, sandbox::Options& options) {
 }
 
 void warn_about(const jail::Walls& walls) {
-  for (const std::string& warning : sandbox::warnings_about(walls)) {
-    std::fprintf(stderr, "smith: warning: %s\n", printable(warning).c_str());
-  }
+  for (const std::string& warning : sandbox::warnings_about(walls)) tell_on_stderr("smith: warning: " + warning);
 }
 
 }  // namespace smith::cli

@@ -1,14 +1,14 @@
 #include "cli/screen.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "base/environment.h"
+#include "base/files.h"
 #include "base/text.h"
+#include "cli/terminal.h"
 
 namespace smith::cli {
 
@@ -16,13 +16,9 @@ size_t columns_of(std::string_view text) {
   return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
 }
 
-Screen::Screen() : styled_(::isatty(STDERR_FILENO) != 0 && !environment("NO_COLOR") && environment("TERM") != "dumb") {}
+Screen::Screen() : styled_(is_styled_terminal(STDERR_FILENO)) {}
 
-size_t Screen::width() const {
-  winsize size{};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0) return 100;
-  return std::clamp<size_t>(size.ws_col, 20, 110);
-}
+size_t Screen::width() const { return std::clamp<size_t>(terminal_columns(STDERR_FILENO).value_or(100), 20, 110); }
 
 void Screen::write(Ink ink, std::string_view text) {
   // The terminal's own sixteen colours, which suit its background, whatever that is.

@@ -43,7 +43,7 @@ Result<int> run_and_show(run::Task& task, const Result<sandbox::Setup>& setup, r
   if (finished.outcome.solved()) print_solution(finished.outcome.solution);
   const bool applies = showing.apply && finished.outcome.solved() && finished.report;
   view.close();
-  show_ending(finished, view.steps(), view.usage(), !applies);
+  show_run_ending(finished, view.steps(), view.usage(), !applies);
   say_how_to_go_on(finished, view.limits(), options.destination.output, showing.apply);
   if (!finished.report) return fail(finished.report.error());
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
