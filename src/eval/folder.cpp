@@ -5,6 +5,7 @@
 
 #include "eval/tries.h"
 #include "fetch/digest.h"
+#include "schema/format_version.h"
 
 namespace smith::eval {
 namespace {
@@ -17,10 +18,7 @@ fs::path result_file(const fs::path& folder, const std::string& id) { return tas
 }  // namespace
 
 Result<> check_version(const Json& json, const fs::path& path) {
-  const Json& version = member(json, "format_version");
-  if (!version.is_number() || version <= kFormatVersion) return {};
-  return fail(Cause::input, "{} has format_version {}, and this smith reads up to {}: use a newer one", path.string(),
-              to_text(version), kFormatVersion);
+  return schema::check_not_newer(json, kFormatVersion).context(path.string());
 }
 
 fs::path manifest_file(const fs::path& folder) { return folder / "evaluation.json"; }

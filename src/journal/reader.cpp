@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "schema/codec.h"
+#include "schema/format_version.h"
 
 namespace smith::journal {
 namespace {
@@ -26,11 +27,8 @@ Result<std::optional<Event>> event_named(const std::string& type, const Json& li
 }
 
 Result<> check_first_line(const Json& line) {
-  const Json& version = member(line, "format_version");
-  if (version.is_number() && version > kFormatVersion)
-    return fail(Cause::input, "its format_version is {}, and this smith reads up to {}; use a newer one",
-                to_text(version), kFormatVersion);
-  if (string_member(line, "type") != event::RunStarted::kName || version != kFormatVersion)
+  SMITH_TRY(schema::check_not_newer(line, kFormatVersion));
+  if (string_member(line, "type") != event::RunStarted::kName || member(line, "format_version") != kFormatVersion)
     return fail(Cause::input, "expected run_started with a format_version; this is not a run's journal");
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "journal/reader.h"
 #include "report/report.h"
+#include "schema/format_version.h"
 
 namespace smith::report {
 namespace {
@@ -101,9 +102,7 @@ Result<Transcript> transcript_of_journal(const fs::path& journal, bool keep_all_
 }
 
 Result<Transcript> transcript_of_report(const Json& report) {
-  if (const Json& version = member(report, "format_version"); version.is_number() && version > kFormatVersion)
-    return fail(Cause::input, "it has format_version {}, and this smith reads up to {}: use a newer one",
-                to_text(version), kFormatVersion);
+  SMITH_TRY(schema::check_not_newer(report, kFormatVersion));
   StoredReport stored = SMITH_TRY(schema::read<StoredReport>(report));
   // A report has these two records' members under the same names.
   const event::RunStarted started = SMITH_TRY(schema::read<event::RunStarted>(report));
