@@ -7,9 +7,7 @@ import pytest
 from support.repos import put
 from support.smith import ROOT
 
-TABLE = (
-    "## Modules\n\n| Module | Job | Uses |\n|---|---|---|\n| `low` | | |\n| `mid` | | low |\n| `top` | | mid |\n"
-)
+TABLE = "## Modules\n\n| Module | Job | Uses |\n|---|---|---|\n| `low` | | |\n| `mid` | | low |\n| `top` | | mid |\n"
 TREE = {
     "docs/architecture.md": TABLE,
     "src/low/CMakeLists.txt": "smith_module(low)\n",
