@@ -5,13 +5,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "report/document/highlight.h"
 
 namespace smith::run {
 namespace {
-
-constexpr std::string_view kPythonKeywords =
-    " False None True and as assert async await break class continue def del elif else except finally for from global"
-    " if import in is lambda nonlocal not or pass raise return try while with yield ";
 
 constexpr std::string_view kPythonGlobals =
     " final_answer get_manual ToolError Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint"
@@ -25,12 +22,10 @@ constexpr size_t kMaxPythonNameBytes = 128;
 constexpr size_t kBriefDescriptionBytes = 160;
 constexpr size_t kWholeDescriptionBytes = 2000;
 
-bool is_word_of(std::string_view words, const std::string& name) { return contains(words, " " + name + " "); }
-
 bool hides_a_global(const std::string& name) {
   const bool like_an_exception =
       (std::isupper(name[0]) != 0 || name[0] == '_') && (name.ends_with("Error") || name.ends_with("Warning"));
-  return like_an_exception || is_word_of(kPythonGlobals, name);
+  return like_an_exception || contains(kPythonGlobals, " " + name + " ");
 }
 
 std::string python_identifier(std::string_view text) {
@@ -41,7 +36,7 @@ std::string python_identifier(std::string_view text) {
   }
   if (name.empty() || std::isdigit(name[0]) != 0) name.insert(0, "_");
   if (name.starts_with("__")) name.insert(0, "x");  // Python gives such names meanings of its own.
-  return is_word_of(kPythonKeywords, name) ? name + "_" : name;
+  return report::is_python_keyword(name) ? name + "_" : name;
 }
 
 /// The names of one scope.

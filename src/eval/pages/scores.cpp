@@ -1,5 +1,7 @@
 #include "eval/pages/scores.h"
 
+#include "schema/format_version.h"
+
 namespace smith::eval {
 namespace {
 
@@ -18,9 +20,7 @@ Scores scores_of(Evaluation evaluation) {
 }
 
 Result<Scores> scores_of_summary(const Json& json, const fs::path& file) {
-  if (const Json& version = member(json, "format_version"); version.is_number() && version > kFormatVersion)
-    return fail(Cause::input, "it has format_version {}, and this smith reads up to {}: use a newer one",
-                to_text(version), kFormatVersion);
+  SMITH_TRY(schema::check_not_newer(json, kFormatVersion));
   Summary summary = SMITH_TRY(schema::read<Summary>(json));
   std::vector<TaskResult> results;
   const auto add = [&](const std::vector<std::string>& ids, Status status) {
