@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <sstream>
 
 #include <nlohmann/json.hpp>
-#include <toml++/toml.h>
 
 #include "base/environment.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "cli/toml.h"
 
 namespace smith::cli {
 namespace {
@@ -82,19 +81,8 @@ Result<Json> read_settings() {
   const fs::path path = settings_file();
   if (std::error_code error; !fs::exists(path, error)) return Json::object();
   const std::string text = SMITH_TRY(read_text_file(path, kMaxSettingsBytes));
-  // toml++ bounds the nesting of values, but not that of dotted keys.
-  for (const std::string_view line : split_lines(text)) {
-    if (!trim(line).starts_with('#') && std::cmp_greater(std::ranges::count(line, '.'), kMaxJsonDepth)) {
-      return fail(Cause::input, "{}: a line with over {} dots", path.string(), kMaxJsonDepth);
-    }
-  }
-  try {
-    std::ostringstream json;
-    json << toml::json_formatter(toml::parse(text));
-    return parse_json(json.str()).context(path.string());
-  } catch (const toml::parse_error& error) {
-    return fail(Cause::input, "{}: line {}: {}", path.string(), error.source().begin.line, error.description());
-  }
+  const std::string json = SMITH_TRY(toml_as_json(text, kMaxJsonDepth).context(path.string()));
+  return parse_json(json).context(path.string());
 }
 
 }  // namespace smith::cli

@@ -9,24 +9,41 @@
 #include <openssl/evp.h>
 
 #include "base/io.h"
+#include "http/library.h"
 
 namespace smith::fetch {
 namespace {
 
+struct Crypto : http::Library {
+  Crypto() : Library("libcrypto.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)) {}
+
+  SMITH_IMPORT(EVP_, DigestFinal_ex);
+  SMITH_IMPORT(EVP_, DigestInit_ex);
+  SMITH_IMPORT(EVP_, DigestUpdate);
+  SMITH_IMPORT(EVP_, MD_CTX_free);
+  SMITH_IMPORT(EVP_, MD_CTX_new);
+  SMITH_IMPORT(EVP_, sha256);
+};
+
+const Crypto& crypto() {
+  static const Crypto library;
+  return library;
+}
+
 class Sha256 {
  public:
-  Sha256() { EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr); }
+  Sha256() { crypto().DigestInit_ex(context_.get(), crypto().sha256(), nullptr); }
 
-  void add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
+  void add(std::string_view bytes) { crypto().DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
 
   std::string finish() {
     std::array<unsigned char, 32> digest{};
-    EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
+    crypto().DigestFinal_ex(context_.get(), digest.data(), nullptr);
     return fmt::format("{:02x}", fmt::join(digest, ""));
   }
 
  private:
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{crypto().MD_CTX_new(), crypto().MD_CTX_free};
 };
 
 }  // namespace

@@ -105,7 +105,7 @@ def test_the_packages(public):
     (deb,), (tarball,) = public.glob("made/*.deb"), public.glob("made/*.tar.gz")
 
     depends = output_of("dpkg-deb", "--field", deb, "Depends").strip()
-    needed = {"libc6", "libstdc++6", "libedit2", "libcurl4", "libmicrohttpd12", "python3", "git", "ripgrep"}
+    needed = {"libc6", "libssl3", "libedit2", "libcurl4", "libmicrohttpd12", "python3", "git", "ripgrep"}
     assert needed <= set(re.split(r"[ ,]+", depends))
     assert {line.split()[1] for line in output_of("dpkg-deb", "--contents", deb).splitlines()} == {"root/root"}
 
