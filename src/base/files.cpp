@@ -57,6 +57,7 @@ Result<> write_file(const fs::path& path, std::string_view bytes) {
 }
 
 Result<> make_folders(const fs::path& path) {
+  if (::mkdir(path.c_str(), 0777) == 0) return {};
   std::error_code error;
   fs::create_directories(path, error);
   if (!error) return {};

@@ -8,10 +8,7 @@ int64_t hard_memory_limit_mb(const Policy& policy) {
 
 std::vector<Mount> system_mounts() {
   std::vector<Mount> mounts;
-  for (const char* path : {"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/alternatives",
-                           "/etc/ld.so.cache", "/etc/localtime"}) {
-    mounts.push_back({Access::read, path, path});
-  }
+  for (const char* path : kSystemPaths) mounts.push_back({Access::read, path, path});
   return mounts;
 }
 

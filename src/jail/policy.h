@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -69,6 +70,8 @@ struct Policy {
   std::vector<Mount> mounts;
   Resources resources;
   std::vector<std::string> disabled_walls;  ///< Of "namespaces", "landlock" and "cgroup". Other names are skipped.
+  /// Whether `Jail::kill_all_but` is to find an heir. An interpreter's jail that needs none is quicker to build.
+  bool rollback = true;
 
   // These three need the namespaces tier. No jail starts without it.
   /// A folder that we made, to be the whole root, /tmp too, and writable. The program is root there, over files alone.
@@ -83,7 +86,7 @@ struct Policy {
         schema::required("profile", &Policy::profile),     schema::required("mounts", &Policy::mounts),
         schema::required("resources", &Policy::resources), schema::required("disabled_walls", &Policy::disabled_walls),
         schema::required("root", &Policy::root),           schema::required("network", &Policy::network),
-        schema::required("ports", &Policy::ports)};
+        schema::required("ports", &Policy::ports),         schema::required("rollback", &Policy::rollback)};
   }
 };
 
@@ -91,7 +94,11 @@ struct Policy {
 /// interpreter's checkpoint, which can come to be a whole second copy.
 int64_t hard_memory_limit_mb(const Policy& policy);
 
-/// The host's programs and libraries, and the few files of /etc that they need. It holds no secret and no user data.
+/// The host's programs and libraries, and the few files of /etc that they need. They hold no secret and no user data.
+inline constexpr std::array kSystemPaths{
+    "/usr",          "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/alternatives", "/etc/ld.so.cache",
+    "/etc/localtime"};
+/// Those, read-only.
 std::vector<Mount> system_mounts();
 
 /// A copy-on-write view, which only jails can see.

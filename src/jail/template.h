@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "jail/box.h"
 
 namespace smith::jail {
@@ -18,7 +20,11 @@ class Template {
   Result<std::unique_ptr<Box>> fork_box(const Deadline& deadline) const;
 
  private:
+  [[nodiscard]] Fd take_idle_keeper() const;
+
   Result<std::unique_ptr<Box>> process_;
+  Fd offers_;  ///< Closed first, which ends the idle keepers.
+  mutable std::mutex taking_;
 };
 
 }  // namespace smith::jail

@@ -12,6 +12,8 @@ namespace smith::jail {
 
 /// The first argument of a `smith-box` that is to become the template which the others name.
 inline constexpr const char* kTemplateFlag = "--template";
+/// The template's socket on which keepers that have finished offer themselves again.
+inline constexpr int kOffersFd = 5;
 
 struct Order {
   enum class Kind {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/environment.h"
+#include "base/text.h"
 
 namespace smith::sandbox {
 namespace {
@@ -52,7 +53,8 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
   jail::Launch launch{.policy = {.profile = jail::Profile::interpreter,
                                  .mounts = jail::system_mounts(),
                                  .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
-                                 .disabled_walls = config.disabled_walls},
+                                 .disabled_walls = config.disabled_walls,
+                                 .rollback = surroundings.use != Use::checking},
                       .tree = surroundings.workspace,
                       .container = setup.container};
   for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);
@@ -80,7 +82,7 @@ jail::Program template_program(const Installation& python) {
 Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {
   Frame frame;
   const auto add = [&](const char* key, const std::string& value) { frame.insert(frame.end(), {key, value}); };
-  for (const std::string& pattern : setup.config.authorized_imports) add("import", pattern);
+  add("imports", join(setup.config.authorized_imports, "\n"));
   for (const std::string& folder : allowed_folders(setup, surroundings)) add("writable", jail::locate(places, folder));
   for (const std::string& path : setup.readable) add("readable", path);
   for (const std::string& path : setup.python.package_paths) add("package_path", path);

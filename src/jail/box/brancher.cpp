@@ -18,7 +18,8 @@ Result<> serve_branches(int control, const Order& order) {
   for (std::vector<Fd> sockets; receive_descriptors(control, sockets, Deadline{}); sockets.clear()) {
     if (sockets.size() != 1 || ::fork() != 0) continue;
     ::close(control);
-    be_keeper(sockets.front().get());
+    Keeper().serve(sockets.front().get());
+    ::_exit(0);
   }
   kill_descendants();
   // Under an engine that runs as root, our user could not remove what was written here.

@@ -41,10 +41,18 @@ fs::path free_for_children(const fs::path& own) {
 
 std::string memory_bytes(const Policy& policy) { return std::to_string(hard_memory_limit_mb(policy) << 20); }
 
+std::optional<int64_t> number_in(const Fd& file, std::string_view label) {
+  std::array<char, 512> text{};
+  if (::pread(file.get(), text.data(), text.size() - 1, 0) <= 0) return std::nullopt;
+  return number_after(text.data(), label);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Cgroup>> Cgroup::make(const Policy& policy) {
   auto cgroup = std::make_unique<Cgroup>();
+  cgroup->memory_mb_ = hard_memory_limit_mb(policy);
+  cgroup->processes_ = policy.resources.processes;
   const std::string membership = read_setting("/proc/self/cgroup");
   const auto memory = own_group(membership, "memory");
   const auto pids = own_group(membership, "pids");
@@ -70,6 +78,7 @@ Result<> Cgroup::make_version_1(const fs::path& memory, const fs::path& pids, co
   SMITH_TRY(write_setting(for_memory / "memory.limit_in_bytes", memory_bytes(policy)));
   ignore(write_setting(for_memory / "memory.memsw.limit_in_bytes", memory_bytes(policy)));  // Absent with no swap.
   memory_events_.reset(::open((for_memory / "memory.oom_control").c_str(), O_RDONLY | O_CLOEXEC));
+  memory_used_.reset(::open((for_memory / "memory.usage_in_bytes").c_str(), O_RDONLY | O_CLOEXEC));
   const fs::path for_pids = SMITH_TRY(add_group(pids, "tasks"));
   return write_setting(for_pids / "pids.max", std::to_string(policy.resources.processes));
 }
@@ -84,6 +93,7 @@ Result<> Cgroup::make_version_2(const fs::path& own, const Policy& policy) {
   SMITH_TRY(write_setting(group / "memory.max", memory_bytes(policy)));
   ignore(write_setting(group / "memory.swap.max", "0"));
   memory_events_.reset(::open((group / "memory.events").c_str(), O_RDONLY | O_CLOEXEC));
+  memory_used_.reset(::open((group / "memory.current").c_str(), O_RDONLY | O_CLOEXEC));
   return write_setting(group / "pids.max", std::to_string(policy.resources.processes));
 }
 
@@ -101,10 +111,13 @@ Result<> Cgroup::join() const {
   return {};
 }
 
-int64_t Cgroup::memory_kills() const {
-  std::array<char, 512> events{};
-  if (::pread(memory_events_.get(), events.data(), events.size() - 1, 0) <= 0) return 0;
-  return number_after(events.data(), "oom_kill ");
+bool Cgroup::can_serve(const Policy& policy) const {
+  // The kernel frees a jail's own structures a while after its end, and counts them until then.
+  constexpr int64_t kMostLeftBytes = 8 << 20;
+  return memory_mb_ == hard_memory_limit_mb(policy) && processes_ == policy.resources.processes &&
+         number_in(memory_used_, "").value_or(kMostLeftBytes) < kMostLeftBytes;
 }
+
+int64_t Cgroup::memory_kills() const { return number_in(memory_events_, "oom_kill ").value_or(0); }
 
 }  // namespace smith::jail

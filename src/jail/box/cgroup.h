@@ -19,6 +19,8 @@ class Cgroup {
   Cgroup(const Cgroup&) = delete;
   ~Cgroup();
 
+  /// Whether it has the limits of `policy`, and nothing is left in it that would take from them.
+  [[nodiscard]] bool can_serve(const Policy& policy) const;
   /// Moves the calling process in. It works from inside a jail, through files that are already open.
   Result<> join() const;
   /// How many of its processes the kernel has killed for memory.
@@ -32,6 +34,9 @@ class Cgroup {
   std::vector<fs::path> groups_;
   std::vector<Fd> entrances_;
   Fd memory_events_;
+  Fd memory_used_;
+  int64_t memory_mb_ = 0;
+  int64_t processes_ = 0;
 };
 
 }  // namespace smith::jail

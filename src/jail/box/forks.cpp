@@ -3,10 +3,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 
+#include "base/io.h"
 #include "jail/box/keeper.h"
 #include "jail/box/syscalls.h"
 
@@ -38,6 +41,17 @@ void reap_forks(int /*signal*/) {
   errno = before;
 }
 
+// A keeper that has finished sends back the socket for its next jail, which spares a fork and a control group. It ends
+// when the way back is full.
+void keep_jails(Fd control, const Entry& entry, bool again) {
+  Keeper keeper(entry, kOffersFd);
+  while (keeper.serve(control.get()) && again) {
+    Result<SocketPair> next = make_socket_pair();
+    if (!next || !send_descriptors(kOffersFd, std::array{next->theirs.get()})) return;
+    control = std::move(next->ours);
+  }
+}
+
 }  // namespace
 
 Result<> become_template(char** argv) {
@@ -54,7 +68,11 @@ void fork_jails(size_t count, const Entry& entry) {
   ::close(kReadOnlyRoot);
   ::signal(SIGCHLD, reap_forks);
   compile_interpreter_filter();
-  for (; count > 0; --count) {
+  constexpr int kWayBackBytes = 8192;  // The kernel makes that room for some twenty idle keepers.
+  ::setsockopt(kOffersFd, SOL_SOCKET, SO_SNDBUF, &kWayBackBytes, sizeof kWayBackBytes);
+  ::fcntl(kOffersFd, F_SETFL, O_NONBLOCK);
+  const bool for_good = count == 0;
+  while (for_good || count-- > 0) {
     std::vector<Fd> control;
     if (!receive_descriptors(kRequests, control, Deadline{}) || control.size() != 1) {
       ::close(kRequests);
@@ -64,7 +82,8 @@ void fork_jails(size_t count, const Entry& entry) {
     }
     if (::fork() != 0) continue;
     ::close(kRequests);
-    be_keeper(control.front().get(), entry);
+    keep_jails(std::move(control.front()), entry, for_good);
+    ::_exit(0);
   }
 }
 

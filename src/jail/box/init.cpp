@@ -39,9 +39,12 @@ class Init {
         plan_(plan),
         program_(started.pid),
         group_(started.pid),
-        listener_(std::move(started.listener)) {}
+        listener_(std::move(started.listener)),
+        memory_kills_(plan.cgroup != nullptr ? plan.cgroup->memory_kills() : 0) {}
 
   Result<> serve(int child_signals) {
+    SMITH_TRY(send(control_, Report{.walls = plan_.walls, .places = plan_.places}));
+    SMITH_TRY(reap());  // It may have ended before anyone listened.
     auto last_patrol = Clock::now();
     while (true) {
       std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
@@ -64,6 +67,9 @@ class Init {
       SMITH_TRY(send(control_, Report{kill_all_but(order->heir) ? Report::Kind::done : Report::Kind::failed}));
     }
   }
+
+  /// 0 once the program has been reaped.
+  [[nodiscard]] pid_t program() const { return program_; }
 
  private:
   Result<> reap() {
@@ -102,13 +108,23 @@ class Init {
 
   int control_;
   const Plan& plan_;
-  pid_t program_;  // 0 once it has ended.
+  pid_t program_;
   pid_t group_;
   Fd listener_;
   Watchdog watchdog_{plan_};
   std::string passed_limit_;
-  int64_t memory_kills_ = 0;
+  int64_t memory_kills_;
 };
+
+Result<Fd> watch_children() {
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &children, nullptr);
+  Fd signals(::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals) return fail_errno("cannot watch the program");
+  return signals;
+}
 
 }  // namespace
 
@@ -116,18 +132,35 @@ Result<> run_init(int control, Plan& plan) {
   ::setsid();
   ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
   SMITH_TRY(drop_capabilities(plan.is_root() ? kOverFiles : 0));
-  sigset_t children;
-  sigemptyset(&children);
-  sigaddset(&children, SIGCHLD);
-  ::sigprocmask(SIG_BLOCK, &children, nullptr);
-  const Fd child_signals(::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!child_signals) return fail_errno("cannot watch the program");
-
+  const Fd child_signals = SMITH_TRY(watch_children());
   StartedProgram started = SMITH_TRY(start_program(plan));
   plan.fds.clear();
-  Init init(control, plan, std::move(started));
-  SMITH_TRY(send(control, Report{.walls = plan.walls, .places = plan.places}));
-  return init.serve(child_signals.get());
+  return Init(control, plan, std::move(started)).serve(child_signals.get());
+}
+
+void be_lone_program(const Plan& plan, Fd status) {
+  ::setsid();
+  if (const Result<> dropped = drop_capabilities(0); !dropped) {
+    ignore(send(status.get(), Report{Report::Kind::failed, dropped.error().message}));
+    ::_exit(127);
+  }
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);  // Nothing else would end it if its keeper were killed.
+  be_program(plan, std::move(status));
+}
+
+Result<> stand_in_for_init(int control, Plan& plan, pid_t program, Fd status) {
+  plan.fds.clear();
+  Init init(control, plan, {program});
+  const Result<> served = [&]() -> Result<> {
+    const Fd child_signals = SMITH_TRY(watch_children());
+    SMITH_TRY(await_program(status.get()));
+    return init.serve(child_signals.get());
+  }();
+  if (init.program() != 0) {
+    ::kill(program, SIGKILL);
+    ::waitpid(program, nullptr, 0);
+  }
+  return served;
 }
 
 }  // namespace smith::jail

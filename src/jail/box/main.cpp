@@ -28,10 +28,10 @@ Fd control_socket(int argc, char** argv) {
 
 Result<> serve(int control) {
   std::vector<Fd> fds;
-  const Order order = SMITH_TRY(receive_order(control, fds, Deadline{}));
+  Order order = SMITH_TRY(receive_order(control, fds, Deadline{}));
   if (order.kind == Order::Kind::hold) return hold_tree(control, order);
   if (order.kind == Order::Kind::branch) return serve_branches(control, order);
-  return keep_jail(control, order, std::move(fds));
+  return Keeper().keep(control, std::move(order), std::move(fds));
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct Plan {
   Policy policy;
   Program program;
   Entry entry;            ///< Usually none.
+  int keepers_own = -1;   ///< A descriptor that no process of the jail may hold.
   std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
   Walls walls;
   Places places;
@@ -30,6 +31,11 @@ struct Plan {
   [[nodiscard]] bool has_namespaces() const { return walls.tier != Tier::landlock; }
   [[nodiscard]] bool is_root() const { return !policy.root.empty(); }
   [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
+  /// Whether the program can be the jail's first process, with the keeper to watch it from outside.
+  [[nodiscard]] bool needs_no_init() const {
+    return !policy.rollback && is_interpreter() && walls.tier == Tier::namespaces && on_disk.empty() &&
+           policy.ports.empty();
+  }
 };
 
 inline const std::vector<std::string> kDevices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};

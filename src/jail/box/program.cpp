@@ -31,7 +31,7 @@ Result<> apply_limits(const Plan& plan, int64_t host_tasks) {
   SMITH_TRY(lower_limit(RLIMIT_NOFILE, plan.is_interpreter() ? 256 : 8192));
   // The limit counts a user's tasks in one user namespace. In the host's it can only be a backstop, above every task
   // that the machine has now.
-  const int64_t others = plan.has_namespaces() ? 1 : host_tasks + 256;
+  const int64_t others = plan.needs_no_init() ? 0 : plan.has_namespaces() ? 1 : host_tasks + 256;
   SMITH_TRY(lower_limit(RLIMIT_NPROC, resources.processes + others));
   // RLIMIT_DATA counts what can be written, where RLIMIT_AS would count what is only reserved. Compilers and virtual
   // machines map far more than they use, so commands get neither.
@@ -84,7 +84,7 @@ Result<> become_program(const Plan& plan, Fd& status) {
   if (::chdir(plan.program.folder.c_str()) != 0) return fail_errno("cannot enter {}", plan.program.folder);
   const std::vector<char*> argv = c_strings(plan.program.argv);
   const std::vector<char*> environment = c_strings(plan.program.environment);
-  const int64_t host_tasks = number_after(read_setting("/proc/loadavg"), "/");
+  const int64_t host_tasks = plan.has_namespaces() ? 0 : number_after(read_setting("/proc/loadavg"), "/");
 
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up privileges");
   if (plan.landlock > 0) {
@@ -102,22 +102,29 @@ Result<> become_program(const Plan& plan, Fd& status) {
 
 }  // namespace
 
+void be_program(const Plan& plan, Fd status) {
+  const Error error = become_program(plan, status).error();
+  ignore(send(status.get(), Report{Report::Kind::failed, error.message}));
+  ::_exit(127);
+}
+
+Result<Fd> await_program(int status) {
+  std::vector<Fd> listeners;
+  // The socket closes when the program starts.
+  while (const Result<Report> report = receive_report(status, listeners, Deadline{})) {
+    if (report->kind == Report::Kind::failed) return fail(Cause::system, "{}", report->message);
+  }
+  return listeners.empty() ? Fd() : std::move(listeners.front());
+}
+
 Result<StartedProgram> start_program(const Plan& plan) {
   SocketPair status = SMITH_TRY(make_socket_pair());
   const pid_t pid = ::fork();
   if (pid < 0) return fail_errno("cannot start a process");
-  if (pid == 0) {
-    const Error error = become_program(plan, status.theirs).error();
-    ignore(send(status.theirs.get(), Report{Report::Kind::failed, error.message}));
-    ::_exit(127);
-  }
+  if (pid == 0) be_program(plan, std::move(status.theirs));
   status.theirs.reset();
-  std::vector<Fd> listeners;
-  // The socket closes when the program starts.
-  while (const Result<Report> report = receive_report(status.ours.get(), listeners, Deadline{})) {
-    if (report->kind == Report::Kind::failed) return fail(Cause::system, "{}", report->message);
-  }
-  return StartedProgram{pid, listeners.empty() ? Fd() : std::move(listeners.front())};
+  Fd listener = SMITH_TRY(await_program(status.ours.get()));
+  return StartedProgram{pid, std::move(listener)};
 }
 
 }  // namespace smith::jail

@@ -9,8 +9,13 @@ struct StartedProgram {
   Fd listener;    ///< See `apply_syscall_filter`.
 };
 
-/// Forks, raises the walls that belong to a process (limits, control group, Landlock, seccomp), and runs the program.
-/// If any step fails, nothing runs.
+/// Raises the walls that belong to a process (limits, control group, Landlock, seccomp), and runs the program. If any
+/// step fails, nothing runs, and `status` is told why.
+[[noreturn]] void be_program(const Plan& plan, Fd status);
+/// Listens at the other end of that socket until the program has started, and gives its `StartedProgram::listener`.
+Result<Fd> await_program(int status);
+
+/// Both, on the two sides of a fork.
 Result<StartedProgram> start_program(const Plan& plan);
 
 }  // namespace smith::jail

@@ -81,6 +81,11 @@ Result<bool> open_source(Part& part) {
   return true;
 }
 
+// Only root can make a socket or a FIFO in the system's own folders.
+bool is_trusted(const std::string& target) {
+  return target == kHelperPath || std::ranges::count(kSystemPaths, target) > 0;
+}
+
 Result<> stage(Part& part, const fs::path& store, Walls& walls) {
   const Access access = part.mount.access;
   if (access == Access::scratch) {
@@ -90,11 +95,9 @@ Result<> stage(Part& part, const fs::path& store, Walls& walls) {
     return {};
   }
   // A socket file or a FIFO stays reachable through a read-only bind mount, but not through an overlay.
-  const bool shield = access == Access::read && part.mount.target != "/usr" && part.mount.target != kHelperPath;
+  const bool shield = access == Access::read && !is_trusted(part.mount.target);
   if ((access != Access::copy_on_write && !shield) || !is_folder(part.source.get())) return {};
   if (const Result<> viewed = mount_overlay({part.source.get()}, store, store / "view"); !viewed) {
-    // Only root can make a socket or a FIFO in the system's own folders.
-    if (std::ranges::count(system_mounts(), part.mount.target, &Mount::target) > 0) return {};
     walls.missing["overlay"] = fmt::format(
         "{} is shown read-only, and a socket or FIFO in it can be reached ({}; is another file system mounted inside "
         "it?)",
@@ -150,20 +153,26 @@ Result<> cover_private_proc_entries() {
   return {};
 }
 
+Result<> make_file(const char* path, std::string_view text) {
+  const Fd file(::open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!file) return fail_errno("cannot make {}", path);
+  return append_to(file.get(), text);
+}
+
 Result<> furnish_settings() {
   SMITH_TRY(make_folders("/etc"));
   const std::pair<const char*, const char*> files[] = {
       {"/etc/hosts", kHostsText},
       {"/etc/passwd", "sandbox:x:1000:1000::/tmp:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n"},
       {"/etc/group", "sandbox:x:1000:\nnogroup:x:65534:\n"}};
-  for (const auto& [path, text] : files) SMITH_TRY(write_file(path, text));
+  for (const auto& [path, text] : files) SMITH_TRY(make_file(path, text));
   return {};
 }
 
 Result<> furnish(const Policy& policy) {
   SMITH_TRY(policy.root.empty() ? furnish_settings() : mount_new("tmpfs", "/dev", MS_NODEV, "mode=755"));
   SMITH_TRY(make_folders("/dev"));
-  SMITH_TRY(write_file("/dev/.empty", ""));
+  SMITH_TRY(make_file("/dev/.empty", ""));
   const std::pair<const char*, const char*> links[] = {{"/dev/fd", "/proc/self/fd"},
                                                        {"/dev/stdin", "/proc/self/fd/0"},
                                                        {"/dev/stdout", "/proc/self/fd/1"},
@@ -202,6 +211,7 @@ Result<> mount_overlay(const std::vector<int>& lowers, const fs::path& store, co
 Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& mounts, Walls& walls) {
   if (::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) return fail_errno("cannot mount");
   std::vector<Part> parts;
+  parts.reserve(mounts.size());
   for (const Mount& mount : mounts) {
     Part part{mount};
     const bool wanted = SMITH_TRY(blame(mount.source, open_source(part)));
@@ -209,7 +219,7 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   }
   Part own_root{{Access::write, policy.root, kStage / "root"}};
   SMITH_TRY(blame(policy.root, open_source(own_root)));
-  std::ranges::stable_sort(parts, {}, [](const Part& part) { return fs::path(part.mount.target); });
+  std::ranges::stable_sort(parts, {}, [](const Part& part) { return std::string_view(part.mount.target); });
 
   // One file system holds every scratch folder, so one size bounds them all. An inode takes memory too.
   const int64_t megabytes = policy.resources.scratch_mb;

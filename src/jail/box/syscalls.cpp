@@ -98,6 +98,8 @@ class Filter {
 
   Result<std::string> compile() {
     seccomp_attr_set(get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+    // A tree in place of a list. As it loads a filter, the kernel runs it once for every call that there is.
+    seccomp_attr_set(get(), SCMP_FLTATR_CTL_OPTIMIZE, 2);
     SocketPair pair = SMITH_TRY(make_socket_pair());
     errno = -(error_ != 0 ? error_ : seccomp_export_bpf(get(), pair.theirs.get()));
     if (errno != 0) return fail_errno("cannot compile the seccomp filter");

@@ -75,7 +75,14 @@ std::optional<Seconds> Watchdog::interval() const {
 bool Watchdog::over_memory(const std::vector<Process>& processes) const {
   const int64_t limit = hard_memory_limit_mb(plan_.policy) << 10;
   // Resident sizes are quick to read but count shared pages twice, so the slow and fair figure has the last word.
-  return total_of(processes, "status", "VmRSS:") > limit && total_of(processes, "smaps_rollup", "Pss:") > limit;
+  if (total_of(processes, "status", "VmRSS:") <= limit) return false;
+  int64_t fair = 0;
+  for (const Process& process : processes) {
+    // A process can hide that figure from us, and then the other counts.
+    const int64_t share = total_of({process}, "smaps_rollup", "Pss:");
+    fair += share > 0 ? share : total_of({process}, "status", "VmRSS:");
+  }
+  return fair > limit;
 }
 
 bool Watchdog::over_disk() {

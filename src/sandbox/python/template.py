@@ -9,6 +9,7 @@ from runner.serve import serve
 
 # One task needs about this many interpreters, and should not wait for imports that it may never use.
 _FIRST_FORKS = 8
+_FOR_GOOD = 0
 # None keeps a secret, or loads a submodule that a solution could then use without importing it.
 _OFTEN_IMPORTED = ("bisect", "cmath", "collections", "functools", "heapq", "itertools", "json", "math", "re")
 
@@ -34,7 +35,9 @@ def _fork(count: int) -> None:
 
 
 _PACKAGES = _helper_packages()
-_fork(_FIRST_FORKS)
-for module in (*_OFTEN_IMPORTED, *_PACKAGES):
+for module in _PACKAGES:
     __import__(module, fromlist=["*"])
-_fork(sys.maxsize)
+_fork(_FIRST_FORKS)
+for module in _OFTEN_IMPORTED:
+    __import__(module)
+_fork(_FOR_GOOD)

@@ -8,7 +8,7 @@ class Settings:
         values: dict[str, list[str]] = {}
         for key, value in zip(fields[::2], fields[1::2], strict=True):
             values.setdefault(key, []).append(value)
-        self.imports = values.get("import", [])
+        self.imports = values["imports"][0].splitlines()
         self.writable = values.get("writable", [])
         self.readable = values.get("readable", [])
         self.package_paths = values.get("package_path", [])
