@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "mcp/http/endpoint.h"
 #include "mcp/stdio_server.h"
+#include "sandbox/spare.h"
 
 namespace smith::run {
 namespace {
@@ -81,10 +82,13 @@ std::string mcp_manual(const sandbox::Config& config, const McpWorkspace& worksp
 
 Result<std::unique_ptr<McpService>> McpService::start(const sandbox::Setup& setup, Options options,
                                                       const Deadline& deadline) {
+  sandbox::Spare trial(setup, {.use = sandbox::Use::checking});
+  trial.get_ready();
   const auto first = std::make_shared<McpWorkspace>();
   SMITH_TRY(first->prepare(options.repository, setup, deadline));
   if (!first->task) options.repository = nullptr;
-  const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, {.use = sandbox::Use::checking}).start(deadline));
+  const std::unique_ptr<sandbox::Python> python = SMITH_TRY(trial.take(deadline));
+  const jail::Walls walls = SMITH_TRY(python->start(deadline));
   std::unique_ptr<McpService> service(new McpService(setup, options, first));
   service->walls_ = walls;
   return service;

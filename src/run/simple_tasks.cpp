@@ -41,7 +41,6 @@ class FunctionTask : public Task {
   Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
                                         const Deadline& deadline) override {
     verifier_.emplace(task_, setup);
-    if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_->check_task(deadline));
     mcp::Server server("mbpp");
     server.add_tool<MbppTestArguments>({"run_tests", "Tests source text.", {.read_only = true}},
                                        [this](const MbppTestArguments& arguments, const mcp::Call& call) {
@@ -52,7 +51,8 @@ class FunctionTask : public Task {
     return sandbox::Surroundings{.output_bytes = kMbppOutputBytes};
   }
 
-  Result<Problem> pose(const std::string& manual, const Deadline& /*deadline*/) override {
+  Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
+    if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_->check_task(deadline));
     return tasks::mbpp_problem(task_, manual);
   }
 

@@ -82,18 +82,44 @@ Result<TestResults> as_outcome(Result<TestResults> results) {
 
 }  // namespace
 
-AssertRunner::AssertRunner(const sandbox::Setup& setup)
-    : subject_setup_(subject_setup(setup)), judges_(Judges::shared(setup)) {}
+struct AssertRunner::Interpreters {
+  explicit Interpreters(const sandbox::Setup& given)
+      : setup(given), judges(given), subjects(subject_setup(given), for_checking()) {}
+
+  /// The same ones for an equal `setup`, for as long as anyone holds them.
+  static std::shared_ptr<Interpreters> shared(const sandbox::Setup& setup) {
+    static std::mutex mutex;
+    static std::vector<std::weak_ptr<Interpreters>> known;
+    const std::scoped_lock lock(mutex);
+    std::erase_if(known, [](const std::weak_ptr<Interpreters>& each) { return each.expired(); });
+    for (const std::weak_ptr<Interpreters>& each : known) {
+      if (std::shared_ptr<Interpreters> found = each.lock(); found && found->setup == setup) return found;
+    }
+    auto made = std::make_shared<Interpreters>(setup);
+    known.push_back(made);
+    return made;
+  }
+
+  sandbox::Setup setup;
+  Judges judges;
+  sandbox::Spare subjects;
+};
+
+AssertRunner::AssertRunner(const sandbox::Setup& setup) : interpreters_(Interpreters::shared(setup)) {}
+
+Judges& AssertRunner::judge() { return interpreters_->judges; }
+
+void AssertRunner::expect_solution() { interpreters_->subjects.get_ready(); }
 
 Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
-  Python subject(subject_setup_, for_checking());
-  return as_outcome(run_asserts(task, solution, subject, *judges_, deadline));
+  const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
+  return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
 }
 
 Result<TestResults> AssertRunner::run_untrusted(const MbppTask& task, const std::string& solution,
                                                 const Deadline& deadline) {
-  Python subject(subject_setup_, for_checking());
-  return as_outcome(run_asserts(task, solution, subject, subject, deadline));
+  const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
+  return as_outcome(run_asserts(task, solution, *subject, *subject, deadline));
 }
 
 }  // namespace smith::tasks

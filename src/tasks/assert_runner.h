@@ -19,6 +19,9 @@ class AssertRunner {
   /// `setup` gives the walls and limits of a solution.
   explicit AssertRunner(const sandbox::Setup& setup);
 
+  /// Has an interpreter for the next solution start meanwhile.
+  void expect_solution();
+
   /// An error means that the sandbox failed or that `deadline` came.
   Result<TestResults> run(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
@@ -26,11 +29,11 @@ class AssertRunner {
   Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
   /// For other helpers that only parse.
-  Judges& judge() { return *judges_; }
+  Judges& judge();
 
  private:
-  sandbox::Setup subject_setup_;
-  std::shared_ptr<Judges> judges_;
+  struct Interpreters;
+  std::shared_ptr<Interpreters> interpreters_;
 };
 
 }  // namespace smith::tasks

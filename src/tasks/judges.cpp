@@ -13,6 +13,7 @@ sandbox::Setup judge_setup(sandbox::Setup setup) {
                                    usual.authorized_imports.end());
   config.max_execution_time_seconds = std::max(config.max_execution_time_seconds, usual.max_execution_time_seconds);
   config.max_memory_mb = std::max(config.max_memory_mb, usual.max_memory_mb);
+  config.disabled_walls.emplace_back("static_check");  // It is there to tell a model early, and takes time.
   return setup;
 }
 
@@ -28,19 +29,7 @@ sandbox::Surroundings for_checking() {
   return {.output_bytes = 600, .on_output = [](std::string_view) {}, .use = sandbox::Use::checking};
 }
 
-std::shared_ptr<Judges> Judges::shared(const sandbox::Setup& setup) {
-  static std::mutex mutex;
-  static std::vector<std::weak_ptr<Judges>> known;
-  sandbox::Setup wanted = judge_setup(setup);
-  const std::scoped_lock lock(mutex);
-  std::erase_if(known, [](const std::weak_ptr<Judges>& each) { return each.expired(); });
-  for (const std::weak_ptr<Judges>& each : known) {
-    if (std::shared_ptr<Judges> judges = each.lock(); judges && judges->setup_ == wanted) return judges;
-  }
-  auto judges = std::make_shared<Judges>(std::move(wanted));
-  known.push_back(judges);
-  return judges;
-}
+Judges::Judges(const sandbox::Setup& setup) : fresh_(judge_setup(setup), for_checking()) { fresh_.get_ready(); }
 
 Result<std::unique_ptr<sandbox::Python>> Judges::borrow(const Deadline& deadline) {
   std::unique_lock lock(mutex_);
@@ -50,7 +39,11 @@ Result<std::unique_ptr<sandbox::Python>> Judges::borrow(const Deadline& deadline
   }
   if (idle_.empty()) {
     ++made_;
-    return std::make_unique<sandbox::Python>(setup_, for_checking());
+    lock.unlock();
+    Result<std::unique_ptr<sandbox::Python>> judge = fresh_.take(deadline);
+    lock.lock();
+    if (!judge) --made_;
+    return judge;
   }
   std::unique_ptr<sandbox::Python> judge = std::move(idle_.back());
   idle_.pop_back();

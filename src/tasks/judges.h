@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "sandbox/python.h"
+#include "sandbox/spare.h"
 
 namespace smith::tasks {
 
@@ -14,9 +14,8 @@ sandbox::Surroundings for_checking();
 /// serve any number of tasks. Any thread may use them.
 class Judges {
  public:
-  /// The same ones for an equal `setup`, for as long as anyone holds them.
-  static std::shared_ptr<Judges> shared(const sandbox::Setup& setup);
-  explicit Judges(sandbox::Setup setup) : setup_(std::move(setup)) {}
+  /// The first starts at once.
+  explicit Judges(const sandbox::Setup& setup);
 
   /// See `sandbox::Python::call`.
   Result<sandbox::Frame> call(const std::string& module, const std::string& function, const sandbox::Frame& arguments,
@@ -25,7 +24,7 @@ class Judges {
  private:
   Result<std::unique_ptr<sandbox::Python>> borrow(const Deadline& deadline);
 
-  const sandbox::Setup setup_;
+  sandbox::Spare fresh_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<sandbox::Python>> idle_;

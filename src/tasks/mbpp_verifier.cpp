@@ -27,7 +27,9 @@ Result<sandbox::Frame> or_nothing(Result<sandbox::Frame> parsed) {
 }  // namespace
 
 MbppVerifier::MbppVerifier(MbppTask task, const sandbox::Setup& setup)
-    : task_(std::move(task)), runner_(std::make_unique<AssertRunner>(setup)) {}
+    : task_(std::move(task)), runner_(std::make_unique<AssertRunner>(setup)) {
+  runner_->expect_solution();
+}
 
 MbppVerifier::~MbppVerifier() = default;
 
@@ -90,6 +92,7 @@ Result<std::optional<Verdict>> MbppVerifier::review(const std::string& code, con
   if (!candidate) return Verdict{.feedback = "The answer must define the function: " + task_.signature};
 
   const TestResults results = SMITH_TRY(runner_->run(task_, *candidate, deadline));
+  if (!results.ok()) runner_->expect_solution();
   return Verdict{.accepted = results.ok(),
                  .verified = results.ok() && !task_.tests.empty(),
                  .answer = *candidate,

@@ -56,9 +56,13 @@ pid_t fork_orphan() {
 }  // namespace
 
 pid_t take_checkpoint(int channel, int revival) {
-  if (const Fd last(retirement); last) ::eventfd_write(last.get(), 1);
-  retirement = ::eventfd(0, EFD_CLOEXEC);
-  if (retirement < 0) return -1;
+  // The last copy goes once this one is made, so that its end does not hold up the fork.
+  const Fd last(std::exchange(retirement, ::eventfd(0, EFD_CLOEXEC)));
+  const auto retire_last = [&] { ::eventfd_write(last.get(), 1); };
+  if (retirement < 0) {
+    retire_last();
+    return -1;
+  }
 
   // A signal that a step sends to its whole group must not reach the copy.
   sigset_t all;
@@ -77,6 +81,7 @@ pid_t take_checkpoint(int channel, int revival) {
     PyOS_AfterFork_Child();
   } else {
     PyOS_AfterFork_Parent();
+    retire_last();
   }
   return copy;
 }

@@ -12,9 +12,16 @@ if TYPE_CHECKING:
 else:
     import _ast as ast
 
+_TELLTALES = ("import", *REFUSED_BUILTINS, *REFUSED_ATTRIBUTES)
+
 
 class RefusedError(Exception):
     pass
+
+
+def may_object(source: str) -> bool:
+    """False if `check` would surely find nothing. Outside ASCII, a name has more than one spelling."""
+    return not source.isascii() or any(word in source for word in _TELLTALES)
 
 
 def check(tree: ast.AST, modules: AllowList, defined: Container[str]) -> None:

@@ -6,7 +6,8 @@ import posix
 import sys
 
 from runner import errors
-from runner.check import RefusedError, check
+from runner.check import RefusedError, check, may_object
+from runner.compiler import Compiler, parse_step
 from runner.modules import AllowList
 from runner.names import make_builtins
 from runner.settings import Settings
@@ -17,22 +18,12 @@ if TYPE_CHECKING:
     import ast
     from types import CodeType
     from typing import Any
-else:
-    import _ast as ast
 
 OUT_OF_MEMORY = 77  # The exit code by which smith knows to roll back for memory.
-
-_FUTURE_ANNOTATIONS = 0x1000000
-_CHECKS_REMEMBERED = 1000
 
 
 class _Answered(BaseException):
     pass
-
-
-def split_lines(source: str) -> list[str]:
-    """As the parser counts them: `str.splitlines` also splits at form feeds and the like."""
-    return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 class Session:
@@ -49,9 +40,7 @@ class Session:
             self._builtins["__import__"] = self._modules.guarded_import
         self._prompt = "prompt" in settings.options
         self._manuals = [manual for _, manual in settings.tools]
-        self._sources: dict[str, dict[int, str]] = {}
-        self._compiled = 0
-        self._future = 0
+        self._compiler = Compiler()
         self._answer: tuple[str, ...] = ()
 
         # A real module, because dataclasses, pickle and unittest look a class's module up by name.
@@ -82,25 +71,20 @@ class Session:
 
     def parse(self, source: str) -> ast.Module:
         """Raises SyntaxError, or RefusedError for what the static check finds."""
-        try:
-            tree = compile(source, "<step>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error) or "the code is nested too deeply") from None
-        assert isinstance(tree, ast.Module)
+        tree = parse_step(source)
         if self._checks:
-            check(tree, self._modules, self._builtins.keys() | self.variables if self._all_builtins else self.variables)
+            self._check(tree)
         return tree
 
     def evaluate(self, source: str, variables: dict[str, Any]) -> object:
         """Runs `source` behind every wall, and gives the value of its last expression. Exceptions pass through."""
         variables["__builtins__"] = self._builtins
-        self._sources.pop(f"<check {self._compiled - _CHECKS_REMEMBERED}>", None)  # A judge may serve without end.
         return self._execute(self._compile(source, "check"), variables)
 
     def describe(self, error: BaseException) -> str:
         if isinstance(error, RefusedError):
             return str(error)
-        return errors.describe(error, self._sources)
+        return errors.describe(error, self._compiler.sources)
 
     def run(self, source: str) -> tuple[str, ...]:
         """Gives how the step ended, what to show after its output, and any answer with its function's name."""
@@ -130,17 +114,10 @@ class Session:
         return *ending, *self._answer
 
     def _compile(self, source: str, kind: str) -> list[CodeType]:
-        tree = self.parse(source)
-        self._compiled += 1
-        name = f"<{kind} {self._compiled}>"
-        blank = len(source) - len(source.lstrip("\n"))  # A script's statement comes padded to its own line.
-        self._sources[name] = dict(enumerate(split_lines(source[blank:]), blank + 1))
-        value = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-        parts = [compile(tree, name, "exec", self._future, dont_inherit=True)]
-        self._future = parts[0].co_flags & _FUTURE_ANNOTATIONS
-        if isinstance(value, ast.Expr):
-            parts.append(compile(ast.Expression(value.value), name, "eval", dont_inherit=True))
-        return parts
+        return self._compiler.compile(source, kind, self._check if self._checks and may_object(source) else None)
+
+    def _check(self, tree: ast.Module) -> None:
+        check(tree, self._modules, self._builtins.keys() | self.variables if self._all_builtins else self.variables)
 
     @staticmethod
     def _execute(parts: list[CodeType], variables: dict[str, Any]) -> object:
@@ -162,10 +139,12 @@ class Session:
     def _source_of(self, value: object) -> str:
         """The text of a function that a step defined, or empty."""
         code = getattr(getattr(value, "__wrapped__", value), "__code__", None)
-        if not callable(value) or code is None or code.co_filename not in self._sources:
+        if not callable(value) or code is None or code.co_filename not in self._compiler.sources:
             return ""
         import inspect
         import textwrap
 
-        lines = [f"{line}\n" for at, line in self._sources[code.co_filename].items() if at >= code.co_firstlineno]
+        lines = [
+            f"{line}\n" for at, line in self._compiler.sources[code.co_filename].items() if at >= code.co_firstlineno
+        ]
         return textwrap.dedent("".join(inspect.getblock(lines)))

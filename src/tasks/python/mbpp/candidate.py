@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-import ast
-import symtable
-
 from mbpp.imports import imports_for
-from runner.session import Session, split_lines
+from mbpp.scopes import globals_of
+from runner.session import Session
+from runner.syntax import Source, parse, split_lines, walk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ast
+else:
+    import _ast as ast
 
 _NOT_OF_A_SOLUTION = {"print", "input", "final_answer", "run_tests", "get_manual", "__name__"}
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -23,10 +28,8 @@ class _Statement:
             first = min(part.lineno for part in (node, *node.decorator_list))
             self.text = "\n".join(split_lines(source)[first - 1 : node.end_lineno])
         else:
-            self.text = ast.get_source_segment(source, node) or ""
-        table = symtable.symtable(self.text, "<step>", "exec")
-        self.reads = _global_reads(table)
-        assigned = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
+            self.text = Source(source).text_of(node)
+        self.reads, assigned = globals_of(self.text)
         simple = isinstance(node, (*_DEFINITIONS, *_IMPORTS, ast.Assign, ast.AnnAssign))
         self.defines = assigned if simple else set()
         self.changes = set() if isinstance(node, _DEFINITIONS) else (assigned | _mutated_names(node)) - self.defines
@@ -37,7 +40,7 @@ class _Statement:
 
     def is_test_of(self, function: str) -> bool:
         calls_it = function in self.reads and function not in self.changes | self.defines
-        asserts = any(isinstance(node, ast.Assert) for node in ast.walk(self.node))
+        asserts = any(isinstance(node, ast.Assert) for node in walk(self.node))
         return calls_it or asserts or bool(self.reads & _NOT_OF_A_SOLUTION)
 
 
@@ -95,25 +98,15 @@ def _joined(forgotten: list[str], parts: list[_Statement]) -> str:
 
 def _statements(source: str, step: int) -> list[_Statement]:
     try:
-        return [_Statement(node, source, step) for node in ast.parse(source).body]
+        return [_Statement(node, source, step) for node in parse(source).body]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
-
-
-def _global_reads(table: symtable.SymbolTable) -> set[str]:
-    top = isinstance(table, symtable.SymbolTable) and not isinstance(table, (symtable.Function, symtable.Class))
-    names = {
-        symbol.get_name()
-        for symbol in table.get_symbols()
-        if (symbol.is_referenced() and (top or symbol.is_global())) or symbol.is_declared_global()
-    }
-    return names.union(*map(_global_reads, table.get_children()))
 
 
 def _mutated_names(statement: ast.stmt) -> set[str]:
     """The roots of `a[0] = 1`, `a.b = 1` and `a.append(1)`."""
     names = set()
-    for node in ast.walk(statement):
+    for node in walk(statement):
         target: ast.AST
         if isinstance(node, (ast.Subscript, ast.Attribute)) and not isinstance(node.ctx, ast.Load):
             target = node

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 _MODULES = "bisect cmath collections copy functools heapq itertools math operator re statistics string sys"
 # None of these is a builtin, or a likely name for a variable that was never set.

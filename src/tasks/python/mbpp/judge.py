@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
 
 from mbpp.subject import PLAIN
 from mbpp.values import rebuild
 from runner.session import Session
+from runner.syntax import Source, children, parse, walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import ast
     from typing import Any
+else:
+    import _ast as ast
 
 # Published task files use these without declaring them.
 _UNDECLARED_MODULES = ("math", "sys", "cmath", "re", "collections", "itertools")
@@ -29,7 +32,7 @@ def preamble(_session: Session, imports: str, *tests: str) -> list[str]:
 
 def syntax_problem(_session: Session, source: str) -> list[str]:
     try:
-        ast.parse(source.strip())
+        parse(source.strip())
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         return [str(getattr(error, "msg", error))]
     return []
@@ -37,12 +40,13 @@ def syntax_problem(_session: Session, source: str) -> list[str]:
 
 def split(session: Session, test: str, imports: str, function: str) -> list[str]:
     """Gives the condition that is left for the judge, and then the probes: what only the solution can evaluate."""
-    tree = ast.parse(test.strip())
+    tree, source = parse(test.strip()), Source(test.strip())
     match tree.body:
         case [ast.Assert(test=condition)] | [ast.Expr(value=ast.Compare() as condition)]:
-            splitter = _Splitter((_imported(session, imports).keys() | vars(builtins).keys()) - {function})
-            return [ast.unparse(splitter.replace_probes(condition)), *splitter.probes]
-    return ["", f"{_probe_text(tree)}\nNone"]  # No single assert: it passes if it runs.
+            probes = _Splitter(_imported(session, imports), function).probes_in(condition)
+            left = source.text_of(condition, {probe: f" _probe_{at} " for at, probe in enumerate(probes)})
+            return [f"({left})", *(_made_plain(probe) or f"({source.text_of(probe)})" for probe in probes)]
+    return ["", f"{_made_plain(tree) or test.strip()}\nNone"]  # No single assert: it passes if it runs.
 
 
 def failure(session: Session, condition: str, imports: str, *values: str) -> list[str]:
@@ -54,9 +58,9 @@ def failure(session: Session, condition: str, imports: str, *values: str) -> lis
     try:
         if session.evaluate(condition, variables):
             return []
-        match ast.parse(condition, mode="eval").body:
-            case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
-                sides = [ast.unparse(left), ast.unparse(right)]
+        match parse(condition).body:
+            case [ast.Expr(value=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]))]:
+                sides = [f"({Source(condition).text_of(side)})" for side in (left, right)]
                 sides = sides if "_probe_" in sides[0] else sides[::-1]
                 actual, expected = (_shown(session.evaluate(side, variables)) for side in sides)
                 return [f"expected {expected}, got {actual}"]
@@ -73,22 +77,19 @@ def _imported(session: Session, imports: str) -> dict[str, Any]:
 
 
 class _Splitter:
-    def __init__(self, known: set[str]) -> None:
-        self._known = known
-        self.probes: list[str] = []
+    def __init__(self, imported: dict[str, Any], function: str) -> None:
+        self._imported = imported
+        self._function = function
 
-    def replace_probes(self, node: ast.expr) -> ast.expr:
-        if all(name.id in self._known for name in ast.walk(node) if isinstance(name, ast.Name)):
-            return node
+    def probes_in(self, node: ast.expr) -> list[ast.expr]:
+        if all(self._knows(name.id) for name in walk(node) if isinstance(name, ast.Name)):
+            return []
         if not self._is_comparison(node):
-            self.probes.append(_probe_text(node))
-            return ast.Name(f"_probe_{len(self.probes) - 1}")
-        for field, child in ast.iter_fields(node):
-            if isinstance(child, ast.expr):
-                setattr(node, field, self.replace_probes(child))
-            elif isinstance(child, list):
-                child[:] = [self.replace_probes(item) if isinstance(item, ast.expr) else item for item in child]
-        return node
+            return [node]
+        return [probe for child in children(node) if isinstance(child, ast.expr) for probe in self.probes_in(child)]
+
+    def _knows(self, name: str) -> bool:
+        return name != self._function and (name in self._imported or name in vars(builtins))
 
     def _is_comparison(self, node: ast.expr) -> bool:
         match node:
@@ -96,17 +97,25 @@ class _Splitter:
             case ast.Compare() | ast.BoolOp(op=ast.And()) | ast.UnaryOp() | ast.BinOp():
                 return True
             case ast.Call(func=ast.Name(id="abs" as name) | ast.Attribute(value=ast.Name(id=name), attr="isclose")):
-                return name in self._known
+                return self._knows(name)
         return False
 
 
-def _probe_text(tree: ast.AST) -> str:
-    """A comparison that must be made beside the solution is still made between plain values."""
-    for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Compare) and not any(isinstance(op, (ast.Is, ast.IsNot)) for op in node.ops):
-            node.left = ast.Call(ast.Name(PLAIN), [node.left], [])
-            node.comparators = [ast.Call(ast.Name(PLAIN), [side], []) for side in node.comparators]
-    return ast.unparse(tree)
+def _made_plain(tree: ast.AST) -> str:
+    """A comparison that must be made beside the solution is still made between plain values. Empty if there is none."""
+    comparisons = [
+        node
+        for node in walk(tree)
+        if isinstance(node, ast.Compare) and not any(isinstance(op, (ast.Is, ast.IsNot)) for op in node.ops)
+    ]
+    if not comparisons:
+        return ""
+    from ast import unparse
+
+    for node in comparisons:
+        node.left = ast.Call(ast.Name(PLAIN), [node.left], [])
+        node.comparators = [ast.Call(ast.Name(PLAIN), [side], []) for side in node.comparators]
+    return unparse(tree)
 
 
 def _shown(value: object) -> str:
@@ -119,6 +128,6 @@ def _shown(value: object) -> str:
 
 def _attributes_of_names(test: str) -> list[ast.Attribute]:
     try:
-        return [node for node in ast.walk(ast.parse(test.strip())) if isinstance(node, ast.Attribute)]
+        return [node for node in walk(parse(test.strip())) if isinstance(node, ast.Attribute)]
     except (SyntaxError, ValueError):
         return []

@@ -12,9 +12,10 @@ _test_variables: dict[str, object] = {}
 
 def prepare(session: Session, function: str, preamble: str) -> list[str]:
     """The tests get a copy of the variables, where their imports cannot mend a solution and it cannot shadow `set`."""
-    usable = (session.variables.keys() - vars(builtins).keys()) | ({function} & session.variables.keys())
+    usable = [name for name in session.variables if name == function or name not in vars(builtins)]
     _test_variables.update({name: session.variables[name] for name in usable}, **{PLAIN: _plain})
-    session.evaluate(preamble, _test_variables)
+    if preamble.strip():
+        session.evaluate(preamble, _test_variables)
     return []
 
 

@@ -1,0 +1,68 @@
+"""Compiles a piece of code into parts to evaluate in turn. The last gives the value of its last expression."""
+
+from __future__ import annotations
+
+from runner.syntax import parse, split_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ast
+    from collections.abc import Callable
+    from types import CodeType
+else:
+    import _ast as ast
+
+_FUTURE_ANNOTATIONS = 0x1000000
+_CHECKS_REMEMBERED = 1000
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def parse_step(source: str) -> ast.Module:
+    """Raises SyntaxError alone."""
+    try:
+        return parse(source, "<step>")
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "the code is nested too deeply") from None
+
+
+class Compiler:
+    def __init__(self) -> None:
+        self.sources: dict[str, dict[int, str]] = {}  # The lines of each piece, by its file name.
+        self._count = 0
+        self._future = 0
+
+    def compile(self, source: str, kind: str, inspect: Callable[[ast.Module], None] | None) -> list[CodeType]:
+        """`inspect` may refuse the tree, or change it."""
+        name = f"<{kind} {self._count + 1}>"
+        parts = [] if inspect else self._by_lines(source, name)
+        if not parts:
+            tree = parse_step(source)
+            if inspect:
+                inspect(tree)
+            parts = self._by_tree(tree, name)
+        self._count += 1
+        self._future = parts[0].co_flags & _FUTURE_ANNOTATIONS
+        self.sources.pop(f"<check {self._count - _CHECKS_REMEMBERED}>", None)  # A judge may serve without end.
+        blank = len(source) - len(source.lstrip("\n"))  # A script's statement comes padded to its own line.
+        self.sources[name] = dict(enumerate(split_lines(source[blank:]), blank + 1))
+        return parts
+
+    def _by_tree(self, tree: ast.Module, name: str) -> list[CodeType]:
+        value = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        parts = [compile(tree, name, "exec", self._future, dont_inherit=True)]
+        if isinstance(value, ast.Expr):
+            parts.append(compile(ast.Expression(value.value), name, "eval", dont_inherit=True))
+        return parts
+
+    def _by_lines(self, source: str, name: str) -> list[CodeType]:
+        """The same without a tree, whose objects cost more than the compiling, if the last line can stand alone."""
+        *head, last = split_lines(source.rstrip("\n"))
+        if not last[:1].isalnum() and not last.startswith(("(", "_")):
+            return []
+        try:
+            ending = [] if last == "pass" else [compile("\n" * len(head) + last, name, "eval", self._future, True)]
+            if ending and not head:
+                return ending
+            return [compile("\n".join(head) + "\n", name, "exec", self._future, dont_inherit=True), *ending]
+        except _UNREADABLE:
+            return []

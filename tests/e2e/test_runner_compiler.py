@@ -1,0 +1,50 @@
+"""The runner's shortcuts past a syntax tree must change nothing that the code can see."""
+
+import importlib
+import random
+import warnings
+
+import pytest
+from support.smith import BUILD
+
+LINES = [
+    *("x = 1", "x", "x + 1", "(x,", "2)", "(3)", "pass", "x; 5", "x = 2; x", "if x:", "    x += 1", "else:", "    x"),
+    *("def f():", "    return 1 / 0", "f()", "@f", "x = \\", "x \\", "'''", "x = '''", "# x", "x  # \\", "", "\f", "_"),
+    *("from __future__ import annotations", "y: unknown = 1", "yield", "await x", "x := 4", "*x, 1", "print", "é"),
+]
+
+
+@pytest.fixture
+def runner(monkeypatch):
+    monkeypatch.syspath_prepend(BUILD / "libexec/smith/python")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    return lambda name: importlib.import_module(f"runner.{name}")
+
+
+def outcome(compiler, source, inspect):
+    variables = {"x": 7}
+    try:
+        value = [eval(part, variables) for part in compiler.Compiler().compile(source, "step", inspect)][-1]
+    except SyntaxError as error:
+        return error.msg, error.lineno
+    except Exception as error:
+        return type(error), error.__traceback__.tb_next.tb_next.tb_lineno, variables["x"]
+    return value, variables["x"]
+
+
+def test_a_step_means_the_same_with_a_tree_and_without(runner):
+    compiler, choices = runner("compiler"), random.Random(1)
+    shortcuts = 0
+    with warnings.catch_warnings(action="ignore"):
+        for _ in range(20_000):
+            ending = choices.choice(["\n", "\r\n", "\r"])
+            source = ending.join(choices.choices(LINES, k=choices.randint(1, 4))) + choices.choice(["", ending])
+            assert outcome(compiler, source, None) == outcome(compiler, source, lambda _: None), source
+            shortcuts += bool(compiler.Compiler()._by_lines(source, ""))
+    assert shortcuts > 500
+
+
+@pytest.mark.parametrize("source", ["import os", "eval('1')", "f.__globals__", "\uff45val('1')"])
+def test_the_static_check_is_not_skipped_for(smith, source):
+    run = smith("sandbox", stdin=f"print('ran')\n{source}")
+    assert (run.stdout, "Refused; nothing ran" in run.stderr) == ("", True)
