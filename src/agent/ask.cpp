@@ -91,10 +91,10 @@ class Asker {
     std::string arrived;
     Clock::time_point last_heard;
     Request request = request_within(reserved);
+    request.on_output = [&] { last_heard = deadline_.now(); };
     request.on_text = [&](std::string_view text) {
       if (arrived.empty() && !opening.empty()) seams_.events.stream(arrived = opening);
       arrived += text;
-      last_heard = deadline_.now();
       seams_.events.stream(text);
       watch.append(text);
       return !watch.ran_away();

@@ -127,7 +127,7 @@ struct RequestFailed {
   Usage usage;
   double seconds = 0;
   std::string text;           ///< What had arrived of the reply. It is never run.
-  double silent_seconds = 0;  ///< The part of `seconds` after the last of `text` came.
+  double silent_seconds = 0;  ///< The part of `seconds` after the last output, or reasoning, came.
 
   static constexpr auto fields() {
     using T = RequestFailed;

@@ -58,6 +58,9 @@ struct Request {
   /// that the rest is not wanted: the text so far is the reply, and the stream is closed unless reading on to its
   /// usage is cheaper than an estimate.
   std::function<bool(std::string_view)> on_text;
+  /// If set, is called for each piece of any output, such as reasoning: a model that is slow is not a server that
+  /// hangs.
+  std::function<void()> on_output;
 };
 
 struct Reply {

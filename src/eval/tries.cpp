@@ -51,7 +51,9 @@ class TryReader {
       tries_.last_failure = failure->error;
       // The model did answer a request that it is told to correct.
       if (failure->advice != Advice::correct) note_unanswered(failure->usage);
-      idle_seconds_ += (failure->text.empty() ? failure->seconds : failure->silent_seconds) + failure->wait_seconds;
+      // An older journal does not say how long the silence was.
+      const bool unknown = failure->text.empty() && failure->silent_seconds == 0;
+      idle_seconds_ += (unknown ? failure->seconds : failure->silent_seconds) + failure->wait_seconds;
     } else if (const auto* finished = std::get_if<event::RunFinished>(&event)) {
       end_ = finished->outcome.stop_reason;
       seconds_ = std::max(seconds_, finished->seconds);

@@ -134,7 +134,7 @@ Verdict Endpoint::exchange(const Json& body, size_t key, const Expectation& expe
   {
     Result<http::Response> response = client_.send(address(body, key), deadline.within(silence));
     if (!response) return unanswered(expected, blame_silence(response.error(), deadline));
-    reception.emplace(expected, response->status(), response->headers(), request.on_text);
+    reception.emplace(expected, response->status(), response->headers(), request.on_text, request.on_output);
     broken = read_response(*response, *reception, deadline, silence);
   }
   Verdict verdict = reception->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);

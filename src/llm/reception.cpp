@@ -56,14 +56,16 @@ Verdict unanswered(const Expectation& expected, const Error& error) {
   return charged_in_full(expected, fault_of(error));
 }
 
-Reception::Reception(Expectation expected, int status, http::Headers headers, Answer::Listener on_text)
+Reception::Reception(Expectation expected, int status, http::Headers headers, Answer::Listener on_text,
+                     std::function<void()> on_output)
     : expected_(std::move(expected)),
       status_(status),
       headers_(std::move(headers)),
       redact_reply_(expected_.keys, kShortestKeyInReply),
       redact_error_(expected_.keys, kShortestKeyInError),
       answer_(redact_reply_, std::move(on_text)),
-      decoder_(expected_.api, [this] { on_message(); }) {}
+      decoder_(expected_.api, [this] { on_message(); }),
+      on_output_(std::move(on_output)) {}
 
 void Reception::feed(std::string_view bytes) {
   if (status_ / 100 != 2) {
@@ -77,6 +79,7 @@ void Reception::on_message() {
   if (transcript().output_bytes() == seen_bytes_) return;
   seen_bytes_ = transcript().output_bytes();
   ++pieces_;
+  if (on_output_) on_output_();
   words_ += count_words(transcript().text, std::exchange(seen_text_, transcript().text.size())) +
             count_words(transcript().reasoning, std::exchange(seen_reasoning_, transcript().reasoning.size()));
   if (answer_.closed()) ++unwanted_pieces_;

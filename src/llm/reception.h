@@ -38,7 +38,8 @@ Verdict unanswered(const Expectation& expected, const Error& error);
 /// Reads one response, of any status, and judges it. It does no I/O.
 class Reception {
  public:
-  Reception(Expectation expected, int status, http::Headers headers, Answer::Listener on_text);
+  Reception(Expectation expected, int status, http::Headers headers, Answer::Listener on_text,
+            std::function<void()> on_output = {});
   Reception(const Reception&) = delete;
 
   void feed(std::string_view bytes);
@@ -69,6 +70,7 @@ class Reception {
   Decoder decoder_;
   std::string refusal_;
   std::optional<Error> unreadable_;
+  std::function<void()> on_output_;
   size_t seen_bytes_ = 0;
   size_t seen_text_ = 0;
   size_t seen_reasoning_ = 0;

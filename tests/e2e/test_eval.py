@@ -125,10 +125,11 @@ def test_a_server_that_never_answers_fails_no_task(smith, out):
 def test_a_server_that_stalls_in_mid_reply_fails_no_task_but_a_slow_model_does(smith, out):
     def reply(request):
         text = " ".join(f"word{chr(97 + n % 26) * (n % 7)}" for n in range(300))
-        return Reply(text, stall_after=2) if task_of(request) == 0 else Reply(text, delay=0.02)
+        slow = [Reply(text, delay=0.02), Reply("Late.", reasoning=text, delay=0.02)]
+        return [Reply(text, stall_after=2), *slow][task_of(request)]
 
-    evaluate(smith, reply, "--limit", 2, "--max-seconds", 2.5, code=3)
-    assert (summary_of(out)["error_ids"], summary_of(out)["failed_ids"]) == (["0"], ["1"])
+    evaluate(smith, reply, "--limit", 3, "--jobs", 3, "--max-seconds", 2.5, code=3)
+    assert (summary_of(out)["error_ids"], summary_of(out)["failed_ids"]) == (["0"], ["1", "2"])
     assert "did not answer" in result_of(out, 0)["reason"]
 
 
