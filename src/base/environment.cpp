@@ -35,6 +35,11 @@ std::vector<std::string> whole_environment() {
   return variables;
 }
 
+std::string with_home(std::string path) {
+  if (path.starts_with("~/")) path.replace(0, 1, environment("HOME").value_or("~"));
+  return path;
+}
+
 std::optional<fs::path> find_program(const std::string& name) {
   std::error_code error;
   if (contains(name, "/")) return is_program(name) ? std::optional(fs::absolute(name, error)) : std::nullopt;

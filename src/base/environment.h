@@ -14,6 +14,9 @@ std::optional<std::string> environment(const std::string& name);
 /// This process's whole environment, as NAME=value.
 std::vector<std::string> whole_environment();
 
+/// `path` with the user's home in place of a leading "~/".
+std::string with_home(std::string path);
+
 /// The program that a shell would run for `name`. Relative entries of PATH are skipped, since the current folder may
 /// be a repository that we do not trust.
 std::optional<fs::path> find_program(const std::string& name);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include <fmt/format.h>
 
@@ -138,6 +139,18 @@ std::string printable(std::string_view bytes) {
     rest.remove_prefix(next.code == 0x1B ? escape_length(rest) : next.length);
   }
   return shown;
+}
+
+size_t columns_of(std::string_view text) {
+  return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+std::string as_shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-./+=", {&c, 1});
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  return "'" + replace_all(text, "'", R"('\'')") + "'";
 }
 
 std::string with_commas(int64_t number) {

@@ -34,6 +34,12 @@ std::string_view last_bytes(std::string_view text, size_t max_bytes);
 /// direction overrides taken out. It is safe on pieces of a stream too, where a split sequence leaves its letters.
 std::string printable(std::string_view bytes);
 
+/// The number of characters in UTF-8 text.
+size_t columns_of(std::string_view text);
+
+/// `text` as one word of a POSIX shell, in quotes only where it needs them.
+std::string as_shell_word(std::string_view text);
+
 /// "1,234,567", and "724 MB".
 std::string with_commas(int64_t number);
 std::string format_bytes(uint64_t bytes);

@@ -24,7 +24,7 @@ Result<ImageSettings> image_settings_in_file() {
   if (table.is_null()) return ImageSettings{};
   const std::string place = settings_file().string() + ": images";
   ImageSettings read = SMITH_TRY(schema::read<ImageSettings>(table, schema::Unknown::refuse).context(place));
-  if (read.folder.starts_with("~/")) read.folder.replace(0, 1, environment("HOME").value_or("~"));
+  read.folder = with_home(read.folder);
   if (!read.folder.empty() && !read.folder.starts_with('/')) {
     return fail(Cause::input, "{}: folder: expected an absolute path, found {}", place, read.folder);
   }

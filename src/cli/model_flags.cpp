@@ -125,7 +125,7 @@ Result<run::ModelOptions> resolve_model_options(const ModelFlags& flags) {
   }
   fill_model_options(options, from_file);
   if (!from_file.providers.is_null()) options.providers = from_file.providers;
-  if (options.price_file.starts_with("~/")) options.price_file.replace(0, 1, environment("HOME").value_or("~"));
+  options.price_file = with_home(options.price_file);
   return options;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/run_ending.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/text.h"
 #include "cli/screen.h"
@@ -9,13 +8,6 @@
 
 namespace smith::cli {
 namespace {
-
-std::string as_shell_word(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || contains("/._-", std::string(1, static_cast<char>(c)));
-  });
-  return plain ? text : "'" + replace_all(text, "'", "'\\''") + "'";
-}
 
 /// The flag that gives twice as much of what ran out, or another model in place of one that is stuck.
 std::string remedy_for(StopReason reason, const Limits& limits) {

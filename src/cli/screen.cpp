@@ -12,10 +12,6 @@
 
 namespace smith::cli {
 
-size_t columns_of(std::string_view text) {
-  return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
-}
-
 Screen::Screen() : styled_(is_styled_terminal(STDERR_FILENO)) {}
 
 size_t Screen::width() const { return std::clamp<size_t>(terminal_columns(STDERR_FILENO).value_or(100), 20, 110); }

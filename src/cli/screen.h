@@ -38,7 +38,4 @@ class Screen {
   std::string pending_;
 };
 
-/// The number of characters in UTF-8 text.
-size_t columns_of(std::string_view text);
-
 }  // namespace smith::cli

@@ -12,7 +12,7 @@ std::string namespaces_fix() {
     return "run smith outside this container, or in one whose seccomp and AppArmor profiles allow user namespaces";
   }
   if (setting("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1") {
-    return fmt::format("sudo '{}'", replace_all((helper_folder() / "allow-namespaces").string(), "'", "'\\''"));
+    return "sudo " + as_shell_word((helper_folder() / "allow-namespaces").string());
   }
   if (setting("/proc/sys/user/max_user_namespaces") == "0")
     return "ask the administrator to raise user.max_user_namespaces";

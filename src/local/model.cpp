@@ -102,7 +102,7 @@ Result<Stocked> stock_best(const std::string& hub, const Progress& progress, con
 
 Result<Stocked> stock_path(const std::string& typed, const Progress& progress, const Deadline& deadline) {
   // No shell expands a tilde in the middle of local/~/model.gguf.
-  const fs::path path = typed.starts_with("~/") ? environment("HOME").value_or("~") + typed.substr(1) : typed;
+  const fs::path path = with_home(typed);
   if (std::error_code error; !fs::exists(path, error)) {
     std::vector<std::string> names;
     for (const Listed& model : catalog()) names.push_back(label_of(model.name));

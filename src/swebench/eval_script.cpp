@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <set>
 
 #include <fmt/format.h>
@@ -17,13 +16,6 @@ namespace {
 /// Files that a test patch may hold, and that no runner is given. "csv" has no dot in the official list either.
 constexpr std::array kDataEndings = {".json", ".png", "csv",  ".txt",  ".md",  ".jpg",
                                      ".jpeg", ".pkl", ".yml", ".yaml", ".toml"};
-
-std::string as_shell_word(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-./+=", {&c, 1});
-  };
-  return std::ranges::all_of(word, is_plain) ? std::string(word) : "'" + replace_all(word, "'", R"('\'')") + "'";
-}
 
 std::string test_command(const Recipe& recipe, std::string_view test_patch) {
   std::string command = recipe.test;

@@ -12,10 +12,6 @@
 namespace smith::report {
 namespace {
 
-size_t characters_in(std::string_view text) {
-  return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
-}
-
 std::string_view first_characters(std::string_view text, size_t count) {
   for (size_t at = 0; at < text.size(); ++at)
     if ((text[at] & 0xC0) != 0x80 && count-- == 0) return text.substr(0, at);
@@ -78,7 +74,7 @@ class TextWriter {
       widths.resize(std::max(widths.size(), row.size()));
       for (size_t at = 0; at < row.size(); ++at) {
         row[at].text = visible_line(row[at].text);
-        widths[at] = std::max(widths[at], characters_in(row[at].text));
+        widths[at] = std::max(widths[at], columns_of(row[at].text));
       }
     }
     for (const auto& row : rows) {
@@ -86,12 +82,12 @@ class TextWriter {
       text_ += "  ";
       for (size_t at = 0; at + 1 < row.size(); ++at) {
         if (widths[at] == 0) continue;
-        text_ += painted(row[at].tone, row[at].text) + std::string(widths[at] + 2 - characters_in(row[at].text), ' ');
+        text_ += painted(row[at].tone, row[at].text) + std::string(widths[at] + 2 - columns_of(row[at].text), ' ');
         indent += widths[at] + 2;
       }
       std::string last = row.back().text;
       const size_t room = std::max(width_, indent + 20) - indent;
-      if (cut && characters_in(last) > room) last = std::string(first_characters(last, room - 1)) + "…";
+      if (cut && columns_of(last) > room) last = std::string(first_characters(last, room - 1)) + "…";
       wrap(row.back().tone, last, indent);
     }
   }
