@@ -48,18 +48,18 @@ def fresh(bench):
             expect(os.waitpid(os.posix_spawn(command[0], command, {}), 0)[1] == 0, command)
         return (time.perf_counter() - start) * 1000 / STARTS
 
+    slower = {"The same, with none started ahead": "checking", "The same, with an init and checkpoints too": "steps"}
     samples = bench.in_turn(
         {
-            "smith": partial(ours, "checking"),
+            "smith": partial(ours, "ahead"),
             "bare Python": partial(spawn, *BARE, "pass"),
             "bubblewrap and Python": partial(spawn, *BUBBLEWRAP.split(), *BARE, "pass"),
-            "with checkpoints": partial(ours, "steps"),
-        },
-        most=3,
+            **{work: partial(ours, use) for work, use in slower.items()},
+        }
     )
-    with_checkpoints = {"smith": samples.pop("with checkpoints"), "bare Python": samples["bare Python"]}
+    others = {work: {"smith": samples.pop(work), "bare Python": samples["bare Python"]} for work in slower}
     yield compare(fresh.__doc__, samples, "ms", 1 / 2)
-    yield compare("The same, with a checkpoint before and after", with_checkpoints, "ms")
+    yield from (compare(work, pair, "ms") for work, pair in others.items())
 
 
 def cpu(bench):
