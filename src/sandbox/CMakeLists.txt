@@ -16,7 +16,7 @@ function(smith_extension name)
   add_dependencies(smith_sandbox _${name})
 endfunction()
 
-smith_extension(smith extension/audit.cpp extension/checkpoint.cpp extension/module.cpp)
+smith_extension(smith extension/audit.cpp extension/channel.cpp extension/checkpoint.cpp extension/module.cpp)
 
 # Python cannot load sanitized code. So that build has no template, and its tests try the way without one.
 if(NOT SMITH_SANITIZE)

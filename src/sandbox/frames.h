@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "base/result.h"
+#include "sandbox/frame_sizes.h"
 
 namespace smith::sandbox {
 
 /// A message to or from the runner: a flat list of strings, so there is nothing to nest and nothing to execute.
 using Frame = std::vector<std::string>;
 
-inline constexpr size_t kMaxFrameBytes = 16 << 20;
 inline constexpr size_t kMaxFrameFields = 100'000;
 
 std::string encode_frame(const Frame& frame);

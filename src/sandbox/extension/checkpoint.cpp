@@ -12,18 +12,21 @@
 #include <cstring>
 
 #include "base/fd.h"
+#include "sandbox/extension/channel.h"
 
 namespace smith::extension {
 namespace {
+
+constexpr int kRevival = 4;
 
 // Written to make the last checkpoint exit. A signal would do, but one tier allows none.
 int retirement = -1;
 
 // Returns only in a copy that is to take over.
-void sleep_until_revived(int channel, int revival) {
+void sleep_until_revived() {
   // The host must see the channel close when the live interpreter dies. Its number stays taken.
-  ::dup3(revival, channel, O_CLOEXEC);
-  std::array<pollfd, 2> watched{{{retirement, POLLIN, 0}, {revival, POLLIN, 0}}};
+  ::dup3(kRevival, kChannel, O_CLOEXEC);
+  std::array<pollfd, 2> watched{{{retirement, POLLIN, 0}, {kRevival, POLLIN, 0}}};
   while (::poll(watched.data(), watched.size(), -1) < 0) {
   }
   if (watched[0].revents != 0) ::_exit(0);
@@ -32,11 +35,11 @@ void sleep_until_revived(int channel, int revival) {
   iovec data{&byte, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  if (::recvmsg(revival, &message, MSG_CMSG_CLOEXEC) != 1 || CMSG_FIRSTHDR(&message) == nullptr) ::_exit(0);
+  if (::recvmsg(kRevival, &message, MSG_CMSG_CLOEXEC) != 1 || CMSG_FIRSTHDR(&message) == nullptr) ::_exit(0);
   int received = -1;
   std::memcpy(&received, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof received);
   const Fd fresh(received);
-  ::dup3(fresh.get(), channel, O_CLOEXEC);
+  ::dup3(fresh.get(), kChannel, O_CLOEXEC);
 }
 
 // Forks twice, so that the copy is a child of the jail's init and `os.wait()` never waits for it. The process in the
@@ -55,7 +58,7 @@ pid_t fork_orphan() {
 
 }  // namespace
 
-pid_t take_checkpoint(int channel, int revival) {
+pid_t take_checkpoint() {
   // The last copy goes once this one is made, so that its end does not hold up the fork.
   const Fd last(std::exchange(retirement, ::eventfd(0, EFD_CLOEXEC)));
   const auto retire_last = [&] { ::eventfd_write(last.get(), 1); };
@@ -72,7 +75,7 @@ pid_t take_checkpoint(int channel, int revival) {
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
   const pid_t copy = fork_orphan();
   if (copy == 0) {
-    sleep_until_revived(channel, revival);
+    sleep_until_revived();
     for (const timespec at_once{}; ::sigtimedwait(&all, nullptr, &at_once) > 0;) {
     }
   }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "sandbox/extension/audit.h"
+#include "sandbox/extension/channel.h"
 #include "sandbox/extension/checkpoint.h"
 
 namespace smith::extension {
@@ -35,16 +36,17 @@ PyObject* check_open(PyObject* /*module*/, PyObject* path) {
   return check_model_may_read(path) ? Py_BuildValue("") : nullptr;
 }
 
-PyObject* checkpoint(PyObject* /*module*/, PyObject* arguments) {
-  int channel = -1;
-  int revival = -1;
-  if (PyArg_ParseTuple(arguments, "ii", &channel, &revival) == 0) return nullptr;
-  return PyLong_FromLong(take_checkpoint(channel, revival));
-}
+PyObject* checkpoint(PyObject* /*module*/, PyObject* /*none*/) { return PyLong_FromLong(take_checkpoint()); }
 
-std::array<PyMethodDef, 4> methods{{{"guard", guard, METH_VARARGS, nullptr},
+PyObject* send(PyObject* /*module*/, PyObject* fields) { return send_frame(fields) ? Py_BuildValue("") : nullptr; }
+
+PyObject* receive(PyObject* /*module*/, PyObject* /*none*/) { return receive_frame(); }
+
+std::array<PyMethodDef, 6> methods{{{"guard", guard, METH_VARARGS, nullptr},
                                     {"check_open", check_open, METH_O, nullptr},
-                                    {"checkpoint", checkpoint, METH_VARARGS, nullptr},
+                                    {"checkpoint", checkpoint, METH_NOARGS, nullptr},
+                                    {"send", send, METH_VARARGS, nullptr},
+                                    {"receive", receive, METH_NOARGS, nullptr},
                                     {}}};
 PyModuleDef definition{PyModuleDef_HEAD_INIT, "_smith", nullptr, -1, methods.data()};
 

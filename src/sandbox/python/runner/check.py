@@ -21,7 +21,7 @@ class RefusedError(Exception):
 
 def may_object(source: str) -> bool:
     """False if `check` would surely find nothing. Outside ASCII, a name has more than one spelling."""
-    return not source.isascii() or any(word in source for word in _TELLTALES)
+    return not source.isascii() or any(map(source.__contains__, _TELLTALES))
 
 
 def check(tree: ast.AST, modules: AllowList, defined: Container[str]) -> None:

@@ -4,7 +4,7 @@ import posix
 import sys
 
 import _smith
-from runner import channel, tools
+from runner import tools
 from runner.session import Session
 from runner.settings import Settings
 
@@ -13,7 +13,7 @@ _LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc
 
 
 def serve() -> None:
-    settings = Settings(channel.receive())
+    settings = Settings(_smith.receive())
     sys.argv[:] = [""]
     # A check keeps Python's usual limit, as whoever uses the answer will.
     if "checking" not in settings.options and hasattr(sys, "set_int_max_str_digits"):
@@ -28,11 +28,11 @@ def serve() -> None:
     session = Session(settings)
     tools.turn.acquire()
     while True:
-        channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
-        kind, *fields = channel.receive()
+        _smith.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
+        kind, *fields = _smith.receive()
         while kind == "call":
             _call(session, *fields)
-            kind, *fields = channel.receive()
+            kind, *fields = _smith.receive()
         _run_step(session, fields[0])
 
 
@@ -41,7 +41,7 @@ def _checkpoint() -> int:
     while True:
         random = sys.modules.get("random")
         state = random._inst.getstate() if random else None
-        copy = _smith.checkpoint(channel.CHANNEL, channel.REVIVAL)
+        copy = _smith.checkpoint()
         if copy != 0:
             return copy
         if random:
@@ -59,14 +59,14 @@ def _run_step(session: Session, source: str) -> None:
         half = _MOST_REPORT_CHARACTERS // 2
         report = f"{report[:half]} ... {report[-half:]}"
     try:
-        channel.send("done", end, report, *answer)
-    except channel.FrameTooLargeError as error:
-        channel.send("done", "raised", f"The answer is too large: {error}.")
+        _smith.send("done", end, report, *answer)
+    except ValueError as error:
+        _smith.send("done", "raised", f"The answer is too large: {error}.")
 
 
 def _call(session: Session, module: str, function: str, *arguments: str) -> None:
     """Calls a function of ours, which takes the session and strings, and gives a list of strings."""
     try:
-        channel.send("return", *getattr(__import__(module, fromlist=[function]), function)(session, *arguments))
+        _smith.send("return", *getattr(__import__(module, fromlist=[function]), function)(session, *arguments))
     except BaseException as error:
-        channel.send("raised", session.describe(error)[:_MOST_REPORT_CHARACTERS])
+        _smith.send("raised", session.describe(error)[:_MOST_REPORT_CHARACTERS])

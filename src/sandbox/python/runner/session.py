@@ -121,7 +121,9 @@ class Session:
 
     @staticmethod
     def _execute(parts: list[CodeType], variables: dict[str, Any]) -> object:
-        return [eval(part, variables) for part in parts][-1]
+        for part in parts:
+            value = eval(part, variables)
+        return value
 
     def _show(self, value: object) -> str:
         # Tools return text, whose repr would cost a model tokens and hide its lines.

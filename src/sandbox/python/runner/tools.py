@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import _thread
 
-from runner import channel
+import _smith
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ def make_tool(signature: str, manual: str, plain: Callable[[object], object]) ->
         given = {key: value for key, value in arguments.items() if value is not None or key in marked}
         request = json.dumps(given, default=plain, ensure_ascii=False, allow_nan=False)
         with turn:
-            channel.send("tool", name, request)
-            kind, text = channel.receive()
+            _smith.send("tool", name, request)
+            kind, text = _smith.receive()
         if kind == "error":
             raise ToolError(text)
         return text
