@@ -8,6 +8,9 @@ add_custom_command(OUTPUT ${page} DEPENDS smith COMMENT "Writing the manual page
                    COMMAND smith __manual > ${page})
 add_custom_target(manual ALL DEPENDS ${page})
 
+# After `sudo cmake --install` this file is root's, and the next installation or package could not write it.
+install(CODE "file(REMOVE [[${PROJECT_BINARY_DIR}/install_manifest.txt]])")
+
 install(TARGETS smith DESTINATION bin)
 configure_file(cmake/install_helpers.cmake.in install_helpers.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_helpers.cmake)

@@ -98,6 +98,11 @@ def test_an_installation_works_after_it_is_moved(public):
     profile = output_of(prefix / "libexec/smith/allow-namespaces", "--print")
     assert f'profile smith-box "{public}/an odd \\{{place\\}}/libexec/smith/smith-box"' in profile
 
+    # To remove it, a user deletes what the manual lists.
+    listed = re.findall(r"^\| `((?:bin|libexec|share)/.*?)` ", (ROOT / "docs/install.md").read_text(), re.MULTILINE)
+    output_of("rm", "-r", *listed, cwd=prefix)
+    assert files_in(prefix) == {}
+
 
 def test_the_packages(public):
     """One test, so that they are made once."""
