@@ -12,6 +12,11 @@ _smith() {
     rest=${rest#"$word"}
     if [[ $spaces ]] || ((index == 0)); then words+=("$word"); else words[-1]+=$word; fi
   done
+  if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[COMP_CWORD - 1]} == *[\<\>] || ${COMP_WORDS[COMP_CWORD]} == *[\<\>] ]]; then
+    compopt -o default
+    COMPREPLY=()
+    return
+  fi
   mapfile -t offers < <("${1/#\~\//$HOME/}" __complete "${words[@]:1}" 2>/dev/null)
   COMPREPLY=()
   for word in "${offers[@]:1}"; do COMPREPLY+=("${word%%$'\t'*}"); done

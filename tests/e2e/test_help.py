@@ -108,6 +108,7 @@ TABS = {
     "smith grade mbpp --predictions go": "gold",
     "smith report a b --format at": "atif",
     "smith resume 2026": "20260101-kept",
+    "smith sandbox < ta": "sandbox",  # With no such file, nothing would be shown.
 }
 
 SHELLS = {
