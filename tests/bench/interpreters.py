@@ -48,16 +48,16 @@ def fresh(bench):
             expect(os.waitpid(os.posix_spawn(command[0], command, {}), 0)[1] == 0, command)
         return (time.perf_counter() - start) * 1000 / STARTS
 
-    slower = {"The same, with none started ahead": "checking", "The same, with an init and checkpoints too": "steps"}
+    variants = {"The same, with the next started ahead": "ahead", "The same, with an init and checkpoints": "steps"}
     samples = bench.in_turn(
         {
-            "smith": partial(ours, "ahead"),
+            "smith": partial(ours, "checking"),
             "bare Python": partial(spawn, *BARE, "pass"),
             "bubblewrap and Python": partial(spawn, *BUBBLEWRAP.split(), *BARE, "pass"),
-            **{work: partial(ours, use) for work, use in slower.items()},
+            **{work: partial(ours, use) for work, use in variants.items()},
         }
     )
-    others = {work: {"smith": samples.pop(work), "bare Python": samples["bare Python"]} for work in slower}
+    others = {work: {"smith": samples.pop(work), "bare Python": samples["bare Python"]} for work in variants}
     yield compare(fresh.__doc__, samples, "ms", 1 / 2)
     yield from (compare(work, pair, "ms") for work, pair in others.items())
 

@@ -106,7 +106,10 @@ def megabytes_of_children():
     total = 0
     for pid in descendants(os.getpid()):
         with suppress(OSError):
-            total += kilobytes(f"/proc/{pid}/smaps_rollup", "Pss:")
+            try:
+                total += kilobytes(f"/proc/{pid}/smaps_rollup", "Pss:")
+            except PermissionError:  # Only root may look into a jail's init. This counts it for more than its share.
+                total += kilobytes(f"/proc/{pid}/status", "VmRSS:")
     return total / 1024
 
 

@@ -52,6 +52,7 @@ def evaluate(bench, tasks):
     (bench.folder / "tasks.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in rows))
     model, out = SlowModel(), bench.folder / f"out-{tasks}"
     flags = ("--data", "tasks.jsonl", "--out", out, "--jobs", str(IN_FLIGHT), "--model", "scripted")
+    flags += ("--max-workspaces", str(IN_FLIGHT))  # So that each has its interpreter, and none is only in a queue.
     free, cpu = free_megabytes(), others_cpu_seconds()
     with Server(model) as server, sampling(free_megabytes, 0.1) as samples:
         run((bench.smith.program, "eval", "mbpp", *flags, "--base-url", server.url), bench.smith.env)
