@@ -5,6 +5,7 @@
 #include "base/clip.h"
 #include "base/text.h"
 #include "schema/rows.h"
+#include "tasks/judges.h"
 
 namespace smith::eval {
 namespace {
@@ -21,10 +22,6 @@ sandbox::Setup plus_setup(sandbox::Setup setup) {
   return setup;
 }
 
-sandbox::Surroundings plus_surroundings() {
-  return {.output_bytes = 600, .on_output = [](std::string_view) {}, .use = sandbox::Use::checking};
-}
-
 std::string last_line_of(std::string_view text) {
   const std::vector<std::string_view> lines = split_lines(trim(text));
   return lines.empty() ? "" : clip(lines.back(), 300);
@@ -34,10 +31,10 @@ std::string last_line_of(std::string_view text) {
 Result<std::optional<std::string>> plus_failure(const MbppRow& row, const sandbox::Setup& usual,
                                                 const std::string& solution, const Deadline& deadline) {
   const sandbox::Setup setup = plus_setup(usual);
-  sandbox::Python subject(setup, plus_surroundings());
+  sandbox::Python subject(setup, tasks::for_checking());
   const tasks::MbppTask& task = row.grader.task;
   for (const std::string& source : {join(task.imports, "\n"), solution}) {
-    const Execution loaded = SMITH_TRY(subject.run(source + "\npass", deadline));
+    const Execution loaded = SMITH_TRY(subject.run(source, deadline));
     if (loaded.end != StepEnd::completed) return "The solution does not load: " + last_line_of(loaded.output);
   }
   const Result<sandbox::Frame> ran =
@@ -67,7 +64,7 @@ Result<std::vector<MbppRow>> read_mbpp_rows(const std::string& benchmark, const 
 
 Result<> check_plus_needs(const sandbox::Setup& setup, const Deadline& deadline) {
   const sandbox::Setup widened = plus_setup(setup);
-  const Execution tried = SMITH_TRY(sandbox::Python(widened, plus_surroundings()).run("import numpy", deadline));
+  const Execution tried = SMITH_TRY(sandbox::Python(widened, tasks::for_checking()).run("import numpy", deadline));
   if (tried.end == StepEnd::completed) return {};
   return fail(Cause::input,
               "the tests of MBPP+ need numpy, which {} cannot import ({}). Install it there, or make an environment "

@@ -70,8 +70,9 @@ struct Policy {
   std::vector<Mount> mounts;
   Resources resources;
   std::vector<std::string> disabled_walls;  ///< Of "namespaces", "landlock" and "cgroup". Other names are skipped.
-  /// Whether `Jail::kill_all_but` is to find an heir. An interpreter's jail that needs none is quicker to build.
-  bool rollback = true;
+  /// An interpreter's jail with no init is quicker to build. There `Jail::kill_all_but` finds no heir, and the kernel
+  /// drops a signal that the program has no handler for, as it does for any first process.
+  bool init = true;
 
   // These three need the namespaces tier. No jail starts without it.
   /// A folder that we made, to be the whole root, /tmp too, and writable. The program is root there, over files alone.
@@ -86,7 +87,7 @@ struct Policy {
         schema::required("profile", &Policy::profile),     schema::required("mounts", &Policy::mounts),
         schema::required("resources", &Policy::resources), schema::required("disabled_walls", &Policy::disabled_walls),
         schema::required("root", &Policy::root),           schema::required("network", &Policy::network),
-        schema::required("ports", &Policy::ports),         schema::required("rollback", &Policy::rollback)};
+        schema::required("ports", &Policy::ports),         schema::required("init", &Policy::init)};
   }
 };
 

@@ -30,11 +30,16 @@ void Guest::drain(const OutputSink& sink) {
   if (count > 0) sink(std::string_view(bytes).substr(0, static_cast<size_t>(count)));
 }
 
+bool Guest::has_ended() const {
+  pollfd report{jail_.fd(), POLLIN, 0};
+  return ::poll(&report, 1, 0) == 1;
+}
+
 Death Guest::death(const OutputSink& sink) {
   // The channel closes a moment before a dying process can be reaped, and a large one takes its time.
   const Result<Exit> exit = jail_.wait(Deadline::after(Seconds(1)));
   drain(sink);
-  return {exit ? std::optional(*exit) : std::nullopt, jail_.passed_limit()};
+  return {exit ? std::optional(*exit) : std::nullopt, jail_.passed_limit(), !exit && exit.error().code == EPIPE};
 }
 
 Result<std::variant<Frame, Death>> Guest::exchange(const Frame& frame, const OutputSink& sink,

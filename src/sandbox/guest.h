@@ -12,8 +12,9 @@ namespace smith::sandbox {
 
 /// Why a runner can no longer be spoken to.
 struct Death {
-  std::optional<Exit> exit;  ///< Empty if it lives, but has closed or garbled its channel.
-  std::string passed_limit;  ///< See `Jail::passed_limit`.
+  std::optional<Exit> exit;   ///< Empty if it lives, but has closed or garbled its channel.
+  std::string passed_limit;   ///< See `Jail::passed_limit`.
+  bool from_outside = false;  ///< Its keeper has gone, which no code in a jail can bring about.
 };
 
 /// One jailed runner process and its checkpoints: frames in both directions, and its output. All that it sends is
@@ -27,6 +28,9 @@ class Guest {
   Guest(jail::Jail jail, Fd channel, Fd revival, Fd output);
 
   [[nodiscard]] const jail::Jail& jail() const { return jail_; }
+
+  /// Whether a runner that was waiting for a frame has ended meanwhile.
+  [[nodiscard]] bool has_ended() const;
 
   /// Sends `frame` unless it is empty, and waits for the runner's next. Output that was written before that frame or
   /// the death has gone to `sink`. An error means that `deadline` came.

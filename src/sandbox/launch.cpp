@@ -37,6 +37,13 @@ void show(std::vector<jail::Mount>& mounts, const std::string& path) {
   if (std::ranges::none_of(mounts, covers)) mounts.push_back({jail::Access::read, path, path});
 }
 
+// No module of the default list sends a signal or sets a timer.
+bool may_use_signals(const Config& config) {
+  static const std::vector<std::string> usual = default_imports();
+  return std::ranges::any_of(config.authorized_imports,
+                             [](const std::string& name) { return std::ranges::find(usual, name) == usual.end(); });
+}
+
 jail::Program python_program(const Installation& python, const fs::path& script) {
   // Unbuffered, so that what was printed survives a kill. A fixed hash seed makes a step repeatable. Thread pools and
   // spare arenas would only eat into the limits.
@@ -54,7 +61,7 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
                                  .mounts = jail::system_mounts(),
                                  .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
                                  .disabled_walls = config.disabled_walls,
-                                 .rollback = surroundings.use != Use::checking},
+                                 .init = surroundings.use != Use::checking || may_use_signals(config)},
                       .tree = surroundings.workspace,
                       .container = setup.container};
   for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);

@@ -46,6 +46,10 @@ Python::~Python() = default;
 
 void Python::reset() { guest_.reset(); }
 
+void Python::reset_if_ended() {
+  if (guest_ && guest_->has_ended()) reset();
+}
+
 StepOutput Python::new_output() const {
   const std::optional<int64_t> configured = setup_.config.max_output_bytes;
   return {configured ? static_cast<size_t>(*configured) : surroundings_.output_bytes, surroundings_.on_output};
@@ -109,7 +113,13 @@ Result<Python::Ending> Python::converse(Frame request, StepOutput& output, const
       roll_back(output);
       return fail(next.error());
     }
-    if (const Death* death = std::get_if<Death>(&*next)) return Ending(tl::unexpect, describe(*death, setup_.config));
+    if (const Death* death = std::get_if<Death>(&*next)) {
+      if (!death->from_outside || surroundings_.use != Use::checking) {
+        return Ending(tl::unexpect, describe(*death, setup_.config));
+      }
+      reset();
+      return fail(Cause::system, "the sandbox was killed from outside during a check");
+    }
     Frame& frame = std::get<Frame>(*next);
     if (frame[0] != "tool") return Ending(std::move(frame));
     if (frame.size() != 3 || surroundings_.tools == nullptr) return Ending(tl::unexpect, kBrokeProtocol);

@@ -17,7 +17,7 @@ class StepOutput;
 enum class Use {
   steps,     ///< A model's steps.
   prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` is heard.
-  checking,  ///< Code that runs once, and so needs no checkpoint.
+  checking,  ///< Code that runs once, as a file would: it has no checkpoint, and shows no value.
 };
 
 /// What one task adds to its interpreter. What it points to must outlive the interpreter.
@@ -46,6 +46,8 @@ class Python : public Interpreter {
   Result<Execution> run(const std::string& code, const Deadline& deadline) override;
   [[nodiscard]] std::string cut_output() const override { return cut_output_; }
   void reset() override;
+  /// For one that has waited, and holds nothing: its next use is then not blamed for a kill from outside.
+  void reset_if_ended();
 
   /// Calls a function of our own Python helpers, under a step's time limit. It gets the runner's session and
   /// `arguments`, and returns a list of strings. If it raises or is killed, that is an input error which says so.

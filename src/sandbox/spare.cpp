@@ -33,7 +33,9 @@ Result<std::unique_ptr<Python>> Spare::take(const Deadline& deadline) {
       return fail(in_time.error());
     }
   }
-  return mine.get();
+  std::unique_ptr<Python> python = mine.get();
+  python->reset_if_ended();
+  return python;
 }
 
 }  // namespace smith::sandbox

@@ -53,7 +53,7 @@ Result<TestResults> run_asserts(const MbppTask& task, const std::string& solutio
   const Frame preamble = SMITH_TRY(judge.call(kJudge, "preamble", needs, deadline));
   const std::string imports = join(preamble, "\n");
 
-  const Execution loaded = SMITH_TRY(subject.run(solution + "\npass", deadline));
+  const Execution loaded = SMITH_TRY(subject.run(solution, deadline));
   if (loaded.answer) return TestResults{.failures = {"The solution must not call final_answer itself."}};
   if (loaded.end != StepEnd::completed)
     return TestResults{.failures = {"The solution does not load:\n" + loaded.output}};

@@ -47,6 +47,7 @@ Result<std::unique_ptr<sandbox::Python>> Judges::borrow(const Deadline& deadline
   }
   std::unique_ptr<sandbox::Python> judge = std::move(idle_.back());
   idle_.pop_back();
+  judge->reset_if_ended();
   return judge;
 }
 

@@ -21,7 +21,7 @@ Result<> start_interpreters(int count, sandbox::Use use, bool ahead) {
     if (const auto warnings = sandbox::warnings_about(walls); !warnings.empty()) {
       return fail(Cause::system, "{}", warnings.front());
     }
-    const Execution execution = SMITH_TRY(python.run(fmt::format("{} + 1", at), Deadline{}));
+    const Execution execution = SMITH_TRY(python.run(fmt::format("print({} + 1, end='')", at), Deadline{}));
     if (execution.output != std::to_string(at + 1)) return fail(Cause::system, "it gave {}", execution.output);
   }
   return {};

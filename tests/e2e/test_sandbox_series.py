@@ -1,5 +1,6 @@
 """The jails that solutions are checked in. They have no init, start ahead of their use, and share their keepers."""
 
+import contextlib
 import json
 import os
 import select
@@ -28,6 +29,7 @@ def grading(sandbox, bodies, **config):
         | {"code": f"{imports}def f():\n{textwrap.indent(textwrap.dedent(body), '    ')}"}
         for name, body in bodies.items()
     ]
+    config = {"authorized_imports": ["@default"]} | config  # With any other, a jail keeps its init.
     (sandbox.smith.folder / "rows").write_text("".join(json.dumps(row) + "\n" for row in rows))
     flags = ["--data", "rows", "--predictions", "gold", "--out", "out", "--jobs", "1"]
     return "grade", "mbpp", *flags, "--sandbox-config", sandbox.arguments(**config)[1]
@@ -120,13 +122,54 @@ def name_of(pid):
         return ""
 
 
+def waiting_solution(smith):
+    [solution] = eventually(lambda: [p for p in descendants(smith.pid) if name_of(p) == "waiting"], "it waits")
+    return solution
+
+
 @pytest.mark.parametrize("victim", ["smith", "the keeper"])
 def test_a_solution_ends_with_whoever_watches_it(any_user, victim):
     sandbox = Sandbox(any_user, "kernel-alone")
     waits = "ctypes.CDLL(None).prctl(15, b'waiting', 0, 0, 0)\ntime.sleep(600)"
     with any_user.start(*grading(sandbox, EARLIER | {"waits": waits})) as smith:
-        [solution] = eventually(lambda: [p for p in descendants(smith.pid) if name_of(p) == "waiting"], "it waits")
+        solution = waiting_solution(smith)
         family = descendants(smith.pid)
         keeper = next(pid for pid in family if descendants(pid) == [solution])
         with expect_to_end(family if victim == "smith" else [solution]):
             os.kill(smith.pid if victim == "smith" else keeper, signal.SIGKILL)
+        smith.communicate()
+    if victim == "the keeper":
+        summary = json.loads((any_user.folder / "out/summary.json").read_text())
+        assert (summary["failed_ids"], summary["error_ids"]) == ([], ["waits"])
+
+
+def test_a_request_to_end_that_reaches_the_keepers_fails_no_solution(any_user):
+    """A batch system signals each process of a job, and smith may be the last."""
+    sandbox = Sandbox(any_user, "kernel-alone")
+    waits = "ctypes.CDLL(None).prctl(15, b'waiting', 0, 0, 0)\ntime.sleep(1)\nreturn 'fine'"
+    with any_user.start(*grading(sandbox, EARLIER | {"waits": waits, "last": "return 'fine'"})) as smith:
+        waiting_solution(smith)
+        for pid in descendants(smith.pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
+        smith.communicate()
+    assert json.loads((any_user.folder / "out/summary.json").read_text())["passed"] == len(EARLIER) + 2
+
+
+def test_a_signal_ends_a_solution_that_may_send_one(sandbox):
+    bodies = {
+        name: f"import signal\nsignal.raise_signal(signal.{name})\nreturn 'fine'" for name in ("SIGALRM", "SIGTERM")
+    }
+    reasons = failures(sandbox, bodies, authorized_imports=["@default", "signal"])
+    assert all(f"killed by {name}" in reasons[name] for name in bodies)
+
+
+def test_a_solution_is_read_as_a_file_is(smith):
+    right = "def f():\n    return 1\n"
+    sources = {"marked": f"\ufeff{right}", "cut": f"{right}if True: \\", "valued": f"{right}10 ** 9999"}
+    rows = [{"task_id": n, "text": "t", "test_list": ["assert f() == 1"], "code": right} for n in sources]
+    (smith.folder / "rows").write_text(json.dumps(rows))
+    (smith.folder / "given").write_text(json.dumps([{"task_id": n, "solution": text} for n, text in sources.items()]))
+    assert smith("grade", "mbpp", "--data", "rows", "--predictions", "given", "--out", "out").returncode == 0
+    summary = json.loads((smith.folder / "out/summary.json").read_text())
+    assert (summary["passed"], summary["failed_ids"]) == (2, ["cut"])

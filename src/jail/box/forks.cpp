@@ -11,6 +11,7 @@
 
 #include "base/io.h"
 #include "jail/box/keeper.h"
+#include "jail/box/program.h"
 #include "jail/box/syscalls.h"
 
 namespace smith::jail {
@@ -67,6 +68,7 @@ Result<> become_template(char** argv) {
 void fork_jails(size_t count, const Entry& entry) {
   ::close(kReadOnlyRoot);
   ::signal(SIGCHLD, reap_forks);
+  ignore_requests_to_end();
   compile_interpreter_filter();
   constexpr int kWayBackBytes = 8192;  // The kernel makes that room for some twenty idle keepers.
   ::setsockopt(kOffersFd, SOL_SOCKET, SO_SNDBUF, &kWayBackBytes, sizeof kWayBackBytes);
@@ -82,6 +84,7 @@ void fork_jails(size_t count, const Entry& entry) {
     }
     if (::fork() != 0) continue;
     ::close(kRequests);
+    ::setpgid(0, 0);  // If the template dies, its group is killed, and a keeper must still tidy up.
     keep_jails(std::move(control.front()), entry, for_good);
     ::_exit(0);
   }

@@ -12,6 +12,7 @@
 #include "jail/box/forks.h"
 #include "jail/box/holder.h"
 #include "jail/box/keeper.h"
+#include "jail/box/program.h"
 
 namespace smith::jail {
 namespace {
@@ -41,6 +42,7 @@ int main(int argc, char** argv) {
   using namespace smith::jail;
   std::signal(SIGPIPE, SIG_IGN);
   if (argc > 2 && std::string_view(argv[1]) == kTemplateFlag) return become_template(argv + 2) ? 0 : 1;
+  ignore_requests_to_end();
   const smith::Fd control = control_socket(argc, argv);
   if (!control) {
     std::fputs("smith-box builds the sandbox for smith, and is not run by hand.\n", stderr);

@@ -33,7 +33,7 @@ struct Plan {
   [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
   /// Whether the program can be the jail's first process, with the keeper to watch it from outside.
   [[nodiscard]] bool needs_no_init() const {
-    return !policy.rollback && is_interpreter() && walls.tier == Tier::namespaces && on_disk.empty() &&
+    return !policy.init && is_interpreter() && walls.tier == Tier::namespaces && on_disk.empty() &&
            policy.ports.empty();
   }
 };

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
+#include <array>
 #include <csignal>
 
 #include "base/child.h"
@@ -15,6 +16,8 @@
 
 namespace smith::jail {
 namespace {
+
+constexpr std::array kRequestsToEnd{SIGTERM, SIGHUP};
 
 Result<> lower_limit(__rlimit_resource resource, int64_t value) {
   rlimit limit{};
@@ -77,6 +80,7 @@ Result<> become_program(const Plan& plan, Fd& status) {
   if (plan.cgroup != nullptr) SMITH_TRY(plan.cgroup->join());
   ::setpgid(0, 0);
   ::signal(SIGPIPE, SIG_DFL);
+  for (const int request : kRequestsToEnd) ::signal(request, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -101,6 +105,10 @@ Result<> become_program(const Plan& plan, Fd& status) {
 }
 
 }  // namespace
+
+void ignore_requests_to_end() {
+  for (const int request : kRequestsToEnd) ::signal(request, SIG_IGN);
+}
 
 void be_program(const Plan& plan, Fd status) {
   const Error error = become_program(plan, status).error();

@@ -4,6 +4,10 @@
 
 namespace smith::jail {
 
+/// A batch system sends these to each process of a job. Ours outside a jail ignore them, and end when their socket
+/// closes, once they have tidied up. A program gets the usual actions back.
+void ignore_requests_to_end();
+
 struct StartedProgram {
   pid_t pid = 0;  ///< It leads a new process group.
   Fd listener;    ///< See `apply_syscall_filter`.

@@ -2,8 +2,8 @@
 
 #include <Python.h>
 
-/// The runner's end of the socket to smith, with the frames of sandbox/frames.h. Written in Python, it touched a fifth of
-/// the pages that each step copies after its checkpoint.
+/// The runner's end of the socket to smith, with the frames of sandbox/frames.h. Written in Python, it touched a fifth
+/// of the pages that each step copies after its checkpoint.
 namespace smith::extension {
 
 inline constexpr int kChannel = 3;

@@ -26,7 +26,9 @@ def parse_step(source: str) -> ast.Module:
 
 
 class Compiler:
-    def __init__(self) -> None:
+    def __init__(self, shows_steps: bool = True) -> None:
+        """Without `shows_steps`, a step is compiled as a file is, and gives no value."""
+        self._shows_steps = shows_steps
         self.sources: dict[str, dict[int, str]] = {}  # The lines of each piece, by its file name.
         self._count = 0
         self._future = 0
@@ -34,7 +36,8 @@ class Compiler:
     def compile(self, source: str, kind: str, inspect: Callable[[ast.Module], None] | None) -> list[CodeType]:
         """`inspect` may refuse the tree, or change it."""
         name = f"<{kind} {self._count + 1}>"
-        parts = [] if inspect else self._by_lines(source, name)
+        without_tree = self._as_file if kind == "step" and not self._shows_steps else self._by_lines
+        parts = [] if inspect else without_tree(source, name)
         if not parts:
             tree = parse_step(source)
             if inspect:
@@ -54,15 +57,21 @@ class Compiler:
             parts.append(compile(ast.Expression(value.value), name, "eval", dont_inherit=True))
         return parts
 
+    def _as_file(self, source: str, name: str) -> list[CodeType]:
+        try:
+            return [compile(source.removeprefix("\ufeff"), name, "exec", self._future, dont_inherit=True)]
+        except _UNREADABLE:
+            return []
+
     def _by_lines(self, source: str, name: str) -> list[CodeType]:
         """The same without a tree, whose objects cost more than the compiling, if the last line can stand alone."""
         *head, last = split_lines(source.rstrip("\n"))
         if not last[:1].isalnum() and not last.startswith(("(", "_")):
             return []
         try:
-            ending = [] if last == "pass" else [compile("\n" * len(head) + last, name, "eval", self._future, True)]
-            if ending and not head:
-                return ending
-            return [compile("\n".join(head) + "\n", name, "exec", self._future, dont_inherit=True), *ending]
+            ending = compile("\n" * len(head) + last, name, "eval", self._future, dont_inherit=True)
+            if not head:
+                return [ending]
+            return [compile("\n".join(head) + "\n", name, "exec", self._future, dont_inherit=True), ending]
         except _UNREADABLE:
             return []

@@ -40,7 +40,7 @@ class Session:
             self._builtins["__import__"] = self._modules.guarded_import
         self._prompt = "prompt" in settings.options
         self._manuals = [manual for _, manual in settings.tools]
-        self._compiler = Compiler()
+        self._compiler = Compiler(shows_steps="checking" not in settings.options)
         self._answer: tuple[str, ...] = ()
 
         # A real module, because dataclasses, pickle and unittest look a class's module up by name.
