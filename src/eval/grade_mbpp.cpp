@@ -1,10 +1,9 @@
 #include "eval/grade_mbpp.h"
 
-#include <atomic>
-#include <mutex>
+#include <memory>
 #include <set>
-#include <thread>
 
+#include "eval/workers.h"
 #include "schema/codec.h"
 #include "schema/rows.h"
 
@@ -82,22 +81,14 @@ Result<Summary> grade_mbpp(const std::vector<Submission>& submissions, const san
   if (plus) SMITH_TRY(check_plus_needs(setup, deadline));
   const Clock::time_point start = Clock::now();
   std::vector<TaskResult> results(submissions.size());
-  std::atomic<size_t> next = 0;
-  std::mutex reporting;
-  size_t done = 0;
-  const auto work = [&] {
-    tasks::AssertRunner runner(setup);
-    for (size_t at = next++; at < results.size() && deadline.check(); at = next++) {
-      results[at] = grade_submission(submissions[at], runner, setup, deadline);
-      const std::scoped_lock lock(reporting);
-      progress(++done);
-    }
+  const auto new_worker = [&]() -> Worker {
+    return [&, runner = std::make_shared<tasks::AssertRunner>(setup)](size_t at) -> Result<> {
+      results[at] = grade_submission(submissions[at], *runner, setup, deadline);
+      return {};
+    };
   };
-  {
-    std::vector<std::jthread> workers;
-    while (workers.size() < std::min(jobs, results.size())) workers.emplace_back(work);
-  }
-  SMITH_TRY(deadline.check());
+  const auto tell = [&](size_t /*at*/, size_t done) { progress(done); };
+  SMITH_TRY(share_work(results.size(), jobs, new_worker, tell, deadline));
 
   Summary summary = summarize(plus ? "mbpp-plus" : "mbpp", results);
   summary.total_time_seconds = seconds_since(start);

@@ -1,9 +1,9 @@
 #include "eval/swebench_submissions.h"
 
 #include <algorithm>
-#include <mutex>
 #include <set>
-#include <thread>
+
+#include "eval/workers.h"
 
 namespace smith::eval {
 namespace {
@@ -75,30 +75,12 @@ Result<std::vector<swebench::Grade>> grade_all(const SwebenchSubmissions& submis
                                                const std::function<void(const swebench::Grade&, size_t)>& tell,
                                                const Deadline& deadline) {
   std::vector<swebench::Grade> grades(submissions.instances.size());
-  std::mutex mutex;
-  size_t next = 0;
-  size_t done = 0;
-  Result<> status;
-  const auto work = [&] {
-    std::unique_lock lock(mutex);
-    while (next < grades.size() && status && deadline.check()) {
-      const size_t at = next++;
-      lock.unlock();
-      Result<swebench::Grade> graded = grade(submissions.instances[at], submissions.predictions[at]);
-      lock.lock();
-      if (graded) {
-        tell(grades[at] = std::move(*graded), ++done);
-      } else {
-        status = fail(graded.error());
-      }
-    }
+  const auto grade_at = [&](size_t at) -> Result<> {
+    grades[at] = SMITH_TRY(grade(submissions.instances[at], submissions.predictions[at]));
+    return {};
   };
-  {
-    std::vector<std::jthread> workers;
-    while (workers.size() < std::min(jobs, grades.size())) workers.emplace_back(work);
-  }
-  SMITH_TRY(deadline.check());
-  SMITH_TRY(status);
+  const auto tell_of = [&](size_t at, size_t done) { tell(grades[at], done); };
+  SMITH_TRY(share_work(grades.size(), jobs, [&] { return Worker(grade_at); }, tell_of, deadline));
   return grades;
 }
 
