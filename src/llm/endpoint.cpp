@@ -102,9 +102,10 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
 
 http::Request Endpoint::address(const Json& body, size_t key) const {
   const Wire& wire = wire_for(target_);
-  const std::string& query = target_.url.query;
-  http::Request request{"POST", fmt::format("{}{}{}{}", target_.api_url(), wire.path, query.empty() ? "" : "?", query),
-                        wire.headers(target_.keys.empty() ? "" : target_.keys[key].secret, body), to_text(body)};
+  const http::Url& url = target_.url;
+  http::Request request{
+      "POST", fmt::format("{}{}{}{}{}", url.origin, url.path, wire.path, url.query.empty() ? "" : "?", url.query),
+      wire.headers(target_.keys.empty() ? "" : target_.keys[key].secret, body), to_text(body)};
   request.headers.emplace_back("Content-Type", "application/json");
   return request;
 }

@@ -47,9 +47,16 @@ Result<> find_provider_keys(Target& target, const Variables& variables) {
 
 }  // namespace
 
+std::string Target::api_url() const {
+  std::string path = Redactor(keys, kShortestKeyInReply)(url.path);
+  for (const std::string& secret : secrets_in_path) path = replace_all(path, secret, "[redacted]");
+  return url.origin + path;
+}
+
 std::vector<Key> Target::secrets() const {
   constexpr size_t kShortestSecret = 20;  // A shorter value is more likely a version or a name.
   std::vector<Key> all = keys;
+  for (const std::string& secret : secrets_in_path) all.push_back({.secret = secret});
   for (const std::string_view field : split(url.query, '&')) {
     const std::string_view value = field.substr(field.find('=') + 1);
     if (value.size() >= kShortestSecret) all.push_back({.secret = std::string(value)});

@@ -14,6 +14,7 @@ struct Target {
   Provider provider;
   http::Url url;  ///< The provider's base URL, parsed.
   std::vector<Key> keys;
+  std::vector<std::string> secrets_in_path;  ///< Parts of the URL's path that look like a key.
   std::optional<int64_t> context_window;
   std::optional<Tariff> tariff;
   /// An Ollama of our own: it is free, so we may ask it to count a prompt again.
@@ -21,9 +22,9 @@ struct Target {
   /// Its model is known to take ChatML, so we write the prompt ourselves, and can begin the reply.
   bool takes_chatml = false;
 
-  /// The base URL without its query, which may hold a secret.
-  [[nodiscard]] std::string api_url() const { return url.origin + url.path; }
-  /// What must not be shown if the server repeats it: the keys, and any long value in the URL's query.
+  /// The base URL as it may be shown: without its query, which may hold a secret, and with those in its path redacted.
+  [[nodiscard]] std::string api_url() const;
+  /// What must not be shown if the server repeats it: the keys, those in the path, and any long value in the query.
   [[nodiscard]] std::vector<Key> secrets() const;
 };
 

@@ -1,6 +1,7 @@
 #include "run/model_source.h"
 
 #include "base/environment.h"
+#include "base/text.h"
 #include "fetch/digest.h"
 #include "llm/routed_model.h"
 #include "local/label.h"
@@ -44,12 +45,16 @@ Result<llm::Target> remote_target(const std::string& name, const ModelOptions& o
   llm::Target target =
       SMITH_TRY(options.base_url.empty() ? llm::target_by_name(name, providers, variables)
                                          : llm::target_at_url(options.base_url, name, providers, variables));
+  for (const std::string_view part : split(target.url.path, '/')) {
+    if (may_hold_secret(part, options.variables)) target.secrets_in_path.emplace_back(part);
+  }
   target.context_window = options.context_window;
   target.tariff = prices.find(name, target.provider, target.model);
   if (options.needs_price && !target.tariff) {
     return fail(
         Cause::input,
-        "--max-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to fetch the list "
+        "--max-cost and --max-total-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to "
+        "fetch the list "
         "of models.dev, or --price-file with dollars for a million tokens: {{{}: {{\"input\": 1.25, \"output\": 10}}}}",
         name, to_text(name));
   }

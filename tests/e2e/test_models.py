@@ -129,6 +129,14 @@ def test_a_key_in_the_address_is_written_nowhere(smith):
     assert KEY not in everything_written(smith, done)
 
 
+def test_a_key_in_the_path_is_sent_and_written_nowhere(smith):
+    with ModelServer([lambda request: Failure(404, f"Cannot POST {request.path}")]) as server:
+        done = ask(smith, "--model", "m", "--base-url", f"{server.url}/{KEY}/openai")
+    assert [request.path for request in server.requests] == [f"/v1/{KEY}/openai/chat/completions"]
+    assert f"{server.url}/[redacted]/openai" in done.stderr
+    assert KEY not in everything_written(smith, done)
+
+
 @pytest.mark.parametrize("text", ['mine = "{}"', 'mine = {{base_url = "http://127.0.0.1:1", key_variable = "{}"}}'])
 def test_a_key_pasted_into_the_settings_is_not_quoted(smith, text):
     write_settings(smith, "[providers]\n" + text.format(KEY))
