@@ -1,5 +1,7 @@
 #include "tasks/goal.h"
 
+#include <utility>
+
 #include "base/text.h"
 #include "embedded/prompts/question_system.txt.h"
 
@@ -10,10 +12,16 @@ Problem question_problem(const std::string& goal, const std::string& manual) {
   return {.system_prompt = std::string(trim(system)), .statement = goal};
 }
 
-Result<std::optional<Verdict>> UncheckedAnswer::review(const std::string& /*code*/, const Execution& execution,
+Result<std::optional<Verdict>> UncheckedAnswer::review(const std::string& code, const Execution& execution,
                                                        const Deadline& /*deadline*/) {
   if (!execution.answer) return std::nullopt;
   if (trim(execution.answer->text).empty()) return Verdict{.feedback = "The answer is empty. Pass it to final_answer."};
+  const bool wrote_the_word = contains(code, "'None'") || contains(code, "\"None\"");
+  if (execution.answer->text == "None" && !wrote_the_word && !std::exchange(doubted_none_, true)) {
+    return Verdict{.feedback =
+                       "The answer is None, which is what print() or a function with no return gives. Pass the value "
+                       "itself to final_answer, or \"None\" if you mean that."};
+  }
   return Verdict{.accepted = true, .answer = execution.answer->text};
 }
 

@@ -11,11 +11,15 @@ inline const Limits kGoalLimits{.steps = 50, .input_tokens = 1'000'000, .output_
 Problem question_problem(const std::string& goal, const std::string& manual);
 
 /// For a task with no check: accepts any `final_answer` that is not empty, and never calls it verified.
+/// None, which is what a function with no `return` gives, goes back to the model once.
 class UncheckedAnswer : public Verifier {
  public:
   Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
                                         const Deadline& deadline) override;
   void reset() override {}
+
+ private:
+  bool doubted_none_ = false;
 };
 
 }  // namespace smith::tasks

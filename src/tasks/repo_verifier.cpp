@@ -74,6 +74,8 @@ Result<Verdict> RepoVerifier::judge(Submission submission, const Deadline& deadl
     return refusal("Nothing has changed, and the answer is empty." + left_out);
   if (patch.empty() && work_.in_image())
     return refusal("Nothing has changed: the answer to this task is a patch." + left_out);
+  if (patch.empty() && summary == "None")
+    return refusal("Nothing has changed, and the answer is None. Make a change, or answer in a sentence." + left_out);
   if (const std::optional<std::string> objection = objection_to(submission.changes))
     return refusal(*objection + left_out);
   // Most bugs come with a green suite, where doing nothing would pass.

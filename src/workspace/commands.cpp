@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "workspace/image.h"
 #include "workspace/jailed.h"
+#include "workspace/linked_paths.h"
 #include "workspace/network.h"
 #include "workspace/object_links.h"
 #include "workspace/toolchain_rows.h"
@@ -18,6 +19,21 @@ using jail::kTestbed;
 /// Tells `smith-tools` where a path that the model knows lies in the jail. The first is where commands start.
 void add_place(jail::Launch& tools, const std::string& shown, const std::string& inside) {
   tools.program.argv.insert(tools.program.argv.end(), {"=" + shown, inside});
+}
+
+/// Mounts the workspace `tree` at a linked path of `root`, in place of the user's own folders there. It leaves the path
+/// alone where the jail has anything else above or below it.
+void cover_linked_path(const fs::path& path, const fs::path& root, const fs::path& tree,
+                       std::vector<jail::Mount>& mounts) {
+  const auto is_below = [&](const jail::Mount& mount) { return is_within(mount.target, path); };
+  const auto is_in_the_way = [&](const jail::Mount& mount) {
+    if (!is_below(mount)) return mount.target != "/tmp" && is_within(path, mount.target);
+    std::error_code error;
+    return mount.access != Access::read || !is_within(fs::canonical(mount.source, error), root);
+  };
+  if (is_within(path, "/proc") || is_within(path, "/dev") || std::ranges::any_of(mounts, is_in_the_way)) return;
+  std::erase_if(mounts, is_below);
+  mounts.push_back({Access::write, tree, path});
 }
 
 }  // namespace
@@ -95,6 +111,9 @@ jail::Launch Workspace::host_launch() const {
     } else if (const auto& read_only = layers[at].read_only) {
       mounts.insert(mounts.end(), read_only->begin(), read_only->end());
     }
+  }
+  if (project_->covers_root()) {
+    for (const fs::path& path : linked_paths_of(root)) cover_linked_path(path, root, tree_.path(), mounts);
   }
   // These stay where they are, even below a place that moves.
   for (const jail::Mount& mount : mounts) {

@@ -1,10 +1,13 @@
 #include "workspace/workspace.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "schema/codec.h"
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
 #include "workspace/jailed.h"
+#include "workspace/linked_paths.h"
 #include "workspace/relocate.h"
 
 namespace smith::workspace {
@@ -32,7 +35,13 @@ Result<> Workspace::fill_copy(const Deadline& deadline) {
   if (!project_->covers_root()) {
     const bool has_testbed = project_->has_namespaces_ || !project_->options_.container.empty();
     const std::string place = has_testbed ? jail::kTestbed : tree_.path().string();
-    SMITH_TRY(relocate_builds(tree_.path(), project_->survey_, project_->root(), place, deadline));
+    const std::set<fs::path> linked = linked_paths_of(project_->root());
+    std::vector<std::string> names(linked.begin(), linked.end());
+    names.push_back(project_->root());
+    // One may end with another, as /var/home/me does with /home/me.
+    std::ranges::sort(names, std::greater{}, &std::string::size);
+    for (const std::string& name : names)
+      SMITH_TRY(relocate_builds(tree_.path(), project_->survey_, name, place, deadline));
   }
   made_ns_ = diff::now_ns();
   return {};

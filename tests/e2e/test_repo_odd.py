@@ -185,3 +185,31 @@ def test_two_runs_at_once_see_nothing_of_each_other_and_only_one_patch_applies(t
     winner = "first" if applied[0].returncode == 0 else "second"
     assert f"# {winner}" in (repo / "calc.py").read_text()
     assert {"first", "second"} & set(os.listdir(repo)) == {winner}
+
+
+@pytest.mark.parametrize("variable", ["HOME", "PWD"])
+def test_the_workspace_is_at_the_path_that_a_link_gives_the_tree(smith, repo, tmp_path_factory, variable):
+    link = tmp_path_factory.mktemp("links") / "home"
+    link.symlink_to(repo.parent)
+    linked = link / repo.name
+    put(repo, {".env": "KEY=1"})
+    before = snapshot(repo)
+    check = f"cd {linked} && test ! -e .env && python3 -m unittest"
+    work(smith, linked, [SOLVE], "--check", check, env={variable: str(link if variable == "HOME" else linked)})
+    assert snapshot(repo) == before
+
+
+def test_a_cmake_folder_that_was_made_through_a_link_is_reused(tiered, repo, tmp_path_factory):
+    link = tmp_path_factory.mktemp("links") / "repo"
+    link.symlink_to(repo)
+    put(repo, {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(calc NONE)\n"})
+    subprocess.run(["cmake", "-S", link, "-B", link / "build"], check=True, capture_output=True)
+    assert f"={link}\n" in (repo / "build/CMakeCache.txt").read_text()
+    run = work(tiered, link, [SOLVE], "--check", "cmake -B build && python3 -m unittest", env={"PWD": str(link)})
+    assert run.files == ["calc.py"]
+
+
+def test_none_is_no_answer_where_nothing_changed(smith, repo):
+    run = work(smith, repo, ["final_answer(None)", f"{FIX}\nfinal_answer(None)"])
+    assert "the answer is None" in run.seen[0]
+    assert run.files == ["calc.py"]
