@@ -46,9 +46,19 @@ Result<std::string> from_utf16(std::string wide) {
   return text;
 }
 
+Result<> refuse_other_packing(std::string_view bytes) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kMarks = {
+      {{"PK\x03\x04", "zip"}, {"\x28\xb5\x2f\xfd", "zstd"}, {"\3757zXZ", "xz"}, {"BZh91AY&SY", "bzip2"}}};
+  for (const auto& [mark, name] : kMarks) {
+    if (bytes.starts_with(mark)) return fail(Cause::input, "is packed with {}: unpack it, or use gzip", name);
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<std::string> decode_text(std::string bytes, size_t max_bytes) {
+  SMITH_TRY(refuse_other_packing(bytes));
   if (bytes.starts_with("\x1f\x8b")) bytes = SMITH_TRY(gunzip(std::move(bytes), max_bytes));
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) bytes = SMITH_TRY(from_utf16(std::move(bytes)));
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);

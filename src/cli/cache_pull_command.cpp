@@ -155,6 +155,7 @@ void add_cache_pull_command(Flags& cache) {
   flags.add("--ids", "A,B", arguments->tasks.ids, "Only the images of these tasks");
   flags.add("--limit", "N", arguments->tasks.limit, "Only those of the first N tasks", {1, 1e9});
   flags.add("--shard", "I/N", arguments->tasks.shard, "Only those of every Nth task, from task I; I counts from 0");
+  flags.refuse_empty("--shard");
   flags.add("--no-images", arguments->no_images, "Only the rows");
   flags.footer(
       "Examples:\n"

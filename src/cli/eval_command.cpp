@@ -131,6 +131,7 @@ void add_eval_command(Flags& smith) {
   command.add("--ids", "A,B", flags->tasks.ids, "Only these tasks");
   command.add("--limit", "N", flags->tasks.limit, "Only the first N tasks", {1, 1e9});
   command.add("--shard", "I/N", flags->tasks.shard, "Only every Nth task, from task I; I counts from 0");
+  command.refuse_empty("--shard");
   command.add("--show-all-tests", flags->show_all_tests, "MBPP: show the model the first assert too");
   command.add("--max-total-cost", "USD", flags->max_total_cost, "A ceiling for the folder, over all shards and reruns",
               {0, 1e9});

@@ -53,6 +53,10 @@ void Flags::require(const std::string& name) {
   for (ArgumentSyntax& argument : command_->arguments) argument.is_required |= argument.names == name;
 }
 
+void Flags::refuse_empty(const std::string& name) {
+  for (ArgumentSyntax& argument : command_->arguments) argument.may_be_empty &= argument.names != name;
+}
+
 Action printing(std::string text) {
   return [text = std::move(text)](const Deadline& /*until*/) -> Result<int> {
     std::fputs(text.c_str(), stdout);

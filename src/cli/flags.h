@@ -37,6 +37,8 @@ class Flags {
            schema::Range range = {});
   /// Makes an argument that was added compulsory.
   void require(const std::string& name);
+  /// For a text argument whose absence means something else: an unset variable in a script must not choose that.
+  void refuse_empty(const std::string& name);
 
  private:
   void declare(ArgumentSyntax argument);

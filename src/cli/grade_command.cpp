@@ -10,6 +10,7 @@
 #include "cli/terminal.h"
 #include "datasets/datasets.h"
 #include "eval/capacity.h"
+#include "eval/folder.h"
 #include "eval/grade_mbpp.h"
 #include "schema/codec.h"
 
@@ -22,7 +23,7 @@ struct GradeArguments {
   std::string predictions;
   std::string logs;
   std::string data;
-  std::string ids;
+  SelectionFlags tasks;
   std::optional<int64_t> jobs;
   std::optional<int64_t> timeout;
   sandbox::Options sandbox;
@@ -69,6 +70,7 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
     return fail(Cause::input, "{}\nSee `smith grade --help`.",
                 is_swebench ? "give either --predictions or --logs" : "--predictions is required");
   }
+  eval::Selection selection = SMITH_TRY(arguments.tasks.read());
   const std::string& name = arguments.data.empty() ? arguments.benchmark : arguments.data;
   fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
   const uint64_t bytes_each = arguments.benchmark == "mbpp-plus" ? uint64_t{eval::kMbppPlusMemoryMb} << 20 : 0;
@@ -76,7 +78,7 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
                  .data = std::move(data),
                  .predictions = arguments.predictions,
                  .logs = arguments.logs,
-                 .ids = listed_ids(arguments.ids),
+                 .ids = std::move(selection.ids),
                  .jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : eval::usual_test_runs(bytes_each),
                  .timeout = arguments.timeout,
                  .sandbox = arguments.sandbox};
@@ -104,6 +106,11 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
 Result<> make_out_folder(const Grading& grading) {
   if (const Result<> made = make_folders(grading.out); !made)
     return fail(Cause::input, "--out: {}", made.error().message);
+  if (eval::is_evaluation(grading.out)) {
+    tell_on_stderr(fmt::format(
+        "warning: --out holds an evaluation, whose summary.json this replaces. To get it back: smith report {} -o {}",
+        as_shell_word(grading.out.string()), as_shell_word((grading.out / "summary.json").string())));
+  }
   return {};
 }
 
@@ -118,7 +125,7 @@ void add_grade_command(Flags& smith) {
             "Rows of {task_id, solution} or SWE-bench's own, or the reference solutions");
   flags.add("--logs", "DIR", arguments->logs, "SWE-bench: judge DIR/ID/test_output.txt, and run nothing");
   flags.add("--out", "DIR", arguments->out, "Where to write summary.json, and SWE-bench's logs and reports");
-  flags.add("--ids", "A,B", arguments->ids, "Only these tasks");
+  flags.add("--ids", "A,B", arguments->tasks.ids, "Only these tasks");
   flags.add("--jobs", "N", arguments->jobs, "Tasks at once (default: one for each core)", {1, 1024});
   flags.add("--timeout", "SECONDS", arguments->timeout, "SWE-bench: the limit on one instance's tests (default: 1800)",
             {1, 1'000'000});

@@ -67,6 +67,7 @@ void add_mcp_command(Flags& smith) {
   Flags flags = smith.command("mcp", "Serve sandboxed Python and the repository tools to any MCP host");
   flags.add("--http", "HOST:PORT|SOCKET", command->address,
             "Serve at /mcp, on loopback or a socket file, not on stdio");
+  flags.refuse_empty("--http");
   flags.add("--max-sessions", "N", command->max_sessions, "Sessions alive at once (default 32)", {1, 1000});
   flags.add("--session-timeout", "SECONDS", command->session_timeout, "When an idle session expires (default 1800)",
             {0.1, 1e8});

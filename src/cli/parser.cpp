@@ -31,6 +31,7 @@ CLI::Option* bind_target(CLI::App& app, const ArgumentSyntax& argument, std::str
     if (!argument.choices.empty() && std::ranges::count(argument.choices, text) == 0) {
       refuse_value(argument, one_of(argument.choices), text);
     }
+    if (text.empty() && (argument.is_required || !argument.may_be_empty)) refuse_value(argument, "a value", text);
     target = text;
   });
 }

@@ -16,6 +16,7 @@
 #include "cli/shown_run.h"
 #include "run/simple_tasks.h"
 #include "run/swebench_task.h"
+#include "schema/rows.h"
 #include "tasks/goal.h"
 #include "tasks/mbpp_task.h"
 
@@ -47,12 +48,38 @@ Result<std::string> read_goal(const std::string& argument, const Deadline& until
   return valid_utf8(trim(goal));
 }
 
-Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags) {
+Result<> check_output_spares_inputs(const RunFlags& flags) {
+  std::vector<std::pair<std::string_view, std::string>> inputs = {{"task file", flags.task_file},
+                                                                  {"env file", flags.model.env_file},
+                                                                  {"price file", flags.model.options.price_file},
+                                                                  {"sandbox config", flags.sandbox.config_file}};
+  for (const std::string& file : flags.mcp.config_files) inputs.emplace_back("MCP config", file);
+  for (const auto& [kind, file] : inputs) {
+    if (std::error_code ignored; fs::equivalent(file, flags.output, ignored))
+      return fail(Cause::input, "--output would replace the {}, {}", kind, file);
+  }
+  return {};
+}
+
+/// A whole data set is the likeliest wrong file, and is named as such.
+Result<Json> read_task_file(const std::string& file, const Deadline& until) {
+  Result<Json> json = read_json_file(file, kMaxTaskFileBytes);
+  if (std::error_code ignored; (json && json->is_object()) || !fs::is_regular_file(file, ignored)) return json;
+  int64_t rows = 0;
+  const auto count = [&](const Json& row) {
+    rows += row.is_object() ? 1 : 0;
+    return Result<>();
+  };
+  if (!for_each_row(file, count, until) || rows < 2) return json;
+  return fail(Cause::input,
+              "{} holds {} rows, and --task-file takes one task. To run them: smith eval BENCHMARK --data {} --out DIR",
+              file, with_commas(rows), as_shell_word(file));
+}
+
+Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags, const Deadline& until) {
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
   if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
-  if (std::error_code ignored; fs::equivalent(flags.task_file, flags.output, ignored))
-    return fail(Cause::input, "--output would replace the task file, {}", flags.task_file);
-  const Json json = SMITH_TRY(read_json_file(flags.task_file, kMaxTaskFileBytes));
+  const Json json = SMITH_TRY(read_task_file(flags.task_file, until));
   if (!member(json, "instance_id").is_null() || !member(json, "problem_statement").is_null()) {
     run::SwebenchGoal goal = SMITH_TRY(run::read_swebench_goal(json).context(flags.task_file));
     images::Cache cache = SMITH_TRY(image_cache());
@@ -71,8 +98,9 @@ Result<std::unique_ptr<run::Task>> task_from_goal(const RunFlags& flags, const D
 }
 
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
+  SMITH_TRY(check_output_spares_inputs(flags));
   Result<sandbox::Setup> setup;  // It must outlive the task.
-  const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags));
+  const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags, until));
   const run::ModelOptions model = SMITH_TRY(resolve_model_options(flags.model));
   run::RunOptions options{flags.budget.over(task->info().limits), {flags.run_dir, flags.output}};
   options.servers = SMITH_TRY(outside_servers(flags.mcp));

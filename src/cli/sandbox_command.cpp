@@ -1,6 +1,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <csignal>
@@ -118,6 +119,9 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
     return fail(Cause::input, "name one config: CONFIG.json or --sandbox-config");
   }
   if (!arguments.config.empty()) arguments.sandbox.config_file = arguments.config;
+  if (arguments.config.ends_with(".py")) {
+    return fail(Cause::input, "a script goes to standard input: smith sandbox < {}", as_shell_word(arguments.config));
+  }
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(arguments.sandbox, until));
   const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(arguments.mcp));
   run::McpToolbox tools;
@@ -138,6 +142,10 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   }
   std::string bytes = SMITH_TRY(read_all(STDIN_FILENO, kMaxScriptBytes, until).context("the script"));
   const std::string script = SMITH_TRY(decode_text(std::move(bytes), kMaxScriptBytes).context("the script"));
+  const std::string valid = valid_utf8(script);
+  if (const auto bad = std::ranges::mismatch(script, valid).in1; valid != script)
+    return fail(Cause::input, "the script: line {} is not UTF-8; save it as that",
+                1 + std::count(script.begin(), bad, '\n'));
   Result<int> exit_code = run_script(python, script, until.or_when(reader_gone));
   if (reader_gone.requested()) return fail(Cause::system, "cannot write to standard output");
   return exit_code;

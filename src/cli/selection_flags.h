@@ -2,19 +2,15 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "eval/selection.h"
 
 namespace smith::cli {
 
-/// The ids of a list such as "A, B".
-std::vector<std::string> listed_ids(std::string_view list);
-
 /// --ids, --limit and --shard, as they were typed.
 struct SelectionFlags {
-  std::vector<std::string> ids;  ///< Each is a list.
+  std::vector<std::string> ids;  ///< Each is a list, parted by commas or line breaks.
   std::optional<int64_t> limit;
   std::string shard;
 

@@ -27,6 +27,7 @@ struct ArgumentSyntax {
   std::vector<std::string> choices;
   schema::Range range;
   bool is_required = false;
+  bool may_be_empty = true;
 
   [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
   [[nodiscard]] bool is_switch() const { return std::holds_alternative<bool*>(target); }

@@ -24,6 +24,23 @@ Result<> take_lines(std::string_view text, std::string_view unit, const RowTaker
   return {};
 }
 
+/// What jq prints by default: indented objects, one after another. No single JSON value holds this.
+constexpr std::string_view kBetweenObjects = "\n}\n{";
+
+Result<> take_indented_objects(std::string_view text, const RowTaker& take) {
+  for (size_t number = 1, line = 1; !text.empty(); ++number) {
+    const size_t gap = text.find(kBetweenObjects);
+    const std::string_view object =
+        gap == std::string_view::npos ? text : text.substr(0, gap + kBetweenObjects.size() - 1);
+    const std::string place = fmt::format("row {} (line {})", number, line);
+    const Json row = SMITH_TRY(parse_json(object).context(place));
+    SMITH_TRY(take(row).context(place));
+    line += static_cast<size_t>(std::ranges::count(object, '\n'));
+    text.remove_prefix(object.size());
+  }
+  return {};
+}
+
 /// The line on which an item of a valid array starts.
 size_t line_of_item(std::string_view text, size_t item) {
   size_t at = text.find('[') + 1;
@@ -50,6 +67,7 @@ Result<> take_rows(std::string_view text, const RowTaker& take) {
   // A first line that closes what it opens is JSON Lines; a lone object that is indented does not.
   if (content.starts_with('{') && trim(content.substr(0, content.find('\n'))).ends_with('}'))
     return take_lines(text, "line", take);
+  if (content.starts_with('{') && contains(content, kBetweenObjects)) return take_indented_objects(text, take);
   const Json whole = SMITH_TRY(parse_json(text));
   if (!whole.is_array()) return take(whole);
   if (whole.empty()) return fail(Cause::input, "holds no rows");

@@ -111,6 +111,9 @@ std::vector<std::string> reply_openings(const MbppTask& task) {
 Result<std::string> read_task_id(const Json& json) {
   const Json& id = member(json, "task_id");
   if (id.is_number_integer()) return to_text(id);
+  // As pandas writes a column of integers that once had a gap.
+  if (const std::string text = to_text(id); id.is_number() && text.ends_with(".0"))
+    return text.substr(0, text.size() - 2);
   if (id.is_string() && !id.get_ref<const std::string&>().empty()) return id.get<std::string>();
   if (id.is_null()) return fail(Cause::input, "task_id: missing; expected an integer or a string");
   return fail(Cause::input, "task_id: expected an integer or a string, found {}", first_bytes(to_text(id), 60));

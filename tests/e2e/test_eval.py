@@ -56,6 +56,16 @@ def test_the_summary_counts_hidden_beside_visible_tests(smith, out):
     assert "2 of 4 passed" in regraded.stdout
 
 
+def test_grading_into_an_evaluation_says_how_to_get_its_summary_back(smith, out):
+    evaluate(smith, mixed, "--ids", 2, "--max-steps", 1)
+    before = summary_of(out)
+    graded = smith("grade", "mbpp", "--data", "data.jsonl", "--predictions", out / "predictions.jsonl", "--out", out)
+    command = graded.stderr.partition("To get it back: smith ")[2].splitlines()[0]
+    assert summary_of(out) != before
+    assert smith(*command.split()).returncode == 0
+    assert summary_of(out) == before
+
+
 def test_a_flag_shows_the_first_assert(smith, out):
     evaluate(smith, mixed, "--ids", 2, "--show-all-tests", "--max-steps", 1)
     assert (summary_of(out)["failed_ids"], summary_of(out)["false_claim_ids"]) == (["2"], [])

@@ -89,6 +89,12 @@ def test_files_as_people_save_them(smith):
     assert grade(smith, "d.gz", "p.json")["passed_ids"] == ["1"]
 
 
+def test_rows_and_ids_as_jq_pandas_and_a_shell_give_them(smith):
+    rows = [ROW | {"task_id": number} for number in (1.0, 20.0, 3.0)]
+    (smith.folder / "d").write_text("".join(json.dumps(row, indent=2) + "\n" for row in rows))
+    assert grade(smith, "d", "gold", "--ids", "\ufeff1\r\n20\r")["passed_ids"] == ["1", "20"]
+
+
 @pytest.mark.parametrize(
     ("data", "predictions", "says"),
     [

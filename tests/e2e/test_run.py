@@ -104,6 +104,20 @@ def test_a_question_keeps_its_variables_and_is_not_called_verified(smith):
     assert (report["success"], report["verified"]) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("steps", "answer"),
+    [
+        (["final_answer(print(42))", "final_answer(42)"], "42"),
+        (["final_answer(None)", "final_answer(None)"], "None"),
+        (["final_answer('None')"], "None"),
+    ],
+    ids=["mended", "insisted on", "the word"],
+)
+def test_an_answer_of_none_goes_back_once(play, steps, answer):
+    done, server = play(map(block, steps), *QUESTION)
+    assert (done.returncode, done.stdout, len(server.requests)) == (0, f"{answer}\n", len(steps))
+
+
 def test_a_fresh_attempt_forgets_the_conversation_and_the_variables(play, task, folder):
     wrong = block("secret = 1\ndef double(n):\n    return n")
     done, server = play([wrong, wrong, block("print(secret)"), RIGHT], *task)
@@ -131,8 +145,11 @@ def test_an_unsolved_task_prints_nothing_and_keeps_its_best_candidate(play, task
         (json.dumps(TASK | {"test_list": ["assert 1", 7]}), "test_list[1]: expected a string"),
         (json.dumps(TASK | {"task_id": None}), "task_id"),
         (json.dumps(TASK | {"test_list": ["assert double(2 == 4"]}), "test_list[0]"),
+        (json.dumps([TASK, TASK]), "holds 2 rows"),
+        (f"{json.dumps(TASK)}\n" * 3, "smith eval BENCHMARK --data bad.json"),
+        ("PK\x03\x04\x14\x00", "packed with zip"),
     ],
-    ids=["missing", "empty", "syntax", "deep", "type", "no id", "not python"],
+    ids=["missing", "empty", "syntax", "deep", "type", "no id", "not python", "array", "lines", "zip"],
 )
 def test_a_bad_task_file_is_explained_and_nothing_is_spent(smith, play, folder, content, said):
     if content is not None:
@@ -159,6 +176,7 @@ def test_a_bad_task_file_is_explained_and_nothing_is_spent(smith, play, folder, 
         ((*QUESTION, "--output", "run"), "--output"),
         ((*QUESTION, "--output", "task.json/report.json"), "--output"),
         (("--task-file", "task.json", "--output", "./task.json"), "replace the task file"),
+        ((*QUESTION, "--env-file", "task.json", "--output", "task.json"), "replace the env file"),
     ],
 )
 @pytest.mark.usefixtures("task")

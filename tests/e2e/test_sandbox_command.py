@@ -174,6 +174,12 @@ def test_a_script_and_a_config_as_people_save_them(smith):
     assert run.stdout == "é\n2\n"
 
 
+def test_a_script_in_another_encoding_is_named(smith):
+    ran = smith("sandbox", stdin="x = 1\nprint('é')\n", encoding="latin-1")
+    assert ran.returncode == 2
+    assert "line 2 is not UTF-8" in ran.stderr
+
+
 def test_a_listed_folder_is_readable_and_takes_writes_that_stay_inside(smith):
     (smith.folder / "data").mkdir()
     (smith.folder / "data" / "a").write_text("one")

@@ -35,8 +35,7 @@ class Smith:
         return subprocess.Popen(
             [*prefix, self.program, *map(str, args)],
             env=self.env | (env or {}),
-            encoding="utf-8",
-            **{"cwd": self.folder} | pipes | self.popen | popen,
+            **{"cwd": self.folder, "encoding": "utf-8"} | pipes | self.popen | popen,
         )
 
     def __call__(self, *args, stdin="", timeout=120, **options):
