@@ -62,7 +62,7 @@ Result<> check_output_spares_inputs(const RunFlags& flags) {
 }
 
 /// A whole data set is the likeliest wrong file, and is named as such.
-Result<Json> read_task_file(const std::string& file, const Deadline& until) {
+Result<Json> read_single_task(const std::string& file, const Deadline& until) {
   Result<Json> json = read_json_file(file, kMaxTaskFileBytes);
   if (std::error_code ignored; (json && json->is_object()) || !fs::is_regular_file(file, ignored)) return json;
   int64_t rows = 0;
@@ -79,7 +79,7 @@ Result<Json> read_task_file(const std::string& file, const Deadline& until) {
 Result<std::unique_ptr<run::Task>> task_from_file(const RunFlags& flags, const Deadline& until) {
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
   if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
-  const Json json = SMITH_TRY(read_task_file(flags.task_file, until));
+  const Json json = SMITH_TRY(read_single_task(flags.task_file, until));
   if (!member(json, "instance_id").is_null() || !member(json, "problem_statement").is_null()) {
     run::SwebenchGoal goal = SMITH_TRY(run::read_swebench_goal(json).context(flags.task_file));
     images::Cache cache = SMITH_TRY(image_cache());

@@ -205,7 +205,8 @@ def test_a_cmake_folder_that_was_made_through_a_link_is_reused(tiered, repo, tmp
     put(repo, {"CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(calc NONE)\n"})
     subprocess.run(["cmake", "-S", link, "-B", link / "build"], check=True, capture_output=True)
     assert f"={link}\n" in (repo / "build/CMakeCache.txt").read_text()
-    run = work(tiered, link, [SOLVE], "--check", "cmake -B build && python3 -m unittest", env={"PWD": str(link)})
+    check = "cmake -B build && python3 -m unittest"
+    run = work(tiered, link, [SOLVE], "--check", check, cwd=link, env={"PWD": str(link)})
     assert run.files == ["calc.py"]
 
 
