@@ -24,18 +24,18 @@ size_t usual_test_runs(uint64_t bytes_each) {
   return std::clamp<size_t>(memory / bytes_each, 1, cores);
 }
 
-bool fit_to_open_files(Capacity& capacity) {
+std::optional<std::string> fit_to_open_files(Capacity& capacity) {
   capacity.workspaces = std::min(capacity.workspaces, capacity.jobs);
   const size_t wanted = capacity.jobs * kFilesOfJob + capacity.workspaces * kFilesOfWorkspace;
   rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= kFilesOfProcess + wanted) return false;
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= kFilesOfProcess + wanted) return std::nullopt;
   const rlimit raised{std::min<rlim_t>(kFilesOfProcess + wanted, limit.rlim_max), limit.rlim_max};
   if (::setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
   const size_t room = limit.rlim_cur - std::min<size_t>(limit.rlim_cur, kFilesOfProcess);
-  if (room >= wanted) return false;
+  if (room >= wanted) return std::nullopt;
   capacity.jobs = std::max<size_t>(capacity.jobs * room / wanted, 1);
   capacity.workspaces = std::max<size_t>(capacity.workspaces * room / wanted, 1);
-  return true;
+  return "the limit on open files (ulimit -Hn) lowers --jobs to " + std::to_string(capacity.jobs);
 }
 
 }  // namespace smith::eval

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace smith::eval {
 
@@ -17,8 +18,8 @@ struct Capacity {
 /// One for each core that this process may use, or fewer if `bytes_each` would not fit in the memory.
 size_t usual_test_runs(uint64_t bytes_each = 0);
 
-/// Raises the limit on open files as far as it goes, and lowers `capacity` to what that allows. Gives whether it had
-/// to.
-bool fit_to_open_files(Capacity& capacity);
+/// Raises the limit on open files as far as it goes, and lowers `capacity` to what that allows. If it had to, gives a
+/// warning.
+std::optional<std::string> fit_to_open_files(Capacity& capacity);
 
 }  // namespace smith::eval

@@ -72,8 +72,7 @@ Result<Finished> evaluate(Plan plan, Benchmark& benchmark, const sandbox::Setup&
 
   Capacity& capacity = plan.capacity;
   capacity.jobs = std::min(capacity.jobs, tasks.ids.size());
-  if (fit_to_open_files(capacity))
-    watcher.warn(fmt::format("the limit on open files (ulimit -Hn) allows only {} jobs", capacity.jobs));
+  if (const std::optional<std::string> warning = fit_to_open_files(capacity)) watcher.warn(*warning);
   const run::ModelSource models = SMITH_TRY(open_models(plan, progress, until));
   const Manifest wanted = describe_plan(plan, benchmark.info(), setup, models);
   SMITH_TRY(enrol(plan.folder, wanted, tasks.shard ? std::optional(tasks.shard->count) : std::nullopt, until));

@@ -54,8 +54,8 @@ Result<llm::Target> remote_target(const std::string& name, const ModelOptions& o
     return fail(
         Cause::input,
         "--max-cost and --max-total-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to "
-        "fetch the list "
-        "of models.dev, or --price-file with dollars for a million tokens: {{{}: {{\"input\": 1.25, \"output\": 10}}}}",
+        "fetch the list of models.dev, or --price-file with dollars for a million tokens: "
+        "{{{}: {{\"input\": 1.25, \"output\": 10}}}}",
         name, to_text(name));
   }
   return target;

@@ -114,6 +114,15 @@ def test_a_limit_is_blamed_on_the_solution_that_passed_it(sandbox):
     assert list(reasons) == ["crowds"]
 
 
+@pytest.mark.parametrize("files", ["64:4096", "64:64"])
+def test_many_at_once_fit_the_limit_on_open_files(smith, files):
+    arguments = list(grading(Sandbox(smith, "kernel-alone"), dict.fromkeys(map(str, range(40)), "return 'fine'")))
+    arguments[arguments.index("--jobs") + 1] = "16"
+    run = smith(*arguments, prefix=("prlimit", f"--nofile={files}"))
+    assert json.loads((smith.folder / "out/summary.json").read_text())["passed"] == 40
+    assert ("lowers --jobs to 1" in run.stderr) == (files == "64:64")
+
+
 def name_of(pid):
     try:
         with open(f"/proc/{pid}/comm") as name:
