@@ -23,6 +23,11 @@ Result<std::string> run_ripgrep_once(const PathMap& paths, std::vector<std::stri
   arguments.insert(operands, {"--glob=!.git", "--glob=!node_modules", "--glob=!site-packages", "--glob=!__pycache__"});
   arguments.insert(arguments.begin(), {"rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-parent",
                                        "--no-messages", "--no-ignore-messages", "--null"});
+  // To look for these two in each folder takes a sixth of a search, and few trees have them.
+  if (std::error_code error;
+      !fs::exists(paths.root() / ".ignore", error) && !fs::exists(paths.root() / ".rgignore", error)) {
+    arguments.insert(arguments.begin() + 1, "--no-ignore-dot");
+  }
   std::string output;
   size_t records = 0;
   const auto keep = [&](std::string_view bytes) {

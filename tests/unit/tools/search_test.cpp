@@ -29,6 +29,13 @@ TEST_F(Search, PutsSourceFirstAndSkipsIgnoredFiles) {
   EXPECT_EQ(search("void\\) \\{$"), "/testbed/lib/area.c:1 int perimeter(void) {");
 }
 
+TEST_F(Search, FollowsDotIgnoreFilesIfTheTopHasOne) {
+  put("pkg/.ignore", "shapes.py\n");
+  EXPECT_EQ(search("return 3"), "/testbed/pkg/shapes.py:7 return 3");
+  put(".ignore", "");
+  EXPECT_EQ(search("return 3"), "No matches.");
+}
+
 TEST_F(Search, TriesAPatternAsPlainText) {
   EXPECT_THAT(search("def area("), StartsWith("/testbed/pkg/shapes.py:2 def area(self):"));
   EXPECT_THAT(search("area(self)"), StartsWith("/testbed/pkg/shapes.py:2 def area(self):"));
