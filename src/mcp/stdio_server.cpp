@@ -107,10 +107,12 @@ class Conversation {
     if (!message) return send(message.error().response);
     if (!message->is_request()) return pending_.hear(*message);
     if (!message->is_work()) return send(answer(*message, until_));
+    std::string lane = lane_of_ ? lane_of_(*message) : "";
+    if (lane == kQuickLane && unanswered_ == 0) return send(answer(*message, until_));
+    if (lane == kQuickLane) lane.clear();
     const Result<Cancellation> cancellation = pending_.begin(message->id);
     if (!cancellation) return send(error_response(message->id, kInvalidRequest, cancellation.error().message));
     ++unanswered_;
-    const std::string lane = lane_of_ ? lane_of_(*message) : "";
     workers_.add(lane, [this, request = std::move(*message), deadline = until_.or_when(*cancellation)] {
       const Deadline in_time = deadline.or_when(too_late_);
       Json response = in_time.cancelled() ? Json() : answer(request, in_time);

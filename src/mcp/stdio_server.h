@@ -7,6 +7,10 @@ namespace smith::mcp {
 /// Names the lane of a request that runs a handler.
 using LaneOf = std::function<std::string(const Message& request)>;
 
+/// For a quick request that could not be cancelled anyway. While no other is open, the reading thread answers it, which
+/// spares waking another. Otherwise it takes the default lane.
+inline constexpr std::string_view kQuickLane = "quick";
+
 /// Serves one client, a message to a line, until `input` ends or `until` comes. The two may be the same socket.
 ///
 /// Handlers run on other threads, so that a cancellation is read while they work. Those of one lane take turns, in the

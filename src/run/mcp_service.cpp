@@ -178,7 +178,7 @@ Result<> McpService::serve_stdio(const Deadline& until) {
     if (has_repository_) return {};
     const std::string handle = string_member(mcp::arguments_of(request.params), "session");
     const bool is_new = handle == "new" || (handle.empty() && request.is_modern());
-    return is_new ? "request " + to_text(request.id) : handle;
+    return is_new ? "request " + to_text(request.id) : "session " + handle;
   };
   return mcp::serve(server_, STDIN_FILENO, STDOUT_FILENO, until, lane_of);
 }

@@ -28,7 +28,7 @@ Result<int> run_helper(std::span<char*> arguments) {
     const Exit exit = SMITH_TRY(relay_command(paths, command, STDOUT_FILENO));
     return exit.signal != 0 ? 128 + exit.signal : exit.code;
   }
-  SMITH_TRY(mcp::serve(make_server(paths), STDIN_FILENO, STDOUT_FILENO, Deadline{}));
+  SMITH_TRY(mcp::serve(make_server(paths), STDIN_FILENO, STDOUT_FILENO, Deadline{}, lane_of_tool));
   return 0;
 }
 

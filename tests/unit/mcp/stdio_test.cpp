@@ -53,13 +53,13 @@ class StdioServer : public ::testing::Test {
   }
 
   /// The lines that the server writes for `input`, which then ends.
-  std::vector<Json> replies_to(const std::string& input) {
+  std::vector<Json> replies_to(const std::string& input, const mcp::LaneOf& lane_of = {}) {
     const SocketPair sockets = must(make_socket_pair());
     const std::jthread writer([&] {
       must(write_all(sockets.ours.get(), input, patiently()));
       ::shutdown(sockets.ours.get(), SHUT_WR);
     });
-    must(mcp::serve(*server, sockets.theirs.get(), sockets.theirs.get(), patiently()));
+    must(mcp::serve(*server, sockets.theirs.get(), sockets.theirs.get(), patiently(), lane_of));
     ::shutdown(sockets.theirs.get(), SHUT_WR);
     const std::string output = must(read_all(sockets.ours.get(), 1 << 20, patiently()));
     std::vector<Json> replies;
@@ -121,6 +121,24 @@ TEST_F(StdioServer, AnswersWhileAToolRunsAndNeverAnswersACancelledCall) {
 {"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"a"}})");
   ASSERT_EQ(replies.size(), 1U);
   EXPECT_EQ(to_text(replies[0]), R"({"jsonrpc":"2.0","id":2,"result":{}})");
+}
+
+TEST_F(StdioServer, AQuickRequestSkipsTheWorkersButNeverOvertakesOne) {
+  server->add_tool<mcp::NoArguments>({"where"}, [reader = std::this_thread::get_id()](auto, const mcp::Call&) {
+    return Result<std::string>(std::this_thread::get_id() == reader ? "reader" : "worker");
+  });
+  const auto lane_of = [](const mcp::Message& request) {
+    return std::string(request.params["name"] == "where" ? mcp::kQuickLane : "");
+  };
+  const std::vector<Json> replies =
+      replies_to(R"({"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"where"}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"hang"}}
+{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"where"}}
+{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}})",
+                 lane_of);
+  ASSERT_EQ(replies.size(), 2);
+  EXPECT_EQ(replies[0]["result"]["content"][0]["text"], "reader");
+  EXPECT_EQ(replies[1]["result"]["content"][0]["text"], "worker");
 }
 
 TEST_F(StdioServer, ReportsProgressOnlyWhenAsked) {
