@@ -16,6 +16,7 @@ smith_embed(cli packaging/manual_page.in packaging/completion/for_bash.bash pack
 
 add_executable(smith main.cpp)
 target_link_libraries(smith PRIVATE smith_cli)
+target_link_options(smith PRIVATE LINKER:--export-dynamic-symbol=_gnutls_global_init_skip)
 if(NOT SMITH_SANITIZE)
   target_link_options(smith PRIVATE -static-libstdc++ -static-libgcc)
 endif()

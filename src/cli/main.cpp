@@ -57,6 +57,11 @@ Result<int> run_program(int argc, char** argv) {
 }  // namespace
 }  // namespace smith::cli
 
+// GnuTLS asks this when it is loaded. libcurl brings it in for protocols that we never use, and whoever does use it
+// starts it by a call.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int _gnutls_global_init_skip() { return 1; }
+
 int main(int argc, char** argv) {
   // A closed pipe, a file size limit or a parent's habits must show as errors, not end a run before its report.
   std::signal(SIGPIPE, SIG_IGN);
