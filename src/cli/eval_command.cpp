@@ -64,7 +64,8 @@ eval::Capacity capacity_from_flags(const EvalFlags& flags, const run::ModelOptio
           .requests = static_cast<size_t>(flags.requests.value_or(jobs)),
           .test_runs =
               flags.test_runs ? static_cast<size_t>(*flags.test_runs) : eval::usual_test_runs(benchmark.test_run_bytes),
-          .workspaces = static_cast<size_t>(flags.workspaces.value_or(kUsualWorkspaces))};
+          .workspaces = static_cast<size_t>(flags.workspaces.value_or(kUsualWorkspaces)),
+          .has_trees = benchmark.has_workspaces};
 }
 
 Result<std::unique_ptr<eval::Benchmark>> open_benchmark(const EvalFlags& flags, const sandbox::Setup& setup,

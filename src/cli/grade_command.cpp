@@ -75,7 +75,7 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
   fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
   const uint64_t bytes_each = arguments.benchmark == "mbpp-plus" ? uint64_t{eval::kMbppPlusMemoryMb} << 20 : 0;
   const size_t jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : eval::usual_test_runs(bytes_each);
-  eval::Capacity capacity{.jobs = jobs, .workspaces = jobs};
+  eval::Capacity capacity{.jobs = jobs, .workspaces = jobs, .has_trees = is_swebench};
   if (const auto warning = eval::fit_to_open_files(capacity)) tell_on_stderr("warning: " + *warning);
   return Grading{.out = arguments.out,
                  .data = std::move(data),

@@ -12,7 +12,8 @@ namespace {
 // Descriptors, with room to spare.
 constexpr size_t kFilesOfProcess = 64;
 constexpr size_t kFilesOfJob = 14;
-constexpr size_t kFilesOfWorkspace = 32;
+constexpr size_t kFilesOfTree = 32;
+constexpr size_t kFilesOfInterpreter = 12;
 
 }  // namespace
 
@@ -26,7 +27,8 @@ size_t usual_test_runs(uint64_t bytes_each) {
 
 std::optional<std::string> fit_to_open_files(Capacity& capacity) {
   capacity.workspaces = std::min(capacity.workspaces, capacity.jobs);
-  const size_t wanted = capacity.jobs * kFilesOfJob + capacity.workspaces * kFilesOfWorkspace;
+  const size_t of_workspace = capacity.has_trees ? kFilesOfTree : kFilesOfInterpreter;
+  const size_t wanted = capacity.jobs * kFilesOfJob + capacity.workspaces * of_workspace;
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= kFilesOfProcess + wanted) return std::nullopt;
   const rlimit raised{std::min<rlim_t>(kFilesOfProcess + wanted, limit.rlim_max), limit.rlim_max};

@@ -92,8 +92,8 @@ def run(command, env, **options):
     done = subprocess.run(command, env=env, cwd=env["HOME"], capture_output=True, text=True, check=False, **options)
     taken = (time.perf_counter() - start) * 1000
     expect(done.returncode == 0, command, done.stdout, done.stderr)
-    # Our warnings go there, and one about a wall would make the figure one of a weaker sandbox.
-    expect("the sandbox lacks" not in done.stderr and "landlock tier" not in done.stderr, done.stderr)
+    # Our warnings go there. These would make the figure one of a weaker sandbox, or of a lighter load.
+    expect(not any(sign in done.stderr for sign in ("the sandbox lacks", "landlock tier", "ulimit")), done.stderr)
     return taken, done.stdout
 
 

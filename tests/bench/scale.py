@@ -17,21 +17,28 @@ IN_FLIGHT = 500
 
 
 class SlowModel:
-    """Plays the three steps for each task, and notes how many tasks were begun and not yet given their last."""
+    """Plays the three steps for each task. It lets none finish until `crowd` of them hold an interpreter at once."""
 
-    def __init__(self):
+    def __init__(self, crowd):
+        self.crowd = crowd
+        self.gathered = threading.Event()
         self.lock = threading.Lock()
         self.steps = Counter()
-        self.finished = self.most_in_flight = 0
+        self.in_flight = self.most_in_flight = 0
 
     def __call__(self, _, body):
         name = re.search(r"largest_\d+", json.dumps(body))[0]
         with self.lock:
             self.steps[name] += 1
-            self.most_in_flight = max(self.most_in_flight, len(self.steps) - self.finished)
+            self.in_flight += self.steps[name] == 2
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+            if self.in_flight == self.crowd:
+                self.gathered.set()
         time.sleep(MODEL_SECONDS)
-        with self.lock:
-            self.finished += self.steps[name] == 3
+        if self.steps[name] == 3:
+            self.gathered.wait(60)
+            with self.lock:
+                self.in_flight -= 1
         return reply("smith", (LOOK, WRONG, RIGHT)[self.steps[name] - 1].replace("largest", name))
 
 
@@ -50,7 +57,7 @@ def evaluate(bench, tasks):
     row = json.dumps({"text": TASK["task_definition"], "code": RIGHT, "test_list": TASK["test_list"]})
     rows = [json.loads(row.replace("largest(", f"largest_{at}(")) | {"task_id": at} for at in range(tasks)]
     (bench.folder / "tasks.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in rows))
-    model, out = SlowModel(), bench.folder / f"out-{tasks}"
+    model, out = SlowModel(min(tasks, IN_FLIGHT)), bench.folder / f"out-{tasks}"
     flags = ("--data", "tasks.jsonl", "--out", out, "--jobs", str(IN_FLIGHT), "--model", "scripted")
     flags += ("--max-workspaces", str(IN_FLIGHT))  # So that each has its interpreter, and none is only in a queue.
     free, cpu = free_megabytes(), others_cpu_seconds()
