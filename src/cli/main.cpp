@@ -59,7 +59,6 @@ Result<int> run_program(int argc, char** argv) {
 
 // GnuTLS asks this when it is loaded. libcurl brings it in for protocols that we never use, and whoever does use it
 // starts it by a call.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" int _gnutls_global_init_skip() { return 1; }
 
 int main(int argc, char** argv) {
