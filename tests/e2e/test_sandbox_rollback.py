@@ -24,7 +24,9 @@ def sandbox(request, any_user):
 def holdings(pid):
     family = [pid, *jail_processes(pid)]
     descriptors = [len(list(Path(f"/proc/{member}/fd").iterdir())) for member in (pid, family[1])]
-    return len(family), descriptors, len(Path(f"/proc/{pid}/mountinfo").read_text().splitlines())
+    # Only a jail's own mounts count. The host's, which one tier shares, change with the containers of other tests.
+    mounts = Path(f"/proc/{family[2]}/mountinfo").read_text().splitlines()
+    return len(family), descriptors, len(mounts) if any(" /.smith " in mount for mount in mounts) else None
 
 
 @pytest.mark.long

@@ -54,16 +54,17 @@ def give_to(smith, path):
     return path
 
 
-def descendants(pid):
+def children(pid):
     found = []
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        try:
-            children = listing.read_text().split()
-        except OSError:
-            continue
-        for child in map(int, children):
-            found += [child, *descendants(child)]
+    with suppress(OSError):
+        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+            with suppress(OSError):
+                found += map(int, listing.read_text().split())
     return found
+
+
+def descendants(pid):
+    return [each for child in children(pid) for each in (child, *descendants(child))]
 
 
 def templates_of(pid):
@@ -81,10 +82,16 @@ def templates_of(pid):
     return found
 
 
+def idle_keepers(pid):
+    """The template's forks that have no jail now, and wait for the next."""
+    forks = [fork for template in templates_of(pid) for fork in children(template)]
+    return [fork for fork in forks if not children(fork)]
+
+
 def jail_processes(pid):
     """The processes of each jail of `smith`, its keeper first."""
-    templates = templates_of(pid)
-    return [process for process in descendants(pid) if process not in templates]
+    others = {*templates_of(pid), *idle_keepers(pid)}
+    return [process for process in descendants(pid) if process not in others]
 
 
 @contextmanager
