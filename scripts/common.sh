@@ -9,7 +9,6 @@ BUILD_PACKAGES=(
   libkainjow-mustache-dev libmicrohttpd-dev libseccomp-dev libssl-dev libtomlplusplus-dev ninja-build nlohmann-json3-dev pkg-config
   python3 python3-dev python3-venv ripgrep universal-ctags zlib1g-dev
 )
-# shellcheck disable=SC2034
 CHECK_PACKAGES=(clang-19 libclang-rt-19-dev libgmock-dev libgtest-dev librapidcheck-dev)
 VENV=build/venv
 
@@ -57,6 +56,13 @@ install_python_packages() {
   /usr/bin/python3 -m venv $VENV
   $VENV/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
   cp tests/requirements.txt $VENV/requirements.txt
+}
+
+install_what_tests_need() {
+  install_packages "${BUILD_PACKAGES[@]}" "${CHECK_PACKAGES[@]}" mmdebstrap openssl patch podman runc uidmap \
+    busybox-static chromium docker-registry git-lfs skopeo umoci dpkg-dev fish groff-base zsh
+  install_python_packages
+  scripts/fetch-projects node cmake
 }
 
 # install_from_conda_forge SPEC PREFIX, after install_python_packages
