@@ -34,20 +34,51 @@ require_supported_system() {
   fi
 }
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+installed_packages() {
+  dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u
+}
+
+# Debian enables the services of a package as it installs it. The tests start their own, on loopback.
+disable_services_of() {
+  local file
+  while read -r file; do
+    if [[ $file == /etc/init.d/* ]]; then
+      as_root update-rc.d "${file##*/}" disable
+    elif command -v systemctl >/dev/null; then
+      as_root systemctl --quiet disable "${file##*/}"
+    fi
+  done < <(dpkg-query -L "$@" | grep -E '^/etc/init.d/.|/systemd/system/[^/@]+\.(service|socket|timer|path)$')
+}
+
+# Installs those that are missing. It removes no package, and starts no service now or at the next boot.
 install_packages() {
   require_supported_system
-  local package missing=() sudo=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
-  done
+  local before missing added status=0
+  before=$(installed_packages)
+  mapfile -t missing < <(printf '%s\n' "$@" | sort -u | comm -23 - <(echo "$before"))
   ((${#missing[@]})) || return 0
   echo "These packages are missing, and will be installed with apt-get: ${missing[*]}" >&2
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || die "There is no sudo here. As root, run: apt-get install ${missing[*]}"
-    sudo=(sudo)
-  fi
-  "${sudo[@]}" apt-get update -qq >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  ((EUID == 0)) || command -v sudo >/dev/null || die "There is no sudo here. As root, run: apt-get install ${missing[*]}"
+  as_root apt-get update -qq >&2
+  # systemd starts nothing while it is offline, and System V's init starts nothing in run level 1.
+  as_root env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 RUNLEVEL=1 \
+    apt-get install -y -qq --no-remove --no-install-recommends "${missing[@]}" >&2 || status=$?
+  mapfile -t added < <(installed_packages | comm -13 <(echo "$before") -)
+  ((${#added[@]} == 0)) || disable_services_of "${added[@]}" >&2
+  ((status == 0)) || die "apt-get could not install ${missing[*]}. No package was removed."
+}
+
+# Debian's package of the registry would serve every interface, so only its program is unpacked, into build/.
+unpack_registry() {
+  [[ ! -x build/registry/usr/bin/docker-registry ]] || return 0
+  mkdir -p build/registry
+  [[ $(apt-get download --print-uris docker-registry 2>/dev/null) ]] || as_root apt-get update -qq >&2
+  (cd build/registry && apt-get download -qq -o APT::Sandbox::User=root docker-registry >&2 &&
+    dpkg-deb --extract docker-registry_*.deb . && rm docker-registry_*.deb)
 }
 
 # The tests' and the linters' Python packages, in a virtual environment of the system's own Python.
@@ -59,8 +90,12 @@ install_python_packages() {
 }
 
 install_what_tests_need() {
-  install_packages "${BUILD_PACKAGES[@]}" "${CHECK_PACKAGES[@]}" mmdebstrap openssl patch podman runc uidmap \
-    busybox-static chromium docker-registry git-lfs skopeo umoci dpkg-dev fish groff-base zsh
+  # Docker CE brings a runc of its own, and conflicts with Debian's.
+  local runtime=()
+  PATH=$PATH:/usr/sbin command -v runc >/dev/null || runtime=(runc)
+  install_packages "${BUILD_PACKAGES[@]}" "${CHECK_PACKAGES[@]}" mmdebstrap openssl patch podman uidmap \
+    busybox-static chromium git-lfs skopeo umoci dpkg-dev fish groff-base zsh "${runtime[@]}"
+  unpack_registry
   install_python_packages
   scripts/fetch-projects node cmake
 }

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from support.hosts import eventually
 
+PROGRAM = Path(__file__).parents[3] / "build/registry/usr/bin/docker-registry"
+
 
 class Registry:
     """Serves the images in the folder `storage`. `passwords` is the text of an htpasswd file."""
@@ -26,7 +28,7 @@ class Registry:
         (folder / "settings.yml").write_text(json.dumps(settings))
         self._log = folder / "log"
         with self._log.open("w") as log:
-            serve = ["setpriv", "--pdeathsig=KILL", "docker-registry", "serve", folder / "settings.yml"]
+            serve = ["setpriv", "--pdeathsig=KILL", PROGRAM, "serve", folder / "settings.yml"]
             self._process = subprocess.Popen(serve, stdout=log, stderr=log)
         listening = eventually(lambda: re.search(r"listening on ([\d.:]+)", self._log.read_text()), "a registry")
         self.address = listening[1]
