@@ -21,9 +21,9 @@ Result<Seen> act(int64_t step, const Action& action, const Seams& seams, const D
   if (!ran && !deadline.check())
     ignore(seams.events.record(event::CodeCut{step, seams.interpreter.cut_output(), seconds}));
   seen.execution = SMITH_TRY(std::move(ran));
-  const auto& [end, output, answer] = seen.execution;
-  SMITH_TRY(seams.events.record(event::CodeFinished{step, end, output, answer, seconds}));
-  seen.verdict = SMITH_TRY(seams.verifier.review(action.code, seen.execution, deadline));
+  const auto& [end, output, answer, gave_up] = seen.execution;
+  SMITH_TRY(seams.events.record(event::CodeFinished{step, end, output, answer, seconds, gave_up}));
+  if (!gave_up) seen.verdict = SMITH_TRY(seams.verifier.review(action.code, seen.execution, deadline));
   return seen;
 }
 

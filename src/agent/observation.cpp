@@ -37,10 +37,10 @@ std::string what_is_left(const RunState& run, const Deadline& deadline) {
 event::StepFinished observe(const RunState& run, const Action& action, const Seen& seen, const Model& model,
                             const Deadline& deadline) {
   std::vector<std::string> notes = action.notes;
-  if (!seen.accepted() && run.strategy.going_in_circles())
+  if (!seen.ends_task() && run.strategy.going_in_circles())
     notes.emplace_back("You have done this before, with the same result. Try something different.");
   std::string observation = stacked(seen.result_of(action), join(notes, "\n"));
-  if (!seen.accepted() && is_tight(run, observation.size(), model, deadline)) {
+  if (!seen.ends_task() && is_tight(run, observation.size(), model, deadline)) {
     notes.push_back(what_is_left(run, deadline));
     observation = stacked(observation, notes.back());
   }

@@ -25,7 +25,7 @@ class Recollection {
       run_.window.overflowed(run_.conversation, model(), step_.request.reserved.output_tokens);
   }
   void add(const event::CodeStarted& started) { step_.action = Action{started.thought, started.code, started.repairs}; }
-  void add(const event::CodeFinished& ran) { step_.seen.execution = {ran.end, ran.output, ran.answer}; }
+  void add(const event::CodeFinished& ran) { step_.seen.execution = ran.execution(); }
   void add(const event::StepFinished& finished) {
     const Action action = step_.action.value_or(Action{});
     step_.seen.verdict = finished.verdict;
@@ -35,7 +35,7 @@ class Recollection {
   }
   void add(const event::HistoryShrunk& shrunk) { run_.conversation.shrink_to(shrunk.bytes_after); }
   void add(const event::FreshAttempt& /*fresh*/) { run_.forget_attempt(); }
-  /// A run that is taken up after it was reported as stuck gets another step.
+  /// A run that is taken up after it was reported as stuck, given up or in need of review gets another step.
   void add(const event::RunFinished& /*finished*/) {
     if (step_.outcome && !step_.outcome->solved()) step_.outcome.reset();
   }

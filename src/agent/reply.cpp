@@ -28,7 +28,7 @@ bool is_diff(std::string_view text) {
 /// Whether it has a result that the model must see before it can go on.
 bool acts(const Statement& statement) {
   return statement.calls() || statement.first_word() == "assert" || contains(statement.shape, "print(") ||
-         contains(statement.shape, "final_answer(");
+         contains(statement.shape, "final_answer(") || contains(statement.shape, "give_up(");
 }
 
 bool imports(const Statement& statement) {

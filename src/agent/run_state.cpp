@@ -29,7 +29,7 @@ Action RunState::read(const Reply& reply, const Usage& usage, bool ran_away) {
 void RunState::weigh(const Action& action, const Seen& seen) {
   if (seen.verdict && !seen.verdict->answer.empty() && (!best || seen.verdict->checks_passed >= best->checks_passed))
     best = seen.verdict;
-  if (seen.accepted()) return;
+  if (seen.ends_task()) return;
   strategy.note(action, seen, conversation.opening().empty() ? tuning::kUsualRepairs : tuning::kRepairsAfterOpening);
 }
 
@@ -37,6 +37,14 @@ std::optional<Outcome> RunState::close_step(const Action& action, const Seen& se
   conversation.append(action.canonical(), "Observation:\n" + observation);
   if (seen.verdict && seen.verdict->accepted)
     return Outcome{StopReason::solved, seen.verdict->verified, seen.verdict->answer};
+  if (seen.verdict && seen.verdict->stop_reason) {
+    return Outcome{*seen.verdict->stop_reason, false, seen.verdict->answer, seen.verdict->feedback,
+                   seen.verdict->review};
+  }
+  if (const std::optional<std::string>& reason = seen.execution.gave_up) {
+    constexpr size_t kReasonBytes = 4'000;
+    return unsolved({StopReason::gave_up, "the model gave up: " + clip(*reason, kReasonBytes)});
+  }
   replies_without_code = action.code.empty() ? replies_without_code + 1 : 0;
   if (!strategy.stuck()) return std::nullopt;
   return unsolved(

@@ -22,11 +22,11 @@ struct Seen {
   Execution execution{.end = StepEnd::refused};
   std::optional<Verdict> verdict;
 
-  [[nodiscard]] bool accepted() const { return verdict && verdict->accepted; }
+  [[nodiscard]] bool ends_task() const { return execution.gave_up || (verdict && verdict->ends_task()); }
   /// The code's output and the verdict's feedback, for the model.
   [[nodiscard]] std::string result_of(const Action& action) const {
     const std::string result = stacked(execution.output, verdict ? verdict->feedback : "");
-    return result.empty() && !accepted() && !action.code.empty() ? "(no output)" : result;
+    return result.empty() && !ends_task() && !action.code.empty() ? "(no output)" : result;
   }
 };
 

@@ -8,6 +8,7 @@ inline constexpr int kExitSolved = 0;
 inline constexpr int kExitNotSolved = 1;
 inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitFailed = 3;
+inline constexpr int kExitNeedsReview = 4;
 
 /// Catches SIGINT, SIGTERM and SIGHUP, and gives a deadline that comes with the first of them.
 Deadline watch_for_interruption();

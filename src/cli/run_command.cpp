@@ -138,7 +138,8 @@ void add_run_command(Flags& smith) {
       "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
       "  smith run --task-file task.json\n"
       "  smith run \"How many primes are below a million?\" --no-repo\n\n"
-      "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed, 130 interrupted.",
+      "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed,\n"
+      "4 needs review, 130 interrupted.",
       budget_in_words(tasks::kGoalLimits), budget_in_words(tasks::kMbppLimits), budget_in_words(run::kSwebenchLimits)));
   command.action([flags](const Deadline& until) { return run_one_task(*flags, until); });
 }

@@ -187,10 +187,10 @@ void RunView::show(const event::CodeCut& cut) {
 
 void RunView::show(const event::StepFinished& finished) {
   heading(finished.step, model_);
-  if (finished.verdict && !finished.verdict->accepted)
+  if (finished.verdict && !finished.verdict->ends_task())
     excerpt(Ink::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
   for (const std::string& note : finished.notes) excerpt(Ink::notice, "  ! ", note, 4);
-  if (!finished.verdict || !finished.verdict->accepted) show_budget();
+  if (!finished.verdict || !finished.verdict->ends_task()) show_budget();
 }
 
 void RunView::show(const event::HistoryShrunk& shrunk) {

@@ -24,6 +24,7 @@ void print_solution(const std::string& solution) {
 
 int exit_code_of_run(const Outcome& outcome) {
   if (outcome.stop_reason == StopReason::interrupted) return interrupted_exit_code();
+  if (outcome.stop_reason == StopReason::needs_review) return kExitNeedsReview;
   return outcome.solved() ? kExitSolved : is_failure(outcome.stop_reason) ? kExitFailed : kExitNotSolved;
 }
 
@@ -40,7 +41,9 @@ Result<int> run_and_show(run::Task& task, const Result<sandbox::Setup>& setup, r
 
   RunView view(showing.spent);
   const run::FinishedRun finished = SMITH_TRY(run::run_task(task, setup, options, view, until));
-  if (finished.outcome.solved()) print_solution(finished.outcome.solution);
+  const StopReason reason = finished.outcome.stop_reason;
+  if (reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change)
+    print_solution(finished.outcome.solution);
   const bool applies = showing.apply && finished.outcome.solved() && finished.report;
   view.close();
   show_run_ending(finished, view.steps(), view.usage(), !applies);

@@ -192,12 +192,15 @@ struct CodeFinished {
   std::string output;
   std::optional<Answer> answer;
   double seconds = 0;
+  std::optional<std::string> gave_up;
+
+  [[nodiscard]] Execution execution() const { return {end, output, answer, gave_up}; }
 
   static constexpr auto fields() {
     using T = CodeFinished;
-    return std::tuple{schema::required("step", &T::step), schema::required("end", &T::end),
-                      schema::required("output", &T::output), schema::optional("answer", &T::answer),
-                      schema::required("seconds", &T::seconds)};
+    return std::tuple{schema::required("step", &T::step),       schema::required("end", &T::end),
+                      schema::required("output", &T::output),   schema::optional("answer", &T::answer),
+                      schema::required("seconds", &T::seconds), schema::optional("gave_up", &T::gave_up)};
   }
 };
 

@@ -34,6 +34,7 @@ struct Execution {
   /// valid UTF-8, and may be empty.
   std::string output;
   std::optional<Answer> answer;
+  std::optional<std::string> gave_up;  ///< The argument of `give_up`. A step has this or an answer, never both.
 };
 
 /// Runs the model's code, and keeps its variables between steps. One thread uses it.

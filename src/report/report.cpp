@@ -48,6 +48,7 @@ Json report_json(const Transcript& run, size_t step_text_bytes) {
                  {"verified", outcome.verified},
                  {"stop_reason", schema::write(outcome.stop_reason)},
                  {"error", schema::write(outcome.error)},
+                 {"review", schema::write(outcome.review)},
                  {"solution", outcome.solution},
                  {"iterations", run.steps.size()},
                  {"total_requests", run.totals.requests()},

@@ -25,6 +25,9 @@ std::pair<std::string, Tone> headline_of(const event::RunFinished& ending) {
   if (is_failure(outcome.stop_reason))
     return {outcome.stop_reason == StopReason::model_error ? "The model failed" : "The sandbox failed", Tone::bad};
   if (outcome.stop_reason == StopReason::stuck) return {"Not solved: stuck", Tone::bad};
+  if (outcome.stop_reason == StopReason::needs_review) return {"Needs review", Tone::notice};
+  if (outcome.stop_reason == StopReason::no_change) return {"Not solved: nothing was changed", Tone::bad};
+  if (outcome.stop_reason == StopReason::gave_up) return {"Not solved: the model gave up", Tone::bad};
   const std::string_view budget =
       outcome.stop_reason == StopReason::cost ? "money" : schema::name_of(outcome.stop_reason);
   return {"Not solved: out of " + replace_all(budget, "_", " "), Tone::bad};
@@ -104,6 +107,7 @@ std::vector<Block> check_blocks(const Json& details) {
              reproduced == true ? Tone::good : Tone::notice);
   }
   add_check_run(facts, "With only its tests", member(member(repository, "reproduction"), "result"), false);
+  add_check_run(facts, "With the tests as they were", member(repository, "with_old_tests"));
   add_check_run(facts, "With the patch", member(repository, "verification"));
   if (member(repository, "verification").is_null())
     facts.push_back({"With the patch", "Not run on this patch", Tone::notice});
@@ -166,7 +170,11 @@ Document run_page(const Transcript& run) {
   const auto [headline, tone] = headline_of(ending);
   Document page{.subject = subject_of(run), .headline = headline, .tone = tone, .lead = gist_of(goal_of(run), 300)};
   page.opening.emplace_back(budget_tiles(run));
-  if (const std::string error = ending.outcome.error.value_or(""); !error.empty() && error != "interrupted")
+  for (const ReviewReason& reason : ending.outcome.review)
+    page.opening.emplace_back(
+        Note{clip(fmt::format("{}: {}", schema::name_of(reason.kind), reason.detail), kNoteBytes), tone});
+  if (const std::string error = ending.outcome.error.value_or("");
+      !error.empty() && error != "interrupted" && ending.outcome.review.empty())
     page.opening.emplace_back(Note{clip(error, kNoteBytes), tone});
   if (run.totals.usage().estimated)
     page.opening.emplace_back(Note{"≤ marks an upper bound: a request's usage never arrived.", Tone::faint});

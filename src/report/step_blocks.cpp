@@ -35,6 +35,7 @@ std::string figures_of(const Step& step) {
 std::pair<std::string, Tone> badge_of(const Step& step) {
   if (!step.finished) return {step.cut ? "cut short" : step.reply ? "unfinished" : "no reply", Tone::notice};
   if (const auto& verdict = step.finished->verdict) {
+    if (!verdict->review.empty()) return {"needs review", Tone::notice};
     if (!verdict->accepted) return {"rejected", Tone::bad};
     return {verdict->verified ? "verified" : "accepted", Tone::good};
   }

@@ -36,7 +36,7 @@ class HistoryBuilder {
     history_.patch_file = saved.file;
     ++history_.patches;
   }
-  void add(const event::CodeFinished& ran) { step_.execution = {ran.end, ran.output, ran.answer}; }
+  void add(const event::CodeFinished& ran) { step_.execution = ran.execution(); }
   void add(const event::StepFinished& finished) {
     history_.last_step = finished.step;
     history_.unfinished_calls.clear();

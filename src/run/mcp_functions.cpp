@@ -11,7 +11,8 @@ namespace smith::run {
 namespace {
 
 constexpr std::string_view kPythonGlobals =
-    " final_answer get_manual ToolError Ellipsis NotImplemented abs aiter all anext any ascii bin bool breakpoint"
+    " final_answer give_up get_manual ToolError Ellipsis NotImplemented abs aiter all anext any ascii bin bool "
+    "breakpoint"
     " bytearray bytes callable chr classmethod compile complex delattr dict dir divmod enumerate eval exec exit filter"
     " float format frozenset getattr globals hasattr hash help hex id input int isinstance issubclass iter len list"
     " locals map max memoryview min next object oct open ord pow print property quit range repr reversed round set"

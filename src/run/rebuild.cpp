@@ -36,8 +36,7 @@ Result<std::string> rebuild(const History& history, Stage& stage, const Deadline
     // This also takes back what the code has just written a second time.
     const std::string patch = SMITH_TRY(history.patch(step.patch_file));
     SMITH_TRY(stage.task().restore(patch, deadline).context(fmt::format("the changes of step {}", step.number)));
-    // Only for what the verifier remembers. The verdict that counts is the journal's.
-    if (in_attempt) SMITH_TRY(stage.task().verifier().review(step.code, step.execution, deadline));
+    if (in_attempt) SMITH_TRY(stage.task().verifier().recall(step.code, step.execution, step.verdict, deadline));
   }
   if (unlike.empty()) return std::string();
   return fmt::format(

@@ -27,13 +27,15 @@ Result<std::vector<Difference>> replay_step(const History& history, const PastSt
                                             const Deadline& deadline) {
   const Execution execution = SMITH_TRY(stage.python().run(step.code, deadline));
   const Result<std::optional<std::string>> patch = stage.task().patch(deadline);
-  const std::optional<Verdict> verdict = SMITH_TRY(stage.task().verifier().review(step.code, execution, deadline));
+  std::optional<Verdict> verdict;
+  if (!execution.gave_up) verdict = SMITH_TRY(stage.task().verifier().review(step.code, execution, deadline));
 
   const Execution& before = step.execution;
   std::vector<Difference> differences{
       {"end", std::string(schema::name_of(before.end)), std::string(schema::name_of(execution.end))},
       {"output", before.output, execution.output},
       {"answer", before.answer.value_or(Answer{}).text, execution.answer.value_or(Answer{}).text},
+      {"reason for giving up", before.gave_up.value_or(""), execution.gave_up.value_or("")},
       {"verdict", verdict_text(step.verdict), verdict_text(verdict)}};
   std::erase_if(differences, [](const Difference& each) { return alike(each.recorded, each.replayed); });
   // A patch that cannot be made was not saved in the run either.

@@ -179,8 +179,8 @@ class Assembly {
     Outcome outcome = agent::solve(problem, limits, {*model_, keeper_, task_.verifier(), recorder_}, deadline, past);
     const Seconds spare((limits.seconds - recorder_.clock()) * 0.75);
     const auto& patch = keeper_.last_patch(Deadline::after(std::min(spare, kLastPatchTime)));
-    if (patch && !outcome.solved()) outcome.solution = *patch;
-    return outcome;
+    if (patch && !outcome.solved() && outcome.stop_reason != StopReason::no_change) outcome.solution = *patch;
+    return task_.conclude(std::move(outcome));
   }
 
   Task& task_;

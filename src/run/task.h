@@ -61,6 +61,9 @@ class Task {
     return fail(Cause::input, "this task has no workspace for the run's patch");
   }
 
+  /// The outcome to report for a loop that ended with `outcome`. It is asked after the last `patch`.
+  [[nodiscard]] virtual Outcome conclude(Outcome outcome) const { return outcome; }
+
   /// More members for the report, as an object. It is asked however the run ends, even if `prepare` failed. The
   /// strings of a member "warnings" are shown to the user and join the report's own.
   [[nodiscard]] virtual Json details() const { return Json::object(); }

@@ -28,9 +28,9 @@ std::string describe(const Death& death, const Config& config) {
   return "crashed: Python " + death.exit->describe();
 }
 
-// ["done", end, report] and perhaps [answer, function].
+// ["done", end, report] and perhaps [answer, function] or [the reason for giving up].
 std::optional<StepEnd> end_of(const Frame& frame) {
-  if (frame[0] != "done" || (frame.size() != 3 && frame.size() != 5)) return std::nullopt;
+  if (frame[0] != "done" || frame.size() < 3 || frame.size() > 5) return std::nullopt;
   if (frame[1] == "exited") return frame[2].empty() ? StepEnd::completed : StepEnd::raised;
   for (const StepEnd end : {StepEnd::completed, StepEnd::raised, StepEnd::refused}) {
     if (frame[1] == schema::name_of(end)) return end;
@@ -144,6 +144,7 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
     checkpoint_.reset();
     asked_to_exit_ = frame[1] == "exited";
     Execution execution{*end, output.finish(frame[2])};
+    if (frame.size() == 4) execution.gave_up = valid_utf8(frame[3]);
     if (frame.size() == 5) execution.answer = Answer{valid_utf8(frame[3]), valid_utf8(frame[4])};
     return execution;
   }

@@ -165,15 +165,30 @@ Result<Exit> Workspace::stream(Use use, const std::string& command, const std::f
   return run_jailed(std::move(tools), command, sink, deadline);
 }
 
-Result<Ran> Workspace::run(const std::string& command, Seconds limit, const Deadline& deadline,
-                           size_t max_bytes) const {
+Result<Ran> Workspace::run(const std::string& command, Seconds limit, const Deadline& deadline, size_t max_bytes,
+                           const std::function<void(std::string_view)>& watch) const {
   Clip output(max_bytes);
-  const Result<Exit> exit =
-      stream(Use::command, command, [&](std::string_view bytes) { output.append(bytes); }, deadline.within(limit));
+  const auto keep = [&](std::string_view bytes) {
+    output.append(bytes);
+    if (watch) watch(bytes);
+  };
+  const Result<Exit> exit = stream(Use::command, command, keep, deadline.within(limit));
   if (exit) return Ran{*exit, output.text()};
   SMITH_TRY(deadline.check());
   if (exit.error().cause != Cause::timeout) return fail(exit.error());
   return Ran{std::nullopt, output.text()};
+}
+
+Result<diff::Files> Workspace::read_files(const std::vector<std::string>& paths, const Deadline& deadline) const {
+  diff::Files asked;
+  for (const std::string& path : paths) asked[path] = {};
+  const std::string answer = SMITH_TRY(run_differ(launch(), {"read", kTestbed}, diff::pack_files(asked), deadline));
+  return diff::unpack_files(answer);
+}
+
+Result<> Workspace::write_files(const diff::Files& files, const Deadline& deadline) const {
+  if (!files.empty()) SMITH_TRY(run_differ(launch(), {"write", kTestbed}, diff::pack_files(files), deadline));
+  return {};
 }
 
 Result<> Workspace::put_file(const std::string& path, std::string_view bytes, const Deadline& deadline) const {

@@ -4,6 +4,7 @@
 
 #include "workspace/copy.h"
 #include "workspace/diff/changes.h"
+#include "workspace/diff/files.h"
 #include "workspace/project.h"
 
 namespace smith::workspace {
@@ -24,11 +25,17 @@ class Workspace {
 
   /// Starts `smith-tools` in a jail of its own, with the project's toolchains. It serves MCP on `socket`.
   [[nodiscard]] Result<jail::Jail> serve_tools(int socket, const Deadline& deadline) const;
-  /// Runs a shell command in another such jail. It is no error if `limit` passes first.
+  /// Runs a shell command in another such jail. It is no error if `limit` passes first. `watch` gets the output
+  /// as it comes.
   [[nodiscard]] Result<Ran> run(const std::string& command, Seconds limit, const Deadline& deadline,
-                                size_t max_bytes = 8 << 20) const;
+                                size_t max_bytes = 8 << 20,
+                                const std::function<void(std::string_view)>& watch = {}) const;
   /// Writes a file as a command would. In an image, one that is anywhere, /tmp too, lasts for later commands.
   [[nodiscard]] Result<> put_file(const std::string& path, std::string_view bytes, const Deadline& deadline) const;
+  /// What is at each of `paths`, which are relative to the top of the tree. No link is followed.
+  [[nodiscard]] Result<diff::Files> read_files(const std::vector<std::string>& paths, const Deadline& deadline) const;
+  /// Writes each of `files`, or removes it if it is absent.
+  [[nodiscard]] Result<> write_files(const diff::Files& files, const Deadline& deadline) const;
 
   /// How it differs from the project as that was at the start. Ignored files, caches, secrets, all that is git's own
   /// and the paths in `excluded` do not count. Under an overlay, each call also saves the originals of the changed

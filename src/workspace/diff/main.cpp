@@ -2,6 +2,7 @@
 // smith-diff edits VIEW STORE BASE             reads a `Request`; writes the user's edits, an encoded path a line
 // smith-diff revert, revert-code or base       with the arguments of `changes`: see revert.h and base_print.h
 // smith-diff apply VIEW [STORE]                reads a patch
+// smith-diff read VIEW, or write VIEW          reads `Files`; writes them as they are in the view, or changes the view
 //
 // Runs inside a jail that none of the model's programs share. It exits with 2 for a patch that does not apply.
 
@@ -11,6 +12,7 @@
 #include "schema/codec.h"
 #include "workspace/diff/base_print.h"
 #include "workspace/diff/candidates.h"
+#include "workspace/diff/files.h"
 #include "workspace/diff/ignored.h"
 #include "workspace/diff/originals.h"
 #include "workspace/diff/patch.h"
@@ -28,6 +30,12 @@ Result<> run_helper(std::vector<std::string> arguments) {
   if (verb == "apply") {
     if (!folders.store.empty()) SMITH_TRY(restore_originals(folders.store, folders.view));
     return apply_patch(folders.view, input);
+  }
+  if (verb == "read" || verb == "write") {
+    Files files = SMITH_TRY(unpack_files(input));
+    if (verb == "write") return write_files(folders.view, files);
+    for (auto& [path, version] : files) version = SMITH_TRY(read_version(folders.view, path, kMaxFileBytes));
+    return write_all(STDOUT_FILENO, pack_files(files), Deadline{});
   }
   const Request request = SMITH_TRY(schema::parse<Request>(input));
   if (verb == "revert") return revert_all(folders, request);

@@ -47,7 +47,7 @@ class Session:
         module = "solution" if "checking" in settings.options else "__main__"
         main = sys.modules[module] = type(sys)(module)
         self.variables: dict[str, Any] = vars(main)
-        offered: dict[str, Any] = {"final_answer": self.final_answer, "get_manual": self.get_manual}
+        offered: dict[str, Any] = {own.__name__: own for own in (self.final_answer, self.give_up, self.get_manual)}
         for name, (signature, manual) in zip(tool_names, settings.tools, strict=True):
             offered[name] = make_tool(signature, manual, self._plain)
         # Among the builtins too, so that `del` brings back a tool whose name a step has taken.
@@ -65,9 +65,19 @@ class Session:
         self._answer = self._answer or (text, str(getattr(answer, "__name__", "")) if source else "")
         raise _Answered
 
+    def give_up(self, reason: object = "") -> None:
+        """give_up(reason): ends the task as not solved."""
+        if self._prompt:
+            print(f"Gave up: {reason}")
+            return
+        self._answer = self._answer or (str(reason).strip() or "no reason was given",)
+        raise _Answered
+
     def get_manual(self) -> str:
         """get_manual(): this manual."""
-        return "\n".join([*self._manuals, self.final_answer.__doc__ or "", self.get_manual.__doc__ or ""])
+        return "\n".join(
+            [*self._manuals, *(f.__doc__ or "" for f in (self.final_answer, self.give_up, self.get_manual))]
+        )
 
     def parse(self, source: str) -> ast.Module:
         """Raises SyntaxError, or RefusedError for what the static check finds."""
@@ -87,7 +97,10 @@ class Session:
         return errors.describe(error, self._compiler.sources)
 
     def run(self, source: str) -> tuple[str, ...]:
-        """Gives how the step ended, what to show after its output, and any answer with its function's name."""
+        """Gives how the step ended, what to show after its output, and any answer with its function's name.
+
+        If the step gave up, its reason stands in place of those two.
+        """
         self._answer = ()
         try:
             parts = self._compile(source, "step")

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <map>
+
+#include "workspace/diff/version.h"
+
+namespace smith::workspace::diff {
+
+/// Some files of a tree, by their paths from its top.
+using Files = std::map<std::string, Version>;
+
+/// The form in which files pass between `smith` and `smith-diff`. It is never stored.
+std::string pack_files(const Files& files);
+Result<Files> unpack_files(std::string_view packed);
+
+/// Writes each of `files` below `root`. An absent one is removed, along with the folders that this leaves empty.
+Result<> write_files(const fs::path& root, const Files& files);
+
+}  // namespace smith::workspace::diff
