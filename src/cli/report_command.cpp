@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/io.h"
+#include "base/private_files.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
@@ -127,8 +128,9 @@ Result<int> write_report_of(ReportFlags flags, const Deadline& until) {
     if (!sent && sent.error().code != EPIPE) return fail(sent.error());
     return kExitSolved;
   }
-  if (const fs::path folder = fs::path(flags.output).parent_path(); !folder.empty()) SMITH_TRY(make_folders(folder));
-  SMITH_TRY(write_file(flags.output, text));
+  if (const fs::path folder = fs::path(flags.output).parent_path(); !folder.empty())
+    SMITH_TRY(make_private_folders(folder));
+  SMITH_TRY(write_private_output(flags.output, text));
   return kExitSolved;
 }
 

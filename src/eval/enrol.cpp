@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/private_files.h"
 #include "base/text.h"
 
 namespace smith::eval {
@@ -43,8 +44,10 @@ Result<FileLock> lock_folder(const fs::path& folder, const Deadline& deadline) {
 }
 
 Result<> check_place(const fs::path& folder) {
-  if (const Result<> made = make_folders(folder); !made) return fail(Cause::input, "--out: {}", made.error().message);
+  if (const Result<> made = make_private_folders(folder); !made)
+    return fail(Cause::input, "--out: {}", made.error().message);
   if (::access(folder.c_str(), W_OK) != 0) return fail(Cause::input, "--out: {} cannot be written", folder.string());
+  SMITH_TRY(check_plain_files(folder, {"evaluation.json", "tasks", "logs"}));
   // The manifest is looked for last, since another shard writes it before the others.
   for (const char* name : {"summary.json", "predictions.jsonl", "tasks"}) {
     if (std::error_code ignored; fs::exists(folder / name, ignored) && !is_evaluation(folder))
@@ -68,7 +71,7 @@ Result<Manifest> enrol(const fs::path& folder, const Manifest& wanted, std::opti
     if (manifest.ids.size() == known.size() && shards.value_or(manifest.shards) == manifest.shards) return manifest;
   }
   manifest.shards = shards.value_or(manifest.shards);
-  SMITH_TRY(write_file(manifest_file(folder), to_pretty_text(schema::write(manifest)) + "\n"));
+  SMITH_TRY(write_private_file(manifest_file(folder), to_pretty_text(schema::write(manifest)) + "\n"));
   return manifest;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/private_files.h"
 #include "eval/enrol.h"
 
 namespace smith::eval {
@@ -46,7 +47,8 @@ Result<Evaluation> publish_summary(const Plan& plan, const Benchmark& benchmark)
   const FileLock lock = SMITH_TRY(lock_folder(plan.folder, Deadline::after(kPublishingTime)));
   Evaluation evaluation = SMITH_TRY(read_evaluation(plan.folder));
   SMITH_TRY(benchmark.write_predictions(evaluation));
-  SMITH_TRY(write_file(plan.folder / "summary.json", to_pretty_text(schema::write(summarize(evaluation))) + "\n"));
+  SMITH_TRY(
+      write_private_file(plan.folder / "summary.json", to_pretty_text(schema::write(summarize(evaluation))) + "\n"));
   SMITH_TRY(plan.publish_more(evaluation));
   return evaluation;
 }

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 
+#include "base/private_files.h"
+
 namespace smith::eval {
 
 Result<std::optional<FileLock>> FileLock::try_take(const fs::path& path) {
-  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666));
-  if (!file) return fail_errno("cannot write {}", path.string());
+  Fd file = SMITH_TRY(open_private_file(path, O_RDWR));
   if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return std::optional(FileLock(std::move(file)));
   if (errno == EWOULDBLOCK) return std::nullopt;
   return fail_errno("an evaluation needs a file system with locks, and cannot lock {}", path.string());

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <set>
 
+#include "base/private_files.h"
 #include "eval/tries.h"
 #include "fetch/digest.h"
 #include "schema/format_version.h"
@@ -53,7 +54,7 @@ Result<TaskResult> read_result(const fs::path& folder, const std::string& id) {
 }
 
 Result<> publish_result(const fs::path& folder, const TaskResult& result) {
-  return write_file(result_file(folder, result.id), to_pretty_text(schema::write(result)) + "\n");
+  return write_private_file(result_file(folder, result.id), to_pretty_text(schema::write(result)) + "\n");
 }
 
 Result<Evaluation> read_evaluation(const fs::path& folder) {

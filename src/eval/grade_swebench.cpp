@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/private_files.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "schema/rows.h"
@@ -78,8 +79,8 @@ Result<swebench::Grade> report_in(const fs::path& folder, swebench::GradedLog gr
   if (graded.report.empty()) {
     remove_tree(folder / "report.json");
   } else {
-    SMITH_TRY(make_folders(folder));
-    SMITH_TRY(write_file(folder / "report.json", graded.report));
+    SMITH_TRY(make_private_folders(folder));
+    SMITH_TRY(write_private_file(folder / "report.json", graded.report));
   }
   return std::move(graded.grade);
 }
@@ -115,16 +116,16 @@ Result<swebench::Grade> SwebenchGrader::grade(const Instance& instance, const Pr
     remove_tree(folder / name);
   }
   if (patch.empty()) return swebench::grade_of_empty_patch(instance);
-  SMITH_TRY(make_folders(folder));
-  SMITH_TRY(write_file(folder / "patch.diff", patch));
-  SMITH_TRY(write_file(folder / "eval.sh", instance.tests.script));
+  SMITH_TRY(make_private_folders(folder));
+  SMITH_TRY(write_private_file(folder / "patch.diff", patch));
+  SMITH_TRY(write_private_file(folder / "eval.sh", instance.tests.script));
 
   std::string account = conditions_of(instance, limit);
   const Result<std::string> log = run_in_image(*this, instance, patch, account, deadline);
   SMITH_TRY(deadline.check());
-  SMITH_TRY(write_file(folder / "run_instance.log", log ? account : account + log.error().message + "\n"));
+  SMITH_TRY(write_private_file(folder / "run_instance.log", log ? account : account + log.error().message + "\n"));
   if (!log) return swebench::grade_of_error(instance, patch, log.error());
-  SMITH_TRY(write_file(folder / "test_output.txt", *log));
+  SMITH_TRY(write_private_file(folder / "test_output.txt", *log));
   return report_in(folder, swebench::grade_log(instance, patch, *log, false));
 }
 
@@ -155,7 +156,7 @@ Result<fs::path> write_official_summary(const fs::path& out, const Prediction& f
                                         const std::vector<swebench::Grade>& grades,
                                         const std::vector<std::string>& unanswered) {
   fs::path file = out / fmt::format("{}.{}.json", first.model_folder(), kOfficialRunId);
-  SMITH_TRY(write_file(file, swebench::official_summary(grades, unanswered)));
+  SMITH_TRY(write_private_file(file, swebench::official_summary(grades, unanswered)));
   return file;
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/private_files.h"
 #include "base/text.h"
 #include "eval/mbpp_suite.h"
 #include "run/simple_tasks.h"
@@ -65,7 +66,7 @@ class MbppBenchmark : public Benchmark {
         id = is_plus() ? Json(std::string(kEvalPlusPrefix) + result.id) : number;
       lines += to_text({{"task_id", id}, {"solution", result.solution}}) + "\n";
     }
-    return write_file(evaluation.folder / "predictions.jsonl", lines);
+    return write_private_file(evaluation.folder / "predictions.jsonl", lines);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <map>
 #include <thread>
 
+#include "base/private_files.h"
 #include "eval/file_lock.h"
 
 namespace smith::eval {
@@ -106,7 +107,7 @@ class Pool {
   /// Nothing if another process has the task.
   Result<std::optional<TaskResult>> attend(const std::string& id) {
     const fs::path folder = task_folder(rig_.folder, id);
-    SMITH_TRY(make_folders(folder));
+    SMITH_TRY(make_private_folders(folder));
     const std::optional<FileLock> lock = SMITH_TRY(FileLock::try_take(folder / ".lock"));
     if (!lock) return std::nullopt;
     TaskResult result = SMITH_TRY(read_result(rig_.folder, id));

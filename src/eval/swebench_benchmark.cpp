@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/private_files.h"
 #include "embedded/prompts/repo_system.txt.h"
 #include "eval/grade_swebench.h"
 #include "fetch/digest.h"
@@ -83,7 +84,7 @@ class SwebenchBenchmark : public Benchmark {
       }
     }
     SMITH_TRY(write_official_summary(evaluation.folder, {.model = evaluation.manifest.model}, grades, unanswered));
-    return write_file(evaluation.folder / "predictions.jsonl", lines);
+    return write_private_file(evaluation.folder / "predictions.jsonl", lines);
   }
 
  private:
