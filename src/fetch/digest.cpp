@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 
 #include "base/io.h"
 #include "http/library.h"
@@ -23,6 +24,7 @@ struct Crypto : http::Library {
   SMITH_IMPORT(EVP_, MD_CTX_free);
   SMITH_IMPORT(EVP_, MD_CTX_new);
   SMITH_IMPORT(EVP_, sha256);
+  SMITH_IMPORT(, HMAC);
 };
 
 const Crypto& crypto() {
@@ -63,6 +65,14 @@ Result<std::string> sha256_of_file(const fs::path& path, const Deadline& deadlin
     if (count == 0) return hash.finish();
     hash.add(bytes);
   }
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view text) {
+  std::array<unsigned char, 32> digest{};
+  const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
+  const unsigned char* made = crypto().HMAC(crypto().sha256(), key.data(), static_cast<int>(key.size()), bytes,
+                                            text.size(), digest.data(), nullptr);
+  return made == nullptr ? "" : fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 }  // namespace smith::fetch

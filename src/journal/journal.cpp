@@ -9,12 +9,13 @@
 
 #include <fmt/chrono.h>
 
+#include "base/private_files.h"
 #include "schema/codec.h"
 
 namespace smith::journal {
 namespace {
 
-std::string line_of(const Event& event, const std::string& time, double clock) {
+std::string line_of(const Event& event, const std::string& time, double clock, const LineSigner& sign) {
   const auto [name, fields] =
       std::visit([](const auto& each) { return std::pair(each.kName, schema::write(each)); }, event);
   Json line = {{"type", name}, {"time", time}};
@@ -24,6 +25,7 @@ std::string line_of(const Event& event, const std::string& time, double clock) {
     line["smith_version"] = SMITH_VERSION;
   }
   line.update(fields);
+  if (sign) sign(line);
   return to_text(line) + "\n";
 }
 
@@ -73,8 +75,7 @@ Result<Writer> Writer::create(const fs::path& path, uint64_t max_bytes) {
 }
 
 Result<Writer> Writer::open(const fs::path& path, uint64_t max_bytes) {
-  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY, 0666));
-  if (!file) return fail_errno("cannot write {}", path.string());
+  Fd file = SMITH_TRY(open_private_file(path, O_RDWR | O_APPEND));
   // Some network file systems have no locks, and a run can go without.
   if (struct flock lock = whole_file_lock();
       ::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
@@ -98,9 +99,9 @@ Result<> Writer::write(std::string_view line) {
   return {};
 }
 
-Result<> Writer::append(const Event& event, const std::string& time, double clock) {
+Result<> Writer::append(const Event& event, const std::string& time, double clock, const LineSigner& sign) {
   if (failure_) return fail(*failure_);
-  Result<> written = write(line_of(event, time, clock)).context("the journal " + path_.string());
+  Result<> written = write(line_of(event, time, clock, sign)).context("the journal " + path_.string());
   if (!written) failure_ = written.error();
   return written;
 }

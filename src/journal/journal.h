@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -20,6 +21,9 @@ inline constexpr const char* kFileName = "journal.jsonl";
 /// ISO 8601, in UTC, to the millisecond.
 std::string timestamp(std::chrono::system_clock::time_point time = std::chrono::system_clock::now());
 
+/// Adds a signature to a line, just before it is written.
+using LineSigner = std::function<void(Json& line)>;
+
 /// Appends events to a file, a line of JSON for each: see docs/runs.md. A line is with the kernel when `append`
 /// returns, so it outlives a killed process. It holds a lock on the file, which ends with it or with its process. One
 /// thread uses it.
@@ -33,7 +37,7 @@ class Writer {
 
   /// After one failure every call fails, so only the last line can be torn and no event is missing in the middle.
   /// `clock` is the time that the run has spent of its budget.
-  Result<> append(const Event& event, const std::string& time, double clock = 0);
+  Result<> append(const Event& event, const std::string& time, double clock = 0, const LineSigner& sign = {});
 
  private:
   Writer(fs::path path, Fd file, uint64_t max_bytes)

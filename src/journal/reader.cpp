@@ -74,18 +74,19 @@ Result<> add_event(const Json& line, ClockReader& clock, std::vector<Entry>& ent
   return {};
 }
 
-Result<> add_line(std::string_view text, ClockReader& clock, std::vector<Entry>& entries) {
+Result<> add_line(std::string_view text, const LineReader& on_line, ClockReader& clock, std::vector<Entry>& entries) {
   const Json line = SMITH_TRY(parse_json(text));
   if (entries.empty()) SMITH_TRY(check_first_line(line));
   const std::string type = string_member(line, "type");
   if (type.empty()) return fail(Cause::input, "expected an object with a type");
   if (!entries.empty() && type == event::RunStarted::kName) return fail(Cause::input, "a second run starts here");
+  if (on_line) on_line(line);
   return add_event(line, clock, entries);
 }
 
 }  // namespace
 
-Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes) {
+Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes, const LineReader& on_line) {
   std::error_code unknown;
   if (const uint64_t size = fs::file_size(path, unknown); !unknown && size > max_bytes)
     return fail(Cause::input, "{}: a journal may be {} at most", path.string(), format_bytes(max_bytes));
@@ -98,7 +99,7 @@ Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes) {
     const std::string_view line = trim(rest.substr(0, end));
     rest.remove_prefix(end + 1);
     if (line.empty()) continue;
-    if (const Result<> added = add_line(line, clock, entries); !added)
+    if (const Result<> added = add_line(line, on_line, clock, entries); !added)
       return fail(Cause::input, "{}: line {}: {}", path.string(), number, added.error().message);
   }
   return entries;

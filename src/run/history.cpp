@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "base/private_files.h"
 #include "base/text.h"
 #include "report/totals.h"
+#include "run/signature.h"
 
 namespace smith::run {
 namespace {
@@ -79,8 +81,15 @@ Result<History> History::read(const fs::path& folder) {
   const fs::path path = folder / journal::kFileName;
   std::error_code absent;
   std::vector<journal::Entry> entries;
-  if (fs::exists(path, absent) || absent) entries = SMITH_TRY(journal::read(path));
-  if (!entries.empty()) return of(folder, entries);
+  SMITH_TRY(check_run_files(folder));
+  JournalSignature signature(folder);
+  const auto on_line = [&](const Json& line) { signature.read(line); };
+  if (fs::exists(path, absent) || absent) entries = SMITH_TRY(journal::read(path, journal::kMaxBytes, on_line));
+  if (!entries.empty()) {
+    History history = of(folder, entries);
+    history.is_own = signature.is_own();
+    return history;
+  }
   return fail(Cause::input,
               "no run has begun in {}: its {} is missing or empty. If one was stopped that early, it spent nothing; "
               "give its `smith run` command again",
@@ -119,5 +128,7 @@ Result<> History::check_limits(const Limits& limits) const {
   return check("--max-cost", *limits.cost_usd, before.cost_usd.value_or(*limits.cost_usd + 1),
                usage.cost_usd.value_or(0));
 }
+
+Result<> check_run_files(const fs::path& folder) { return check_plain_files(folder, {journal::kFileName, "patches"}); }
 
 }  // namespace smith::run

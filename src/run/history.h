@@ -40,6 +40,8 @@ struct History {
   double seconds = 0;
   std::string patch_file;  ///< The last that was saved, perhaps by an unfinished step.
   int patches = 0;
+  /// Whether this user made the run, or has agreed to its settings. Only `read` finds that out.
+  bool is_own = false;
 
   /// `entries` must not be empty.
   static History of(fs::path folder, const std::vector<journal::Entry>& entries);
@@ -53,5 +55,8 @@ struct History {
   /// An input error if `limits` set a ceiling that cannot be kept, for what has been spent.
   Result<> check_limits(const Limits& limits) const;
 };
+
+/// An input error if a link or a special file stands in a run's folder where we would read one of its files.
+Result<> check_run_files(const fs::path& folder);
 
 }  // namespace smith::run

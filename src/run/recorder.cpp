@@ -9,6 +9,7 @@
 #include <fmt/chrono.h>
 
 #include "base/environment.h"
+#include "base/private_files.h"
 #include "base/random.h"
 #include "schema/codec.h"
 
@@ -45,13 +46,16 @@ Result<> check_report_place(const Destination& destination) {
   // A file is replaced by a rename, which needs its folder. A device or a pipe is written in place.
   const fs::path folder = fs::absolute(path, ignored).parent_path();
   const bool in_place = fs::is_other(path, ignored);
-  if (!in_place) SMITH_TRY(make_folders(folder));
+  if (!in_place) SMITH_TRY(make_private_folders(folder));
   if (::access((in_place ? path : folder).c_str(), W_OK) != 0) return fail_errno("cannot write {}", path.string());
   return {};
 }
 
 Result<journal::Writer> start_journal(const fs::path& folder, bool resumes) {
-  SMITH_TRY(make_folders(folder));
+  SMITH_TRY(make_private_folders(folder));
+  // A run that we keep is the user's alone, even where their state folder lies in a team's.
+  if (std::error_code ignored; !resumes && is_kept_run(folder)) fs::permissions(folder, fs::perms::owner_all, ignored);
+  SMITH_TRY(check_run_files(folder));
   const fs::path path = folder / journal::kFileName;
   return resumes ? journal::Writer::open(path) : journal::Writer::create(path);
 }
@@ -67,7 +71,6 @@ Result<Recorder> Recorder::open(const Destination& destination, const std::strin
   const bool made = !fs::exists(folder, ignored);
   journal::Writer journal = SMITH_TRY(named && !resumes ? blame_flag("--run-dir", start_journal(folder, false))
                                                         : start_journal(folder, resumes));
-  if (!named) fs::permissions(folder, fs::perms::owner_all, ignored);  // It will quote the user's code.
   return Recorder({folder, destination.output}, made, std::move(journal), view);
 }
 
@@ -75,6 +78,7 @@ Recorder::Recorder(Destination destination, bool made_folder, journal::Writer jo
     : destination_(std::move(destination)),
       made_folder_(made_folder),
       journal_(std::move(journal)),
+      signature_(destination_.folder),
       view_(&view),
       spare_room_(::open(folder().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)) {
   // Not every file system can do this, and a run can go without it.
@@ -82,8 +86,11 @@ Recorder::Recorder(Destination destination, bool made_folder, journal::Writer jo
 }
 
 Result<std::optional<History>> Recorder::read_history() {
-  const std::vector<journal::Entry> entries = SMITH_TRY(journal::read(folder() / journal::kFileName));
+  const auto on_line = [&](const Json& line) { signature_.read(line); };
+  const std::vector<journal::Entry> entries =
+      SMITH_TRY(journal::read(folder() / journal::kFileName, journal::kMaxBytes, on_line));
   if (entries.empty()) return std::nullopt;
+  signs_ = signature_.is_own();
   History history = History::of(folder(), entries);
   saved_patch_ = SMITH_TRY(history.patch(history.patch_file));
   patches_ = history.patches;
@@ -97,6 +104,8 @@ Result<std::optional<History>> Recorder::read_history() {
 }
 
 Result<> Recorder::resume(const event::RunResumed& resumed) {
+  // An evaluation goes on with a run and leaves its stored settings as they are. Nobody has agreed to those.
+  if (!resumed.settings.is_null()) signs_ = true;
   SMITH_TRY(record(resumed));
   std::error_code ignored;
   for (const char* name : {kReportName, kPageName}) fs::remove(folder() / name, ignored);
@@ -119,13 +128,16 @@ double Recorder::clock() const {
   return spent_seconds_ + (clock_started_ ? Seconds(clock_source_.now() - *clock_started_).count() : 0);
 }
 
-Result<> Recorder::record(const Event& event) {
+Result<> Recorder::record(const Event& unmasked) {
+  const Event event = mask_.event(unmasked);
   const bool announces = std::holds_alternative<event::RequestSent>(event) ||
                          std::holds_alternative<event::CodeStarted>(event) ||
                          std::holds_alternative<event::ToolCalled>(event);
   if (Result<> admitted = admit_ ? admit_(event) : Result<>(); !admitted && announces) return admitted;
   const std::string time = journal::timestamp();
-  Result<> written = journal_.append(event, time, clock());
+  Result<> written = journal_.append(event, time, clock(), [&](Json& line) {
+    if (signs_) signature_.sign(line);
+  });
   if (written) has_begun_ = true;
   // What has happened belongs in the report even so. What was only announced will now not be done.
   if (written || !announces) {
@@ -138,8 +150,8 @@ Result<> Recorder::record(const Event& event) {
 Result<> Recorder::save_patch(const std::string& patch) {
   if (patch == saved_patch_) return {};
   const std::string file = fmt::format("patches/{}.diff", patches_ + 1);
-  SMITH_TRY(make_folders(folder() / "patches"));
-  SMITH_TRY(write_file(folder() / file, patch));
+  SMITH_TRY(make_private_folders(folder() / "patches"));
+  SMITH_TRY(write_private_file(folder() / file, patch));
   SMITH_TRY(write_current_patch(patch));
   saved_patch_ = patch;
   ++patches_;
@@ -147,7 +159,7 @@ Result<> Recorder::save_patch(const std::string& patch) {
 }
 
 Result<> Recorder::write_current_patch(const std::string& patch) const {
-  if (!patch.empty()) return write_file(folder() / kPatchName, patch);
+  if (!patch.empty()) return write_private_file(folder() / kPatchName, patch);
   std::error_code ignored;
   fs::remove(folder() / kPatchName, ignored);
   return {};
@@ -157,10 +169,10 @@ std::optional<fs::path> Recorder::patch_file() const {
   return saved_patch_.empty() ? std::nullopt : std::optional(folder() / kPatchName);
 }
 
-Result<> Recorder::write_report(const fs::path& path) const {
-  Result<> written = write_file(path, to_pretty_text(report_.to_json()) + "\n");
+Result<> Recorder::write_report(const fs::path& path, FileWriter write) const {
+  Result<> written = write(path, to_pretty_text(report_.to_json()) + "\n");
   for (const size_t step_text_bytes : {2'000, 100})
-    if (!written) written = write_file(path, to_text(report_.to_json(step_text_bytes)) + "\n");
+    if (!written) written = write(path, to_text(report_.to_json(step_text_bytes)) + "\n");
   return written;
 }
 
@@ -177,7 +189,7 @@ Result<fs::path> Recorder::write_reports() {
   const fs::path page = folder() / kPageName;
   std::error_code ignored;
   if (!place || fs::equivalent(page, destination_.output, ignored)) return place;
-  if (const Result<> written = write_file(page, report_.to_html()); !written)
+  if (const Result<> written = write_private_file(page, report_.to_html()); !written)
     ignore(view_->record(event::Warning{written.error().message}));
   return place;
 }
@@ -185,11 +197,11 @@ Result<fs::path> Recorder::write_reports() {
 Result<fs::path> Recorder::write_json_reports() {
   spare_room_.reset();
   const fs::path own = folder() / kReportName;
-  const Result<> written = write_report(own);
+  const Result<> written = write_report(own, write_private_file);
   if (destination_.output.empty()) return written ? Result<fs::path>(own) : fail(written.error());
 
   if (!written) ignore(view_->record(event::Warning{written.error().message}));
-  const Result<> copied = write_report(destination_.output);
+  const Result<> copied = write_report(destination_.output, write_private_output);
   if (copied) return destination_.output;
   return fail(Cause::system, "{}{}", copied.error().message, written ? "; the report is at " + own.string() : "");
 }

@@ -10,6 +10,8 @@
 #include "journal/journal.h"
 #include "report/report.h"
 #include "run/history.h"
+#include "run/secret_mask.h"
+#include "run/signature.h"
 
 namespace smith::run {
 
@@ -34,12 +36,15 @@ class Recorder : public EventSink {
   /// See `RunOptions::admit`.
   void admit_through(std::function<Result<>(const Event&)> admit) { admit_ = std::move(admit); }
 
+  /// Each new event is masked before the journal, the report or the view gets it.
+  void mask_with(SecretMask mask) { mask_ = std::move(mask); }
+
   /// The budget's clock, which goes by that of `until` while it runs.
   void start_clock(const Deadline& until);
   double stop_clock();
   [[nodiscard]] double clock() const;
 
-  Result<> record(const Event& event) override;
+  Result<> record(const Event& unmasked) override;
   void stream(std::string_view text) override { view_->stream(text); }
 
   /// Keeps the workspace's changes as patch.diff, and as a numbered file that the journal names.
@@ -63,12 +68,16 @@ class Recorder : public EventSink {
  private:
   Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);
   Result<fs::path> write_json_reports();
-  Result<> write_report(const fs::path& path) const;
+  using FileWriter = Result<> (*)(const fs::path& path, std::string_view bytes);
+  Result<> write_report(const fs::path& path, FileWriter write) const;
   Result<> write_current_patch(const std::string& patch) const;
 
   Destination destination_;
   bool made_folder_;
   journal::Writer journal_;
+  JournalSignature signature_;
+  bool signs_ = true;  ///< False for a run that someone else made, until it gets the settings of this user.
+  SecretMask mask_;
   EventSink* view_;
   report::Report report_;
   Fd spare_room_;  ///< A nameless file, which holds disk space for the report.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "run/likeness.h"
+#include "run/secret_mask.h"
 #include "run/stage.h"
 
 namespace smith::run {
@@ -37,6 +38,11 @@ Result<std::vector<Difference>> replay_step(const History& history, const PastSt
       {"answer", before.answer.value_or(Answer{}).text, execution.answer.value_or(Answer{}).text},
       {"reason for giving up", before.gave_up.value_or(""), execution.gave_up.value_or("")},
       {"verdict", verdict_text(step.verdict), verdict_text(verdict)}};
+  const SecretMask mask(stage.task().info().definition);
+  for (Difference& each : differences) {
+    each.recorded = mask.text(std::move(each.recorded));
+    each.replayed = mask.text(std::move(each.replayed));
+  }
   std::erase_if(differences, [](const Difference& each) { return alike(each.recorded, each.replayed); });
   // A patch that cannot be made was not saved in the run either.
   if (patch && *patch) {

@@ -136,7 +136,7 @@ class Assembly {
     awaits_model_ = true;
     const ModelSource* models = SMITH_TRY(options_.models());
     awaits_model_ = false;
-    model_ = models->new_model();
+    model_ = SecretMask(task_.info().definition).around(models->new_model());
     sampling_ = models->sampling();
 
     SMITH_TRY(stage_.open(*setup_, options_.servers, until_));
@@ -204,7 +204,10 @@ FinishedRun finished_run(event::RunFinished finished, Result<fs::path> report, c
 Result<std::optional<History>> recall_run(const Task& task, Recorder& recorder) {
   std::optional<History> history = SMITH_TRY(recorder.read_history());
   const TaskInfo info = task.info();
-  if (!history || (history->started.task_id == info.id && history->started.benchmark == info.benchmark)) return history;
+  if (!history) return history;
+  // A goal is named after its repository's folder, and --repo may name a copy of that.
+  const bool same_id = history->started.task_id == info.id || info.benchmark == "goal";
+  if (same_id && history->started.benchmark == info.benchmark) return history;
   return fail(Cause::input, "{} holds a run of another task, {} ({})", recorder.folder().string(),
               history->started.task_id, history->started.benchmark);
 }
@@ -216,6 +219,7 @@ Result<FinishedRun> run_task(Task& task, const Result<sandbox::Setup>& setup, co
   if (!setup && setup.error().cause == Cause::input) return fail(setup.error());
   Recorder recorder = SMITH_TRY(Recorder::open(options.destination, task.info().id, view, options.resume));
   recorder.admit_through(options.admit);
+  recorder.mask_with(SecretMask(task.info().definition));
   std::optional<History> history;
   if (options.resume) history = SMITH_TRY(recall_run(task, recorder));
   if (history && history->finished && history->is_over(options.limits, options.settings))

@@ -15,7 +15,7 @@ struct TaskInfo {
   std::string id;
   std::string benchmark;  ///< "mbpp", "swebench" or "goal".
   Limits limits;          ///< Its default budget.
-  Json definition;        ///< For the journal: all that it takes to make the task again. It holds no secret.
+  Json definition;        ///< For the journal: all that it takes to make the task again. See `SecretMask`.
 };
 
 /// One kind of work, as `run_task` needs it. The calls come from one thread, in the order of their declarations.
