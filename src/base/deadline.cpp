@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/fd.h"
+#include "base/running_clock.h"
 
 namespace smith {
 
@@ -29,7 +30,8 @@ int Cancellation::fd() const { return state_->event.get(); }
 
 struct TaskClock::State {
   std::mutex mutex;
-  Clock::duration behind{};
+  /// A new clock shows `Clock::now()`, however long the process has been suspended before.
+  Clock::duration behind = running_now() - Clock::now();
   std::optional<Clock::time_point> paused_at;
 };
 
@@ -37,18 +39,18 @@ TaskClock::TaskClock() : state_(std::make_shared<State>()) {}
 
 void TaskClock::pause() const {
   const std::scoped_lock lock(state_->mutex);
-  if (!state_->paused_at) state_->paused_at = Clock::now();
+  if (!state_->paused_at) state_->paused_at = running_now();
 }
 
 void TaskClock::resume() const {
   const std::scoped_lock lock(state_->mutex);
-  if (state_->paused_at) state_->behind += Clock::now() - *state_->paused_at;
+  if (state_->paused_at) state_->behind += running_now() - *state_->paused_at;
   state_->paused_at.reset();
 }
 
 Clock::time_point TaskClock::now() const {
   const std::scoped_lock lock(state_->mutex);
-  return state_->paused_at.value_or(Clock::now()) - state_->behind;
+  return state_->paused_at.value_or(running_now()) - state_->behind;
 }
 
 Deadline Deadline::by(TaskClock clock) const {
@@ -59,10 +61,11 @@ Deadline Deadline::by(TaskClock clock) const {
 }
 
 Deadline Deadline::within(Seconds duration) const {
-  Deadline sooner = *this;
+  // The plain clock would go on while the process is suspended.
+  Deadline sooner = clock_ ? *this : by(TaskClock());
   // Comparing first keeps a huge duration from overflowing the clock.
   if (duration < remaining() - Seconds(1e-3)) {
-    sooner.at_ = now() + std::chrono::duration_cast<Clock::duration>(std::max(duration, Seconds(0)));
+    sooner.at_ = sooner.now() + std::chrono::duration_cast<Clock::duration>(std::max(duration, Seconds(0)));
   }
   return sooner;
 }

@@ -5,6 +5,7 @@
 #include "cli/cache_commands.h"
 #include "cli/cache_settings.h"
 #include "cli/exit_code.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/selection_flags.h"
 #include "datasets/datasets.h"
@@ -29,10 +30,7 @@ struct PullArguments {
   bool no_images = false;
 };
 
-void say_pulled(std::string_view name) {
-  std::puts(printable(name).c_str());
-  std::fflush(stdout);
-}
+void say_pulled(std::string_view name) { write_to_stdout(printable(name) + "\n"); }
 
 /// The instances of a data set or a task file. MBPP has none.
 Result<std::vector<swebench::Issue>> issues_in(const fs::path& file, const Deadline& until) {

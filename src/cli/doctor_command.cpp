@@ -5,6 +5,7 @@
 #include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
+#include "cli/output.h"
 #include "cli/sandbox_flags.h"
 #include "jail/remedy.h"
 #include "local/label.h"
@@ -160,7 +161,7 @@ void add_doctor_command(Flags& smith) {
   add_sandbox_flags(flags, *options);
   flags.action([options, as_json](const Deadline& until) -> Result<int> {
     const Diagnosis found = SMITH_TRY(diagnose(*options, until));
-    std::fputs((*as_json ? to_pretty_text(schema::write(found)) + "\n" : diagnosis_text(found)).c_str(), stdout);
+    write_to_stdout(*as_json ? to_pretty_text(schema::write(found)) + "\n" : diagnosis_text(found));
     return found.tier ? kExitSolved : kExitFailed;
   });
 }

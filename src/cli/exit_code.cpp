@@ -27,7 +27,7 @@ Deadline watch_for_interruption() {
     action.sa_handler = on_interruption;
     ::sigaction(number, &action, nullptr);
   }
-  return Deadline{}.or_when(*interruption);
+  return Deadline{}.by(TaskClock()).or_when(*interruption);
 }
 
 int interrupted_exit_code() { return 128 + caught_signal; }

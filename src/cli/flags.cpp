@@ -1,6 +1,6 @@
 #include "cli/flags.h"
 
-#include <cstdio>
+#include "cli/output.h"
 
 namespace smith::cli {
 
@@ -59,7 +59,7 @@ void Flags::refuse_empty(const std::string& name) {
 
 Action printing(std::string text) {
   return [text = std::move(text)](const Deadline& /*until*/) -> Result<int> {
-    std::fputs(text.c_str(), stdout);
+    write_to_stdout(text);
     return 0;
   };
 }

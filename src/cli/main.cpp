@@ -1,13 +1,15 @@
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 
-#include "base/text.h"
+#include "base/running_clock.h"
+#include "base/standard_streams.h"
 #include "cli/commands.h"
 #include "cli/completion.h"
 #include "cli/exit_code.h"
 #include "cli/manual.h"
+#include "cli/output.h"
 #include "cli/parser.h"
+#include "cli/terminal.h"
 
 namespace smith::cli {
 namespace {
@@ -47,11 +49,23 @@ Result<Action> choose_action(const std::vector<std::string>& words) {
   return parse_arguments(program, words);
 }
 
-Result<int> run_program(int argc, char** argv) {
-  const Action action = SMITH_TRY(choose_action({argv + std::min(argc, 1), argv + argc}));
-  Result<int> code = action(watch_for_interruption());
-  if (code && std::fflush(stdout) != 0) return fail_errno("cannot write to standard output");
-  return code;
+int show_error(const Error& error) {
+  tell_on_stderr("smith: " + error.message);
+  return exit_code_of(error);
+}
+
+int run_program(int argc, char** argv) {
+  const Deadline until = watch_for_interruption();
+  const Result<Action> action = choose_action({argv + std::min(argc, 1), argv + argc});
+  const Result<int> code = action ? (*action)(until) : fail(action.error());
+  const int exit_code = code ? *code : show_error(code.error());
+  const Result<> written = finish_output(until);
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (written || !code || written.error().code == EPIPE) return exit_code;
+  if (written.error().cause == Cause::cancelled) return interrupted_exit_code();
+  const int failure = show_error(written.error());
+  ignore(finish_output(until));
+  return failure;
 }
 
 }  // namespace
@@ -62,12 +76,11 @@ Result<int> run_program(int argc, char** argv) {
 extern "C" int _gnutls_global_init_skip() { return 1; }
 
 int main(int argc, char** argv) {
+  smith::open_closed_standard_streams();
+  smith::watch_for_suspension();
   // A closed pipe, a file size limit or a parent's habits must show as errors, not end a run before its report.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
-  const smith::Result<int> code = smith::cli::run_program(argc, argv);
-  if (code) return *code;
-  std::fprintf(stderr, "smith: %s\n", smith::printable(code.error().message).c_str());
-  return smith::cli::exit_code_of(code.error());
+  return smith::cli::run_program(argc, argv);
 }

@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 #include <memory>
 #include <mutex>
 
 #include "base/deadline.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 
 namespace smith::cli {
@@ -24,7 +24,7 @@ class DownloadDisplay {
   void notice(std::string_view text) {
     const std::lock_guard lock(mutex_);
     erase_bar();
-    show(printable(text) + "\n");
+    write_to_stderr(printable(text) + "\n");
   }
 
   void download(std::string_view name, uint64_t done, uint64_t total) {
@@ -51,8 +51,6 @@ class DownloadDisplay {
     int quarters_shown = 0;
   };
 
-  static void show(const std::string& text) { std::fputs(text.c_str(), stderr); }
-
   static std::string pace(const Arrival& arrival, uint64_t done, uint64_t total) {
     const double elapsed = seconds_since(arrival.started);
     if (elapsed < 1 || done == arrival.done_at_start) return {};
@@ -67,13 +65,13 @@ class DownloadDisplay {
     const std::string line = fmt::format("  [{:<{}}] {}", std::string(filled, '='), kCells, figures);
     // A line that wraps cannot be drawn over.
     const size_t columns = terminal_columns(STDERR_FILENO).value_or(80);
-    show("\r" + line.substr(0, columns - 1) + "\x1b[K");
+    write_to_stderr("\r" + line.substr(0, columns - 1) + "\x1b[K");
     drawn_ = Clock::now();
     bar_is_shown_ = true;
   }
 
   void erase_bar() {
-    if (std::exchange(bar_is_shown_, false)) show("\r\x1b[K");
+    if (std::exchange(bar_is_shown_, false)) write_to_stderr("\r\x1b[K");
   }
 
   bool live_ = is_styled_terminal(STDERR_FILENO);

@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "base/files.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 
 namespace smith::cli {
@@ -48,7 +48,7 @@ void Screen::show_waiting(std::string_view text) {
 }
 
 void Screen::flush() {
-  ignore(append_to(STDERR_FILENO, pending_));  // A run goes on when nobody is watching.
+  write_to_stderr(pending_);
   pending_.clear();
 }
 

@@ -2,10 +2,9 @@
 
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "base/text.h"
 #include "cli/exit_code.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/repo_flags.h"
 #include "cli/run_ending.h"
@@ -18,8 +17,7 @@ namespace {
 void print_solution(const std::string& solution) {
   std::string text = ::isatty(STDOUT_FILENO) != 0 ? printable(solution) : solution;
   if (!text.ends_with('\n')) text += '\n';
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  write_to_stdout(text);
 }
 
 int exit_code_of_run(const Outcome& outcome) {
@@ -50,7 +48,7 @@ Result<int> run_and_show(run::Task& task, const Result<sandbox::Setup>& setup, r
   say_how_to_go_on(finished, view.limits(), options.destination.output, showing.apply);
   if (!finished.report) return fail(finished.report.error());
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
-  if (std::ferror(stdout) != 0)
+  if (const Result<> sent = wait_for_stdout(until); !sent && sent.error().cause != Cause::cancelled)
     return fail(Cause::system, "cannot write to standard output; the report has the answer");
   return exit_code_of_run(finished.outcome);
 }

@@ -3,10 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "base/environment.h"
 #include "base/text.h"
+#include "cli/output.h"
 
 namespace smith::cli {
 
@@ -20,6 +19,6 @@ std::optional<size_t> terminal_columns(int fd) {
   return size.ws_col;
 }
 
-void tell_on_stderr(std::string_view line) { std::fprintf(stderr, "%s\n", printable(line).c_str()); }
+void tell_on_stderr(std::string_view line) { write_to_stderr(printable(line) + "\n"); }
 
 }  // namespace smith::cli

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/running_clock.h"
 #include "base/text.h"
 #include "sandbox/guest.h"
 #include "sandbox/launch.h"
@@ -103,9 +104,9 @@ Result<Python::Ending> Python::converse(Frame request, StepOutput& output, const
   const double limit = setup_.config.max_execution_time_seconds;
   Seconds left(limit);
   while (true) {
-    const Clock::time_point resumed = Clock::now();
+    const Clock::time_point resumed = running_now();
     auto next = guest_->exchange(request, into(output), deadline.within(left));
-    left -= Clock::now() - resumed;
+    left -= running_now() - resumed;
     if (!next) {
       if (next.error().cause == Cause::timeout && deadline.check()) {
         return Ending(tl::unexpect, fmt::format("timed out: it ran past the time limit of {:g} s", limit));

@@ -8,6 +8,8 @@
 #include <cstdio>
 
 #include "base/io.h"
+#include "base/running_clock.h"
+#include "base/standard_streams.h"
 #include "mcp/stdio_server.h"
 #include "tools/command.h"
 #include "tools/server.h"
@@ -28,6 +30,7 @@ Result<int> run_helper(std::span<char*> arguments) {
     const Exit exit = SMITH_TRY(relay_command(paths, command, STDOUT_FILENO));
     return exit.signal != 0 ? 128 + exit.signal : exit.code;
   }
+  watch_for_suspension();  // The jail is stopped along with smith, and that time is no part of a command's timeout.
   SMITH_TRY(mcp::serve(make_server(paths), STDIN_FILENO, STDOUT_FILENO, Deadline{}, lane_of_tool));
   return 0;
 }
@@ -36,6 +39,7 @@ Result<int> run_helper(std::span<char*> arguments) {
 }  // namespace smith::tools
 
 int main(int argc, char** argv) {
+  smith::open_closed_standard_streams();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const smith::Result<int> code = smith::tools::run_helper({argv + 1, argv + argc});
