@@ -5,6 +5,7 @@
 #include "base/clip.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "workspace/disk_room.h"
 
 namespace smith::workspace {
 namespace {
@@ -36,14 +37,20 @@ Result<Exit> run_jailed(jail::Launch launch, std::string_view input, const std::
   jail::Jail jail = SMITH_TRY(jail::Jail::start(launch, deadline));
   out.write.reset();
 
+  bool said_full = false;
   std::array<pollfd, 2> watched{{{out.read.get(), POLLIN, 0}, {jail.fd(), POLLIN, 0}}};
   while (true) {
     SMITH_TRY(deadline.wait(watched));
-    if (watched[0].revents == 0) return jail.wait(deadline);
+    if (watched[0].revents == 0) break;
     std::string bytes;
     if (SMITH_TRY(read_some(out.read.get(), bytes, deadline)) == 0) watched[0].fd = -1;
+    said_full = said_full || mentions_full_disk(bytes);
     sink(bytes);
   }
+  const Exit exit = SMITH_TRY(jail.wait(deadline));
+  // A check that fails on a full disk says nothing about the code, nor does a patch that cannot be applied there.
+  if (!exit.ok()) SMITH_TRY(require_disk_room(said_full));
+  return exit;
 }
 
 Result<std::string> why_no_namespaces(const std::vector<std::string>& disabled_walls, const Deadline& deadline) {
