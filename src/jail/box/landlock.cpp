@@ -52,7 +52,7 @@ Result<int> landlock_version() {
   return static_cast<int>(version);
 }
 
-Result<> apply_landlock(int version, const std::vector<std::string>& readable,
+Result<> apply_landlock(int version, const std::vector<std::string>& readable, const std::vector<std::string>& listable,
                         const std::vector<std::string>& writable) {
   const RulesetAttributes attributes{.handled_files = handled_by(version),
                                      .scoped = version >= kLandlockSignals ? kScopeAbstractSocketsAndSignals : 0};
@@ -60,6 +60,7 @@ Result<> apply_landlock(int version, const std::vector<std::string>& readable,
   if (!ruleset) return fail_errno("cannot make a Landlock ruleset");
   const uint64_t writing = handled_by(version) & ~(LANDLOCK_ACCESS_FS_MAKE_CHAR | LANDLOCK_ACCESS_FS_MAKE_BLOCK);
   for (const std::string& path : readable) SMITH_TRY(allow_beneath(ruleset.get(), path, kReading));
+  for (const std::string& path : listable) SMITH_TRY(allow_beneath(ruleset.get(), path, LANDLOCK_ACCESS_FS_READ_DIR));
   for (const std::string& path : writable) SMITH_TRY(allow_beneath(ruleset.get(), path, writing));
   if (::syscall(SYS_landlock_restrict_self, ruleset.get(), 0) != 0) return fail_errno("cannot enter Landlock");
   return {};

@@ -16,8 +16,9 @@ inline constexpr int kLandlockSignals = 6;
 Result<int> landlock_version();
 
 /// Confines this process and all that it starts, with every power of `version`: to reading and running what is under
-/// `readable`, to changing what is under `writable`, and to signalling each other. A missing path is skipped.
-Result<> apply_landlock(int version, const std::vector<std::string>& readable,
+/// `readable`, to listing the folders under `listable`, to changing what is under `writable`, and to signalling each
+/// other. A missing path is skipped.
+Result<> apply_landlock(int version, const std::vector<std::string>& readable, const std::vector<std::string>& listable,
                         const std::vector<std::string>& writable);
 
 }  // namespace smith::jail

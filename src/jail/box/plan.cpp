@@ -17,6 +17,32 @@ std::string locate_in_variable(const Places& places, const std::string& variable
   return variable.substr(0, value) + join(items, ":");
 }
 
+/// The paths of the host that `mount` would show, were they not hidden.
+std::vector<fs::path> holes_in(const Mount& mount, const std::vector<Mount>& mounts) {
+  std::vector<fs::path> holes;
+  for (const Mount& other : mounts) {
+    if (other.access != Access::hidden || other.target == mount.target || !is_within(other.target, mount.target))
+      continue;
+    holes.push_back(mount.source / fs::path(other.target).lexically_relative(mount.target));
+  }
+  return holes;
+}
+
+/// Landlock only grants. So a folder that holds a hidden path is granted entry by entry.
+void grant_around(const fs::path& path, const std::vector<fs::path>& holes, Plan& plan) {
+  if (std::ranges::none_of(holes, [&](const fs::path& hole) { return is_within(hole, path); })) {
+    plan.readable.push_back(path);
+    return;
+  }
+  if (std::ranges::count(holes, path) > 0) return;
+  plan.listable.push_back(path);
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    // A rule for a link would grant what it names.
+    if (std::error_code ignored; !entry->is_symlink(ignored)) grant_around(entry->path(), holes, plan);
+  }
+}
+
 }  // namespace
 
 std::vector<Mount> all_mounts(const Policy& policy) {
@@ -59,14 +85,7 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
   const std::vector<Mount> mounts = all_mounts(plan.policy);
   for (const Mount& mount : mounts) {
     std::error_code error;
-    if (mount.access == Access::hidden) {
-      // Landlock only grants, so it cannot take one path out of a folder that is shown.
-      const auto shows_it = [&](const Mount& other) {
-        return !other.source.empty() && is_within(mount.target, other.target);
-      };
-      if (std::ranges::none_of(mounts, shows_it)) continue;
-      return fail(Cause::system, "cannot hide {} without user namespaces: see `smith doctor`", mount.target);
-    }
+    if (mount.access == Access::hidden) continue;
     std::string place = mount.source;
     if (mount.access == Access::scratch) {
       place = store / fs::path(mount.target).relative_path();
@@ -76,7 +95,7 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
       if (error) return fail(Cause::system, "cannot open {}: {}", mount.source, error.message());
       if (std::ranges::count(plan.writable, place) == 0) plan.writable.push_back(place);
     } else {
-      plan.readable.push_back(place);
+      grant_around(place, holes_in(mount, mounts), plan);
     }
     // Nothing translates a path that a program builds from a folder that has moved, so a link leads from there.
     if (const fs::path expected = locate(plan.places, mount.target);

@@ -25,6 +25,7 @@ struct Plan {
   const Cgroup* cgroup = nullptr;
 
   std::vector<std::string> readable;
+  std::vector<std::string> listable;  ///< Folders that hold something hidden. Their other entries are `readable`.
   std::vector<std::string> writable;  ///< Folders, without the devices.
   std::vector<std::string> on_disk;   ///< The writable folders that no file system's size bounds.
 

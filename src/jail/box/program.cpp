@@ -94,7 +94,7 @@ Result<> become_program(const Plan& plan, Fd& status) {
   if (plan.landlock > 0) {
     std::vector<std::string> writable = plan.writable;
     writable.insert(writable.end(), kDevices.begin(), kDevices.end());
-    SMITH_TRY(apply_landlock(plan.landlock, plan.readable, writable));
+    SMITH_TRY(apply_landlock(plan.landlock, plan.readable, plan.listable, writable));
   }
   const Fd listener = SMITH_TRY(apply_syscall_filter(plan));
   if (listener) SMITH_TRY(send(status.get(), Report{}, std::array{listener.get()}));

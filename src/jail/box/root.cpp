@@ -125,9 +125,16 @@ Result<> cover(const fs::path& target) {
 }
 
 // Runs inside the new root, so that no link in a mounted folder can lead a target to the host.
-Result<> attach(const Part& part) {
+Result<> attach(Part& part) {
   const fs::path target = part.mount.target;
-  if (part.mount.access == Access::hidden) return cover(target);
+  if (part.mount.access == Access::hidden) {
+    if (std::error_code error; !fs::is_directory(fs::symlink_status(target, error))) return cover(target);
+    // Another mount may need a place inside the hidden folder.
+    SMITH_TRY(mount_new("tmpfs", target, MS_NODEV, "mode=755"));
+    part.tree.reset(::open(target.c_str(), O_PATH | O_CLOEXEC));
+    part.seal = true;
+    return {};
+  }
   if (!part.link.empty()) {
     if (::symlink(part.link.c_str(), target.c_str()) != 0 && errno != EEXIST) return fail_errno("cannot make a link");
     return {};
@@ -237,7 +244,7 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   SMITH_TRY(pivot_to(root));
 
   SMITH_TRY(furnish(policy));
-  for (const Part& part : parts) SMITH_TRY(blame(part.mount.target, attach(part)));
+  for (Part& part : parts) SMITH_TRY(blame(part.mount.target, attach(part)));
   for (const Part& part : parts) {
     if (part.seal) SMITH_TRY(restrict_mount(part.tree.get(), "", AT_EMPTY_PATH, MOUNT_ATTR_RDONLY));
   }
