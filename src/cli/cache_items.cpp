@@ -9,6 +9,7 @@
 #include "fetch/shelf.h"
 #include "journal/journal.h"
 #include "local/label.h"
+#include "workspace/history_cache.h"
 
 namespace smith::cli {
 namespace {
@@ -24,6 +25,7 @@ std::vector<fs::path> folders_in(const fs::path& parent) {
 
 /// The model server lies beside the models, and is listed with them.
 std::vector<fs::path> shelves_of(ItemKind kind) {
+  if (kind == ItemKind::histories) return folders_in(workspace::histories_folder());
   std::vector<fs::path> found = folders_in(cache_folder() / schema::name_of(kind));
   if (std::error_code error; kind == ItemKind::models && fs::is_directory(cache_folder() / "ollama", error)) {
     found.push_back(cache_folder() / "ollama");
@@ -50,6 +52,7 @@ CacheItem shelf_item(ItemKind kind, const fs::path& shelf) {
   }
   const Result<std::optional<Fd>> lock = fetch::try_lock(shelf / "lock");
   item.in_use = lock && !*lock;
+  if (kind == ItemKind::histories) return item;
   const bool is_whole = kind == ItemKind::models ? fetch::Shelf(shelf).is_ready() : !splits.empty();
   item.note = is_whole ? join(splits, ", ") : "unfinished";
   if (shelf.parent_path().filename() == "models") item.name = local::label_of(item.name);
@@ -77,6 +80,7 @@ Result<> remove_surely(const fs::path& path) {
 
 fs::path folder_of(ItemKind kind, const images::Cache& images) {
   if (kind == ItemKind::images) return images.folder();
+  if (kind == ItemKind::histories) return workspace::histories_folder();
   return (kind == ItemKind::runs ? state_folder() : cache_folder()) / schema::name_of(kind);
 }
 

@@ -8,9 +8,12 @@
 
 namespace smith::cli {
 
-enum class ItemKind { models, datasets, images, runs };
-constexpr auto names_of(ItemKind /*kind*/) { return schema::names("models", "datasets", "images", "runs"); }
-inline constexpr std::array kItemKinds{ItemKind::models, ItemKind::datasets, ItemKind::images, ItemKind::runs};
+enum class ItemKind { models, datasets, images, runs, histories };
+constexpr auto names_of(ItemKind /*kind*/) {
+  return schema::names("models", "datasets", "images", "runs", "histories");
+}
+inline constexpr std::array kItemKinds{ItemKind::models, ItemKind::datasets, ItemKind::images, ItemKind::runs,
+                                       ItemKind::histories};
 
 /// Something that smith keeps on disk.
 struct CacheItem {

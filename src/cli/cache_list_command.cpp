@@ -48,7 +48,7 @@ std::string age_text(double time) {
 }
 
 std::string cache_section_text(const CacheSection& section, size_t most_shown) {
-  constexpr auto kHeadings = schema::names("Models", "Data sets", "Images", "Runs");
+  constexpr auto kHeadings = schema::names("Models", "Data sets", "Images", "Runs", "Git histories");
   const std::string_view heading = kHeadings.at(static_cast<size_t>(section.kind));
   if (section.items.empty() && section.bytes == 0) return fmt::format("{}: none\n", heading);
   std::string text = fmt::format("{}: {}{} in {}\n", heading, format_bytes(section.bytes),
@@ -93,7 +93,7 @@ void add_cache_list_command(Flags& cache) {
   const auto as_json = std::make_shared<bool>(false);
   constexpr auto kNames = names_of(ItemKind{});
   Flags flags = cache.command("list", "Show what is kept, the newest first");
-  flags.add("kind", "KIND", *only, "Only models, datasets, images or runs", {kNames.begin(), kNames.end()});
+  flags.add("kind", "KIND", *only, "Only models, datasets, images, runs or histories", {kNames.begin(), kNames.end()});
   flags.add("--json", *as_json, "Print JSON");
   flags.action([only, as_json](const Deadline& /*until*/) { return list_cache(*only, *as_json); });
 }

@@ -107,7 +107,8 @@ Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& f
 
 Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   eval::Plan plan = SMITH_TRY(plan_from_flags(flags));
-  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(flags.sandbox, until));
+  const sandbox::Setup setup =
+      SMITH_TRY(sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, {}), until));
   EvalView view;
   const std::unique_ptr<eval::Benchmark> benchmark = SMITH_TRY(open_benchmark(flags, setup, view, until));
   plan.limits = flags.budget.over(benchmark->info().limits);

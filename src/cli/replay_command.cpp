@@ -76,7 +76,8 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
   const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
   const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
-  const sandbox::Setup setup = SMITH_TRY(recall_setup(history, sandbox, !flags.sandbox.config_file.empty(), until));
+  const sandbox::Setup setup = SMITH_TRY(recall_setup(history, with_private_files(sandbox, "", mcp.config_files),
+                                                      !flags.sandbox.config_file.empty(), until));
   const images::Cache cache = SMITH_TRY(image_cache());
   const auto task = SMITH_TRY(run::recorded_task(history.started, {cache, progress_on_stderr()}));
 

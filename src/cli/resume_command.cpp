@@ -55,7 +55,8 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
   options.settings = settings_for_journal(model, sandbox, mcp);
   options.servers = SMITH_TRY(outside_servers(mcp));
-  setup = recall_setup(history, sandbox, !flags.sandbox.config_file.empty(), until);
+  setup = recall_setup(history, with_private_files(sandbox, model.env_file, mcp.config_files),
+                       !flags.sandbox.config_file.empty(), until);
   if (!history.steps.empty() && !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
   return run_and_show(*task, setup, model.options, std::move(options), showing, until);

@@ -105,7 +105,7 @@ Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   run::RunOptions options{flags.budget.over(task->info().limits), {flags.run_dir, flags.output}};
   options.servers = SMITH_TRY(outside_servers(flags.mcp));
   options.settings = settings_for_journal({model, flags.model.env_file}, flags.sandbox, flags.mcp);
-  setup = sandbox::prepare(flags.sandbox, until);
+  setup = sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, flags.mcp.config_files), until);
   return run_and_show(*task, setup, model, std::move(options), {.apply = flags.repo.apply}, until);
 }
 

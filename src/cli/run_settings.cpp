@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
+#include "cli/sandbox_flags.h"
 #include "llm/provider.h"
 #include "local/label.h"
 #include "run/secret_text.h"
@@ -194,6 +195,15 @@ Result<McpOptions> recall_mcp(const run::History& history, McpOptions typed) {
 
 Result<sandbox::Setup> recall_setup(const run::History& history, sandbox::Options recalled, bool config_was_typed,
                                     const Deadline& until) {
+  // A file that the run once took keys from stays hidden, even after another has taken its place.
+  for (const Event& event : history.events) {
+    const auto* started = std::get_if<event::RunStarted>(&event);
+    const auto* resumed = std::get_if<event::RunResumed>(&event);
+    if (started == nullptr && resumed == nullptr) continue;
+    const RunSettings past =
+        schema::read<RunSettings>(started != nullptr ? started->settings : resumed->settings).value_or(RunSettings());
+    recalled = with_private_files(std::move(recalled), past.env_file, past.mcp_config);
+  }
   const Json& config = member(history.started.sandbox, "config");
   if (config_was_typed || config.is_null()) return sandbox::prepare(recalled, until);
   recalled.config_file.clear();

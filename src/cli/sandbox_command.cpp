@@ -122,7 +122,8 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   if (arguments.config.ends_with(".py")) {
     return fail(Cause::input, "a script goes to standard input: smith sandbox < {}", as_shell_word(arguments.config));
   }
-  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(arguments.sandbox, until));
+  const sandbox::Setup setup =
+      SMITH_TRY(sandbox::prepare(with_private_files(arguments.sandbox, "", arguments.mcp.config_files), until));
   const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(arguments.mcp));
   run::McpToolbox tools;
   SMITH_TRY(tools.add(servers, until));

@@ -14,6 +14,13 @@ void add_sandbox_flags(const Flags& command, sandbox::Options& options) {
             {"docker", "podman"});
 }
 
+sandbox::Options with_private_files(sandbox::Options options, const std::string& env_file,
+                                    const std::vector<std::string>& mcp_configs) {
+  if (!env_file.empty()) options.private_files.push_back(env_file);
+  options.private_files.insert(options.private_files.end(), mcp_configs.begin(), mcp_configs.end());
+  return options;
+}
+
 void warn_about(const jail::Walls& walls) {
   for (const std::string& warning : sandbox::warnings_about(walls)) tell_on_stderr("smith: warning: " + warning);
 }

@@ -37,6 +37,17 @@ void show(std::vector<jail::Mount>& mounts, const std::string& path) {
   if (std::ranges::none_of(mounts, covers)) mounts.push_back({jail::Access::read, path, path});
 }
 
+jail::Hidden hidden_without_tree(const Setup& setup) {
+  std::vector<fs::path> paths = {config_folder(), cache_folder(), state_folder()};
+  paths.insert(paths.end(), setup.private_files.begin(), setup.private_files.end());
+  jail::Hidden hidden;
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    if (const fs::path real = fs::canonical(path, error); !error) hidden.paths.push_back(real);
+  }
+  return hidden;
+}
+
 // No module of the default list sends a signal or sets a timer.
 bool may_use_signals(const Config& config) {
   static const std::vector<std::string> usual = default_imports();
@@ -65,9 +76,15 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
                       .tree = surroundings.workspace,
                       .container = setup.container};
   for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);
-  for (const std::string& path : setup.readable) show(launch.policy.mounts, path);
   const std::vector<std::string> folders = allowed_folders(setup, surroundings);
+  const jail::Hidden hidden = surroundings.hidden.tree.empty() ? hidden_without_tree(setup) : surroundings.hidden;
+  const bool stands_in = hidden.workspace_fits_tree && std::ranges::count(folders, jail::kTestbed) > 0;
+  // The workspace takes the place of the user's tree, and so of each folder in it.
+  for (const std::string& path : setup.readable) {
+    show(launch.policy.mounts, stands_in && is_within(path, hidden.tree) ? hidden.tree : path);
+  }
   for (const std::string& folder : folders) launch.policy.mounts.push_back(mount_for(folder, setup, surroundings));
+  jail::hide_in(launch.policy.mounts, hidden, stands_in ? surroundings.workspace->path().string() : "");
 
   jail::Program& program = launch.program =
       python_program(setup.python, fs::path(jail::kHelperPath) / "python/start.py");

@@ -5,6 +5,7 @@
 
 #include "contract/interpreter.h"
 #include "contract/toolbox.h"
+#include "jail/hiding.h"
 #include "jail/jail.h"
 #include "sandbox/frames.h"
 #include "sandbox/setup.h"
@@ -25,6 +26,8 @@ struct Surroundings {
   Toolbox* tools = nullptr;
   /// If set, it is the interpreter's /testbed and its current folder.
   const jail::SharedTree* workspace = nullptr;
+  /// What the folders of the host must not show. Without a tree, that is our own folders and the private files.
+  jail::Hidden hidden;
   /// The size of a step's output, unless the config sets one. The head and the tail are kept.
   size_t output_bytes = 8000;
   /// If set, gets the output as it comes, up to that size, and `Execution::output` leaves it out.

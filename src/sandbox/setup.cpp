@@ -84,6 +84,12 @@ Result<Setup> prepare(const Options& options, const Deadline& deadline) {
     const fs::path known = (fs::absolute(given, error) / "").lexically_normal().parent_path();
     if (known != path && fs::equivalent(known, path, error)) setup.readable.push_back(known);
   }
+  // The settings may be a link to a file elsewhere, as among a user's dotfiles.
+  setup.private_files = {config_folder() / "config.toml"};
+  for (const std::string& file : options.private_files) {
+    if (std::error_code error; fs::is_regular_file(file, error))
+      setup.private_files.push_back(fs::absolute(file, error));
+  }
   setup.python = SMITH_TRY(choose_python(options, deadline));
   if (setup.container.empty()) setup.warm = std::make_shared<jail::Template>(template_program(setup.python));
   return setup;

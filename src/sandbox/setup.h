@@ -16,6 +16,8 @@ struct Options {
   std::string python;
   std::vector<std::string> allow_read;
   std::string container;
+  /// The files that other flags name and that may hold the user's keys. No jail shows them.
+  std::vector<std::string> private_files;
 };
 
 /// A CPython installation, as it describes itself.
@@ -34,7 +36,8 @@ struct Setup {
   Installation python;
   std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
   std::string container;
-  std::shared_ptr<jail::Template> warm;  ///< A template of `python`, unless that lies in a container.
+  std::vector<std::string> private_files;  ///< Those of the options and our own settings, as absolute paths.
+  std::shared_ptr<jail::Template> warm;    ///< A template of `python`, unless that lies in a container.
 
   bool operator==(const Setup&) const = default;
 };

@@ -36,6 +36,17 @@ void cover_linked_path(const fs::path& path, const fs::path& root, const fs::pat
   mounts.push_back({Access::write, tree, path});
 }
 
+/// A hidden file reads as empty, and Maven does not start with empty settings.
+void replace_maven_settings(const fs::path& store, std::vector<jail::Mount>& mounts) {
+  const fs::path harmless = store / "settings.xml";
+  for (const jail::Mount& mount : std::vector(mounts)) {
+    if (mount.access != Access::hidden || !mount.target.ends_with("/conf/settings.xml")) continue;
+    if (std::error_code error; fs::exists(harmless, error) || write_file(harmless, "<settings/>\n")) {
+      mounts.push_back({Access::read, harmless, mount.target});
+    }
+  }
+}
+
 }  // namespace
 
 std::map<std::string, std::string> Workspace::host_variables(Use use) const {
@@ -85,8 +96,6 @@ jail::Launch Workspace::host_launch() const {
   jail::Launch tools = launch();
   std::vector<jail::Mount>& mounts = tools.policy.mounts;
   for (const std::string& folder : host_folders()) mounts.push_back({Access::read, folder, folder});
-  for (const jail::Mount& objects : object_mounts(project_->survey_, project_->store_.path()))
-    mounts.push_back(objects);
   tools.program.argv = {fmt::format("{}/smith-tools", jail::kHelperPath)};
 
   // Editable installs, scripts and build caches name the tree by the user's path for it.
@@ -115,6 +124,10 @@ jail::Launch Workspace::host_launch() const {
   if (project_->covers_root()) {
     for (const fs::path& path : linked_paths_of(root)) cover_linked_path(path, root, tree_.path(), mounts);
   }
+  jail::hide_in(mounts, project_->hidden());
+  replace_maven_settings(project_->store_.path(), mounts);
+  for (const jail::Mount& objects : object_mounts(project_->survey_, project_->store_.path()))
+    mounts.push_back(objects);
   // These stay where they are, even below a place that moves.
   for (const jail::Mount& mount : mounts) {
     if (!project_->covers_root() && mount.access == Access::read && mount.source == mount.target) {

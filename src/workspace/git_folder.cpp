@@ -116,6 +116,10 @@ std::map<std::string, std::string> stand_in_for(const GitFolder& git) {
                                               // Git wants this folder even where every ref is packed.
                                               {"refs/.keep", ""}};
   if (std::string index = read_plain(git.own, "index"); !index.empty()) files["index"] = std::move(index);
+  // A split index keeps most of its entries in one of these.
+  for (const diff::Entry& entry : diff::list_folder(git.own).value_or(std::vector<diff::Entry>())) {
+    if (entry.name.starts_with("sharedindex.")) files[entry.name] = read_plain(git.own, entry.name);
+  }
   if (std::string refs = public_packed_refs(git.common); !refs.empty()) files["packed-refs"] = std::move(refs);
   for (const char* name : {"shallow", "info/exclude"}) {
     if (std::string bytes = read_plain(git.common, name); !bytes.empty()) files[name] = std::move(bytes);

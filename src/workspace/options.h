@@ -26,6 +26,8 @@ struct Options {
   std::vector<std::string> hide;      ///< Globs of more files to keep from the model.
   std::vector<std::string> reveal;    ///< Globs of files to show though they look like secrets.
   std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
+  /// Files that may hold the user's keys, as absolute paths. They are hidden wherever they lie.
+  std::vector<std::string> private_files;
   std::vector<std::string> disabled_walls;
   std::string container;
 

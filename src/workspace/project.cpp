@@ -75,10 +75,11 @@ Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& 
 }
 
 Result<> Project::open_folder(const Deadline& deadline) {
-  survey_ = SMITH_TRY(survey_tree(root(), Secrets(options_.hide, options_.reveal), deadline));
-  SMITH_TRY(link_objects(survey_, store_.path()));
+  const Secrets secrets(options_.hide, options_.reveal, options_.private_files);
+  survey_ = SMITH_TRY(survey_tree(root(), secrets, deadline));
+  warnings_ = SMITH_TRY(filter_objects(survey_, secrets, options_, store_.path(), deadline));
   toolchains_ = find_toolchains(root(), survey_.manifests, options_.readable);
-  warnings_ = toolchains_.warnings;
+  warnings_.insert(warnings_.end(), toolchains_.warnings.begin(), toolchains_.warnings.end());
   why_copied_ = reason_to_copy(options_, survey_);
   lowers_ = {root()};
   for (const HostCache& cache : toolchains_.caches) {

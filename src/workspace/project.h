@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "jail/hiding.h"
 #include "jail/jail.h"
 #include "workspace/host_programs.h"
 #include "workspace/layers.h"
@@ -19,6 +20,8 @@ class Project {
 
   [[nodiscard]] const fs::path& root() const { return options_.root; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
+  /// What a jail that shows folders of the host must leave out of them.
+  [[nodiscard]] jail::Hidden hidden() const;
   /// Why workspaces are copies. Empty while they are copy-on-write views.
   [[nodiscard]] const std::string& why_copied() const { return why_copied_; }
   /// What the user should know, such as a cache that is read-only. It is complete once a workspace has been made.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "workspace/credentials.h"
 #include "workspace/git_folder.h"
 
 namespace smith::workspace {
@@ -15,6 +16,9 @@ struct SecretFile {
   const char* name;            ///< One that starts with "*/" is matched against the path.
   const char* line = nullptr;  ///< If set, the file is a secret only where one of its lines matches this.
 };
+
+/// In place of a line: the file is a secret where `gives_credential` says so.
+constexpr const char* kAnyCredential = "";
 
 constexpr std::array kSecretFiles = std::to_array<SecretFile>({
     {".env*"},
@@ -63,6 +67,41 @@ constexpr std::array kSecretFiles = std::to_array<SecretFile>({
     {"*/.cargo/config*", "*http*://*:*@*"},
     {"settings.xml", "*<password>[!$]*"},
     {"settings-security.xml"},
+    {".vault-token"},
+    {"token.pickle"},
+    {"*.p8", "*PRIVATE KEY*"},
+    {"*.ppk", "Private-Lines:*"},
+    {"*-adminsdk-*.json", "*\"private_key\"*"},
+    {"*credentials*.json", kAnyCredential},
+    {"*credentials.y*ml", kAnyCredential},
+    {"credentials.ini", kAnyCredential},
+    {"*credentials", kAnyCredential},
+    {"creds.json", kAnyCredential},
+    {"*token.json", kAnyCredential},
+    {"*tokens.json", kAnyCredential},
+    {"auth.json", kAnyCredential},
+    {"oauth*.json", kAnyCredential},
+    {"*kubeconfig", kAnyCredential},
+    {"*kubeconfig*.y*ml", kAnyCredential},
+    {"*kubeconfig*.json", kAnyCredential},
+    {"kubeconfig.conf", kAnyCredential},
+    {"admin.conf", kAnyCredential},
+    {"k3s.yaml", kAnyCredential},
+    {"*mcp.json", kAnyCredential},
+    {"*mcp[-_.]*.json", kAnyCredential},
+    {"claude_desktop_config.json", kAnyCredential},
+    {".claude.json", kAnyCredential},
+    {"settings.local.json", kAnyCredential},
+    {"local.settings.json", kAnyCredential},
+    {"hosts.yml", kAnyCredential},
+    {".dockercfg", kAnyCredential},
+    {".dockerconfigjson", kAnyCredential},
+    {".s3cfg", kAnyCredential},
+    {".boto", kAnyCredential},
+    {"rclone.conf", kAnyCredential},
+    {".my.cnf", kAnyCredential},
+    {".terraformrc", kAnyCredential},
+    {"postactivate", kAnyCredential},
 });
 constexpr std::array kSecretFolders = {".ssh", ".aws", ".gnupg", ".kube"};
 constexpr std::array kTemplates = {"*.example", "*.sample", "*.template", "*.dist", "*.example.env", "example.env"};
@@ -80,15 +119,15 @@ std::vector<std::string> tidy_globs(std::vector<std::string> globs) {
   return globs;
 }
 
-bool any_fits(const std::vector<std::string>& globs, const std::string& path, const char* name) {
+bool any_fits(const std::vector<std::string>& globs, const std::string& path) {
+  const char* name = path.c_str() + (path.rfind('/') + 1);
   return std::ranges::any_of(globs, [&](const std::string& glob) {
     return contains(glob, "/") ? fits(glob.c_str() + (glob.starts_with('/') ? 1 : 0), path.c_str())
                                : fits(glob.c_str(), name);
   });
 }
 
-bool has_line(const fs::path& root, const std::string& path, const char* glob) {
-  const std::string text = read_plain(root, path, 4 << 20);
+bool has_line(std::string_view text, const char* glob) {
   return std::ranges::any_of(split_lines(text),
                              [&](std::string_view line) { return fits(glob, std::string(line).c_str()); });
 }
@@ -105,6 +144,24 @@ std::string original_name(std::string_view name) {
   return to_lower(name);
 }
 
+/// A path, as the built-in rules match it.
+class FileName {
+ public:
+  explicit FileName(const std::string& path)
+      : path_("/" + path), name_(path.substr(path.rfind('/') + 1)), original_(original_name(name_)) {}
+
+  bool operator()(const char* glob) const {
+    if (glob[0] == '*' && glob[1] == '/') return fits(glob, path_.c_str());
+    // Vim's copy of `.env` may be `.env.swp`, with no dot of its own.
+    return fits(glob, original_.c_str()) || (original_ != name_ && fits(glob, name_.c_str()));
+  }
+
+ private:
+  std::string path_;
+  std::string name_;
+  std::string original_;
+};
+
 bool is_python_environment(const fs::path& folder) {
   std::error_code error;
   return fs::exists(folder / "pyvenv.cfg", error) || fs::exists(folder / "conda-meta", error);
@@ -113,8 +170,8 @@ bool is_python_environment(const fs::path& folder) {
 }  // namespace
 
 bool holds_credential(std::string_view settings) {
-  constexpr std::array kLines = {"*token[\"' =]*", "*password*",   "*passphrase*",    "*secret*",
-                                 "*://*[:]*@*",    "*http*://*@*", "*authorization*", "*[_-]key[\"' =]*"};
+  constexpr std::array kLines = {"*token[\"' =]*", "*password*",      "*passphrase*",     "*secret*",   "*://*[:]*@*",
+                                 "*http*://*@*",   "*authorization*", "*[_-]key[\"' =]*", "*_auth[ =]*"};
   return std::ranges::any_of(split_lines(settings), [&](std::string_view line) {
     // These only name where cargo keeps its tokens, as the settings of a private registry must.
     const std::string lower = replace_all(replace_all(to_lower(line), "cargo:token", ""), "cargo:libsecret", "");
@@ -129,32 +186,59 @@ bool matches_anything(const fs::path& root, const std::vector<std::string>& glob
        !error && entry != end; entry.increment(error)) {
     const fs::path name = entry->path().filename();
     if (name == ".git") entry.disable_recursion_pending();
-    if (any_fits(tidy, entry->path().lexically_relative(root), name.c_str())) return true;
+    if (any_fits(tidy, entry->path().lexically_relative(root))) return true;
   }
   return false;
 }
 
-Secrets::Secrets(std::vector<std::string> hide, std::vector<std::string> reveal)
-    : hide_(tidy_globs(std::move(hide))), reveal_(tidy_globs(std::move(reveal))) {}
+Secrets::Secrets(std::vector<std::string> hide, std::vector<std::string> reveal, std::vector<std::string> private_files)
+    : hide_(tidy_globs(std::move(hide))),
+      reveal_(tidy_globs(std::move(reveal))),
+      private_files_(std::move(private_files)) {}
 
 bool Secrets::hides(const fs::path& root, const std::string& path, bool is_folder) const {
-  const char* name = path.c_str() + (path.rfind('/') + 1);
-  const std::string original = original_name(name);
-  // Vim's copy of `.env` may be `.env.swp`, with no dot of its own.
-  const auto is_named = [&](const char* glob) {
-    return fits(glob, original.c_str()) || (original != name && fits(glob, name));
-  };
-  const auto is_secret = [&](const SecretFile& row) {
-    const bool is_row =
-        row.name[0] == '*' && row.name[1] == '/' ? fits(row.name, ("/" + path).c_str()) : is_named(row.name);
-    return is_row && (row.line == nullptr || has_line(root, path, row.line));
-  };
-  if (any_fits(reveal_, path, name)) return false;
-  if (any_fits(hide_, path, name)) return true;
-  if (is_folder && std::ranges::any_of(kSecretFolders, is_named)) return true;
-  const bool looks_secret = is_folder ? is_named(".env*") && !is_python_environment(root / path)
-                                      : std::ranges::any_of(kSecretFiles, is_secret);
-  return looks_secret && std::ranges::none_of(kTemplates, is_named);
+  const ByName verdict = by_name(root, path, is_folder);
+  if (verdict != ByName::depends_on_content) return verdict == ByName::hidden;
+  return by_content(path, read_plain(root, path, kMaxJudgedBytes));
+}
+
+Secrets::ByName Secrets::by_name(const fs::path& root, const std::string& path, bool is_folder) const {
+  if (is_told_to_reveal(path)) return ByName::shown;
+  if (is_told_to_hide(path)) return ByName::hidden;
+  const FileName is_named(path);
+  ByName verdict = ByName::shown;
+  if (is_folder) {
+    if (std::ranges::any_of(kSecretFolders, is_named)) return ByName::hidden;
+    if (is_named(".env*") && !is_python_environment(root / path)) verdict = ByName::hidden;
+  } else {
+    for (const SecretFile& row : kSecretFiles) {
+      if (verdict == ByName::hidden || !is_named(row.name)) continue;
+      verdict = row.line == nullptr ? ByName::hidden : ByName::depends_on_content;
+    }
+  }
+  return verdict == ByName::shown || std::ranges::any_of(kTemplates, is_named) ? ByName::shown : verdict;
+}
+
+bool Secrets::by_content(const std::string& path, std::string_view text) {
+  const FileName is_named(path);
+  return std::ranges::any_of(kSecretFiles, [&](const SecretFile& row) {
+    if (row.line == nullptr || !is_named(row.name)) return false;
+    return std::string_view(row.line) == kAnyCredential ? gives_credential(text) : has_line(text, row.line);
+  });
+}
+
+bool Secrets::is_told_to_hide(const std::string& path) const { return any_fits(hide_, path); }
+bool Secrets::is_told_to_reveal(const std::string& path) const { return any_fits(reveal_, path); }
+
+std::string Secrets::rules() const {
+  std::string text;
+  for (const std::string& glob : hide_) text += fmt::format("hide {}{}", glob, '\0');
+  for (const std::string& glob : reveal_) text += fmt::format("reveal {}{}", glob, '\0');
+  for (const SecretFile& row : kSecretFiles)
+    text += fmt::format("{} {}\n", row.name, row.line != nullptr ? row.line : "-");
+  for (const char* name : kSecretFolders) text += name;
+  for (const char* name : kTemplates) text += name;
+  return text;
 }
 
 }  // namespace smith::workspace

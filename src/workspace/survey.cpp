@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "base/environment.h"
+#include "base/text.h"
 #include "workspace/diff/candidates.h"
 #include "workspace/diff/version.h"
 #include "workspace/toolchain_rows.h"
+#include "workspace/user_places.h"
 
 namespace smith::workspace {
 namespace {
@@ -22,6 +24,14 @@ class Surveyor {
     for (const fs::path& ours : {config_folder(), cache_folder(), state_folder()}) {
       std::error_code error;
       ours_.push_back(fs::weakly_canonical(ours, error).lexically_relative(root));
+    }
+    for (const fs::path file : secrets.private_files()) {
+      std::error_code error;
+      if (!fs::is_regular_file(file, error)) continue;
+      // The name that was given may be a link, or lead through one.
+      private_.insert((fs::canonical(file.parent_path(), error) / file.filename()).lexically_relative(root));
+      private_.insert(fs::canonical(file, error).lexically_relative(root));
+      if (fs::hard_link_count(file, error) > 1) hard_linked_.push_back(file);
     }
   }
 
@@ -38,7 +48,7 @@ class Surveyor {
     note_owner(folder);
 
     const auto has = [&](std::string_view name) { return std::ranges::count(*entries, name, &diff::Entry::name) > 0; };
-    if (!folder.empty() && has("HEAD") && has("objects") && has("config")) add_bare_repository(folder, *entries);
+    if (has("HEAD") && has("objects") && (has("config") || has("refs"))) add_bare_repository(folder, *entries);
     if (!folder.empty() && diff::is_build_folder(has)) survey.builds.push_back(folder);
     const bool is_environment = !folder.empty() && has("pyvenv.cfg");
     for (const diff::Entry& entry : *entries) {
@@ -49,10 +59,11 @@ class Surveyor {
       if (is_manifest(entry.name)) survey.manifests.insert(entry.name);
       if (entry.name == ".git") {
         add_repository(folder);
-      } else if (secrets_.hides(root_, path, entry.is_folder) || std::ranges::count(ours_, path) > 0) {
+      } else if (secrets_.hides(root_, path, entry.is_folder) || is_private(path)) {
         hide(path);
       } else if (entry.is_folder && is_environment && (entry.name == "bin" || entry.name.starts_with("lib"))) {
         survey.installed.push_back(path);
+        SMITH_TRY(visit_installed(path, depth + 1));
       } else if (entry.is_folder) {
         SMITH_TRY(visit(path, depth + 1));
       }
@@ -63,6 +74,50 @@ class Surveyor {
   Survey survey;
 
  private:
+  /// Packages come with keys and certificates that are public, and that their code may need. So here the built-in
+  /// rules hide only what no package installed.
+  Result<> visit_installed(const std::string& folder, int depth) {
+    SMITH_TRY(deadline_.check());
+    if (depth > kMaxTreeDepth) return fail(Cause::input, "the repository is over {} folders deep", kMaxTreeDepth);
+    for (const diff::Entry& entry : diff::list_folder(root_ / folder).value_or(std::vector<diff::Entry>())) {
+      const std::string path = diff::below(folder, entry.name);
+      const bool is_secret =
+          secrets_.hides(root_, path, entry.is_folder) && (secrets_.is_told_to_hide(path) || !is_of_package(path));
+      if (is_secret || is_private(path)) {
+        hide(path);
+      } else if (entry.is_folder) {
+        SMITH_TRY(visit_installed(path, depth + 1));
+      }
+    }
+    return {};
+  }
+
+  /// Whether the RECORD of an installed package lists `path`, or a file below it.
+  bool is_of_package(const std::string& path) {
+    constexpr std::string_view kPackages = "/site-packages/";
+    const size_t at = path.find(kPackages);
+    if (at == std::string::npos) return false;
+    const std::string packages = path.substr(0, at + kPackages.size());
+    const auto [records, is_new] = records_.try_emplace(packages);
+    if (is_new) {
+      for (const fs::path& file : matches_in(root_ / packages, "*.dist-info/RECORD")) {
+        records->second += "\n" + read_plain(root_, file.lexically_relative(root_));
+      }
+    }
+    const std::string line = "\n" + path.substr(packages.size());
+    return contains(records->second, line + ",") || contains(records->second, line + "/");
+  }
+
+  [[nodiscard]] bool is_private(const std::string& path) const {
+    if (std::ranges::count(ours_, path) > 0) return true;
+    const auto is_same_file = [&](const fs::path& file) {
+      std::error_code error;
+      return fs::equivalent(file, root_ / path, error);
+    };
+    return (private_.contains(path) || std::ranges::any_of(hard_linked_, is_same_file)) &&
+           !secrets_.is_told_to_reveal(path);
+  }
+
   void hide(const std::string& path) {
     survey.secrets.push_back(path);
     // The secret behind `.env -> config/production` is the file that the link names.
@@ -90,6 +145,7 @@ class Surveyor {
 
   /// A mirror or a test's fixture. These are the files in which git writes addresses.
   void add_bare_repository(const std::string& folder, const std::vector<diff::Entry>& entries) {
+    survey.bare_repositories.push_back(folder);
     for (const diff::Entry& entry : entries) {
       const std::string path = diff::below(folder, entry.name);
       const bool names_remote = entry.name == "config" && read_plain(root_, path).find("url") != std::string::npos;
@@ -101,6 +157,9 @@ class Surveyor {
   const Secrets& secrets_;
   const Deadline& deadline_;
   std::vector<std::string> ours_;
+  std::set<std::string> private_;
+  std::vector<fs::path> hard_linked_;           ///< The private files that have other names.
+  std::map<std::string, std::string> records_;  ///< The text of all RECORD files, for each folder of packages.
 };
 
 }  // namespace

@@ -19,7 +19,8 @@ struct Survey {
   std::vector<std::string> git_entries;
   std::map<std::string, std::string> added;       ///< Files, with their bytes.
   std::map<std::string, GitFolder> repositories;  ///< By their work trees.
-  /// The installed parts of virtual environments. They were not searched, and a copy only links to them.
+  std::vector<std::string> bare_repositories;
+  /// The installed parts of virtual environments. A copy only links to them.
   std::vector<std::string> installed;
   std::vector<std::string> builds;     ///< The folders that CMake and cargo build in, whether ignored or not.
   std::set<std::string> manifests;     ///< The names, such as go.mod, that tell which toolchains it uses.

@@ -128,6 +128,15 @@ const std::vector<SavedSetting>& saved_settings() {
   return rows;
 }
 
+const std::vector<std::string>& system_settings() {
+  static const std::vector<std::string> places = {
+      "/usr/{,local/,local/*/}{etc/{npmrc,yarnrc,pip.conf,gitconfig,gemrc,condarc},pip.conf,.condarc}",
+      "/usr/{,local/,local/*/}{lib/node_modules,share/nodejs}/npm/npmrc",
+      "/usr/{share,lib,local,local/share,local/lib}/{*maven*,*maven*/*,mvn*}/conf/settings.xml",
+      "$MAVEN_HOME/conf/settings.xml", "$M2_HOME/conf/settings.xml"};
+  return places;
+}
+
 bool names_written_cache(const std::string& variable) {
   return variable == "GOCACHE" || variable == "UV_CACHE_DIR" || variable == "CCACHE_DIR";
 }

@@ -56,6 +56,8 @@ struct SavedSetting {
 const std::vector<Installation>& installations();
 const std::vector<Ecosystem>& ecosystems();
 const std::vector<SavedSetting>& saved_settings();
+/// Places, as globs, of settings that may hold a credential and lie in folders that every jail shows.
+const std::vector<std::string>& system_settings();
 
 /// Whether a toolchain fails if the cache that this names is read-only, and so had better start an empty one.
 bool names_written_cache(const std::string& variable);

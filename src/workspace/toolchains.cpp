@@ -167,6 +167,19 @@ void add_needs(const Ecosystem& row, const fs::path& root, Toolchains& found) {
   found.offline.insert(row.offline.begin(), row.offline.end());
 }
 
+void find_system_secrets(Toolchains& found) {
+  std::vector<fs::path> files = existing_places(system_settings());
+  std::error_code error;
+  if (const std::optional<fs::path> maven = find_program("mvn")) {
+    files.push_back(fs::canonical(*maven, error).parent_path().parent_path() / "conf/settings.xml");
+  }
+  for (const fs::path& file : files) {
+    const std::string real = fs::canonical(file, error);
+    if (error || !is_system(real) || std::ranges::count(found.secrets, real) > 0) continue;
+    if (!is_harmless_setting(real, found)) found.secrets.push_back(real);
+  }
+}
+
 /// The user's PATH, in its order, less what the jail does not show.
 void add_user_path(const std::vector<std::string>& readable, Toolchains& found) {
   const std::string path = environment("PATH").value_or("") + ":/usr/local/bin:/usr/bin:/bin";
@@ -202,6 +215,7 @@ Toolchains find_toolchains(const fs::path& root, const std::set<std::string>& ma
     found.path.emplace_back("/testbed/node_modules/.bin");
   }
   add_user_path(readable, found);
+  find_system_secrets(found);
   return found;
 }
 

@@ -17,6 +17,7 @@ struct Toolchains {
   std::map<std::string, std::string> variables;
   std::map<std::string, std::string> offline;  ///< More variables, for every command but the set-up.
   std::vector<HostCache> caches;               ///< Each exists, and none lies in the project.
+  std::vector<std::string> secrets;            ///< Files of settings in the system's folders that hold a credential.
   std::vector<std::string> warnings;
   /// The folders of the project, relative to its top, that an editable install has Python import from.
   std::vector<std::string> editable;

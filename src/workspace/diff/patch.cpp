@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "workspace/diff/candidates.h"
+#include "workspace/diff/hidden_text.h"
 #include "workspace/diff/ignored.h"
 #include "workspace/diff/originals.h"
 #include "workspace/diff/private_git.h"
@@ -73,6 +74,8 @@ Result<Changes> find_changes(const Folders& folders, const Request& request) {
     if (request.ignores_modes && old && now && is_regular(old->version) && is_regular(*now))
       now->kind = old->version.kind;
     if (old && now && old->version == *now) continue;
+    // Git wrote this for a version of a hidden file.
+    if (now && replace_all(now->bytes.substr(0, 2 * kHiddenText.size()), "\r", "") == kHiddenText) continue;
     // `git checkout` and `git stash` run no filter here, so they put a pointer where the user has the data.
     if (old && now && is_lfs_pointer(*now) && old->version.kind != Kind::absent && !is_lfs_pointer(old->version))
       continue;
