@@ -6,6 +6,7 @@
 #include "cli/cache_items.h"
 #include "cli/cache_settings.h"
 #include "cli/exit_code.h"
+#include "cli/output.h"
 #include "schema/codec.h"
 
 namespace smith::cli {
@@ -82,7 +83,7 @@ Result<int> list_cache(const std::string& only, bool as_json) {
     json[name] = schema::write(section);
     texts.push_back(cache_section_text(section, only.empty() && kind == ItemKind::runs ? kRunsShown : SIZE_MAX));
   }
-  std::fputs((as_json ? to_pretty_text(json) + "\n" : printable(join(texts, "\n"))).c_str(), stdout);
+  write_to_stdout(as_json ? to_pretty_text(json) + "\n" : printable(join(texts, "\n")));
   return kExitSolved;
 }
 

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "base/text.h"
 #include "cli/budget_flags.h"
 #include "cli/cache_settings.h"
@@ -9,6 +7,7 @@
 #include "cli/eval_view.h"
 #include "cli/exit_code.h"
 #include "cli/model_flags.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/run_settings.h"
 #include "cli/sandbox_flags.h"
@@ -83,10 +82,8 @@ void print_evaluation(const eval::Evaluation& evaluation) {
   const bool styled = screen.styled() && ::isatty(STDOUT_FILENO) != 0;
   const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, false);
   const std::string where = printable((evaluation.folder / "summary.json").string());
-  std::puts(fmt::format("\n{}\nSee {}, and report.html beside it.", report::to_plain_text(page, screen.width(), styled),
-                        where)
-                .c_str());
-  std::fflush(stdout);
+  write_to_stdout(fmt::format("\n{}\nSee {}, and report.html beside it.\n",
+                              report::to_plain_text(page, screen.width(), styled), where));
 }
 
 Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& flags) {
@@ -97,11 +94,10 @@ Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& f
     return fail(Cause::system, "{} of {} tasks ended in an error. Run the same command again to retry them.",
                 end.errors_to_retry, tally.total);
   if (!end.out_of_money) return kExitSolved;
-  std::fputs(fmt::format("Stopped: the next request could pass --max-total-cost {}. {} of {} tasks are left to do; run "
-                         "it again with a higher ceiling to go on.\n",
-                         flags.max_total_cost.value_or(0), tally.total - tally.done(), tally.total)
-                 .c_str(),
-             stderr);
+  write_to_stderr(
+      fmt::format("Stopped: the next request could pass --max-total-cost {}. {} of {} tasks are left to do; run "
+                  "it again with a higher ceiling to go on.\n",
+                  flags.max_total_cost.value_or(0), tally.total - tally.done(), tally.total));
   return kExitNotSolved;
 }
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdio>
 #include <memory>
 #include <span>
 
@@ -7,6 +6,7 @@
 #include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/run_folder.h"
 #include "cli/run_settings.h"
@@ -25,10 +25,7 @@ struct ReplayFlags {
   McpOptions mcp;
 };
 
-void print_replay_line(const std::string& line) {
-  std::fprintf(stdout, "%s\n", printable(line).c_str());
-  std::fflush(stdout);
-}
+void print_replay_line(const std::string& line) { write_to_stdout(printable(line) + "\n"); }
 
 /// Each from `column` on.
 void print_side(char sign, std::span<const std::string_view> lines, size_t column) {

@@ -14,6 +14,7 @@
 #include "cli/exit_code.h"
 #include "cli/line_editor.h"
 #include "cli/mcp_flags.h"
+#include "cli/output.h"
 #include "cli/sandbox_flags.h"
 #include "sandbox/python.h"
 
@@ -22,6 +23,8 @@ namespace {
 
 constexpr size_t kMaxScriptBytes = 1 << 20;
 constexpr size_t kStatementOutputBytes = 4 << 20;
+/// A script that is this far ahead of its reader waits between two statements, where no time limit runs.
+constexpr size_t kMaxUnreadOutputBytes = 8 << 20;
 
 struct SandboxArguments {
   std::string config;
@@ -32,7 +35,8 @@ struct SandboxArguments {
 // A value goes with the output, and anything that went wrong to standard error.
 void show_ending(const Execution& execution) {
   if (execution.output.empty()) return;
-  ignore(append_to(execution.end == StepEnd::completed ? STDOUT_FILENO : STDERR_FILENO, execution.output + "\n"));
+  const auto write = execution.end == StepEnd::completed ? write_to_stdout : write_to_stderr;
+  write(execution.output + "\n");
 }
 
 // Each top-level statement is a step, so that one which is killed is undone and the next still runs.
@@ -52,6 +56,7 @@ Result<int> run_script(sandbox::Python& python, const std::string& script, const
     for (; next_line < std::min(end, lines.size()); ++next_line) statement.append(lines[next_line]) += '\n';
     if (at + 1 < ends.size()) statement += "pass";  // As in a step, only the last expression is shown.
 
+    SMITH_TRY(wait_for_stdout(until, kMaxUnreadOutputBytes));
     Execution execution = SMITH_TRY(python.run(statement, until));
     if (execution.end == StepEnd::undone || execution.end == StepEnd::lost) {
       execution.output.insert(0, fmt::format("Line {}: ", end));
@@ -97,8 +102,9 @@ Result<int> run_prompt(sandbox::Python& python, const Deadline& until) {
   ::sigaction(SIGINT, &on_interrupt, nullptr);
   LineEditor editor(state_folder() / "sandbox_history");
   while (!python.asked_to_exit()) {
+    ignore(wait_for_stdout(until));  // The line editor writes its prompt directly.
     const auto statement = read_statement(editor, python, until);
-    if (!statement || !*statement) ignore(append_to(STDOUT_FILENO, "\n"));
+    if (!statement || !*statement) write_to_stdout("\n");
     SMITH_TRY(until.check());
     if (!statement && statement.error().cause == Cause::system) return fail(statement.error());
     if (!statement) continue;
@@ -129,7 +135,8 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   SMITH_TRY(tools.add(servers, until));
   const Cancellation reader_gone;
   const auto pass_on = [&](std::string_view text) {
-    if (!append_to(STDOUT_FILENO, text)) reader_gone.request();
+    write_to_stdout(text);
+    if (!wait_for_stdout(until, SIZE_MAX)) reader_gone.request();
   };
   sandbox::Python python(
       setup,
@@ -138,7 +145,7 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   warn_about(walls);
 
   if (::isatty(STDIN_FILENO) != 0) {
-    std::fprintf(stderr, "Python in a sandbox. dir() lists what is here, Ctrl-C undoes a statement, Ctrl-D leaves.\n");
+    write_to_stderr("Python in a sandbox. dir() lists what is here, Ctrl-C undoes a statement, Ctrl-D leaves.\n");
     return run_prompt(python, until);
   }
   std::string bytes = SMITH_TRY(read_all(STDIN_FILENO, kMaxScriptBytes, until).context("the script"));
