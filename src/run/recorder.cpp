@@ -9,8 +9,10 @@
 #include <fmt/chrono.h>
 
 #include "base/environment.h"
+#include "base/io.h"
 #include "base/private_files.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "schema/codec.h"
 
 namespace smith::run {
@@ -19,7 +21,8 @@ namespace {
 constexpr const char* kReportName = "report.json";
 constexpr const char* kPageName = "report.html";
 constexpr const char* kPatchName = "patch.diff";
-constexpr off_t kSpareRoomBytes = 256 << 10;
+/// For a report with shortened steps, without its patch.
+constexpr size_t kReportRoomBytes = 256 << 10;
 
 fs::path new_run_folder(const std::string& task_id) {
   std::string name = task_id.substr(0, 60);
@@ -60,6 +63,24 @@ Result<journal::Writer> start_journal(const fs::path& folder, bool resumes) {
   return resumes ? journal::Writer::open(path) : journal::Writer::create(path);
 }
 
+/// The report without all that can be long, for a disk on which nothing more fits. The journal has the rest.
+Json bare_report(Json report) {
+  constexpr size_t kLongestMemberBytes = 2000;
+  for (Json& value : report) {
+    if (to_text(value).size() > kLongestMemberBytes) value = value.is_object() ? Json() : Json(value.type());
+  }
+  report["warnings"].push_back("the disk was full, so the long fields of this report are empty");
+  return report;
+}
+
+/// Gives `write` ever shorter forms of the report, until one fits.
+Result<> write_what_fits(const report::Report& report, const std::function<Result<>(const std::string&)>& write) {
+  Result<> written = write(to_pretty_text(report.to_json()) + "\n");
+  for (const size_t step_text_bytes : {2'000, 100})
+    if (!written) written = write(to_text(report.to_json(step_text_bytes)) + "\n");
+  return written ? written : write(to_text(bare_report(report.to_json(100))) + "\n");
+}
+
 }  // namespace
 
 Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, EventSink& view,
@@ -80,9 +101,19 @@ Recorder::Recorder(Destination destination, bool made_folder, journal::Writer jo
       journal_(std::move(journal)),
       signature_(destination_.folder),
       view_(&view),
-      spare_room_(::open(folder().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)) {
-  // Not every file system can do this, and a run can go without it.
-  if (spare_room_) ignore(::fallocate(spare_room_.get(), 0, 0, kSpareRoomBytes));
+      report_room_(folder()) {
+  hold_room_for("");
+}
+
+void Recorder::hold_room_for(const std::string& patch) {
+  // The report has the patch as JSON, and a list of its files, which is shorter than that.
+  report_room_.reserve(kReportRoomBytes + 2 * to_text(Json(valid_utf8(patch))).size());
+}
+
+Result<> Recorder::sync_journal() {
+  std::vector<fs::path> paths{folder() / journal::kFileName};
+  if (!std::exchange(is_folder_synced_, true)) paths.insert(paths.end(), {folder(), folder() / ".."});
+  return journal_sync_.start(std::move(paths));
 }
 
 Result<std::optional<History>> Recorder::read_history() {
@@ -93,6 +124,7 @@ Result<std::optional<History>> Recorder::read_history() {
   signs_ = signature_.is_own();
   History history = History::of(folder(), entries);
   saved_patch_ = SMITH_TRY(history.patch(history.patch_file));
+  hold_room_for(saved_patch_);
   patches_ = history.patches;
   spent_seconds_ = history.seconds;
   has_begun_ = true;
@@ -139,6 +171,8 @@ Result<> Recorder::record(const Event& unmasked) {
     if (signs_) signature_.sign(line);
   });
   if (written) has_begun_ = true;
+  // The journal reaches the disk while the model works, which costs the run no time.
+  if (written && std::holds_alternative<event::RequestSent>(event)) written = sync_journal();
   // What has happened belongs in the report even so. What was only announced will now not be done.
   if (written || !announces) {
     report_.add(event, time);
@@ -152,6 +186,9 @@ Result<> Recorder::save_patch(const std::string& patch) {
   const std::string file = fmt::format("patches/{}.diff", patches_ + 1);
   SMITH_TRY(make_private_folders(folder() / "patches"));
   SMITH_TRY(write_private_file(folder() / file, patch));
+  hold_room_for(patch);
+  // After a power cut, the journal must not name a patch that is empty or missing.
+  for (const fs::path& path : {folder() / file, folder() / "patches"}) SMITH_TRY(sync_to_disk(path));
   SMITH_TRY(write_current_patch(patch));
   saved_patch_ = patch;
   ++patches_;
@@ -169,18 +206,37 @@ std::optional<fs::path> Recorder::patch_file() const {
   return saved_patch_.empty() ? std::nullopt : std::optional(folder() / kPatchName);
 }
 
-Result<> Recorder::write_report(const fs::path& path, FileWriter write) const {
-  Result<> written = write(path, to_pretty_text(report_.to_json()) + "\n");
-  for (const size_t step_text_bytes : {2'000, 100})
-    if (!written) written = write(path, to_text(report_.to_json(step_text_bytes)) + "\n");
-  return written;
+Result<> Recorder::write_own_report() {
+  const fs::path path = folder() / kReportName;
+  const auto write_plainly = [&](const std::string& text) { return write_private_file(path, text); };
+  const Result<> written = write_what_fits(report_, [&](const std::string& text) {
+    return write_plainly(text) ? Result<>() : report_room_.write_as(path, text, folder() / journal::kFileName);
+  });
+  report_room_.release();
+  // A file system that copies on write cannot use the room that was held until it is given back.
+  return written ? written : write_what_fits(report_, write_plainly);
+}
+
+Result<> Recorder::write_report_copy() const {
+  const fs::path& path = destination_.output;
+  if (std::error_code ignored; !fs::is_fifo(path, ignored))
+    return write_what_fits(report_, [&](const std::string& text) { return write_private_output(path, text); });
+  // These calls do not block, so that an interruption can end the wait for the pipe's reader.
+  const auto open_pipe = [&] { return Fd(::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC)); };
+  Fd pipe = open_pipe();
+  for (; !pipe && errno == ENXIO; pipe = open_pipe())
+    SMITH_TRY(clock_source_.sleep(Seconds(0.05)).context(path.string()));
+  if (!pipe) return fail_errno("cannot write {}", path.string());
+  const Deadline patience = clock_source_.cancelled() ? Deadline::after(Seconds(0.5)) : clock_source_;
+  return write_all(pipe.get(), to_pretty_text(report_.to_json()) + "\n", patience).context(path.string());
 }
 
 Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
-  spare_room_.reset();
   if (const Result<> noted = record(finished); !noted && finished.outcome.error != noted.error().message)
     ignore(record(event::Warning{noted.error().message}));
-  return write_reports();
+  Result<fs::path> report = write_reports();
+  ignore(journal_sync_.start({folder() / journal::kFileName, folder() / kPatchName, folder() / kReportName, folder()}));
+  return report;
 }
 
 Result<fs::path> Recorder::write_reports() {
@@ -195,13 +251,12 @@ Result<fs::path> Recorder::write_reports() {
 }
 
 Result<fs::path> Recorder::write_json_reports() {
-  spare_room_.reset();
   const fs::path own = folder() / kReportName;
-  const Result<> written = write_report(own, write_private_file);
+  const Result<> written = write_own_report();
   if (destination_.output.empty()) return written ? Result<fs::path>(own) : fail(written.error());
 
   if (!written) ignore(view_->record(event::Warning{written.error().message}));
-  const Result<> copied = write_report(destination_.output, write_private_output);
+  const Result<> copied = write_report_copy();
   if (copied) return destination_.output;
   return fail(Cause::system, "{}{}", copied.error().message, written ? "; the report is at " + own.string() : "");
 }

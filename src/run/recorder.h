@@ -4,12 +4,13 @@
 #include <optional>
 #include <string>
 
-#include "base/fd.h"
 #include "base/files.h"
 #include "contract/event.h"
 #include "journal/journal.h"
 #include "report/report.h"
+#include "run/disk_sync.h"
 #include "run/history.h"
+#include "run/reserved_file.h"
 #include "run/secret_mask.h"
 #include "run/signature.h"
 
@@ -68,8 +69,10 @@ class Recorder : public EventSink {
  private:
   Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);
   Result<fs::path> write_json_reports();
-  using FileWriter = Result<> (*)(const fs::path& path, std::string_view bytes);
-  Result<> write_report(const fs::path& path, FileWriter write) const;
+  Result<> write_own_report();
+  Result<> write_report_copy() const;
+  void hold_room_for(const std::string& patch);
+  Result<> sync_journal();
   Result<> write_current_patch(const std::string& patch) const;
 
   Destination destination_;
@@ -80,7 +83,9 @@ class Recorder : public EventSink {
   SecretMask mask_;
   EventSink* view_;
   report::Report report_;
-  Fd spare_room_;  ///< A nameless file, which holds disk space for the report.
+  ReservedFile report_room_;
+  BackgroundSync journal_sync_;
+  bool is_folder_synced_ = false;
   std::string saved_patch_;
   int patches_ = 0;
   bool has_begun_ = false;

@@ -8,6 +8,7 @@
 #include "run/rebuild.h"
 #include "run/stage.h"
 #include "schema/codec.h"
+#include "workspace/disk_room.h"
 
 namespace smith::run {
 namespace {
@@ -15,16 +16,42 @@ namespace {
 constexpr Seconds kInterpreterStartTime{120};
 constexpr Seconds kLastPatchTime{5};
 
+/// Passes on the events of tool calls, and notices a call that failed on a full disk. The model's code may well hide
+/// that failure, and there may be room again by the end of its step.
+class FullDiskWatch : public EventSink {
+ public:
+  explicit FullDiskWatch(EventSink& next) : next_(next) {}
+
+  Result<> record(const Event& event) override {
+    const auto* returned = std::get_if<event::ToolReturned>(&event);
+    if (returned != nullptr && room_ && workspace::mentions_full_disk(returned->text))
+      room_ = workspace::require_disk_room(true);
+    return next_.record(event);
+  }
+  void stream(std::string_view text) override { next_.stream(text); }
+
+  /// Fails if the step that has just given `output` may have lost a write.
+  Result<> check_step(std::string_view output) {
+    if (room_) room_ = workspace::require_disk_room(workspace::mentions_full_disk(output));
+    return room_;
+  }
+
+ private:
+  EventSink& next_;
+  Result<> room_;
+};
+
 /// Saves the workspace's changes as part of each step.
 class PatchKeeper : public Interpreter {
  public:
-  PatchKeeper(Stage& stage, Recorder& recorder) : stage_(stage), recorder_(recorder) {}
+  PatchKeeper(Stage& stage, Recorder& recorder, FullDiskWatch& disk)
+      : stage_(stage), recorder_(recorder), disk_(disk) {}
 
   Result<Execution> run(const std::string& code, const Deadline& deadline) override {
     stale_ = true;
     Execution execution = SMITH_TRY(stage_.python().run(code, deadline));
     stage_.tools().reuse({});
-    SMITH_TRY(save(deadline));
+    SMITH_TRY(save(deadline, execution.output));
     return execution;
   }
   [[nodiscard]] std::string cut_output() const override { return stage_.python().cut_output(); }
@@ -36,8 +63,10 @@ class PatchKeeper : public Interpreter {
     return patch_;
   }
 
-  Result<> save(const Deadline& deadline) {
+  /// A full disk is an error. The step then stays unfinished, and a resumed run does it again.
+  Result<> save(const Deadline& deadline, std::string_view step_output = {}) {
     Result<std::optional<std::string>> patch = stage_.task().patch(deadline);
+    if (!patch || *patch) SMITH_TRY(disk_.check_step(patch ? step_output : patch.error().message));
     if (!patch) {
       SMITH_TRY(deadline.check());
       // The model can mend this, as by removing a huge file.
@@ -51,6 +80,7 @@ class PatchKeeper : public Interpreter {
  private:
   Stage& stage_;
   Recorder& recorder_;
+  FullDiskWatch& disk_;
   std::optional<std::string> patch_;
   bool stale_ = false;
 };
@@ -191,8 +221,9 @@ class Assembly {
   bool awaits_model_ = false;
   std::unique_ptr<Model> model_;
   Json sampling_;
-  Stage stage_{task_, recorder_};
-  PatchKeeper keeper_{stage_, recorder_};
+  FullDiskWatch disk_{recorder_};
+  Stage stage_{task_, disk_};
+  PatchKeeper keeper_{stage_, recorder_, disk_};
   jail::Walls walls_;
 };
 
