@@ -21,6 +21,7 @@ struct McpCommand {
   std::string address;
   std::optional<int64_t> max_sessions;
   std::optional<double> session_timeout;
+  std::optional<double> evict_after;
 };
 
 /// Standard output belongs to the protocol.
@@ -47,6 +48,7 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
                                    .many_clients = listener.has_value()};
   if (command.max_sessions) options.limits.most = static_cast<size_t>(*command.max_sessions);
   if (command.session_timeout) options.limits.idle = Seconds(*command.session_timeout);
+  if (command.evict_after) options.limits.evict_after = Seconds(*command.evict_after);
   const auto service = SMITH_TRY(run::McpService::start(setup, std::move(options), until));
   warn_about(service->walls());
 
@@ -71,6 +73,8 @@ void add_mcp_command(Flags& smith) {
   flags.add("--max-sessions", "N", command->max_sessions, "Sessions alive at once (default 32)", {1, 1000});
   flags.add("--session-timeout", "SECONDS", command->session_timeout, "When an idle session expires (default 1800)",
             {0.1, 1e8});
+  flags.add("--evict-after", "SECONDS", command->evict_after,
+            "When an idle session may give way to a new one in a full server (default 300)", {0, 1e8});
   add_repo_flags(flags, command->repo);
   add_sandbox_flags(flags, command->sandbox);
   flags.footer(

@@ -16,10 +16,13 @@ namespace smith::mcp {
 struct SessionLimits {
   size_t most = 32;
   Seconds idle{1800};
+  /// A session counts as busy for this long after its last use, since a model may think for minutes between two calls.
+  Seconds evict_after{300};
 };
 
 /// Sessions by id. One that nobody has held for `SessionLimits::idle` is removed. Many clients never end theirs, so in
-/// a full table the one that has been idle longest gives way to a new one.
+/// a full table the one that has been idle longest gives way to a new one, unless it is still busy. Then the new one
+/// is refused.
 ///
 /// A session is destroyed once it is removed and let go, never under the table's lock. Any thread may use the table.
 template <class Session>
@@ -44,8 +47,8 @@ class SessionTable {
     if (slots_.size() >= limits_.most) {
       const auto idlest =
           std::ranges::min_element(slots_, {}, [](const auto& each) { return expendable_since(each.second); });
-      if (expendable_since(idlest->second) == Clock::time_point::max()) {
-        return fail(Cause::system, "all {} sessions are in use; try again later", limits_.most);
+      if (!has_lasted(expendable_since(idlest->second), limits_.evict_after)) {
+        return fail(Cause::system, "the server is full: all {} sessions are in use. Try again later", limits_.most);
       }
       displaced = std::move(slots_.extract(idlest).mapped());
     }
@@ -58,12 +61,19 @@ class SessionTable {
     if (const auto found = slots_.find(id); found != slots_.end()) found->second->kept = kept;
   }
 
-  /// The sessions that are kept, with their ids, the one idle longest first. To look at them does not count as use.
-  std::vector<std::pair<std::string, std::shared_ptr<Session>>> kept() {
+  bool is_kept(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = slots_.find(id);
+    return found != slots_.end() && found->second->kept;
+  }
+
+  /// The sessions that are not in use, with their ids, the one idle longest first. To look at them does not count as
+  /// use.
+  std::vector<std::pair<std::string, std::shared_ptr<Session>>> idle() {
     const std::scoped_lock lock(mutex_);
     std::multimap<Clock::time_point, typename Slots::iterator> by_age;
     for (auto each = slots_.begin(); each != slots_.end(); ++each) {
-      if (each->second->kept) by_age.emplace(idle_since(each->second), each);
+      if (each->second->users == 0) by_age.emplace(idle_since(each->second), each);
     }
     std::vector<std::pair<std::string, std::shared_ptr<Session>>> found;
     for (const auto& [since, each] : by_age) {
@@ -78,22 +88,42 @@ class SessionTable {
     removed = slots_.extract(id);
   }
 
+  /// Removes the session unless it is in use, and says whether it did.
+  bool remove_if_idle(const std::string& id) {
+    typename Slots::node_type removed;
+    const std::scoped_lock lock(mutex_);
+    const auto found = slots_.find(id);
+    if (found == slots_.end() || found->second->users > 0) return false;
+    removed = slots_.extract(found);
+    return true;
+  }
+
  private:
   struct Slot {
     template <class... Arguments>
     explicit Slot(Arguments&&... arguments) : session(std::forward<Arguments>(arguments)...) {}
     Session session;
     std::atomic<Clock::time_point> released = Clock::now();
+    std::atomic<int> users = 0;
     bool kept = false;
   };
   using Slots = std::map<std::string, std::shared_ptr<Slot>>;
 
   static std::shared_ptr<Session> hold(const std::shared_ptr<Slot>& slot) {
-    return {&slot->session, [slot](Session* /*session*/) { slot->released = Clock::now(); }};
+    ++slot->users;
+    const auto release = [slot](Session* /*session*/) {
+      slot->released = Clock::now();
+      --slot->users;
+    };
+    return {&slot->session, release};
+  }
+
+  static bool has_lasted(Clock::time_point since, Seconds duration) {
+    return since != Clock::time_point::max() && seconds_since(since) >= duration.count();
   }
 
   static Clock::time_point idle_since(const std::shared_ptr<Slot>& slot) {
-    return slot.use_count() > 1 ? Clock::time_point::max() : slot->released.load();
+    return slot->users > 0 ? Clock::time_point::max() : slot->released.load();
   }
 
   static Clock::time_point expendable_since(const std::shared_ptr<Slot>& slot) {
@@ -105,7 +135,7 @@ class SessionTable {
       std::vector<std::shared_ptr<Slot>> expired;
       const std::scoped_lock lock(mutex_);
       std::erase_if(slots_, [&](const auto& each) {
-        if (seconds_since(idle_since(each.second)) < limits_.idle.count()) return false;
+        if (!has_lasted(idle_since(each.second), limits_.idle)) return false;
         expired.push_back(each.second);
         return true;
       });

@@ -98,7 +98,7 @@ McpService::McpService(const sandbox::Setup& setup, const Options& options, cons
     : setup_(setup),
       has_repository_(first->task != nullptr),
       many_clients_(options.many_clients),
-      idle_(options.limits.idle),
+      limits_(options.limits),
       sessions_(setup, options.repository, has_repository_ && !many_clients_ ? first : nullptr, options.limits),
       server_("smith", std::string(has_repository_ ? kMcpRepositoryHelp : "")) {
   for (const McpFunction& function : first->tools->functions()) {
@@ -146,7 +146,10 @@ void McpService::add_repository_tool(const McpFunction& function) {
     }
     const McpHeartbeat heartbeat(call);
     const McpVisit visit = SMITH_TRY(sessions_.visit_workspace(string_member(arguments, "session"), call));
-    if (!only_reads) sessions_.note_changes(visit);
+    if (!only_reads) {
+      sessions_.note_changes(visit);
+      visit.session->may_be_empty = false;  // A patch does not show all that a command leaves.
+    }
     arguments.erase("session");
     McpToolbox& tools = *visit.session->workspace->tools;
     return mcp_result_of(tools.call(name, to_text(arguments), call.deadline.within(kLongestMcpCall)), visit);
@@ -185,7 +188,9 @@ Result<> McpService::serve_stdio(const Deadline& until) {
 
 Result<> McpService::serve_http(const http::Listener& listener, const std::string& token, const Deadline& until) {
   mcp::EndpointOptions options{.token = token};
-  options.sessions.idle = idle_;
+  options.sessions.idle = limits_.idle;
+  options.sessions.evict_after = limits_.evict_after;
+  options.holds_work = [this](const std::string& session) { return sessions_.may_have_changes(session); };
   options.on_session_end = [this](const std::string& session) { sessions_.end_protocol_session(session); };
   return mcp::serve_http(server_, listener, options, until);
 }

@@ -37,7 +37,7 @@ class McpService {
   const sandbox::Setup& setup_;
   bool has_repository_;
   bool many_clients_;
-  Seconds idle_;
+  mcp::SessionLimits limits_;
   McpSessions sessions_;
   mcp::Server server_;
   jail::Walls walls_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -34,6 +35,8 @@ struct McpSession {
   std::shared_ptr<McpWorkspace> workspace;
   std::unique_ptr<sandbox::Python> python;  ///< Made on first use.
   std::atomic<bool> is_announced = false;
+  /// Set during and after the call that made a handle, until a second call comes or something is found in it.
+  std::atomic<bool> may_be_empty = false;
 };
 
 /// The sole use of a session and of its workspace, for as long as this lives.
@@ -66,17 +69,21 @@ class McpSessions {
 
   /// Says that the visit may have changed files, so that a change is not given up to make room.
   void note_changes(const McpVisit& visit);
+  bool may_have_changes(const std::string& protocol_session);
   void end_protocol_session(const std::string& session);
 
  private:
   Result<McpVisit> find_or_open(const std::string& handle, const mcp::Call& call);
-  void release_an_unchanged_workspace(const Deadline& deadline);
+  Result<std::shared_ptr<McpSession>> open(const std::string& key, const Deadline& deadline);
+  void look_for_changes(const std::string& key, McpWorkspace& workspace, const Deadline& deadline);
+  void remove_if_empty(const std::string& key, McpSession& session);
 
   const sandbox::Setup& setup_;
   RepositoryMaker make_;
   std::shared_ptr<McpWorkspace> shared_;
   std::mutex mutex_;
-  std::set<std::string> served_;  ///< The protocol's sessions that have had one of ours, which may since have gone.
+  std::set<std::string> served_;     ///< The protocol's sessions that have had one of ours, which may since have gone.
+  std::deque<std::string> emptied_;  ///< The keys of the latest sessions that gave way while they held nothing.
   mcp::SessionTable<McpSession> table_;
 };
 

@@ -131,7 +131,7 @@ def test_sessions_on_stdio_leave_nothing_behind(podman, tmp_path, tier, sessions
         rules = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [{"names": ["mount"], "action": "SCMP_ACT_ERRNO"}]}
         (tmp_path / "seccomp.json").write_text(json.dumps(rules))
         arguments.insert(0, f"--security-opt=seccomp={tmp_path}/seccomp.json")
-    command = podman.command(run, *arguments, "--max-sessions", ALIVE)
+    command = podman.command(run, *arguments, "--max-sessions", ALIVE, "--evict-after", 0)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
 
         def ask(body, _headers):
@@ -150,7 +150,7 @@ def test_sessions_on_a_mounted_socket_leave_nothing_behind(podman):
         os.chown(folder, 65534, -1)
         path = Path(folder) / "mcp.sock"
         arguments = [word.replace("/srv/smith", folder) for word in documented_command("--detach")]
-        podman(*arguments, "--max-sessions", ALIVE, env=os.environ | {"SMITH_MCP_TOKEN": TOKEN})
+        podman(*arguments, "--max-sessions", ALIVE, "--evict-after", 0, env=os.environ | {"SMITH_MCP_TOKEN": TOKEN})
         eventually(path.exists, "the socket")
         assert path.stat().st_mode & 0o777 == 0o770
 

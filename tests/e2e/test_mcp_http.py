@@ -104,7 +104,7 @@ def test_an_idle_session_expires_with_its_interpreter(smith):
 
 
 def test_a_legacy_session_is_told_that_it_gave_way_and_ends_on_delete(smith):
-    with http_server(smith, "--no-repo", "--max-sessions", 1) as server:
+    with http_server(smith, "--no-repo", "--max-sessions", 1, "--evict-after", 0) as server:
         session = begin(server)
         legacy_python(server, session, "x = 1")
         eventually(lambda: not python(server, "1")["isError"], "room for a session")
@@ -113,6 +113,35 @@ def test_a_legacy_session_is_told_that_it_gave_way_and_ends_on_delete(smith):
         assert post(server.url, None, {"Mcp-Session-Id": session}, "DELETE")[0] == 200
         eventually(lambda: not jail_processes(server.pid), "the interpreter's end")
         assert legacy_python(server, session, "1")[0] == 404
+
+
+@pytest.mark.parametrize("code", ["x = 1", "open('/tmp/agent/x', 'w').close()", "open('/testbed/x', 'w').close()"])
+def test_a_full_server_refuses_newcomers_and_its_clients_lose_nothing(smith, code):
+    with http_server(smith, "--no-repo", "--max-sessions", 2) as server:
+        legacy = begin(server)
+        legacy_python(server, legacy, "y = 6 * 7")
+        handle = python(server, code)["structuredContent"]["session"]
+        refused = python(server, "1")
+        assert (refused["isError"], "the server is full" in refused["content"][0]["text"]) == (True, True)
+        assert "the server is full" in legacy_python(server, begin(server), "1")[2]
+        assert '"42' in legacy_python(server, legacy, "y")[2]
+        assert not python(server, "1", session=handle)["isError"]
+
+
+def test_a_session_that_holds_nothing_makes_room_and_its_handle_still_works(smith):
+    with http_server(smith, "--no-repo", "--max-sessions", 1) as server:
+        handles = [python(server, "6 * 7")["structuredContent"]["session"] for _ in range(3)]
+        assert not python(server, "x = 5", session=handles[0])["isError"]
+        assert "the server is full" in python(server, "1", session=handles[1])["content"][0]["text"]
+        assert python(server, "x", session=handles[0])["structuredContent"]["output"].strip() == "5"
+
+
+def test_http_connections_at_their_limit_refuse_the_newcomer(smith):
+    with http_server(smith, "--no-repo") as server:
+        sessions = [begin(server) for _ in range(1024)]
+        status, _, body = post(server.url, json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize"}), {})
+        assert (status, "the server is full" in body) == (503, True)
+        assert legacy_python(server, sessions[0], "1")[0] == 200
 
 
 def test_sessions_leave_no_process_thread_or_descriptor(smith):

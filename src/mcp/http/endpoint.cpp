@@ -162,6 +162,7 @@ class Endpoint {
       };
       const Json response = server_.answer(request, call, send_event);
       if (session) session->pending.end(request.id);
+      if (session && options_.holds_work) sessions_.keep(session->id, options_.holds_work(session->id));
       send_event(response);
       if (!as_events) stream.write(to_text(response));
     };

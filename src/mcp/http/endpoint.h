@@ -14,6 +14,8 @@ struct EndpointOptions {
   SessionLimits sessions{.most = 1024};
   /// Told of each legacy session that has ended, once its last request has, so that what it held can go.
   std::function<void(const std::string& session)> on_session_end;
+  /// Says whether a legacy session holds work that must not be lost to make room for another session.
+  std::function<bool(const std::string& session)> holds_work;
 };
 
 /// Serves Streamable HTTP at /mcp, in both eras, until `until` comes. Handlers run on many threads at once.

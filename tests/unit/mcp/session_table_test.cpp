@@ -8,7 +8,7 @@ namespace smith::testing {
 namespace {
 
 TEST(SessionTable, TheIdlestGivesWayUnlessItIsInUseOrKept) {
-  mcp::SessionTable<int> table({.most = 3});
+  mcp::SessionTable<int> table({.most = 3, .evict_after = Seconds(0)});
   const std::shared_ptr<int> in_use = must(table.open("in use", 1));
   must(table.open("kept", 2));
   table.keep("kept");
@@ -16,16 +16,28 @@ TEST(SessionTable, TheIdlestGivesWayUnlessItIsInUseOrKept) {
   const std::shared_ptr<int> latest = must(table.open("latest", 4));
   EXPECT_EQ(table.find("idle"), nullptr);
   EXPECT_EQ(*table.find("kept"), 2);
-  EXPECT_EQ(error_of(table.open("one too many", 5)).message, "all 3 sessions are in use; try again later");
+  EXPECT_EQ(error_of(table.open("one too many", 5)).message,
+            "the server is full: all 3 sessions are in use. Try again later");
 }
 
-TEST(SessionTable, ALookAtTheKeptSessionsIsNoUseOfThem) {
-  mcp::SessionTable<int> table({.most = 2});
+TEST(SessionTable, OneThatWasJustUsedDoesNotGiveWay) {
+  mcp::SessionTable<int> table({.most = 1});
+  must(table.open("busy", 1));
+  EXPECT_FALSE(table.open("newcomer", 2));
+  std::shared_ptr<int> held = table.find("busy");
+  EXPECT_FALSE(table.remove_if_idle("busy"));
+  held.reset();
+  EXPECT_TRUE(table.remove_if_idle("busy"));
+  EXPECT_TRUE(table.open("newcomer", 2));
+}
+
+TEST(SessionTable, ALookAtTheIdleSessionsIsNoUseOfThem) {
+  mcp::SessionTable<int> table({.most = 2, .evict_after = Seconds(0)});
   must(table.open("older", 1));
   table.keep("older");
   must(table.open("newer", 2));
-  ASSERT_EQ(table.kept().size(), 1U);
-  EXPECT_EQ(table.kept()[0].first, "older");
+  ASSERT_EQ(table.idle().size(), 2U);
+  EXPECT_EQ(table.idle()[0].first, "older");
   table.keep("older", false);
   must(table.open("latest", 3));
   EXPECT_EQ(table.find("older"), nullptr);

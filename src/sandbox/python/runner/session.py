@@ -38,6 +38,7 @@ class Session:
         self._builtins = make_builtins(settings.places, restricted=guarded and not self._all_builtins)
         if guarded:
             self._builtins["__import__"] = self._modules.guarded_import
+        self.places = settings.places
         self._prompt = "prompt" in settings.options
         self._manuals = [manual for _, manual in settings.tools]
         self._compiler = Compiler(shows_steps="checking" not in settings.options)
