@@ -12,7 +12,7 @@ constexpr const char* kJudge = "mbpp.judge";
 constexpr const char* kSubject = "mbpp.subject";
 constexpr const char* kBroken = "The code broke its connection to the sandbox.";
 
-// What a solution never runs, such as a block for `__main__`, is no reason to refuse it.
+// Code that a solution never runs is no reason to refuse it.
 sandbox::Setup subject_setup(sandbox::Setup setup) {
   setup.config.disabled_walls.emplace_back("static_check");
   return setup;
@@ -114,6 +114,17 @@ void AssertRunner::expect_solution() { interpreters_->subjects.get_ready(); }
 Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
   return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
+}
+
+Result<std::optional<std::string>> AssertRunner::script_failure(const MbppTask& task, const std::string& solution,
+                                                                const Deadline& deadline) {
+  std::vector<std::string> parts{solution, join(task.imports, "\n"), task.setup};
+  for (const std::string& test : task.tests) parts.emplace_back(trim(test));
+  const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
+  const Result<Frame> ran = subject->call("mbpp.script", "run", {join(parts, "\n") + "\n"}, deadline);
+  if (ran) return std::nullopt;
+  if (ran.error().cause != Cause::input) return fail(ran.error());
+  return ran.error().message;
 }
 
 Result<TestResults> AssertRunner::run_untrusted(const MbppTask& task, const std::string& solution,

@@ -25,7 +25,12 @@ class AssertRunner {
   /// An error means that the sandbox failed or that `deadline` came.
   Result<TestResults> run(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
-  /// The same for tests that a model wrote, which are therefore judged beside the solution.
+  /// Runs the solution and its asserts as one script, as `python` would, and gives what went wrong, if anything. The
+  /// solution could forge a pass here, so this only adds to `run`.
+  Result<std::optional<std::string>> script_failure(const MbppTask& task, const std::string& solution,
+                                                    const Deadline& deadline);
+
+  /// The same as `run` for tests that a model wrote, which are therefore judged beside the solution.
   Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
   /// For other helpers that only parse.

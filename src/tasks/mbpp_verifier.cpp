@@ -78,6 +78,28 @@ Result<std::optional<std::string>> MbppVerifier::find_candidate(const Execution&
   return std::nullopt;
 }
 
+// Published tests use modules such as `math` without declaring them. In a script, only the solution can import those.
+Result<std::string> MbppVerifier::with_imports_of_tests(const std::string& source, const Deadline& deadline) {
+  sandbox::Frame question{""};
+  question.insert(question.end(), task_.tests.begin(), task_.tests.end());
+  const std::string needed = join(SMITH_TRY(runner_->judge().call("mbpp.judge", "preamble", question, deadline)), "\n");
+  if (trim(needed).empty()) return source;
+  const sandbox::Frame completed = SMITH_TRY(or_nothing(runner_->judge().call(
+      kCandidate, "with_imports", {source, join(task_.imports, "\n") + "\n" + task_.setup, needed}, deadline)));
+  return completed.empty() ? source : completed.front();
+}
+
+// Some graders load an answer as a module and others run it as a script, so it must pass in both ways.
+Result<TestResults> MbppVerifier::verify(const std::string& answer, const Deadline& deadline) {
+  TestResults results = SMITH_TRY(runner_->run(task_, answer, deadline));
+  if (!results.ok() || task_.tests.empty()) return results;
+  if (const std::optional<std::string> failure = SMITH_TRY(runner_->script_failure(task_, answer, deadline))) {
+    results.failures.push_back(
+        "But it fails as a script with the tests after it. Submit only the function and what it needs.\n" + *failure);
+  }
+  return results;
+}
+
 Result<std::optional<Verdict>> MbppVerifier::review(const std::string& code, const Execution& execution,
                                                     const Deadline& deadline) {
   if (execution.end == StepEnd::lost) reset();
@@ -91,11 +113,12 @@ Result<std::optional<Verdict>> MbppVerifier::review(const std::string& code, con
   if (!candidate && !execution.answer) return std::nullopt;
   if (!candidate) return Verdict{.feedback = "The answer must define the function: " + task_.signature};
 
-  const TestResults results = SMITH_TRY(runner_->run(task_, *candidate, deadline));
+  const std::string answer = SMITH_TRY(with_imports_of_tests(*candidate, deadline));
+  const TestResults results = SMITH_TRY(verify(answer, deadline));
   if (!results.ok()) runner_->expect_solution();
   return Verdict{.accepted = results.ok(),
                  .verified = results.ok() && !task_.tests.empty(),
-                 .answer = *candidate,
+                 .answer = answer,
                  .feedback = results.ok() ? "" : failure_report(results, task_.tests.size()),
                  .checks_passed = results.passed};
 }
@@ -106,8 +129,9 @@ Result<std::string> MbppVerifier::run_tests(const std::string& code,
   MbppTask asked = task_;
   const bool own_tests = tests && !tests->empty();
   if (own_tests) asked.tests = *tests;
+  const std::string answer = SMITH_TRY(with_imports_of_tests(code, deadline));
   const TestResults results =
-      SMITH_TRY(own_tests ? runner_->run_untrusted(asked, code, deadline) : runner_->run(asked, code, deadline));
+      SMITH_TRY(own_tests ? runner_->run_untrusted(asked, code, deadline) : verify(answer, deadline));
   // A text that failed has had its feedback here, and needs no second verdict.
   if (results.ok()) tested_ = code;
   std::string output = results.ok() ? "ALL TESTS PASSED" : failure_report(results, asked.tests.size());

@@ -9,6 +9,7 @@
 namespace smith::tasks {
 
 class AssertRunner;
+struct TestResults;
 
 /// Finds the candidate solution in the model's steps, and checks it against the task's visible tests.
 class MbppVerifier : public Verifier {
@@ -32,6 +33,8 @@ class MbppVerifier : public Verifier {
  private:
   Result<bool> defines_function(const std::string& source, const Deadline& deadline);
   Result<std::optional<std::string>> find_candidate(const Execution& execution, const Deadline& deadline);
+  Result<std::string> with_imports_of_tests(const std::string& source, const Deadline& deadline);
+  Result<TestResults> verify(const std::string& answer, const Deadline& deadline);
 
   MbppTask task_;
   std::unique_ptr<AssertRunner> runner_;

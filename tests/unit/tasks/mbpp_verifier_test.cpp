@@ -60,6 +60,35 @@ TEST_F(MbppVerifierTest, ASubmittedTextIsCheckedAloneAndExactly) {
   EXPECT_EQ(step("final_answer('f = lambda x: x // 5 + 3 # kept')").value().answer, "f = lambda x: x // 5 + 3 # kept");
 }
 
+TEST_F(MbppVerifierTest, AnAnswerMustPassAsAScriptToo) {
+  const auto submit = [&](const std::string& before, const std::string& after) {
+    return step("final_answer('''" + before + "def f(x): return x // 5 + 3\n" + after + "''')").value();
+  };
+  const std::string main = "import sys\nif __name__ == '__main__':\n    ";
+  for (const char* body : {"assert f(1) == 9", "sys.exit(0)", "input()", "sys.stdin.read()", "f = abs",
+                           "import unittest; unittest.main()", "get_manual()", "print(chr(0xd800))"}) {
+    const Verdict verdict = submit("", main + body);
+    EXPECT_FALSE(verdict.accepted) << body;
+    EXPECT_THAT(verdict.feedback, HasSubstr("fails as a script")) << body;
+  }
+  EXPECT_FALSE(submit("# coding: ascii\n", "# é").accepted);
+  EXPECT_TRUE(submit("# coding: utf-8\n", main + "print(f(1), 'é')").verified);
+  EXPECT_THAT(must(verifier_.run_tests("def f(x): return x // 5 + 3\n" + main + "f = abs", std::nullopt, deadline_)),
+              HasSubstr("fails as a script"));
+}
+
+TEST_F(MbppVerifierTest, AnAnswerServesItsTestsAsItWouldInAScript) {
+  tasks::MbppVerifier verifier({.function = "f", .tests = {"assert math.isclose(sum(f(1)), 3)"}}, setup_);
+  const auto review = [&](const std::string& source) {
+    const std::string code = "final_answer('''" + source + "''')";
+    return must(verifier.review(code, must(python_.run(code, deadline_)), deadline_)).value();
+  };
+  EXPECT_FALSE(review("sum = 0\ndef f(x): return [x, 2]").accepted);
+  const Verdict right = review("def f(x): return [x, 2]");
+  EXPECT_TRUE(right.verified);
+  EXPECT_EQ(right.answer, "def f(x): return [x, 2]\n\nimport math\n");
+}
+
 TEST_F(MbppVerifierTest, AnAnswerThatIsNoFunctionIsTurnedBack) {
   EXPECT_THAT(step("final_answer('ALL TESTS PASSED')").value().feedback, HasSubstr("def f(x):"));
 }

@@ -74,6 +74,14 @@ def extract(_session: Session, function: str, tests: str, *steps: str) -> list[s
     return [_joined(forgotten, parts), "new" if any(part.step == len(steps) - 1 for part in parts) else "old"]
 
 
+def with_imports(_session: Session, source: str, declared: str, needed: str) -> list[str]:
+    """Gives `source` with those of the `needed` imports that neither it nor the task declares."""
+    bound = {name for text in (source, declared) for each in _statements(text, 0) for name in each.defines}
+    missing = [each.text for each in _statements(needed, 0) if not each.defines <= bound]
+    # They go last, since a docstring or an import from __future__ must stay first.
+    return ["\n".join([source.rstrip("\n"), "", *missing, ""]) if missing else source]
+
+
 def _makers(statements: list[_Statement], function: str, name: str, before: int) -> list[int]:
     """The statements that made `name` what it is: its last definition, and what changed it since."""
     found = []
