@@ -31,6 +31,7 @@ void Pacing::note(const Reply& reply, const Usage& usage, const Action& action, 
   }
   replied_ = true;
   reasons_ = reasons_ || action.reasoned || !reply.reasoning.empty() || hidden_reasoning;
+  if (!reply.truncated && !ran_away) answers_at_once_ = !action.reasoned;
   was_cut_ = reply.truncated && !ran_away && action.code.empty();
   rambled_ = rambled_ || action.trailing_bytes >= tuning::kRambleBytes;
   if (action.code.empty()) return;

@@ -18,6 +18,8 @@ class Pacing {
   static int64_t cap_after_opening(int64_t output_left, int64_t steps_left);
   /// Whether to ask the server to stop at the first closing fence.
   [[nodiscard]] bool stops_at_fence() const { return rambled_ && !reasons_ && !stop_did_harm_; }
+  /// Whether `reply`, which was cut, may be all reasoning. Where a template opens the reasoning, only its end shows.
+  [[nodiscard]] bool may_be_reasoning(const Reply& reply) const { return reply.reasoning.empty() && !answers_at_once_; }
 
   void note(const Reply& reply, const Usage& usage, const Action& action, bool ran_away);
 
@@ -25,6 +27,7 @@ class Pacing {
   int64_t longest_ = 0;  ///< In tokens, up to the end of its first block, of the replies that held some.
   bool replied_ = false;
   bool reasons_ = false;
+  bool answers_at_once_ = false;  ///< The last whole reply had no reasoning in its text.
   bool was_cut_ = false;
   bool rambled_ = false;
   bool stop_did_harm_ = false;

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::string_view kUseABlock = "Write Python in one ```python block.";
 constexpr std::string_view kWasCut = "Your reply was cut off before its code was complete, so nothing ran. Be brief.";
+constexpr std::string_view kWasCutEarly = "Your reply was cut off, so nothing ran. Be brief, and stop after the code.";
 constexpr size_t kMaxThoughtBytes = 2'000;
 /// Each place where bare code may start can cost a pass over the reply, so a long reply gets fewer tries.
 constexpr size_t kBareSearchBytes = 1'000'000;
@@ -222,6 +223,10 @@ std::string Action::canonical() const {
 Action parse_action(std::string_view reply, Ending ending) {
   const std::string text = replace_all(valid_utf8(reply), "\r\n", "\n");
   Action action;
+  if (ending == Ending::cut_maybe_reasoning) {
+    if (lay_out(text).reasoned) return parse_action(reply, Ending::cut);
+    return {.thought = std::string(trim(first_bytes(text, kMaxThoughtBytes))), .notes = {std::string(kWasCutEarly)}};
+  }
   // In a reply that is all code, a fence or a tag is inside a string.
   if (const std::string_view code = leading_code(text);
       ending != Ending::cut && !code.empty() && code.size() >= trim_end(text).size()) {

@@ -10,6 +10,9 @@ enum class Ending {
   whole,
   at_fence,  ///< The server was asked to stop at a closing fence, so the reply may lack one.
   cut,       ///< By the output cap, or by us. Code that reaches the cut is not run.
+  /// The same, from a server whose template may have opened reasoning. No code runs unless the reasoning is seen to
+  /// end.
+  cut_maybe_reasoning,
 };
 
 /// What a reply asks for.

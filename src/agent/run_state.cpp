@@ -19,7 +19,10 @@ bool RunState::stops_at_fence() const {
 
 Action RunState::read(const Reply& reply, const Usage& usage, bool ran_away) {
   const Ending whole = stops_at_fence() ? Ending::at_fence : Ending::whole;
-  Action action = parse_action(reply.text, reply.truncated || ran_away ? Ending::cut : whole);
+  // A draft of one short answer does no harm, since it is accepted only if it passes the tests.
+  const Ending cut =
+      !problem.fresh_attempts && pacing.may_be_reasoning(reply) ? Ending::cut_maybe_reasoning : Ending::cut;
+  Action action = parse_action(reply.text, reply.truncated || ran_away ? cut : whole);
   if (ran_away) action.notes.emplace_back("It had begun to repeat itself, and was stopped.");
   if (action.code.empty()) action.thought = std::string(first_bytes(action.thought, tuning::kOldObservationBytes));
   pacing.note(reply, usage, action, ran_away);

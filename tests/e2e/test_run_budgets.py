@@ -140,6 +140,13 @@ def test_untidy_replies_run_and_the_model_is_told(play):
     assert heard[3].endswith("```\n<end_code>")
 
 
+def test_a_draft_in_reasoning_that_the_cap_cut_does_not_run(play):
+    musing = " ".join(f"case {number * number} fails." for number in range(9000))
+    reasoned = f"Perhaps\n{block('final_answer(1)')}\nNo. {musing}\n</think>\n{FINISH}"
+    code, report, _ = play([reasoned, FINISH])
+    assert (code, report["solution"], report["steps"][0]["sandbox_input"]) == (0, "done", "")
+
+
 def test_a_server_that_ignores_the_cap_is_cut_and_named(play):
     words = " ".join(a + b + c for a in "abcdefghij" for b in "abcdefghij" for c in "abcdefghijklmnopqrst")
     code, report, _ = play([Reply(words, ignore_cap=True)], "--max-output-tokens", 100)

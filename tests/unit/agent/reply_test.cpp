@@ -142,6 +142,12 @@ TEST(Reply, TellsBareCodeFromProse) {
   });
 }
 
+TEST(Reply, RunsNoDraftFromReasoningThatWasCutBeforeItsEnd) {
+  expect_parsed({{"I could try\n```python\nremove('a')\n```\nbut that would", "", "cut off"},
+                 {"Hm.\n</think>\n```python\nprint(1)\n```\nThis prints and", "print(1)", ""}},
+                Ending::cut_maybe_reasoning);
+}
+
 TEST(Reply, RunsNothingThatReachesACut) {
   expect_parsed({{"```python\nremove('a')\nremove('b')", "", "cut off"},
                  {"remove_all('a')", "", "cut off"},
