@@ -70,6 +70,10 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
     return fail(Cause::input, "{}\nSee `smith grade --help`.",
                 is_swebench ? "give either --predictions or --logs" : "--predictions is required");
   }
+  if (eval::is_evaluation(arguments.out)) {
+    return fail(Cause::input, "--out: {} holds an evaluation, whose results this would replace. Name another folder",
+                arguments.out);
+  }
   eval::Selection selection = SMITH_TRY(arguments.tasks.read());
   const std::string& name = arguments.data.empty() ? arguments.benchmark : arguments.data;
   fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
@@ -109,11 +113,6 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
 Result<> make_out_folder(const Grading& grading) {
   if (const Result<> made = make_folders(grading.out); !made)
     return fail(Cause::input, "--out: {}", made.error().message);
-  if (eval::is_evaluation(grading.out)) {
-    tell_on_stderr(fmt::format(
-        "warning: --out holds an evaluation, whose summary.json this replaces. To get it back: smith report {} -o {}",
-        as_shell_word(grading.out.string()), as_shell_word((grading.out / "summary.json").string())));
-  }
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text_file.h"
 #include "eval/folder.h"
 #include "journal/reader.h"
 #include "report/totals.h"
@@ -113,6 +114,37 @@ class TryReader {
   std::optional<StopReason> end_;
 };
 
+/// A journal that has been emptied, cut short or deleted still reads well. The run's report, if it wrote one, then
+/// shows more requests. In that case this charges what the report shows, on top of the earlier tries, and gives true.
+bool charge_from_report(const fs::path& folder, const Spending& earlier, Spending& spent) {
+  const Json report =
+      parse_json(read_text_file(folder / "report.json", journal::kMaxBytes).value_or("")).value_or(Json());
+  const auto raise = [&](int64_t Spending::* total, const char* name) {
+    const Json& count = member(report, name);
+    if (count.is_number_integer()) spent.*total = std::max(spent.*total, earlier.*total + count.get<int64_t>());
+  };
+  const int64_t journalled = spent.requests;
+  raise(&Spending::requests, "total_requests");
+  if (spent.requests == journalled) return false;
+  raise(&Spending::input_tokens, "total_input_tokens");
+  raise(&Spending::output_tokens, "total_output_tokens");
+  raise(&Spending::cached_tokens, "total_cached_tokens");
+  if (const Json& cost = member(report, "cost_usd"); cost.is_number())
+    spent.cost_usd = std::max(spent.cost_usd.value_or(0), earlier.cost_usd.value_or(0) + cost.get<double>());
+  return true;
+}
+
+void read_journal_of_try(const fs::path& file, Tries& tries) {
+  std::error_code ignored;
+  tries.can_go_on = !fs::exists(file, ignored);
+  if (tries.can_go_on) return;
+  const Result<std::vector<journal::Entry>> entries = journal::read(file);
+  TryReader(tries).read(entries ? *entries : journal::salvage(file));
+  if (entries) return;
+  tries.can_go_on = false;
+  tries.damage = entries.error().message;
+}
+
 }  // namespace
 
 Limits Tries::limits(const Limits& usual) const {
@@ -130,16 +162,12 @@ Tries read_tries(const fs::path& task_folder) {
   std::error_code ignored;
   while (fs::is_directory(try_folder(task_folder, tries.count + 1), ignored)) {
     tries.begin_another();
-    const fs::path file = try_folder(task_folder, tries.count) / journal::kFileName;
-    tries.can_go_on = !fs::exists(file, ignored);
-    if (tries.can_go_on) continue;
-    const Result<std::vector<journal::Entry>> entries = journal::read(file);
-    if (entries) {
-      TryReader(tries).read(*entries);
-    } else {
-      TryReader(tries).read(journal::salvage(file));
+    const fs::path folder = try_folder(task_folder, tries.count);
+    const Spending earlier = tries.spent;
+    read_journal_of_try(folder / journal::kFileName, tries);
+    if (charge_from_report(folder, earlier, tries.spent)) {
       tries.can_go_on = false;
-      tries.damage = entries.error().message;
+      if (tries.damage.empty()) tries.damage = fmt::format("{} has lost lines", (folder / journal::kFileName).string());
     }
   }
   return tries;

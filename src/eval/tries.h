@@ -36,7 +36,7 @@ struct Tries {
 
 fs::path try_folder(const fs::path& task_folder, int64_t number);
 
-/// A try with a damaged journal cannot go on, and has spent what its other lines show.
+/// A try with a damaged journal cannot go on, and has spent what its other lines show, or its report.
 Tries read_tries(const fs::path& task_folder);
 
 /// Fills in the members of `result` that the journals decide. `folder` is the evaluation's.

@@ -56,13 +56,11 @@ def test_the_summary_counts_hidden_beside_visible_tests(smith, out):
     assert "2 of 4 passed" in regraded.stdout
 
 
-def test_grading_into_an_evaluation_says_how_to_get_its_summary_back(smith, out):
+def test_grading_into_an_evaluation_is_refused(smith, out):
     evaluate(smith, mixed, "--ids", 2, "--max-steps", 1)
     before = summary_of(out)
     graded = smith("grade", "mbpp", "--data", "data.jsonl", "--predictions", out / "predictions.jsonl", "--out", out)
-    command = graded.stderr.partition("To get it back: smith ")[2].splitlines()[0]
-    assert summary_of(out) != before
-    assert smith(*command.split()).returncode == 0
+    assert (graded.returncode, "holds an evaluation" in graded.stderr) == (2, True)
     assert summary_of(out) == before
 
 
@@ -179,6 +177,17 @@ def test_a_damaged_journal_is_not_taken_for_a_try_that_spent_nothing(smith, out,
     assert ("a journal is damaged" in run.stderr) == bool(ceiling)
     assert summary_of(out)["total_output_tokens"] == first.output_tokens + second.output_tokens
     assert first.output_tokens > 0
+
+
+@pytest.mark.parametrize("left", [None, b"", b"\0" * 500], ids=["deleted", "emptied", "zeroed"])
+def test_a_try_whose_journal_is_gone_has_spent_what_its_report_says(smith, out, left):
+    _, first = evaluate(smith, ["I wonder.", Failure(400)], "--limit", 1, code=3)
+    journal = out / "tasks/0/try-1/journal.jsonl"
+    journal.unlink()
+    if left is not None:
+        journal.write_bytes(left)
+    _, second = evaluate(smith, right, "--limit", 1)
+    assert summary_of(out)["total_output_tokens"] == first.output_tokens + second.output_tokens > second.output_tokens
 
 
 def test_a_secret_of_the_extra_body_is_sent_and_never_stored(smith, out):
