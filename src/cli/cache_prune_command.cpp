@@ -8,6 +8,7 @@
 #include "cli/exit_code.h"
 #include "datasets/datasets.h"
 #include "images/reference.h"
+#include "jail/temp_store.h"
 #include "workspace/tree_folders.h"
 
 namespace smith::cli {
@@ -63,11 +64,14 @@ Result<> clear_leftovers(const images::Cache& images) {
   const uint64_t of_downloads = SMITH_TRY(clear_unfinished_downloads());
   const uint64_t of_pulls = SMITH_TRY(images.tidy({.notice = say_pruned}));
   const size_t workspaces = SMITH_TRY(workspace::clear_dead_workspaces());
+  const size_t stores = SMITH_TRY(jail::clear_dead_stores());
   const uint64_t bytes = of_downloads + of_pulls;
   if (bytes > 0) say_pruned(fmt::format("Removed {} of unfinished downloads.", format_bytes(bytes)));
   if (workspaces > 0)
     say_pruned(fmt::format("Removed {} abandoned workspace{}.", workspaces, workspaces == 1 ? "" : "s"));
-  if (bytes == 0 && workspaces == 0) say_pruned("No crash has left anything behind.");
+  if (stores > 0)
+    say_pruned(fmt::format("Removed the temporary files of {} killed sandbox{}.", stores, stores == 1 ? "" : "es"));
+  if (bytes == 0 && workspaces == 0 && stores == 0) say_pruned("No crash has left anything behind.");
   return {};
 }
 

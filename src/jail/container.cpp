@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "jail/temp_store.h"
 
 namespace smith::jail {
 namespace {
@@ -104,7 +105,7 @@ Result<Fd> listen_at(const fs::path& path) {
 // the engine's command for a socket's path, and `explain` a message for the engine's complaint.
 template <class Arguments, class Explain>
 Result<std::unique_ptr<Box>> await_call(Arguments arguments, Explain explain, const Deadline& deadline) {
-  const TempFolder folder = SMITH_TRY(TempFolder::make());
+  const TempStore folder = SMITH_TRY(TempStore::make());
   const fs::path path = folder.path() / "control";
   const Fd listener = SMITH_TRY(listen_at(path));
   Pipe errors = SMITH_TRY(make_pipe());

@@ -4,13 +4,14 @@ import fcntl
 import gzip
 import json
 import os
+import signal
 import sys
 import time
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from support.hosts import NO_USER_NAMESPACES
+from support.hosts import NO_USER_NAMESPACES, descendants, eventually, expect_to_end
 from support.oci import Layout, archive_of
 from support.relay import Relay
 from support.repos import put
@@ -217,6 +218,29 @@ def test_prune_clears_unfinished_downloads_and_keeps_whole_and_running_ones(smit
     assert (kept(smith, "models"), kept(smith, "datasets")) == (["local/busy", "local/whole"], ["mbpp"])
     cache(smith, "prune", "local/whole", "mbpp-sanitized")
     assert (kept(smith, "models"), kept(smith, "datasets")) == (["local/busy"], [])
+
+
+def test_prune_clears_the_files_of_a_killed_sandbox_and_not_those_of_a_living_one(smith):
+    temporary = put(smith.folder / "tmp", {"smith-backup/mine": "mine"})
+    smith.env["TMPDIR"] = str(temporary)
+    with smith.start("sandbox", prefix=NO_USER_NAMESPACES) as sandbox:
+        try:
+            sandbox.stdin.write("open('/tmp/agent/note', 'w').close()\nimport time\ntime.sleep(600)\n")
+            sandbox.stdin.close()
+            [note] = eventually(lambda: list(temporary.rglob("note")), "the code's file")
+            assert "No crash" in cache(smith, "prune")
+            assert note.exists()
+            processes = [sandbox.pid, *descendants(sandbox.pid)]
+            with expect_to_end(processes):
+                for process in processes:  # First stopped, so that none tidies up after another.
+                    os.kill(process, signal.SIGSTOP)
+                for process in reversed(processes):
+                    os.kill(process, signal.SIGKILL)
+        finally:
+            sandbox.kill()
+    assert note.exists()
+    assert "1 killed sandbox" in cache(smith, "prune")
+    assert [path.name for path in temporary.iterdir()] == ["smith-backup"]
 
 
 def test_doctor_says_whether_images_can_run(smith):

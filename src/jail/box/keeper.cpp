@@ -16,6 +16,7 @@
 #include "jail/box/namespaces.h"
 #include "jail/box/ports.h"
 #include "jail/box/program.h"
+#include "jail/temp_store.h"
 
 namespace smith::jail {
 namespace {
@@ -100,7 +101,7 @@ Result<> keep_under_landlock(int control, Plan& plan) {
                 plan.walls.missing["namespaces"],
                 plan.landlock > 0 ? "it needs Linux 6.2" : plan.walls.missing["landlock"]);
   }
-  const TempFolder store = SMITH_TRY(TempFolder::make());
+  const TempStore store = SMITH_TRY(TempStore::make());
   const pid_t init = SMITH_TRY(start_under_landlock(control, plan, store.path()));
   outlive(init, control, plan, {});
   return {};
