@@ -43,33 +43,40 @@ installed_packages() {
 }
 
 # Debian enables the services of a package as it installs it. The tests start their own, on loopback.
-disable_services_of() {
-  local file
-  while read -r file; do
+# disable_new_services PACKAGES: disables the services of each installed package that is not among these lines.
+disable_new_services() {
+  local added files file
+  mapfile -t added < <(installed_packages | comm -13 <(echo "$1") -)
+  ((${#added[@]})) || return 0
+  mapfile -t files < <(dpkg-query -L "${added[@]}" |
+    grep -E '^/etc/init.d/.|/systemd/system/[^/@]+\.(service|socket|timer|path)$')
+  for file in "${files[@]}"; do
     if [[ $file == /etc/init.d/* ]]; then
       as_root update-rc.d "${file##*/}" disable
     elif command -v systemctl >/dev/null; then
       as_root systemctl --quiet disable "${file##*/}"
-    fi
-  done < <(dpkg-query -L "$@" | grep -E '^/etc/init.d/.|/systemd/system/[^/@]+\.(service|socket|timer|path)$')
+    fi || echo "${file##*/} could not be disabled, and may start at the next boot."
+  done
 }
 
 # Installs those that are missing. It removes no package, and starts no service now or at the next boot.
 install_packages() {
   require_supported_system
-  local before missing added status=0
+  local before missing
   before=$(installed_packages)
   mapfile -t missing < <(printf '%s\n' "$@" | sort -u | comm -23 - <(echo "$before"))
   ((${#missing[@]})) || return 0
   echo "These packages are missing, and will be installed with apt-get: ${missing[*]}" >&2
   ((EUID == 0)) || command -v sudo >/dev/null || die "There is no sudo here. As root, run: apt-get install ${missing[*]}"
   as_root apt-get update -qq >&2
-  # systemd starts nothing while it is offline, and System V's init starts nothing in run level 1.
-  as_root env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 RUNLEVEL=1 \
-    apt-get install -y -qq --no-remove --no-install-recommends "${missing[@]}" >&2 || status=$?
-  mapfile -t added < <(installed_packages | comm -13 <(echo "$before") -)
-  ((${#added[@]} == 0)) || disable_services_of "${added[@]}" >&2
-  ((status == 0)) || die "apt-get could not install ${missing[*]}. No package was removed."
+  (
+    # This also runs after a failure or Ctrl-C, since the next run would take those packages for the user's own.
+    trap 'disable_new_services "$before"' EXIT
+    # systemd starts nothing while it is offline, and System V's init starts nothing in run level 1. On Ubuntu,
+    # needrestart would restart the user's services.
+    as_root env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 RUNLEVEL=1 NEEDRESTART_SUSPEND=1 \
+      apt-get install -y -qq --no-remove --no-install-recommends "${missing[@]}"
+  ) >&2 || die "apt-get could not install ${missing[*]}. No package was removed."
 }
 
 # Debian's package of the registry would serve every interface, so only its program is unpacked, into build/.

@@ -16,7 +16,8 @@ def flags(tmp_path_factory):
     gguf = fetch_real_model(Smith(tmp_path_factory.mktemp("fetch")))
     port = free_port()
     options = ["--offline", "--host", "127.0.0.1", "--port", str(port), "--api-key", KEY, "-c", "1024", "-np", "1"]
-    with subprocess.Popen([os.environ["LLAMA_SERVER"], "-m", gguf, *options]) as server:
+    serve = ["setpriv", "--pdeathsig=KILL", os.environ["LLAMA_SERVER"], "-m", gguf, *options]
+    with subprocess.Popen(serve) as server:
         try:
             wait_for_page(f"http://127.0.0.1:{port}/health")
             yield ("--base-url", f"http://127.0.0.1:{port}/v1", "--model", "smollm2", "--max-steps", 1)

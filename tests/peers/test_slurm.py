@@ -66,6 +66,7 @@ class Cluster:
 
     def start(self, stack, *argv):
         log = stack.enter_context(open(self.folder / "daemons.txt", "a"))  # noqa: SIM115
+        argv = ("setpriv", "--pdeathsig=TERM", *argv)  # It must end even if the tests are killed.
         daemon = stack.enter_context(subprocess.Popen(argv, env=self.env, cwd=self.folder, stdout=log, stderr=log))
         stack.callback(daemon.terminate)
 

@@ -80,7 +80,8 @@ def served_by_ollama(home, context_window):
     env["OLLAMA_FLASH_ATTENTION"] = "0"  # On a processor it is the slower way through a long prompt.
 
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([program, "serve"], env=env, start_new_session=True, **quiet) as server:
+    serve = ["setpriv", "--pdeathsig=TERM", program, "serve"]  # It must end even if the tests are killed.
+    with subprocess.Popen(serve, env=env, start_new_session=True, **quiet) as server:
         try:
             wait_for_page(url)
             yield url
