@@ -1,16 +1,15 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(EDIT REQUIRED libedit)
-pkg_check_modules(TOML REQUIRED tomlplusplus)
 
 smith_module(cli USES eval eval_pages LIBRARIES CLI11::CLI11)
-# Each shared library delays every start. So toml++ is used as headers, and libedit is loaded when it is first used,
+# Each shared library delays every start. So libedit is loaded when it is first used,
 # by a name that differs between distributions.
-target_include_directories(smith_cli SYSTEM PRIVATE ${EDIT_INCLUDE_DIRS} ${TOML_INCLUDE_DIRS})
+target_include_directories(smith_cli SYSTEM PRIVATE ${EDIT_INCLUDE_DIRS})
 file(REAL_PATH ${EDIT_LINK_LIBRARIES} libedit)
 string(REGEX MATCH "libedit\\.so\\.[0-9]+" libedit ${libedit})
 target_compile_definitions(smith_cli PRIVATE SMITH_LIBEDIT="${libedit}")
-# CLI11 and toml++ are slow to compile, and these files seldom change.
-set_source_files_properties(parser.cpp toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# CLI11 is slow to compile, and this file seldom changes.
+set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 smith_embed(cli packaging/manual_page.in packaging/completion/for_bash.bash packaging/completion/for_fish.fish
             packaging/completion/for_zsh.zsh)
 

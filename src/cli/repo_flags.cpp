@@ -97,16 +97,21 @@ void add_repo_flags(const Flags& command, RepoFlags& flags) {
   group.add("--reveal", "GLOB", flags.reveal, "Files to show though they look like secrets; may repeat");
 }
 
-void add_apply_flag(const Flags& command, RepoFlags& flags) {
-  command.group(kRepoHeading).add("--apply", flags.apply, "Write the patch to your tree if the task is solved");
+void add_verdict_flags(const Flags& command, RepoFlags& flags) {
+  Flags group = command.group(kRepoHeading);
+  group.add("--allow-test-changes", flags.allow_test_changes,
+            "Call a patch solved even if it passes only by its changes to tests");
+  group.add("--allow-check-timeout", flags.allow_check_timeout,
+            "A first run of the check that does not end is the bug to mend");
+  group.add("--allow-blocked-check", flags.allow_blocked_check,
+            "Go on even if the sandbox seems to be why the check fails");
+  group.add("--apply", flags.apply, "Write the patch to your tree if the task is solved");
 }
 
 Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
                                              const fs::path& key_file) {
   if (flags.no_repo && flags.any_given()) {
-    return fail(Cause::input,
-                "--no-repo cannot go with --repo, --check, --apply, --setup, --allow-port, --env, "
-                "--hide or --reveal");
+    return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply or another flag for a repository");
   }
   if (flags.no_repo) return nullptr;
   const fs::path root = SMITH_TRY(chosen_repository(flags));
@@ -116,6 +121,9 @@ Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const Repo
                        resolved_globs("--hide", flags.hide, root),
                        resolved_globs("--reveal", flags.reveal, root),
                        std::string(trim(flags.setup))};
+  wanted.allow_test_changes = flags.allow_test_changes;
+  wanted.allow_check_timeout = flags.allow_check_timeout;
+  wanted.allow_blocked_check = flags.allow_blocked_check;
   wanted.allow_ports = SMITH_TRY(ports_among(flags.allow_ports));
   for (const std::string& word : flags.env) SMITH_TRY(add_variable(word, wanted));
   std::error_code absent;
@@ -126,12 +134,15 @@ Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const Repo
 }
 
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {
-  const run::RepoRecord record = SMITH_TRY(run::apply_run(run_folder, force, until));
+  const auto [record, review] = SMITH_TRY(run::apply_run(run_folder, force, until));
   const size_t count = record.files.size();
   const std::string news =
       count == 0 ? "The run changed nothing, so there is nothing to apply."
                  : fmt::format("Applied the patch to {} file{} in {}.", count, count == 1 ? "" : "s", record.path);
   tell_on_stderr(news);
+  if (!review.empty()) tell_on_stderr("It is not verified. Review it before you use it:");
+  for (const ReviewReason& reason : review)
+    tell_on_stderr(fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
   return {};
 }
 

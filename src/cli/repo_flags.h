@@ -16,18 +16,23 @@ struct RepoFlags {
   std::string setup;
   std::vector<std::string> allow_ports;
   std::vector<std::string> env;
+  bool allow_test_changes = false;
+  bool allow_check_timeout = false;
+  bool allow_blocked_check = false;
   bool apply = false;
 
   /// Whether any flag was given that only work on a repository has a use for.
   [[nodiscard]] bool any_given() const {
     return !repo.empty() || !check.empty() || !hide.empty() || !reveal.empty() || !setup.empty() ||
-           !allow_ports.empty() || !env.empty() || apply;
+           !allow_ports.empty() || !env.empty() || allow_test_changes || allow_check_timeout || allow_blocked_check ||
+           apply;
   }
 };
 
-/// Adds all but --apply.
+/// Adds the flags that set up a workspace.
 void add_repo_flags(const Flags& command, RepoFlags& flags);
-void add_apply_flag(const Flags& command, RepoFlags& flags);
+/// Adds those that only a run has a use for, since they concern its verdict.
+void add_verdict_flags(const Flags& command, RepoFlags& flags);
 
 /// The task of reaching `goal` in the repository that the flags name, or else in the enclosing git work tree. Null
 /// under --no-repo. To have none of the three is an input error. `key_file` is hidden, whatever its name, if it lies in

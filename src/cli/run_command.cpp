@@ -124,7 +124,7 @@ void add_run_command(Flags& smith) {
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
   add_repo_flags(command, flags->repo);
-  add_apply_flag(command, flags->repo);
+  add_verdict_flags(command, flags->repo);
   add_budget_flags(command, flags->budget);
   add_model_flags(command, flags->model);
   add_sandbox_flags(command, flags->sandbox);

@@ -8,7 +8,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "cli/toml.h"
+#include "schema/toml.h"
 
 namespace smith::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "checks/log_lines.h"
 #include "run/likeness.h"
-#include "tasks/repo_verifier.h"
 
 namespace smith::run {
 namespace {
@@ -42,7 +42,7 @@ Result<std::string> rebuild(const History& history, Stage& stage, const Deadline
   return fmt::format(
       "The run was resumed, and its steps were run again to rebuild the variables. Step{} {} gave another result this "
       "time, so check a variable from there before relying on it.",
-      unlike.size() == 1 ? "" : "s", tasks::first_few(unlike));
+      unlike.size() == 1 ? "" : "s", checks::first_few(unlike));
 }
 
 }  // namespace smith::run

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMaxSavedBytes = 512 << 20;
 
 std::string doubt_about(const std::string& patch, const Json& report, const RepoRecord& record) {
-  if (member(report, "success") == true) {
+  if (member(report, "success") == true || member(report, "stop_reason") == "needs_review") {
     return valid_utf8(patch) == string_member(report, "solution") ? "" : "has been edited since the run";
   }
   if (record.verification) return "failed its check";
@@ -19,7 +19,7 @@ std::string doubt_about(const std::string& patch, const Json& report, const Repo
 
 }  // namespace
 
-Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline& deadline) {
+Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline) {
   const fs::path file = folder / "report.json";
   const Json report = SMITH_TRY(read_json_file(file, kMaxSavedBytes));
   if (member(report, "format_version") != 1) {
@@ -34,7 +34,7 @@ Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline&
                 folder.string());
   }
   RepoRecord record = SMITH_TRY(schema::read<RepoRecord>(member(report, "repository")).context(file.string()));
-  if (record.files.empty()) return record;
+  if (record.files.empty()) return AppliedRun{std::move(record)};
 
   const fs::path saved = folder / "patch.diff";
   const std::string patch = SMITH_TRY(read_file(saved, kMaxSavedBytes));
@@ -43,7 +43,10 @@ Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline&
   }
   const Result<> applied = workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch, record.files,
                                                     folder / "originals", deadline);
-  if (applied) return record;
+  if (applied)
+    return AppliedRun{
+        std::move(record),
+        schema::read<std::vector<ReviewReason>>(member(report, "review")).value_or(std::vector<ReviewReason>())};
   return fail(applied.error().cause, "nothing was applied: {}. The patch is in {}", applied.error().message,
               saved.string());
 }

@@ -6,6 +6,7 @@
 
 #include "base/deadline.h"
 #include "base/files.h"
+#include "contract/outcome.h"
 #include "workspace/diff/changes.h"
 
 namespace smith::run {
@@ -45,7 +46,8 @@ struct RepoRecord {
   std::vector<workspace::diff::ChangedFile> files;  ///< Those of patch.diff.
   std::optional<std::string> check;
   std::optional<CheckRecord> baseline;
-  std::optional<CheckRecord> verification;  ///< Of this very patch, on a clean workspace.
+  std::optional<CheckRecord> verification;    ///< Of this very patch, on a clean workspace.
+  std::optional<CheckRecord> with_old_tests;  ///< The same with the tests put back, if the patch changes them.
   std::vector<std::string> changed_tests;
   std::vector<std::string> edited_meanwhile;
   std::vector<std::string> hidden;
@@ -59,6 +61,7 @@ struct RepoRecord {
   std::vector<std::string> env;  ///< Names alone.
   std::vector<std::string> hide;
   std::vector<std::string> reveal;
+  bool allow_test_changes = false;
 
   static constexpr auto fields() {
     using schema::optional;
@@ -67,6 +70,7 @@ struct RepoRecord {
                       optional("check", &RepoRecord::check),
                       optional("baseline", &RepoRecord::baseline),
                       optional("verification", &RepoRecord::verification),
+                      optional("with_old_tests", &RepoRecord::with_old_tests),
                       optional("changed_tests", &RepoRecord::changed_tests),
                       optional("edited_meanwhile", &RepoRecord::edited_meanwhile),
                       optional("hidden", &RepoRecord::hidden),
@@ -79,13 +83,19 @@ struct RepoRecord {
                       optional("allow_ports", &RepoRecord::allow_ports),
                       optional("env", &RepoRecord::env),
                       optional("hide", &RepoRecord::hide),
-                      optional("reveal", &RepoRecord::reveal)};
+                      optional("reveal", &RepoRecord::reveal),
+                      optional("allow_test_changes", &RepoRecord::allow_test_changes)};
   }
 };
 
+struct AppliedRun {
+  RepoRecord record;  ///< It has no files if there was nothing to apply.
+  std::vector<ReviewReason> review;
+};
+
 /// Applies the patch in a run's folder to the tree that it was made for, all or nothing. Without `force`, the run must
-/// have ended solved, with this very patch. Gives the run's record, which has no files if there was nothing to apply.
+/// have ended solved or in need of review, with this very patch.
 /// The files that it replaces are kept in the folder's `originals`.
-Result<RepoRecord> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
+Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
 
 }  // namespace smith::run

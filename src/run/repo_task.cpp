@@ -4,18 +4,18 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "checks/stale_build.h"
+#include "checks/usual_check.h"
 #include "run/repo_details.h"
 #include "run/repo_tools.h"
 #include "tasks/goal.h"
 #include "tasks/repo_problem.h"
-#include "tasks/repo_usual_check.h"
 
 namespace smith::run {
 namespace {
 
 /// Room for one whole read and a search in a step.
 constexpr size_t kRepoStepOutputBytes = 16'000;
-constexpr size_t kMaxSetupLineBytes = 4096;
 
 class RepoTask : public Task {
  public:
@@ -27,7 +27,7 @@ class RepoTask : public Task {
   Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, McpToolbox& tools,
                                         const Deadline& deadline) override {
     work_ = SMITH_TRY(open_(setup, deadline));
-    verifier_.emplace(*work_);
+    verifier_.emplace(*work_, asked_.allow_test_changes);
     mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_->workspace()), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
     SMITH_TRY(tools.add(trusted_tools(*work_), deadline));
@@ -58,6 +58,10 @@ class RepoTask : public Task {
     return work_->restore(patch, deadline);
   }
 
+  [[nodiscard]] Outcome conclude(Outcome outcome) const override {
+    return verifier_->conclude(std::move(outcome), changes_.patch);
+  }
+
   [[nodiscard]] Json details() const override {
     if (!verifier_) return Json::object();
     const auto& submission = verifier_->submission();
@@ -78,7 +82,7 @@ class RepoTask : public Task {
   workspace::diff::Changes changes_;
 };
 
-using TellUser = std::function<void(std::string_view)>;
+using TellUser = checks::Tell;
 
 /// Work on the user's own tree, which may change between a run and its resumption.
 class OwnRepoTask : public RepoTask {
@@ -87,18 +91,41 @@ class OwnRepoTask : public RepoTask {
       : RepoTask({valid_utf8(fs::path(goal.repository).filename().string()), "goal", tasks::kGoalLimits,
                   schema::write(goal)},
                  goal.goal, std::move(open), std::move(asked)),
+        allows_check_timeout_(goal.allow_check_timeout),
+        allows_blocked_check_(goal.allow_blocked_check),
         tell_(std::move(tell)) {}
 
   /// The user hears what they could do better while little has been spent.
   Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
     Problem problem = SMITH_TRY(RepoTask::pose(manual, deadline));
     if (work().baseline()) {
-      for (const std::string& hint : work().baseline()->hints) tell_("hint: " + hint);
-      if (const std::string stale = tasks::stale_check_warning(work().check()); !stale.empty()) tell_("hint: " + stale);
-    } else if (const std::string usual = tasks::usual_check(work().project().root()); !usual.empty()) {
+      for (const checks::Hint& hint : work().hints())
+        if (!hint.is_wall || allows_blocked_check_) tell_("hint: " + hint.text);
+      if (checks::only_runs_built_programs(work().check()))
+        tell_(
+            "hint: the check builds nothing, so any patch will need review. Begin it with your build, such as: cmake "
+            "--build build &&");
+    } else if (const std::string usual = checks::usual_check(work().project().root()); !usual.empty()) {
       tell_(fmt::format("hint: with no check, a patch is unverified. This project's usual one is --check '{}'", usual));
     }
     return problem;
+  }
+
+  [[nodiscard]] Result<> check_solvable() const override {
+    const std::optional<checks::CheckResult>& first = work().baseline();
+    std::string walls;
+    for (const checks::Hint& hint : work().hints()) walls += hint.is_wall ? "\n  " + hint.text : "";
+    if (!walls.empty() && !allows_blocked_check_) {
+      return fail(Cause::input,
+                  "the sandbox keeps the check from passing, so no request was made:{}\n"
+                  "If that is not why it fails, pass --allow-blocked-check.",
+                  walls);
+    }
+    if (!first || !first->timed_out || allows_check_timeout_) return {};
+    return fail(Cause::input,
+                "the check's first run {}, which is its third of the time budget, so no request was made.\n"
+                "If it is slow, raise --max-seconds. If a hang is the bug to mend, pass --allow-check-timeout.",
+                first->ending);
   }
 
   Result<std::string> base(const Deadline& deadline) override { return work().base(deadline); }
@@ -107,6 +134,8 @@ class OwnRepoTask : public RepoTask {
   }
 
  private:
+  bool allows_check_timeout_;
+  bool allows_blocked_check_;
   TellUser tell_;
 };
 
@@ -134,22 +163,20 @@ Result<std::unique_ptr<tasks::RepoWork>> open_own_tree(const RepoGoal& goal, con
                              .setup = goal.setup,
                              .ports = goal.allow_ports};
   options.variables = SMITH_TRY(variables_of(goal));
-  const auto held = std::make_shared<std::string>();
-  options.on_setup_output = [tell, held](std::string_view bytes) {
-    *held += bytes;
-    const size_t end = held->size() > kMaxSetupLineBytes ? held->size() : held->rfind('\n') + 1;
-    for (const std::string_view line : split_lines(first_bytes(*held, end))) tell(fmt::format("  {}", line));
-    held->erase(0, end);
-  };
+  options.on_setup_output = checks::show_output(tell);
   if (!goal.setup.empty()) tell("Setting up, with the network: " + goal.setup);
-  return tasks::RepoWork::open(std::move(options), goal.check, deadline);
+  return tasks::RepoWork::open(std::move(options), goal.check, tell, deadline);
 }
 
 }  // namespace
 
 std::unique_ptr<Task> new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell) {
   if (!tell) tell = [](std::string_view /*line*/) {};
-  RepoRecord asked{.allow_ports = goal.allow_ports, .env = goal.env, .hide = goal.hide, .reveal = goal.reveal};
+  RepoRecord asked{.allow_ports = goal.allow_ports,
+                   .env = goal.env,
+                   .hide = goal.hide,
+                   .reveal = goal.reveal,
+                   .allow_test_changes = goal.allow_test_changes};
   if (!goal.setup.empty()) asked.setup = goal.setup;
   WorkOpener open = [goal, tell](const sandbox::Setup& setup, const Deadline& deadline) {
     return open_own_tree(goal, tell, setup, deadline);

@@ -21,6 +21,9 @@ struct RepoGoal {
   std::vector<std::string> env;  ///< The names of the variables that commands get.
   /// Their values, which are never stored. One that is not here is read from our own environment.
   std::map<std::string, std::string> values;
+  bool allow_test_changes = false;
+  bool allow_check_timeout = false;  ///< A first run of the check that does not end is the failure to mend.
+  bool allow_blocked_check = false;  ///< A first run that seems to fail for a wall of the sandbox stops nothing.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("goal", &RepoGoal::goal),
@@ -30,7 +33,10 @@ struct RepoGoal {
                       schema::optional("reveal", &RepoGoal::reveal),
                       schema::optional("setup", &RepoGoal::setup),
                       schema::optional("allow_ports", &RepoGoal::allow_ports),
-                      schema::optional("env", &RepoGoal::env)};
+                      schema::optional("env", &RepoGoal::env),
+                      schema::optional("allow_test_changes", &RepoGoal::allow_test_changes),
+                      schema::optional("allow_check_timeout", &RepoGoal::allow_check_timeout),
+                      schema::optional("allow_blocked_check", &RepoGoal::allow_blocked_check)};
   }
 };
 

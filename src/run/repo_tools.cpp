@@ -26,8 +26,8 @@ class JailedTransport : public mcp::Transport {
 
 Result<std::string> run_tests_tool(tasks::RepoWork& work, const Deadline& deadline) {
   if (work.check().empty()) return fail(Cause::input, "no check was given; run the project's tests with run_command");
-  const tasks::CheckResult result = SMITH_TRY(work.check_workspace(deadline));
-  return tasks::describe_check(result);
+  const checks::CheckResult result = SMITH_TRY(work.check_workspace(deadline));
+  return checks::describe_check(result);
 }
 
 Result<std::string> get_patch_tool(const tasks::RepoWork& work, const Deadline& deadline) {

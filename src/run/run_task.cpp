@@ -195,6 +195,7 @@ class Assembly {
       std::string base = SMITH_TRY(task_.base(until_));
       deadline = start_clock();
       Problem posed = SMITH_TRY(stage_.pose(deadline));
+      SMITH_TRY(task_.check_solvable());
       SMITH_TRY(recorder_.record(event::ProblemPosed{posed.system_prompt, posed.statement, posed.fresh_attempts,
                                                      sampling_, schema::write(walls_), std::move(base)}));
       return posed;

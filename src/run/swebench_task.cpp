@@ -11,11 +11,12 @@ namespace smith::run {
 namespace {
 
 tasks::RepoWork::Checker checker_by_script(const swebench::Tests& tests) {
-  return [check = std::make_shared<tasks::SwebenchCheck>(tests)](
-             const workspace::Workspace& clean, Seconds limit, const Deadline& deadline) -> Result<tasks::CheckResult> {
-    const workspace::Ran ran = SMITH_TRY(tasks::run_test_script(clean, check->tests(), limit, deadline));
-    return check->judge(ran, limit);
-  };
+  return
+      [check = std::make_shared<tasks::SwebenchCheck>(tests)](const workspace::Workspace& clean, Seconds limit,
+                                                              const Deadline& deadline) -> Result<checks::CheckResult> {
+        const workspace::Ran ran = SMITH_TRY(tasks::run_test_script(clean, check->tests(), limit, deadline));
+        return check->judge(ran, limit);
+      };
 }
 
 Result<std::unique_ptr<tasks::RepoWork>> open_image_work(const SwebenchGoal& goal, workspace::Options options,
@@ -23,7 +24,8 @@ Result<std::unique_ptr<tasks::RepoWork>> open_image_work(const SwebenchGoal& goa
   options.image->hides_later_history = true;
   const bool has_locale =
       std::ranges::any_of(options.image->environment, [](const std::string& set) { return set.starts_with("LANG="); });
-  auto work = SMITH_TRY(tasks::RepoWork::open(std::move(options), goal.tests ? "run_tests()" : "", deadline));
+  auto work = SMITH_TRY(tasks::RepoWork::open(
+      std::move(options), goal.tests ? "run_tests()" : "", [](std::string_view /*line*/) {}, deadline));
   if (goal.tests) work->check_by(checker_by_script(*goal.tests));
   auto variables = SMITH_TRY(tasks::activated_variables(work->workspace(), deadline));
   // With no locale, Python 3.6 writes ASCII alone, and Django's runner dies of its own first message. A test script

@@ -38,6 +38,9 @@ class Task {
   /// What the model is asked. The budget's clock is running: this is the place for a first run of the check.
   virtual Result<Problem> pose(const std::string& manual, const Deadline& deadline) = 0;
 
+  /// After the first `pose` of a run: an input error if nothing that the model does could get an answer accepted.
+  [[nodiscard]] virtual Result<> check_solvable() const { return {}; }
+
   virtual Verifier& verifier() = 0;
 
   /// The workspace's changes so far, or nothing for a task with no workspace. It is asked after each step, and once

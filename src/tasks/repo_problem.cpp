@@ -5,10 +5,11 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "checks/usual_check.h"
 #include "embedded/prompts/repo_check.txt.h"
+#include "embedded/prompts/repo_give_up.txt.h"
 #include "embedded/prompts/repo_system.txt.h"
 #include "embedded/prompts/repo_test.txt.h"
-#include "tasks/repo_usual_check.h"
 
 namespace smith::tasks {
 namespace {
@@ -70,10 +71,11 @@ Result<Problem> repo_problem(const std::string& goal, const std::string& manual,
                                    fmt::arg("baseline", describe_check(*work.baseline()))));
     if (work.checks_by_command()) sections.emplace_back(trim(embedded::repo_test));
   } else {
-    const std::string usual = usual_check(work.project().root());
+    const std::string usual = checks::usual_check(work.project().root());
     sections.push_back(fmt::format("No check will run, so test any change yourself{}.",
                                    usual.empty() ? "" : fmt::format(", with `{}`", usual)));
   }
+  if (!work.in_image()) sections.emplace_back(trim(embedded::repo_give_up));
   return Problem{fmt::format(fmt::runtime(trim(embedded::repo_system)), fmt::arg("manual", manual)),
                  join(sections, "\n\n")};
 }

@@ -8,41 +8,43 @@
 
 namespace smith::tasks {
 
-Result<std::unique_ptr<RepoWork>> RepoWork::open(workspace::Options options, std::string check,
+Result<std::unique_ptr<RepoWork>> RepoWork::open(workspace::Options options, std::string check, checks::Tell tell,
                                                  const Deadline& deadline) {
   const bool in_image = options.image.has_value();
-  Allowances allowances{.ports = options.ports, .has_setup = !options.setup.empty()};
+  checks::Allowances allowances{.ports = options.ports, .has_setup = !options.setup.empty()};
   for (const auto& [name, value] : options.variables) allowances.variables.insert(name);
   std::unique_ptr<workspace::Project> project = SMITH_TRY(workspace::Project::open(std::move(options), deadline));
   workspace::Workspace place = SMITH_TRY(workspace::Workspace::make(*project, deadline));
   allowances.root = project->root();
   allowances.hidden = project->survey().secrets;
-  std::unique_ptr<RepoWork> work(new RepoWork(std::move(project), std::move(place), std::move(check)));
+  std::unique_ptr<RepoWork> work(new RepoWork(std::move(project), std::move(place), std::move(check), std::move(tell)));
   work->allowances_ = std::move(allowances);
   work->in_image_ = in_image;
   return work;
 }
 
-Result<CheckResult> RepoWork::run_check(const workspace::Workspace& place, const Deadline& deadline) const {
-  if (checker_) return checker_(place, check_limit_, deadline);
-  const workspace::Ran ran = SMITH_TRY(place.run(check_, check_limit_, deadline));
-  CheckResult result = judge_check(ran, check_limit_, baseline_);
+Result<checks::CheckResult> RepoWork::run_first_check(const workspace::Workspace& clean, const Deadline& deadline) {
+  if (checker_) return checker_(clean, runner_.limit(), deadline);
+  const workspace::Ran ran = SMITH_TRY(runner_.run_in(clean, "before any change", runner_.limit(), deadline));
+  checks::CheckResult result = checks::judge_check(ran, runner_.limit(), std::nullopt);
   if (result.passed) return result;
-  if (!baseline_ && &place != &workspace_) SMITH_TRY(require_started(check_, ran, result.log, allowances_));
-  result.hints = hints_for(check_, ran.output, allowances_, !baseline_);
+  SMITH_TRY(checks::require_started(check(), ran, result.log, allowances_));
+  allowances_.listening = checks::listening_ports();
+  hints_ = checks::hints_for(check(), ran.output, allowances_, true);
   return result;
 }
 
 Result<> RepoWork::take_baseline(const Deadline& deadline) {
-  // The bug may be a hang, and the budget must have room for the work and for the verification as well.
-  check_limit_ = deadline.remaining() / 3;
-  clean_ = SMITH_TRY(workspace::Workspace::make(*project_, deadline));
-  const Clock::time_point start = Clock::now();
-  baseline_ = SMITH_TRY(run_check(*clean_, deadline));
+  // The budget must have room for the work and for the verification as well.
+  runner_.set_limit(deadline.remaining() / 3);
+  const workspace::Workspace* clean = SMITH_TRY(runner_.workspace_with("", deadline));
+  const Clock::time_point start = deadline.now();
+  checks::CheckResult first = SMITH_TRY(run_first_check(*clean, deadline));
   // A run that passed was a whole one, so one that takes far longer has hung.
-  if (baseline_->passed) check_limit_ = std::min(check_limit_, Seconds(120 + 5 * seconds_since(start)));
+  if (first.passed) runner_.set_limit(std::min(runner_.limit(), Seconds(120) + 5 * Seconds(deadline.now() - start)));
+  runner_.set_baseline(std::move(first));
 
-  const workspace::diff::Changes left = SMITH_TRY(clean_->changes({}, deadline));
+  const workspace::diff::Changes left = SMITH_TRY(clean->changes({}, deadline));
   for (const workspace::diff::ChangedFile& file : left.files) {
     if (file.before.empty()) by_products_.push_back(workspace::diff::decode_path(file.path));
   }
@@ -50,35 +52,29 @@ Result<> RepoWork::take_baseline(const Deadline& deadline) {
   return {};
 }
 
-Result<CheckResult> RepoWork::check_workspace(const Deadline& deadline) {
-  if (!checker_) return run_check(workspace_, deadline);
-  const workspace::diff::Changes now = SMITH_TRY(changes(deadline));
-  return check_patch(now.patch, deadline);
+Result<checks::CheckResult> RepoWork::check_workspace(const Deadline& deadline) {
+  const Result<workspace::diff::Changes> now = changes(deadline);
+  if (checker_) return now ? check_patch(now->patch, deadline) : fail(now.error());
+  const workspace::Ran ran = SMITH_TRY(runner_.run_in(workspace_, "for the model", runner_.limit(), deadline));
+  checks::CheckResult result = checks::judge_check(ran, runner_.limit(), baseline());
+  if (now && !result.runner_passed) failed_patch_ = now->patch;
+  return result;
 }
 
-Result<> RepoWork::fill_clean(const std::string& patch, const Deadline& deadline) {
-  if (clean_) {
-    SMITH_TRY(clean_->reset(deadline));
-  } else {
-    clean_ = SMITH_TRY(workspace::Workspace::make(*project_, deadline));
-  }
-  return patch.empty() ? Result<>() : clean_->apply(patch, deadline);
+Result<checks::CheckResult> RepoWork::check_patch(const std::string& patch, const Deadline& deadline) {
+  const workspace::Workspace* clean = SMITH_TRY(runner_.workspace_with(patch, deadline));
+  return checker_(*clean, runner_.limit(), deadline);
 }
 
-Result<CheckResult> RepoWork::check_patch(const std::string& patch, const Deadline& deadline) {
-  SMITH_TRY(fill_clean(patch, deadline));
-  return run_check(*clean_, deadline);
-}
-
-Result<std::string> RepoWork::keep_only_tests(const std::string& patch, const std::vector<std::string>& tests,
-                                              const Deadline& deadline) {
-  SMITH_TRY(fill_clean(patch, deadline));
-  return clean_->compare("revert-code", tests, deadline);
-}
-
-Result<CheckResult> RepoWork::check_clean(Seconds limit, const Deadline& deadline) const {
-  const workspace::Ran ran = SMITH_TRY(clean_->run(check_, limit, deadline));
-  return judge_check(ran, limit, std::nullopt);
+Result<checks::PatchedFiles> RepoWork::read_patched(const workspace::diff::Changes& changes, const Deadline& deadline) {
+  if (in_image_ || changes.files.empty()) return checks::PatchedFiles();
+  // A process of the model's could change a link in its own workspace after the patch was made. Git's mode for a link
+  // is 120000.
+  if (checks_by_command() || contains(changes.patch, " 120000\n")) return runner_.read_patched(changes, deadline);
+  checks::PatchedFiles files;
+  for (const workspace::diff::ChangedFile& file : changes.files)
+    files.after[workspace::diff::decode_path(file.path)] = {workspace::diff::Kind::file};
+  return files;
 }
 
 Result<workspace::diff::Changes> RepoWork::changes(const Deadline& deadline) const {

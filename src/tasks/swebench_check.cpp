@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kMaxListedFailures = 200;
 
 /// The official ids, each with what the log's own account of its failures says about it.
-std::vector<TestLog::Failure> explained(const std::vector<std::string>& ids, const TestLog& log) {
-  std::vector<TestLog::Failure> failures;
+std::vector<checks::TestLog::Failure> explained(const std::vector<std::string>& ids, const checks::TestLog& log) {
+  std::vector<checks::TestLog::Failure> failures;
   std::vector<std::string_view> functions;
   for (const std::string& id : ids) {
     if (failures.size() == kMaxListedFailures) break;
@@ -21,10 +21,10 @@ std::vector<TestLog::Failure> explained(const std::vector<std::string>& ids, con
     if (twin != functions.end() &&
         (id == function || failures[static_cast<size_t>(twin - functions.begin())].name == function))
       continue;
-    auto told = std::ranges::find(log.failures, id, &TestLog::Failure::name);
+    auto told = std::ranges::find(log.failures, id, &checks::TestLog::Failure::name);
     if (told == log.failures.end()) {
       told = std::ranges::find_if(log.failures,
-                                  [&](const TestLog::Failure& each) { return contains(each.name, function); });
+                                  [&](const checks::TestLog::Failure& each) { return contains(each.name, function); });
     }
     failures.push_back({std::string(first_bytes(id, 300)), told == log.failures.end() ? "" : told->detail});
     functions.push_back(function);
@@ -34,7 +34,8 @@ std::vector<TestLog::Failure> explained(const std::vector<std::string>& ids, con
 
 }  // namespace
 
-std::vector<std::string> SwebenchCheck::judge_statuses(const swebench::Statuses& statuses, CheckResult& result) const {
+std::vector<std::string> SwebenchCheck::judge_statuses(const swebench::Statuses& statuses,
+                                                       checks::CheckResult& result) const {
   if (tests_.has_lists()) {
     std::vector<std::string> ids = swebench::short_of_success(tests_, swebench::tally(tests_, statuses));
     result.passed = ids.empty();
@@ -59,15 +60,15 @@ std::vector<std::string> SwebenchCheck::judge_statuses(const swebench::Statuses&
   return ids;
 }
 
-CheckResult SwebenchCheck::judge(const workspace::Ran& ran, Seconds limit) {
+checks::CheckResult SwebenchCheck::judge(const workspace::Ran& ran, Seconds limit) {
   const std::string_view output = swebench::test_output_of(ran.output);
-  CheckResult result{.log = read_test_log(output)};
+  checks::CheckResult result{.log = checks::read_test_log(output)};
   Result<swebench::Statuses> statuses = swebench::read_statuses(tests_.parser, ran.output);
   if (!ran.exit) statuses = fail(Cause::input, "it was stopped after {:.0f} s", limit.count());
   if (statuses) {
     result.log.failures = explained(judge_statuses(*statuses, result), result.log);
     if (result.passed) result.ending = "saw the required tests pass";
-    for (const TestLog::Failure& failure : result.log.failures) {
+    for (const checks::TestLog::Failure& failure : result.log.failures) {
       if (baseline_ && swebench::is_failure(baseline_->of(failure.name))) result.failed_before.push_back(failure.name);
     }
   } else {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "checks/check_result.h"
 #include "swebench/verdict.h"
-#include "tasks/repo_check.h"
 
 namespace smith::tasks {
 
@@ -14,11 +14,11 @@ class SwebenchCheck {
   explicit SwebenchCheck(swebench::Tests tests) : tests_(std::move(tests)) {}
 
   [[nodiscard]] const swebench::Tests& tests() const { return tests_; }
-  CheckResult judge(const workspace::Ran& ran, Seconds limit);
+  checks::CheckResult judge(const workspace::Ran& ran, Seconds limit);
 
  private:
   /// Gives the ids of the tests that stand in the way.
-  std::vector<std::string> judge_statuses(const swebench::Statuses& statuses, CheckResult& result) const;
+  std::vector<std::string> judge_statuses(const swebench::Statuses& statuses, checks::CheckResult& result) const;
 
   swebench::Tests tests_;
   std::optional<swebench::Statuses> baseline_;

@@ -1,6 +1,6 @@
 // smith-diff changes VIEW STORE BASE [UPPER]   reads a `Request`; writes `Changes` as a line of JSON, then the patch
 // smith-diff edits VIEW STORE BASE             reads a `Request`; writes the user's edits, an encoded path a line
-// smith-diff revert, revert-code or base       with the arguments of `changes`: see revert.h and base_print.h
+// smith-diff revert or base                    with the arguments of `changes`: see revert.h and base_print.h
 // smith-diff apply VIEW [STORE]                reads a patch
 // smith-diff read VIEW, or write VIEW          reads `Files`; writes them as they are in the view, or changes the view
 //
@@ -39,8 +39,8 @@ Result<> run_helper(std::vector<std::string> arguments) {
   }
   const Request request = SMITH_TRY(schema::parse<Request>(input));
   if (verb == "revert") return revert_all(folders, request);
-  if (verb == "revert-code" || verb == "base") {
-    const std::string lines = SMITH_TRY(verb == "base" ? print_base(folders, request) : revert_code(folders, request));
+  if (verb == "base") {
+    const std::string lines = SMITH_TRY(print_base(folders, request));
     return write_all(STDOUT_FILENO, lines, Deadline{});
   }
   if (verb == "edits") {

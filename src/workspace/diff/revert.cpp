@@ -1,7 +1,6 @@
 #include "workspace/diff/revert.h"
 
 #include "workspace/diff/candidates.h"
-#include "workspace/diff/inline_tests.h"
 #include "workspace/diff/originals.h"
 #include "workspace/diff/patch.h"
 #include "workspace/diff/undone.h"
@@ -42,25 +41,6 @@ Result<> write_back(const Folders& folders, const std::vector<Change>& changes) 
 Result<> revert_all(const Folders& folders, const Request& request) {
   const std::vector<Change> changes = SMITH_TRY(read_changes(folders, request));
   return write_back(folders, changes);
-}
-
-Result<std::string> revert_code(const Folders& folders, const Request& request) {
-  std::vector<Change> changes = SMITH_TRY(read_changes(folders, request));
-  std::string lines;
-  for (Change& change : changes) {
-    std::string_view marks = "C";
-    if (change.path.ends_with(".rs") && change.before.kind == Kind::file && change.after.kind == Kind::file) {
-      const RustParts old = split_rust_tests(change.before.bytes);
-      const RustParts now = split_rust_tests(change.after.bytes);
-      if (old.tests != now.tests) {
-        marks = old.code == now.code ? "T" : "TC";
-        change.before.bytes = old.code + "\n" + now.tests;
-      }
-    }
-    lines += fmt::format("{} {}\n", marks, encode_path(change.path));
-  }
-  SMITH_TRY(write_back(folders, changes));
-  return lines;
 }
 
 }  // namespace smith::workspace::diff

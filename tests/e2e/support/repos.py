@@ -104,5 +104,5 @@ def work(smith, repo, steps, *flags, expect=0, **options):
     with ModelServer(script) as server:
         limits = ("--max-steps", len(steps), "--run-dir", folder)
         process = smith("run", "Do the work.", "--repo", repo, *limits, *server.flags, *flags, **options)
-    assert process.returncode == expect, process.stderr
+    assert process.returncode in (expect if isinstance(expect, set) else {expect}), process.stderr
     return Worked(process, folder, server.requests)

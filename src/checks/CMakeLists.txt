@@ -1,0 +1,1 @@
+smith_module(checks USES contract workspace)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "checks/log_lines.h"
+#include "checks/test_log.h"
+
+namespace smith::checks {
+
+/// Adds the tests that the output names as passed: all of them for cargo, CTest, GoogleTest, `node --test` and TAP, and
+/// under -v for pytest, unittest and `go test`.
+void add_passed_tests(RunnerLines lines, TestLog& log);
+
+/// A test's name without what an edit to the code can change: parameters, subtests and line numbers.
+std::string stable_name(std::string_view name, Runner runner);
+
+}  // namespace smith::checks

@@ -1,0 +1,125 @@
+#include "checks/patch_parts.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <unordered_set>
+
+#include "base/text.h"
+#include "checks/log_lines.h"
+#include "checks/manifests.h"
+#include "checks/statements.h"
+#include "checks/test_files.h"
+
+namespace smith::checks {
+namespace {
+
+using workspace::diff::Kind;
+using workspace::diff::Version;
+
+constexpr std::array kMakefileNames = {"[Mm]akefile", "GNUmakefile", "*.mk", "[Jj]ustfile"};
+/// Build files that are programs or XML, which we do not take apart.
+constexpr std::array kUnpartedNames = {"pom.xml",           "*.gradle",  "*.gradle.kts",  "gradle.properties",
+                                       "meson.build",       "BUILD",     "BUILD.bazel",   "Rakefile",
+                                       "vite.config.*",     "setup.py",  "Taskfile.y*ml", "*.csproj",
+                                       "CMakePresets.json", "build.sbt", "deno.json*"};
+constexpr std::array kTestDependencies = {"*<scope>test</scope>*", "test[A-Z]*[ (]*[\"']*:*", "*<artifactId>*",
+                                          "*<groupId>*", "*tests_require*"};
+
+std::vector<std::string_view> lines_not_in(const std::string& text, const std::string& other) {
+  const std::vector<std::string_view> others = split_lines(other);
+  std::unordered_multiset<std::string_view> unmatched(others.begin(), others.end());
+  std::vector<std::string_view> lines = split_lines(text);
+  std::erase_if(lines, [&](std::string_view line) { return !unmatched.extract(line).empty(); });
+  return lines;
+}
+
+/// Whether a line that the patch adds to a build file, or removes from it, could change how tests run.
+bool changes_test_settings(const PatchedFiles& files, const std::string& path) {
+  const auto is_test_setting = [](std::string_view line) {
+    if (fits_any(for_globs(line), kTestDependencies)) return contains(line, "surefire");
+    return mentions_tests(line) ||
+           fits_any(to_lower(for_globs(line)), std::array{"*skip*", "*exclude*", "*ignore*", "*fail*"});
+  };
+  return std::ranges::any_of(files.added_lines(path), is_test_setting) ||
+         std::ranges::any_of(files.removed_lines(path), is_test_setting);
+}
+
+/// One version of a file with the tests of another. Nothing if its tests cannot be told from the rest.
+std::optional<std::string> with_tests_of(const std::string& name, std::string code, const std::string& tests,
+                                         const PartingRules& rules) {
+  const auto merge = [&](auto statements_of, Placement placement = Placement::apart) {
+    code = merge_tests(statements_of(code), statements_of(tests), placement);
+  };
+  if (is_mixed_manifest(name)) return merge_test_settings(name, code, tests);
+  if (name.ends_with(".py") && rules.runs_doc_tests) merge(python_doc_examples, Placement::inside_code);
+  if (name.ends_with(".rs") && rules.runs_doc_tests) merge(rust_doc_examples, Placement::inside_code);
+  if (name.ends_with(".rs")) merge(rust_items);
+  if (name == "CMakeLists.txt" || name.ends_with(".cmake")) merge(cmake_commands);
+  if (name == "setup.cfg") merge(ini_sections);
+  if (fits_any(name, kMakefileNames)) merge([&](std::string_view text) { return make_rules(text, rules.check); });
+  return code;
+}
+
+/// `text` as a version of the file, which is one of the two known ones if it can be.
+Version version_with(std::string text, const Version& own, const Version& other) {
+  if (text == own.bytes) return own;
+  if (text == other.bytes) return other;
+  return {own.kind == Kind::absent ? other.kind : own.kind, std::move(text)};
+}
+
+struct FileParts {
+  Version code;
+  Version tests;
+};
+
+FileParts part_file(const PatchedFiles& files, const std::string& path, const PartingRules& rules) {
+  const Version& before = files.before.at(path);
+  const Version& after = files.after.at(path);
+  const std::string name = fs::path(path).filename();
+  const FileParts all_code{after, before};
+  const FileParts all_tests{before, after};
+  if (is_test_file(path, before, rules.check, rules.root)) {
+    // A check that names a test which is yet to be written cannot run without it.
+    return before.kind == Kind::absent && is_named_in(rules.check, path) ? FileParts{after, after} : all_tests;
+  }
+  if (fits_any(name, kUnpartedNames)) return changes_test_settings(files, path) ? all_tests : all_code;
+  const bool is_source = name.ends_with(".rs") || name.ends_with(".py");
+  if (is_source && after.kind == Kind::absent) return all_code;
+  if (before.kind == Kind::link || after.kind == Kind::link) {
+    return is_mixed_manifest(name) || fits_any(name, kMakefileNames) || name == "setup.cfg" ? all_tests : all_code;
+  }
+
+  std::optional<std::string> code = with_tests_of(name, after.bytes, before.bytes, rules);
+  std::optional<std::string> tests = with_tests_of(name, before.bytes, after.bytes, rules);
+  if (!code || !tests) return all_tests;
+  if (is_source && before.kind == Kind::absent) tests = "";
+  return {version_with(std::move(*code), after, before), version_with(std::move(*tests), before, after)};
+}
+
+}  // namespace
+
+std::vector<std::string_view> PatchedFiles::added_lines(const std::string& path) const {
+  return lines_not_in(after.at(path).bytes, before.at(path).bytes);
+}
+
+std::vector<std::string_view> PatchedFiles::removed_lines(const std::string& path) const {
+  return lines_not_in(before.at(path).bytes, after.at(path).bytes);
+}
+
+PatchParts part_patch(const PatchedFiles& files, const PartingRules& rules) {
+  PatchParts parts;
+  for (const auto& [path, after] : files.after) {
+    const Version& before = files.before.at(path);
+    FileParts file = part_file(files, path, rules);
+    if (file.code != after || file.tests != before) {
+      parts.changed_tests.push_back(workspace::diff::encode_path(path));
+      parts.only_adds_test_files = parts.only_adds_test_files && before.kind == Kind::absent && holds_test_cases(path);
+    }
+    if (file.code != before) parts.code[path] = std::move(file.code);
+    if (file.tests != before) parts.tests[path] = std::move(file.tests);
+  }
+  return parts;
+}
+
+}  // namespace smith::checks

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "workspace/diff/files.h"
+
+namespace smith::checks {
+
+using workspace::diff::Files;
+
+/// The files that a patch changes, as the check's first run saw them and as the patch leaves them.
+struct PatchedFiles {
+  Files before;
+  Files after;
+
+  /// The lines of a file that only its newer version has. The reverse gives those that it lost.
+  [[nodiscard]] std::vector<std::string_view> added_lines(const std::string& path) const;
+  [[nodiscard]] std::vector<std::string_view> removed_lines(const std::string& path) const;
+};
+
+/// A patch, parted into its changes to the code and its changes to the tests, their data and their configuration.
+struct PatchParts {
+  Files code;                              ///< What to write for a tree with the new code and the old tests.
+  Files tests;                             ///< What to write for a tree with the old code and the new tests.
+  std::vector<std::string> changed_tests;  ///< The files whose tests differ, through `encode_path`.
+  bool only_adds_test_files = true;        ///< Each of those is a new file of test cases.
+};
+
+struct PartingRules {
+  std::string_view check;
+  fs::path root;
+  bool runs_doc_tests = false;  ///< The examples in documentation are tests only if the check runs them.
+};
+
+/// A file that has both code and tests, and cannot be parted, counts as a test if its changes concern tests.
+PatchParts part_patch(const PatchedFiles& files, const PartingRules& rules);
+
+}  // namespace smith::checks

@@ -1,0 +1,109 @@
+#include "checks/runner.h"
+
+#include <memory>
+
+#include "base/text.h"
+
+namespace smith::checks {
+namespace {
+
+constexpr size_t kMaxCheckOutputBytes = 8 << 20;
+constexpr size_t kMaxShownLineBytes = 1000;
+constexpr int64_t kLinesShownInFull = 500;
+
+/// Without this, `go test` names no test that passes or is skipped. Go's other commands ignore the flag.
+constexpr std::string_view kVerboseGoTests = R"(export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -test.v"; )";
+
+std::string digest_of(const Files& tree) {
+  std::string all;
+  for (const auto& [path, version] : tree)
+    all += fmt::format("{}{}{}{}", path, '\0', workspace::diff::fingerprint(version), '\0');
+  return all;
+}
+
+}  // namespace
+
+std::function<void(std::string_view)> show_output(Tell tell) {
+  struct Shown {
+    std::string held;
+    int64_t lines = 0;
+    Clock::time_point last;
+  };
+  return [tell = std::move(tell), shown = std::make_shared<Shown>()](std::string_view bytes) {
+    std::string& held = shown->held;
+    held += bytes;
+    const size_t end = bytes.empty() || held.size() > 4 * kMaxShownLineBytes ? held.size() : held.rfind('\n') + 1;
+    for (const std::string_view line : split_lines(std::string_view(held).substr(0, end))) {
+      if (++shown->lines == kLinesShownInFull) tell("  | (from here on, one line a second)");
+      if (shown->lines >= kLinesShownInFull && seconds_since(shown->last) < 1) continue;
+      shown->last = Clock::now();
+      tell(trim_end(fmt::format("  | {}", first_bytes(line, kMaxShownLineBytes))));
+    }
+    held.erase(0, end);
+  };
+}
+
+void CheckRunner::set_baseline(CheckResult result) {
+  results_[digest_of({})] = {result};
+  baseline_ = std::move(result);
+}
+
+Result<workspace::Workspace*> CheckRunner::workspace_with(const std::string& patch, const Deadline& deadline) {
+  unused_tree_.reset();
+  if (clean_) {
+    SMITH_TRY(clean_->reset(deadline));
+  } else {
+    clean_ = SMITH_TRY(workspace::Workspace::make(project_, deadline));
+  }
+  if (!patch.empty()) SMITH_TRY(clean_->apply(patch, deadline));
+  return &*clean_;
+}
+
+Result<PatchedFiles> CheckRunner::read_patched(const workspace::diff::Changes& changes, const Deadline& deadline) {
+  PatchedFiles files;
+  if (changes.files.empty()) return files;
+  std::vector<std::string> paths;
+  for (const workspace::diff::ChangedFile& file : changes.files)
+    paths.push_back(workspace::diff::decode_path(file.path));
+  SMITH_TRY(workspace_with("", deadline));
+  files.before = SMITH_TRY(clean_->read_files(paths, deadline));
+  SMITH_TRY(clean_->apply(changes.patch, deadline));
+  files.after = SMITH_TRY(clean_->read_files(paths, deadline));
+  std::erase_if(files.after, [&](const auto& file) { return files.before[file.first] == file.second; });
+  unused_tree_ = digest_of(files.after);
+  return files;
+}
+
+Result<workspace::Ran> CheckRunner::run_in(const workspace::Workspace& place, std::string_view occasion, Seconds limit,
+                                           const Deadline& deadline) const {
+  tell_(fmt::format("  Running the check {}", occasion));
+  const std::string_view prelude = project_.survey().manifests.contains("go.mod") ? kVerboseGoTests : "";
+  const std::function<void(std::string_view)> show = show_output(tell_);
+  Result<workspace::Ran> ran = place.run(std::string(prelude) + command_, limit, deadline, kMaxCheckOutputBytes, show);
+  show("");
+  return ran;
+}
+
+const std::vector<CheckResult>& CheckRunner::results_of(const Files& tree) { return results_[digest_of(tree)]; }
+
+Result<CheckResult> CheckRunner::result_of(const Files& tree, std::string_view occasion, Seconds limit,
+                                           const Deadline& deadline) {
+  const std::vector<CheckResult>& known = results_of(tree);
+  return known.empty() ? run(tree, occasion, limit, deadline) : Result<CheckResult>(known.back());
+}
+
+Result<CheckResult> CheckRunner::run(const Files& tree, std::string_view occasion, Seconds limit,
+                                     const Deadline& deadline) {
+  const std::string digest = digest_of(tree);
+  if (std::exchange(unused_tree_, std::nullopt) != digest) {
+    SMITH_TRY(workspace_with("", deadline));
+    SMITH_TRY(clean_->write_files(tree, deadline));
+  }
+  const Clock::time_point start = deadline.now();
+  const workspace::Ran ran = SMITH_TRY(run_in(*clean_, occasion, limit, deadline));
+  CheckResult& result = results_[digest].emplace_back(judge_check(ran, limit, baseline_));
+  result.took = deadline.now() - start;
+  return result;
+}
+
+}  // namespace smith::checks

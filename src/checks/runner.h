@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "checks/check_result.h"
+#include "checks/patch_parts.h"
+
+namespace smith::checks {
+
+/// Gets lines for the user that should not wait for the run's end.
+using Tell = std::function<void(std::string_view line)>;
+
+/// Turns a command's output into indented lines for `tell`. Of a flood it passes one line a second. A call with no
+/// bytes marks the end of the output.
+std::function<void(std::string_view bytes)> show_output(Tell tell);
+
+/// Runs a check on clean trees, in a workspace that is never the model's, and remembers each tree's results. A tree is
+/// given as the files in which it differs from the one at the start. One thread uses it.
+class CheckRunner {
+ public:
+  /// `project` must outlive it. `command` may be empty, and then nothing can be run.
+  CheckRunner(workspace::Project& project, std::string command, Tell tell)
+      : project_(project), command_(std::move(command)), tell_(std::move(tell)) {}
+
+  [[nodiscard]] const workspace::Project& project() const { return project_; }
+  [[nodiscard]] const std::string& command() const { return command_; }
+  [[nodiscard]] const std::optional<CheckResult>& baseline() const { return baseline_; }
+  /// How long one run may take.
+  [[nodiscard]] Seconds limit() const { return limit_; }
+  void set_limit(Seconds limit) { limit_ = limit; }
+  /// The result of the untouched tree, with which later ones are compared.
+  void set_baseline(CheckResult result);
+
+  /// The workspace, as good as new but for `patch`. A patch that does not apply is an input error.
+  Result<workspace::Workspace*> workspace_with(const std::string& patch, const Deadline& deadline);
+  /// Applies the patch, and reads its files before and after. Those that the set-up had already changed so are left
+  /// out.
+  Result<PatchedFiles> read_patched(const workspace::diff::Changes& changes, const Deadline& deadline);
+
+  /// Runs the check in any workspace, and shows its output under a line that ends with `occasion`.
+  Result<workspace::Ran> run_in(const workspace::Workspace& place, std::string_view occasion, Seconds limit,
+                                const Deadline& deadline) const;
+  /// The latest result of a tree. The check runs only if there is none.
+  Result<CheckResult> result_of(const Files& tree, std::string_view occasion, Seconds limit, const Deadline& deadline);
+  /// Runs the check on a tree, whether or not it has a result.
+  Result<CheckResult> run(const Files& tree, std::string_view occasion, Seconds limit, const Deadline& deadline);
+  /// The results of a tree so far, oldest first.
+  const std::vector<CheckResult>& results_of(const Files& tree);
+
+ private:
+  workspace::Project& project_;
+  std::string command_;
+  Tell tell_;
+  Seconds limit_{1800};
+  std::optional<CheckResult> baseline_;
+  std::optional<workspace::Workspace> clean_;
+  std::optional<std::string> unused_tree_;  ///< The digest of what `clean_` holds, if nothing has run there since.
+  std::map<std::string, std::vector<CheckResult>> results_;  ///< By the tree's digest.
+};
+
+}  // namespace smith::checks
