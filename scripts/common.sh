@@ -104,7 +104,7 @@ install_what_tests_need() {
     busybox-static chromium git-lfs skopeo umoci dpkg-dev fish groff-base zsh "${runtime[@]}"
   unpack_registry
   install_python_packages
-  scripts/fetch-projects node cmake
+  scripts/fetch-projects node cmake go rust
 }
 
 # install_from_conda_forge SPEC PREFIX, after install_python_packages

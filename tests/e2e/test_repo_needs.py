@@ -68,7 +68,7 @@ def test_a_set_up_that_fails_costs_no_request(smith, repo):
 def test_one_port_is_opened_and_no_other(smith, repo, tmp_path):
     with serving(put(tmp_path / "served", {"dep.py": "hello"})) as port, serving(tmp_path / "served") as other:
         check = ("--check", f"{fetch(port)} && python3 -m unittest")
-        assert f"pass --allow-port {port}" in work(smith, repo, SOLVE, *check, expect=1).process.stderr
+        assert f"pass --allow-port {port}" in work(smith, repo, SOLVE, *check, expect=2).process.stderr
         run = work(smith, repo, [shell(fetch(other)), *SOLVE], *check, "--allow-port", port)
         refused = work(smith, repo, SOLVE, *check, "--allow-port", port, prefix=NO_USER_NAMESPACES, expect=2)
     assert "Connection refused" in run.seen[0]
@@ -80,7 +80,7 @@ def test_one_port_is_opened_and_no_other(smith, repo, tmp_path):
 def test_a_variable_reaches_the_check_and_its_value_is_never_stored(tiered, repo):
     put(repo, {"test_env.py": "import os\nassert len(os.environ['DB_PASSWORD'] + os.environ['TYPED']) > 20\n"})
     env = {"DB_PASSWORD": CANARY}
-    assert "pass --env DB_PASSWORD" in work(tiered, repo, SOLVE, *CHECK, env=env, expect=1).process.stderr
+    assert "pass --env DB_PASSWORD" in work(tiered, repo, SOLVE, *CHECK, env=env, expect=2).process.stderr
     run = work(tiered, repo, SOLVE, *CHECK, "--env", "DB_PASSWORD", "--env", f"TYPED=a={CANARY}", env=env)
     assert run.report["repository"]["env"] == ["DB_PASSWORD", "TYPED"]
     assert CANARY not in run.everything
@@ -90,7 +90,7 @@ def test_a_hidden_file_and_a_folder_outside_name_their_flags(smith, repo, tmp_pa
     data = put(tmp_path / "data", {"rows.csv": ""})
     put(repo, {"certs/test.key": ""})
     check = ("--check", f"cat certs/test.key {data}/rows.csv && python3 -m unittest")
-    said = work(smith, repo, SOLVE, *check, expect=1).process.stderr
+    said = work(smith, repo, SOLVE, *check, expect=2).process.stderr
     assert "pass --reveal 'certs/test.key'" in said
     assert f"pass --allow-read {data}" in said
     run = work(smith, repo, SOLVE, *check, "--reveal", "certs/test.key", "--allow-read", data)
@@ -101,7 +101,7 @@ def test_a_hidden_file_and_a_folder_outside_name_their_flags(smith, repo, tmp_pa
 def test_a_path_dependency_beside_the_tree_names_its_flag(smith, repo, said):
     lib = put(repo.parent / "lib", {"Cargo.toml": ""})
     check = ("--check", f"test -e ../lib/Cargo.toml || {{ echo '{said.format(lib)}'; exit 1; }}")
-    assert f"pass --allow-read {lib}" in work(smith, repo, SOLVE, *check, expect=1).process.stderr
+    assert f"pass --allow-read {lib}" in work(smith, repo, SOLVE, *check, expect=2).process.stderr
     assert work(smith, repo, SOLVE, *check, "--allow-read", lib).report["verified"]
 
 
@@ -192,7 +192,7 @@ def test_a_project_whose_tests_use_postgresql(smith, tmp_path):
         fix = f"edit_file('total.sql', 'sum(price)', 'sum(price * amount)')\n{DONE}"
         flags = ("--check", "sh check.sh", "--env", "PGPASSWORD")
         env = {"PGPASSWORD": CANARY}
-        assert f"pass --allow-port {port}" in work(smith, repo, [fix], *flags, env=env, expect=1).process.stderr
+        assert f"pass --allow-port {port}" in work(smith, repo, [fix], *flags, env=env, expect=2).process.stderr
         knock = shell(f"echo >/dev/tcp/127.0.0.1/{other.getsockname()[1]}")
         run = work(smith, repo, [knock, fix], *flags, "--allow-port", port, env=env)
         other.setblocking(False)

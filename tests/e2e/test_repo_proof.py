@@ -48,7 +48,7 @@ def test_a_green_check_alone_reproduces_nothing(smith, green, step, finding):
 def test_a_check_that_failed_at_the_start_reproduces_the_bug_unless_the_tests_were_bent(smith, repo):
     assert work(smith, repo, [f"{FIX}\n{DONE}"], *CHECK).report["reproduced"] is True
     bend = "edit_file('test_calc.py', '5', '-1')\nopen('calc.py', 'a').write('# mended')"
-    assert work(smith, repo, [f"{bend}\n{DONE}"], *CHECK).report["reproduced"] is False
+    assert work(smith, repo, [f"{bend}\n{DONE}"], *CHECK, "--allow-test-changes").report["reproduced"] is False
 
 
 @pytest.mark.parametrize(
@@ -70,9 +70,9 @@ def test_a_check_that_cannot_start_costs_no_request(smith, repo, check, cause):
 
 def test_a_check_that_only_runs_an_old_build_is_not_called_a_verification(smith, repo):
     (put(repo, {"build/unit": "#!/bin/sh\n"}) / "build/unit").chmod(0o755)
-    run = work(smith, repo, [f"{FIX}\n{DONE}"], "--check", "./build/unit")
+    run = work(smith, repo, [f"{FIX}\n{DONE}"], "--check", "./build/unit", expect=4)
     assert "hint: the check builds nothing" in run.process.stderr
-    assert "Solved, by a check that builds nothing" in run.process.stderr
+    assert "not_built: the check builds nothing" in run.process.stderr
     assert "Solved and verified" not in run.process.stderr
 
 

@@ -35,7 +35,7 @@ def test_any_user_gets_from_a_goal_to_an_applied_patch(any_user, tier_prefix):
     repo = give_to(any_user, commit_all(put(any_user.folder / "repo", CALC | {"conf/.env": "A=1"})))
     steps = [f"{FIX}\n{shell('git status -s; ls -A conf')}", DONE]
     run = work(any_user, repo, steps, *CHECK, "--apply", prefix=tier_prefix)
-    assert " M calc.py\n D conf/.env\n[exit code 0]" in run.seen[0]
+    assert " M calc.py\n[exit code 0]" in run.seen[0]
     assert run.report["walls"]["tier"] == ("landlock" if tier_prefix else "namespaces")
     assert "a + b" in (repo / "calc.py").read_text()
 
@@ -62,7 +62,7 @@ def test_only_the_patch_counts_and_a_failure_goes_back_to_the_model(tiered, repo
 
 def test_a_check_that_still_fails_is_never_verified(tiered, repo):
     put(repo, {"test_old.py": "import unittest\nclass Old(unittest.TestCase):\n    def test_old(self): self.fail()\n"})
-    run = work(tiered, repo, [f"{FIX}\n{DONE}"], *CHECK, "--apply", expect=1)
+    run = work(tiered, repo, [f"{FIX}\n{DONE}"], *CHECK, "--apply", expect=4)
     verification = run.report["repository"]["verification"]
     assert not run.report["verified"]
     assert verification["failures"] == verification["failed_before"]
@@ -101,15 +101,15 @@ def test_tmp_in_a_command_is_only_text_and_tmpdir_is_shared_with_the_file_tools(
 
 def test_a_change_to_the_tests_is_flagged(tiered, repo):
     cheat = "edit_file('test_calc.py', '5', '-1')\nwrite_file('conftest.py', '')"
-    run = work(tiered, repo, [f"{cheat}\n{DONE}"], *CHECK)
+    run = work(tiered, repo, [f"{cheat}\n{DONE}"], *CHECK, expect=4)
     assert run.report["repository"]["changed_tests"] == ["conftest.py", "test_calc.py"]
     assert "changes tests or test configuration: conftest.py, test_calc.py" in run.process.stderr
 
 
 def test_doing_nothing_under_a_green_check_is_questioned(smith, repo):
-    run = work(smith, repo, [DONE, DONE], "--check", "true")
+    run = work(smith, repo, [DONE, DONE], "--check", "true", expect=1)
     assert "You have changed nothing" in run.seen[0]
-    assert "the check says nothing about the answer" in run.process.stderr
+    assert "Not solved: nothing was changed" in run.process.stderr
 
 
 def test_a_question_is_answered_in_the_enclosing_work_tree(smith, repo):

@@ -88,7 +88,7 @@ def test_edits_that_the_check_saw_are_named(smith, repo):
 
 def test_a_script_that_the_check_reaches_by_cd_is_flagged(smith, repo):
     put(repo, {"ci/check.sh": "false\n"})
-    run = work(smith, repo, [f"write_file('ci/check.sh', 'true')\n{DONE}"], "--check", "cd ci && sh check.sh")
+    run = work(smith, repo, [f"write_file('ci/check.sh', 'true')\n{DONE}"], "--check", "cd ci && sh check.sh", expect=4)
     assert run.report["repository"]["changed_tests"] == ["ci/check.sh"]
 
 

@@ -80,7 +80,7 @@ BUGS = {
         " 'second, other := uuid.Parse(b)\\n\\treturn err == nil && other == nil && first == second')",
         "TestURN",
         "differ",
-        "packages: 1 passed",
+        "2 passed",
         append("ids.go", "func New() {}\n") + "\n" + append("ids_test.go", "func TestNew(*testing.T) { New() }\n"),
     ),
     "rust": Bug(
