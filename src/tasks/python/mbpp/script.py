@@ -22,7 +22,7 @@ def run(session: Session, source: str) -> list[str]:
     for name in offered.keys() - vars(builtins).keys() - {"exit", "quit", "help"}:
         del offered[name]  # Such as final_answer, which exists only in the sandbox.
     main = sys.modules["__main__"] = type(sys)("__main__")
-    sys.stdin = _NoInput()  # type: ignore[assignment]
+    sys.stdin = _NoInput()
     sys.stdout.reconfigure(errors="strict")  # type: ignore[union-attr]
     session.evaluate(_as_read_from_a_file(source), vars(main))
     if threading := sys.modules.get("threading"):
