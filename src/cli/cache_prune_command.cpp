@@ -6,6 +6,7 @@
 #include "cli/cache_items.h"
 #include "cli/cache_settings.h"
 #include "cli/exit_code.h"
+#include "cli/output.h"
 #include "datasets/datasets.h"
 #include "images/reference.h"
 #include "jail/temp_store.h"
@@ -58,7 +59,7 @@ Result<std::vector<CacheItem>> choose_to_prune(const PruneArguments& arguments, 
               join(unmatched, ", "));
 }
 
-void say_pruned(std::string_view text) { std::puts(printable(text).c_str()); }
+void say_pruned(std::string_view text) { write_to_stdout(printable(text) + "\n"); }
 
 Result<> clear_leftovers(const images::Cache& images) {
   const uint64_t of_downloads = SMITH_TRY(clear_unfinished_downloads());

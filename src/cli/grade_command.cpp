@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/exit_code.h"
 #include "cli/grading.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/sandbox_flags.h"
 #include "cli/selection_flags.h"
@@ -53,9 +54,8 @@ Result<Graded> grade_functions(const std::string& benchmark, const Grading& grad
   const bool live = is_styled_terminal(STDERR_FILENO);
   const auto progress = [&](size_t done) {
     if (live)
-      std::fputs(
-          fmt::format("\rGraded {} of {}{}", done, submissions.size(), done == submissions.size() ? "\n" : "").c_str(),
-          stderr);
+      write_to_stderr(
+          fmt::format("\rGraded {} of {}{}", done, submissions.size(), done == submissions.size() ? "\n" : ""));
   };
   eval::Summary summary = SMITH_TRY(eval::grade_mbpp(submissions, setup, grading.jobs, progress, until));
   return Graded{std::move(summary), read.unanswered};
@@ -98,8 +98,8 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
                                                   : grade_functions(arguments.benchmark, grading, until));
   const fs::path file = grading.out / "summary.json";
   SMITH_TRY(write_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
-  std::puts(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()).c_str());
-  std::fflush(stdout);
+  write_to_stdout(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()) +
+                  "\n");
   const eval::Summary& summary = graded.summary;
   if (summary.error_ids.empty() || std::ssize(summary.error_ids) < summary.total) return kExitSolved;
   // Judging logs runs nothing, so there the fault is theirs.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/running_clock.h"
 #include "base/text.h"
 #include "report/figures.h"
 
@@ -105,14 +106,14 @@ void RunView::show(const event::RunStarted& started) {
 
 void RunView::show(const event::RunResumed& resumed) {
   limits_ = resumed.limits;
-  start_ = Clock::now();
+  start_ = running_now();
   if (step_ == 0) return;
   screen_.line(Ink::bold, fmt::format("{}, resumed", title_));
   show_budget();
 }
 
 void RunView::show(const event::ProblemPosed& posed) {
-  start_ = Clock::now();
+  start_ = running_now();
   screen_.line(Ink::bold, title_);
   excerpt(Ink::plain, "  ", posed.statement, kStatementLines);
 }
@@ -224,7 +225,7 @@ void RunView::show_budget() {
   };
   tokens(used.input_tokens, limits_.input_tokens, "in");
   tokens(used.output_tokens, limits_.output_tokens, "out");
-  const double seconds = spent_.count() + seconds_since(start_);
+  const double seconds = spent_.count() + Seconds(running_now() - start_).count();
   gauge(seconds, limits_.seconds, fmt::format("{:.1f}/{} s", seconds, limits_.seconds));
   const double cost = used.cost_usd.value_or(0);
   if (limits_.cost_usd) gauge(cost, *limits_.cost_usd, fmt::format("${:.4f}/{}", cost, *limits_.cost_usd));

@@ -1,7 +1,10 @@
 #include "jail/jail.h"
 
+#include <fcntl.h>
+
 #include "jail/box.h"
 #include "jail/container.h"
+#include "jail/supervisor.h"
 #include "jail/template.h"
 
 namespace smith::jail {
@@ -59,6 +62,11 @@ Result<Jail> Jail::start_in(Result<std::unique_ptr<Box>> box, const Launch& laun
   for (const auto& [theirs, ours] : launch.fds) {
     order.fds.push_back(theirs);
     fds.push_back(ours);
+  }
+  const Fd own_stat(::open(fmt::format("/proc/self/task/{}/stat", ::getpid()).c_str(), O_RDONLY | O_CLOEXEC));
+  if (own_stat) {
+    order.fds.push_back(kSupervisorStatFd);
+    fds.push_back(own_stat.get());
   }
   const bool contained = launch.policy.root == "/" || !launch.container.empty();
   if (launch.tree != nullptr) {

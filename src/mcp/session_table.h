@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/deadline.h"
+#include "base/running_clock.h"
 
 namespace smith::mcp {
 
@@ -103,7 +104,7 @@ class SessionTable {
     template <class... Arguments>
     explicit Slot(Arguments&&... arguments) : session(std::forward<Arguments>(arguments)...) {}
     Session session;
-    std::atomic<Clock::time_point> released = Clock::now();
+    std::atomic<Clock::time_point> released = running_now();
     std::atomic<int> users = 0;
     bool kept = false;
   };
@@ -112,14 +113,14 @@ class SessionTable {
   static std::shared_ptr<Session> hold(const std::shared_ptr<Slot>& slot) {
     ++slot->users;
     const auto release = [slot](Session* /*session*/) {
-      slot->released = Clock::now();
+      slot->released = running_now();
       --slot->users;
     };
     return {&slot->session, release};
   }
 
   static bool has_lasted(Clock::time_point since, Seconds duration) {
-    return since != Clock::time_point::max() && seconds_since(since) >= duration.count();
+    return since != Clock::time_point::max() && running_now() - since >= duration;
   }
 
   static Clock::time_point idle_since(const std::shared_ptr<Slot>& slot) {

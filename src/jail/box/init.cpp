@@ -11,6 +11,7 @@
 
 #include "jail/box/attributes.h"
 #include "jail/box/program.h"
+#include "jail/box/suspender.h"
 #include "jail/box/watchdog.h"
 
 namespace smith::jail {
@@ -49,7 +50,9 @@ class Init {
     while (true) {
       std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
       const std::optional<Seconds> interval = watchdog_.interval();
-      ignore((interval ? Deadline::after(*interval) : Deadline{}).wait(watched));
+      Deadline wake = interval ? Deadline::after(*interval) : Deadline{};
+      if (plan_.supervisor_stat) wake = wake.within(suspender_.follow_supervisor());
+      ignore(wake.wait(watched));
       if (interval && Clock::now() - last_patrol >= *interval) {
         if (std::string limit = watchdog_.patrol(program_); !limit.empty()) passed_limit_ = std::move(limit);
         last_patrol = Clock::now();
@@ -112,6 +115,7 @@ class Init {
   pid_t group_;
   Fd listener_;
   Watchdog watchdog_{plan_};
+  Suspender suspender_{plan_.supervisor_stat.get(), 0};  ///< Used only where the keeper stands in for init.
   std::string passed_limit_;
   int64_t memory_kills_;
 };

@@ -16,6 +16,8 @@
 #include "jail/box/namespaces.h"
 #include "jail/box/ports.h"
 #include "jail/box/program.h"
+#include "jail/box/suspender.h"
+#include "jail/supervisor.h"
 #include "jail/temp_store.h"
 
 namespace smith::jail {
@@ -33,6 +35,7 @@ auto try_wall(Plan& plan, const std::string& name, Raise raise) -> decltype(rais
 
 [[noreturn]] void be_init(int control, Plan& plan) {
   ::close(plan.keepers_own);
+  plan.supervisor_stat.reset();
   if (const Result<> ran = run_init(control, plan); !ran) {
     ignore(send(control, Report{Report::Kind::failed, ran.error().message}));
   }
@@ -77,7 +80,9 @@ Result<pid_t> start_under_landlock(int control, Plan& plan, const fs::path& stor
 void outlive(pid_t init, int control, Plan& plan, const std::vector<Fd>& listeners) {
   plan.fds.clear();
   const Fd ended(static_cast<int>(::syscall(SYS_pidfd_open, init, 0)));
-  relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}});
+  Suspender suspender(plan.supervisor_stat.get(), init);
+  relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}},
+              [&] { return suspender.follow_supervisor(); });
   ::kill(init, SIGKILL);
   ::waitpid(init, nullptr, 0);
   if (plan.walls.tier != Tier::namespaces) kill_descendants();
@@ -86,7 +91,8 @@ void outlive(pid_t init, int control, Plan& plan, const std::vector<Fd>& listene
 Result<> take_descriptors(Plan& plan, const std::vector<int>& numbers, std::vector<Fd> fds) {
   for (size_t at = 0; at < fds.size(); ++at) {
     if (at < numbers.size()) {
-      plan.fds[numbers[at]] = std::move(fds[at]);
+      Fd& place = numbers[at] == kSupervisorStatFd ? plan.supervisor_stat : plan.fds[numbers[at]];
+      place = std::move(fds[at]);
     } else if (::setns(fds[at].get(), 0) != 0) {
       return fail_errno("cannot join the workspace");
     }

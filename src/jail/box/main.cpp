@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/standard_streams.h"
 #include "jail/box/brancher.h"
 #include "jail/box/forks.h"
 #include "jail/box/holder.h"
@@ -40,6 +41,7 @@ Result<> serve(int control) {
 
 int main(int argc, char** argv) {
   using namespace smith::jail;
+  smith::open_closed_standard_streams();
   std::signal(SIGPIPE, SIG_IGN);
   if (argc > 2 && std::string_view(argv[1]) == kTemplateFlag) return become_template(argv + 2) ? 0 : 1;
   ignore_requests_to_end();

@@ -19,6 +19,7 @@ struct Plan {
   Entry entry;            ///< Usually none.
   int keepers_own = -1;   ///< A descriptor that no process of the jail may hold.
   std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
+  Fd supervisor_stat;     ///< See "jail/supervisor.h". Only the keeper holds it.
   Walls walls;
   Places places;
   int landlock = 0;  ///< The version to use, or 0.

@@ -131,14 +131,15 @@ Result<std::vector<Fd>> listen_on_loopback(const std::vector<int>& ports) {
   return listeners;
 }
 
-void relay_ports(const std::vector<Fd>& listeners, const std::vector<pollfd>& ends) {
+void relay_ports(const std::vector<Fd>& listeners, const std::vector<pollfd>& ends,
+                 const std::function<std::chrono::milliseconds()>& tick) {
   std::list<Call> calls;
   size_t room = kMaxCalls;
   while (true) {
     std::vector<pollfd> watched = ends;
     for (const Fd& listener : listeners) watched.push_back({calls.size() < room ? listener.get() : -1, POLLIN, 0});
     for (const Call& call : calls) call.watch(watched);
-    if (::poll(watched.data(), watched.size(), -1) < 0 && errno != EINTR) return;
+    if (::poll(watched.data(), watched.size(), static_cast<int>(tick().count())) < 0 && errno != EINTR) return;
 
     auto state = watched.begin();
     for (size_t at = 0; at < ends.size(); ++at) {

@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <chrono>
+#include <functional>
 #include <vector>
 
 #include "base/fd.h"
@@ -15,7 +17,9 @@ namespace smith::jail {
 Result<std::vector<Fd>> listen_on_loopback(const std::vector<int>& ports);
 
 /// Outside it: joins each caller of `listeners` to the same port of our own loopback, at the address that was called or
-/// else at the other. Returns when one of `ends` is ready.
-void relay_ports(const std::vector<Fd>& listeners, const std::vector<pollfd>& ends);
+/// else at the other. Returns when one of `ends` is ready. `tick` is called before each wait, and gives its longest
+/// duration.
+void relay_ports(const std::vector<Fd>& listeners, const std::vector<pollfd>& ends,
+                 const std::function<std::chrono::milliseconds()>& tick);
 
 }  // namespace smith::jail
