@@ -41,8 +41,13 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
   if (const std::string doubt = doubt_about(patch, report, record); !doubt.empty() && !force) {
     return fail(Cause::input, "nothing was applied: {} {}. To apply it anyway, add --force.", saved.string(), doubt);
   }
-  const Result<> applied = workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch, record.files,
-                                                    folder / "originals", deadline);
+  const Result<workspace::Applied> applied = workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch,
+                                                                      record.files, folder / "originals", deadline);
+  if (applied && !applied->skipped.empty()) {
+    return fail(Cause::input,
+                "the interrupted apply is finished, except for what you have edited since: {}. The patch is in {}",
+                first_bytes(join(applied->skipped, ", "), 1000), saved.string());
+  }
   if (applied)
     return AppliedRun{
         std::move(record),

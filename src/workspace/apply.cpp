@@ -13,18 +13,44 @@
 namespace smith::workspace {
 namespace {
 
-/// The files as they are now, if that is as they were.
-Result<Versions> read_unchanged(const fs::path& root, const std::vector<diff::ChangedFile>& files) {
+tl::unexpected<Error> changed_since_run(const std::vector<std::string>& paths) {
+  return fail(Cause::input, "{} changed after the run began", first_bytes(join(paths, ", "), 1000));
+}
+
+Result<Versions> read_present(const fs::path& root, const std::vector<diff::ChangedFile>& files) {
   Versions versions;
-  std::vector<std::string> changed;
   for (const diff::ChangedFile& file : files) {
     const std::string path = diff::decode_path(file.path);
     if (!diff::is_patchable(path)) return fail(Cause::input, "a patch may not write to {}", file.path);
     versions[path] = SMITH_TRY(diff::read_version(root, path, diff::kMaxFileBytes));
-    if (file.overtaken || diff::fingerprint(versions[path]) != file.before) changed.push_back(file.path);
+  }
+  return versions;
+}
+
+/// The files as the patch expects them. One that is no longer so in the tree may be among an earlier call's
+/// `originals`.
+Result<Versions> find_expected(const Versions& present, const std::vector<diff::ChangedFile>& files,
+                               const fs::path& originals) {
+  Versions versions;
+  std::vector<std::string> changed;
+  for (const diff::ChangedFile& file : files) {
+    const std::string path = diff::decode_path(file.path);
+    diff::Version& version = versions[path];
+    if (!file.before.empty()) version = present.at(path);
+    if (diff::fingerprint(version) != file.before)
+      version = diff::read_version(originals, path, diff::kMaxFileBytes).value_or(diff::Version{});
+    if (file.overtaken || diff::fingerprint(version) != file.before) changed.push_back(file.path);
   }
   if (changed.empty()) return versions;
-  return fail(Cause::input, "{} changed after the run began", first_bytes(join(changed, ", "), 1000));
+  return changed_since_run(changed);
+}
+
+Result<> require_unchanged(const fs::path& root, const Versions& versions) {
+  for (const auto& [path, version] : versions) {
+    const diff::Version now = SMITH_TRY(diff::read_version(root, path, diff::kMaxFileBytes));
+    if (now != version) return changed_since_run({diff::encode_path(path)});
+  }
+  return {};
 }
 
 Result<Versions> patched(const Versions& before, const std::string& patch, const Deadline& deadline) {
@@ -44,10 +70,8 @@ Result<Versions> patched(const Versions& before, const std::string& patch, const
     }
   }
   Versions after;
-  for (const auto& [path, version] : before) {
-    diff::Version now = SMITH_TRY(diff::read_version(stage.path(), path, diff::kMaxFileBytes));
-    if (now != version) after[path] = std::move(now);
-  }
+  for (const auto& [path, version] : before)
+    after[path] = SMITH_TRY(diff::read_version(stage.path(), path, diff::kMaxFileBytes));
   return after;
 }
 
@@ -74,17 +98,46 @@ Result<Fd> wait_for_turn(const fs::path& root, const Deadline& deadline) {
 
 }  // namespace
 
-Result<> apply_to_tree(const fs::path& root, const std::string& patch, const std::vector<diff::ChangedFile>& files,
-                       const fs::path& originals, const Deadline& deadline) {
+Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
+                              const std::vector<diff::ChangedFile>& files, const fs::path& originals,
+                              const Deadline& deadline) {
   std::error_code error;
   if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
   const Fd turn = SMITH_TRY(wait_for_turn(root, deadline));
-  const Versions before = SMITH_TRY(read_unchanged(root, files));
+  const Versions present = SMITH_TRY(read_present(root, files));
+  const Versions before = SMITH_TRY(find_expected(present, files, originals));
   const Versions after = SMITH_TRY(patched(before, patch, deadline));
-  SMITH_TRY(keep_originals(before, originals));
-  // Again, since the jail took a while and an editor may be saving.
-  SMITH_TRY(read_unchanged(root, files));
-  return replace_files(root, after);
+
+  Applied applied;
+  Versions replaced;
+  Versions wanted;
+  bool has_begun = false;
+  for (const auto& [path, version] : present) {
+    if (version == after.at(path)) {
+      has_begun |= version != before.at(path);
+      // The folders that this deletion has emptied may still be there.
+      if (version.kind == diff::Kind::absent) wanted[path] = replaced[path] = version;
+    } else if (version == before.at(path)) {
+      replaced[path] = version;
+      wanted[path] = after.at(path);
+    } else {
+      applied.skipped.push_back(diff::encode_path(path));
+    }
+  }
+  // It is in the tree, to be on the same file system. Its name lets the next call find what a killed one has left.
+  const fs::path staging = root / (".smith-apply-" + diff::hash_of(patch));
+  const bool was_killed = fs::is_directory(fs::symlink_status(staging, error));
+  if (!applied.skipped.empty() && !(was_killed && has_begun)) {
+    if (was_killed) remove_tree(staging);
+    return changed_since_run(applied.skipped);
+  }
+  applied.already = has_begun && present == after && !was_killed;
+  if (applied.already) return applied;
+
+  SMITH_TRY(keep_originals(replaced, originals));
+  // The files are compared once more at the last moment, since all this took a while and an editor may be saving.
+  SMITH_TRY(replace_files(root, wanted, staging, [&] { return require_unchanged(root, replaced); }));
+  return applied;
 }
 
 }  // namespace smith::workspace

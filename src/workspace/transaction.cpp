@@ -6,39 +6,69 @@
 #include <cstdio>
 #include <functional>
 #include <ranges>
+#include <set>
 
 #include "base/fd.h"
-#include "base/random.h"
 
 namespace smith::workspace {
 namespace {
 
 class Transaction {
  public:
-  explicit Transaction(const fs::path& root) : root_(root), spare_(root / (".smith-" + random_hex(6))) {}
+  Transaction(const fs::path& root, const fs::path& staging) : root_(root), staging_(staging) {}
 
-  Result<> run(const Versions& versions) {
-    if (::mkdir(spare_.c_str(), 0700) != 0) return fail_errno("cannot write in {}", root_.string());
-    Result<> done = change(versions);
+  Result<> run(const Versions& versions, const std::function<Result<>()>& confirm) {
+    SMITH_TRY(make_staging());
+    Result<> done = change(versions, confirm);
     if (!done && !undo()) {
-      return fail(Cause::system, "{}; undoing failed too, and the old files are in {}", done.error().message,
-                  spare_.string());
+      return fail(Cause::system, "{}; undoing failed too, so some files have the patch. Apply it again to finish",
+                  done.error().message);
     }
-    remove_tree(spare_);
     if (done) {
       for (const auto& [path, version] : versions) remove_empty_parents(path);
     }
+    remove_tree(staging_);
     return done;
   }
 
  private:
-  Result<> change(const Versions& versions) {
+  /// A folder that a killed process left is emptied but stays, as the sign that its work is still unfinished.
+  [[nodiscard]] Result<> make_staging() const {
+    std::error_code error;
+    if (!fs::is_directory(fs::symlink_status(staging_, error)) && ::mkdir(staging_.c_str(), 0700) != 0)
+      return fail_errno("cannot write in {}", root_.string());
+    for (const char* name : {"new", "old"}) remove_tree(staging_ / name);
+    ignore(diff::write_version(staging_, ".gitignore", {diff::Kind::file, "*\n"}));
+    return {};
+  }
+
+  Result<> change(const Versions& versions, const std::function<Result<>()>& confirm) {
     for (const auto& [path, version] : versions) SMITH_TRY(draft(path, version).context(path));
-    for (const auto& [path, version] : versions) SMITH_TRY(put_aside(path).context(path));
+    SMITH_TRY(make_folders(staging_ / "old"));
+    SMITH_TRY(confirm());
+    // Deletions come last, so that a file which is being moved is always under one of its two names.
+    for (const std::string& path : deletions_in_the_way(versions)) SMITH_TRY(put_aside(path).context(path));
     for (const auto& [path, version] : versions) {
       if (version.kind != diff::Kind::absent) SMITH_TRY(install(path).context(path));
     }
+    for (const auto& [path, version] : versions) {
+      if (version.kind == diff::Kind::absent) SMITH_TRY(put_aside(path).context(path));
+    }
     return {};
+  }
+
+  /// The files that give way to a folder, and those of a folder that gives way to a file.
+  static std::set<std::string> deletions_in_the_way(const Versions& versions) {
+    std::set<std::string> paths;
+    for (const auto& [path, version] : versions) {
+      for (fs::path above = fs::path(path).parent_path(); !above.empty(); above = above.parent_path()) {
+        const auto outer = versions.find(above);
+        if (outer == versions.end()) continue;
+        const bool is_deleted = version.kind == diff::Kind::absent;
+        if (is_deleted != (outer->second.kind == diff::Kind::absent)) paths.insert(is_deleted ? path : outer->first);
+      }
+    }
+    return paths;
   }
 
   /// Whether a file or a link is there, and not just behind a link that the patch replaces with a folder.
@@ -49,9 +79,9 @@ class Transaction {
   }
 
   [[nodiscard]] Result<> draft(const std::string& path, const diff::Version& version) const {
-    SMITH_TRY(diff::write_version(spare_, "new/" + path, version));
+    SMITH_TRY(diff::write_version(staging_, "new/" + path, version));
     if (version.kind == diff::Kind::absent || version.kind == diff::Kind::link) return {};
-    const Fd file(::open((spare_ / "new" / path).c_str(), O_RDONLY | O_CLOEXEC));
+    const Fd file(::open((staging_ / "new" / path).c_str(), O_RDONLY | O_CLOEXEC));
     if (struct stat old{}; find_old(path, old) && S_ISREG(old.st_mode)) {
       mode_t mode = old.st_mode & 0777;
       const bool runs = version.kind == diff::Kind::executable;
@@ -66,8 +96,20 @@ class Transaction {
 
   Result<> put_aside(const std::string& path) {
     if (struct stat old{}; !find_old(path, old)) return {};
-    SMITH_TRY(make_folders((spare_ / "old" / path).parent_path()));
-    return move(root_ / path, spare_ / "old" / path);
+    return move(root_ / path, place_for_old());
+  }
+
+  [[nodiscard]] fs::path place_for_old() const { return staging_ / "old" / std::to_string(undo_.size()); }
+
+  /// Renames a draft over the old file, so that the path is never missing.
+  Result<> replace(const fs::path& draft, const fs::path& target) {
+    const fs::path old = place_for_old();
+    std::error_code error;
+    if (::link(target.c_str(), old.c_str()) != 0) fs::copy(target, old, fs::copy_options::copy_symlinks, error);
+    if (error) return fail(Cause::system, "cannot replace it: {}", error.message());
+    if (::rename(draft.c_str(), target.c_str()) != 0) return fail_errno("cannot replace it");
+    undo_.emplace_back([old, target] { return ::rename(old.c_str(), target.c_str()) == 0; });
+    return {};
   }
 
   Result<> install(const std::string& path) {
@@ -81,9 +123,10 @@ class Transaction {
     }
     if (fs::is_directory(fs::symlink_status(root_ / path, error))) {
       if (holds_files(root_ / path)) return fail(Cause::input, "a folder with other files is in its place");
-      SMITH_TRY(move(root_ / path, spare_ / random_hex(6)));
+      SMITH_TRY(move(root_ / path, place_for_old()));
     }
-    return move(spare_ / "new" / path, root_ / path);
+    if (struct stat old{}; find_old(path, old)) return replace(staging_ / "new" / path, root_ / path);
+    return move(staging_ / "new" / path, root_ / path);
   }
 
   static bool holds_files(const fs::path& folder) {
@@ -114,12 +157,15 @@ class Transaction {
   }
 
   const fs::path& root_;
-  fs::path spare_;  ///< In the tree, so that it is on the same file system.
+  const fs::path& staging_;
   std::vector<std::function<bool()>> undo_;
 };
 
 }  // namespace
 
-Result<> replace_files(const fs::path& root, const Versions& versions) { return Transaction(root).run(versions); }
+Result<> replace_files(const fs::path& root, const Versions& versions, const fs::path& staging,
+                       const std::function<Result<>()>& confirm) {
+  return Transaction(root, staging).run(versions, confirm);
+}
 
 }  // namespace smith::workspace

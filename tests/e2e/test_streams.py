@@ -60,14 +60,12 @@ def test_an_evaluation_ends_although_its_progress_pipe_is_full(smith):
 
 
 def test_a_script_is_not_held_up_by_its_reader(smith):
-    (smith.folder / "out").mkdir()
-    (smith.folder / "config.json").write_text(f'{{"allowed_directories": ["{smith.folder}/out"]}}')
-    with smith.start("sandbox", "config.json") as process:
-        process.stdin.write(f"print('x' * 500_000)\nopen('{smith.folder}/out/end', 'w').close()\n")
+    errors = smith.folder / "errors.txt"
+    with errors.open("w") as stderr, smith.start("sandbox", stderr=stderr) as process:
+        process.stdin.write("print('x' * 500_000)\nraise KeyError('last line')\n")
         process.stdin.close()
-        eventually((smith.folder / "out/end").exists, "the script's end")
+        eventually(lambda: "last line" in errors.read_text(), "the script's end")
         assert process.stdout.read() == "x" * 500_000 + "\n"
-    assert process.returncode == 0
 
 
 @pytest.mark.parametrize("closed", ["<&- >&- 2>&-", ">&-", "2>&-"])

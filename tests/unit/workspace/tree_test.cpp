@@ -92,11 +92,13 @@ TEST_F(Tree, CopyingAgainUndoesWhateverWasDone) {
 TEST_F(Tree, ReplacingSwapsFilesAndFoldersAndKeepsModes) {
   for (const char* path : {"file", "folder/in", "private"}) put(path);
   ::chmod((root / "private").c_str(), 0640);
-  must(replace_files(root, {{"file", {}},
-                            {"file/in", {Kind::file, "1"}},
-                            {"folder", {Kind::link, "2"}},
-                            {"folder/in", {}},
-                            {"private", {Kind::executable, "3"}}}));
+  must(replace_files(root,
+                     {{"file", {}},
+                      {"file/in", {Kind::file, "1"}},
+                      {"folder", {Kind::link, "2"}},
+                      {"folder/in", {}},
+                      {"private", {Kind::executable, "3"}}},
+                     root / ".staging", [] { return Result<>(); }));
   EXPECT_EQ(must(diff::read_version(root, "file/in", 9)).bytes, "1");
   EXPECT_EQ(fs::read_symlink(root / "folder"), "2");
   EXPECT_EQ(fs::status(root / "private").permissions(), fs::perms(0750));
@@ -110,7 +112,8 @@ TEST_F(Tree, AFailureAtTheLastFileUndoesTheOthers) {
                              {"gone", {}},
                              {"made/deep/file", {Kind::file, "new"}},
                              {"z/through", {Kind::file, "new"}}};
-  EXPECT_THAT(error_of(replace_files(root, versions)).message, HasSubstr("z/through"));
+  EXPECT_THAT(error_of(replace_files(root, versions, root / ".staging", [] { return Result<>(); })).message,
+              HasSubstr("z/through"));
   EXPECT_EQ(contents(root), before);
   EXPECT_TRUE(fs::is_empty(outside.path()));
 }
