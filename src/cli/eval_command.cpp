@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/private_files.h"
 #include "base/text.h"
 #include "cli/budget_flags.h"
 #include "cli/cache_settings.h"
@@ -49,7 +50,7 @@ Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
   plan.journal_settings = settings_for_journal({plan.model, flags.model.env_file}, flags.sandbox, {});
   plan.publish_more = [](const eval::Evaluation& evaluation) {
     const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, true);
-    return write_file(evaluation.folder / "report.html", report::to_html(page));
+    return write_private_file(evaluation.folder / "report.html", report::to_html(page));
   };
   return plan;
 }

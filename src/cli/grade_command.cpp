@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/private_files.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
@@ -97,7 +98,7 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
       SMITH_TRY(arguments.benchmark == "swebench" ? grade_swebench(grading, until)
                                                   : grade_functions(arguments.benchmark, grading, until));
   const fs::path file = grading.out / "summary.json";
-  SMITH_TRY(write_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
+  SMITH_TRY(write_private_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
   write_to_stdout(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()) +
                   "\n");
   const eval::Summary& summary = graded.summary;
@@ -111,7 +112,8 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
 }  // namespace
 
 Result<> make_out_folder(const Grading& grading) {
-  if (const Result<> made = make_folders(grading.out); !made)
+  SMITH_TRY(check_plain_files(grading.out, {"logs"}));
+  if (const Result<> made = make_private_folders(grading.out); !made)
     return fail(Cause::input, "--out: {}", made.error().message);
   return {};
 }

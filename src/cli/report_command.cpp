@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/io.h"
@@ -130,7 +131,13 @@ Result<int> write_report_of(ReportFlags flags, const Deadline& until) {
   }
   if (const fs::path folder = fs::path(flags.output).parent_path(); !folder.empty())
     SMITH_TRY(make_private_folders(folder));
-  SMITH_TRY(write_private_output(flags.output, text));
+  // A link in the folder that is reported on may be someone else's, and not the user's choice.
+  const auto holds_output = [&](const std::string& path) {
+    std::error_code ignored;
+    return fs::equivalent(path, fs::absolute(flags.output, ignored).parent_path(), ignored);
+  };
+  const auto write = std::ranges::any_of(flags.paths, holds_output) ? write_private_file : write_private_output;
+  SMITH_TRY(write(flags.output, text));
   return kExitSolved;
 }
 

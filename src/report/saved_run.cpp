@@ -1,5 +1,6 @@
 #include "report/saved_run.h"
 
+#include "base/private_files.h"
 #include "journal/reader.h"
 #include "report/report.h"
 #include "schema/format_version.h"
@@ -10,9 +11,12 @@ namespace {
 constexpr size_t kMaxSavedPatchBytes = 256 << 20;
 
 std::string best_so_far(const Transcript& run, const fs::path& folder) {
-  // Only the name is taken from the journal, so one from elsewhere cannot put a file of this machine's in a report.
-  if (!run.patch_file.empty())
+  // Only the name is taken from the journal, and no link is followed, so a run from elsewhere cannot put a file of this
+  // machine's in a report.
+  if (!run.patch_file.empty()) {
+    if (!check_plain_files(folder, {"patches"})) return "";
     return read_file(folder / "patches" / fs::path(run.patch_file).filename(), kMaxSavedPatchBytes).value_or("");
+  }
   const Verdict* best = nullptr;
   for (const Step& step : run.steps) {
     if (!step.finished || !step.finished->verdict) continue;
