@@ -1,7 +1,9 @@
 #include <memory>
 
+#include "base/private_files.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
+#include "cli/grants.h"
 #include "cli/repo_flags.h"
 #include "cli/run_folder.h"
 
@@ -11,7 +13,21 @@ namespace {
 struct ApplyFlags {
   std::string run;
   bool force = false;
+  bool trust = false;
 };
+
+/// The report names the tree to write, and someone else may have written the report.
+Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until) {
+  constexpr size_t kMaxAppliedReportBytes = 512 << 20;
+  SMITH_TRY(run::check_run_files(folder));
+  SMITH_TRY(check_plain_files(folder, {"report.json", "patch.diff"}));
+  if (trust) return {};
+  const Json report = SMITH_TRY(read_json_file(folder / "report.json", kMaxAppliedReportBytes));
+  // A run in an image has no tree to write, and is refused later.
+  if (member(report, "benchmark") == "swebench") return {};
+  const Grants grants = grants_to_apply(member(report, "repository"));
+  return grants.empty() || is_own_report(folder, report) ? Result<>() : ask_for_consent(folder, grants, until);
+}
 
 }  // namespace
 
@@ -21,9 +37,11 @@ void add_apply_command(Flags& smith) {
   command.add("run", "RUN", flags->run, "The run's folder");
   command.require("run");
   command.add("--force", flags->force, "Apply it even if it failed its check, is unfinished or was edited");
+  add_trust_flag(command, flags->trust);
   command.footer("All of the patch is applied, or none. It is refused if one of its files has changed since the run.");
   command.action([flags](const Deadline& until) -> Result<int> {
     const fs::path folder = SMITH_TRY(folder_of_run(flags->run));
+    SMITH_TRY(ask_to_apply(folder, flags->trust, until));
     SMITH_TRY(apply_and_tell(folder, flags->force, until));
     return kExitSolved;
   });

@@ -6,6 +6,7 @@
 #include "cli/cache_settings.h"
 #include "cli/commands.h"
 #include "cli/exit_code.h"
+#include "cli/grants.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/run_folder.h"
@@ -13,7 +14,6 @@
 #include "cli/sandbox_flags.h"
 #include "cli/terminal.h"
 #include "run/likeness.h"
-#include "run/recorded_task.h"
 #include "run/replay.h"
 
 namespace smith::cli {
@@ -21,6 +21,8 @@ namespace {
 
 struct ReplayFlags {
   std::string run;
+  bool trust = false;
+  RepoFlags repo;
   sandbox::Options sandbox;
   McpOptions mcp;
 };
@@ -70,13 +72,17 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
   const run::History history = SMITH_TRY(run::History::read(folder));
   if (history.steps.empty()) return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
+  if (!history.is_own && !flags.trust) {
+    const Grants grants = SMITH_TRY(grants_to_replay(history, flags.repo, flags.sandbox, flags.mcp));
+    SMITH_TRY(ask_for_consent(folder, grants, until));
+  }
   const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
   const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
   const std::vector<run::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
   const sandbox::Setup setup = SMITH_TRY(recall_setup(history, with_private_files(sandbox, "", mcp.config_files),
                                                       !flags.sandbox.config_file.empty(), until));
   const images::Cache cache = SMITH_TRY(image_cache());
-  const auto task = SMITH_TRY(run::recorded_task(history.started, {cache, progress_on_stderr()}));
+  const auto task = SMITH_TRY(recall_task(history, flags.repo, {cache, progress_on_stderr()}));
 
   size_t unlike = 0;
   const run::ReplayWatcher watcher{
@@ -99,6 +105,8 @@ void add_replay_command(Flags& smith) {
   Flags command = smith.command("replay", "Run a run's steps again with no model, and show what differs");
   command.add("run", "RUN", flags->run, "The run's folder, which is only read");
   command.require("run");
+  add_trust_flag(command, flags->trust);
+  add_repo_flags(command, flags->repo);
   add_sandbox_flags(command, flags->sandbox);
   add_mcp_flags(command, flags->mcp);
   command.footer(

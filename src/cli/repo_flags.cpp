@@ -85,6 +85,21 @@ Result<> add_variable(const std::string& word, run::RepoGoal& goal) {
 
 }  // namespace
 
+Result<run::RepoGoal> with_repo_flags(run::RepoGoal goal, const RepoFlags& flags) {
+  if (!flags.repo.empty() || goal.repository.empty()) goal.repository = SMITH_TRY(chosen_repository(flags));
+  if (!flags.check.empty()) goal.check = trim(flags.check);
+  if (!flags.setup.empty()) goal.setup = trim(flags.setup);
+  for (std::string& glob : resolved_globs("--hide", flags.hide, goal.repository)) goal.hide.push_back(std::move(glob));
+  if (!flags.reveal.empty()) goal.reveal = resolved_globs("--reveal", flags.reveal, goal.repository);
+  if (!flags.allow_ports.empty()) goal.allow_ports = SMITH_TRY(ports_among(flags.allow_ports));
+  goal.allow_test_changes |= flags.allow_test_changes;
+  goal.allow_check_timeout |= flags.allow_check_timeout;
+  goal.allow_blocked_check |= flags.allow_blocked_check;
+  if (!flags.env.empty()) goal.env.clear();
+  for (const std::string& word : flags.env) SMITH_TRY(add_variable(word, goal));
+  return goal;
+}
+
 void add_repo_flags(const Flags& command, RepoFlags& flags) {
   Flags group = command.group(kRepoHeading);
   group.add("--repo", "DIR", flags.repo, "The folder to work on; by default the enclosing git work tree");
@@ -114,18 +129,8 @@ Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const Repo
     return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply or another flag for a repository");
   }
   if (flags.no_repo) return nullptr;
-  const fs::path root = SMITH_TRY(chosen_repository(flags));
-  run::RepoGoal wanted{goal,
-                       root,
-                       std::string(trim(flags.check)),
-                       resolved_globs("--hide", flags.hide, root),
-                       resolved_globs("--reveal", flags.reveal, root),
-                       std::string(trim(flags.setup))};
-  wanted.allow_test_changes = flags.allow_test_changes;
-  wanted.allow_check_timeout = flags.allow_check_timeout;
-  wanted.allow_blocked_check = flags.allow_blocked_check;
-  wanted.allow_ports = SMITH_TRY(ports_among(flags.allow_ports));
-  for (const std::string& word : flags.env) SMITH_TRY(add_variable(word, wanted));
+  run::RepoGoal wanted = SMITH_TRY(with_repo_flags({.goal = goal}, flags));
+  const fs::path root = wanted.repository;
   std::error_code absent;
   if (const fs::path keys = fs::canonical(key_file, absent); !absent && is_within(keys, root)) {
     wanted.hide.push_back(glob_of(keys.lexically_relative(root)));

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/flags.h"
-#include "run/task.h"
+#include "run/repo_task.h"
 
 namespace smith::cli {
 
@@ -39,6 +39,9 @@ void add_verdict_flags(const Flags& command, RepoFlags& flags);
 /// the repository.
 Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
                                              const fs::path& key_file = {});
+
+/// `goal`, with each flag that was given in place of its own setting. --hide adds to what it hides.
+Result<run::RepoGoal> with_repo_flags(run::RepoGoal goal, const RepoFlags& flags);
 
 /// Applies the patch in a run's folder, and says so on standard error. For --apply, call it after a solved run.
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until);

@@ -3,6 +3,7 @@
 #include "cli/budget_flags.h"
 #include "cli/cache_settings.h"
 #include "cli/commands.h"
+#include "cli/grants.h"
 #include "cli/progress.h"
 #include "cli/run_folder.h"
 #include "cli/run_settings.h"
@@ -17,17 +18,43 @@ namespace {
 struct ResumeFlags {
   std::string run;
   std::string output;
-  bool apply = false;
+  bool trust = false;
+  RepoFlags repo;
   BudgetFlags budget;
   ModelFlags model;
   sandbox::Options sandbox;
   McpOptions mcp;
 
+  [[nodiscard]] bool change_task() const {
+    RepoFlags others = repo;
+    others.apply = false;
+    return others.any_given();
+  }
   [[nodiscard]] bool change_settings() const {
-    return !model.options.model.empty() || !model.extra_body.empty() ||
+    return change_task() || !model.options.model.empty() || !model.extra_body.empty() ||
            settings_for_journal(model, sandbox, mcp) != settings_for_journal({}, {}, {});
   }
 };
+
+/// A run that is over is only shown again. It needs no key, no server, no Python and no secret.
+Result<int> show_ended_run(const run::History& history, const ResumeFlags& flags, run::RunOptions options,
+                           const run::ImageSource& images, const Deadline& until) {
+  const Result<sandbox::Setup> no_setup = fail(Cause::system, "the run has changed meanwhile; try again");
+  const auto task = SMITH_TRY(run::recorded_task(history.started, images));
+  if (flags.repo.apply && history.finished->outcome.solved() && !history.is_own && !flags.trust) {
+    const Grants grants = grants_to_apply(member(history.finished->details, "repository"), flags.repo.repo);
+    SMITH_TRY(ask_for_consent(history.folder, grants, until));
+  }
+  return run_and_show(*task, no_setup, {}, std::move(options), {flags.repo.apply, Seconds(history.seconds)}, until);
+}
+
+Result<> ask_to_resume(const run::History& history, const ResumeFlags& flags, const Deadline& until) {
+  if (history.is_own || flags.trust) return {};
+  Grants grants = SMITH_TRY(grants_to_replay(history, flags.repo, flags.sandbox, flags.mcp));
+  const Grants of_model = SMITH_TRY(grants_to_ask_model(history, flags.model));
+  grants.insert(grants.end(), of_model.begin(), of_model.end());
+  return ask_for_consent(history.folder, grants, until);
+}
 
 Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
@@ -37,29 +64,31 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const run::History history = SMITH_TRY(run::History::read(folder));
   Result<sandbox::Setup> setup;  // It must outlive the task.
   const images::Cache cache = SMITH_TRY(image_cache());
-  const auto task = SMITH_TRY(run::recorded_task(history.started, {cache, progress_on_stderr()}));
-  if (flags.apply && member(history.started.task, "repository").is_null())
+  const run::ImageSource images{cache, progress_on_stderr()};
+  if (flags.repo.apply && member(history.started.task, "repository").is_null())
     return fail(Cause::input, "--apply is for a run on a repository");
 
   run::RunOptions options{
       .limits = flags.budget.over(history.started.limits), .destination = {folder, flags.output}, .resume = true};
   if (!options.limits.cost_usd) options.limits.cost_usd = history.started.limits.cost_usd;
-  const Showing showing{flags.apply, Seconds(history.seconds)};
-  // A run that is over needs no key, no server and no Python.
   if (history.finished && history.is_over(options.limits, {}) &&
       (history.finished->outcome.solved() || !flags.change_settings()))
-    return run_and_show(*task, setup, {}, std::move(options), showing, until);
+    return show_ended_run(history, flags, std::move(options), images, until);
 
+  SMITH_TRY(ask_to_resume(history, flags, until));
+  const auto task = SMITH_TRY(recall_task(history, flags.repo, images));
   const ModelFlags model = SMITH_TRY(recall_model(history, flags.model));
   const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
   const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
   options.settings = settings_for_journal(model, sandbox, mcp);
+  if (flags.change_task()) options.settings["task"] = task->info().definition;
   options.servers = SMITH_TRY(outside_servers(mcp));
   setup = recall_setup(history, with_private_files(sandbox, model.env_file, mcp.config_files),
                        !flags.sandbox.config_file.empty(), until);
   if (!history.steps.empty() && !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
-  return run_and_show(*task, setup, model.options, std::move(options), showing, until);
+  return run_and_show(*task, setup, model.options, std::move(options), {flags.repo.apply, Seconds(history.seconds)},
+                      until);
 }
 
 }  // namespace
@@ -70,7 +99,9 @@ void add_resume_command(Flags& smith) {
   command.add("run", "RUN", flags->run, "The run's folder");
   command.require("run");
   command.add("--output", "FILE", flags->output, "Write the report here too");
-  command.add("--apply", flags->apply, "Write the patch to your tree if the task is solved");
+  add_trust_flag(command, flags->trust);
+  add_repo_flags(command, flags->repo);
+  add_verdict_flags(command, flags->repo);
   add_budget_flags(command, flags->budget);
   add_model_flags(command, flags->model);
   add_sandbox_flags(command, flags->sandbox);

@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cli/sandbox_flags.h"
-#include "llm/provider.h"
+#include "cli/stored_settings.h"
 #include "local/label.h"
+#include "run/recorded_task.h"
+#include "run/secret_mask.h"
 #include "run/secret_text.h"
 #include "schema/codec.h"
 
@@ -14,36 +16,6 @@ namespace smith::cli {
 namespace {
 
 using run::unless_chosen;
-
-/// The member `settings` of a journal. The names of the sampling settings are those of the member `sampling`.
-struct RunSettings : run::ModelSettings {
-  std::string env_file;
-
-  std::string sandbox_config;
-  std::string python;
-  std::vector<std::string> allow_read;
-  std::string container;
-
-  std::vector<std::string> mcp_stdio;
-  std::vector<std::string> mcp_server;
-  std::vector<std::string> mcp_config;
-  std::optional<double> mcp_timeout;
-  std::string mcp_folder;
-
-  std::vector<std::string> withheld;  ///< Flags.
-
-  static constexpr auto fields() {
-    using schema::optional;
-    using T = RunSettings;
-    return std::tuple_cat(ModelSettings::fields<T>(),
-                          std::tuple{optional("env_file", &T::env_file), optional("sandbox_config", &T::sandbox_config),
-                                     optional("python", &T::python), optional("allow_read", &T::allow_read),
-                                     optional("container", &T::container), optional("mcp_stdio", &T::mcp_stdio),
-                                     optional("mcp_server", &T::mcp_server), optional("mcp_config", &T::mcp_config),
-                                     optional("mcp_timeout", &T::mcp_timeout), optional("mcp_folder", &T::mcp_folder),
-                                     optional("withheld", &T::withheld)});
-  }
-};
 
 std::string from_anywhere(const std::string& path) {
   std::error_code ignored;
@@ -64,43 +36,6 @@ std::string from_anywhere_if_there(const std::string& name) {
 std::string model_from_anywhere(const std::string& model) {
   return model.starts_with(local::kLabelPrefix) ? local::label_of(from_anywhere_if_there(local::name_in(model)))
                                                 : model;
-}
-
-/// Whether `--model LABEL` alone leads to `api_url`.
-bool is_reached_by_name(const std::string& label, const std::string& api_url) {
-  if (local::is_label(label) || label.starts_with("ollama/")) return true;
-  const llm::Providers providers = llm::load_providers().value_or(llm::Providers{});
-  const auto provider = providers.find(label.substr(0, label.find('/')));
-  return contains(label, "/") && provider != providers.end() && provider->second.base_url.starts_with(api_url);
-}
-
-/// The first journals have no `settings`, but most of them show elsewhere.
-Result<RunSettings> derived_settings(const run::History& history) {
-  RunSettings settings;
-  if (history.posed && history.posed->sampling.is_object())
-    settings = SMITH_TRY(schema::read<RunSettings>(history.posed->sampling));
-  const Json& sandbox = history.started.sandbox;
-  if (sandbox.is_object()) {
-    RunSettings same_names = SMITH_TRY(schema::read<RunSettings>(sandbox));
-    // Only a Python that was chosen, or searched for, was asked for its version.
-    if (!string_member(sandbox, "python_version").empty()) settings.python = same_names.python;
-    settings.allow_read = same_names.allow_read;
-    settings.container = same_names.container;
-  }
-  for (const Event& event : history.events) {
-    const auto* sent = std::get_if<event::RequestSent>(&event);
-    if (sent == nullptr) continue;
-    settings.model = sent->model;
-    if (!is_reached_by_name(sent->model, sent->api_url)) settings.base_url = sent->api_url;
-    break;
-  }
-  return settings;
-}
-
-Result<RunSettings> settings_of(const run::History& history) {
-  const Json& settings = history.started.settings;
-  return (settings.is_null() ? derived_settings(history) : schema::read<RunSettings>(settings))
-      .context("the journal's settings");
 }
 
 Result<> ask_if_withheld(const RunSettings& own, std::string_view flag, bool typed) {
@@ -144,7 +79,7 @@ Result<ModelFlags> recall_model(const run::History& history, const ModelFlags& t
   ModelFlags flags{.env_file = typed.env_file};
   run::ModelOptions& options = flags.options;
   options = SMITH_TRY(typed_model_options(typed));
-  const bool same_model = !own.model.empty() && (options.model.empty() || options.model == own.model);
+  const bool same_model = keeps_model(own, options);
   if (same_model) {
     SMITH_TRY(ask_if_withheld(own, "--base-url", !options.base_url.empty()));
   } else {
@@ -183,14 +118,31 @@ Result<McpOptions> recall_mcp(const run::History& history, McpOptions typed) {
   if (typed.commands.empty()) {
     for (const std::string& command : own.mcp_stdio)
       progress_on_stderr().notice("Starting the run's MCP server: " + printable(command));
-    if (std::error_code ignored; typed.config_files.empty() && fs::is_directory(own.mcp_folder, ignored))
-      typed.folder = own.mcp_folder;
   }
+  if (keeps_mcp_folder(own, typed)) typed.folder = own.mcp_folder;
   unless_chosen(typed.commands, own.mcp_stdio);
   unless_chosen(typed.urls, own.mcp_server);
   unless_chosen(typed.config_files, own.mcp_config);
   unless_chosen(typed.timeout, own.mcp_timeout);
   return typed;
+}
+
+Result<std::unique_ptr<run::Task>> recall_task(const run::History& history, const RepoFlags& typed,
+                                               const run::ImageSource& images) {
+  if (member(history.started.task, "repository").is_null()) {
+    if (typed.any_given())
+      return fail(Cause::input, "--apply and the other flags for a repository are for a run on one");
+    return run::recorded_task(history.started, images);
+  }
+  if (typed.no_repo) return fail(Cause::input, "--no-repo: this run works on a repository");
+  run::RepoGoal goal = SMITH_TRY(schema::read<run::RepoGoal>(history.started.task).context("the journal's task"));
+  goal = SMITH_TRY(with_repo_flags(std::move(goal), typed));
+  for (const auto& [flag, command] : {std::pair{"--setup", goal.setup}, {"--check", goal.check}}) {
+    if (!contains(command, run::kRedacted) || command == trim(typed.setup) || command == trim(typed.check)) continue;
+    return fail(Cause::input, "give {} again: the journal has it without its secret, as {}", flag,
+                as_shell_word(command));
+  }
+  return run::new_repo_task(goal, images.progress.notice);
 }
 
 Result<sandbox::Setup> recall_setup(const run::History& history, sandbox::Options recalled, bool config_was_typed,

@@ -2,10 +2,12 @@
 
 #include "cli/mcp_flags.h"
 #include "cli/model_flags.h"
+#include "cli/repo_flags.h"
 #include "run/history.h"
+#include "run/swebench_image.h"
 #include "sandbox/setup.h"
 
-/// A run's model, sandbox and MCP flags: into its journal, and out of it again.
+/// A run's model, repository, sandbox and MCP flags: into its journal, and out of it again.
 namespace smith::cli {
 
 /// For `RunOptions::settings`. `model` has its resolved options. Files are named by absolute paths, and never copied.
@@ -20,6 +22,10 @@ Result<ModelFlags> recall_model(const run::History& history, const ModelFlags& t
 Result<sandbox::Options> recall_sandbox(const run::History& history, sandbox::Options typed);
 /// It says on standard error which of the journal's commands are going to run.
 Result<McpOptions> recall_mcp(const run::History& history, McpOptions typed);
+
+/// The run's task. A set-up or a check that was stored without its secret is asked for in the same way.
+Result<std::unique_ptr<run::Task>> recall_task(const run::History& history, const RepoFlags& typed,
+                                               const run::ImageSource& images);
 
 /// `sandbox::prepare`. The run's own config file is not read again: the journal has what it said.
 Result<sandbox::Setup> recall_setup(const run::History& history, sandbox::Options recalled, bool config_was_typed,

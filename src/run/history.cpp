@@ -22,6 +22,7 @@ class HistoryBuilder {
     history_.started.limits = resumed.limits;
     if (!resumed.sandbox.empty()) history_.started.sandbox = resumed.sandbox;
     if (!resumed.settings.is_null()) history_.started.settings = resumed.settings;
+    if (const Json& task = member(resumed.settings, "task"); task.is_object()) history_.started.task = task;
   }
   void add(const event::ProblemPosed& posed) { history_.posed = posed; }
   void add(const event::RunFinished& finished) { history_.finished = finished; }
@@ -129,6 +130,11 @@ Result<> History::check_limits(const Limits& limits) const {
                usage.cost_usd.value_or(0));
 }
 
-Result<> check_run_files(const fs::path& folder) { return check_plain_files(folder, {journal::kFileName, "patches"}); }
+Result<> check_run_files(const fs::path& folder) {
+  // The originals of an applied patch may themselves be links.
+  if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / "originals", ignored)))
+    SMITH_TRY(check_plain_files(folder, {"originals"}));
+  return check_plain_files(folder, {journal::kFileName, "patches"});
+}
 
 }  // namespace smith::run

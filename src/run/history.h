@@ -28,7 +28,7 @@ struct PastStep {
 /// Where a run stands, by its journal.
 struct History {
   fs::path folder;
-  event::RunStarted started;  ///< With the limits, the sandbox and the settings of the latest process.
+  event::RunStarted started;  ///< With the task, limits, sandbox and settings of the latest process.
   std::optional<event::ProblemPosed> posed;
   std::optional<event::RunFinished> finished;  ///< Nothing if the latest process has not ended it.
   std::vector<PastStep> steps;
@@ -56,7 +56,7 @@ struct History {
   Result<> check_limits(const Limits& limits) const;
 };
 
-/// An input error if a link or a special file stands in a run's folder where we would read one of its files.
+/// An input error if a link or a special file stands in a run's folder in place of one that we read or write into.
 Result<> check_run_files(const fs::path& folder);
 
 }  // namespace smith::run

@@ -8,6 +8,7 @@
 #include "checks/usual_check.h"
 #include "run/repo_details.h"
 #include "run/repo_tools.h"
+#include "run/secret_mask.h"
 #include "tasks/goal.h"
 #include "tasks/repo_problem.h"
 
@@ -171,7 +172,10 @@ Result<std::unique_ptr<tasks::RepoWork>> open_own_tree(const RepoGoal& goal, con
 }  // namespace
 
 std::unique_ptr<Task> new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell) {
-  if (!tell) tell = [](std::string_view /*line*/) {};
+  // Standard error often ends up in a log.
+  tell = [show = std::move(tell), mask = SecretMask(schema::write(goal))](std::string_view line) {
+    if (show) show(mask.text(std::string(line)));
+  };
   RepoRecord asked{.allow_ports = goal.allow_ports,
                    .env = goal.env,
                    .hide = goal.hide,

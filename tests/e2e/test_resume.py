@@ -204,7 +204,8 @@ def test_a_journal_of_the_first_release_resumes_and_replays(smith, run):
     with ModelServer([block("print(factor)\ndef double(n):\n    return n * factor")]) as server:
         (run.path / "journal.jsonl").write_text(FIRST_JOURNAL.read_text().replace("http://127.0.0.1:1/v1", server.url))
         assert smith("replay", "run").returncode == 0
-        result = go_on(smith, smith("resume", "run"))
+        assert "To go on" in smith("resume", "run").stderr
+        result = smith("resume", "run", "--max-steps", 9, "--trust")
     assert result.returncode == 0, result.stderr
     (request,) = server.requests
     assert (request.body["model"], request.body["seed"], len(request.messages)) == ("scripted", 5, 6)
