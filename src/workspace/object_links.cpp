@@ -11,6 +11,7 @@
 #include "workspace/history_cache.h"
 #include "workspace/jailed.h"
 #include "workspace/object_scripts.h"
+#include "workspace/user_places.h"
 
 namespace smith::workspace {
 namespace {
@@ -56,7 +57,9 @@ class ObjectFilter {
   Result<> pack_history(const GitFiles& stand_in) {
     SMITH_TRY(make_folders(packs()));
     for (const auto& [path, bytes] : stand_in) SMITH_TRY(put("git/" + path, bytes));
-    const HistoryCache cache = SMITH_TRY(HistoryCache::open(context_.options.root / work_tree_, context_.deadline));
+    const fs::path& root = context_.options.root;
+    const HistoryCache cache =
+        SMITH_TRY(HistoryCache::open(work_tree_.empty() ? root : root / work_tree_, context_.deadline));
     const std::string rules = diff::hash_of(new_search().rules() + reach_ + source_.string() + get("git/shallow"));
     PackedHistory history = cache.load(rules, packs());
     SMITH_TRY(search(history));
@@ -94,24 +97,12 @@ class ObjectFilter {
 
   /// Adds what is staged and the placeholders, moves the objects to `place`, and gives the stand-in that borrows them.
   Result<GitFiles> finish(GitFiles stand_in, const fs::path& place) {
-    SMITH_TRY(spare_shown_texts());
-    std::string staged;
-    for (const auto& [blob, path] : index_.shown) staged += hidden_.contains(blob) ? "" : blob + "\n";
-    SMITH_TRY(put("staged-blobs", staged));
-    SMITH_TRY(put("hidden-paths", index_.hidden_paths));
-    SMITH_TRY(put("placeholder", diff::kHiddenText));
-    const std::string answer = SMITH_TRY(ask(object_scripts::kFinish));
-    const std::string placeholder(trim(answer));
-    const std::string object = get("loose/" + loose_path(placeholder));
-
-    // A replace ref makes git read the placeholder for a hidden blob. Git does not follow one when it only asks whether
-    // the blob exists, as it does before a commit, so the placeholder is stored under the blob's own id as well.
     std::string refs = get("refs");
-    for (const std::string& blob : hidden_) {
-      refs += fmt::format("{} refs/replace/{}\n", placeholder, blob);
-      SMITH_TRY(put("objects/" + loose_path(blob), object));
+    // A partial clone may have fetched blobs since its history was packed.
+    const bool has_all_staged = !get("nothing-staged").empty() && matches_in(source_, "pack/*.promisor").empty();
+    if (!has_all_staged || !hidden_.empty() || !index_.hidden_paths.empty()) {
+      refs += SMITH_TRY(add_staged_and_placeholders());
     }
-    if (refs != get("refs")) SMITH_TRY(put("objects/" + loose_path(placeholder), object));
     SMITH_TRY(move_folder(folder_ / "objects", place));
 
     // The refs are those that were searched. A reftable gives way to plain files, since it has the stash and the logs.
@@ -190,6 +181,29 @@ class ObjectFilter {
     SMITH_TRY(put("question", as_lines(hidden_)));
     const std::string found = SMITH_TRY(ask(object_scripts::kFindShown));
     return !found.empty();
+  }
+
+  /// Gives the replace refs, as lines of `packed-refs`.
+  Result<std::string> add_staged_and_placeholders() {
+    SMITH_TRY(spare_shown_texts());
+    std::string staged;
+    for (const auto& [blob, path] : index_.shown) staged += hidden_.contains(blob) ? "" : blob + "\n";
+    SMITH_TRY(put("staged-blobs", staged));
+    SMITH_TRY(put("hidden-paths", index_.hidden_paths));
+    SMITH_TRY(put("placeholder", diff::kHiddenText));
+    const std::string answer = SMITH_TRY(ask(object_scripts::kFinish));
+    const std::string placeholder(trim(answer));
+    const std::string object = get("loose/" + loose_path(placeholder));
+
+    // A replace ref makes git read the placeholder for a hidden blob. Git does not follow one when it only asks whether
+    // the blob exists, as it does before a commit, so the placeholder is stored under the blob's own id as well.
+    std::string refs;
+    for (const std::string& blob : hidden_) {
+      refs += fmt::format("{} refs/replace/{}\n", placeholder, blob);
+      SMITH_TRY(put("objects/" + loose_path(blob), object));
+    }
+    if (!refs.empty()) SMITH_TRY(put("objects/" + loose_path(placeholder), object));
+    return refs;
   }
 
   /// A blob is no secret if a file that the workspace shows has that very text, as `.env.example` may.

@@ -33,7 +33,10 @@ if [ -s old-tips ] && ! cmp -s tips old-tips; then
   lost=$({ cat old-tips; sed 's/^/^/' tips; } | git rev-list -n 1 --stdin) || lost=unknown
   if [ -n "$lost" ]; then : > old-tips; fi
 fi
-if [ -n "$head" ]; then git diff-index --cached -z "$head"; fi
+if [ -n "$head" ]; then
+  git diff-index --cached -z "$head" > staged-changes
+  if [ -s staged-changes ]; then cat staged-changes; else echo yes > nothing-staged; fi
+fi
 : > range
 if cmp -s tips old-tips; then exit; fi
 { cat tips; sed 's/^/^/' old-tips; } > range

@@ -125,6 +125,7 @@ def test_the_cache_is_reused_extended_rebuilt_and_pruned(smith, repo):
         seen = work(smith, repo, [every_object(), DONE]).seen[0]
         kept = histories(smith)
         (folder,) = (smith.folder / kept["folder"] / item["name"] for item in kept["items"])
+        assert folder.name.startswith("repo-")
         assert folder.stat().st_mode & 0o077 == 0
         return seen, {pack.stat().st_ino for pack in folder.glob("*.pack")}
 

@@ -65,8 +65,11 @@ def _copy_builtins(places: list[tuple[str, str]], restricted: bool) -> dict[str,
     def open(file: Any, *arguments: Any, **keywords: Any) -> Any:
         if not isinstance(file, int):
             file = posix.fspath(file)
-        # The real places lie in the host's /tmp, which is itself a name that moves.
-        if isinstance(file, str) and not any(f"{file}/".startswith(f"{real}/") for _, real in places):
+        # The real places lie in the host's /tmp, which is itself a name that moves. A folder that stays where it is
+        # may still hold one that moves.
+        if isinstance(file, str) and not any(
+            f"{file}/".startswith(f"{real}/") for name, real in places if name != real
+        ):
             file = next((real + file[len(name) :] for name, real in places if f"{file}/".startswith(f"{name}/")), file)
         _smith.check_open(file)
         return builtins.open(file, *arguments, **keywords)
