@@ -105,7 +105,7 @@ Result<int> prune_cache(const PruneArguments& arguments, const Deadline& until) 
 void add_cache_prune_command(Flags& cache) {
   const auto arguments = std::make_shared<PruneArguments>();
   Flags flags = cache.command("prune", "Remove what is named, or else what crashes have left");
-  flags.add("names", "NAME", arguments->names, "Names from `smith cache list`; or models, datasets, images or runs");
+  flags.add("names", "NAME", arguments->names, "Names from `smith cache list`; or a kind, such as images");
   flags.add("--older-than", "DAYS", arguments->older_than_days, "Only those that are older; an image by its last use",
             {0, 1e6});
   flags.add("--dry-run", arguments->dry_run, "Say what would go, and remove nothing");

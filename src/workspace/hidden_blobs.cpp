@@ -54,7 +54,10 @@ ByName HiddenBlobs::judge(const std::string& path, bool is_folder) {
 void HiddenBlobs::add_version(const std::string& path, const std::string& blob) {
   const ByName verdict = former_names_.contains(path) ? ByName::hidden : judge(path);
   if (is_empty_blob(blob)) return;
-  if (verdict == ByName::hidden) hidden_.insert(blob);
+  if (verdict == ByName::hidden) {
+    hidden_.insert(blob);
+    hidden_paths_.insert(path);
+  }
   if (verdict == ByName::depends_on_content) undecided_[blob].insert(path);
 }
 
@@ -149,11 +152,18 @@ std::set<std::string> HiddenBlobs::hidden() const {
   return blobs;
 }
 
+std::set<std::string> HiddenBlobs::paths() const {
+  std::set<std::string> all = hidden_paths_;
+  for (const auto& [blob, paths] : undecided_) all.insert(paths.begin(), paths.end());
+  return all;
+}
+
 HiddenBlobs::Index HiddenBlobs::index() const {
   Index index;
   for (const Staged& file : staged_) {
     const auto paths = undecided_.find(file.blob);
     const bool is_hidden = files_.at(file.path) == ByName::hidden;
+    if (!is_hidden) index.shown_paths.insert(file.path);
     if (is_hidden && file.is_merged) index.hidden_paths += file.path + '\0';
     const bool holds_secret = paths != undecided_.end() && paths->second.contains(file.path);
     if (is_empty_blob(file.blob) || (!is_hidden && !holds_secret)) index.shown.emplace(file.blob, file.path);

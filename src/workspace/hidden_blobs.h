@@ -16,7 +16,8 @@ class HiddenBlobs {
   /// What the index has, once the contents have been read.
   struct Index {
     std::map<std::string, std::string> shown;  ///< For each blob of a file that is shown, the path of such a file.
-    std::string hidden_paths;                  ///< Each ends with a zero byte.
+    std::set<std::string> shown_paths;
+    std::string hidden_paths;  ///< Each ends with a zero byte.
   };
 
   /// `work_tree` and `absent`, the files and folders that the workspace lacks, are relative to `root`.
@@ -35,6 +36,8 @@ class HiddenBlobs {
   void read_contents(std::string_view bytes);
 
   [[nodiscard]] std::set<std::string> hidden() const;
+  /// The paths of the hidden versions.
+  [[nodiscard]] std::set<std::string> paths() const;
   [[nodiscard]] Index index() const;
 
  private:
@@ -57,6 +60,7 @@ class HiddenBlobs {
   std::unordered_map<std::string, Secrets::ByName> folders_;
 
   std::set<std::string> hidden_;
+  std::set<std::string> hidden_paths_;
   std::map<std::string, std::set<std::string>> undecided_;  ///< The paths that each blob has had.
   std::set<std::string> former_names_;                      ///< What hidden files were called before a rename.
   std::vector<Staged> staged_;

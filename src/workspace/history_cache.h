@@ -22,6 +22,7 @@ struct PackedHistory {
   std::string rules;                ///< A hash of all that decided what is hidden.
   std::string tips;                 ///< The ids that the search started from, one a line.
   std::vector<std::string> hidden;  ///< The ids of the blobs that were left out.
+  std::vector<std::string> paths;   ///< The paths that those have had, as `diff::encode_path` writes them.
   std::vector<std::string> files;   ///< The names of the packs and of their indexes.
   int64_t updates = 0;              ///< How often new commits have been added.
 
@@ -30,7 +31,8 @@ struct PackedHistory {
     using T = PackedHistory;
     return std::tuple{
         required("format_version", &T::version), required("rules", &T::rules), required("tips", &T::tips),
-        required("hidden", &T::hidden),          required("files", &T::files), required("updates", &T::updates)};
+        required("hidden", &T::hidden),          required("paths", &T::paths), required("files", &T::files),
+        required("updates", &T::updates)};
   }
 };
 

@@ -5,6 +5,7 @@
 #include "base/clip.h"
 #include "base/text.h"
 #include "workspace/copy.h"
+#include "workspace/diff/changes.h"
 #include "workspace/diff/hidden_text.h"
 #include "workspace/diff/version.h"
 #include "workspace/hidden_blobs.h"
@@ -20,6 +21,8 @@ using GitFiles = std::map<std::string, std::string>;
 
 /// The packs of a large history are far over the limit that commands have.
 constexpr int64_t kMaxHistoryMegabytes = 1 << 20;
+/// Git tries each of them on each file.
+constexpr size_t kMaxSparsePatterns = 1000;
 constexpr size_t kMaxGitFileBytes = 1 << 30;
 
 fs::path objects_folder(const fs::path& store, size_t index) { return store / fmt::format("objects-{}", index); }
@@ -82,6 +85,7 @@ class ObjectFilter {
                .tips = get("tips"),
                .hidden = {hidden_.begin(), hidden_.end()},
                .updates = history.updates + 1};
+    for (const std::string& path : paths_) history.paths.push_back(diff::encode_path(path));
     const std::vector<diff::Entry> files = SMITH_TRY(diff::list_folder(packs()));
     for (const diff::Entry& file : files) history.files.push_back(file.name);
     cache.save(history, packs());
@@ -112,6 +116,10 @@ class ObjectFilter {
              (path.starts_with("refs/") && !bytes.empty() && !bytes.starts_with("ref:"));
     });
     stand_in["config"] = replace_all(stand_in["config"], "refstorage = reftable", "");
+    if (std::string patterns = sparse_patterns(); !patterns.empty()) {
+      stand_in["info/sparse-checkout"] = "/*\n" + patterns;
+      stand_in["config"] += "[core]\nsparseCheckout = true\n";
+    }
     stand_in["HEAD"] = get("head");
     stand_in["packed-refs"] = refs;
     stand_in["objects/info/alternates"] = place.string() + "\n";
@@ -171,6 +179,8 @@ class ObjectFilter {
     }
     hidden_ = blobs.hidden();
     hidden_.insert(known.hidden.begin(), known.hidden.end());
+    paths_ = blobs.paths();
+    for (const std::string& path : known.paths) paths_.insert(diff::decode_path(path));
     index_ = blobs.index();
     return {};
   }
@@ -181,6 +191,22 @@ class ObjectFilter {
     SMITH_TRY(put("question", as_lines(hidden_)));
     const std::string found = SMITH_TRY(ask(object_scripts::kFindShown));
     return !found.empty();
+  }
+
+  /// Keeps a checkout from writing placeholders, which git would take for edits and refuse to switch away from. There
+  /// are none if the user's index skips files already, since a checkout would then write all of those.
+  [[nodiscard]] std::string sparse_patterns() const {
+    std::string patterns;
+    if (hidden_.empty() || paths_.size() > kMaxSparsePatterns || !get("skipped").empty()) return patterns;
+    for (const std::string& path : paths_) {
+      const auto below = index_.shown_paths.lower_bound(path + "/");
+      const bool is_folder_now = below != index_.shown_paths.end() && below->starts_with(path + "/");
+      if (index_.shown_paths.contains(path) || is_folder_now || contains(path, "\n")) continue;
+      patterns += "!/";
+      for (const char c : path) patterns += contains("*?[\\ ", {&c, 1}) ? std::string{'\\', c} : std::string{c};
+      patterns += '\n';
+    }
+    return patterns;
   }
 
   /// Gives the replace refs, as lines of `packed-refs`.
@@ -230,6 +256,7 @@ class ObjectFilter {
   std::string reach_;
   fs::path folder_;
   std::set<std::string> hidden_;
+  std::set<std::string> paths_;  ///< Of the hidden blobs.
   HiddenBlobs::Index index_;
 };
 

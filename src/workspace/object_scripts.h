@@ -79,6 +79,7 @@ inline constexpr const char* kFinish = R"sh(
 shown cat-file --batch-check < staged-blobs | sed -n 's/ missing$//p' | git cat-file --batch-check |
   sed -n 's/ blob .*//p' > wanted
 pack wanted objects/pack/staged > /dev/null
+git ls-files -t | sed -n '/^S/p' > skipped
 if [ -s hidden-paths ]; then git update-index --no-split-index --skip-worktree -z --stdin < hidden-paths; fi
 mkdir -p loose
 GIT_OBJECT_DIRECTORY=loose git hash-object -w --stdin < placeholder

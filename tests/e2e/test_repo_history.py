@@ -67,7 +67,8 @@ def test_git_works_and_a_placeholder_never_enters_the_patch(any_user):
     commit(repo, {".env": f"{CANARY}-2"}, remove=["gone.key"])
     give_to(any_user, repo)
     commands = "git status --short; echo two >> a.txt; git stash -q; git stash pop -q; git commit -qam Two"
-    commands += "; git blame -s a.txt; git show --stat --format=%s; git checkout -q HEAD~2 -- gone.key; cat gone.key"
+    commands += "; git blame -s a.txt; git show --stat --format=%s; git checkout -q HEAD~2; git checkout -q -"
+    commands += "; git status --short; git show HEAD~2:gone.key | tee gone.key"
     run = work(any_user, repo, [shell(f"set -e; {commands}; git gc -q; echo all well"), DONE])
     assert "all well" in run.seen[0]
     assert "2) two" in run.seen[0]
