@@ -123,18 +123,13 @@ void add_verdict_flags(const Flags& command, RepoFlags& flags) {
   group.add("--apply", flags.apply, "Write the patch to your tree if the task is solved");
 }
 
-Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
-                                             const fs::path& key_file) {
+Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags) {
   if (flags.no_repo && flags.any_given()) {
     return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply or another flag for a repository");
   }
   if (flags.no_repo) return nullptr;
   run::RepoGoal wanted = SMITH_TRY(with_repo_flags({.goal = goal}, flags));
   const fs::path root = wanted.repository;
-  std::error_code absent;
-  if (const fs::path keys = fs::canonical(key_file, absent); !absent && is_within(keys, root)) {
-    wanted.hide.push_back(glob_of(keys.lexically_relative(root)));
-  }
   return run::new_repo_task(wanted, tell_on_stderr);
 }
 

@@ -35,10 +35,8 @@ void add_repo_flags(const Flags& command, RepoFlags& flags);
 void add_verdict_flags(const Flags& command, RepoFlags& flags);
 
 /// The task of reaching `goal` in the repository that the flags name, or else in the enclosing git work tree. Null
-/// under --no-repo. To have none of the three is an input error. `key_file` is hidden, whatever its name, if it lies in
-/// the repository.
-Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags,
-                                             const fs::path& key_file = {});
+/// under --no-repo. To have none of the three is an input error.
+Result<std::unique_ptr<run::Task>> repo_task(const std::string& goal, const RepoFlags& flags);
 
 /// `goal`, with each flag that was given in place of its own setting. --hide adds to what it hides.
 Result<run::RepoGoal> with_repo_flags(run::RepoGoal goal, const RepoFlags& flags);

@@ -93,7 +93,7 @@ Result<std::unique_ptr<run::Task>> task_from_goal(const RunFlags& flags, const D
   if (std::error_code ignored; flags.goal.ends_with(".json") && fs::is_regular_file(flags.goal, ignored))
     return fail(Cause::input, "{0} is a file, not a goal. For a task file, pass --task-file {0}", flags.goal);
   std::string goal = SMITH_TRY(read_goal(flags.goal, until));
-  std::unique_ptr<run::Task> task = SMITH_TRY(repo_task(goal, flags.repo, flags.model.env_file));
+  std::unique_ptr<run::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
   return task ? std::move(task) : run::new_question_task(std::move(goal));
 }
 

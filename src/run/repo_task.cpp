@@ -32,7 +32,9 @@ class RepoTask : public Task {
     mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_->workspace()), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
     SMITH_TRY(tools.add(trusted_tools(*work_), deadline));
-    return sandbox::Surroundings{.workspace = &work_->workspace().tree(), .output_bytes = kRepoStepOutputBytes};
+    return sandbox::Surroundings{.workspace = &work_->workspace().tree(),
+                                 .hidden = work_->project().hidden(),
+                                 .output_bytes = kRepoStepOutputBytes};
   }
 
   Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
@@ -159,6 +161,7 @@ Result<std::unique_ptr<tasks::RepoWork>> open_own_tree(const RepoGoal& goal, con
                              .hide = goal.hide,
                              .reveal = goal.reveal,
                              .readable = setup.readable,
+                             .private_files = setup.private_files,
                              .disabled_walls = setup.config.disabled_walls,
                              .container = setup.container,
                              .setup = goal.setup,

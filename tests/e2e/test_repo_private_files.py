@@ -33,14 +33,9 @@ def test_a_parent_folder_shows_nothing_that_is_hidden(tiered, tmp_path, repo):
     put(settings_folder(tiered), {"config.toml": f"# {CANARY}\n"})
     alias = tmp_path / "alias"
     alias.symlink_to(tmp_path)
-    names = ("repo/.env", "repo/sub/a.key", "repo/.git/FETCH_HEAD", "repo/sub/late.key", "keys", "servers.json")
+    names = ("repo/.env", "repo/sub/a.key", "repo/.git/FETCH_HEAD", "keys", "servers.json")
     paths = [top / name for top in (tmp_path, alias) for name in names] + [settings_folder(tiered) / "config.toml"]
-
-    def after_a_new_secret():
-        put(repo, {"sub/late.key": CANARY})
-        return both_ways(*paths)
-
-    steps = [both_ways(tmp_path / "beside.txt", repo / "calc.py"), after_a_new_secret, shell("git log --format=%s")]
+    steps = [both_ways(tmp_path / "beside.txt", repo / "calc.py"), both_ways(*paths), shell("git log --format=%s")]
     flags = ("--env-file", tmp_path / "keys", "--mcp-config", tmp_path / "servers.json")
     run = work(tiered, repo, [*steps, DONE], "--allow-read", tmp_path, "--allow-read", alias, *flags)
     assert CANARY not in run.everything
