@@ -18,8 +18,9 @@ std::string shown_whole(const std::string& value) {
 }
 
 std::string grants_in_words(const fs::path& folder, const Grants& grants) {
-  std::string text = fmt::format("the run in {} was not made by you, or has been changed since. It asks for:\n",
-                                 shown_whole(folder.string()));
+  std::string text = fmt::format(
+      "the run in {} does not have your signature, so someone else may have made or changed it. It asks for:\n",
+      shown_whole(folder.string()));
   for (const Grant& grant : grants)
     text += fmt::format("  {}{}{}  ({})\n", grant.flag, grant.flag.empty() ? "" : " ", shown_whole(grant.value),
                         grant.effect);
