@@ -6,6 +6,7 @@
 #include "cli/grants.h"
 #include "cli/repo_flags.h"
 #include "cli/run_folder.h"
+#include "cli/terminal.h"
 
 namespace smith::cli {
 namespace {
@@ -42,7 +43,10 @@ void add_apply_command(Flags& smith) {
   command.action([flags](const Deadline& until) -> Result<int> {
     const fs::path folder = SMITH_TRY(folder_of_run(flags->run));
     SMITH_TRY(ask_to_apply(folder, flags->trust, until));
-    SMITH_TRY(apply_and_tell(folder, flags->force, until));
+    const Result<> applied = apply_and_tell(folder, flags->force, until);
+    if (!applied && applied.error().code != EALREADY) return fail(applied.error());
+    // The tree is as the user wants it, so a second call is no failure.
+    if (!applied) tell_on_stderr(fmt::format("Nothing to do: {}.", applied.error().message));
     return kExitSolved;
   });
 }

@@ -43,6 +43,8 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
   }
   const Result<workspace::Applied> applied = workspace::apply_to_tree(workspace::diff::decode_path(record.path), patch,
                                                                       record.files, folder / "originals", deadline);
+  if (applied && applied->already)
+    return fail(Error{Cause::input, fmt::format("the patch is already applied in {}", record.path), EALREADY});
   if (applied && !applied->skipped.empty()) {
     return fail(Cause::input,
                 "the interrupted apply is finished, except for what you have edited since: {}. The patch is in {}",

@@ -103,8 +103,8 @@ def test_apply_later_once(tiered, repo):
     assert tiered("apply", run.folder).returncode == 0
     assert "a + b" in (repo / "calc.py").read_text()
     again = tiered("apply", run.folder, "--force")
-    assert again.returncode == 2
-    assert "nothing was applied" in again.stderr
+    assert again.returncode == 0
+    assert "already applied" in again.stderr
 
 
 def test_a_patch_left_by_a_spent_budget_needs_force(tiered, repo):
