@@ -102,6 +102,16 @@ inline constexpr std::array kSystemPaths{
 /// Those, read-only.
 std::vector<Mount> system_mounts();
 
+/// A file or a folder that is mounted at a second place.
+struct Bind {
+  std::string source;
+  std::string target;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("source", &Bind::source), schema::required("target", &Bind::target)};
+  }
+};
+
 /// A copy-on-write view, which only jails can see.
 struct Overlay {
   /// Where its parts lie: the folder of a `SharedTree`, or one below that. Whatever is already in `upper`, whiteouts
@@ -109,13 +119,16 @@ struct Overlay {
   std::string folder;
   std::vector<std::string> lowers;  ///< The first covers the others.
   bool optional = false;            ///< The tree can do without it.
+  /// Made once it is mounted, into the view of an earlier overlay. One is skipped unless its ends are two folders or
+  /// two plain files.
+  std::vector<Bind> binds;
 
   [[nodiscard]] std::string upper() const { return folder + "/upper"; }
   [[nodiscard]] std::string view() const { return folder + "/" + kTreeName; }
 
   static constexpr auto fields() {
     return std::tuple{schema::required("folder", &Overlay::folder), schema::required("lowers", &Overlay::lowers),
-                      schema::required("optional", &Overlay::optional)};
+                      schema::required("optional", &Overlay::optional), schema::required("binds", &Overlay::binds)};
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "checks/log_lines.h"
 #include "run/likeness.h"
+#include "run/task_note.h"
 
 namespace smith::run {
 namespace {
@@ -14,7 +15,8 @@ Result<bool> repeat_step(const PastStep& step, Stage& stage, const Deadline& dea
   const Result<Execution> again = stage.python().run(step.code, deadline);
   const bool same_calls = stage.tools().end_recital();
   if (!again) return fail(again.error());
-  return same_calls && again->end == step.execution.end && alike(again->output, step.execution.output);
+  return same_calls && again->end == step.execution.end &&
+         alike(without_task_note(again->output), without_task_note(step.execution.output));
 }
 
 }  // namespace
@@ -35,7 +37,10 @@ Result<std::string> rebuild(const History& history, Stage& stage, const Deadline
     }
     // This also takes back what the code has just written a second time.
     const std::string patch = SMITH_TRY(history.patch(step.patch_file));
-    SMITH_TRY(stage.task().restore(patch, deadline).context(fmt::format("the changes of step {}", step.number)));
+    Result<> restored = stage.task().restore(patch, deadline);
+    // The user may since have edited a file that only an earlier step's patch holds.
+    if (!restored && restored.error().cause == Cause::input && &step != &history.steps.back()) continue;
+    SMITH_TRY(std::move(restored).context(fmt::format("the changes of step {}", step.number)));
     if (in_attempt) SMITH_TRY(stage.task().verifier().recall(step.code, step.execution, step.verdict, deadline));
   }
   if (unlike.empty()) return std::string();

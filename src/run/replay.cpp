@@ -6,6 +6,7 @@
 #include "run/likeness.h"
 #include "run/secret_mask.h"
 #include "run/stage.h"
+#include "run/task_note.h"
 
 namespace smith::run {
 namespace {
@@ -34,7 +35,7 @@ Result<std::vector<Difference>> replay_step(const History& history, const PastSt
   const Execution& before = step.execution;
   std::vector<Difference> differences{
       {"end", std::string(schema::name_of(before.end)), std::string(schema::name_of(execution.end))},
-      {"output", before.output, execution.output},
+      {"output", without_task_note(before.output), without_task_note(execution.output)},
       {"answer", before.answer.value_or(Answer{}).text, execution.answer.value_or(Answer{}).text},
       {"reason for giving up", before.gave_up.value_or(""), execution.gave_up.value_or("")},
       {"verdict", verdict_text(step.verdict), verdict_text(verdict)}};
@@ -61,9 +62,8 @@ Result<> replay(const History& history, Task& task, const sandbox::Setup& setup,
   SMITH_TRY(stage.open(setup, servers, until));
   SMITH_TRY(stage.tools().check_offered(history));
   if (history.posed && !history.posed->base.empty()) {
-    const Result<> same = task.check_base(history.posed->base, until);
-    if (!same && same.error().cause != Cause::input) return same;
-    if (!same) watcher.warn(same.error().message);
+    const std::string news = SMITH_TRY(task.check_base(history.posed->base, "", until));
+    if (!news.empty()) watcher.warn(news);
   }
   const Seconds allowed(std::max(history.started.limits.seconds, 120.0));
   SMITH_TRY(stage.pose(until.within(allowed)));

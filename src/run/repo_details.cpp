@@ -26,14 +26,10 @@ std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace
   const auto warn_of = [&](std::string_view what, const std::vector<std::string>& names) {
     if (!names.empty()) warnings.push_back(fmt::format("{}: {}", what, checks::first_few(names)));
   };
-  std::vector<std::string> overtaken;
-  for (const workspace::diff::ChangedFile& file : changes.files) {
-    if (file.overtaken) overtaken.push_back(file.path);
-  }
   warn_of("the patch changes tests or test configuration", record.changed_tests);
   warn_of("the patch undoes your uncommitted work in", changes.undone);
   for (std::string& line : tasks::describe_left_out(changes)) warnings.push_back(std::move(line));
-  warn_of("you edited these during the run, and the patch may undo that", overtaken);
+  if (changes.has_commits) warnings.emplace_back("the model made commits, which are not kept: you get only the patch");
   if (record.verification) warn_of("these failed before any change too", record.verification->failed_before);
   return warnings;
 }

@@ -49,7 +49,6 @@ struct RepoRecord {
   std::optional<CheckRecord> verification;    ///< Of this very patch, on a clean workspace.
   std::optional<CheckRecord> with_old_tests;  ///< The same with the tests put back, if the patch changes them.
   std::vector<std::string> changed_tests;
-  std::vector<std::string> edited_meanwhile;
   std::vector<std::string> hidden;
   std::optional<std::string> copied_because;
   std::optional<std::string> summary;  ///< The model's own words.
@@ -72,7 +71,6 @@ struct RepoRecord {
                       optional("verification", &RepoRecord::verification),
                       optional("with_old_tests", &RepoRecord::with_old_tests),
                       optional("changed_tests", &RepoRecord::changed_tests),
-                      optional("edited_meanwhile", &RepoRecord::edited_meanwhile),
                       optional("hidden", &RepoRecord::hidden),
                       optional("copied_because", &RepoRecord::copied_because),
                       optional("summary", &RepoRecord::summary),

@@ -57,6 +57,11 @@ class RepoTask : public Task {
     return std::optional(changes_.patch);
   }
 
+  std::string take_note() override {
+    if (!changes_.has_commits || std::exchange(told_of_commits_, true)) return {};
+    return "Your commits and branches will not be kept. The user gets only one patch, of the files as you leave them.";
+  }
+
   Result<> restore(const std::string& patch, const Deadline& deadline) override {
     return work_->restore(patch, deadline);
   }
@@ -83,6 +88,7 @@ class RepoTask : public Task {
   std::unique_ptr<tasks::RepoWork> work_;
   std::optional<tasks::RepoVerifier> verifier_;
   workspace::diff::Changes changes_;
+  bool told_of_commits_ = false;
 };
 
 using TellUser = checks::Tell;
@@ -132,8 +138,8 @@ class OwnRepoTask : public RepoTask {
   }
 
   Result<std::string> base(const Deadline& deadline) override { return work().base(deadline); }
-  Result<> check_base(const std::string& base, const Deadline& deadline) override {
-    return work().check_base(base, deadline);
+  Result<std::string> check_base(const std::string& base, const std::string& patch, const Deadline& deadline) override {
+    return work().check_base(base, patch, deadline);
   }
 
  private:

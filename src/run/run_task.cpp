@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "run/rebuild.h"
 #include "run/stage.h"
+#include "run/task_note.h"
 #include "schema/codec.h"
 #include "workspace/disk_room.h"
 
@@ -52,6 +53,7 @@ class PatchKeeper : public Interpreter {
     Execution execution = SMITH_TRY(stage_.python().run(code, deadline));
     stage_.tools().reuse({});
     SMITH_TRY(save(deadline, execution.output));
+    if (const std::string note = stage_.task().take_note(); !note.empty()) execution.output += kTaskNoteStart + note;
     return execution;
   }
   [[nodiscard]] std::string cut_output() const override { return stage_.python().cut_output(); }
@@ -132,12 +134,18 @@ class Assembly {
     }
 
     SMITH_TRY(stage_.tools().check_offered(history));
-    if (!history.posed->base.empty()) SMITH_TRY(task_.check_base(history.posed->base, until_));
+    std::string news;
+    if (!history.posed->base.empty()) {
+      const std::string patch = SMITH_TRY(history.patch(history.steps.empty() ? "" : history.steps.back().patch_file));
+      news = SMITH_TRY(task_.check_base(history.posed->base, patch, until_));
+    }
     Problem problem = SMITH_TRY(stage_.pose(until_.within(agent::working_time(options_.limits.seconds))));
     problem.system_prompt = history.posed->system_prompt;
     problem.statement = history.posed->statement;
     problem.fresh_attempts = history.posed->fresh_attempts;
-    const std::string doubt = SMITH_TRY(rebuild(history, stage_, until_));
+    const std::string unlike = SMITH_TRY(rebuild(history, stage_, until_));
+    if (!news.empty()) news += " The work goes on in the tree as it is now, with the run's changes on top. ";
+    const std::string doubt(trim(news + unlike));
     // The model may have been told to wind up.
     const bool raised = is_raised(options_.limits, history.started.limits);
     resumed.note = trim(doubt + (raised ? " The budget has been raised." : ""));

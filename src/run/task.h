@@ -48,13 +48,20 @@ class Task {
   /// and its unverified solution if it ends unsolved.
   virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
 
+  /// After `patch`: what the model should hear about the step, if anything. Each note is given once.
+  virtual std::string take_note() { return {}; }
+
   /// After `prepare`: a fingerprint of the tree that patches apply to, for the journal.
   /// Empty for a task with no workspace.
   virtual Result<std::string> base(const Deadline& /*deadline*/) { return std::string(); }
 
-  /// After `prepare`, as a run is resumed: an input error that says what changed, unless the tree is as it was when
-  /// `base()` gave `base`, which is not empty.
-  virtual Result<> check_base(const std::string& /*base*/, const Deadline& /*deadline*/) { return {}; }
+  /// After `prepare`, as a run is resumed: a sentence that says what changed, unless the tree is as it was when
+  /// `base()` gave `base`, which is not empty. If files of the saved `patch` changed, it is an input error that names
+  /// them.
+  virtual Result<std::string> check_base(const std::string& /*base*/, const std::string& /*patch*/,
+                                         const Deadline& /*deadline*/) {
+    return std::string();
+  }
 
   /// After `pose`, as a run is resumed: makes the workspace's changes those of `patch`, which `patch()` once gave and
   /// which may be empty. It is called many times, on a workspace that may hold other changes and whose jails are

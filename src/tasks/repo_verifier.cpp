@@ -55,6 +55,7 @@ std::vector<std::string> describe_left_out(const workspace::diff::Changes& chang
   add("too large or unreadable", changes.left_out);
   add("ignored by git", changes.ignored);
   add("hidden, or made by the check", changes.excluded);
+  add("replaced by the form that git stores, with no filter run", changes.stored_forms);
   return lines;
 }
 

@@ -13,6 +13,7 @@ Result<std::unique_ptr<RepoWork>> RepoWork::open(workspace::Options options, std
   const bool in_image = options.image.has_value();
   checks::Allowances allowances{.ports = options.ports, .has_setup = !options.setup.empty()};
   for (const auto& [name, value] : options.variables) allowances.variables.insert(name);
+  options.check = check;
   std::unique_ptr<workspace::Project> project = SMITH_TRY(workspace::Project::open(std::move(options), deadline));
   workspace::Workspace place = SMITH_TRY(workspace::Workspace::make(*project, deadline));
   allowances.root = project->root();
@@ -46,7 +47,7 @@ Result<> RepoWork::take_baseline(const Deadline& deadline) {
 
   const workspace::diff::Changes left = SMITH_TRY(clean->changes({}, deadline));
   for (const workspace::diff::ChangedFile& file : left.files) {
-    if (file.before.empty()) by_products_.push_back(workspace::diff::decode_path(file.path));
+    if (file.before.empty() && !file.from_setup) by_products_.push_back(workspace::diff::decode_path(file.path));
   }
   ignored_by_products_.insert(left.ignored.begin(), left.ignored.end());
   return {};
@@ -87,7 +88,7 @@ Result<> RepoWork::restore(const std::string& patch, const Deadline& deadline) {
   const workspace::diff::Changes now = SMITH_TRY(changes(deadline));
   if (now.patch == patch) return {};
   if (!now.patch.empty()) SMITH_TRY(workspace_.compare("revert", by_products_, deadline));
-  return patch.empty() ? Result<>() : workspace_.apply(patch, deadline);
+  return patch.empty() ? Result<>() : workspace_.restore(patch, deadline);
 }
 
 Result<std::string> RepoWork::base(const Deadline& deadline) const {
@@ -95,10 +96,18 @@ Result<std::string> RepoWork::base(const Deadline& deadline) const {
   return fmt::format("{}@{}", lines.substr(0, lines.find('\n')), workspace::diff::now_ns());
 }
 
-Result<> RepoWork::check_base(const std::string& earlier, const Deadline& deadline) const {
+Result<std::string> RepoWork::check_base(const std::string& earlier, const std::string& patch,
+                                         const Deadline& deadline) const {
+  const std::vector<std::string> outdated = SMITH_TRY(workspace_.outdated_files(patch, deadline));
+  if (!outdated.empty()) {
+    return fail(
+        Cause::input,
+        "in {}, files of the run's patch have changed since it began: {}. Undo that to go on, or start a new run.",
+        project_->root().string(), first_bytes(join(outdated, ", "), 1000));
+  }
   const std::string lines = SMITH_TRY(workspace_.compare("base", {}, deadline).context("reading the repository"));
   const size_t mark = std::min(earlier.find('@'), earlier.size());
-  if (lines.starts_with(earlier.substr(0, mark) + "\n")) return {};
+  if (lines.starts_with(earlier.substr(0, mark) + "\n")) return std::string();
   const auto time_at = [](std::string_view text) {
     int64_t time = 0;
     std::from_chars(text.begin(), text.end(), time);
@@ -109,9 +118,8 @@ Result<> RepoWork::check_base(const std::string& earlier, const Deadline& deadli
   for (const std::string_view line : split_lines(lines)) {
     if (contains(line, " ") && time_at(line) > since) written.emplace_back(line.substr(line.find(' ') + 1));
   }
-  return fail(Cause::input, "{} has changed since the run began ({}). Undo that to go on, or start a new run.",
-              project_->root().string(),
-              written.empty() ? "a file was removed, moved or emptied" : "written last: " + join(written, ", "));
+  return fmt::format("The repository has changed since the run began ({}).",
+                     written.empty() ? "a file was removed, moved or emptied" : "written last: " + join(written, ", "));
 }
 
 }  // namespace smith::tasks

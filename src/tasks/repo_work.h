@@ -55,9 +55,12 @@ class RepoWork {
   /// Makes the changes of the model's workspace those of `patch`.
   Result<> restore(const std::string& patch, const Deadline& deadline);
 
-  /// A fingerprint of the user's tree, and an input error that names what has changed unless it is still `earlier`.
+  /// A fingerprint of the user's tree.
   [[nodiscard]] Result<std::string> base(const Deadline& deadline) const;
-  [[nodiscard]] Result<> check_base(const std::string& earlier, const Deadline& deadline) const;
+  /// A sentence about what has changed since `base` gave `earlier`, or nothing if nothing has. It is an input error,
+  /// which names them, if files of the saved `patch` have. The model's workspace must be fresh.
+  [[nodiscard]] Result<std::string> check_base(const std::string& earlier, const std::string& patch,
+                                               const Deadline& deadline) const;
 
  private:
   RepoWork(std::unique_ptr<workspace::Project> project, workspace::Workspace workspace, std::string check,

@@ -38,27 +38,6 @@ Result<> copy_data(int from, int to, const struct stat& status, const Deadline& 
   return {};
 }
 
-Result<> copy_one(const fs::path& from, const fs::path& to, const Deadline& deadline) {
-  struct stat status{};
-  if (::lstat(from.c_str(), &status) != 0) return {};
-  if (S_ISLNK(status.st_mode)) {
-    std::error_code error;
-    fs::copy_symlink(from, to, error);
-    return error ? Result<>(fail(Cause::system, "cannot copy it: {}", error.message())) : Result<>();
-  }
-  if (!S_ISREG(status.st_mode)) return {};
-  const Fd source(::open(from.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  if (!source && (errno == EACCES || errno == ENOENT)) return {};
-  if (!source) return fail_errno("cannot read it");
-  const Fd copy(::open(to.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0600));
-  if (!copy) return fail_errno("cannot copy it");
-  SMITH_TRY(copy_data(source.get(), copy.get(), status, deadline));
-  // A build system compares times, and would otherwise make everything again.
-  ::futimens(copy.get(), std::array{status.st_atim, status.st_mtim}.data());
-  ::fchmod(copy.get(), (status.st_mode & 0777) | S_IRUSR);
-  return {};
-}
-
 Stamps::mapped_type stamp_of(const fs::path& path) {
   struct stat status{};
   ::lstat(path.c_str(), &status);
@@ -70,7 +49,6 @@ struct Copier {
   const fs::path& to;
   Stamps& stamps;
   const Deadline& deadline;
-  std::set<std::string> skipped;
 
   [[nodiscard]] Result<> copy_folder(const std::string& folder) const {
     SMITH_TRY(deadline.check());
@@ -79,12 +57,12 @@ struct Copier {
     const std::set<std::string> kept = SMITH_TRY(remove_touched(folder));
     for (const diff::Entry& entry : entries) {
       const std::string path = diff::below(folder, entry.name);
-      if (skipped.contains(path) || entry.name == "__pycache__") continue;
+      if (entry.name == "__pycache__") continue;
       if (entry.is_folder) {
         stamps[path] = {};
         SMITH_TRY(copy_folder(path));
       } else if (!kept.contains(path)) {
-        SMITH_TRY(copy_one(from / path, to / path, deadline).context(path));
+        SMITH_TRY(copy_entry(from / path, to / path, deadline).context(path));
         stamps[path] = stamp_of(to / path);
       }
     }
@@ -110,11 +88,6 @@ struct Copier {
   }
 };
 
-Result<> write_added(const Survey& survey, const fs::path& tree) {
-  for (const auto& [path, bytes] : survey.added) SMITH_TRY(diff::write_version(tree, path, {diff::Kind::file, bytes}));
-  return {};
-}
-
 /// Makes the folders above `path` in the upper layer. Their modes cover the lower ones'. Gives false if one of them is
 /// already whited out.
 bool make_upper_parents(const fs::path& root, const fs::path& upper, const std::string& path) {
@@ -132,6 +105,34 @@ bool make_upper_parents(const fs::path& root, const fs::path& upper, const std::
 }
 
 }  // namespace
+
+Result<> copy_entry(const fs::path& from, const fs::path& to, const Deadline& deadline) {
+  struct stat status{};
+  if (::lstat(from.c_str(), &status) != 0) return {};
+  if (S_ISLNK(status.st_mode)) {
+    std::error_code error;
+    fs::copy_symlink(from, to, error);
+    ::utimensat(AT_FDCWD, to.c_str(), std::array{status.st_atim, status.st_mtim}.data(), AT_SYMLINK_NOFOLLOW);
+    if (error == std::errc::no_such_file_or_directory) return {};
+    return error ? Result<>(fail(Cause::system, "cannot copy it: {}", error.message())) : Result<>();
+  }
+  if (!S_ISREG(status.st_mode)) return {};
+  const Fd source(::open(from.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (!source && (errno == EACCES || errno == ENOENT)) return {};
+  if (!source) return fail_errno("cannot read it");
+  const Fd copy(::open(to.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0600));
+  if (!copy) return fail_errno("cannot copy it");
+  SMITH_TRY(copy_data(source.get(), copy.get(), status, deadline));
+  // A build system compares times, and would otherwise make everything again.
+  ::futimens(copy.get(), std::array{status.st_atim, status.st_mtim}.data());
+  ::fchmod(copy.get(), (status.st_mode & 0777) | S_IRUSR);
+  return {};
+}
+
+Result<> write_added(const Survey& survey, const fs::path& tree) {
+  for (const auto& [path, bytes] : survey.added) SMITH_TRY(diff::write_version(tree, path, {diff::Kind::file, bytes}));
+  return {};
+}
 
 Result<> white_out(const fs::path& root, const fs::path& upper, const std::string& path) {
   if (!make_upper_parents(root, upper, path)) return {};
@@ -171,20 +172,8 @@ Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& 
   return {};
 }
 
-Result<> copy_surveyed(const fs::path& root, const Survey& survey, const fs::path& to, const Deadline& deadline) {
-  Stamps stamps;
-  Copier copier{root, to, stamps, deadline, {survey.secrets.begin(), survey.secrets.end()}};
-  copier.skipped.insert(survey.git_entries.begin(), survey.git_entries.end());
-  copier.skipped.insert(survey.installed.begin(), survey.installed.end());
-  SMITH_TRY(copier.copy_folder("").context("copying the repository"));
-  for (const std::string& path : survey.installed) {
-    SMITH_TRY(diff::write_version(to, path, {diff::Kind::link, root / path}));
-  }
-  return write_added(survey, to);
-}
-
 Result<> copy_tree(const fs::path& from, const fs::path& to, Stamps& stamps, const Deadline& deadline) {
-  return Copier{from, to, stamps, deadline, {}}.copy_folder("").context("copying the repository");
+  return Copier{from, to, stamps, deadline}.copy_folder("").context("copying the repository");
 }
 
 }  // namespace smith::workspace

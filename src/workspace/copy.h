@@ -16,13 +16,16 @@ Result<> make_opaque(const fs::path& folder);
 /// Renames a folder that a jail may have made read-only. `to` is absent or empty.
 Result<> move_folder(const fs::path& from, const fs::path& to);
 
-/// Copies `root` as the survey says that it should look, less its bytecode caches, which hold the old paths.
-Result<> copy_surveyed(const fs::path& root, const Survey& survey, const fs::path& to, const Deadline& deadline);
+/// Copies a file or a link, with its mode, times and holes. Anything else, and what is gone or unreadable, is skipped.
+Result<> copy_entry(const fs::path& from, const fs::path& to, const Deadline& deadline);
+/// Writes the files that the survey adds.
+Result<> write_added(const Survey& survey, const fs::path& tree);
 
 /// The inode number of each file that was copied, and the time of its last change, which no program can set back.
 using Stamps = std::map<std::string, std::pair<uint64_t, int64_t>>;
 
-/// Makes `to` a copy of `from`: files, folders and links, with the files' modes, times and holes.
+/// Makes `to` a copy of `from`: files, folders and links, with the files' modes, times and holes. Python's
+/// bytecode is left out, since it holds the old paths.
 ///
 /// Given the `stamps` of an earlier call, it copies only what has been touched since, and removes what is new. No
 /// program may be at work in `to`.

@@ -34,8 +34,10 @@ struct Options {
   /// In place of `root`. Commands run as root in the image, which has no secrets to hide and brings its own toolchain.
   std::optional<Image> image;
   /// A command that runs once, with the network, as the project is opened. What it writes in the tree, the home and
-  /// the caches is in every workspace, and in no patch. Its failure is an input error with the end of its output.
+  /// the caches is in every workspace, and its changes to the project's own files are in every patch. Its failure is an
+  /// input error with the end of its output.
   std::string setup;
+  std::string check;  ///< The command that will judge the work. A large folder that it removes must be copied.
   std::function<void(std::string_view)> on_setup_output;  ///< Optional. It gets raw bytes, as they come.
   std::vector<int> ports;                                 ///< TCP ports of the host's loopback that commands reach.
   std::map<std::string, std::string> variables;           ///< For every command. They override all others.

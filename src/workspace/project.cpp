@@ -7,7 +7,9 @@
 #include "base/environment.h"
 #include "jail/container.h"
 #include "jail/remedy.h"
+#include "schema/codec.h"
 #include "workspace/copy.h"
+#include "workspace/diff/changes.h"
 #include "workspace/diff/request.h"
 #include "workspace/diff/version.h"
 #include "workspace/history.h"
@@ -56,6 +58,15 @@ std::string reason_to_copy(const Options& options, const Survey& survey) {
   return {};
 }
 
+/// Keeps what `diff::StartState` reads.
+Result<> save_start_state(const fs::path& store, const std::string& work_tree, const GitFolder& git,
+                          const std::string& prefix) {
+  SMITH_TRY(write_file(diff::index_copy(store, work_tree), read_plain(git.own, "index")));
+  const diff::HeadNote note{diff::encode_path(head_commit(git)), diff::encode_path((git.common / "objects").string()),
+                            diff::encode_path(prefix), !read_plain(git.common, "reftable/tables.list").empty()};
+  return write_file(diff::head_note(store, work_tree), to_text(schema::write(note)));
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& deadline) {
@@ -67,9 +78,9 @@ Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& 
   std::unique_ptr<Project> project(new Project(std::move(options), std::move(store)));
 
   std::optional<Image>& image = project->options_.image;
-  project->opened_ns_ = diff::now_ns();
   SMITH_TRY(image ? project->open_image(*image, deadline) : project->open_folder(deadline));
   SMITH_TRY(project->save_git_facts());
+  if (!image) SMITH_TRY(project->freeze_tree(deadline));
   if (!project->options_.setup.empty()) SMITH_TRY(project->run_setup(deadline));
   return project;
 }
@@ -81,7 +92,6 @@ Result<> Project::open_folder(const Deadline& deadline) {
   toolchains_ = find_toolchains(root(), survey_.manifests, options_.readable);
   warnings_.insert(warnings_.end(), toolchains_.warnings.begin(), toolchains_.warnings.end());
   why_copied_ = reason_to_copy(options_, survey_);
-  lowers_ = {root()};
   for (const HostCache& cache : toolchains_.caches) {
     Layer layer = SMITH_TRY(cache_layer(cache, root(), store_.path() / fmt::format("mask-{}", layers_.size())));
     layers_.push_back(std::move(layer));
@@ -109,7 +119,7 @@ Result<> Project::open_image(Image& image, const Deadline& deadline) {
     lowers_ = {root()};
   } else {
     why_copied_ = reason_to_copy(options_, survey_);
-    options_.root = base();
+    options_.root = store_.path() / "testbed";
     SMITH_TRY(extract_testbed(options_.container, image, root(), deadline));
   }
   if (const std::optional<GitFolder> git = find_image_repository(root())) survey_.repositories[""] = *git;
@@ -134,20 +144,22 @@ Result<> Project::hide_later_history(const Deadline& deadline) {
   return cover_with_past(git, past);
 }
 
-Result<> Project::save_git_facts() const {
+Result<> Project::save_git_facts() {
   const fs::path home = environment("HOME").value_or("/nonexistent");
   const fs::path settings = environment("XDG_CONFIG_HOME").value_or(home / ".config");
   // An image's patch is the same whoever makes it, and wherever their cache lies.
   std::string rules = options_.image ? "" : read_file(settings / "git/ignore", kMaxRulesBytes).value_or("") + "\n";
   for (const auto& [work_tree, git] : survey_.repositories) {
     if (work_tree.empty()) rules += read_plain(git.common, "info/exclude");
-    SMITH_TRY(write_file(diff::index_copy(store_.path(), work_tree), read_plain(git.own, "index")));
-    if (const std::string head = head_commit(git); !head.empty()) {
-      SMITH_TRY(write_file(diff::head_note(store_.path(), work_tree), head + "\n" + (git.common / "objects").string()));
-    }
+    SMITH_TRY(save_start_state(store_.path(), work_tree, git, ""));
   }
   if (const std::optional<fs::path> top = enclosing_work_tree(root()); top && !options_.image) {
     SMITH_TRY(write_file(store_.path() / diff::kOuterRules, outer_ignore_rules(*top, root())));
+    if (*top != root() && !survey_.repositories.contains("")) outer_repository_ = find_git_folder(*top, *top);
+    if (outer_repository_) {
+      SMITH_TRY(
+          save_start_state(store_.path(), "", *outer_repository_, root().lexically_relative(*top).string() + "/"));
+    }
   }
   return write_file(store_.path() / diff::kIgnoreRules, rules);
 }
@@ -158,13 +170,8 @@ Result<jail::SharedTree> Project::hold_tree(const Deadline& deadline) const {
   std::vector<jail::Overlay> overlays;
   if (!copies()) {
     overlays.push_back({path, lowers_});
-    // What the set-up wrote holds the mask already.
-    if (is_set_up_) {
-      overlays.push_back(set_up_base(path));
-    } else if (const Result<> masked = write_mask(root(), survey_, overlays.front().upper()); !masked) {
-      remove_tree(path);
-      return fail(masked.error());
-    }
+    if (!large_.empty()) overlays.push_back(large_parts_overlay(path));
+    if (is_set_up_) overlays.push_back(set_up_base(path));
   }
   if (options_.container.empty() && (options_.image || !turns_namespaces_off(options_))) {
     for (size_t at = 0; at < layers_.size(); ++at) overlays.push_back(overlay_of(layers_, at, path));
@@ -182,14 +189,8 @@ Result<jail::SharedTree> Project::new_tree(const Deadline& deadline) {
   Result<jail::SharedTree> tree = hold_tree(deadline);
   if (has_tree_) return tree;
   SMITH_TRY(deadline.check());
-  if (!tree && options_.image) {
-    SMITH_TRY(require_image_support("", options_.container, deadline));
-  } else if (!tree && !copies()) {
-    why_copied_ = tree.error().message;
-    tree = hold_tree(deadline);
-  }
+  if (!tree && options_.image) SMITH_TRY(require_image_support("", options_.container, deadline));
   if (!tree) return tree;
-  if (copies() && !options_.image) SMITH_TRY(copy_surveyed(root(), survey_, base(), deadline));
   for (size_t at = 0; at < layers_.size(); ++at) {
     if (const std::string why = why_read_only(*tree, at); !why.empty()) {
       warnings_.push_back(fmt::format("the cache at {} is read-only: {}", layers_[at].target, why));

@@ -5,6 +5,7 @@
 #include "jail/hiding.h"
 #include "jail/jail.h"
 #include "workspace/host_programs.h"
+#include "workspace/large_parts.h"
 #include "workspace/layers.h"
 #include "workspace/options.h"
 #include "workspace/survey.h"
@@ -40,7 +41,17 @@ class Project {
   Result<> open_image(Image& image, const Deadline& deadline);
   Result<> hide_later_history(const Deadline& deadline);
   Result<> run_setup(const Deadline& deadline);
-  Result<> save_git_facts() const;
+  Result<> save_git_facts();
+  /// Takes the snapshot, and decides between overlays and copies.
+  Result<> freeze_tree(const Deadline& deadline);
+  /// Fails where overlays cannot be had.
+  Result<> plan_overlays(const Deadline& deadline);
+
+  /// What `smith-diff` must know of the project. It leaves `excluded` out of a patch, as it does the secrets.
+  [[nodiscard]] diff::Request request(const std::vector<std::string>& excluded) const;
+  /// Runs `smith-diff VERB` with the store and `mounts`, and no workspace.
+  [[nodiscard]] Result<std::string> ask_differ(const char* verb, const std::vector<jail::Mount>& mounts,
+                                               const diff::Request& question, const Deadline& deadline) const;
 
   /// An overlay, or else an empty tree for a copy of `base`. Either has the layers beside it.
   Result<jail::SharedTree> new_tree(const Deadline& deadline);
@@ -52,15 +63,24 @@ class Project {
   /// Whether commands find the workspace at the user's own path for the tree too. A copy links to what is installed
   /// there.
   [[nodiscard]] bool covers_root() const { return !copies() || (has_namespaces_ && survey_.installed.empty()); }
-  /// What workspaces are made from, but for a set-up's overlay: the user's own tree, or else a copy of it.
-  [[nodiscard]] fs::path base() const { return copies() ? store_.path() / "base" : root(); }
+  /// The user's tree as it was at the start, less its secrets and its large parts.
+  [[nodiscard]] fs::path snapshot() const { return store_.path() / diff::kSnapshot; }
+  /// What workspaces are made from, but for a set-up's overlay.
+  [[nodiscard]] fs::path base() const {
+    return options_.image ? root() : copies() && is_set_up_ ? set_up_copy() : snapshot();
+  }
+  [[nodiscard]] fs::path set_up_copy() const { return store_.path() / "base"; }
+  /// What shows the large parts, in the folder of a workspace.
+  [[nodiscard]] jail::Overlay large_parts_overlay(const fs::path& folder) const;
   /// What an overlay is compared with after a set-up, in the folder of a workspace.
   [[nodiscard]] jail::Overlay set_up_base(const fs::path& folder) const { return {folder / "base", lowers_}; }
 
   Options options_;
   jail::SharedTree store_;  ///< See `diff::Folders::store`. Masks and what the set-up wrote lie there too.
-  int64_t opened_ns_ = 0;
   Survey survey_;
+  std::optional<GitFolder> outer_repository_;  ///< That of the work tree of which the tree is only a part.
+  LargeParts large_;
+  std::vector<std::string> large_lowers_;  ///< Of their overlay.
   Toolchains toolchains_;
   HostPrograms host_programs_;       ///< For an image.
   std::vector<std::string> lowers_;  ///< Of the tree's overlay.
@@ -68,7 +88,7 @@ class Project {
   std::string why_copied_;
   std::vector<std::string> warnings_;
   bool has_namespaces_ = false;  ///< It is asked only where a copy, a set-up or a port depends on it.
-  bool has_tree_ = false;        ///< All workspaces must be of one kind, so the first one decides.
+  bool has_tree_ = false;
   bool is_set_up_ = false;
 };
 

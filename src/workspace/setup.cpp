@@ -2,10 +2,14 @@
 
 #include "base/clip.h"
 #include "base/text.h"
-#include "workspace/diff/request.h"
 #include "workspace/workspace.h"
 
 namespace smith::workspace {
+namespace {
+
+constexpr size_t kNewFilesNamed = 5;
+
+}  // namespace
 
 Result<> Project::run_setup(const Deadline& deadline) {
   const fs::path kept = store_.path() / "setup";
@@ -26,6 +30,13 @@ Result<> Project::run_setup(const Deadline& deadline) {
   if (!exit->ok()) return fail(Cause::input, "--setup {}{}", exit->describe(), said);
 
   // Its jail has ended, so nothing of it writes on, or has the network.
+  const std::string made = SMITH_TRY(place.compare("note-set-up", {}, deadline).context("reading what --setup wrote"));
+  if (const std::vector<std::string_view> names = split_lines(made); !names.empty()) {
+    const size_t shown = std::min(names.size(), kNewFilesNamed);
+    warnings_.push_back(fmt::format("left out of the patch unless the model changes them, as made by --setup: {}{}",
+                                    join({names.begin(), names.begin() + static_cast<ptrdiff_t>(shown)}, ", "),
+                                    shown < names.size() ? fmt::format(", and {} more", names.size() - shown) : ""));
+  }
   const auto keep = [&](const jail::Overlay& overlay, std::vector<std::string>& lowers) {
     const fs::path to = kept / fs::path(overlay.folder).filename();
     lowers.insert(lowers.begin(), to);
@@ -36,13 +47,16 @@ Result<> Project::run_setup(const Deadline& deadline) {
       SMITH_TRY(keep(overlay_of(layers_, at, place.folder()), layers_[at].lowers));
   }
   if (copies()) {
-    remove_tree(base());
-    SMITH_TRY(move_folder(place.tree().path(), base()));
+    SMITH_TRY(move_folder(place.tree().path(), set_up_copy()));
   } else {
     SMITH_TRY(keep({place.folder()}, lowers_));
   }
+  if (!large_.empty()) {
+    SMITH_TRY(keep(large_parts_overlay(place.folder()), large_lowers_));
+    // Workspaces are compared with these layers, and a large folder may hold a few of the project's files.
+    lowers_.insert(lowers_.begin(), large_lowers_.front());
+  }
   is_set_up_ = true;
-  opened_ns_ = diff::now_ns();
   return {};
 }
 

@@ -55,40 +55,33 @@ jail::Launch Workspace::launch() const {
   return launch;
 }
 
-Result<std::string> Workspace::compare(const char* verb, const std::vector<std::string>& excluded,
-                                       const Deadline& deadline) const {
-  diff::Request request{.opened_ns = project_->opened_ns_, .made_ns = made_ns_};
-  // Benchmarks' images make every file executable, so that a checkout alone would change its mode.
-  request.ignores_modes = project_->options_.image.has_value();
-  for (const std::string& path : excluded) request.excluded.push_back(diff::encode_path(path));
-  for (const std::string& path : project_->survey_.secrets) request.excluded.push_back(diff::encode_path(path));
-  for (const std::string& path : project_->survey_.builds) request.excluded.push_back(diff::encode_path(path));
-  for (const auto& [path, git] : project_->survey_.repositories) request.work_trees.push_back(diff::encode_path(path));
-
+Result<std::string> Workspace::ask_differ(const char* verb, std::string_view input, const Deadline& deadline) const {
   jail::Launch differ = launch();
-  differ.policy.mounts.push_back({jail::Access::write, project_->store_.path(), "/store"});
-  const bool is_of_users_tree = std::string_view(verb) == "edits" || std::string_view(verb) == "base";
-  const bool is_stacked = project_->is_set_up_ && !project_->copies() && !is_of_users_tree;
+  std::vector<jail::Mount>& mounts = differ.policy.mounts;
+  mounts.push_back({jail::Access::write, project_->store_.path(), "/store"});
+  const bool is_stacked = project_->is_set_up_ && !project_->copies();
   const std::string base = is_stacked ? project_->set_up_base(folder()).view() : project_->base().string();
-  differ.policy.mounts.push_back({jail::Access::read, base, "/base"});
+  mounts.push_back({jail::Access::read, base, "/base"});
   std::set<fs::path> objects;
   for (const auto& [path, git] : project_->survey_.repositories) objects.insert(git.common / "objects");
-  for (const fs::path& folder : objects) differ.policy.mounts.push_back({jail::Access::read, folder, folder});
+  if (const auto& outer = project_->outer_repository_) objects.insert(outer->common / "objects");
+  for (const fs::path& folder : objects) mounts.push_back({jail::Access::read, folder, folder});
   std::vector<std::string> arguments = {verb, jail::kTestbed, "/store", "/base"};
-  if (!project_->copies()) {
-    // A read-only mount is itself an overlay, in which the whiteouts would not show.
-    differ.policy.mounts.push_back({jail::Access::write, folder() / "upper", "/upper"});
-    arguments.emplace_back("/upper");
-  }
-  return run_differ(std::move(differ), arguments, to_text(schema::write(request)), deadline);
+  // A read-only mount is itself an overlay, in which the whiteouts would not show.
+  const auto add_upper = [&](const jail::Overlay& overlay, const char* name) {
+    mounts.push_back({jail::Access::write, overlay.upper(), name});
+    arguments.emplace_back(name);
+  };
+  if (!project_->copies()) add_upper({folder()}, "/upper");
+  if (!project_->large_.empty()) add_upper(project_->large_parts_overlay(folder()), "/large");
+  return run_differ(std::move(differ), arguments, input, deadline);
 }
 
-Result<std::vector<std::string>> Workspace::edits_showing_through(const Deadline& deadline) const {
-  std::vector<std::string> paths;
-  if (project_->copies() || project_->options_.image) return paths;
-  const std::string output = SMITH_TRY(compare("edits", {}, deadline).context("looking for edits to the repository"));
-  for (const std::string_view line : split_lines(output)) paths.emplace_back(line);
-  return paths;
+Result<std::string> Workspace::compare(const char* verb, const std::vector<std::string>& excluded,
+                                       const Deadline& deadline) const {
+  diff::Request request = project_->request(excluded);
+  request.made_ns = made_ns_;
+  return ask_differ(verb, to_text(schema::write(request)), deadline);
 }
 
 Result<diff::Changes> Workspace::changes(const std::vector<std::string>& excluded, const Deadline& deadline) const {
@@ -101,10 +94,19 @@ Result<diff::Changes> Workspace::changes(const std::vector<std::string>& exclude
 }
 
 Result<> Workspace::apply(const std::string& patch, const Deadline& deadline) {
-  jail::Launch differ = launch();
-  differ.policy.mounts.push_back({jail::Access::read, project_->store_.path(), "/store"});
-  SMITH_TRY(run_differ(std::move(differ), {"apply", jail::kTestbed, "/store"}, patch, deadline));
+  SMITH_TRY(ask_differ("apply", patch, deadline));
   return {};
+}
+
+Result<> Workspace::restore(const std::string& patch, const Deadline& deadline) {
+  SMITH_TRY(ask_differ("restore", patch, deadline));
+  return {};
+}
+
+Result<std::vector<std::string>> Workspace::outdated_files(const std::string& patch, const Deadline& deadline) const {
+  const std::string output = SMITH_TRY(ask_differ("outdated", patch, deadline).context("reading the run's patch"));
+  const std::vector<std::string_view> lines = split_lines(output);
+  return std::vector<std::string>(lines.begin(), lines.end());
 }
 
 }  // namespace smith::workspace

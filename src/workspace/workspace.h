@@ -37,18 +37,19 @@ class Workspace {
   /// Writes each of `files`, or removes it if it is absent.
   [[nodiscard]] Result<> write_files(const diff::Files& files, const Deadline& deadline) const;
 
-  /// How it differs from the project as that was at the start. Ignored files, caches, secrets, all that is git's own
-  /// and the paths in `excluded` do not count. Under an overlay, each call also saves the originals of the changed
-  /// files, so that the user may edit them afterwards: call it often.
+  /// How it differs from the project as that was at the start, before any set-up. Ignored files, caches, secrets, all
+  /// that is git's own and the paths in `excluded` do not count.
   [[nodiscard]] Result<diff::Changes> changes(const std::vector<std::string>& excluded, const Deadline& deadline) const;
-  /// What the user has changed in their own tree since the start, and so here too: nothing, for a copy. Ignored files
-  /// do not count. Paths are through `encode_path`.
-  [[nodiscard]] Result<std::vector<std::string>> edits_showing_through(const Deadline& deadline) const;
   /// Makes it as good as new, with its caches or its image. For a copy, that is far quicker than making another. No
   /// jail may be using it.
   Result<> reset(const Deadline& deadline);
   /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
   Result<> apply(const std::string& patch, const Deadline& deadline);
+  /// The same for a patch from an earlier process, whose set-up may have done otherwise. See `diff::restore_saved`.
+  Result<> restore(const std::string& patch, const Deadline& deadline);
+  /// The files that a fresh workspace does not have as such a patch expects them, through `encode_path`.
+  [[nodiscard]] Result<std::vector<std::string>> outdated_files(const std::string& patch,
+                                                                const Deadline& deadline) const;
 
   /// The output of `smith-diff VERB`, for a verb that reads a `Request`.
   [[nodiscard]] Result<std::string> compare(const char* verb, const std::vector<std::string>& excluded,
@@ -61,6 +62,9 @@ class Workspace {
   Workspace(Project& project, jail::SharedTree tree) : project_(&project), tree_(std::move(tree)) {}
   [[nodiscard]] fs::path folder() const { return tree_.path().parent_path(); }
   Result<> fill_copy(const Deadline& deadline);
+  /// Runs `smith-diff VERB` with all of `diff::Folders`.
+  [[nodiscard]] Result<std::string> ask_differ(const char* verb, std::string_view input,
+                                               const Deadline& deadline) const;
   /// A jail with the host's system, and the tree at /testbed.
   [[nodiscard]] jail::Launch launch() const;
 

@@ -100,8 +100,7 @@ def check_what_a_set_up_leaves(smith, repo, cache):
     assert run.seen[0].startswith(f"{expected}\n[exit code 0]")
     assert run.seen[2].startswith("spoilt")
     assert run.report["verified"]
-    assert run.files == ["calc.py"]
-    assert run.report["repository"]["edited_meanwhile"] == []
+    assert run.files == ["calc.py", "lock"]
     assert CANARY not in run.everything
     assert (snapshot(repo), snapshot(cache)) == before
     assert list((smith.folder / "smith/cache/workspaces").iterdir()) == []

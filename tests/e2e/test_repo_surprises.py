@@ -73,19 +73,6 @@ def test_a_rule_that_is_removed_lets_new_files_in_but_not_old_ones(smith, repo):
     assert run.files == [".gitignore", "lib/new.py"]
 
 
-def test_edits_that_the_check_saw_are_named(smith, repo):
-    put(repo, {".gitignore": "*.log\n", "sub/gone.py": ""})
-
-    def user_edits():
-        put(repo, {"test_calc.py": CALC["test_calc.py"].replace("5", "-1"), "editor.log": ""})
-        (repo / "sub/gone.py").unlink()
-        return f"write_file('x.py', '')\n{DONE}"
-
-    run = work(smith, repo, [user_edits], *CHECK)
-    assert run.report["repository"]["edited_meanwhile"] == ["sub/.", "test_calc.py"]
-    assert "the check ran with those edits: sub/., test_calc.py" in run.process.stderr
-
-
 def test_a_script_that_the_check_reaches_by_cd_is_flagged(smith, repo):
     put(repo, {"ci/check.sh": "false\n"})
     run = work(smith, repo, [f"write_file('ci/check.sh', 'true')\n{DONE}"], "--check", "cd ci && sh check.sh", expect=4)

@@ -33,7 +33,17 @@ Result<> mount_held(const Overlay& overlay) {
     lowers.push_back(open.emplace_back(::open(lower.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)).get());
     if (lowers.back() < 0) return fail_errno("cannot open {}", lower);
   }
-  return mount_overlay(lowers, overlay.folder, overlay.view());
+  SMITH_TRY(mount_overlay(lowers, overlay.folder, overlay.view()));
+  for (const Bind& bind : overlay.binds) {
+    std::error_code error;
+    const fs::file_type type = fs::symlink_status(bind.source, error).type();
+    if (type != fs::file_type::directory && type != fs::file_type::regular) continue;
+    if (type != fs::symlink_status(bind.target, error).type()) continue;
+    if (::mount(bind.source.c_str(), bind.target.c_str(), nullptr, MS_BIND, nullptr) != 0) {
+      return fail_errno("cannot mount {}", bind.target);
+    }
+  }
+  return {};
 }
 
 Result<> serve_tree(int control, const Order& order) {

@@ -94,22 +94,6 @@ class CandidateFinder {
   std::set<std::string> excluded_;
 };
 
-void add_edits(const fs::path& base, const std::string& folder, const Request& request,
-               std::vector<std::string>& found) {
-  bool is_explained = false;
-  for (const Entry& entry : list_folder(base / folder).value_or(std::vector<Entry>())) {
-    const std::string path = below(folder, entry.name);
-    const bool changed = changed_ns(base / path) > request.opened_ns;
-    is_explained = is_explained || changed;
-    if (!is_patchable(entry.name) || entry.name == "__pycache__" || entry.name == "node_modules") continue;
-    if (!(changed || entry.is_folder) || std::ranges::count(request.excluded, encode_path(path)) > 0) continue;
-    entry.is_folder ? add_edits(base, path, request, found) : found.push_back(path);
-  }
-  if (!is_explained && nanoseconds(status_of(base / folder).st_mtim) > request.opened_ns) {
-    found.push_back(below(folder, "."));
-  }
-}
-
 }  // namespace
 
 bool is_build_folder(const std::function<bool(const char*)>& has) {
@@ -117,17 +101,16 @@ bool is_build_folder(const std::function<bool(const char*)>& has) {
   return is_marked && !has("CMakeLists.txt");
 }
 
-std::vector<std::string> find_edits(const Folders& folders, const Request& request) {
-  std::vector<std::string> found;
-  add_edits(folders.base, "", request, found);
-  std::ranges::sort(found);
-  return found;
-}
-
 Candidates find_candidates(const Folders& folders, const Request& request) {
   CandidateFinder finder(folders, request);
   finder.visit("", {});
-  return std::move(finder.found);
+  if (folders.large_upper.empty()) return std::move(finder.found);
+
+  const Folders of_large_parts{folders.view, folders.store, folders.base, folders.large_upper};
+  CandidateFinder large_finder(of_large_parts, request);
+  large_finder.found = std::move(finder.found);
+  large_finder.visit("", {});
+  return std::move(large_finder.found);
 }
 
 int64_t changed_ns(const fs::path& path) { return nanoseconds(status_of(path).st_ctim); }

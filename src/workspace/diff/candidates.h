@@ -15,12 +15,8 @@ struct Candidates {
 bool is_build_folder(const std::function<bool(const char*)>& has);
 
 /// The paths at which the workspace may differ from its base, judging by names and times alone. Under an overlay this
-/// takes time in proportion to the changes, and never counts an edit that the user makes meanwhile. Build folders
-/// are passed over, the new ones too.
+/// takes time in proportion to the changes. Build folders are passed over, the new ones too.
 Candidates find_candidates(const Folders& folders, const Request& request);
-
-/// The files of the base that have changed since the run began. A folder that only lost files is there as "folder/.".
-std::vector<std::string> find_edits(const Folders& folders, const Request& request);
 
 /// When a file was last changed in any way, as `now_ns` counts. 0 if there is none.
 int64_t changed_ns(const fs::path& path);

@@ -33,6 +33,19 @@ std::string decode_path(std::string_view text) {
   return path;
 }
 
+Result<> write_path_list(const fs::path& file, const std::set<std::string>& paths) {
+  std::string lines;
+  for (const std::string& path : paths) lines += encode_path(path) + "\n";
+  return write_file(file, lines);
+}
+
+std::set<std::string> read_path_list(const fs::path& file) {
+  const std::string lines = read_file(file, 256 << 20).value_or("");
+  std::set<std::string> paths;
+  for (const std::string_view line : split_lines(lines)) paths.insert(decode_path(line));
+  return paths;
+}
+
 bool is_patchable(std::string_view path) {
   return path.find('\0') == std::string_view::npos && std::ranges::none_of(split(path, '/'), [](std::string_view name) {
            return name.empty() || name == "." || name == ".." || to_lower(name) == ".git";

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
+#include "base/files.h"
 #include "schema/fields.h"
 
 namespace smith::workspace::diff {
@@ -13,12 +15,14 @@ inline constexpr size_t kMaxFileBytes = 32 << 20;
 struct ChangedFile {
   std::string path;    ///< From the top of the tree, through `encode_path`.
   std::string before;  ///< The `fingerprint` of what the patch expects there.
-  /// The user changed it too, before its original was saved. The patch may undo what they did.
+  /// Only stored reports have this, from runs with no snapshot: the patch may undo an edit of the user's to the file.
   bool overtaken = false;
+  bool from_setup = false;  ///< It is exactly as the set-up left it, so the change is not the model's.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("path", &ChangedFile::path), schema::required("before", &ChangedFile::before),
-                      schema::optional("overtaken", &ChangedFile::overtaken)};
+                      schema::optional("overtaken", &ChangedFile::overtaken),
+                      schema::optional("from_setup", &ChangedFile::from_setup)};
   }
 };
 
@@ -31,12 +35,18 @@ struct Changes {
   std::vector<std::string> ignored;   ///< Written, but ignored by the project. Caches are not listed.
   std::vector<std::string> excluded;  ///< Written, but excluded by the request.
   std::vector<std::string> undone;    ///< Those of `files` that lose the user's uncommitted work.
+  std::vector<std::string> stored_forms;  ///< Left out, since git wrote what it stores for them, with no filter.
+  bool has_commits = false;               ///< Commits were made in the workspace. Only the patch outlives it.
 
   static constexpr auto fields() {
     using schema::required;
-    return std::tuple{required("files", &Changes::files), required("left_out", &Changes::left_out),
-                      required("ignored", &Changes::ignored), required("excluded", &Changes::excluded),
-                      required("undone", &Changes::undone)};
+    return std::tuple{required("files", &Changes::files),
+                      required("left_out", &Changes::left_out),
+                      required("ignored", &Changes::ignored),
+                      required("excluded", &Changes::excluded),
+                      required("undone", &Changes::undone),
+                      required("stored_forms", &Changes::stored_forms),
+                      required("has_commits", &Changes::has_commits)};
   }
 };
 
@@ -44,6 +54,10 @@ struct Changes {
 /// name that is not UTF-8.
 std::string encode_path(std::string_view path);
 std::string decode_path(std::string_view text);
+
+/// A file of the store that has an encoded path on each line. One that is missing lists nothing.
+Result<> write_path_list(const fs::path& file, const std::set<std::string>& paths);
+std::set<std::string> read_path_list(const fs::path& file);
 
 /// Whether a patch may touch it: it stays below the top of the tree, and out of every `.git`.
 bool is_patchable(std::string_view path);

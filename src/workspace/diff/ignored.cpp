@@ -1,14 +1,18 @@
 #include "workspace/diff/ignored.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
 #include "workspace/diff/candidates.h"
 #include "workspace/diff/changes.h"
-#include "workspace/diff/private_git.h"
+#include "workspace/diff/start_state.h"
 
 namespace smith::workspace::diff {
 namespace {
+
+/// A folder with more of the project's files than this is a part of the project, whatever else it holds.
+constexpr size_t kMaxProjectFilesInIgnored = 20;
 
 /// What tools leave behind, in projects that forgot to ignore it.
 constexpr std::string_view kCaches = R"(*.py[co]
@@ -63,18 +67,14 @@ Result<std::set<std::string>> ignored_among(const std::vector<std::string>& path
   return ignored;
 }
 
-Result<> keep_tracked(std::set<std::string>& ignored, const Folders& folders, const Request& request) {
-  if (ignored.empty()) return {};
-  const PrivateGit git = SMITH_TRY(PrivateGit::make());
-  for (const std::string& encoded : request.work_trees) {
-    const std::string work_tree = decode_path(encoded);
-    const Result<std::string> index = read_file(index_copy(folders.store, work_tree), 256 << 20);
-    if (!index || !git.put("index", *index)) continue;
-    // An index that this git cannot read tracks nothing.
-    const std::string tracked = git.run({"ls-files", "-z"}).value_or("");
-    for (const std::string_view path : split(tracked, '\0')) ignored.erase(below(work_tree, std::string(path)));
+Result<std::set<std::string>> tracked_files(const Folders& folders, const Request& request) {
+  std::set<std::string> tracked;
+  for (const std::string& work_tree : request.work_trees) {
+    const std::optional<StartState> start = SMITH_TRY(StartState::read(folders.store, decode_path(work_tree)));
+    if (!start) continue;
+    for (std::string& path : start->tracked()) tracked.insert(std::move(path));
   }
-  return {};
+  return tracked;
 }
 
 }  // namespace
@@ -85,8 +85,12 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
   for (const std::string& path : paths) (changed_ns(folders.base / path) != 0 ? old_paths : new_paths).push_back(path);
   const std::string rules = rules_in(folders.store, kIgnoreRules);
   std::set<std::string> ignored = SMITH_TRY(ignored_among(old_paths, {folders.base, folders.view}, rules));
-  SMITH_TRY(keep_tracked(ignored, folders, request));
-  // We have no index of the work tree above, so its rules could drop a tracked file if they held for old ones.
+  if (!ignored.empty()) {
+    const std::set<std::string> tracked = SMITH_TRY(tracked_files(folders, request));
+    std::erase_if(ignored, [&](const std::string& path) { return tracked.contains(path); });
+  }
+  // The index of the work tree above may be unreadable, so its rules could drop a tracked file if they held for old
+  // ones.
   const std::string all_rules = rules + rules_in(folders.store, kOuterRules);
   std::set<std::string> ignored_new = SMITH_TRY(ignored_among(new_paths, {folders.view}, all_rules));
   ignored.merge(ignored_new);
@@ -97,6 +101,34 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
     if (!caches.contains(path)) (ignored.contains(path) ? sifted.ignored : sifted.kept).push_back(path);
   }
   return sifted;
+}
+
+Result<IgnoredFolders> find_ignored_folders(const Folders& folders, const Request& request) {
+  // Asking about a file in it covers the rules `data/` and `data/*` alike.
+  const auto new_file_in = [](const std::string& encoded) { return decode_path(encoded) + "/any-new-file"; };
+  std::vector<std::string> questions;
+  std::ranges::transform(request.folders, std::back_inserter(questions), new_file_in);
+  const std::string rules = rules_in(folders.store, kIgnoreRules) + rules_in(folders.store, kOuterRules);
+  const std::set<std::string> ignored = SMITH_TRY(ignored_among(questions, {folders.base}, rules));
+  IgnoredFolders found;
+  if (ignored.empty()) return found;
+
+  std::set<std::string> own = SMITH_TRY(tracked_files(folders, request));
+  const std::vector<std::string> unignored = SMITH_TRY(unignored_files(folders));
+  own.insert(unignored.begin(), unignored.end());
+  for (const std::string& folder : request.folders) {
+    const auto holds_it = [&](const std::string& outer) { return folder.starts_with(outer + "/"); };
+    if (!ignored.contains(new_file_in(folder)) || std::ranges::any_of(found.folders, holds_it)) continue;
+    const std::string start = decode_path(folder) + "/";
+    std::vector<std::string> inside;
+    for (auto at = own.lower_bound(start); at != own.end() && at->starts_with(start); ++at) {
+      inside.push_back(encode_path(*at));
+    }
+    if (inside.size() > kMaxProjectFilesInIgnored) continue;
+    found.folders.push_back(folder);
+    found.project_files.insert(found.project_files.end(), inside.begin(), inside.end());
+  }
+  return found;
 }
 
 Result<std::vector<std::string>> unignored_files(const Folders& folders) {

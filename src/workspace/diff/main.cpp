@@ -1,8 +1,18 @@
-// smith-diff changes VIEW STORE BASE [UPPER]   reads a `Request`; writes `Changes` as a line of JSON, then the patch
-// smith-diff edits VIEW STORE BASE             reads a `Request`; writes the user's edits, an encoded path a line
-// smith-diff revert or base                    with the arguments of `changes`: see revert.h and base_print.h
-// smith-diff apply VIEW [STORE]                reads a patch
-// smith-diff read VIEW, or write VIEW          reads `Files`; writes them as they are in the view, or changes the view
+// smith-diff VERB VIEW [STORE BASE [UPPER [LARGE_UPPER]]], with the folders of `Folders`. Lists of paths are written an
+// encoded path a line.
+//
+// These read a `Request`:
+//   changes                 writes `Changes` as a line of JSON, then the patch
+//   revert                  see revert.h
+//   base                    see base_print.h
+//   ignored-folders         writes `IgnoredFolders`
+//   guard-converted         see converted.h
+//   note-set-up             see set_up.h
+// These read a patch:
+//   apply, restore,
+//   outdated                see saved_patch.h
+// These read `Files`:
+//   read, write             writes them as they are in the view, or changes the view
 //
 // Runs inside a jail that none of the model's programs share. It exits with 2 for a patch that does not apply.
 
@@ -11,26 +21,33 @@
 #include "base/io.h"
 #include "schema/codec.h"
 #include "workspace/diff/base_print.h"
-#include "workspace/diff/candidates.h"
+#include "workspace/diff/converted.h"
 #include "workspace/diff/files.h"
 #include "workspace/diff/ignored.h"
-#include "workspace/diff/originals.h"
 #include "workspace/diff/patch.h"
 #include "workspace/diff/revert.h"
+#include "workspace/diff/saved_patch.h"
+#include "workspace/diff/set_up.h"
 
 namespace smith::workspace::diff {
 namespace {
 
+Result<> print_paths(const Result<std::vector<std::string>>& paths) {
+  if (!paths) return fail(paths.error());
+  std::string lines;
+  for (const std::string& path : *paths) lines += encode_path(path) + "\n";
+  return write_all(STDOUT_FILENO, lines, Deadline{});
+}
+
 Result<> run_helper(std::vector<std::string> arguments) {
-  arguments.resize(5);
-  const Folders folders{arguments[1], arguments[2], arguments[3], arguments[4]};
+  arguments.resize(6);
+  const Folders folders{arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]};
   const std::string& verb = arguments[0];
   if (folders.view.empty()) return fail(Cause::system, "only smith starts this program");
   const std::string input = SMITH_TRY(read_all(STDIN_FILENO, 256 << 20, Deadline{}));
-  if (verb == "apply") {
-    if (!folders.store.empty()) SMITH_TRY(restore_originals(folders.store, folders.view));
-    return apply_patch(folders.view, input);
-  }
+  if (verb == "apply") return apply_to_workspace(folders, input);
+  if (verb == "restore") return restore_saved(folders, input);
+  if (verb == "outdated") return print_paths(find_outdated(folders, input));
   if (verb == "read" || verb == "write") {
     Files files = SMITH_TRY(unpack_files(input));
     if (verb == "write") return write_files(folders.view, files);
@@ -40,14 +57,14 @@ Result<> run_helper(std::vector<std::string> arguments) {
   const Request request = SMITH_TRY(schema::parse<Request>(input));
   if (verb == "revert") return revert_all(folders, request);
   if (verb == "base") {
-    const std::string lines = SMITH_TRY(print_base(folders, request));
+    const std::string lines = SMITH_TRY(print_base({.store = folders.store, .base = patch_base(folders)}, request));
     return write_all(STDOUT_FILENO, lines, Deadline{});
   }
-  if (verb == "edits") {
-    const Sifted edits = SMITH_TRY(sift_ignored(find_edits(folders, request), folders, request));
-    std::string lines;
-    for (const std::string& path : edits.kept) lines += encode_path(path) + "\n";
-    return write_all(STDOUT_FILENO, lines, Deadline{});
+  if (verb == "guard-converted") return guard_converted(folders.store, request);
+  if (verb == "note-set-up") return print_paths(note_set_up(folders, request));
+  if (verb == "ignored-folders") {
+    const IgnoredFolders ignored = SMITH_TRY(find_ignored_folders(folders, request));
+    return write_all(STDOUT_FILENO, to_text(schema::write(ignored)), Deadline{});
   }
   const Changes changes = SMITH_TRY(find_changes(folders, request));
   return write_all(STDOUT_FILENO, to_text(schema::write(changes)) + "\n" + changes.patch, Deadline{});

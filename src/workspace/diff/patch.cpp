@@ -1,11 +1,15 @@
 #include "workspace/diff/patch.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "workspace/diff/candidates.h"
+#include "workspace/diff/commits.h"
+#include "workspace/diff/converted.h"
 #include "workspace/diff/hidden_text.h"
 #include "workspace/diff/ignored.h"
-#include "workspace/diff/originals.h"
 #include "workspace/diff/private_git.h"
+#include "workspace/diff/set_up.h"
 #include "workspace/diff/undone.h"
 
 namespace smith::workspace::diff {
@@ -24,12 +28,12 @@ bool is_lfs_pointer(const Version& version) {
 }
 
 /// For a file that is too large to compare, or not worth it.
-bool looks_untouched(const Folders& folders, const std::string& path) {
+bool looks_untouched(const fs::path& base, const fs::path& view, const std::string& path) {
   std::error_code error;
   const auto stamp = [&](const fs::path& tree) {
     return std::pair{fs::file_size(tree / path, error), fs::last_write_time(tree / path, error)};
   };
-  return stamp(folders.base) == stamp(folders.view);
+  return stamp(base) == stamp(view);
 }
 
 /// A commit in the language of `git fast-import`, which takes files as they are given, with no work tree.
@@ -51,57 +55,94 @@ class Commit {
   std::string text_;
 };
 
+Result<std::string> patch_of(const std::vector<Change>& changes) {
+  Commit before("before");
+  Commit after("after");
+  std::vector<std::string> not_text;
+  for (const Change& change : changes) {
+    before.add(change.path, change.before);
+    after.add(change.path, change.after);
+    if (!is_utf8(change.before.bytes) || !is_utf8(change.after.bytes)) not_text.push_back(change.path);
+  }
+  const PrivateGit git = SMITH_TRY(PrivateGit::make());
+  SMITH_TRY(git.run({"fast-import", "--quiet"}, before.text() + after.text()));
+  const std::vector<std::string> compare = {"diff-tree", "-r", "-M", "--binary", "before", "after", "--"};
+  Result<std::string> patch = git.run(compare);
+  if (!patch || is_utf8(*patch)) return patch;
+  SMITH_TRY(git.mark_binary(not_text));
+  return git.run(compare);
+}
+
+/// Compares files one by one, and files each difference where it belongs in `changes`.
+class Comparer {
+ public:
+  Comparer(const Folders& folders, const Request& request, Changes& changes)
+      : folders_(folders), request_(request), changes_(changes) {}
+
+  /// `keeps_set_up` says that the set-up's change to the file belongs in the patch.
+  Result<> compare(const std::string& path, bool keeps_set_up) {
+    Result<Version> old = read_version(patch_base_, path, kMaxFileBytes);
+    Result<Version> now = read_version(folders_.view, path, kMaxFileBytes);
+    if (request_.ignores_modes && old && now && is_regular(*old) && is_regular(*now)) now->kind = old->kind;
+    if (old && now && *old == *now) return {};
+    // Git wrote this for a version of a hidden file.
+    if (now && replace_all(now->bytes.substr(0, 2 * kHiddenText.size()), "\r", "") == kHiddenText) return {};
+    const bool from_setup =
+        patch_base_ != folders_.base && now && read_version(folders_.base, path, kMaxFileBytes) == *now;
+    if (from_setup && !keeps_set_up) return {};
+    if (!old || !now || old->bytes.size() + now->bytes.size() > room_) {
+      if (!looks_untouched(patch_base_, folders_.view, path)) changes_.left_out.push_back(encode_path(path));
+      return {};
+    }
+    bool is_stored = is_lfs_pointer(*now) && old->kind != Kind::absent && !is_lfs_pointer(*old);
+    if (!is_stored && filtered_.contains(path) && old->kind != Kind::absent && old->bytes != now->bytes) {
+      is_stored = SMITH_TRY(is_stored_form(path, *now, folders_.store, request_));
+    }
+    if (is_stored) {
+      changes_.stored_forms.push_back(encode_path(path));
+      return {};
+    }
+    room_ -= old->bytes.size() + now->bytes.size();
+    changes_.files.push_back({.path = encode_path(path), .before = fingerprint(*old), .from_setup = from_setup});
+    compared.push_back({path, std::move(*old), std::move(*now)});
+    return {};
+  }
+
+  std::vector<Change> compared;
+
+ private:
+  const Folders& folders_;
+  const Request& request_;
+  Changes& changes_;
+  fs::path patch_base_ = patch_base(folders_);
+  std::set<std::string> filtered_ = filtered_files(folders_.store);
+  size_t room_ = kMaxComparedBytes;
+};
+
 }  // namespace
 
 Result<Changes> find_changes(const Folders& folders, const Request& request) {
   const Candidates candidates = find_candidates(folders, request);
-  const Sifted paths = SMITH_TRY(sift_ignored(candidates.paths, folders, request));
+  Sifted paths = SMITH_TRY(sift_ignored(candidates.paths, folders, request));
+  const std::set<std::string> of_set_up = set_up_files(folders.store);
+  for (const std::string& path : of_set_up) {
+    std::erase(paths.ignored, path);
+    if (std::ranges::count(paths.kept, path) == 0) paths.kept.push_back(path);
+  }
 
-  Changes changes;
-  for (const std::string& path : candidates.excluded) changes.excluded.push_back(encode_path(path));
+  Changes changes{.has_commits = has_new_commits(folders, request)};
+  for (const std::string& path : candidates.excluded) {
+    if (!of_set_up.contains(path)) changes.excluded.push_back(encode_path(path));
+  }
   for (const std::string& path : paths.ignored) {
-    const bool is_written = changed_ns(folders.view / path) != 0 && !looks_untouched(folders, path);
+    const bool is_written = changed_ns(folders.view / path) != 0 && !looks_untouched(folders.base, folders.view, path);
     if (is_written && changes.ignored.size() < kMaxIgnoredNames) changes.ignored.push_back(encode_path(path));
   }
-  std::vector<Change> compared;
-  Commit before("before");
-  Commit after("after");
-  std::vector<std::string> not_text;
-  size_t room = kMaxComparedBytes;
-  for (const std::string& path : paths.kept) {
-    const Result<Original> old = find_original(folders, request, path);
-    Result<Version> now = read_version(folders.view, path, kMaxFileBytes);
-    if (request.ignores_modes && old && now && is_regular(old->version) && is_regular(*now))
-      now->kind = old->version.kind;
-    if (old && now && old->version == *now) continue;
-    // Git wrote this for a version of a hidden file.
-    if (now && replace_all(now->bytes.substr(0, 2 * kHiddenText.size()), "\r", "") == kHiddenText) continue;
-    // `git checkout` and `git stash` run no filter here, so they put a pointer where the user has the data.
-    if (old && now && is_lfs_pointer(*now) && old->version.kind != Kind::absent && !is_lfs_pointer(old->version))
-      continue;
-    if (!old || !now || old->version.bytes.size() + now->bytes.size() > room) {
-      if (!looks_untouched(folders, path)) changes.left_out.push_back(encode_path(path));
-      continue;
-    }
-    room -= old->version.bytes.size() + now->bytes.size();
-    SMITH_TRY(save_original(folders, path, *old));
-    before.add(path, old->version);
-    after.add(path, *now);
-    if (!is_utf8(old->version.bytes) || !is_utf8(now->bytes)) not_text.push_back(path);
-    changes.files.push_back({encode_path(path), fingerprint(old->version), old->overtaken});
-    compared.push_back({path, old->version, *now});
-  }
+  Comparer comparer(folders, request, changes);
+  for (const std::string& path : paths.kept) SMITH_TRY(comparer.compare(path, of_set_up.contains(path)));
   if (changes.files.empty()) return changes;
-  changes.undone = SMITH_TRY(find_undone(compared, folders, request));
-
-  const PrivateGit git = SMITH_TRY(PrivateGit::make());
-  SMITH_TRY(git.run({"fast-import", "--quiet"}, before.text() + after.text()));
-  const std::vector<std::string> compare = {"diff-tree", "-r", "-M", "--binary", "before", "after", "--"};
-  changes.patch = SMITH_TRY(git.run(compare));
-  if (!is_utf8(changes.patch)) {
-    SMITH_TRY(git.mark_binary(not_text));
-    changes.patch = SMITH_TRY(git.run(compare));
-  }
+  changes.undone = SMITH_TRY(find_undone(comparer.compared, folders, request));
+  changes.patch = SMITH_TRY(patch_of(comparer.compared));
   return changes;
 }
 

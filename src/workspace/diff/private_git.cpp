@@ -33,6 +33,11 @@ Result<> PrivateGit::mark_binary(const std::vector<std::string>& paths) const {
   return put("info/attributes", attributes);
 }
 
+Result<std::string> PrivateGit::blob_id(std::string_view bytes) const {
+  const std::string line = SMITH_TRY(run({"hash-object", "--stdin"}, bytes));
+  return std::string(trim(line));
+}
+
 Result<std::string> PrivateGit::run(std::vector<std::string> arguments, std::string_view input,
                                     const fs::path& work_tree) const {
   const fs::path tree = work_tree.empty() ? scratch() : work_tree;

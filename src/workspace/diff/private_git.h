@@ -25,6 +25,9 @@ class PrivateGit {
   /// Makes `diff` treat these files as binary.
   [[nodiscard]] Result<> mark_binary(const std::vector<std::string>& paths) const;
 
+  /// The id that git gives a file with these bytes.
+  [[nodiscard]] Result<std::string> blob_id(std::string_view bytes) const;
+
   /// Gives git's output. Its failure is an error with its complaint; an exit with code 1 and none is not a failure.
   [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments, std::string_view input = {},
                                         const fs::path& work_tree = {}) const;

@@ -12,12 +12,15 @@ namespace smith::workspace::diff {
 /// The folders that a patch is made from, as the jail sees them.
 struct Folders {
   fs::path view;  ///< The workspace. Nothing in it is trusted, and it may be changing.
-  /// Out of the model's reach: the rules, each `index_copy` and `head_note`, and the originals that have been saved.
+  /// Out of the model's reach: the snapshot, the rules, each `index_copy` and `head_note`, and lists of files.
   fs::path store;
-  fs::path base;   ///< What the workspace was made from.
-  fs::path upper;  ///< The upper layer of its overlay. Empty for a copy.
+  fs::path base;         ///< What a fresh workspace holds, less its large parts.
+  fs::path upper;        ///< The upper layer of its overlay. Empty for a copy.
+  fs::path large_upper;  ///< That of the overlay of its large parts, if it has any.
 };
 
+/// The user's tree as it was at the start. An image has none.
+inline constexpr const char* kSnapshot = "snapshot";
 /// The rules that the user keeps outside the work tree.
 inline constexpr const char* kIgnoreRules = "ignore";
 /// Those of the folders above a tree that is only a part of a work tree, rewritten to hold from its top.
@@ -28,22 +31,36 @@ inline fs::path index_copy(const fs::path& store, const std::string& work_tree) 
   return store / ("index-" + hash_of(work_tree));
 }
 
-/// The commit that a work tree was on at the start, and on a second line the folder of its objects.
+/// Where a work tree stood at the start. Each text is through `encode_path`.
+struct HeadNote {
+  std::string commit;   ///< Empty before the first one, and with a reftable.
+  std::string objects;  ///< The repository's folder of them.
+  std::string prefix;   ///< Where the tree is only a part of the work tree: its path there, and a slash.
+  bool has_reftable = false;
+
+  static constexpr auto fields() {
+    using schema::required;
+    return std::tuple{required("commit", &HeadNote::commit), required("objects", &HeadNote::objects),
+                      required("prefix", &HeadNote::prefix), required("has_reftable", &HeadNote::has_reftable)};
+  }
+};
+
+/// The file that holds it.
 inline fs::path head_note(const fs::path& store, const std::string& work_tree) {
   return store / ("head-" + hash_of(work_tree));
 }
 
 /// Paths are through `encode_path`, and times are from `now_ns`.
 struct Request {
-  int64_t opened_ns = 0;  ///< When the run began.
-  int64_t made_ns = 0;    ///< When the workspace was complete.
+  int64_t made_ns = 0;  ///< When the workspace was complete.
   std::vector<std::string> excluded;
   std::vector<std::string> work_trees;
-  bool ignores_modes = false;  ///< A file that was there keeps its executable bit, or the lack of it.
+  std::vector<std::string> folders;  ///< For `find_ignored_folders`, with each before those below it.
+  bool ignores_modes = false;        ///< A file that was there keeps its executable bit, or the lack of it.
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("opened_ns", &Request::opened_ns),
-                      schema::required("made_ns", &Request::made_ns), schema::required("excluded", &Request::excluded),
+    return std::tuple{schema::required("folders", &Request::folders), schema::required("made_ns", &Request::made_ns),
+                      schema::required("excluded", &Request::excluded),
                       schema::required("work_trees", &Request::work_trees),
                       schema::required("ignores_modes", &Request::ignores_modes)};
   }

@@ -1,7 +1,6 @@
 #include "workspace/diff/revert.h"
 
 #include "workspace/diff/candidates.h"
-#include "workspace/diff/originals.h"
 #include "workspace/diff/patch.h"
 #include "workspace/diff/undone.h"
 
@@ -13,9 +12,9 @@ Result<std::vector<Change>> read_changes(const Folders& folders, const Request& 
   std::vector<Change> found;
   for (const ChangedFile& file : changes.files) {
     const std::string path = decode_path(file.path);
-    Original original = SMITH_TRY(find_original(folders, request, path));
+    Version fresh = SMITH_TRY(read_version(folders.base, path, kMaxFileBytes));
     Version now = SMITH_TRY(read_version(folders.view, path, kMaxFileBytes));
-    found.push_back({path, std::move(original.version), std::move(now)});
+    found.push_back({path, std::move(fresh), std::move(now)});
   }
   return found;
 }

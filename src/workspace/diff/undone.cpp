@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "workspace/diff/changes.h"
-#include "workspace/diff/private_git.h"
+#include "workspace/diff/start_state.h"
 
 namespace smith::workspace::diff {
 namespace {
@@ -54,27 +54,21 @@ bool reverts_to(std::string_view saved, const Change& change) {
 
 Result<> add_undone(const std::string& work_tree, const std::vector<const Change*>& changes, const fs::path& store,
                     std::vector<std::string>& undone) {
-  const std::string note = read_file(head_note(store, work_tree), 8192).value_or("");
-  const size_t divide = note.find('\n');
-  if (divide == std::string::npos) return {};
-  const std::string head = note.substr(0, divide);
-  const PrivateGit git = SMITH_TRY(PrivateGit::make());
-  SMITH_TRY(git.borrow_objects(note.substr(divide + 1)));
-  if (const auto index = read_file(index_copy(store, work_tree), 256 << 20); index && !index->empty()) {
-    SMITH_TRY(git.put("index", *index));
-  }
-  std::string question = head + "\n";
-  for (const Change* change : changes) {
-    const std::string path = change->path.substr(work_tree.empty() ? 0 : work_tree.size() + 1);
-    question += fmt::format("{0}:{1}\n:0:{1}\n", head, path);
-  }
-  const std::string output = git.run({"cat-file", "--batch=%(objectsize)"}, question).value_or("");
+  const std::optional<StartState> start = SMITH_TRY(StartState::read(store, work_tree));
+  // A folder of which the work tree above tracks nothing is no part of it.
+  if (!start || (!start->prefix.empty() && !start->is_unborn && start->tracked().empty())) return {};
+  // With no commit to ask about, the index answers for it.
+  const std::string head = start->head.empty() ? ":0" : start->head;
+  std::string question = start->head + "\n";
+  for (const Change* change : changes) question += fmt::format("{0}:{1}\n:0:{1}\n", head, start->name_of(change->path));
+  const std::string output = start->git.run({"cat-file", "--batch=%(objectsize)"}, question).value_or("");
   std::string_view answers = output;
-  if (!take_object(answers)) return {};
+  if (output.empty() || (!take_object(answers) && !start->head.empty())) return {};
   for (const Change* change : changes) {
     const std::optional<std::string_view> committed = take_object(answers);
     const std::optional<std::string_view> staged = take_object(answers);
-    const bool loses_work = committed ? reverts_to(*committed, *change) : change->after.kind == Kind::absent;
+    const bool loses_work =
+        committed && !start->is_unborn ? reverts_to(*committed, *change) : change->after.kind == Kind::absent;
     if (loses_work || (staged && reverts_to(*staged, *change))) undone.push_back(encode_path(change->path));
   }
   return {};
@@ -92,12 +86,7 @@ Result<std::vector<std::string>> find_undone(const std::vector<Change>& changes,
   for (const Change& change : changes) {
     const bool moved = change.after.kind == Kind::absent && created.contains(change.before.bytes);
     if (moved || contains(change.path, "\n")) continue;
-    // The work trees are in order, so the last that fits is the innermost.
-    std::optional<std::string> owner;
-    for (const std::string& encoded : request.work_trees) {
-      if (const std::string top = decode_path(encoded); top.empty() || change.path.starts_with(top + "/")) owner = top;
-    }
-    if (owner) by_work_tree[*owner].push_back(&change);
+    if (const auto owner = work_tree_of(change.path, request)) by_work_tree[*owner].push_back(&change);
   }
   std::vector<std::string> undone;
   for (const auto& [work_tree, own] : by_work_tree) SMITH_TRY(add_undone(work_tree, own, folders.store, undone));

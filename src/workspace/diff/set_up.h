@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+
+#include "workspace/diff/request.h"
+
+/// A workspace starts as the set-up left the tree, but a patch is made against the tree from before the set-up, which
+/// is what the user has. So it holds the set-up's changes to the project's own files.
+namespace smith::workspace::diff {
+
+/// Given the workspace in which the set-up has just run, notes which of its changes belong in a patch: those to files
+/// that existed and are not ignored, and a new lock file in a folder with such a change. Gives the other new files
+/// that are not ignored.
+Result<std::vector<std::string>> note_set_up(const Folders& folders, const Request& request);
+
+/// The files that were noted.
+std::set<std::string> set_up_files(const fs::path& store);
+
+/// Whether a set-up has run.
+bool is_set_up(const fs::path& store);
+
+/// The tree that patches are made against.
+inline fs::path patch_base(const Folders& folders) {
+  return is_set_up(folders.store) ? folders.store / kSnapshot : folders.base;
+}
+
+}  // namespace smith::workspace::diff
