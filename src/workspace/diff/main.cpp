@@ -19,6 +19,7 @@
 #include <cstdio>
 
 #include "base/io.h"
+#include "base/standard_streams.h"
 #include "schema/codec.h"
 #include "workspace/diff/base_print.h"
 #include "workspace/diff/converted.h"
@@ -74,6 +75,7 @@ Result<> run_helper(std::vector<std::string> arguments) {
 }  // namespace smith::workspace::diff
 
 int main(int argc, char** argv) {
+  smith::open_closed_standard_streams();
   const smith::Result<> done = smith::workspace::diff::run_helper({argv + 1, argv + argc});
   if (done) return 0;
   std::fprintf(stderr, "%s\n", done.error().message.c_str());
