@@ -2,6 +2,7 @@
 
 #include "base/clip.h"
 #include "base/text.h"
+#include "workspace/diff/converted.h"
 #include "workspace/image.h"
 #include "workspace/jailed.h"
 #include "workspace/linked_paths.h"
@@ -128,6 +129,10 @@ jail::Launch Workspace::host_launch() const {
   replace_maven_settings(project_->store_.path(), mounts);
   for (const jail::Mount& objects : object_mounts(project_->survey_, project_->store_.path()))
     mounts.push_back(objects);
+  // The stand-ins for git's filters read the files as they were at the start.
+  if (!diff::filtered_files(project_->store_.path()).empty()) {
+    mounts.push_back({Access::read, project_->snapshot(), project_->snapshot()});
+  }
   // These stay where they are, even below a place that moves.
   for (const jail::Mount& mount : mounts) {
     if (!project_->covers_root() && mount.access == Access::read && mount.source == mount.target) {

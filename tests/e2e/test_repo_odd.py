@@ -109,9 +109,9 @@ def test_git_lfs_files_are_their_contents(tiered, repo):
     git(repo, "commit", "-qm", "Data")
     assert git(repo, "show", "HEAD:edited.dat").stdout.startswith(b"version ")
     before = snapshot(repo)
-    undo = shell("rm kept.dat; git checkout kept.dat; head -n1 kept.dat")
+    undo = shell("rm kept.dat; git checkout kept.dat; wc -c kept.dat")
     run = work(tiered, repo, [shell("git status -s"), every_tool_on("edited.dat"), undo, SOLVE], *CHECK)
-    assert "version https" in run.seen[2]
+    assert "2000 kept.dat" in run.seen[2]
     assert run.seen[0].startswith("[exit code 0]")
     assert run.seen[1].startswith("1: a word")
     assert run.files == ["calc.py", "edited.dat"]

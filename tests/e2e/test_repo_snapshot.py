@@ -113,7 +113,7 @@ def test_git_leaves_converted_files_as_the_user_has_them(tiered, repo):
     commit_all(put(repo, {"a.ini": "level = 2\n"}))
     steps = [
         shell("touch *; git checkout -- .; git stash; git reset --hard; echo more >>b.ini; cat a.ini c.cfg"),
-        shell("git show HEAD~:a.ini >a.ini"),
+        shell("git stash; git stash pop; echo spoilt >c.cfg; git checkout c.cfg; git show HEAD~:a.ini >a.ini"),
         SOLVE,
     ]
     run = work(tiered, repo, steps, *CHECK, "--apply")

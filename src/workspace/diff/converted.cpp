@@ -9,6 +9,40 @@ namespace {
 
 constexpr const char* kFilteredList = "filtered";
 
+/// Stands in for each of the user's filters, with the arguments `clean` or `smudge`, and a path. It converts between
+/// the two forms that a file had at the start, and passes anything else through. `start` is the snapshot's work tree.
+constexpr std::string_view kFilterScript = R"sh(
+given=$(mktemp) || exit
+trap 'rm -f "$given"' EXIT
+cat > "$given"
+stored=$(GIT_INDEX_FILE="$start/.git/index" git rev-parse -q --verify ":0:$2")
+if [ -z "$stored" ] || [ ! -f "$start/$2" ]; then
+  cat "$given"
+elif [ "$1" = clean ] && cmp -s "$given" "$start/$2"; then
+  git cat-file blob "$stored"
+elif [ "$1" = smudge ] && [ "$(git hash-object --no-filters "$given")" = "$stored" ]; then
+  cat "$start/$2"
+else
+  cat "$given"
+fi
+)sh";
+
+Result<> add_filters(const fs::path& store, const std::string& work_tree, const std::set<std::string>& names) {
+  if (names.empty()) return {};
+  const fs::path git = store / kSnapshot / work_tree / ".git";
+  // Commands know the store by its path on the host, and the stand-in borrows its objects from a folder there.
+  const std::string objects = SMITH_TRY(read_file(git / "objects/info/alternates", 8192));
+  const fs::path start = fs::path(trim(objects)).parent_path() / kSnapshot / work_tree;
+  SMITH_TRY(write_file(git / "filter.sh", fmt::format("start={}{}", as_shell_word(start.string()), kFilterScript)));
+  for (const std::string& name : names) {
+    for (const char* way : {"clean", "smudge"}) {
+      run_in_snapshot(store, work_tree,
+                      {"config", fmt::format("filter.{}.{}", name, way), fmt::format("sh .git/filter.sh {} %f", way)});
+    }
+  }
+  return {};
+}
+
 /// Whether a checkout would give a file other line endings than it has. `columns` is the part before the tab in a line
 /// of `git ls-files --eol`: "i/lf    w/crlf  attr/text=auto".
 bool changes_line_endings(std::string_view columns, bool autocrlf, bool text_is_crlf) {
@@ -25,13 +59,14 @@ bool changes_line_endings(std::string_view columns, bool autocrlf, bool text_is_
   return present != (stored == "lf" && writes_crlf ? "crlf" : stored);
 }
 
-void guard_work_tree(const fs::path& store, const std::string& work_tree, std::set<std::string>& filtered) {
+Result<> guard_work_tree(const fs::path& store, const std::string& work_tree, std::set<std::string>& filtered) {
   const auto git = [&](std::vector<std::string> arguments, std::string_view input = {}) {
     return run_in_snapshot(store, work_tree, std::move(arguments), input).value_or("");
   };
   const bool autocrlf = git({"config", "--bool", "core.autocrlf"}) == "true\n";
   const bool text_is_crlf = git({"config", "core.eol"}) == "crlf\n";
   std::set<std::string> guarded;
+  std::set<std::string> filters;
   std::string names;
   const std::string endings = git({"ls-files", "-z", "--eol"});
   for (const std::string_view line : split(endings, '\0')) {
@@ -51,8 +86,13 @@ void guard_work_tree(const fs::path& store, const std::string& work_tree, std::s
         !contains(read_version(store / kSnapshot, path, kMaxFileBytes).value_or(Version()).bytes, "$Id")) {
       continue;
     }
-    guarded.emplace(words[at]);
-    if (words[at + 1] == "filter") filtered.insert(path);
+    if (words[at + 1] == "filter") {
+      filters.emplace(words[at + 2]);
+      filtered.insert(path);
+      guarded.erase(std::string(words[at]));  // The line endings of its stored form say nothing.
+    } else {
+      guarded.emplace(words[at]);
+    }
   }
 
   // Git refuses to mark a file that is in the middle of a merge.
@@ -62,13 +102,15 @@ void guard_work_tree(const fs::path& store, const std::string& work_tree, std::s
   std::string marked;
   for (const std::string& name : guarded) marked.append(name).push_back('\0');
   if (!marked.empty()) git({"update-index", "--skip-worktree", "-z", "--stdin"}, marked);
+  return add_filters(store, work_tree, filters);
 }
 
 }  // namespace
 
 Result<> guard_converted(const fs::path& store, const Request& request) {
   std::set<std::string> filtered;
-  for (const std::string& work_tree : request.work_trees) guard_work_tree(store, decode_path(work_tree), filtered);
+  for (const std::string& work_tree : request.work_trees)
+    SMITH_TRY(guard_work_tree(store, decode_path(work_tree), filtered));
   return write_path_list(store / kFilteredList, filtered);
 }
 

@@ -8,8 +8,8 @@
 /// git-crypt's ciphertext. It would also rewrite a file whose line endings or `$Id$` are not as git writes them.
 namespace smith::workspace::diff {
 
-/// Sets the skip-worktree bit of such files in the snapshot's indexes. `git checkout`, `stash` and `reset` then leave
-/// them alone.
+/// Gives the snapshot's repositories a stand-in for each filter, which checks a file out as the user has it. The other
+/// such files get the skip-worktree bit, so that `git checkout`, `stash` and `reset` leave them alone.
 Result<> guard_converted(const fs::path& store, const Request& request);
 
 /// The files that `guard_converted` found to have a filter.
