@@ -163,16 +163,17 @@ def test_undone_steps_stay_undone_and_the_model_hears_of_one_that_differs(smith,
     assert "Step 4 gave another result" in run.report["warnings"][-1]
 
 
-def test_a_tree_that_has_changed_is_refused_until_it_is_put_back(smith, run):
+def test_a_change_to_a_file_of_the_patch_is_refused_until_it_is_put_back(smith, run):
     script, flags = repository_story(smith)
-    check = smith.folder / "repo" / "check.py"
+    log = smith.folder / "repo" / "log.txt"
     with ModelServer(script) as server:
         stopped = smith("run", *flags[:-2], *server.flags, "--run-dir", "run", "--max-steps", 3, "--apply")
-        journal, original = run.events, check.read_text()
-        check.write_text("")
+        journal, original = run.events, log.read_text()
+        log.write_text("")
         refused = go_on(smith, stopped)
-        assert (refused.returncode, "changed" in refused.stderr, run.events) == (2, True, journal), refused.stderr
-        check.write_text(original)
+        assert (refused.returncode, run.events) == (2, journal), refused.stderr
+        assert "since it began: log.txt" in refused.stderr
+        log.write_text(original)
         assert go_on(smith, stopped).returncode == 0
     assert (smith.folder / "repo" / "notes.txt").read_text() == "start\nstart\nby code\nby command\n"
 
