@@ -20,13 +20,14 @@ function(smith_precompile target kind)
   target_precompile_headers(${target} REUSE_FROM headers_for_${kind})
 endfunction()
 
-# smith_module(NAME [USES module...] [LIBRARIES target...])
+# smith_module(NAME [FOLDERS folder...] [USES module...] [LIBRARIES target...])
 #
-# Makes the library smith_NAME of the .cpp files in the current folder, and a test program of those in the matching
-# folder of tests/unit. USES names the modules whose headers it may include.
+# Makes the library smith_NAME of the .cpp files in the current folder and in FOLDERS below it, and a test program of
+# those in the matching folder of tests/unit. USES names the modules whose headers it may include.
 function(smith_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES;LIBRARIES")
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM arg_USES PREPEND smith_)
   add_library(smith_${name} STATIC ${sources})
@@ -84,18 +85,18 @@ inline constexpr std::string_view @stem@ = R\"embedded(@text@)embedded\";
   target_include_directories(smith_${module} PRIVATE ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
-# smith_python(MODULE)
+# smith_python(MODULE FOLDER)
 #
-# Puts the .py files under the current folder's python/ among the helpers. They are compiled for the system's Python
+# Puts the .py files under FOLDER into the helpers' python/. They are compiled for the system's Python
 # here, because a jail cannot write a cache. Python is told not to check these caches: copying changes the times
 # that it would compare.
-function(smith_python module)
+function(smith_python module folder)
   find_program(SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
-  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
+  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/*.py)
   foreach(script IN LISTS scripts)
-    set(copy ${SMITH_HELPER_DIR}/${script})
-    add_custom_command(OUTPUT ${copy} DEPENDS ${script} COMMENT "Copying ${script}"
-                       COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${copy}
+    set(copy ${SMITH_HELPER_DIR}/python/${script})
+    add_custom_command(OUTPUT ${copy} DEPENDS ${folder}/${script} COMMENT "Copying ${script}"
+                       COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${script} ${copy}
                        COMMAND ${SYSTEM_PYTHON} -I -m compileall -q -f --invalidation-mode unchecked-hash
                                -s ${SMITH_HELPER_DIR} ${copy})
     list(APPEND copies ${copy})

@@ -109,7 +109,7 @@ install_what_tests_need() {
 
 # install_from_conda_forge SPEC PREFIX, after install_python_packages
 install_from_conda_forge() {
-  $VENV/bin/python src/local/conda_install.py "${SMITH_CONDA_CHANNEL:-conda-forge}" "$1" "$2" "$PWD/build/conda-cache"
+  $VENV/bin/python src/llm/local/conda_install.py "${SMITH_CONDA_CHANNEL:-conda-forge}" "$1" "$2" "$PWD/build/conda-cache"
 }
 
 # build_preset PRESET FOLDER [TARGET]

@@ -1,1 +1,1 @@
-smith_module(agent USES contract)
+smith_module(agent FOLDERS context formats loop tactics USES protocol)

@@ -1,1 +1,1 @@
-smith_module(checks USES contract workspace)
+smith_module(checks USES protocol workspace)

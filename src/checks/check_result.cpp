@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/first_few.h"
 #include "base/text.h"
 #include "checks/passed_tests.h"
 #include "checks/runner_failures.h"

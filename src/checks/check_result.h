@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "checks/test_log.h"
-#include "workspace/workspace.h"
+#include "workspace/view/workspace.h"
 
 namespace smith::checks {
 

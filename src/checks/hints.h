@@ -3,7 +3,7 @@
 #include <set>
 
 #include "checks/test_log.h"
-#include "workspace/workspace.h"
+#include "workspace/view/workspace.h"
 
 /// Tells from a failed check's output whether the fault lies with the check or the walls, rather than the code.
 namespace smith::checks {

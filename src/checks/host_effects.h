@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/patch_parts.h"
-#include "workspace/project.h"
+#include "workspace/view/project.h"
 
 namespace smith::checks {
 

@@ -40,15 +40,6 @@ std::string ResultLine::name_in(std::string_view line) const {
   return std::string(first_bytes(line.substr(0, end), 200));
 }
 
-std::string first_few(std::vector<std::string> names) {
-  constexpr size_t kShown = 5;
-  if (const size_t count = names.size(); count > kShown) {
-    names.resize(kShown);
-    names.push_back(fmt::format("and {} more", count - kShown));
-  }
-  return join(names, ", ");
-}
-
 int64_t count_before(std::string_view line, std::initializer_list<std::string_view> words) {
   const std::vector<std::string_view> pieces = split(line, ' ');
   int64_t total = 0;

@@ -34,9 +34,6 @@ struct ResultLine {
   [[nodiscard]] std::string name_in(std::string_view line) const;
 };
 
-/// "a, b, c, d, e, and 2 more"
-std::string first_few(std::vector<std::string> names);
-
 /// The sum of the numbers that stand before any of `words`, as in "1 failed, 3 passed in 0.1s".
 int64_t count_before(std::string_view line, std::initializer_list<std::string_view> words);
 /// The number after `key`, as in "OK (skipped=2)".

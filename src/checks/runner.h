@@ -11,8 +11,8 @@ namespace smith::checks {
 /// Gets lines for the user that should not wait for the run's end.
 using Tell = std::function<void(std::string_view line)>;
 
-/// Turns a command's output into indented lines for `tell`. Of a flood it passes one line a second. A call with no
-/// bytes marks the end of the output.
+/// TaskAdmission a command's output into indented lines for `tell`. Of a flood it passes one line a second. A call with
+/// no bytes marks the end of the output.
 std::function<void(std::string_view bytes)> show_output(Tell tell);
 
 /// Runs a check on clean trees, in a workspace that is never the model's, and remembers each tree's results. A tree is

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/text.h"
-#include "workspace/git_folder.h"
-#include "workspace/user_places.h"
+#include "workspace/secrets/git_folder.h"
+#include "workspace/toolchains/user_places.h"
 
 namespace smith::checks {
 namespace {

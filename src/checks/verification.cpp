@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/first_few.h"
 #include "base/text.h"
 #include "checks/log_lines.h"
 #include "checks/passed_tests.h"

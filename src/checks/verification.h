@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/reproduction.h"
-#include "contract/outcome.h"
+#include "protocol/outcome.h"
 
 namespace smith::checks {
 

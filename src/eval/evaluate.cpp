@@ -22,7 +22,7 @@ Json sandbox_changes(const sandbox::Config& config) {
 }
 
 Manifest describe_plan(const Plan& plan, const BenchmarkInfo& benchmark, const sandbox::Setup& setup,
-                       const run::ModelSource& models) {
+                       const llm::ModelSource& models) {
   Manifest manifest{.benchmark = benchmark.name, .model = models.new_model()->info().name, .ids = plan.tasks.ids};
   manifest.settings = benchmark.settings;
   manifest.settings["limits"] = schema::write(plan.limits);
@@ -53,12 +53,12 @@ Result<Evaluation> publish_summary(const Plan& plan, const Benchmark& benchmark)
   return evaluation;
 }
 
-Result<run::ModelSource> open_models(Plan& plan, const Progress& progress, const Deadline& until) {
+Result<llm::ModelSource> open_models(Plan& plan, const Progress& progress, const Deadline& until) {
   plan.model.needs_price = plan.limits.cost_usd || plan.max_total_cost_usd;
   plan.model.parallel_tasks = static_cast<int>(std::min(plan.capacity.jobs, plan.capacity.requests));
   // The pool keeps the rate, since a wait inside the model would count against a task's time.
   plan.capacity.requests_per_minute = std::exchange(plan.model.requests_per_minute, std::nullopt);
-  return run::ModelSource::open(plan.model, progress, until);
+  return llm::ModelSource::open(plan.model, progress, until);
 }
 
 }  // namespace
@@ -75,15 +75,15 @@ Result<Finished> evaluate(Plan plan, Benchmark& benchmark, const sandbox::Setup&
   Capacity& capacity = plan.capacity;
   capacity.jobs = std::min(capacity.jobs, tasks.ids.size());
   if (const std::optional<std::string> warning = fit_to_open_files(capacity)) watcher.warn(*warning);
-  const run::ModelSource models = SMITH_TRY(open_models(plan, progress, until));
+  const llm::ModelSource models = SMITH_TRY(open_models(plan, progress, until));
   const Manifest wanted = describe_plan(plan, benchmark.info(), setup, models);
   SMITH_TRY(enrol(plan.folder, wanted, tasks.shard ? std::optional(tasks.shard->count) : std::nullopt, until));
 
   Evaluation before = SMITH_TRY(read_evaluation(plan.folder));
-  Commons commons(plan.folder, capacity, plan.max_total_cost_usd);
+  SharedLimits commons(plan.folder, capacity, plan.max_total_cost_usd);
   SMITH_TRY(commons.ledger.catch_up(summarize(before).cost_usd.value_or(0)));
-  const Rig rig{plan.folder, benchmark,    setup,       std::move(walls),
-                models,      wanted.model, plan.limits, plan.journal_settings};
+  const EvalConfig rig{plan.folder, benchmark,    setup,       std::move(walls),
+                       models,      wanted.model, plan.limits, plan.journal_settings};
   PoolEnd end = run_pool(rig, commons, capacity.jobs, share_of(tasks, std::move(before)), watcher, until);
   Evaluation after = SMITH_TRY(publish_summary(plan, benchmark));
   return Finished{std::move(end), std::move(after)};

@@ -13,7 +13,7 @@ struct Plan {
   Selection tasks;
   Limits limits;
   std::optional<double> max_total_cost_usd;
-  run::ModelOptions model;
+  llm::ModelOptions model;
   Json journal_settings;  ///< See `RunOptions::settings`.
   Capacity capacity;
   /// Writes more of the folder's files, as its summary is written.

@@ -15,7 +15,7 @@ using Solutions = std::map<std::string, std::string>;
 Result<Solutions> read_predictions(const fs::path& path, const std::set<std::string>& known) {
   Solutions solutions;
   SMITH_TRY(for_each_row(path, [&](const Json& row) -> Result<> {
-    std::string id = SMITH_TRY(tasks::read_task_id(row));
+    std::string id = SMITH_TRY(mbpp::read_task_id(row));
     if (!known.contains(id) && id.starts_with(kEvalPlusPrefix)) id.erase(0, kEvalPlusPrefix.size());
     if (!known.contains(id)) return fail(Cause::input, "task_id: {} is not in the data", id);
     // Null is how an agent says that it found no answer.
@@ -41,7 +41,7 @@ Result<Solutions> reference_solutions(const std::vector<MbppRow>& rows) {
   return solutions;
 }
 
-TaskResult grade_submission(const Submission& submission, tasks::AssertRunner& runner, const sandbox::Setup& setup,
+TaskResult grade_submission(const Submission& submission, mbpp::AssertRunner& runner, const sandbox::Setup& setup,
                             const Deadline& deadline) {
   TaskResult result{.id = submission.row.id(), .solution = submission.solution};
   if (const Result<> graded = grade_row(submission.row, runner, setup, result, deadline); !graded) {
@@ -82,7 +82,7 @@ Result<Summary> grade_mbpp(const std::vector<Submission>& submissions, const san
   const Clock::time_point start = Clock::now();
   std::vector<TaskResult> results(submissions.size());
   const auto new_worker = [&]() -> Worker {
-    return [&, runner = std::make_shared<tasks::AssertRunner>(setup)](size_t at) -> Result<> {
+    return [&, runner = std::make_shared<mbpp::AssertRunner>(setup)](size_t at) -> Result<> {
       results[at] = grade_submission(submissions[at], *runner, setup, deadline);
       return {};
     };

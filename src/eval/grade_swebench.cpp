@@ -5,10 +5,10 @@
 #include "base/private_files.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "benchmarks/swebench/official/eval_script.h"
+#include "benchmarks/swebench/official/network.h"
+#include "benchmarks/swebench/run.h"
 #include "schema/rows.h"
-#include "swebench/eval_script.h"
-#include "swebench/network.h"
-#include "tasks/swebench_run.h"
 
 namespace smith::eval {
 namespace {
@@ -18,7 +18,7 @@ using swebench::Prediction;
 
 /// The official harness names its folders and its summary by this.
 constexpr std::string_view kOfficialRunId = "smith";
-constexpr size_t kMaxKeptFileBytes = 4 * tasks::kMaxSwebenchLogBytes;
+constexpr size_t kMaxKeptFileBytes = 4 * swebench::kMaxSwebenchLogBytes;
 
 fs::path official_folder(const fs::path& out, const Prediction& prediction) {
   return out / "logs/run_evaluation" / kOfficialRunId / prediction.model_folder() / prediction.id;
@@ -49,11 +49,12 @@ std::optional<std::string> kept_log(const SwebenchGrader& grader, const Instance
 /// Gives the text of test_output.txt, and adds to that of run_instance.log.
 Result<std::string> run_in_image(const SwebenchGrader& grader, const Instance& instance, const std::string& patch,
                                  std::string& account, const Deadline& deadline) {
-  const run::HeldImage image = SMITH_TRY(run::hold_image(instance.issue.image, grader.images, grader.setup, deadline));
+  const swebench::HeldImage image =
+      SMITH_TRY(swebench::hold_image(instance.issue.image, grader.images, grader.setup, deadline));
   if (image.lease) account += fmt::format("Its id is {}\n", image.lease->id);
   const auto project = SMITH_TRY(workspace::Project::open(image.options, deadline));
   const workspace::Workspace place = SMITH_TRY(workspace::Workspace::make(*project, deadline));
-  const tasks::PatchAttempts attempts = SMITH_TRY(tasks::apply_as_officially(place, patch, deadline));
+  const swebench::PatchAttempts attempts = SMITH_TRY(swebench::apply_as_officially(place, patch, deadline));
   if (!attempts.applied) {
     const std::string log = fmt::format("{}:\n{}", swebench::kNotAppliedMarker, attempts.log);
     account += log;
@@ -62,7 +63,7 @@ Result<std::string> run_in_image(const SwebenchGrader& grader, const Instance& i
   account += fmt::format(">>>>> Applied Patch:\n{}", attempts.log);
 
   const Clock::time_point start = Clock::now();
-  workspace::Ran ran = SMITH_TRY(tasks::run_test_script(place, instance.tests, grader.limit, deadline));
+  workspace::Ran ran = SMITH_TRY(swebench::run_test_script(place, instance.tests, grader.limit, deadline));
   account += fmt::format("Test runtime: {:.2f} seconds\n", seconds_since(start));
   if (!ran.exit) {
     return fmt::format("{}\n\n{}{:.0f} seconds exceeded.", ran.output, swebench::kTimeoutMarker, grader.limit.count());

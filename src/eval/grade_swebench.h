@@ -2,10 +2,10 @@
 
 #include <span>
 
+#include "benchmarks/swebench/image.h"
+#include "benchmarks/swebench/official/grade.h"
+#include "benchmarks/swebench/official/prediction.h"
 #include "eval/task_result.h"
-#include "run/swebench_image.h"
-#include "swebench/grade.h"
-#include "swebench/prediction.h"
 
 namespace smith::eval {
 
@@ -15,7 +15,7 @@ Result<std::vector<swebench::Instance>> read_swebench_data(const fs::path& data)
 /// Grades patches, and leaves what the official harness would in a folder. Any number of threads may share it.
 struct SwebenchGrader {
   fs::path out;
-  run::ImageSource images;
+  swebench::ImageSource images;
   sandbox::Setup setup;  ///< Only its container and its config's walls count.
   Seconds limit{1800};   ///< For one instance's script.
 

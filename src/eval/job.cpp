@@ -16,7 +16,7 @@ std::string host_name() {
 
 class Job {
  public:
-  Job(const Rig& rig, Commons& commons, const std::string& id, const Deadline& until)
+  Job(const EvalConfig& rig, SharedLimits& commons, const std::string& id, const Deadline& until)
       : rig_(rig), until_(until), turns_(commons, until), folder_(task_folder(rig.folder, id)), result_{.id = id} {}
 
   TaskResult run() && {
@@ -84,15 +84,15 @@ class Job {
   }
 
   Result<Outcome> run_try(const Tries& tries) {
-    const std::unique_ptr<run::Task> task = SMITH_TRY(rig_.benchmark.new_task(result_.id));
-    run::RunOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
-    options.models = [&]() -> Result<const run::ModelSource*> { return &rig_.models; };
+    const std::unique_ptr<session::Task> task = SMITH_TRY(rig_.benchmark.new_task(result_.id));
+    session::RunOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
+    options.models = [&]() -> Result<const llm::ModelSource*> { return &rig_.models; };
     options.resume = true;
     // A run that is over would be taken up again if it were given other settings, such as a new address.
     if (!tries.can_go_on) options.settings = rig_.journal_settings;
     options.admit = [&](const Event& event) { return turns_.admit(event); };
     if (!rig_.benchmark.info().has_workspaces) options.walls = rig_.walls;
-    run::FinishedRun finished = SMITH_TRY(run::run_task(*task, setup_, options, turns_, turns_.deadline()));
+    session::FinishedRun finished = SMITH_TRY(session::run_task(*task, setup_, options, turns_, turns_.deadline()));
     // The journal holds only text, and a patch may be any bytes.
     if (finished.patch) finished.outcome.solution = SMITH_TRY(read_file(*finished.patch, kMaxGradedPatchBytes));
     return std::move(finished.outcome);
@@ -109,17 +109,17 @@ class Job {
     return {};
   }
 
-  const Rig& rig_;
+  const EvalConfig& rig_;
   const Deadline& until_;
   const Result<sandbox::Setup> setup_ = rig_.setup;
-  Turns turns_;
+  TaskAdmission turns_;
   fs::path folder_;
   TaskResult result_;
 };
 
 }  // namespace
 
-TaskResult do_job(const Rig& rig, Commons& commons, const std::string& id, const Deadline& until) {
+TaskResult do_job(const EvalConfig& rig, SharedLimits& commons, const std::string& id, const Deadline& until) {
   return Job(rig, commons, id, until).run();
 }
 

@@ -2,17 +2,17 @@
 
 #include "eval/benchmark.h"
 #include "eval/turns.h"
-#include "run/run_task.h"
+#include "session/run_task.h"
 
 namespace smith::eval {
 
 /// What every task of an evaluation is run with.
-struct Rig {
+struct EvalConfig {
   fs::path folder;
   const Benchmark& benchmark;
   const sandbox::Setup& setup;
   jail::Walls walls;
-  const run::ModelSource& models;
+  const llm::ModelSource& models;
   std::string model_name;
   Limits limits;
   Json journal_settings;  ///< See `RunOptions::settings`.
@@ -20,6 +20,6 @@ struct Rig {
 
 /// Runs a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is not yet
 /// published. The caller holds the task's lock.
-TaskResult do_job(const Rig& rig, Commons& commons, const std::string& id, const Deadline& until);
+TaskResult do_job(const EvalConfig& rig, SharedLimits& commons, const std::string& id, const Deadline& until);
 
 }  // namespace smith::eval

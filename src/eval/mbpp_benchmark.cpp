@@ -4,8 +4,8 @@
 
 #include "base/private_files.h"
 #include "base/text.h"
+#include "benchmarks/mbpp/task.h"
 #include "eval/mbpp_suite.h"
-#include "run/simple_tasks.h"
 
 namespace smith::eval {
 namespace {
@@ -13,14 +13,14 @@ namespace {
 std::string mbpp_data_digest(const std::map<std::string, MbppRow>& rows) {
   std::string text;
   for (const auto& [id, row] : rows) {
-    const tasks::MbppTask& task = row.grader.task;
+    const mbpp::MbppTask& task = row.grader.task;
     text += to_text(Json::array({id, task.description, task.imports, task.setup, task.tests, row.plus_script}));
   }
   return digest_of_data(rows.size(), text);
 }
 
 std::string mbpp_prompt_digest() {
-  const Problem problem = tasks::mbpp_problem(
+  const Problem problem = mbpp::mbpp_problem(
       {.id = "0", .description = "Task.", .function = "f", .signature = "def f(x):", .tests = {"assert f(1) == 2"}},
       "");
   return digest_of_prompt(problem.system_prompt, problem.statement + join(problem.openings, "\n"));
@@ -29,7 +29,7 @@ std::string mbpp_prompt_digest() {
 class MbppBenchmark : public Benchmark {
  public:
   MbppBenchmark(const std::string& name, std::vector<MbppRow> rows, bool show_all_tests, const sandbox::Setup& setup)
-      : info_{name, tasks::kMbppLimits}, show_all_tests_(show_all_tests), setup_(setup) {
+      : info_{name, mbpp::kMbppLimits}, show_all_tests_(show_all_tests), setup_(setup) {
     for (MbppRow& row : rows) rows_.emplace(info_.ids.emplace_back(row.id()), std::move(row));
     info_.settings = {
         {"data", mbpp_data_digest(rows_)}, {"prompt", mbpp_prompt_digest()}, {"show_all_tests", show_all_tests}};
@@ -40,19 +40,19 @@ class MbppBenchmark : public Benchmark {
 
   Result<> check(std::span<const std::string> ids, const Deadline& deadline) override {
     if (is_plus()) SMITH_TRY(check_plus_needs(setup_, deadline));
-    tasks::AssertRunner runner(setup_);
+    mbpp::AssertRunner runner(setup_);
     for (const std::string& id : ids) SMITH_TRY(check_syntax(rows_.at(id), runner, deadline).context("task " + id));
     return {};
   }
 
-  [[nodiscard]] Result<std::unique_ptr<run::Task>> new_task(const std::string& id) const override {
-    tasks::MbppTask task = rows_.at(id).grader.task;
+  [[nodiscard]] Result<std::unique_ptr<session::Task>> new_task(const std::string& id) const override {
+    mbpp::MbppTask task = rows_.at(id).grader.task;
     if (!show_all_tests_) task.tests.erase(task.tests.begin());
-    return run::new_mbpp_task(std::move(task), run::TestSyntax::checked);
+    return mbpp::new_mbpp_task(std::move(task), mbpp::TestSyntax::checked);
   }
 
   Result<> grade(TaskResult& result, const std::string& /*model*/, const Deadline& deadline) const override {
-    tasks::AssertRunner runner(setup_);
+    mbpp::AssertRunner runner(setup_);
     return grade_row(rows_.at(result.id), runner, setup_, result, deadline);
   }
 
@@ -72,8 +72,8 @@ class MbppBenchmark : public Benchmark {
  private:
   [[nodiscard]] bool is_plus() const { return info_.name == "mbpp-plus"; }
 
-  static Result<> check_syntax(const MbppRow& row, tasks::AssertRunner& runner, const Deadline& deadline) {
-    const tasks::MbppTask& task = row.grader.task;
+  static Result<> check_syntax(const MbppRow& row, mbpp::AssertRunner& runner, const Deadline& deadline) {
+    const mbpp::MbppTask& task = row.grader.task;
     std::vector<std::pair<std::string, std::string>> sources{{"test_setup_code", task.setup},
                                                              {"test", row.plus_script}};
     for (const auto& [field, lines] : {std::pair("test_list", &task.tests), std::pair("test_imports", &task.imports)})

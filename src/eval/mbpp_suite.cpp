@@ -4,8 +4,8 @@
 
 #include "base/clip.h"
 #include "base/text.h"
+#include "benchmarks/mbpp/judges.h"
 #include "schema/rows.h"
-#include "tasks/judges.h"
 
 namespace smith::eval {
 namespace {
@@ -31,8 +31,8 @@ std::string last_line_of(std::string_view text) {
 Result<std::optional<std::string>> plus_failure(const MbppRow& row, const sandbox::Setup& usual,
                                                 const std::string& solution, const Deadline& deadline) {
   const sandbox::Setup setup = plus_setup(usual);
-  sandbox::Python subject(setup, tasks::for_checking());
-  const tasks::MbppTask& task = row.grader.task;
+  sandbox::Python subject(setup, mbpp::for_checking());
+  const mbpp::MbppTask& task = row.grader.task;
   for (const std::string& source : {join(task.imports, "\n"), solution}) {
     const Execution loaded = SMITH_TRY(subject.run(source, deadline));
     if (loaded.end != StepEnd::completed) return "The solution does not load: " + last_line_of(loaded.output);
@@ -48,8 +48,8 @@ Result<std::optional<std::string>> plus_failure(const MbppRow& row, const sandbo
 
 Result<std::vector<MbppRow>> read_mbpp_rows(const std::string& benchmark, const fs::path& data) {
   std::vector<MbppRow> rows;
-  std::vector<tasks::MbppGrader> graders = SMITH_TRY(tasks::read_mbpp_data(data));
-  for (tasks::MbppGrader& grader : graders) rows.push_back({std::move(grader)});
+  std::vector<mbpp::MbppGrader> graders = SMITH_TRY(mbpp::read_mbpp_data(data));
+  for (mbpp::MbppGrader& grader : graders) rows.push_back({std::move(grader)});
   if (benchmark != "mbpp-plus") return rows;
   size_t at = 0;
   SMITH_TRY(for_each_row(data, [&](const Json& row) -> Result<> {
@@ -64,7 +64,7 @@ Result<std::vector<MbppRow>> read_mbpp_rows(const std::string& benchmark, const 
 
 Result<> check_plus_needs(const sandbox::Setup& setup, const Deadline& deadline) {
   const sandbox::Setup widened = plus_setup(setup);
-  const Execution tried = SMITH_TRY(sandbox::Python(widened, tasks::for_checking()).run("import numpy", deadline));
+  const Execution tried = SMITH_TRY(sandbox::Python(widened, mbpp::for_checking()).run("import numpy", deadline));
   if (tried.end == StepEnd::completed) return {};
   return fail(Cause::input,
               "the tests of MBPP+ need numpy, which {} cannot import ({}). Install it there, or make an environment "
@@ -72,12 +72,12 @@ Result<> check_plus_needs(const sandbox::Setup& setup, const Deadline& deadline)
               setup.python.executable, last_line_of(tried.output));
 }
 
-Result<> grade_row(const MbppRow& row, tasks::AssertRunner& runner, const sandbox::Setup& setup, TaskResult& result,
+Result<> grade_row(const MbppRow& row, mbpp::AssertRunner& runner, const sandbox::Setup& setup, TaskResult& result,
                    const Deadline& deadline) {
   std::optional<std::string> failure = "No solution.";
   if (!trim(result.solution).empty()) {
     // The asserts count under MBPP+ too: three of its scripts compare nothing.
-    const tasks::TestResults asserts = SMITH_TRY(row.grader.grade(runner, result.solution, deadline));
+    const mbpp::TestResults asserts = SMITH_TRY(row.grader.grade(runner, result.solution, deadline));
     failure = asserts.ok() ? std::nullopt : std::optional(asserts.failures.front());
     result.refused =
         failure && (contains(*failure, "' is not allowed") || contains(*failure, "not available in the sandbox"));

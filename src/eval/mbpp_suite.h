@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "benchmarks/mbpp/grader.h"
 #include "eval/task_result.h"
-#include "tasks/mbpp_grader.h"
 
 namespace smith::eval {
 
 /// A row of MBPP, or of MBPP+, which adds a script of about a hundred more cases.
 struct MbppRow {
-  tasks::MbppGrader grader;
+  mbpp::MbppGrader grader;
   std::string plus_script;
 
   [[nodiscard]] const std::string& id() const { return grader.task.id; }
@@ -30,7 +30,7 @@ Result<> check_plus_needs(const sandbox::Setup& setup, const Deadline& deadline)
 
 /// Runs all of a row's tests on `result.solution`, and sets the status, the reason and `refused`. `runner` was made
 /// from `setup`. An error means that the sandbox failed or that `deadline` came.
-Result<> grade_row(const MbppRow& row, tasks::AssertRunner& runner, const sandbox::Setup& setup, TaskResult& result,
+Result<> grade_row(const MbppRow& row, mbpp::AssertRunner& runner, const sandbox::Setup& setup, TaskResult& result,
                    const Deadline& deadline);
 
 }  // namespace smith::eval

@@ -27,7 +27,7 @@ std::string_view budget_flag_of(std::optional<StopReason> reason) {
 
 class Pool {
  public:
-  Pool(const Rig& rig, Commons& commons, Watcher& watcher, const Deadline& until)
+  Pool(const EvalConfig& rig, SharedLimits& commons, Watcher& watcher, const Deadline& until)
       : rig_(rig), commons_(commons), watcher_(watcher), until_(until.or_when(halt_)) {}
 
   PoolEnd run(size_t jobs, std::span<const TaskResult> tasks) {
@@ -163,8 +163,8 @@ class Pool {
     return now;
   }
 
-  const Rig& rig_;
-  Commons& commons_;
+  const EvalConfig& rig_;
+  SharedLimits& commons_;
   Watcher& watcher_;
   Cancellation halt_;
   Cancellation drained_;
@@ -185,8 +185,8 @@ class Pool {
 
 }  // namespace
 
-PoolEnd run_pool(const Rig& rig, Commons& commons, size_t jobs, std::span<const TaskResult> tasks, Watcher& watcher,
-                 const Deadline& until) {
+PoolEnd run_pool(const EvalConfig& rig, SharedLimits& commons, size_t jobs, std::span<const TaskResult> tasks,
+                 Watcher& watcher, const Deadline& until) {
   return Pool(rig, commons, watcher, until).run(jobs, tasks);
 }
 

@@ -40,7 +40,7 @@ struct PoolEnd {
 
 /// Does those of `tasks` that are not graded yet, and publishes each result. For a task that another process is doing
 /// it waits, and takes it over if that one dies.
-PoolEnd run_pool(const Rig& rig, Commons& commons, size_t jobs, std::span<const TaskResult> tasks, Watcher& watcher,
-                 const Deadline& until);
+PoolEnd run_pool(const EvalConfig& rig, SharedLimits& commons, size_t jobs, std::span<const TaskResult> tasks,
+                 Watcher& watcher, const Deadline& until);
 
 }  // namespace smith::eval

@@ -3,11 +3,11 @@
 #include <map>
 
 #include "base/private_files.h"
+#include "benchmarks/swebench/problem.h"
+#include "benchmarks/swebench/task.h"
 #include "embedded/prompts/repo_system.txt.h"
 #include "eval/grade_swebench.h"
 #include "fetch/digest.h"
-#include "run/swebench_task.h"
-#include "tasks/swebench_problem.h"
 
 namespace smith::eval {
 namespace {
@@ -29,13 +29,13 @@ class SwebenchBenchmark : public Benchmark {
  public:
   SwebenchBenchmark(std::vector<swebench::Instance> instances, SwebenchGrader grader)
       : info_{.name = "swebench",
-              .limits = run::kSwebenchLimits,
+              .limits = swebench::kSwebenchLimits,
               .has_workspaces = true,
               .test_run_bytes = kSwebenchTestBytes},
         grader_(std::move(grader)) {
     for (swebench::Instance& each : instances)
       instances_.emplace(info_.ids.emplace_back(each.issue.id), std::move(each));
-    const std::string goal = tasks::swebench_goal({.id = "a", .statement = "Issue."}, "", false);
+    const std::string goal = swebench::swebench_goal({.id = "a", .statement = "Issue."}, "", false);
     info_.settings = {{"data", swebench_data_digest(instances_)},
                       {"prompt", digest_of_prompt(embedded::repo_system, goal)}};
   }
@@ -44,7 +44,8 @@ class SwebenchBenchmark : public Benchmark {
 
   Result<> check(std::span<const std::string> ids, const Deadline& deadline) override {
     // What one image lacks is that task's error. The first stands for what the host lacks.
-    SMITH_TRY(run::require_runnable(instances_.at(ids.front()).issue.image, grader_.images, grader_.setup, deadline));
+    SMITH_TRY(
+        swebench::require_runnable(instances_.at(ids.front()).issue.image, grader_.images, grader_.setup, deadline));
     std::vector<swebench::Instance> needy;
     for (const std::string& id : ids)
       if (!instances_.at(id).needs_network.empty()) needy.push_back(instances_.at(id));
@@ -53,13 +54,13 @@ class SwebenchBenchmark : public Benchmark {
   }
 
   [[nodiscard]] Result<std::shared_ptr<void>> fetch(const std::string& id, const Deadline& deadline) const override {
-    run::HeldImage image =
-        SMITH_TRY(run::hold_image(instances_.at(id).issue.image, grader_.images, grader_.setup, deadline));
-    return std::make_shared<run::HeldImage>(std::move(image));
+    swebench::HeldImage image =
+        SMITH_TRY(swebench::hold_image(instances_.at(id).issue.image, grader_.images, grader_.setup, deadline));
+    return std::make_shared<swebench::HeldImage>(std::move(image));
   }
 
-  [[nodiscard]] Result<std::unique_ptr<run::Task>> new_task(const std::string& id) const override {
-    return run::new_swebench_task({.issue = instances_.at(id).issue}, grader_.images);
+  [[nodiscard]] Result<std::unique_ptr<session::Task>> new_task(const std::string& id) const override {
+    return swebench::new_swebench_task({.issue = instances_.at(id).issue}, grader_.images);
   }
 
   Result<> grade(TaskResult& result, const std::string& model, const Deadline& deadline) const override {
@@ -95,8 +96,8 @@ class SwebenchBenchmark : public Benchmark {
 
 }  // namespace
 
-Result<std::unique_ptr<Benchmark>> open_swebench(const fs::path& data, const fs::path& folder, run::ImageSource images,
-                                                 const sandbox::Setup& setup) {
+Result<std::unique_ptr<Benchmark>> open_swebench(const fs::path& data, const fs::path& folder,
+                                                 swebench::ImageSource images, const sandbox::Setup& setup) {
   std::vector<swebench::Instance> instances = SMITH_TRY(read_swebench_data(data));
   return std::make_unique<SwebenchBenchmark>(std::move(instances), SwebenchGrader{folder, std::move(images), setup});
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "contract/outcome.h"
+#include "protocol/outcome.h"
 #include "schema/codec.h"
 
 namespace smith::eval {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "base/files.h"
-#include "contract/problem.h"
 #include "eval/task_result.h"
+#include "protocol/problem.h"
 
 namespace smith::eval {
 

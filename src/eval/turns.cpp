@@ -2,10 +2,10 @@
 
 namespace smith::eval {
 
-Turns::Turns(Commons& commons, const Deadline& until)
+TaskAdmission::TaskAdmission(SharedLimits& commons, const Deadline& until)
     : commons_(commons), until_(until), deadline_(until.or_when(cut_).by(clock_)) {}
 
-Result<> Turns::take(Slots& slots, Slots::Slot& slot) {
+Result<> TaskAdmission::take(Slots& slots, Slots::Slot& slot) {
   if (slot) return {};
   clock_.pause();
   slot = slots.take();
@@ -14,7 +14,7 @@ Result<> Turns::take(Slots& slots, Slots::Slot& slot) {
   return {};
 }
 
-Result<> Turns::admit(const Event& event) {
+Result<> TaskAdmission::admit(const Event& event) {
   if (std::holds_alternative<event::CodeStarted>(event)) {
     if (!workspace_) core_.reset();
     SMITH_TRY(take_workspace());
@@ -31,7 +31,7 @@ Result<> Turns::admit(const Event& event) {
   return admitted;
 }
 
-Result<> Turns::await_request(const Usage& reserved) {
+Result<> TaskAdmission::await_request(const Usage& reserved) {
   SMITH_TRY(until_.sleep(commons_.rate.book(until_.remaining()).value_or(Seconds(0))));
   const double usd = reserved.cost_usd.value_or(0);
   const bool affordable = SMITH_TRY(commons_.ledger.reserve(usd));
@@ -46,7 +46,7 @@ Result<> Turns::await_request(const Usage& reserved) {
   return in_time;
 }
 
-Result<> Turns::record(const Event& event) {
+Result<> TaskAdmission::record(const Event& event) {
   if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
     commons_.model_errors = 0;
     settle(reply->usage);
@@ -60,7 +60,7 @@ Result<> Turns::record(const Event& event) {
   return {};
 }
 
-void Turns::settle(const std::optional<Usage>& usage) {
+void TaskAdmission::settle(const std::optional<Usage>& usage) {
   if (!reserved_) return;
   const Usage spent = usage.value_or(*reserved_);
   // If this fails, the reservation stays charged, and the next one reports the cause.

@@ -3,17 +3,17 @@
 #include <atomic>
 #include <optional>
 
-#include "contract/event.h"
 #include "eval/capacity.h"
 #include "eval/ledger.h"
 #include "eval/slots.h"
-#include "llm/limiter.h"
+#include "llm/routing/limiter.h"
+#include "protocol/event.h"
 
 namespace smith::eval {
 
 /// What the tasks of one process share, and wait for.
-struct Commons {
-  Commons(const fs::path& folder, const Capacity& capacity, std::optional<double> max_cost_usd)
+struct SharedLimits {
+  SharedLimits(const fs::path& folder, const Capacity& capacity, std::optional<double> max_cost_usd)
       : requests(capacity.requests),
         test_runs(capacity.test_runs),
         workspaces(capacity.workspaces),
@@ -37,11 +37,11 @@ struct Commons {
 /// One task's place in the queues. It follows the task's events: a request needs a slot and its money, and a step
 /// needs a workspace, which it keeps, and a core, which it gives back for the next request. The task's clock stands
 /// still while it waits. One thread uses it.
-class Turns : public EventSink {
+class TaskAdmission : public EventSink {
  public:
-  Turns(Commons& commons, const Deadline& until);
-  Turns(const Turns&) = delete;
-  ~Turns() override { settle(std::nullopt); }
+  TaskAdmission(SharedLimits& commons, const Deadline& until);
+  TaskAdmission(const TaskAdmission&) = delete;
+  ~TaskAdmission() override { settle(std::nullopt); }
 
   /// For the run: it goes by the task's clock, and comes if the cost ceiling cuts the task.
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }
@@ -64,7 +64,7 @@ class Turns : public EventSink {
   /// With no `usage`, the request is charged its reservation.
   void settle(const std::optional<Usage>& usage);
 
-  Commons& commons_;
+  SharedLimits& commons_;
   Deadline until_;
   TaskClock clock_;
   Cancellation cut_;

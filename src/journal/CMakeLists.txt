@@ -1,1 +1,1 @@
-smith_module(journal USES contract)
+smith_module(journal USES fetch protocol)

@@ -7,7 +7,7 @@
 
 #include "base/fd.h"
 #include "base/files.h"
-#include "contract/event.h"
+#include "protocol/event.h"
 
 namespace smith::journal {
 

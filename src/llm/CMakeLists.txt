@@ -1,2 +1,3 @@
-smith_module(llm USES contract http)
-smith_embed(llm src/llm/providers.json)
+add_subdirectory(local)
+smith_module(llm FOLDERS routing wire USES llm_local protocol)
+smith_embed(llm src/llm/wire/providers.json)

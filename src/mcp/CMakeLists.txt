@@ -3,3 +3,4 @@ smith_module(mcp USES schema)
 
 add_subdirectory(../http/server http_server)
 add_subdirectory(http)
+add_subdirectory(toolbox)

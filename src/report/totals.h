@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "contract/event.h"
+#include "protocol/event.h"
 
 namespace smith::report {
 

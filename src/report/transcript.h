@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "contract/event.h"
+#include "protocol/event.h"
 #include "report/totals.h"
 
 namespace smith::report {

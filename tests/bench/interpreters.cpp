@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "sandbox/spare.h"
+#include "sandbox/python/spare.h"
 
 namespace smith {
 namespace {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "sandbox/frames.h"
-#include "sandbox/output.h"
+#include "sandbox/python/frames.h"
+#include "sandbox/python/output.h"
 
 // Whatever a jail sends is refused, or is exactly the frames that were taken from it.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,8 +1,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "agent/reply.h"
-#include "agent/runaway.h"
+#include "agent/formats/reply.h"
+#include "agent/tactics/runaway.h"
 #include "base/text.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "swebench/eval_script.h"
-#include "swebench/grade.h"
+#include "benchmarks/swebench/official/eval_script.h"
+#include "benchmarks/swebench/official/grade.h"
 
 // Any text is safe as a log, as a patch and as a script, and no log resolves a test that it does not name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

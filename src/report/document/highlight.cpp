@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "base/python_keywords.h"
 #include "base/text.h"
 #include "report/document/escape.h"
 
@@ -50,13 +51,6 @@ uint64_t hunk_start(std::string_view header, char sign) {
 }
 
 }  // namespace
-
-bool is_python_keyword(std::string_view word) {
-  constexpr std::string_view kKeywords =
-      " False None True and as assert async await break class continue def del elif else except finally for from"
-      " global if import in is lambda nonlocal not or pass raise return try while with yield ";
-  return contains(kKeywords, " " + std::string(word) + " ");
-}
 
 std::string python_html(std::string_view code) {
   std::string html;

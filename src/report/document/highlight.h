@@ -5,8 +5,6 @@
 
 namespace smith::report {
 
-bool is_python_keyword(std::string_view word);
-
 /// Escaped HTML, with spans around keywords, strings, numbers and comments.
 std::string python_html(std::string_view code);
 

@@ -1,4 +1,4 @@
-#include "agent/agent.h"
+#include "agent/loop/agent.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -55,7 +55,7 @@ TEST_F(Loop, KeepsTheBestCandidateAndWarnsBeforeTheLastStep) {
 }
 
 TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
-  model.takes_openings = true;
+  model.takes_prefill = true;
   problem.openings = {"```python\nanswer ", "```python\n" + std::string(400, 'x')};
   const Outcome outcome = play({"1", "y", "9"});
   EXPECT_EQ(outcome.solution, "answer 9");
@@ -73,7 +73,7 @@ TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
 }
 
 TEST_F(Loop, MendsAnOpenedAnswerOnlyIfItPassedSomething) {
-  model.takes_openings = true;
+  model.takes_prefill = true;
   problem.openings = {"```python\nanswer "};
   problem.fresh_attempts = true;
   EXPECT_TRUE(play({"0", "1", "9"}).solved());
@@ -242,7 +242,7 @@ TEST_F(Loop, NeverWaitsPastTheDeadline) {
 }
 
 TEST_F(Loop, ARateLimitWithNoTurnBeforeTheDeadlineIsOutOfTime) {
-  server = [](const Request&) { return Attempt{tl::unexpected(Failure{{Cause::timeout, "no turn"}})}; };
+  server = [](const Request&) { return RequestResult{tl::unexpected(Failure{{Cause::timeout, "no turn"}})}; };
   EXPECT_EQ(solve().stop_reason, StopReason::time);
 }
 
@@ -258,7 +258,7 @@ TEST_F(Loop, AnInterruptedRequestIsStillCharged) {
 }
 
 TEST_F(Loop, SaysWhenAServerPassesItsCap) {
-  server = [](const Request&) { return Attempt{Reply{"Hm."}, {.input_tokens = 9, .output_tokens = 9'000}}; };
+  server = [](const Request&) { return RequestResult{Reply{"Hm."}, {.input_tokens = 9, .output_tokens = 9'000}}; };
   EXPECT_EQ(solve().stop_reason, StopReason::output_tokens);
   EXPECT_THAT(all<event::Warning>().at(0).text, HasSubstr("9000 output"));
 }

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "agent/agent.h"
+#include "agent/loop/agent.h"
 #include "base/text.h"
 
 namespace smith::agent::fakes {
 
 inline std::string block(const std::string& code) { return "```python\n" + code + "\n```"; }
 
-inline Attempt failed(Advice advice, Usage usage = {}, Seconds wait = {}) {
+inline RequestResult failed(Advice advice, Usage usage = {}, Seconds wait = {}) {
   return {tl::unexpected(Failure{{Cause::system, "the server said no"}, advice, wait}), usage};
 }
 
@@ -31,7 +31,7 @@ struct World : Model, Interpreter, Verifier, EventSink {
   Deadline deadline;
   ModelInfo model{"fake", "http://fake"};
   std::function<int64_t(std::string_view)> tokens = [](std::string_view text) { return std::ssize(text) / 4 + 1; };
-  std::function<Attempt(const Request&)> server;
+  std::function<RequestResult(const Request&)> server;
   std::function<bool(const Event&)> journal_fails = [](const Event&) { return false; };
 
   std::vector<Sent> sent;
@@ -56,7 +56,7 @@ struct World : Model, Interpreter, Verifier, EventSink {
   }
 
   /// Streams `text` as a server would: up to the cap, or until the client has had enough.
-  [[nodiscard]] Attempt say(const Request& request, std::string_view text) const {
+  [[nodiscard]] RequestResult say(const Request& request, std::string_view text) const {
     Reply reply;
     Usage usage{.input_tokens = input_of(request.messages)};
     for (size_t at = 0; at < text.size(); at += 16) {
@@ -78,7 +78,7 @@ struct World : Model, Interpreter, Verifier, EventSink {
     return found;
   }
 
-  Attempt complete(const Request& request) override {
+  RequestResult complete(const Request& request) override {
     sent.push_back({{request.messages.begin(), request.messages.end()},
                     request.max_output_tokens,
                     request.temperature.value_or(-1),

@@ -1,4 +1,4 @@
-#include "agent/reply.h"
+#include "agent/formats/reply.h"
 
 #include <random>
 #include <set>
@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "agent/runaway.h"
+#include "agent/tactics/runaway.h"
 #include "base/text.h"
 #include "schema/codec.h"
 #include "support/results.h"

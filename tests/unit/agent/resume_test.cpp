@@ -23,7 +23,7 @@ struct Scripted : fakes::World {
     };
   }
 
-  [[nodiscard]] Attempt move(const Request& request, size_t kind) const {
+  [[nodiscard]] RequestResult move(const Request& request, size_t kind) const {
     if (kind == 0) return say(request, fakes::block("answer 9"));
     if (kind == 1) return fakes::failed(Advice::retry, {.input_tokens = 7});
     if (kind == 2) return fakes::failed(Advice::correct);

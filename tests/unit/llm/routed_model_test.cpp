@@ -1,4 +1,4 @@
-#include "llm/routed_model.h"
+#include "llm/routing/routed_model.h"
 
 #include <gmock/gmock.h>
 
@@ -51,7 +51,7 @@ class Routing : public ::testing::Test {
   }
   RoutedModel task() { return {endpoints, limiter}; }
   Failure failure(Model& model) const {
-    const Attempt attempt = model.complete(request);
+    const RequestResult attempt = model.complete(request);
     if (attempt.reply) throw std::runtime_error("expected a failure");
     return attempt.reply.error();
   }
@@ -138,7 +138,7 @@ TEST_F(Routing, RemembersWhatWasRefused) {
 TEST_F(Routing, CutsAServerThatIgnoresTheCap) {
   CannedServer server({endless(101)});
   add(server);
-  const Attempt attempt = task().complete(request);
+  const RequestResult attempt = task().complete(request);
   ASSERT_FALSE(attempt.reply);
   EXPECT_THAT(attempt.reply.error().error.message, HasSubstr("ignored the output cap of 100"));
   EXPECT_TRUE(attempt.usage.estimated);
@@ -151,7 +151,7 @@ TEST_F(Routing, CutsAServerThatIgnoresTheCapInLargePieces) {
     events += event_of(R"({"choices":[{"delta":{"content":" a b c d e f g h"}}]})");
   CannedServer server({Canned{"HTTP/1.1 200 OK\r\n\r\n" + events, true}});
   add(server);
-  const Attempt attempt = task().complete(request);
+  const RequestResult attempt = task().complete(request);
   EXPECT_THAT(attempt.reply.error().error.message, HasSubstr("ignored the output cap"));
   EXPECT_GE(attempt.usage.output_tokens, 26 * 8);
 }
@@ -161,7 +161,7 @@ TEST_F(Routing, AListenerEndsTheReply) {
   add(server);
   request.on_text = [](std::string_view) { return false; };
   for (const bool far_from_the_end : {false, true}) {
-    const Attempt attempt = task().complete(request);
+    const RequestResult attempt = task().complete(request);
     EXPECT_EQ(attempt.reply.value().text, "ab");
     EXPECT_EQ(attempt.usage.estimated, far_from_the_end);
     EXPECT_EQ(attempt.usage.input_tokens, far_from_the_end ? 50 : 5);
@@ -176,7 +176,7 @@ TEST_F(Routing, ChargesARequestThatIsInterrupted) {
   });
   add(server);
   request.deadline = Deadline{}.or_when(cancellation);
-  const Attempt attempt = task().complete(request);
+  const RequestResult attempt = task().complete(request);
   EXPECT_EQ(attempt.reply.error().error.cause, Cause::cancelled);
   EXPECT_TRUE(attempt.usage.estimated);
   EXPECT_EQ(attempt.usage.input_tokens + attempt.usage.output_tokens, 150);

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
-#include "llm/reception.h"
+#include "llm/wire/response_reader.h"
 #include "support/results.h"
 #include "support/shared_data.h"
 
@@ -101,7 +101,7 @@ Expectation expectation_for(const Json& recorded, Providers providers) {
 
 Verdict receive(const Expectation& expected, int status, const http::Headers& headers, std::string_view body,
                 size_t first, size_t rest) {
-  Reception reception(expected, status, headers, {});
+  ResponseReader reception(expected, status, headers, {});
   for (size_t size = first; !body.empty() && reception.wants_more(); size = rest) {
     reception.feed(body.substr(0, size));
     body.remove_prefix(std::min(size, body.size()));

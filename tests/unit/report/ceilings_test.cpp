@@ -68,13 +68,13 @@ class RandomRun : public agent::fakes::World {
     }
   }
 
-  Attempt serve(const Request& request) {
+  RequestResult serve(const Request& request) {
     if (input_of(request.messages) > window_) return failed(Advice::shrink);
     if (chance(faults_)) {
       if (chance(30)) choose_model();  // A fallback.
       return failed(chance(5) ? Advice::stop : Advice::retry);
     }
-    Attempt attempt = say(request, reply());
+    RequestResult attempt = say(request, reply());
     Usage& usage = attempt.usage;
     usage.input_tokens += preamble_;
     if (chance(10)) usage.output_tokens = request.max_output_tokens;  // Hidden reasoning.

@@ -1,8 +1,8 @@
-#include "workspace/credentials.h"
+#include "workspace/secrets/credentials.h"
 
 #include <gtest/gtest.h>
 
-#include "workspace/secrets.h"
+#include "workspace/secrets/secrets.h"
 
 namespace smith::workspace {
 namespace {

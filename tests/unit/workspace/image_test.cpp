@@ -7,9 +7,9 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "support/results.h"
-#include "workspace/image_support.h"
-#include "workspace/tree_folders.h"
-#include "workspace/workspace.h"
+#include "workspace/view/image_support.h"
+#include "workspace/view/tree_folders.h"
+#include "workspace/view/workspace.h"
 
 namespace smith::workspace {
 namespace {

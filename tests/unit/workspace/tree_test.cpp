@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "support/results.h"
-#include "workspace/copy.h"
+#include "workspace/apply/transaction.h"
 #include "workspace/diff/changes.h"
-#include "workspace/transaction.h"
+#include "workspace/snapshot/copy.h"
 
 namespace smith::workspace {
 namespace {

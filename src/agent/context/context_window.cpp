@@ -1,0 +1,60 @@
+#include "agent/context/context_window.h"
+
+#include <algorithm>
+
+#include "agent/tactics/tuning.h"
+
+namespace smith::agent {
+namespace {
+
+int64_t share(int64_t tokens, double part) { return static_cast<int64_t>(static_cast<double>(tokens) * part); }
+
+}  // namespace
+
+tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
+                                             int64_t wanted_output, int64_t steps_left) const {
+  const int64_t window = std::min(model.context_window.value_or(learnt_window_), learnt_window_);
+  const int64_t room = window - std::clamp<int64_t>(wanted_output, 0, window / 4);
+  const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
+  const auto reserve = [&](const Conversation& each) {
+    // Some servers count the cap against the window, so it gets what the input leaves, less the estimate's error.
+    const Size size = measure(each, model);
+    const int64_t free = window - std::min(size.bound, size.estimate + size.estimate / 8);
+    return budget.reserve(size.bound, std::min(wanted_output, std::max(free, tuning::kSmallestCap)), model.price);
+  };
+
+  Conversation fitted = conversation;
+  if (estimate(fitted) > room) {
+    while (estimate(fitted) > share(room, tuning::kShrinkTo) && fitted.shrink_old()) continue;
+    while (estimate(fitted) > room && fitted.shrink()) continue;
+  }
+
+  // The server has not counted a shrunk history, so its bound is looser: smaller is not always affordable.
+  const int64_t size = estimate(fitted);
+  if (size * std::min(steps_left, tuning::kTightRequests) > budget.input_left()) {
+    Conversation thrifty = fitted;
+    const int64_t target = share(size, tuning::kShrinkTo);
+    while (estimate(thrifty) > target && thrifty.shrink_old()) continue;
+    if (estimate(thrifty) <= target && reserve(thrifty)) fitted = std::move(thrifty);
+  }
+
+  const tl::expected<Usage, Stop> whole = reserve(fitted);
+  tl::expected<Usage, Stop> reserved = whole;
+  while (!reserved && fitted.shrink()) reserved = reserve(fitted);
+  if (!reserved) return whole;
+  conversation = std::move(fitted);
+  return reserved;
+}
+
+void ContextWindow::learn(const Conversation& conversation, const ModelInfo& model, const Usage& usage) {
+  if (!usage.estimated && usage.input_tokens > 0) meter_.learn(conversation.messages(), model, usage.input_tokens);
+}
+
+bool ContextWindow::overflowed(const Conversation& conversation, const ModelInfo& model, int64_t output_cap) {
+  // Either the input or the cap may be at fault, so take from both.
+  const int64_t input = measure(conversation, model).estimate;
+  learnt_window_ = share(std::min(learnt_window_, std::max(input, (input + output_cap) * 2 / 3)), 0.9);
+  return output_cap > tuning::kSmallestCap || Conversation(conversation).shrink();
+}
+
+}  // namespace smith::agent

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "agent/context/conversation.h"
+#include "agent/context/token_meter.h"
+#include "agent/loop/budget.h"
+
+namespace smith::agent {
+
+/// Fits a conversation to the model's window and to what is left of the budget.
+class ContextWindow {
+ public:
+  /// Shrinks `conversation` if it must, and gives the reservation for sending it. Where even the smallest form of it
+  /// is refused, it stays as it was. `steps_left` includes this one.
+  tl::expected<Usage, Stop> fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
+                                int64_t wanted_output, int64_t steps_left) const;
+
+  [[nodiscard]] Size measure(const Conversation& conversation, const ModelInfo& model) const {
+    return meter_.measure(conversation.messages(), model);
+  }
+
+  /// Takes note of a request's usage.
+  void learn(const Conversation& conversation, const ModelInfo& model, const Usage& usage);
+
+  /// The server said that a request was too long. Gives false if no smaller one can be made.
+  bool overflowed(const Conversation& conversation, const ModelInfo& model, int64_t output_cap);
+
+ private:
+  TokenMeter meter_;
+  int64_t learnt_window_ = std::numeric_limits<int64_t>::max();
+};
+
+}  // namespace smith::agent

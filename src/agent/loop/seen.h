@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "agent/formats/reply.h"
+#include "base/text.h"
+#include "protocol/verifier.h"
+
+namespace smith::agent {
+
+/// The two texts, one below the other. A blank one is left out.
+inline std::string stacked(std::string_view upper, std::string_view lower) {
+  upper = trim_end(upper);
+  lower = trim_end(lower);
+  return fmt::format("{}{}{}", upper, upper.empty() || lower.empty() ? "" : "\n", lower);
+}
+
+/// What came of an action.
+struct Seen {
+  Execution execution{.end = StepEnd::refused};
+  std::optional<Verdict> verdict;
+
+  [[nodiscard]] bool ends_task() const { return execution.gave_up || (verdict && verdict->ends_task()); }
+  /// The code's output and the verdict's feedback, for the model.
+  [[nodiscard]] std::string result_of(const Action& action) const {
+    const std::string result = stacked(execution.output, verdict ? verdict->feedback : "");
+    return result.empty() && !ends_task() && !action.code.empty() ? "(no output)" : result;
+  }
+};
+
+}  // namespace smith::agent

@@ -1,0 +1,61 @@
+#include "agent/tactics/strategy.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smith::agent {
+
+namespace {
+
+/// A small model that copies its own code often doubles a space.
+std::string with_single_spaces(std::string text) {
+  const auto repeats = std::ranges::unique(text, [](char left, char right) { return left == ' ' && right == ' '; });
+  text.erase(repeats.begin(), repeats.end());
+  return text;
+}
+
+}  // namespace
+
+void Strategy::note(const Action& action, const Seen& seen, const tuning::Repairs& repairs) {
+  std::string step = action.code + '\0' + seen.result_of(action);
+  repeated_last_ = step == recent_[0];
+  repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
+  recent_[1] = std::exchange(recent_[0], std::move(step));
+  if (fresh_attempts_) reason_to_restart_ = judge(seen, repairs);
+}
+
+std::string Strategy::judge(const Seen& seen, const tuning::Repairs& repairs) {
+  const std::optional<Verdict>& verdict = seen.verdict;
+  if (!verdict && seen.execution.end == StepEnd::completed) {
+    const bool idle = ++attempt_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
+    return idle ? "no answer was put forward" : "";
+  }
+  attempt_.steps_without_candidate = 0;
+  const bool repair = attempt_.failures++ > 0;
+  const bool same = verdict && !attempt_.candidates.insert(with_single_spaces(verdict->answer)).second;
+  const int passed = verdict ? verdict->checks_passed : -1;
+  const bool progress = passed > attempt_.most_checks_passed;
+  attempt_.most_checks_passed = std::max(attempt_.most_checks_passed, passed);
+
+  if (repairs.need_a_passed_check && passed <= 0) return "the answer passed no test";
+  if (!repair) return fruitless_repairs_ >= tuning::kFruitlessRepairs ? "repairs have not helped so far" : "";
+  if (progress) return "";
+  fruitless_repairs_ += same ? tuning::kFruitlessRepairs : repairs.weight_of_fruitless;
+  return same ? "the repair changed nothing" : "the repair made no progress";
+}
+
+void Strategy::begin_fresh_attempt() {
+  attempt_ = {.number = attempt_.number + 1};
+  reason_to_restart_.clear();
+}
+
+bool Strategy::stuck() const {
+  return repeats_ >= (fresh_attempts_ ? tuning::kStuckRepeatsWithFreshAttempts : tuning::kStuckRepeats);
+}
+
+double Strategy::temperature() const {
+  if (repeats_ > 1) return tuning::kRepeatTemperature;
+  return attempt_.number > 1 || going_in_circles() ? tuning::kLaterTemperature : tuning::kFirstTemperature;
+}
+
+}  // namespace smith::agent

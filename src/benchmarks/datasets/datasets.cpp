@@ -1,0 +1,80 @@
+#include "benchmarks/datasets/datasets.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "benchmarks/datasets/catalog.h"
+#include "benchmarks/datasets/hub.h"
+#include "fetch/cache_entry.h"
+#include "schema/rows.h"
+
+namespace smith::datasets {
+namespace {
+
+fetch::Shelf shelf_of(const DataSet& set) { return fetch::Shelf("datasets/" + set.name); }
+
+fs::path file_of(const DataSet& set, const Split& split) { return shelf_of(set).path() / (split.name + ".jsonl"); }
+
+/// One download gives every split.
+Result<> get_from_github(const DataSet& set, const Progress& progress, const Deadline& deadline) {
+  const fetch::Endpoint github = SMITH_TRY(fetch::endpoint("SMITH_GITHUB_ENDPOINT", "https://github.com"));
+  const fs::path folder = shelf_of(set).path() / "download";
+  SMITH_TRY(make_folders(folder));
+  progress.notice(
+      fmt::format("Downloading {} ({}, once) from {}.", set.name, format_bytes(set.file.bytes), github.origin));
+  const std::string url = fmt::format("{}/{}/{}", github.url, set.github_folder, set.file.name);
+  SMITH_TRY(fetch::download({}, url, set.file, folder, progress, deadline));
+
+  std::vector<std::string> texts(set.splits.size());
+  SMITH_TRY(for_each_row(folder / set.file.name, [&](const Json& row) -> Result<> {
+    const Json& id = member(row, "task_id");
+    for (size_t at = 0; at < texts.size(); ++at) {
+      const Split& split = set.splits[at];
+      if (!id.is_number() || (id >= split.first_id && id <= split.last_id)) texts[at] += to_text(row) + "\n";
+    }
+    return {};
+  }));
+  for (size_t at = 0; at < texts.size(); ++at) SMITH_TRY(write_file(file_of(set, set.splits[at]), texts[at]));
+  remove_tree(folder);
+  return {};
+}
+
+Result<> get(const Choice& choice, const Progress& progress, const Deadline& deadline) {
+  const fetch::Shelf shelf = shelf_of(choice.set);
+  const fs::path file = file_of(choice.set, choice.split);
+  // The file appears whole, by a rename. A crash of the machine may still leave it empty.
+  const auto is_here = [&] {
+    std::error_code error;
+    return !fs::is_empty(file, error) && !error;
+  };
+  if (is_here()) return {};
+  const Fd lock = SMITH_TRY(shelf.lock(choice.set.name, progress, deadline));
+  if (is_here()) return {};
+  if (choice.set.repository.empty()) return get_from_github(choice.set, progress, deadline);
+  const std::string rows =
+      SMITH_TRY(rows_from_hub(choice.set.repository, choice.split.name, shelf.path(), progress, deadline));
+  return write_file(file, rows);
+}
+
+}  // namespace
+
+Result<fs::path> locate(const std::string& name_or_file, const Progress& progress, const Deadline& deadline) {
+  // A folder of results may well be named after its benchmark.
+  std::error_code error;
+  const bool is_folder = fs::is_directory(name_or_file, error);
+  if (fs::exists(name_or_file, error) && !(is_folder && is_name(name_or_file))) return fs::path(name_or_file);
+  const Choice choice = SMITH_TRY(choose(name_or_file));
+  Result<> got = get(choice, progress, deadline).context("cannot get the data set " + choice.set.name);
+  if (got) return file_of(choice.set, choice.split);
+  if (got.error().cause == Cause::system) got.error().message += "\nOr give a copy of it with --data FILE";
+  return fail(got.error());
+}
+
+bool is_name(const std::string& name) { return choose(name.substr(0, name.find(':'))).has_value(); }
+
+Result<fs::path> folder_of(const std::string& name) {
+  const Choice choice = SMITH_TRY(choose(name));
+  return shelf_of(choice.set).path();
+}
+
+}  // namespace smith::datasets

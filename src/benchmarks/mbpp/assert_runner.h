@@ -1,0 +1,44 @@
+#pragma once
+
+#include "benchmarks/mbpp/judges.h"
+#include "benchmarks/mbpp/task_file.h"
+
+namespace smith::mbpp {
+
+struct TestResults {
+  int passed = 0;
+  std::vector<std::string> failures;  ///< Each test that failed and why; or why none could run.
+
+  [[nodiscard]] bool ok() const { return failures.empty(); }
+};
+
+/// Runs solutions against asserts, each in a fresh interpreter. The expected values and the comparisons stay in
+/// another, the judge, where no code of a model runs. Any thread may use it.
+class AssertRunner {
+ public:
+  /// `setup` gives the walls and limits of a solution.
+  explicit AssertRunner(const sandbox::Setup& setup);
+
+  /// Has an interpreter for the next solution start meanwhile.
+  void expect_solution();
+
+  /// An error means that the sandbox failed or that `deadline` came.
+  Result<TestResults> run(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+
+  /// Runs the solution and its asserts as one script, as `python` would, and gives what went wrong, if anything. The
+  /// solution could forge a pass here, so this only adds to `run`.
+  Result<std::optional<std::string>> script_failure(const MbppTask& task, const std::string& solution,
+                                                    const Deadline& deadline);
+
+  /// The same as `run` for tests that a model wrote, which are therefore judged beside the solution.
+  Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+
+  /// For other helpers that only parse.
+  Judges& judge();
+
+ private:
+  struct Interpreters;
+  std::shared_ptr<Interpreters> interpreters_;
+};
+
+}  // namespace smith::mbpp

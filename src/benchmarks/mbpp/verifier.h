@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "benchmarks/mbpp/task_file.h"
+#include "protocol/verifier.h"
+#include "sandbox/python/setup.h"
+
+namespace smith::mbpp {
+
+class AssertRunner;
+struct TestResults;
+
+/// Finds the candidate solution in the model's steps, and checks it against the task's visible tests.
+class MbppVerifier : public Verifier {
+ public:
+  /// `setup` must outlive it.
+  MbppVerifier(MbppTask task, const sandbox::Setup& setup);
+  ~MbppVerifier() override;
+
+  /// An input error if a test of the task is not Python. Call it before anything is spent.
+  Result<> check_task(const Deadline& deadline);
+
+  Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
+                                        const Deadline& deadline) override;
+  void reset() override;
+
+  /// The `run_tests` tool: JSON text with `success` and `output`. With no `tests`, it runs the visible ones. Another
+  /// thread may call it while a step is running, but not during `review` or `reset`.
+  Result<std::string> run_tests(const std::string& code, const std::optional<std::vector<std::string>>& tests,
+                                const Deadline& deadline);
+
+ private:
+  Result<bool> defines_function(const std::string& source, const Deadline& deadline);
+  Result<std::optional<std::string>> find_candidate(const Execution& execution, const Deadline& deadline);
+  Result<std::string> with_imports_of_tests(const std::string& source, const Deadline& deadline);
+  Result<TestResults> verify(const std::string& answer, const Deadline& deadline);
+
+  MbppTask task_;
+  std::unique_ptr<AssertRunner> runner_;
+  std::vector<std::string> steps_;
+  std::optional<std::string> tested_;  // The last text that passed `run_tests` in this step.
+};
+
+}  // namespace smith::mbpp

@@ -1,1 +1,0 @@
-smith_module(datasets USES fetch)

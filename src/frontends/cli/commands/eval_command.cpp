@@ -1,0 +1,159 @@
+#include <unistd.h>
+
+#include "base/private_files.h"
+#include "base/text.h"
+#include "benchmarks/datasets/datasets.h"
+#include "eval/evaluate.h"
+#include "eval/mbpp_benchmark.h"
+#include "eval/pages/pages.h"
+#include "eval/swebench_benchmark.h"
+#include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/budget_flags.h"
+#include "frontends/cli/options/cache_settings.h"
+#include "frontends/cli/options/model_flags.h"
+#include "frontends/cli/options/run_settings.h"
+#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/options/selection_flags.h"
+#include "frontends/cli/terminal/exit_code.h"
+#include "frontends/cli/terminal/output.h"
+#include "frontends/cli/terminal/progress.h"
+#include "frontends/cli/views/eval_view.h"
+#include "llm/local/label.h"
+
+namespace smith::cli {
+namespace {
+
+constexpr int64_t kUsualJobs = 4;
+/// An interpreter, its checkpoint and a judge take some 30 MB together.
+constexpr int64_t kUsualWorkspaces = 48;
+
+struct EvalFlags {
+  std::string benchmark;
+  std::string out;
+  std::string data;
+  SelectionFlags tasks;
+  bool show_all_tests = false;
+  std::optional<int64_t> jobs;
+  std::optional<int64_t> requests;
+  std::optional<int64_t> test_runs;
+  std::optional<int64_t> workspaces;
+  std::optional<double> max_total_cost;
+  BudgetFlags budget;
+  ModelFlags model;
+  sandbox::Options sandbox;
+};
+
+Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
+  eval::Plan plan{.folder = flags.out, .max_total_cost_usd = flags.max_total_cost};
+  plan.tasks = SMITH_TRY(flags.tasks.read());
+  plan.model = SMITH_TRY(resolve_model_options(flags.model));
+  plan.journal_settings = settings_for_journal({plan.model, flags.model.env_file}, flags.sandbox, {});
+  plan.publish_more = [](const eval::Evaluation& evaluation) {
+    const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, true);
+    return write_private_file(evaluation.folder / "report.html", report::to_html(page));
+  };
+  return plan;
+}
+
+eval::Capacity capacity_from_flags(const EvalFlags& flags, const llm::ModelOptions& model,
+                                   const eval::BenchmarkInfo& benchmark) {
+  // Requests to the local model share this machine's cores, so each would take the longer.
+  const bool is_local = model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
+  const int64_t jobs = flags.jobs.value_or(is_local ? 1 : kUsualJobs);
+  return {.jobs = static_cast<size_t>(jobs),
+          .requests = static_cast<size_t>(flags.requests.value_or(jobs)),
+          .test_runs =
+              flags.test_runs ? static_cast<size_t>(*flags.test_runs) : eval::usual_test_runs(benchmark.test_run_bytes),
+          .workspaces = static_cast<size_t>(flags.workspaces.value_or(kUsualWorkspaces)),
+          .has_trees = benchmark.has_workspaces};
+}
+
+Result<std::unique_ptr<eval::Benchmark>> open_benchmark(const EvalFlags& flags, const sandbox::Setup& setup,
+                                                        EvalView& view, const Deadline& until) {
+  if (flags.benchmark == "swebench" && flags.show_all_tests) return fail(Cause::input, "--show-all-tests is for MBPP");
+  const std::string& name = flags.data.empty() ? flags.benchmark : flags.data;
+  const fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
+  if (flags.benchmark != "swebench") return eval::open_mbpp(flags.benchmark, data, flags.show_all_tests, setup);
+  images::Cache cache = SMITH_TRY(image_cache());
+  return eval::open_swebench(data, flags.out, {std::move(cache), view.progress()}, setup);
+}
+
+void print_evaluation(const eval::Evaluation& evaluation) {
+  const Screen screen;
+  const bool styled = screen.styled() && ::isatty(STDOUT_FILENO) != 0;
+  const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, false);
+  const std::string where = printable((evaluation.folder / "summary.json").string());
+  write_to_stdout(fmt::format("\n{}\nSee {}, and report.html beside it.\n",
+                              report::to_plain_text(page, screen.width(), styled), where));
+}
+
+Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& flags) {
+  const eval::Tally& tally = end.tally;
+  if (end.halted_by)
+    return fail(end.halted_by->cause, "{}\nRun the same command again to go on.", end.halted_by->message);
+  if (end.errors_to_retry > 0)
+    return fail(Cause::system, "{} of {} tasks ended in an error. Run the same command again to retry them.",
+                end.errors_to_retry, tally.total);
+  if (!end.out_of_money) return kExitSolved;
+  write_to_stderr(
+      fmt::format("Stopped: the next request could pass --max-total-cost {}. {} of {} tasks are left to do; run "
+                  "it again with a higher ceiling to go on.\n",
+                  flags.max_total_cost.value_or(0), tally.total - tally.done(), tally.total));
+  return kExitNotSolved;
+}
+
+Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
+  eval::Plan plan = SMITH_TRY(plan_from_flags(flags));
+  const sandbox::Setup setup =
+      SMITH_TRY(sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, {}), until));
+  EvalView view;
+  const std::unique_ptr<eval::Benchmark> benchmark = SMITH_TRY(open_benchmark(flags, setup, view, until));
+  plan.limits = flags.budget.over(benchmark->info().limits);
+  plan.capacity = capacity_from_flags(flags, plan.model, benchmark->info());
+
+  const eval::Finished finished =
+      SMITH_TRY(eval::evaluate(std::move(plan), *benchmark, setup, progress_on_stderr(), view, until));
+  view.close();
+  print_evaluation(finished.evaluation);
+  return exit_code_of_evaluation(finished.end, flags);
+}
+
+}  // namespace
+
+void add_eval_command(Flags& smith) {
+  const auto flags = std::make_shared<EvalFlags>();
+  Flags command = smith.command("eval", "Run and grade a benchmark; run it again to finish what is left");
+  command.add("benchmark", "mbpp|mbpp-plus|swebench", flags->benchmark, "The benchmark",
+              {"mbpp", "mbpp-plus", "swebench"});
+  command.add("--out", "DIR", flags->out, "The evaluation's folder");
+  command.add("--data", "NAME|FILE", flags->data, "The data set (default: the benchmark's own, downloaded once)");
+  command.add("--ids", "A,B", flags->tasks.ids, "Only these tasks");
+  command.add("--limit", "N", flags->tasks.limit, "Only the first N tasks", {1, 1e9});
+  command.add("--shard", "I/N", flags->tasks.shard, "Only every Nth task, from task I; I counts from 0");
+  command.refuse_empty("--shard");
+  command.add("--show-all-tests", flags->show_all_tests, "MBPP: show the model the first assert too");
+  command.add("--max-total-cost", "USD", flags->max_total_cost, "A ceiling for the folder, over all shards and reruns",
+              {0, 1e9});
+  for (const char* name : {"benchmark", "--out"}) command.require(name);
+
+  Flags pool = command.group("At once (waiting for a turn counts against no budget)");
+  constexpr schema::Range kCounts{1, 10'000};
+  pool.add("--jobs", "N", flags->jobs, fmt::format("Tasks (default: {}; 1 with the local model)", kUsualJobs), kCounts);
+  pool.add("--max-requests", "N", flags->requests, "Requests to the model (default: one for each job)", kCounts);
+  pool.add("--max-test-runs", "N", flags->test_runs, "Tasks that run code or tests (default: one for each core)",
+           kCounts);
+  pool.add("--max-workspaces", "N", flags->workspaces,
+           fmt::format("Tasks that hold an interpreter or a working tree (default: {})", kUsualWorkspaces), kCounts);
+  add_budget_flags(command, flags->budget);
+  add_model_flags(command, flags->model);
+  add_sandbox_flags(command, flags->sandbox);
+  command.footer(
+      "Examples:\n"
+      "  smith eval mbpp --out results/local --limit 20\n"
+      "  smith eval swebench --out results/big --model PROVIDER/NAME --jobs 8 --max-total-cost 50\n\n"
+      "Exit codes: 0 finished, whatever the score; 1 stopped by --max-total-cost; 2 bad input; 3 the model, sandbox\n"
+      "or machine failed for some task; 130 interrupted.");
+  command.action([flags](const Deadline& until) { return run_evaluation(*flags, until); });
+}
+
+}  // namespace smith::cli

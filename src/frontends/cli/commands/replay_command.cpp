@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "base/text.h"
+#include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/cache_settings.h"
+#include "frontends/cli/options/run_folder.h"
+#include "frontends/cli/options/run_settings.h"
+#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/terminal/exit_code.h"
+#include "frontends/cli/terminal/output.h"
+#include "frontends/cli/terminal/progress.h"
+#include "frontends/cli/terminal/terminal.h"
+#include "frontends/cli/trust/grants.h"
+#include "session/mask_volatile.h"
+#include "session/replay.h"
+
+namespace smith::cli {
+namespace {
+
+struct ReplayFlags {
+  std::string run;
+  bool trust = false;
+  RepoFlags repo;
+  sandbox::Options sandbox;
+  McpOptions mcp;
+};
+
+void print_replay_line(const std::string& line) { write_to_stdout(printable(line) + "\n"); }
+
+/// Each from `column` on.
+void print_side(char sign, std::span<const std::string_view> lines, size_t column) {
+  constexpr size_t kLines = 10;
+  constexpr size_t kBytes = 200;
+  for (const std::string_view line : lines.first(std::min(lines.size(), kLines))) {
+    const std::string_view rest = last_bytes(line, line.size() - std::min(line.size(), column));
+    print_replay_line(fmt::format("    {} {}{}{}", sign, column > 0 ? "..." : "", first_bytes(rest, kBytes),
+                                  rest.size() > kBytes ? "..." : ""));
+    column = 0;
+  }
+  if (lines.size() > kLines) print_replay_line(fmt::format("    {} ... {} more lines", sign, lines.size() - kLines));
+}
+
+/// The lines between those that both sides begin with and end with.
+void print_difference(const session::Difference& difference) {
+  const auto lines_of = [](std::string_view text) {
+    return text.empty() ? std::vector<std::string_view>() : split(text, '\n');
+  };
+  std::vector<std::string_view> before = lines_of(difference.recorded);
+  std::vector<std::string_view> now = lines_of(difference.replayed);
+  const auto same = [&](std::string_view left, std::string_view right) {
+    return difference.part == "patch" ? left == right : session::alike(left, right);
+  };
+  const auto head = static_cast<size_t>(std::ranges::mismatch(before, now, same).in1 - before.begin());
+  while (std::min(before.size(), now.size()) > head && same(before.back(), now.back())) {
+    before.pop_back();
+    now.pop_back();
+  }
+  // A long line is shown from near where it differs.
+  constexpr size_t kLead = 60;
+  size_t column = 0;
+  if (std::min(before.size(), now.size()) > head)
+    column = static_cast<size_t>(std::ranges::mismatch(before[head], now[head]).in1 - before[head].begin());
+  column = column > 2 * kLead ? column - kLead : 0;
+  print_replay_line(fmt::format("  {}{}:", difference.part, head > 0 ? fmt::format(", from line {}", head + 1) : ""));
+  print_side('-', std::span(before).subspan(head), column);
+  print_side('+', std::span(now).subspan(head), column);
+}
+
+Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
+  const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
+  const session::History history = SMITH_TRY(session::History::read(folder));
+  if (history.steps.empty()) return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
+  if (!history.is_own && !flags.trust) {
+    const Grants grants = SMITH_TRY(grants_to_replay(history, flags.repo, flags.sandbox, flags.mcp));
+    SMITH_TRY(ask_for_consent(folder, grants, until));
+  }
+  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
+  const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
+  const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
+  const sandbox::Setup setup = SMITH_TRY(recall_setup(history, with_private_files(sandbox, "", mcp.config_files),
+                                                      !flags.sandbox.config_file.empty(), until));
+  const images::Cache cache = SMITH_TRY(image_cache());
+  const auto task = SMITH_TRY(recall_task(history, flags.repo, {cache, progress_on_stderr()}));
+
+  size_t unlike = 0;
+  const session::ReplayWatcher watcher{
+      [](const std::string& warning) { tell_on_stderr("warning: " + warning); },
+      [&](const session::PastStep& step, const std::vector<session::Difference>& differences) {
+        print_replay_line(
+            fmt::format("Step {}: {}", step.number, differences.empty() ? "same" : "differs (- recorded, + now)"));
+        for (const session::Difference& difference : differences) print_difference(difference);
+        if (!differences.empty()) ++unlike;
+      }};
+  SMITH_TRY(session::replay(history, *task, setup, servers, watcher, until));
+  print_replay_line(fmt::format("Steps that differ: {} of {}.", unlike, history.steps.size()));
+  return unlike == 0 ? kExitSolved : kExitNotSolved;
+}
+
+}  // namespace
+
+void add_replay_command(Flags& smith) {
+  const auto flags = std::make_shared<ReplayFlags>();
+  Flags command = smith.command("replay", "Run a run's steps again with no model, and show what differs");
+  command.add("run", "RUN", flags->run, "The run's folder, which is only read");
+  command.require("run");
+  add_trust_flag(command, flags->trust);
+  add_repo_flags(command, flags->repo);
+  add_sandbox_flags(command, flags->sandbox);
+  add_mcp_flags(command, flags->mcp);
+  command.footer(
+      "The tools are real, those of outside MCP servers too. A flag that is left out keeps the run's own setting.\n\n"
+      "Exit codes: 0 every step is the same, 1 some differ, 2 bad input, 3 the sandbox or machine failed.");
+  command.action([flags](const Deadline& until) { return replay_run(*flags, until); });
+}
+
+}  // namespace smith::cli

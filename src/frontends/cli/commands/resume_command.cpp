@@ -1,0 +1,118 @@
+#include <memory>
+
+#include "benchmarks/recorded_task.h"
+#include "eval/folder.h"
+#include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/budget_flags.h"
+#include "frontends/cli/options/cache_settings.h"
+#include "frontends/cli/options/run_folder.h"
+#include "frontends/cli/options/run_settings.h"
+#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/terminal/progress.h"
+#include "frontends/cli/trust/grants.h"
+#include "frontends/cli/views/shown_run.h"
+
+namespace smith::cli {
+namespace {
+
+struct ResumeFlags {
+  std::string run;
+  std::string output;
+  bool trust = false;
+  RepoFlags repo;
+  BudgetFlags budget;
+  ModelFlags model;
+  sandbox::Options sandbox;
+  McpOptions mcp;
+
+  [[nodiscard]] bool change_task() const {
+    RepoFlags others = repo;
+    others.apply = false;
+    return others.any_given();
+  }
+  [[nodiscard]] bool change_settings() const {
+    return change_task() || !model.options.model.empty() || !model.extra_body.empty() ||
+           settings_for_journal(model, sandbox, mcp) != settings_for_journal({}, {}, {});
+  }
+};
+
+/// A run that is over is only shown again. It needs no key, no server, no Python and no secret.
+Result<int> show_ended_run(const session::History& history, const ResumeFlags& flags, session::RunOptions options,
+                           const swebench::ImageSource& images, const Deadline& until) {
+  const Result<sandbox::Setup> no_setup = fail(Cause::system, "the run has changed meanwhile; try again");
+  const auto task = SMITH_TRY(benchmarks::recorded_task(history.started, images));
+  if (flags.repo.apply && history.finished->outcome.solved() && !history.is_own && !flags.trust) {
+    const Grants grants = grants_to_apply(member(history.finished->details, "repository"), flags.repo.repo);
+    SMITH_TRY(ask_for_consent(history.folder, grants, until));
+  }
+  return run_and_show(*task, no_setup, {}, std::move(options), {flags.repo.apply, Seconds(history.seconds)}, until);
+}
+
+Result<> ask_to_resume(const session::History& history, const ResumeFlags& flags, const Deadline& until) {
+  if (history.is_own || flags.trust) return {};
+  Grants grants = SMITH_TRY(grants_to_replay(history, flags.repo, flags.sandbox, flags.mcp));
+  const Grants of_model = SMITH_TRY(grants_to_ask_model(history, flags.model));
+  grants.insert(grants.end(), of_model.begin(), of_model.end());
+  return ask_for_consent(history.folder, grants, until);
+}
+
+Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
+  const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
+  if (eval::is_evaluation(folder))
+    return fail(Cause::input, "{} holds an evaluation. To go on with it, give its `smith eval` command again",
+                folder.string());
+  const session::History history = SMITH_TRY(session::History::read(folder));
+  Result<sandbox::Setup> setup;  // It must outlive the task.
+  const images::Cache cache = SMITH_TRY(image_cache());
+  const swebench::ImageSource images{cache, progress_on_stderr()};
+  if (flags.repo.apply && member(history.started.task, "repository").is_null())
+    return fail(Cause::input, "--apply is for a run on a repository");
+
+  session::RunOptions options{
+      .limits = flags.budget.over(history.started.limits), .destination = {folder, flags.output}, .resume = true};
+  if (!options.limits.cost_usd) options.limits.cost_usd = history.started.limits.cost_usd;
+  if (history.finished && history.is_over(options.limits, {}) &&
+      (history.finished->outcome.solved() || !flags.change_settings()))
+    return show_ended_run(history, flags, std::move(options), images, until);
+
+  SMITH_TRY(ask_to_resume(history, flags, until));
+  const auto task = SMITH_TRY(recall_task(history, flags.repo, images));
+  const ModelFlags model = SMITH_TRY(recall_model(history, flags.model));
+  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
+  const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
+  options.settings = settings_for_journal(model, sandbox, mcp);
+  if (flags.change_task()) options.settings["task"] = task->info().definition;
+  options.servers = SMITH_TRY(outside_servers(mcp));
+  setup = recall_setup(history, with_private_files(sandbox, model.env_file, mcp.config_files),
+                       !flags.sandbox.config_file.empty(), until);
+  if (!history.steps.empty() && !journal::has_writer(folder / journal::kFileName))
+    progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
+  return run_and_show(*task, setup, model.options, std::move(options), {flags.repo.apply, Seconds(history.seconds)},
+                      until);
+}
+
+}  // namespace
+
+void add_resume_command(Flags& smith) {
+  const auto flags = std::make_shared<ResumeFlags>();
+  Flags command = smith.command("resume", "Go on with a run that was stopped, killed or out of budget");
+  command.add("run", "RUN", flags->run, "The run's folder");
+  command.require("run");
+  command.add("--output", "FILE", flags->output, "Write the report here too");
+  add_trust_flag(command, flags->trust);
+  add_repo_flags(command, flags->repo);
+  add_verdict_flags(command, flags->repo);
+  add_budget_flags(command, flags->budget);
+  add_model_flags(command, flags->model);
+  add_sandbox_flags(command, flags->sandbox);
+  add_mcp_flags(command, flags->mcp);
+  command.footer(
+      "A flag that is left out keeps the run's own setting. A budget is for the whole run, with what it has spent.\n\n"
+      "Examples:\n"
+      "  smith resume RUN\n"
+      "  smith resume RUN --max-steps 100\n\n"
+      "Exit codes are those of `smith run`.");
+  command.action([flags](const Deadline& until) { return resume_run(*flags, until); });
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,148 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "benchmarks/mbpp/task.h"
+#include "benchmarks/mbpp/task_file.h"
+#include "benchmarks/swebench/task.h"
+#include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/budget_flags.h"
+#include "frontends/cli/options/cache_settings.h"
+#include "frontends/cli/options/mcp_flags.h"
+#include "frontends/cli/options/model_flags.h"
+#include "frontends/cli/options/repo_flags.h"
+#include "frontends/cli/options/run_settings.h"
+#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/views/shown_run.h"
+#include "schema/rows.h"
+#include "tasks/question/question.h"
+
+namespace smith::cli {
+namespace {
+
+constexpr size_t kMaxTaskFileBytes = 16 << 20;
+constexpr size_t kMaxGoalBytes = 1 << 20;
+
+struct RunFlags {
+  std::string goal;
+  std::string task_file;
+  RepoFlags repo;
+  std::string output;
+  std::string run_dir;
+  BudgetFlags budget;
+  ModelFlags model;
+  sandbox::Options sandbox;
+  McpOptions mcp;
+};
+
+Result<std::string> read_goal(const std::string& argument, const Deadline& until) {
+  std::string goal = argument;
+  if (argument == "-") {
+    goal = SMITH_TRY(read_all(STDIN_FILENO, kMaxGoalBytes, until).context("the goal on standard input"));
+    goal = SMITH_TRY(decode_text(std::move(goal), kMaxGoalBytes).context("the goal on standard input"));
+  }
+  if (trim(goal).empty()) return fail(Cause::input, "give a goal, or --task-file.\nSee `smith run --help`.");
+  return valid_utf8(trim(goal));
+}
+
+Result<> check_output_spares_inputs(const RunFlags& flags) {
+  std::vector<std::pair<std::string_view, std::string>> inputs = {{"task file", flags.task_file},
+                                                                  {"env file", flags.model.env_file},
+                                                                  {"price file", flags.model.options.price_file},
+                                                                  {"sandbox config", flags.sandbox.config_file}};
+  for (const std::string& file : flags.mcp.config_files) inputs.emplace_back("MCP config", file);
+  for (const auto& [kind, file] : inputs) {
+    if (std::error_code ignored; fs::equivalent(file, flags.output, ignored))
+      return fail(Cause::input, "--output would replace the {}, {}", kind, file);
+  }
+  return {};
+}
+
+/// A whole data set is the likeliest wrong file, and is named as such.
+Result<Json> read_single_task(const std::string& file, const Deadline& until) {
+  Result<Json> json = read_json_file(file, kMaxTaskFileBytes);
+  if (std::error_code ignored; (json && json->is_object()) || !fs::is_regular_file(file, ignored)) return json;
+  int64_t rows = 0;
+  const auto count = [&](const Json& row) {
+    rows += row.is_object() ? 1 : 0;
+    return Result<>();
+  };
+  if (!for_each_row(file, count, until) || rows < 2) return json;
+  return fail(Cause::input,
+              "{} holds {} rows, and --task-file takes one task. To run them: smith eval BENCHMARK --data {} --out DIR",
+              file, with_commas(rows), as_shell_word(file));
+}
+
+Result<std::unique_ptr<session::Task>> task_from_file(const RunFlags& flags, const Deadline& until) {
+  if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
+  if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
+  const Json json = SMITH_TRY(read_single_task(flags.task_file, until));
+  if (!member(json, "instance_id").is_null() || !member(json, "problem_statement").is_null()) {
+    swebench::SwebenchGoal goal = SMITH_TRY(swebench::read_swebench_goal(json).context(flags.task_file));
+    images::Cache cache = SMITH_TRY(image_cache());
+    return swebench::new_swebench_task(std::move(goal), {std::move(cache), progress_on_stderr()});
+  }
+  mbpp::MbppTask task = SMITH_TRY(mbpp::read_mbpp_task(json).context(flags.task_file));
+  return mbpp::new_mbpp_task(std::move(task));
+}
+
+Result<std::unique_ptr<session::Task>> task_from_goal(const RunFlags& flags, const Deadline& until) {
+  if (std::error_code ignored; flags.goal.ends_with(".json") && fs::is_regular_file(flags.goal, ignored))
+    return fail(Cause::input, "{0} is a file, not a goal. For a task file, pass --task-file {0}", flags.goal);
+  std::string goal = SMITH_TRY(read_goal(flags.goal, until));
+  std::unique_ptr<session::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
+  return task ? std::move(task) : tasks::new_question_task(std::move(goal));
+}
+
+Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
+  SMITH_TRY(check_output_spares_inputs(flags));
+  Result<sandbox::Setup> setup;  // It must outlive the task.
+  const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags, until));
+  const llm::ModelOptions model = SMITH_TRY(resolve_model_options(flags.model));
+  session::RunOptions options{flags.budget.over(task->info().limits), {flags.run_dir, flags.output}};
+  options.servers = SMITH_TRY(outside_servers(flags.mcp));
+  options.settings = settings_for_journal({model, flags.model.env_file}, flags.sandbox, flags.mcp);
+  setup = sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, flags.mcp.config_files), until);
+  return run_and_show(*task, setup, model, std::move(options), {.apply = flags.repo.apply}, until);
+}
+
+std::string budget_in_words(const Limits& limits) {
+  return fmt::format("{} steps, {} input and {} output tokens, {} s", limits.steps, with_commas(limits.input_tokens),
+                     with_commas(limits.output_tokens), limits.seconds);
+}
+
+}  // namespace
+
+void add_run_command(Flags& smith) {
+  const auto flags = std::make_shared<RunFlags>();
+  Flags command = smith.command("run", "Solve one task");
+  command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
+  command.add("--task-file", "FILE", flags->task_file, "An MBPP or SWE-bench task, as JSON, in place of a goal");
+  command.add("--output", "FILE", flags->output, "Write the report here too");
+  command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
+  add_repo_flags(command, flags->repo);
+  add_verdict_flags(command, flags->repo);
+  add_budget_flags(command, flags->budget);
+  add_model_flags(command, flags->model);
+  add_sandbox_flags(command, flags->sandbox);
+  add_mcp_flags(command, flags->mcp);
+  command.footer(
+      fmt::format("Default budgets:\n"
+                  "  A goal            {}\n"
+                  "  An MBPP task      {}\n"
+                  "  A SWE-bench task  {}\n\n"
+                  "Examples:\n"
+                  "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
+                  "  smith run --task-file task.json\n"
+                  "  smith run \"How many primes are below a million?\" --no-repo\n\n"
+                  "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed,\n"
+                  "4 needs review, 130 interrupted.",
+                  budget_in_words(tasks::kGoalLimits), budget_in_words(mbpp::kMbppLimits),
+                  budget_in_words(swebench::kSwebenchLimits)));
+  command.action([flags](const Deadline& until) { return run_one_task(*flags, until); });
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <csignal>
+
+#include "base/running_clock.h"
+#include "base/standard_streams.h"
+#include "frontends/cli/arguments/completion.h"
+#include "frontends/cli/arguments/manual.h"
+#include "frontends/cli/arguments/parser.h"
+#include "frontends/cli/commands/commands.h"
+#include "frontends/cli/terminal/exit_code.h"
+#include "frontends/cli/terminal/output.h"
+#include "frontends/cli/terminal/terminal.h"
+
+namespace smith::cli {
+namespace {
+
+CommandSyntax program_syntax() {
+  CommandSyntax program{
+      "smith", "A coding agent that runs its model's Python in a sandbox, within a budget, and verifies the answer."};
+  Flags smith(program);
+  add_run_command(smith);
+  add_resume_command(smith);
+  add_replay_command(smith);
+  add_apply_command(smith);
+  add_sandbox_command(smith);
+  add_mcp_command(smith);
+  add_eval_command(smith);
+  add_grade_command(smith);
+  add_report_command(smith);
+  add_cache_command(smith);
+  add_doctor_command(smith);
+  add_completion_command(smith);
+  smith.footer(
+      "Examples:\n"
+      "  smith doctor\n"
+      "  smith run \"How many primes are below a million?\" --no-repo\n"
+      "  smith run \"fix the date parser\" --check \"pytest -q\" --model PROVIDER/NAME\n\n"
+      "`smith COMMAND --help` shows what a command takes, `smith --version` the version, and `man smith` the files "
+      "and the variables.");
+  return program;
+}
+
+Result<Action> choose_action(const std::vector<std::string>& words) {
+  const CommandSyntax program = program_syntax();
+  // These two are for the shells and the build, and no help shows them.
+  const std::string first = words.empty() ? "" : words.front();
+  if (first == "__complete") return printing(completions_of(program, {words.begin() + 1, words.end()}));
+  if (first == "__manual") return printing(manual_page_of(program));
+  return parse_arguments(program, words);
+}
+
+int show_error(const Error& error) {
+  tell_on_stderr("smith: " + error.message);
+  return exit_code_of(error);
+}
+
+int run_program(int argc, char** argv) {
+  const Deadline until = watch_for_interruption();
+  const Result<Action> action = choose_action({argv + std::min(argc, 1), argv + argc});
+  const Result<int> code = action ? (*action)(until) : fail(action.error());
+  const int exit_code = code ? *code : show_error(code.error());
+  const Result<> written = finish_output(until);
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (written || !code || written.error().code == EPIPE) return exit_code;
+  if (written.error().cause == Cause::cancelled) return interrupted_exit_code();
+  const int failure = show_error(written.error());
+  ignore(finish_output(until));
+  return failure;
+}
+
+}  // namespace
+}  // namespace smith::cli
+
+// GnuTLS asks this when it is loaded. libcurl brings it in for protocols that we never use, and whoever does use it
+// starts it by a call.
+extern "C" int _gnutls_global_init_skip() { return 1; }
+
+int main(int argc, char** argv) {
+  smith::open_closed_standard_streams();
+  smith::watch_for_suspension();
+  // A closed pipe, a file size limit or a parent's habits must show as errors, not end a run before its report.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  return smith::cli::run_program(argc, argv);
+}

@@ -1,0 +1,84 @@
+#include "frontends/cli/views/run_ending.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "frontends/cli/terminal/screen.h"
+#include "report/figures.h"
+
+namespace smith::cli {
+namespace {
+
+/// The flag that gives twice as much of what ran out, or another model in place of one that is stuck.
+std::string remedy_for(StopReason reason, const Limits& limits) {
+  // A first request needs some hundreds, however few were given.
+  const auto tokens = [](int64_t limit) { return std::max<int64_t>(2 * limit, 2'000); };
+  switch (reason) {
+    case StopReason::steps:
+      return fmt::format(" --max-steps {}", 2 * limits.steps);
+    case StopReason::input_tokens:
+      return fmt::format(" --max-input-tokens {}", tokens(limits.input_tokens));
+    case StopReason::output_tokens:
+      return fmt::format(" --max-output-tokens {}", tokens(limits.output_tokens));
+    case StopReason::time:
+      return fmt::format(" --max-seconds {}", std::max(2 * limits.seconds, 60.0));
+    case StopReason::cost:
+      return fmt::format(" --max-cost {}", std::max(2 * limits.cost_usd.value_or(0), 0.01));
+    case StopReason::stuck:
+    case StopReason::gave_up:
+    case StopReason::no_change:
+      return " --model ANOTHER";
+    default:
+      return "";
+  }
+}
+
+std::string verdict_of(const Outcome& outcome, const Json& details) {
+  if (std::string own = string_member(details, "verdict"); outcome.solved() && !own.empty()) return own;
+  if (outcome.solved()) return outcome.verified ? "Solved and verified" : "Answered, with no check to verify it";
+  if (outcome.stop_reason == StopReason::interrupted) return "Interrupted";
+  if (outcome.stop_reason == StopReason::needs_review) return "Needs review: only you can say if this patch is right";
+  return fmt::format("{}: {}", is_failure(outcome.stop_reason) ? "Failed" : "Not solved", outcome.error.value_or(""));
+}
+
+}  // namespace
+
+void show_run_ending(const session::FinishedRun& finished, int64_t steps, const Usage& used, bool say_how_to_apply) {
+  Screen screen;
+  const Outcome& outcome = finished.outcome;
+  screen.write(Ink::plain, "\n");
+  const bool needs_review = outcome.stop_reason == StopReason::needs_review;
+  const auto [ink, sign] = outcome.solved() ? std::pair(Ink::good, "✓ ")
+                           : needs_review   ? std::pair(Ink::notice, "? ")
+                                            : std::pair(Ink::bad, "✗ ");
+  screen.line(ink, fmt::format("{}{}", screen.sign(sign, ""), verdict_of(outcome, finished.details)));
+  for (const ReviewReason& reason : outcome.review)
+    screen.line(Ink::notice, fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
+  screen.line(Ink::plain, fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}",
+                                      report::counted(steps, "step"), used.estimated ? "at most " : "",
+                                      with_commas(used.input_tokens), with_commas(used.output_tokens), finished.seconds,
+                                      used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
+  if (finished.patch) {
+    screen.line(Ink::faint,
+                fmt::format("  {}: {}", outcome.solved() ? "Patch" : "Unverified patch", finished.patch->string()));
+  } else if (!outcome.solved() && outcome.stop_reason != StopReason::no_change && !outcome.solution.empty()) {
+    screen.line(Ink::faint, "  The best attempt is the report's solution, unverified.");
+  }
+  if (finished.report) screen.line(Ink::faint, "  Report: " + finished.report->string());
+  if (finished.patch && say_how_to_apply)
+    screen.line(Ink::plain, fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
+                                        outcome.solved() || needs_review ? "" : " --force"));
+  screen.flush();
+}
+
+void say_how_to_go_on(const session::FinishedRun& finished, const Limits& limits, const fs::path& output, bool apply) {
+  if (finished.outcome.solved() || !finished.outcome.review.empty() || !finished.has_journal) return;
+  Screen screen;
+  screen.line(Ink::plain, fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
+                                      remedy_for(finished.outcome.stop_reason, limits),
+                                      output.empty() ? "" : " --output " + as_shell_word(output.string()),
+                                      apply ? " --apply" : ""));
+  screen.flush();
+}
+
+}  // namespace smith::cli

@@ -1,0 +1,235 @@
+#include "frontends/cli/views/run_view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/running_clock.h"
+#include "base/text.h"
+#include "report/figures.h"
+
+namespace smith::cli {
+namespace {
+
+constexpr size_t kStatementLines = 10;
+constexpr size_t kOutputLines = 14;
+constexpr size_t kLineBytes = 300;
+constexpr int kToolCallsShown = 6;
+
+std::string repeated(std::string_view text, size_t times) {
+  std::string result;
+  while (times-- > 0) result += text;
+  return result;
+}
+
+std::string shortened(std::string_view text, size_t max_bytes) {
+  return text.size() <= max_bytes ? std::string(text) : fmt::format("{}...", first_bytes(text, max_bytes - 3));
+}
+
+/// Removes and gives as much of `text` as fits in a row, broken at a space where there is one near.
+std::string_view take_row(std::string_view& text, size_t room) {
+  std::string_view row = first_bytes(text, room);
+  const size_t space = row.rfind(' ');
+  if (row.size() < text.size() && space != std::string_view::npos && space > room / 2) row = row.substr(0, space + 1);
+  text.remove_prefix(row.size());
+  return row;
+}
+
+/// `read_file("a.py", 10)`, with long arguments cut.
+std::string call_summary(const event::ToolCalled& called) {
+  constexpr size_t kArgumentBytes = 48;
+  std::vector<std::string> arguments;
+  for (const Json& value : parse_json(called.arguments).value_or(Json()))
+    arguments.push_back(shortened(to_text(value), kArgumentBytes));
+  return fmt::format("{}({})", called.name, join(arguments, ", "));
+}
+
+/// Whether every line of `code` is in `shown`, in order. Blocks are joined, and indented anew, before they run.
+bool was_shown(std::string_view code, std::string_view shown) {
+  const std::vector<std::string_view> seen = split_lines(shown);
+  auto next = seen.begin();
+  for (const std::string_view line : split_lines(code)) {
+    if (trim(line).empty()) continue;
+    next = std::find_if(next, seen.end(), [&](std::string_view each) { return trim(each) == trim(line); });
+    if (next == seen.end()) return false;
+    ++next;
+  }
+  return true;
+}
+
+}  // namespace
+
+Result<> RunView::record(const Event& event) {
+  totals_.add(event);
+  std::visit([this](const auto& each) { show(each); }, event);
+  screen_.flush();
+  return {};
+}
+
+void RunView::recall(const Event& event) {
+  totals_.add(event);
+  if (const auto* started = std::get_if<event::RunStarted>(&event)) show(*started);
+  if (const auto* resumed = std::get_if<event::RunResumed>(&event)) limits_ = resumed->limits;
+  if (const auto* sent = std::get_if<event::RequestSent>(&event)) step_ = sent->step;
+}
+
+void RunView::stream(std::string_view text) {
+  reply_->paint(text);
+  screen_.flush();
+}
+
+void RunView::close() {
+  screen_.end_line();
+  screen_.flush();
+}
+
+void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines) {
+  const std::string safe = printable(trim_end(text));
+  const std::vector<std::string_view> lines = split_lines(safe);
+  const size_t room = screen_.styled() ? screen_.width() - columns_of(mark) - 1 : kLineBytes;
+  for (size_t at = 0; at < lines.size(); ++at) {
+    if (lines.size() > max_lines + 1 && at == max_lines / 2) {
+      screen_.line(Ink::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
+      at += lines.size() - max_lines;
+    }
+    const std::string kept = shortened(lines[at], kLineBytes);
+    std::string_view rest = kept;
+    screen_.line(ink, fmt::format("{}{}", mark, take_row(rest, room)));
+    while (!rest.empty()) screen_.line(ink, fmt::format("{:{}}{}", "", columns_of(mark), take_row(rest, room)));
+  }
+}
+
+void RunView::show(const event::RunStarted& started) {
+  title_ = started.benchmark == "goal" ? "Goal" : fmt::format("Task {} ({})", started.task_id, started.benchmark);
+  limits_ = started.limits;
+}
+
+void RunView::show(const event::RunResumed& resumed) {
+  limits_ = resumed.limits;
+  start_ = running_now();
+  if (step_ == 0) return;
+  screen_.line(Ink::bold, fmt::format("{}, resumed", title_));
+  show_budget();
+}
+
+void RunView::show(const event::ProblemPosed& posed) {
+  start_ = running_now();
+  screen_.line(Ink::bold, title_);
+  excerpt(Ink::plain, "  ", posed.statement, kStatementLines);
+}
+
+void RunView::show(const event::Warning& warning) { screen_.line(Ink::notice, "warning: " + warning.text); }
+
+void RunView::heading(int64_t step, const std::string& model) {
+  if (std::exchange(headed_step_, step) == step) return;
+  step_ = step;
+  const std::string_view rule = screen_.sign("─", "-");
+  screen_.write(Ink::faint, "\n" + repeated(rule, 2));
+  screen_.write(Ink::bold, fmt::format(" Step {} ", step_));
+  screen_.write(Ink::faint, fmt::format("of {} ", limits_.steps));
+  if (model != model_) screen_.write(Ink::faint, fmt::format("{} {} ", repeated(rule, 2), model));
+  screen_.write(Ink::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
+  screen_.end_line();
+  model_ = model;
+}
+
+void RunView::show(const event::RequestSent& sent) {
+  heading(sent.step, sent.model);
+  if (sent.model != model_) screen_.line(Ink::notice, "  Switching to " + sent.model);
+  model_ = sent.model;
+  reply_.emplace(screen_);
+  screen_.show_waiting("  thinking...");
+}
+
+void RunView::show(const event::ReplyReceived& reply) {
+  reply_->finish();
+  if (!reply.reasoning.empty())
+    screen_.line(Ink::faint,
+                 fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
+}
+
+void RunView::show(const event::RequestFailed& failed) {
+  reply_->finish();
+  if (failed.advice == Advice::retry)
+    excerpt(Ink::notice, "  ",
+            fmt::format("{} (retry in {:.1f} s)", shortened(failed.error, kLineBytes - 40), failed.wait_seconds), 4);
+  if (failed.advice == Advice::shrink) excerpt(Ink::notice, "  ", failed.error, 4);
+}
+
+void RunView::show(const event::CodeStarted& started) {
+  tool_calls_ = 0;
+  heading(started.step, model_);
+  if (!reply_ || !was_shown(printable(started.code), reply_->code())) {
+    screen_.line(Ink::faint, reply_ ? "  runs as" : "  from the journal");
+    ReplyPainter code(screen_, true);
+    code.paint(started.code);
+    code.finish();
+  }
+  screen_.show_waiting("  running...");
+}
+
+void RunView::show(const event::ToolCalled& called) {
+  if (++tool_calls_ > kToolCallsShown) return;
+  excerpt(Ink::number, screen_.sign("  → ", "  -> "), call_summary(called), 2);
+  screen_.show_waiting("  running...");
+}
+
+void RunView::show(const event::CodeFinished& finished) {
+  if (tool_calls_ > kToolCallsShown)
+    screen_.line(Ink::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
+  const Ink ink = finished.end == StepEnd::completed ? Ink::faint : Ink::bad;
+  excerpt(ink, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
+  screen_.show_waiting("  checking...");
+}
+
+void RunView::show(const event::CodeCut& cut) {
+  excerpt(Ink::faint, screen_.sign("  ‹ ", "  < "), cut.output, kOutputLines);
+}
+
+void RunView::show(const event::StepFinished& finished) {
+  heading(finished.step, model_);
+  if (finished.verdict && !finished.verdict->ends_task())
+    excerpt(Ink::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
+  for (const std::string& note : finished.notes) excerpt(Ink::notice, "  ! ", note, 4);
+  if (!finished.verdict || !finished.verdict->ends_task()) show_budget();
+}
+
+void RunView::show(const event::HistoryShrunk& shrunk) {
+  screen_.line(Ink::faint, fmt::format("  History shortened from {} to {} bytes", with_commas(shrunk.bytes_before),
+                                       with_commas(shrunk.bytes_after)));
+}
+
+void RunView::show(const event::FreshAttempt& fresh) {
+  screen_.write(Ink::plain, "\n");
+  screen_.line(Ink::notice,
+               fmt::format("{}Attempt {} starts afresh: {}", screen_.sign("↻ ", ""), fresh.attempt, fresh.reason));
+}
+
+void RunView::gauge(double used, double limit, const std::string& label) {
+  constexpr size_t kCells = 6;
+  screen_.write(Ink::plain, screen_.column() + kCells + label.size() + 4 > screen_.width() ? "\n  " : "  ");
+  if (screen_.styled()) {
+    const double share = limit > 0 ? std::min(used / limit, 1.0) : 0;
+    const auto full = static_cast<size_t>(std::lround(share * kCells));
+    screen_.write(share > 0.8 ? Ink::notice : Ink::number, repeated("━", full));
+    screen_.write(Ink::faint, repeated("─", kCells - full) + " ");
+  }
+  screen_.write(Ink::faint, label);
+}
+
+void RunView::show_budget() {
+  const Usage used = totals_.usage();
+  const auto tokens = [&](int64_t spent, int64_t limit, std::string_view name) {
+    gauge(static_cast<double>(spent), static_cast<double>(limit),
+          fmt::format("{}{}/{} {}", used.estimated ? "~" : "", with_commas(spent), with_commas(limit), name));
+  };
+  tokens(used.input_tokens, limits_.input_tokens, "in");
+  tokens(used.output_tokens, limits_.output_tokens, "out");
+  const double seconds = spent_.count() + Seconds(running_now() - start_).count();
+  gauge(seconds, limits_.seconds, fmt::format("{:.1f}/{} s", seconds, limits_.seconds));
+  const double cost = used.cost_usd.value_or(0);
+  if (limits_.cost_usd) gauge(cost, *limits_.cost_usd, fmt::format("${:.4f}/{}", cost, *limits_.cost_usd));
+  screen_.end_line();
+}
+
+}  // namespace smith::cli

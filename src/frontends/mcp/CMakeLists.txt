@@ -1,0 +1,1 @@
+smith_module(frontends_mcp USES mcp_http tasks)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "journal/command_secrets.h"
+#include "protocol/event.h"
+
+namespace smith::journal {
+
+/// What stands in place of a secret.
+inline constexpr std::string_view kRedacted = "[redacted]";
+
+/// Takes the passwords and tokens of a task's set-up and check out of all that is stored or sent to a model. The
+/// commands themselves run as they were given.
+class SecretMask {
+ public:
+  SecretMask() = default;
+  /// `task` is a `TaskInfo::definition`.
+  explicit SecretMask(const Json& task);
+
+  /// A password that may be an ordinary word, such as "postgres", is masked only after its label. Any other is masked
+  /// wherever it stands, and so is a long piece of it that was left where output was shortened.
+  [[nodiscard]] std::string text(std::string text) const;
+  /// Masks each string in it, except those that must stay exact, such as a patch or the repository's path.
+  [[nodiscard]] Json json(Json value) const;
+  [[nodiscard]] Event event(const Event& event) const;
+  /// `model`, with the messages of each request masked.
+  [[nodiscard]] std::unique_ptr<Model> around(std::unique_ptr<Model> model) const;
+
+ private:
+  std::vector<CommandSecret> secrets_;
+};
+
+}  // namespace smith::journal

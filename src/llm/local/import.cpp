@@ -1,0 +1,96 @@
+#include "llm/local/import.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "fetch/digest.h"
+#include "llm/local/server.h"
+
+namespace smith::local {
+namespace {
+
+// Ollama picks a template by its likeness to a few that it knows, and Qwen's, with its part on tools, is like none.
+constexpr std::string_view kChatMl =
+    "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n";
+
+/// Puts a file where an upload would, and gives its digest.
+Result<std::string> place_blob(const Weights::File& file, bool may_link, const fs::path& blobs,
+                               const Deadline& deadline) {
+  std::string digest = file.sha256;
+  if (digest.empty()) digest = SMITH_TRY(fetch::sha256_of_file(file.path, deadline));
+  const fs::path blob = blobs / ("sha256-" + digest);
+  std::error_code error;
+  if (may_link) fs::create_hard_link(file.path, blob, error);
+  if (!may_link || error) fs::copy_file(file.path, blob, fs::copy_options::skip_existing, error);
+  if (error)
+    return fail(Cause::system, "cannot copy {} to {}: {}", file.path.string(), blobs.string(), error.message());
+  return "sha256:" + digest;
+}
+
+/// Removes the sources and the in-between forms of a conversion, which Ollama would keep for a while.
+void remove_unused_blobs(const fs::path& store) {
+  std::string manifests;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(store / "manifests", error), end; !error && entry != end;
+       entry.increment(error)) {
+    manifests += read_file(entry->path(), 1 << 20).value_or("");
+  }
+  if (error || manifests.empty()) return;
+  for (fs::directory_iterator entry(store / "blobs", error), end; !error && entry != end; entry.increment(error)) {
+    if (!contains(manifests, replace_all(entry->path().filename().string(), "-", ":"))) remove_tree(entry->path());
+  }
+}
+
+Result<> create_model(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+                      const Progress& progress, const Deadline& deadline) {
+  const fs::path blobs = shelf.path() / "store/blobs";
+  SMITH_TRY(make_folders(blobs));
+  const bool is_gguf = weights.files.size() == 1;
+  Json request = {{"model", kServedName}, {"stream", false}};
+  for (const Weights::File& file : weights.files) {
+    const std::string digest = SMITH_TRY(place_blob(file, weights.may_be_linked, blobs, deadline));
+    request["files"][is_gguf ? "model.gguf" : file.path.filename().string()] = digest;
+  }
+  if (!is_gguf) request["quantize"] = "q8_0";
+  if (weights.is_chatml) request["template"] = kChatMl;
+
+  const Server server = SMITH_TRY(Server::start(ollama, shelf.path(), 1, deadline));
+  SMITH_TRY(server.call("/api/create", request, deadline));
+  const Json shown = SMITH_TRY(server.call("/api/show", {{"model", kServedName}}, deadline));
+  if (string_member(shown, "template") == "{{ .Prompt }}") {
+    progress.notice(
+        "Ollama does not know this model's chat template, so it may answer badly. If it does, set it up in "
+        "Ollama with a TEMPLATE, and name it as ollama/NAME.");
+  }
+  return {};
+}
+
+}  // namespace
+
+// A conversion holds the 16-bit form twice, and then once beside two copies of the 8-bit form.
+uint64_t import_bytes(size_t files, uint64_t bytes) { return files == 1 ? bytes : bytes / 10 * 22; }
+
+bool is_imported(const fetch::Shelf& shelf) {
+  std::error_code error;
+  return fs::exists(shelf.path() / "store/blobs", error) && fs::exists(shelf.path() / "store/manifests", error) &&
+         shelf.is_ready();
+}
+
+Result<> import_weights(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+                        const Progress& progress, const Deadline& deadline) {
+  const auto clear = [&] {
+    remove_tree(shelf.path() / "ready.json");
+    remove_tree(shelf.path() / "store");
+    remove_tree(shelf.path() / "home");
+  };
+  clear();
+  progress.notice("Preparing the model for its server, once.");
+  if (Result<> created = create_model(weights, shelf, ollama, progress, deadline); !created) {
+    clear();
+    return std::move(created).context("cannot prepare the model");
+  }
+  remove_unused_blobs(shelf.path() / "store");
+  return shelf.mark_ready();
+}
+
+}  // namespace smith::local

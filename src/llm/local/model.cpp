@@ -1,0 +1,187 @@
+#include "llm/local/model.h"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "http/url.h"
+#include "llm/local/catalog.h"
+#include "llm/local/cores.h"
+#include "llm/local/import.h"
+#include "llm/local/label.h"
+#include "llm/local/ollama.h"
+#include "llm/local/pre_tokenizer.h"
+
+namespace smith::local {
+namespace {
+
+constexpr int64_t kWindowOfOwnModel = 8'192;
+
+/// A model that is ready on its shelf.
+struct Stocked {
+  fetch::Shelf shelf;
+  std::string name;
+  int64_t context_window = 0;
+  bool takes_chatml = false;
+};
+
+fetch::Shelf shelf_of(const Listed& model) { return fetch::Shelf("models/" + model.name); }
+
+Result<Weights> download_listed(const Listed& model, const fs::path& folder, std::string hub, const Progress& progress,
+                                const Deadline& deadline) {
+  while (hub.ends_with('/')) hub.pop_back();
+  SMITH_TRY(make_folders(folder));
+  const http::Client client;
+  Weights weights{.is_chatml = true, .may_be_linked = true};
+  for (const fetch::RemoteFile& file : model.files) {
+    const std::string url = fmt::format("{}/{}/resolve/{}/{}", hub, model.repository, model.revision, file.name);
+    SMITH_TRY(fetch::download(client, url, file, folder, progress, deadline));
+    weights.files.push_back({folder / file.name, file.sha256});
+  }
+  return weights;
+}
+
+Result<> import_listed(const Listed& model, const std::string& hub, const Progress& progress,
+                       const Deadline& deadline) {
+  const fetch::Shelf shelf = shelf_of(model);
+  if (is_imported(shelf)) return {};
+  const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
+  const Fd lock = SMITH_TRY(shelf.lock(model.name, progress, deadline));
+  if (is_imported(shelf)) return {};
+
+  const fs::path folder = shelf.path() / "download";
+  remove_tree(shelf.path() / "store");  // What an import that was killed has left takes room too.
+  uint64_t missing = model.bytes();
+  for (const fetch::RemoteFile& file : model.files) missing -= fetch::downloaded_bytes(file, folder);
+  SMITH_TRY(shelf.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
+  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  if (missing == model.bytes()) {
+    progress.notice(
+        fmt::format("Downloading {} ({}, once) from {}.", model.name, format_bytes(missing), hub_address.origin));
+  } else if (missing > 0) {
+    progress.notice(fmt::format("Resuming the download of {}: {} of {} to go.", model.name, format_bytes(missing),
+                                format_bytes(model.bytes())));
+  }
+  const Result<Weights> weights = download_listed(model, folder, hub, progress, deadline);
+  if (!weights && fetch::is_refusal(weights.error())) shelf.remember_refusal(hub);
+  if (!weights) return fail(weights.error());
+  SMITH_TRY(import_weights(*weights, shelf, ollama, progress, deadline));
+  remove_tree(folder);
+  return {};
+}
+
+Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
+                             const Deadline& deadline) {
+  SMITH_TRY(import_listed(model, hub, progress, deadline));
+  const Stocked stocked{shelf_of(model), model.name, model.context_window, true};
+  // On every start, since the shelf may be an earlier version's.
+  if (!model.pre_tokenizer.empty())
+    SMITH_TRY(relabel_pre_tokenizer(stocked.shelf.path() / "store/blobs", model.pre_tokenizer));
+  return stocked;
+}
+
+Result<Stocked> stock_best(const std::string& hub, const Progress& progress, const Deadline& deadline) {
+  const std::span<const Listed> models = catalog();
+  for (size_t at = 0; at + 1 < models.size(); ++at) {
+    const fetch::Shelf shelf = shelf_of(models[at]);
+    if (!is_imported(shelf) && shelf.was_refused(hub)) continue;
+    Result<Stocked> stocked = stock_listed(models[at], hub, progress, deadline);
+    if (stocked || stocked.error().cause != Cause::system) return stocked;
+    // A failure that may pass is no reason to download a worse model, but one that is here will do.
+    const Listed& next = models[at + 1];
+    const bool refused = fetch::is_refusal(stocked.error());
+    if (!refused && !is_imported(shelf_of(next))) return stocked;
+    progress.notice(fmt::format("{} {} ({}). Using the smaller {}; --model local/{} asks again.",
+                                refused ? "The hub refused" : "Could not get", models[at].name, stocked.error().message,
+                                next.name, models[at].name));
+  }
+  return stock_listed(models.back(), hub, progress, deadline);
+}
+
+Result<Stocked> stock_path(const std::string& typed, const Progress& progress, const Deadline& deadline) {
+  // No shell expands a tilde in the middle of local/~/model.gguf.
+  const fs::path path = with_home(typed);
+  if (std::error_code error; !fs::exists(path, error)) {
+    std::vector<std::string> names;
+    for (const Listed& model : catalog()) names.push_back(label_of(model.name));
+    return fail(Cause::input,
+                "local/{0}: there is no such file or folder as {0}, and the listed models are {1}. An absolute "
+                "path makes two slashes: local//home/me/model.gguf",
+                typed, join(names, " and "));
+  }
+  const Weights weights = SMITH_TRY(find_weights(path));
+  const Stocked stocked{fetch::Shelf("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
+  const fetch::Shelf& shelf = stocked.shelf;
+  if (is_imported(shelf)) return stocked;
+  const Fd lock = SMITH_TRY(shelf.lock(typed, progress, deadline));
+  if (is_imported(shelf)) return stocked;
+  const uint64_t bytes = total_bytes(weights);
+  SMITH_TRY(shelf.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
+  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  SMITH_TRY(import_weights(weights, shelf, ollama, progress, deadline));
+  return stocked;
+}
+
+Result<Stocked> stock(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  if (wish.model.empty()) return stock_best(wish.hub_url, progress, deadline);
+  const auto listed = std::ranges::find(catalog(), wish.model, &Listed::name);
+  if (listed == catalog().end()) return stock_path(wish.model, progress, deadline);
+  return stock_listed(*listed, wish.hub_url, progress, deadline);
+}
+
+/// Has the model write one token, so that its weights are in memory. Gives the window, which may be less than was
+/// asked.
+Result<int64_t> warm_up(const Server& server, int64_t window, std::optional<int> threads, const Deadline& deadline) {
+  const Json greeting = {{"role", "user"}, {"content", "Hi"}};
+  Json request = {{"model", kServedName},
+                  {"messages", Json::array({greeting})},
+                  {"stream", false},
+                  {"options", {{"num_ctx", window}, {"num_predict", 1}}}};
+  if (threads) request["options"]["num_thread"] = *threads;
+  SMITH_TRY(server.call("/api/chat", request, deadline));
+  const Json running = SMITH_TRY(server.call("/api/ps", Json(), deadline));
+  for (const Json& model : member(running, "models")) {
+    const Json& granted = member(model, "context_length");
+    if (granted.is_number_integer() && granted > 0) window = std::min(window, granted.get<int64_t>());
+  }
+  return window;
+}
+
+}  // namespace
+
+Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
+  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  const std::optional<int> threads = threads_for_busy_machine(deadline);
+  const std::string why =
+      threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
+  progress.notice(fmt::format("Loading {}{}.", stocked.name, why));
+  Server server = SMITH_TRY(Server::start(ollama, stocked.shelf.path(), wish.slots, deadline));
+  Result<int64_t> window = warm_up(server, wish.context_window.value_or(stocked.context_window), threads, deadline);
+  if (!window && window.error().cause == Cause::system) {
+    return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", stocked.name,
+                window.error().message, stocked.shelf.path().string());
+  }
+  if (!window) return fail(window.error());
+  return RunningModel{std::move(server), stocked.name, std::string(kServedName),
+                      *window,           threads,      stocked.takes_chatml};
+}
+
+Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
+  SMITH_TRY(get_ollama(progress, deadline));
+  return stocked.name;
+}
+
+Inventory take_inventory(const Deadline& deadline) {
+  Inventory inventory{find_ollama(deadline)};
+  for (const Listed& model : catalog()) {
+    const fetch::Shelf shelf = shelf_of(model);
+    inventory.models.push_back({model.name, model.bytes(), is_imported(shelf), shelf.path()});
+  }
+  return inventory;
+}
+
+}  // namespace smith::local

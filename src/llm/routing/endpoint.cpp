@@ -1,0 +1,186 @@
+#include "llm/routing/endpoint.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace smith::llm {
+namespace {
+
+/// A hosted server that says nothing for so long has lost the request. One on this machine may just be slow.
+constexpr Seconds kLongestSilence{300};
+constexpr Seconds kWaitForUsage{10};
+constexpr Seconds kWaitForEnd{0.1};
+constexpr int64_t kUsualPatience = 32;
+constexpr int64_t kShortReply = 256;
+
+const Wire& wire_for(const Target& target) {
+  return target.takes_chatml ? kOllamaChatMlWire : wire_of(target.provider.api);
+}
+
+/// Listing them lets a stream be closed with its count exact, but takes a fifth of the model's speed.
+bool lists_tokens(const Target& target, int64_t cap) { return target.is_own_server && cap > kShortReply; }
+
+int64_t fewest_tokens(std::span<const Message> messages) {
+  int64_t words = 0;
+  for (const Message& message : messages) words += count_words(message.text);
+  return words / kMostWordsPerToken;
+}
+
+/// Reads while the reception wants more. Gives the reason if the body broke off.
+std::optional<Error> read_response(http::Response& response, ResponseReader& reception, const Deadline& deadline,
+                                   Seconds silence) {
+  std::string bytes;
+  std::optional<Deadline> after_reply;
+  while (reception.wants_more()) {
+    if (!after_reply && !reception.transcript().finish.empty()) after_reply = deadline.within(kWaitForUsage);
+    bytes.clear();
+    const Result<size_t> count = response.read_some(bytes, after_reply.value_or(deadline.within(silence)));
+    if (!count) return count.error();
+    if (*count == 0) return std::nullopt;
+    reception.feed(bytes);
+  }
+  // Only a response that was read to its end leaves its connection for the next request.
+  if (reception.transcript().ended) ignore(response.read_all(1 << 16, deadline.within(kWaitForEnd)));
+  return std::nullopt;
+}
+
+/// Tells our own limit on silence from the caller's deadline.
+Error blame_silence(Error error, const Deadline& deadline) {
+  if (error.cause != Cause::timeout || !deadline.check()) return error;
+  return {Cause::system, fmt::format("the server sent nothing for {} s", kLongestSilence.count())};
+}
+
+}  // namespace
+
+Endpoint::Endpoint(Target target, Sampling sampling, Notice notice)
+    : target_(std::move(target)),
+      sampling_(std::move(sampling)),
+      notice_(std::move(notice)),
+      keys_(std::max<size_t>(target_.keys.size(), 1)),
+      lessons_{.cap_field = target_.provider.cap_field, .context_window = target_.context_window} {}
+
+ModelInfo Endpoint::info() const {
+  const std::lock_guard lock(mutex_);
+  return {target_.label, target_.api_url(), lessons_.context_window,
+          target_.tariff ? std::optional(target_.tariff->dearest()) : std::nullopt, target_.takes_chatml};
+}
+
+Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) const {
+  const LearnedLimits lessons = [&] {
+    const std::lock_guard lock(mutex_);
+    return lessons_;
+  }();
+  Provider provider = target_.provider;
+  sent.cap_field = provider.cap_field = lessons.cap_field;
+  // To some servers a cap of 0 means none.
+  sent.cap =
+      std::max<int64_t>(1, std::min(request.max_output_tokens, lessons.max_cap.value_or(request.max_output_tokens)));
+  Json body = wire_for(target_).body(
+      provider, {.model = target_.model,
+                 .messages = request.messages,
+                 .cap = sent.cap,
+                 .temperature = sampling_.temperature ? sampling_.temperature : request.temperature,
+                 .seed = sampling_.seed ? std::optional(*sampling_.seed + variation) : std::nullopt,
+                 .stops = request.stops.first(lessons.dropped.contains("stop") ? 0 : request.stops.size()),
+                 .reasoning_effort = sampling_.reasoning_effort,
+                 .context_window = target_.context_window});
+  // The log probabilities list a stream's tokens as they come.
+  if (lists_tokens(target_, sent.cap)) body["logprobs"] = true;
+  body.merge_patch(provider.body);
+  body.merge_patch(sampling_.extra_body);
+  for (const std::string& field : lessons.dropped) body.erase(field);
+  sent.has_stop = body.contains("stop") || member(body, "options").contains("stop");
+
+  static const std::set<std::string> essential{"model",    "messages", "system", "stream", "options",
+                                               "truncate", "shift",    "prompt", "raw"};
+  for (const auto& field : body.items()) {
+    if (!essential.contains(field.key()) && field.key() != sent.cap_field) sent.optional_fields.push_back(field.key());
+  }
+  return body;
+}
+
+http::Request Endpoint::address(const Json& body, size_t key) const {
+  const Wire& wire = wire_for(target_);
+  const http::Url& url = target_.url;
+  http::Request request{
+      "POST", fmt::format("{}{}{}{}{}", url.origin, url.path, wire.path, url.query.empty() ? "" : "?", url.query),
+      wire.headers(target_.keys.empty() ? "" : target_.keys[key].secret, body), to_text(body)};
+  request.headers.emplace_back("Content-Type", "application/json");
+  return request;
+}
+
+Verdict Endpoint::send(const Request& request, size_t key, int64_t variation) {
+  const Provider& provider = target_.provider;
+  Expectation expected{.api = provider.api,
+                       .max_input_tokens = request.max_input_tokens,
+                       .min_input_tokens = fewest_tokens(request.messages),
+                       .hides_reasoning = provider.hides_reasoning,
+                       .keys = target_.secrets()};
+  const Json body = compose(request, variation, expected.sent);
+  // Where reasoning is hidden, a stream that is closed early must be charged its whole cap: reading on is never dearer.
+  const bool reads_on = provider.hides_reasoning || target_.is_own_server;
+  expected.patience = lists_tokens(target_, expected.sent.cap) ? 0 : reads_on ? expected.sent.cap : kUsualPatience;
+  Verdict verdict = exchange(body, key, expected, request);
+  if (!verdict.reply) learn(verdict.reply.error(), expected.sent);
+  if (!verdict.warning.empty()) warn_once(verdict.warning);
+  return verdict;
+}
+
+Verdict Endpoint::exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const {
+  const Deadline& deadline = request.deadline;
+  const Seconds silence = target_.url.is_loopback() ? Seconds::max() : kLongestSilence;
+  std::optional<ResponseReader> reception;
+  std::optional<Error> broken;
+  {
+    Result<http::Response> response = client_.send(address(body, key), deadline.within(silence));
+    if (!response) return unanswered(expected, blame_silence(response.error(), deadline));
+    reception.emplace(expected, response->status(), response->headers(), request.on_text, request.on_output);
+    broken = read_response(*response, *reception, deadline, silence);
+  }
+  Verdict verdict = reception->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);
+
+  const int64_t listed = reception->transcript().listed_tokens;
+  if (target_.is_own_server && reception->closed_early() && listed > 0) {
+    if (const auto input = count_prompt(body, deadline)) {
+      verdict.counts = {.input = input, .output = listed};
+      verdict.estimated = false;
+    }
+  }
+  return verdict;
+}
+
+// Closing a stream loses its usage. Ollama still has the prompt in its cache, so asking again takes one token's time.
+std::optional<int64_t> Endpoint::count_prompt(Json body, const Deadline& deadline) const {
+  body["options"]["num_predict"] = 1;
+  Result<http::Response> response = client_.send(address(body, 0), deadline);
+  if (!response) return std::nullopt;
+  ResponseReader reception({.api = Api::ollama, .sent = {.cap = 1}}, response->status(), {}, {});
+  read_response(*response, reception, deadline, Seconds::max());
+  return reception.transcript().counts.input;
+}
+
+void Endpoint::learn(Fault& fault, const Sent& sent) {
+  const std::lock_guard lock(mutex_);
+  if (fault.kind == Fault::Kind::overflow && fault.limit) {
+    lessons_.context_window = std::min(*fault.limit, lessons_.context_window.value_or(*fault.limit));
+  } else if (fault.kind == Fault::Kind::cap_too_large) {
+    lessons_.max_cap = fault.limit;
+  } else if (fault.kind == Fault::Kind::parameter && fault.parameter != sent.cap_field) {
+    lessons_.dropped.insert(fault.parameter);
+  } else if (fault.kind == Fault::Kind::parameter) {
+    // No request goes without a cap, and there are only two names to try.
+    if (target_.provider.api != Api::chat || sent.cap_field != target_.provider.cap_field) {
+      fault.kind = Fault::Kind::fatal;
+    } else {
+      lessons_.cap_field = sent.cap_field == "max_tokens" ? "max_completion_tokens" : "max_tokens";
+    }
+  }
+}
+
+void Endpoint::warn_once(const std::string& warning) {
+  const std::lock_guard lock(mutex_);
+  if (lessons_.warnings.insert(warning).second) notice_(warning);
+}
+
+}  // namespace smith::llm

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "llm/routing/limiter.h"
+#include "llm/routing/target.h"
+#include "llm/wire/response_reader.h"
+
+namespace smith::llm {
+
+/// What the user asked of every model.
+struct Sampling {
+  std::optional<double> temperature;
+  std::optional<int64_t> seed;
+  std::string reasoning_effort;
+  Json extra_body = Json::object();
+};
+
+/// A target, with what all tasks have learnt about it. Any thread may use it.
+class Endpoint {
+ public:
+  using Notice = std::function<void(std::string_view)>;
+  Endpoint(Target target, Sampling sampling, Notice notice);
+
+  /// Makes one request with the given key, and learns from a refusal what to send next time. The seed is raised by
+  /// `variation`.
+  Verdict send(const Request& request, size_t key, int64_t variation);
+
+  [[nodiscard]] const Target& target() const { return target_; }
+  [[nodiscard]] ModelInfo info() const;
+  /// A server that takes no key has one blank key here, so that it too can be rested and retired.
+  KeyRing& keys() { return keys_; }
+
+ private:
+  struct LearnedLimits {
+    std::string cap_field;
+    std::set<std::string> dropped;
+    std::optional<int64_t> max_cap;
+    std::optional<int64_t> context_window;
+    std::set<std::string> warnings;
+  };
+
+  Json compose(const Request& request, int64_t variation, Sent& sent) const;
+  [[nodiscard]] http::Request address(const Json& body, size_t key) const;
+  Verdict exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const;
+  [[nodiscard]] std::optional<int64_t> count_prompt(Json body, const Deadline& deadline) const;
+  void learn(Fault& fault, const Sent& sent);
+  void warn_once(const std::string& warning);
+
+  const Target target_;
+  const Sampling sampling_;
+  const Notice notice_;
+  const http::Client client_;
+  KeyRing keys_;
+  mutable std::mutex mutex_;
+  LearnedLimits lessons_;
+};
+
+}  // namespace smith::llm

@@ -1,0 +1,155 @@
+#include "llm/routing/model_source.h"
+
+#include "base/environment.h"
+#include "base/secret_text.h"
+#include "base/text.h"
+#include "fetch/digest.h"
+#include "llm/local/label.h"
+#include "llm/local/model.h"
+#include "llm/routing/routed_model.h"
+
+namespace smith::llm {
+namespace {
+
+/// Looks in the environment, and then in the env file.
+Variables model_variables(const ModelOptions& options) {
+  return [&options](const std::string& name) -> std::optional<std::string> {
+    if (auto value = environment(name)) return value;
+    const auto found = options.variables.find(name);
+    if (found == options.variables.end() || found->second.empty()) return std::nullopt;
+    return found->second;
+  };
+}
+
+Result<Sampling> read_sampling(const ModelOptions& options) {
+  Sampling sampling{options.temperature, options.seed, options.reasoning_effort};
+  if (options.extra_body.is_null()) return sampling;
+  sampling.extra_body = options.extra_body;
+  SMITH_TRY(check_extra_body(sampling.extra_body).context("--extra-body"));
+  return sampling;
+}
+
+Result<PriceBook> open_price_book(const ModelOptions& options, const Providers& providers, const Deadline& deadline) {
+  const fs::path list = cache_folder() / "prices.json";
+  if (options.refresh_prices) {
+    const std::string url = model_variables(options)("SMITH_PRICES_URL").value_or("https://models.dev/api.json");
+    SMITH_TRY(refresh_price_list(url, providers, list, deadline.within(Seconds(60))).context("--refresh-prices"));
+  }
+  return PriceBook::open(options.price_file, list);
+}
+
+Result<Target> remote_target(const std::string& name, const ModelOptions& options, const Providers& providers,
+                             const PriceBook& prices) {
+  const Variables variables = model_variables(options);
+  Target target = SMITH_TRY(options.base_url.empty() ? target_by_name(name, providers, variables)
+                                                     : target_at_url(options.base_url, name, providers, variables));
+  for (const std::string_view part : split(target.url.path, '/')) {
+    if (may_hold_secret(part, options.variables)) target.secrets_in_path.emplace_back(part);
+  }
+  target.context_window = options.context_window;
+  target.tariff = prices.find(name, target.provider, target.model);
+  if (options.needs_price && !target.tariff) {
+    return fail(
+        Cause::input,
+        "--max-cost and --max-total-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to "
+        "fetch the list of models.dev, or --price-file with dollars for a million tokens: "
+        "{{{}: {{\"input\": 1.25, \"output\": 10}}}}",
+        name, to_text(name));
+  }
+  return target;
+}
+
+Result<Target> local_target(const local::RunningModel& running) {
+  const http::Url url = SMITH_TRY(http::parse_url(running.server.url()));
+  // Code repeats itself, so a penalty for that spoils it.
+  Json body = {{"options", {{"repeat_penalty", 1.0}}}};
+  if (running.threads) body["options"]["num_thread"] = *running.threads;
+  return Target{.label = local::label_of(running.name),
+                .model = running.served_name,
+                .provider = {.api = Api::ollama, .body = body},
+                .url = {.origin = url.origin, .host = url.host},
+                .context_window = running.context_window,
+                .tariff = Tariff{},
+                .is_own_server = true,
+                .takes_chatml = running.takes_chatml};
+}
+
+/// The test errs towards yes, so a short digest stays: an evaluation must still tell one setting from another.
+void withhold_secrets(Json& value, const std::string& name, const ModelOptions& options) {
+  if (value.is_structured()) {
+    for (const auto& item : value.items()) withhold_secrets(item.value(), name + "_" + item.key(), options);
+  } else if (value.is_string() && may_hold_secret(name + ": " + value.get<std::string>(), options.variables)) {
+    value = fmt::format("[withheld {}]", fetch::sha256_of_text(value.get<std::string>()).substr(0, 4));
+  }
+}
+
+Json describe_sampling(const ModelOptions& options, const Sampling& sampling) {
+  Json described = Json::object();
+  if (sampling.temperature) described["temperature"] = *sampling.temperature;
+  if (sampling.seed) described["seed"] = *sampling.seed;
+  if (!sampling.reasoning_effort.empty()) described["reasoning_effort"] = sampling.reasoning_effort;
+  if (options.context_window) described["context_window"] = *options.context_window;
+  if (!sampling.extra_body.empty()) described["extra_body"] = sampling.extra_body;
+  return described;
+}
+
+}  // namespace
+
+struct ModelSource::State {
+  explicit State(std::optional<double> requests_per_minute) : limiter(requests_per_minute) {}
+
+  RateLimiter limiter;
+  std::vector<local::RunningModel> local_models;
+  std::vector<std::unique_ptr<Endpoint>> endpoints;
+  Json sampling;
+};
+
+Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progress& progress, const Deadline& deadline) {
+  const Variables variables = model_variables(options);
+  const Providers providers = SMITH_TRY(load_providers(options.providers).context("config.toml"));
+  const Sampling sampling = SMITH_TRY(read_sampling(options));
+  std::vector<std::string> names{options.model};
+  if (options.model.empty() && options.base_url.empty()) {
+    SMITH_TRY(check_no_key_is_set(providers, variables));
+    names = {std::string(local::kBestLabel)};
+  }
+  names.insert(names.end(), options.fallback_models.begin(), options.fallback_models.end());
+
+  // Every mistake in the options is found before a model is downloaded.
+  const PriceBook prices = SMITH_TRY(open_price_book(options, providers, deadline));
+  std::vector<std::optional<Target>> targets(names.size());
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (options.base_url.empty() && local::is_label(names[at])) continue;
+    targets[at] = SMITH_TRY(remote_target(names[at], options, providers, prices));
+  }
+
+  auto state = std::make_unique<State>(options.requests_per_minute);
+  std::string described = to_text(describe_sampling(options, sampling));
+  for (size_t at = 0; at < names.size(); ++at) {
+    if (!targets[at]) {
+      const local::Wish wish{local::name_in(names[at]), variables("HF_ENDPOINT").value_or("https://huggingface.co"),
+                             options.context_window, options.parallel_tasks};
+      local::RunningModel running = SMITH_TRY(local::start_model(wish, progress, deadline));
+      targets[at] = SMITH_TRY(local_target(running));
+      state->local_models.push_back(std::move(running));
+    }
+    described = Redactor(targets[at]->keys, kShortestKeyInReply)(described);
+    state->endpoints.push_back(std::make_unique<Endpoint>(*targets[at], sampling, progress.notice));
+  }
+  state->sampling = parse_json(described).value_or(Json::object());
+  if (state->sampling.contains("extra_body")) withhold_secrets(state->sampling["extra_body"], "", options);
+  return ModelSource(std::move(state));
+}
+
+ModelSource::ModelSource(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ModelSource::ModelSource(ModelSource&& other) noexcept = default;
+ModelSource& ModelSource::operator=(ModelSource&& other) noexcept = default;
+ModelSource::~ModelSource() = default;
+
+std::unique_ptr<Model> ModelSource::new_model() const {
+  return std::make_unique<RoutedModel>(state_->endpoints, state_->limiter);
+}
+
+Json ModelSource::sampling() const { return state_->sampling; }
+
+}  // namespace smith::llm

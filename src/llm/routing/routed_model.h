@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+
+#include "llm/routing/endpoint.h"
+
+namespace smith::llm {
+
+/// One task's way through the endpoints: it stays with the first that works, and decides what follows each fault.
+class RoutedModel : public Model {
+ public:
+  /// `endpoints` are the model and then its fallbacks. They and `limiter` must outlive this.
+  RoutedModel(std::span<const std::unique_ptr<Endpoint>> endpoints, RateLimiter& limiter);
+
+  RequestResult complete(const Request& request) override;
+  [[nodiscard]] ModelInfo info() const override { return endpoint().info(); }
+
+ private:
+  [[nodiscard]] Endpoint& endpoint() const { return *endpoints_[current_]; }
+  [[nodiscard]] std::optional<size_t> find_usable(size_t from) const;
+  tl::expected<size_t, Failure> await_turn(const Deadline& deadline);
+  Failure react(const Fault& fault, size_t key, const Deadline& deadline);
+  Failure react_to_key(const Fault& fault, size_t key, std::string message, const Deadline& deadline);
+  Failure retry_after(Seconds wait, std::string message, const Deadline& deadline);
+  /// Moves to the next fallback, or where there is none advises to stop.
+  Failure give_up(std::string message);
+
+  std::span<const std::unique_ptr<Endpoint>> endpoints_;
+  RateLimiter& limiter_;
+  size_t current_ = 0;
+  std::map<Fault::Kind, int> faults_;         ///< Since the last reply.
+  std::map<size_t, int64_t> times_answered_;  ///< By a hash of the conversation.
+};
+
+}  // namespace smith::llm

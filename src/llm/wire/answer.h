@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "llm/wire/keys.h"
+
+namespace smith::llm {
+
+/// Makes the answer of a reply's growing text: a leading <think> block is set apart, and keys are taken out.
+class Answer {
+ public:
+  using Listener = std::function<bool(std::string_view)>;
+  /// `listener`, if set, gets each new piece, and returns false when it wants no more.
+  Answer(Redactor redact, Listener listener) : redact_(std::move(redact)), listener_(std::move(listener)) {}
+
+  /// `raw` is all the text so far. Until it is `complete`, an end that could yet become a tag or a key is held back.
+  void update(std::string_view raw, bool complete);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::string& thoughts() const { return thoughts_; }
+  /// Whether the listener has had enough. The text then stays as it is.
+  [[nodiscard]] bool closed() const { return closed_; }
+
+ private:
+  enum class Stage { opening, thinking, after_thinking, answering };
+  void skip_thoughts(std::string_view raw, bool complete);
+
+  Redactor redact_;
+  Listener listener_;
+  Stage stage_ = Stage::opening;
+  size_t taken_ = 0;
+  std::string text_;
+  std::string thoughts_;
+  bool closed_ = false;
+};
+
+}  // namespace smith::llm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "http/event_stream.h"
+#include "llm/wire/wire.h"
+
+namespace smith::llm {
+
+inline constexpr size_t kMaxReplyBytes = 8 << 20;
+
+/// Reads a successful response's body into a transcript, however it is split. The body may be an event stream, lines
+/// of JSON or one JSON value: servers mislabel them, and some answer whole when asked to stream.
+class Decoder {
+ public:
+  /// `on_message` is called after each message has been added to the transcript.
+  Decoder(Api api, std::function<void()> on_message) : api_(api), on_message_(std::move(on_message)) {}
+
+  /// Fails on a message that is not JSON or is too long. What follows the end of the response is ignored.
+  Result<> feed(std::string_view bytes);
+  /// Takes what waited for the end of the body.
+  Result<> finish();
+
+  [[nodiscard]] const Transcript& transcript() const { return transcript_; }
+
+ private:
+  enum class Framing { unknown, events, lines, whole };
+
+  Result<> feed_events(std::string_view bytes);
+  Result<> feed_lines(std::string_view bytes);
+  Result<> take(std::string_view text);
+
+  Api api_;
+  std::function<void()> on_message_;
+  Framing framing_ = Framing::unknown;
+  http::EventParser events_{kMaxReplyBytes};
+  std::string pending_;
+  Transcript transcript_;
+};
+
+}  // namespace smith::llm

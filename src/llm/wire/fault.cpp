@@ -1,0 +1,199 @@
+#include "llm/wire/fault.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "base/text.h"
+#include "llm/wire/delay.h"
+#include "llm/wire/wire.h"
+
+namespace smith::llm {
+namespace {
+
+using Phrases = std::initializer_list<std::string_view>;
+
+/// An error, with the differences between providers' shapes taken out.
+struct Complaint {
+  int status = 0;
+  Json error;
+  std::string message;
+  std::string wording;  ///< The message in lower case.
+  std::string all;      ///< The whole error in lower case, for codes, which lie at no fixed place.
+};
+
+bool has_any(std::string_view text, Phrases phrases) {
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(text, phrase); });
+}
+
+std::string without_markup(std::string_view page) {
+  std::string text;
+  bool in_tag = false;
+  for (const char next : page) {
+    in_tag = in_tag || next == '<';
+    const bool blank = in_tag || std::isspace(static_cast<unsigned char>(next)) != 0;
+    if (!blank || (!text.empty() && text.back() != ' ')) text += blank ? ' ' : next;
+    in_tag = in_tag && next != '>';
+  }
+  return text;
+}
+
+std::string message_of(const Json& error) {
+  if (error.is_string()) {
+    const auto& text = error.get_ref<const std::string&>();
+    return trim(text).starts_with('<') ? without_markup(text) : text;
+  }
+  for (const char* name : {"message", "detail"}) {
+    const Json& found = member(error, name);
+    if (found.is_null()) continue;
+    // OpenRouter's own message is only "Provider returned error".
+    const std::string upstream = string_member(member(error, "metadata"), "raw");
+    return (found.is_string() ? found.get<std::string>() : to_text(found)) + (upstream.empty() ? "" : ": " + upstream);
+  }
+  return error.is_null() ? "" : to_text(error);
+}
+
+int status_within(const Json& outer, const Json& error) {
+  for (const auto code : {count_member(error, "code"), count_member(outer, "status_code")}) {
+    if (code >= 400 && code < 600) return static_cast<int>(*code);
+  }
+  const std::string names = string_member(error, "type") + string_member(error, "code");
+  return contains(names, "rate_limit") ? 429 : contains(names, "invalid_request") ? 400 : 500;
+}
+
+Complaint read_complaint(int status, const Json& body, const Redactor& redact) {
+  const Json& outer = body.is_array() && !body.empty() ? body.front() : body;
+  Json error = member(outer, "error").is_null() ? outer : member(outer, "error");
+  if (error.is_object()) error.erase("failed_generation");  // The model's words, which could pass for the server's.
+  const std::string message = redact(printable(trim(message_of(error))));
+  return {status / 100 == 2 ? status_within(outer, error) : status, error, message, to_lower(message),
+          to_lower(to_text(error))};
+}
+
+std::optional<int64_t> leading_number(std::string_view text) {
+  int64_t number = 0;
+  const bool found = std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc();
+  return found && number > 0 ? std::optional(number) : std::nullopt;
+}
+
+std::optional<int64_t> number_after(std::string_view text, Phrases phrases) {
+  for (const std::string_view phrase : phrases) {
+    const size_t at = text.find(phrase);
+    if (at == std::string_view::npos) continue;
+    if (const auto number = leading_number(text.substr(at + phrase.size()))) return number;
+  }
+  return std::nullopt;
+}
+
+size_t find_word(std::string_view text, std::string_view word) {
+  const auto in_word = [&](size_t at) {
+    return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  size_t at = text.find(word);
+  while (at != std::string_view::npos && ((at > 0 && in_word(at - 1)) || in_word(at + word.size()))) {
+    at = text.find(word, at + 1);
+  }
+  return at;
+}
+
+bool is_overflow(const Complaint& said) {
+  if (has_any(said.all, {"context_length_exceeded", "exceed_context_size_error"})) return true;
+  if (said.status == 429) return contains(said.wording, "request too large");
+  return said.status == 413 ||
+         has_any(said.wording,
+                 {"context length", "context window", "context size", "context limit", "prompt is too long",
+                  "prompt too long", "input token count", "reduce the length of the messages",
+                  "`inputs` tokens + `max_new_tokens`", "maximum model length", "maximum prompt length"});
+}
+
+std::optional<int64_t> window_in(const Complaint& said) {
+  if (const auto window = count_member(said.error, "n_ctx"); window > 0) return window;
+  return number_after(said.wording, {"context length is ", "tokens > ", "tokens allowed (",
+                                     "must be <= ", "too large for model with ", "): limit ", "context size ("});
+}
+
+bool is_exhausted(const Complaint& said, const http::Headers& headers) {
+  if (said.status == 402) return http::find_header(headers, "retry-after").empty();
+  if (has_any(said.all,
+              {"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "spend_limit_reached",
+               "usage_limit_exceeded", "credit balance is too low", "specified api usage limits"})) {
+    return true;
+  }
+  // Groq's day is a sliding one, and it says truly when there will be room. Gemini's short delay is not to be believed.
+  return said.status == 429 && has_any(said.all, {"perday", "per-day", "per day"}) &&
+         !contains(said.wording, "try again in ");
+}
+
+/// The field that the server names in the place made for that, or else first in its message.
+std::string refused_field(const Complaint& said, const Sent& sent) {
+  std::vector<std::string> fields = sent.optional_fields;
+  fields.push_back(sent.cap_field);
+  const std::string wording =
+      replace_all(replace_all(said.wording, "support thinking", "think"), "effort parameter", "output_config");
+  const size_t location = std::min(wording.find("\"loc\""), wording.size());
+  for (const std::string& text : {string_member(said.error, "param"), wording.substr(location), wording}) {
+    const auto position = [&](const std::string& field) { return field.empty() ? text.npos : find_word(text, field); };
+    const auto first = std::ranges::min_element(fields, {}, position);
+    if (position(*first) != std::string::npos) return *first;
+  }
+  return {};
+}
+
+/// The largest number below the cap in a message that says the cap is too large.
+int64_t smaller_cap(std::string_view wording, int64_t cap) {
+  constexpr int64_t kLeastBelievable = 256;
+  int64_t best = 0;
+  for (size_t at = 0; at < wording.size(); ++at) {
+    const bool starts_number = at == 0 || contains(" `[(=:", wording.substr(at - 1, 1));
+    const int64_t number = starts_number ? leading_number(wording.substr(at)).value_or(0) : 0;
+    if (number >= kLeastBelievable && number < cap) best = std::max(best, number);
+  }
+  return best > 0 ? best : cap / 2;
+}
+
+Fault about_a_field(const Complaint& said, const Sent& sent) {
+  const std::string field = refused_field(said, sent);
+  if (field.empty()) return {Fault::Kind::fatal};
+  if (field != sent.cap_field || has_any(said.all, {"unsupported", "not supported", "extra_forbidden", "not permitted",
+                                                    "unknown", "unrecognized", "unexpected"})) {
+    return {.kind = Fault::Kind::parameter, .parameter = field};
+  }
+  if (sent.cap < 2 || has_any(said.wording, {"below minimum", "at least", "greater than or equal", "must be greater"}))
+    return {Fault::Kind::fatal};
+  return {.kind = Fault::Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
+}
+
+// The order matters: an overflow may come as 403, a spent balance as 400, and a rate limit may speak of billing.
+Fault sort_complaint(const Complaint& said, const http::Headers& headers, const Sent& sent) {
+  if (contains(said.all, "tool_use_failed") || contains(said.wording, "error parsing tool call"))
+    return {Fault::Kind::malformed};
+  if (is_overflow(said)) return {.kind = Fault::Kind::overflow, .limit = window_in(said)};
+  if (is_exhausted(said, headers)) return {Fault::Kind::exhausted};
+  if (said.status == 429 || said.status == 402) return {Fault::Kind::rate_limit};
+  if (said.status == 401 || has_any(said.all, {"api_key_invalid", "api key not valid", "valid api key"}) ||
+      (said.status == 403 && !has_any(said.wording, {"flagged", "moderation"}))) {
+    return {Fault::Kind::bad_key};
+  }
+  if (said.status == 400 || said.status == 422) return about_a_field(said, sent);
+  const std::string should_retry = http::find_header(headers, "x-should-retry");
+  const bool passes = said.status == 408 || said.status == 409 || (said.status >= 500 && said.status != 501);
+  return {should_retry == "true" || (passes && should_retry != "false") ? Fault::Kind::transient : Fault::Kind::fatal};
+}
+
+}  // namespace
+
+Fault classify(int status, const http::Headers& headers, const Json& body, const Sent& sent, const Redactor& redact) {
+  const Complaint said = read_complaint(status, body, redact);
+  Fault fault = sort_complaint(said, headers, sent);
+  if (fault.kind == Fault::Kind::rate_limit || fault.kind == Fault::Kind::transient)
+    fault.wait = stated_delay(headers, said.error, said.wording);
+  if (fault.kind == Fault::Kind::rate_limit && !fault.wait) fault.wait = time_to_reset(headers, said.error);
+
+  constexpr size_t kMaxMessageBytes = 600;
+  fault.message = status / 100 == 2 ? "the server reported a failure" : fmt::format("HTTP {}", status);
+  if (!said.message.empty())
+    fault.message += ": " + replace_all(first_bytes(said.message, kMaxMessageBytes), "\n", " ");
+  return fault;
+}
+
+}  // namespace smith::llm

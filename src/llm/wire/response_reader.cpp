@@ -1,0 +1,227 @@
+#include "llm/wire/response_reader.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace smith::llm {
+namespace {
+
+constexpr size_t kMaxRefusalBytes = 64 << 10;
+/// For a server that sends many tokens in one piece. No real text averages as many bytes a token.
+constexpr int64_t kMostBytesPerToken = 32;
+/// A stream whose pieces average no more than this sends its tokens one by one.
+constexpr int64_t kMostBytesInLonePiece = 6;
+constexpr std::string_view kUseOllamaApi = "Name the model as ollama/NAME, without --base-url, to have that refused";
+
+const Counts kNoWork{.input = 0, .output = 0};
+
+Verdict charged_in_full(const Expectation& expected, Fault fault) {
+  return {tl::unexpected(std::move(fault)),
+          {.input = expected.max_input_tokens, .output = expected.sent.cap, .input_is_a_bound = true},
+          true};
+}
+
+Fault fault_of(const Error& error) {
+  if (error.cause == Cause::timeout || error.cause == Cause::cancelled) return {Fault::Kind::deadline, error.message};
+  if (error.cause == Cause::input) return {Fault::Kind::fatal, error.message};
+  return {http::was_never_sent(error) ? Fault::Kind::unreachable : Fault::Kind::transient, error.message};
+}
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+/// Ollama ends a stream without a word once a token has come 31 times in a row. Asking again would get the same.
+bool was_stopped_for_repeating(const Transcript& said) { return said.finish.empty() && said.repeats_of_piece >= 30; }
+
+std::string as_text(const ToolCall& call) {
+  const Result<Json> arguments = parse_json(trim(call.arguments).empty() ? "{}" : call.arguments);
+  const Json whole = {{"name", call.name}, {"arguments", arguments ? *arguments : Json(call.arguments)}};
+  return fmt::format("<tool_call>{}</tool_call>", to_text(whole));
+}
+
+}  // namespace
+
+int64_t count_words(std::string_view text, size_t from) {
+  int64_t words = 0;
+  for (size_t at = std::max<size_t>(from, 1); at < text.size(); ++at) {
+    words += text[at - 1] == ' ' && text[at] != ' ' ? 1 : 0;
+  }
+  return words;
+}
+
+Verdict unanswered(const Expectation& expected, const Error& error) {
+  if (http::was_never_sent(error)) return {tl::unexpected(fault_of(error)), kNoWork};
+  return charged_in_full(expected, fault_of(error));
+}
+
+ResponseReader::ResponseReader(Expectation expected, int status, http::Headers headers, Answer::Listener on_text,
+                               std::function<void()> on_output)
+    : expected_(std::move(expected)),
+      status_(status),
+      headers_(std::move(headers)),
+      redact_reply_(expected_.keys, kShortestKeyInReply),
+      redact_error_(expected_.keys, kShortestKeyInError),
+      answer_(redact_reply_, std::move(on_text)),
+      decoder_(expected_.api, [this] { on_message(); }),
+      on_output_(std::move(on_output)) {}
+
+void ResponseReader::feed(std::string_view bytes) {
+  if (status_ / 100 != 2) {
+    refusal_ += bytes.substr(0, kMaxRefusalBytes - refusal_.size());
+  } else if (!unreadable_) {
+    if (Result<> fed = decoder_.feed(bytes); !fed) unreadable_ = fed.error();
+  }
+}
+
+void ResponseReader::on_message() {
+  if (transcript().output_bytes() == seen_bytes_) return;
+  seen_bytes_ = transcript().output_bytes();
+  ++pieces_;
+  if (on_output_) on_output_();
+  words_ += count_words(transcript().text, std::exchange(seen_text_, transcript().text.size())) +
+            count_words(transcript().reasoning, std::exchange(seen_reasoning_, transcript().reasoning.size()));
+  if (answer_.closed()) ++unwanted_pieces_;
+  if (!overran()) answer_.update(transcript().text, false);
+}
+
+bool ResponseReader::overran() const {
+  const int64_t cap = expected_.sent.cap;
+  if (!transcript().finish.empty() && transcript().counts.output.value_or(cap + 1) <= cap) return false;
+  return pieces_ > cap || words_ / kMostWordsPerToken > cap ||
+         static_cast<int64_t>(seen_bytes_) / kMostBytesPerToken > cap;
+}
+
+bool ResponseReader::counted_too_little() const {
+  return transcript().counts.input && transcript().counts.input < expected_.min_input_tokens;
+}
+
+bool ResponseReader::wants_more() const {
+  if (status_ / 100 != 2) return refusal_.size() < kMaxRefusalBytes;
+  if (unreadable_ || transcript().ended) return false;
+  if (!transcript().finish.empty()) return true;
+  return !overran() && (!answer_.closed() || unwanted_pieces_ < expected_.patience);
+}
+
+Verdict ResponseReader::finish(const std::optional<Error>& broken) {
+  if (status_ / 100 != 2) return judge_refusal();
+  if (!broken && wants_more()) {
+    if (Result<> finished = decoder_.finish(); !finished) unreadable_ = finished.error();
+  }
+  if (!transcript().finish.empty() && !overran()) answer_.update(transcript().text, true);
+  Verdict verdict;
+  if (std::optional<Fault> fault = find_fault(broken)) {
+    verdict.reply = tl::unexpected(std::move(*fault));
+  } else {
+    verdict.reply = reply();
+  }
+  settle(verdict);
+  if (transcript().cuts_prompts) {
+    verdict.warning =
+        fmt::format("This server is Ollama, which cuts a long prompt without saying so. {}.", kUseOllamaApi);
+  } else if (counted_too_little()) {
+    verdict.warning = "The server counted far fewer tokens than the prompt has, so it may have truncated the prompt.";
+  }
+  return verdict;
+}
+
+Verdict ResponseReader::judge_refusal() const {
+  const std::string text = valid_utf8(refusal_);
+  Fault fault = classify(status_, headers_, parse_json(text).value_or(Json(text)), expected_.sent, redact_error_);
+  if (status_ / 100 == 3) {
+    const std::string location = redact_error_(printable(http::find_header(headers_, "location")));
+    fault.message = fmt::format(
+        "HTTP {}: a redirect to {}, which is not followed, since it would take the key and the "
+        "prompt along. If that address is right, use it instead",
+        status_, first_bytes(split(location, '?').front(), 200));
+  }
+  // A gateway that gave up waiting has left the model at work.
+  if (fault.kind == Fault::Kind::malformed || status_ == 504 || status_ == 524)
+    return charged_in_full(expected_, std::move(fault));
+  return {tl::unexpected(std::move(fault)), kNoWork};
+}
+
+std::optional<Fault> ResponseReader::find_fault(const std::optional<Error>& broken) const {
+  const Transcript& said = transcript();
+  if (said.cuts_prompts && counted_too_little()) {
+    return Fault{Fault::Kind::overflow,
+                 fmt::format("the server truncated the prompt to {} tokens. {}", *said.counts.input, kUseOllamaApi)};
+  }
+  if (answer_.closed()) return std::nullopt;
+  if (!said.error.is_null()) return classify(status_, headers_, said.error, expected_.sent, redact_error_);
+  if (overran()) {
+    return Fault{Fault::Kind::malformed,
+                 fmt::format("the server ignored the output cap of {} tokens, so the reply was cut off and not used",
+                             expected_.sent.cap)};
+  }
+  if (!said.finish.empty()) return fault_in_ending();
+  if (unreadable_) return Fault{Fault::Kind::transient, "the server sent " + unreadable_->message};
+  if (broken) return fault_of(*broken);
+  if (was_stopped_for_repeating(said)) return std::nullopt;
+  return Fault{Fault::Kind::transient, "the response ended before the reply was complete"};
+}
+
+std::optional<Fault> ResponseReader::fault_in_ending() const {
+  const std::string finish = to_lower(transcript().finish);
+  if (is_among(finish, {"error", "abort", "aborted", "insufficient_system_resource", "network_error", "unload"})) {
+    return Fault{Fault::Kind::transient, fmt::format("the server gave up on the reply ({})", finish)};
+  }
+  if (is_among(finish, {"refusal", "content_filter", "safety"})) {
+    return Fault{Fault::Kind::fatal, fmt::format("the model declined to answer ({})", finish)};
+  }
+  const bool only_reasoned = trim(answer_.text()).empty() && transcript().calls.empty() &&
+                             !(transcript().reasoning.empty() && answer_.thoughts().empty());
+  if (finish == "stop" && expected_.sent.has_stop && only_reasoned) {
+    return Fault{.kind = Fault::Kind::parameter,
+                 .message = "the stop text ended the reply inside its reasoning",
+                 .parameter = "stop"};
+  }
+  if (contains(finish, "malformed_function_call")) {
+    return Fault{Fault::Kind::malformed, "the server refused a malformed function call"};
+  }
+  return std::nullopt;
+}
+
+Reply ResponseReader::reply() const {
+  Reply whole{answer_.text(), redact_reply_(transcript().reasoning + answer_.thoughts())};
+  if (answer_.closed()) return whole;
+  for (const auto& [index, call] : transcript().calls) {
+    whole.text += (whole.text.empty() ? "" : "\n") + redact_reply_(as_text(call));
+  }
+  whole.truncated = was_stopped_for_repeating(transcript()) ||
+                    is_among(to_lower(transcript().finish),
+                             {"length", "max_tokens", "model_length", "model_context_window_exceeded"});
+  return whole;
+}
+
+void ResponseReader::settle(Verdict& verdict) const {
+  const Transcript& said = transcript();
+  Counts& counts = verdict.counts = said.counts;
+  const Fault::Kind kind = verdict.reply ? Fault::Kind::transient : verdict.reply.error().kind;
+  const bool turned_away = !said.error.is_null() && kind != Fault::Kind::transient && kind != Fault::Kind::malformed;
+  if (turned_away && seen_bytes_ == 0 && !counts.input) {
+    counts = kNoWork;
+    return;
+  }
+  // A count that came before the end is only a running one, and text cannot be made of no tokens.
+  const bool final = !said.finish.empty() && (counts.output > 0 || seen_bytes_ == 0);
+  const int64_t running = counts.output.value_or(0);
+  if (!final) counts.output.reset();
+  verdict.estimated = !counts.input || !counts.output;
+  if (verdict.estimated) counts.cost_usd.reset();
+  counts.input_is_a_bound = !counts.input;
+  if (!counts.input) counts.input = expected_.max_input_tokens;
+  if (counts.output) return;
+
+  // The slack is for tokens that have no text: the end of the turn, and the frame of reasoning or of a call.
+  constexpr int64_t kSlack = 8;
+  // A token for each byte is some four times too many, and past the cap nothing else bounds that.
+  const auto bytes = static_cast<int64_t>(seen_bytes_);
+  const bool by_pieces = overran() && bytes <= pieces_ * kMostBytesInLonePiece;
+  const int64_t visible = std::max(running, by_pieces ? pieces_ : bytes) + kSlack * (1 + std::ssize(said.calls));
+  const int64_t cap = expected_.sent.cap;
+  counts.output = overran() ? visible : expected_.hides_reasoning ? cap : std::min(visible, cap);
+}
+
+}  // namespace smith::llm

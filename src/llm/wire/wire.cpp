@@ -1,0 +1,41 @@
+#include "llm/wire/wire.h"
+
+namespace smith::llm {
+
+void Transcript::add_to_call(int64_t index, std::string_view name, const Json& arguments) {
+  const std::string piece = arguments.is_string() ? arguments.get<std::string>()
+                            : arguments.empty()   ? ""
+                                                  : to_text(arguments);
+  if (name.empty() && piece.empty()) return;
+  ToolCall& call = calls[index];
+  if (call.name.empty()) {
+    call.name = name;
+    call_bytes_ += name.size();
+  }
+  call.arguments += piece;
+  call_bytes_ += piece.size();
+}
+
+const Wire& wire_of(Api api) {
+  return api == Api::anthropic ? kAnthropicWire : api == Api::ollama ? kOllamaWire : kChatWire;
+}
+
+std::optional<int64_t> count_member(const Json& value, std::string_view key) {
+  const Json& found = member(value, key);
+  if (!found.is_number()) return std::nullopt;
+  const auto number = found.get<double>();
+  return number >= 0 && number <= 1e12 ? std::optional(static_cast<int64_t>(number)) : std::nullopt;
+}
+
+std::span<const Json> items_member(const Json& value, std::string_view key) {
+  const Json& found = member(value, key);
+  if (!found.is_array()) return {};
+  return found.get_ref<const Json::array_t&>();
+}
+
+http::Headers bearer_headers(const std::string& key, const Json& /*body*/) {
+  if (key.empty()) return {};
+  return {{"Authorization", "Bearer " + key}};
+}
+
+}  // namespace smith::llm

@@ -1,0 +1,74 @@
+// Ollama's own API: the only one of its three that can be told not to cut a long prompt.
+
+#include "base/text.h"
+#include "llm/wire/wire.h"
+
+namespace smith::llm {
+namespace {
+
+Json ollama_settings(const Call& call) {
+  Json body = {{"model", call.model}, {"stream", true}, {"truncate", false}, {"shift", false}};
+  if (!call.reasoning_effort.empty()) {
+    body["think"] = call.reasoning_effort == "none" ? Json(false) : Json(call.reasoning_effort);
+  }
+  Json& options = body["options"];
+  options["num_predict"] = call.cap;
+  if (call.temperature) options["temperature"] = *call.temperature;
+  if (!call.stops.empty()) options["stop"] = call.stops;
+  if (call.seed) options["seed"] = *call.seed;
+  if (call.context_window) options["num_ctx"] = *call.context_window;
+  return body;
+}
+
+Json ollama_body(const Provider& /*provider*/, const Call& call) {
+  Json body = ollama_settings(call);
+  Json& messages = body["messages"] = Json::array();
+  for (const Message& message : call.messages) messages.push_back(schema::write(message));
+  return body;
+}
+
+Json ollama_chatml_body(const Provider& /*provider*/, const Call& call) {
+  std::string prompt;
+  for (const Message& message : call.messages) {
+    // A message must not be able to end its own turn.
+    prompt += fmt::format("{}<|im_start|>{}\n{}", prompt.empty() ? "" : "<|im_end|>\n",
+                          names_of(message.role)[static_cast<size_t>(message.role)],
+                          replace_all(message.text, "<|im_", "< im_"));
+  }
+  if (call.messages.empty() || call.messages.back().role != Role::assistant)
+    prompt += "<|im_end|>\n<|im_start|>assistant\n";
+  Json body = ollama_settings(call);
+  body["raw"] = true;
+  body["prompt"] = std::move(prompt);
+  return body;
+}
+
+void take_ollama(const Json& message, Transcript& transcript) {
+  const Json& said = member(message, "message");
+  const std::string piece = string_member(said, "content") + string_member(message, "response");
+  transcript.text += piece;
+  transcript.repeats_of_piece =
+      !piece.empty() && trim(piece) == transcript.last_piece ? transcript.repeats_of_piece + 1 : 0;
+  transcript.last_piece = trim(piece);
+  transcript.reasoning += string_member(said, "thinking");
+  transcript.listed_tokens += std::ssize(items_member(message, "logprobs"));
+  for (const Json& call : items_member(said, "tool_calls")) {
+    const Json& function = member(call, "function");
+    transcript.add_to_call(std::ssize(transcript.calls), string_member(function, "name"),
+                           member(function, "arguments"));
+  }
+  if (member(message, "done") != true) return;
+  transcript.ended = true;
+  transcript.finish = string_member(message, "done_reason");
+  if (const auto input = count_member(message, "prompt_eval_count"); input > 0) {
+    transcript.counts.input = input;
+    transcript.counts.output = count_member(message, "eval_count");
+  }
+}
+
+}  // namespace
+
+const Wire kOllamaWire{"/api/chat", ollama_body, bearer_headers, take_ollama};
+const Wire kOllamaChatMlWire{"/api/generate", ollama_chatml_body, bearer_headers, take_ollama};
+
+}  // namespace smith::llm

@@ -1,2 +1,0 @@
-smith_module(local USES fetch)
-smith_embed(local src/local/conda_install.py)

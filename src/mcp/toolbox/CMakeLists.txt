@@ -1,0 +1,1 @@
+smith_module(mcp_toolbox USES mcp protocol)

@@ -1,0 +1,142 @@
+#include "mcp/toolbox/toolbox.h"
+
+#include "base/clip.h"
+#include "base/text.h"
+#include "mcp/stdio_transport.h"
+
+namespace smith::mcp {
+namespace {
+
+constexpr size_t kMaxFunctionsOfAServer = 1000;
+constexpr size_t kMaxToolReplyBytes = 1 << 20;
+
+/// The arguments under the server's own names.
+Result<Json> server_arguments(const McpFunction& function, const std::string& text) {
+  const Json given = SMITH_TRY(parse_json(text));
+  if (!given.is_object()) return fail(Cause::input, "the arguments must be an object");
+  Json arguments = Json::object();
+  for (const auto& [name, value] : given.items()) {
+    const auto parameter = std::ranges::find(function.parameters, name, &McpFunction::Parameter::python_name);
+    const bool is_known = parameter != function.parameters.end();
+    if (is_known && !parameter->required && value.is_null()) continue;
+    const bool needs_text = function.kind == Kind::prompt && !value.is_string();
+    arguments[is_known ? parameter->name : name] = needs_text ? Json(to_text(value)) : value;
+  }
+  return arguments;
+}
+
+Result<ToolReply> list_resources_of(Client& client, const Deadline& deadline) {
+  std::vector<std::string> lines;
+  for (const Kind kind : {Kind::resource, Kind::resource_template}) {
+    const std::vector<Json> resources = SMITH_TRY(client.list(kind, deadline));
+    for (const Json& resource : resources) {
+      const std::string description = string_member(resource, "description");
+      lines.push_back(fmt::format("{} {}", string_member(resource, words_for(kind).identifier),
+                                  description.empty() ? string_member(resource, "name") : description));
+    }
+  }
+  return ToolReply{join(lines, "\n")};
+}
+
+Result<ToolReply> call_through(Client& client, const McpFunction& function, const std::string& text,
+                               const Deadline& deadline) {
+  const Json arguments = SMITH_TRY(server_arguments(function, text));
+  if (function.lists) return list_resources_of(client, deadline);
+  const std::string name = function.kind == Kind::resource ? string_member(arguments, "uri") : function.name;
+  const Json result = SMITH_TRY(client.use(function.kind, name, arguments, deadline));
+  return ToolReply{text_of(function.kind, result), is_error(result)};
+}
+
+Result<std::vector<McpFunction>> functions_of(Client& client, const Deadline& deadline) {
+  std::vector<McpFunction> functions;
+  // Tools are asked for even where they are not declared, since small servers forget to.
+  const Result<std::vector<Json>> tools = client.list(Kind::tool, deadline);
+  if (!tools && (client.offers(Kind::tool) || tools.error().code >= 0)) return fail(tools.error());
+  if (tools) std::ranges::transform(*tools, std::back_inserter(functions), function_of_tool);
+  if (client.offers(Kind::resource)) std::ranges::move(resource_functions(), std::back_inserter(functions));
+  if (client.offers(Kind::prompt)) {
+    const std::vector<Json> prompts = SMITH_TRY(client.list(Kind::prompt, deadline));
+    std::ranges::transform(prompts, std::back_inserter(functions), function_of_prompt);
+  }
+  if (functions.size() > kMaxFunctionsOfAServer) {
+    return fail(Cause::system, "MCP server {}: it has over {} tools and prompts", client.name(),
+                kMaxFunctionsOfAServer);
+  }
+  return functions;
+}
+
+}  // namespace
+
+Result<> McpToolbox::add(Server server, const Deadline& deadline) {
+  auto transport = SMITH_TRY(over_thread(std::make_shared<Server>(std::move(server))));
+  Client client = SMITH_TRY(Client::connect("smith", only_once(std::move(transport)), deadline));
+  return add(std::move(client), deadline);
+}
+
+Result<> McpToolbox::add(Client client, const Deadline& deadline) {
+  return discover({std::move(client), {}}, deadline);
+}
+
+Result<> McpToolbox::add(const std::vector<OutsideServer>& servers, const Deadline& deadline) {
+  for (const OutsideServer& server : servers) {
+    const Deadline soon = deadline.within(server.timeout);
+    Result<Client> client = Client::connect(server.name, server.open, soon);
+    const Result<> added = client ? discover({std::move(*client), server.timeout}, soon) : fail(client.error());
+    if (added) continue;
+    if (added.error().cause != Cause::timeout || !deadline.check()) return added;
+    return fail(Cause::system, "MCP server {}: it did not start within {} s; see --mcp-timeout", server.name,
+                server.timeout.count());
+  }
+  return {};
+}
+
+Result<> McpToolbox::discover(Peer peer, const Deadline& deadline) {
+  std::vector<McpFunction> found = SMITH_TRY(functions_of(peer.client, deadline));
+  for (McpFunction& function : found) {
+    function.peer = peers_.size();
+    function.server = peer.client.name();
+    function.outside = peer.timeout.has_value();
+    functions_.push_back(std::move(function));
+  }
+  peers_.push_back(std::move(peer));
+
+  choose_python_names(functions_);
+  signatures_.clear();
+  for (const McpFunction& function : functions_) {
+    ToolSignature signature{.name = function.python_name, .manual = manual_entry(function, false)};
+    for (const auto& parameter : function.parameters) {
+      signature.parameters.push_back({parameter.python_name, parameter.required});
+    }
+    signatures_.push_back(std::move(signature));
+  }
+  return {};
+}
+
+std::string McpToolbox::manual() const {
+  std::vector<std::string> lines;
+  bool is_cut = false;
+  for (size_t at = 0; at < functions_.size(); ++at) {
+    lines.push_back(manual_entry(functions_[at], true));
+    is_cut = is_cut || lines.back() != signatures_[at].manual;
+  }
+  if (is_cut) lines.emplace_back("get_manual(): More about these.");
+  return join(lines, "\n");
+}
+
+ToolReply McpToolbox::call(const std::string& name, const std::string& arguments, const Deadline& deadline) {
+  const auto function = std::ranges::find(functions_, name, &McpFunction::python_name);
+  if (function == functions_.end())
+    return {fmt::format("no tool is named {}", printable(first_bytes(name, 100))), true};
+  Peer& peer = peers_[function->peer];
+  const Result<ToolReply> reply =
+      call_through(peer.client, *function, arguments, peer.timeout ? deadline.within(*peer.timeout) : deadline);
+  if (reply) return {clip(reply->text, kMaxToolReplyBytes), reply->is_error};
+  if (reply.error().cause == Cause::timeout && peer.timeout && deadline.check()) {
+    return {fmt::format("MCP server {}: no answer within {} s, so the call was cancelled", function->server,
+                        peer.timeout->count()),
+            true};
+  }
+  return {valid_utf8(reply.error().message), true};
+}
+
+}  // namespace smith::mcp

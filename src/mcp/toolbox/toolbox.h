@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "mcp/client.h"
+#include "mcp/server.h"
+#include "mcp/toolbox/functions.h"
+#include "protocol/toolbox.h"
+
+namespace smith::mcp {
+
+/// An MCP server of the user's. It is a value: each toolbox makes a connection of its own.
+struct OutsideServer {
+  std::string name;
+  Opener open;
+  Seconds timeout{60};  ///< For its start, and for each call.
+};
+
+/// The tools, resources and prompts of any number of MCP servers, as Python functions. Add every server before the
+/// interpreter starts: a later one may change the names of an outside server's functions, though never of ours.
+class McpToolbox : public Toolbox {
+ public:
+  /// One of ours, served on a thread of this process. Its handlers run one at a time, while `call` waits.
+  Result<> add(Server server, const Deadline& deadline);
+  /// One of ours that runs elsewhere, such as in a jail.
+  Result<> add(Client client, const Deadline& deadline);
+  Result<> add(const std::vector<OutsideServer>& servers, const Deadline& deadline);
+
+  /// For a prompt: a line for each function, and no last newline. Outside servers' descriptions are cut short here,
+  /// and whole in `signatures`. It does not mention `final_answer`.
+  [[nodiscard]] std::string manual() const;
+
+  [[nodiscard]] const std::vector<McpFunction>& functions() const { return functions_; }
+  [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return signatures_; }
+  ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override;
+
+ private:
+  struct Peer {
+    Client client;
+    std::optional<Seconds> timeout;  ///< Only an outside server has one.
+  };
+
+  Result<> discover(Peer peer, const Deadline& deadline);
+
+  std::vector<Peer> peers_;
+  std::vector<McpFunction> functions_;
+  std::vector<ToolSignature> signatures_;  ///< One for each function.
+};
+
+}  // namespace smith::mcp

@@ -1,0 +1,294 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/interpreter.h"
+#include "protocol/model.h"
+#include "protocol/outcome.h"
+#include "protocol/problem.h"
+#include "protocol/verifier.h"
+#include "schema/codec.h"
+
+/// All that happens in a run. These are the journal's lines, so a field that has been released keeps its meaning.
+/// An event that announces something is recorded before it is done.
+namespace smith::event {
+
+struct RunStarted {
+  static constexpr std::string_view kName = "run_started";
+  std::string task_id;
+  std::string benchmark;
+  Json task;  ///< All that it takes to make the task again.
+  Limits limits;
+  Json sandbox;
+  Json settings;  ///< How to reach its model and its tools again. It holds no secret.
+
+  static constexpr auto fields() {
+    using T = RunStarted;
+    return std::tuple{schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
+                      schema::optional("task", &T::task),       schema::required("limits", &T::limits),
+                      schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings)};
+  }
+};
+
+/// Another process takes the run up. An earlier `RunFinished` no longer counts, and these members replace the earlier
+/// ones. A step that had not finished goes on under its number: its code runs again, if its reply had come.
+struct RunResumed {
+  static constexpr std::string_view kName = "run_resumed";
+  Limits limits;
+  Json sandbox;
+  Json settings;
+  Json sampling;  ///< Null, like `walls`, where `ProblemPosed` is yet to come.
+  Json walls;
+  std::string note;  ///< If not empty, the model finds it at the end of its last observation.
+
+  static constexpr auto fields() {
+    using T = RunResumed;
+    return std::tuple{schema::required("limits", &T::limits),     schema::optional("sandbox", &T::sandbox),
+                      schema::optional("settings", &T::settings), schema::optional("sampling", &T::sampling),
+                      schema::optional("walls", &T::walls),       schema::optional("note", &T::note)};
+  }
+};
+
+/// The sandbox and the tools are up, and the loop begins.
+struct ProblemPosed {
+  static constexpr std::string_view kName = "problem_posed";
+  std::string system_prompt;
+  std::string statement;
+  bool fresh_attempts = false;
+  Json sampling;  ///< What the user chose.
+  Json walls;
+  std::string base;  ///< A fingerprint of the tree that patches apply to, if there is one.
+
+  static constexpr auto fields() {
+    using T = ProblemPosed;
+    return std::tuple{schema::required("system_prompt", &T::system_prompt),
+                      schema::required("statement", &T::statement),
+                      schema::required("fresh_attempts", &T::fresh_attempts),
+                      schema::optional("sampling", &T::sampling),
+                      schema::optional("walls", &T::walls),
+                      schema::optional("base", &T::base)};
+  }
+};
+
+/// Something that the user should know.
+struct Warning {
+  static constexpr std::string_view kName = "warning";
+  std::string text;
+
+  static constexpr auto fields() { return std::tuple{schema::required("text", &Warning::text)}; }
+};
+
+struct RequestSent {
+  static constexpr std::string_view kName = "request_sent";
+  int64_t step = 0;
+  std::string model;
+  std::string api_url;
+  std::optional<double> temperature;  ///< The loop's wish.
+  Usage reserved;                     ///< The most that it can consume, and its charge if no answer is recorded.
+  std::string opening;                ///< The start of the reply, where we wrote it for the model.
+
+  static constexpr auto fields() {
+    using T = RequestSent;
+    return std::tuple{schema::required("step", &T::step),         schema::required("model", &T::model),
+                      schema::required("api_url", &T::api_url),   schema::optional("temperature", &T::temperature),
+                      schema::required("reserved", &T::reserved), schema::optional("opening", &T::opening)};
+  }
+};
+
+struct ReplyReceived {
+  static constexpr std::string_view kName = "reply_received";
+  int64_t step = 0;
+  std::string text;
+  std::string reasoning;
+  bool truncated = false;  ///< The output cap ended it.
+  bool closed = false;     ///< We ended it, because it had run away.
+  Usage usage;
+  double seconds = 0;
+
+  static constexpr auto fields() {
+    using T = ReplyReceived;
+    return std::tuple{schema::required("step", &T::step),           schema::required("text", &T::text),
+                      schema::required("reasoning", &T::reasoning), schema::required("truncated", &T::truncated),
+                      schema::required("closed", &T::closed),       schema::required("usage", &T::usage),
+                      schema::required("seconds", &T::seconds)};
+  }
+};
+
+struct RequestFailed {
+  static constexpr std::string_view kName = "request_failed";
+  int64_t step = 0;
+  std::string error;
+  Advice advice = Advice::stop;
+  double wait_seconds = 0;
+  Usage usage;
+  double seconds = 0;
+  std::string text;           ///< What had arrived of the reply. It is never run.
+  double silent_seconds = 0;  ///< The part of `seconds` after the last output, or reasoning, came.
+
+  static constexpr auto fields() {
+    using T = RequestFailed;
+    return std::tuple{schema::required("step", &T::step),     schema::required("error", &T::error),
+                      schema::required("advice", &T::advice), schema::required("wait_seconds", &T::wait_seconds),
+                      schema::required("usage", &T::usage),   schema::required("seconds", &T::seconds),
+                      schema::optional("text", &T::text),     schema::optional("silent_seconds", &T::silent_seconds)};
+  }
+};
+
+struct CodeStarted {
+  static constexpr std::string_view kName = "code_started";
+  int64_t step = 0;
+  std::string thought;  ///< The reply's prose before its code.
+  std::string code;
+  std::vector<std::string> repairs;  ///< What it took to get the code out of the reply.
+
+  static constexpr auto fields() {
+    using T = CodeStarted;
+    return std::tuple{schema::required("step", &T::step), schema::required("thought", &T::thought),
+                      schema::required("code", &T::code), schema::required("repairs", &T::repairs)};
+  }
+};
+
+/// A call by the code that is running.
+struct ToolCalled {
+  static constexpr std::string_view kName = "tool_called";
+  std::string name;
+  std::string arguments;  ///< As the jail sent them: the text of a JSON object, unless it misbehaved.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("name", &ToolCalled::name),
+                      schema::required("arguments", &ToolCalled::arguments)};
+  }
+};
+
+struct ToolReturned {
+  static constexpr std::string_view kName = "tool_returned";
+  std::string text;
+  bool is_error = false;
+  double seconds = 0;
+
+  static constexpr auto fields() {
+    using T = ToolReturned;
+    return std::tuple{schema::required("text", &T::text), schema::required("is_error", &T::is_error),
+                      schema::required("seconds", &T::seconds)};
+  }
+};
+
+/// The step that is running has changed the workspace. The patch so far is in a file, since it may be any bytes.
+struct PatchSaved {
+  static constexpr std::string_view kName = "patch_saved";
+  std::string file;  ///< Relative to the run's folder.
+
+  static constexpr auto fields() { return std::tuple{schema::required("file", &PatchSaved::file)}; }
+};
+
+struct CodeFinished {
+  static constexpr std::string_view kName = "code_finished";
+  int64_t step = 0;
+  StepEnd end = StepEnd::completed;
+  std::string output;
+  std::optional<Answer> answer;
+  double seconds = 0;
+  std::optional<std::string> gave_up;
+
+  [[nodiscard]] Execution execution() const { return {end, output, answer, gave_up}; }
+
+  static constexpr auto fields() {
+    using T = CodeFinished;
+    return std::tuple{schema::required("step", &T::step),       schema::required("end", &T::end),
+                      schema::required("output", &T::output),   schema::optional("answer", &T::answer),
+                      schema::required("seconds", &T::seconds), schema::optional("gave_up", &T::gave_up)};
+  }
+};
+
+/// In place of `CodeFinished`: the run's deadline or an interruption came while the code ran.
+struct CodeCut {
+  static constexpr std::string_view kName = "code_cut";
+  int64_t step = 0;
+  std::string output;  ///< What it had printed.
+  double seconds = 0;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("step", &CodeCut::step), schema::required("output", &CodeCut::output),
+                      schema::required("seconds", &CodeCut::seconds)};
+  }
+};
+
+struct StepFinished {
+  static constexpr std::string_view kName = "step_finished";
+  int64_t step = 0;
+  std::optional<Verdict> verdict;
+  std::vector<std::string> notes;  ///< What the loop itself tells the model.
+  std::string observation;         ///< For the model: the code's output, the verdict's feedback and the notes.
+
+  static constexpr auto fields() {
+    using T = StepFinished;
+    return std::tuple{schema::required("step", &T::step), schema::optional("verdict", &T::verdict),
+                      schema::required("notes", &T::notes), schema::required("observation", &T::observation)};
+  }
+};
+
+/// Old steps were shortened or dropped, to fit the window or the budget.
+struct HistoryShrunk {
+  static constexpr std::string_view kName = "history_shrunk";
+  int64_t bytes_before = 0;
+  int64_t bytes_after = 0;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("bytes_before", &HistoryShrunk::bytes_before),
+                      schema::required("bytes_after", &HistoryShrunk::bytes_after)};
+  }
+};
+
+/// The conversation and the interpreter start again. Budgets and step numbers go on.
+struct FreshAttempt {
+  static constexpr std::string_view kName = "fresh_attempt";
+  int64_t attempt = 0;  ///< From 2.
+  std::string reason;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("attempt", &FreshAttempt::attempt),
+                      schema::required("reason", &FreshAttempt::reason)};
+  }
+};
+
+struct RunFinished {
+  static constexpr std::string_view kName = "run_finished";
+  Outcome outcome;
+  double seconds = 0;  ///< On the budget's clock.
+  Json details;        ///< The task's own members of the report.
+
+  static constexpr auto fields() {
+    using T = RunFinished;
+    return std::tuple{schema::required("outcome", &T::outcome), schema::required("seconds", &T::seconds),
+                      schema::optional("details", &T::details)};
+  }
+};
+
+}  // namespace smith::event
+
+namespace smith {
+
+using Event =
+    std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent, event::ReplyReceived,
+                 event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
+                 event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
+                 event::RunFinished, event::RunResumed, event::CodeCut>;
+
+/// Gets a run's events, in order. One thread uses it.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+
+  /// After an error, what the event announces must not be done.
+  virtual Result<> record(const Event& event) = 0;
+  /// A piece of the reply that is arriving. It is only for show: `ReplyReceived` has the whole.
+  virtual void stream(std::string_view /*text*/) {}
+  /// As a run is resumed, gets each event that it already has, before any new one.
+  virtual void recall(const Event& /*event*/) {}
+};
+
+}  // namespace smith

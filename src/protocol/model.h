@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/deadline.h"
+#include "schema/fields.h"
+
+namespace smith {
+
+enum class Role { system, user, assistant };
+constexpr auto names_of(Role /*role*/) { return schema::names("system", "user", "assistant"); }
+
+struct Message {
+  Role role = Role::user;
+  std::string text;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("role", &Message::role), schema::required("content", &Message::text)};
+  }
+};
+
+/// What a request consumed.
+struct Usage {
+  int64_t input_tokens = 0;   ///< Cached ones included.
+  int64_t output_tokens = 0;  ///< Reasoning included.
+  int64_t cached_tokens = 0;
+  std::optional<double> cost_usd;  ///< Empty where the price is unknown.
+  bool estimated = false;          ///< The server did not say, so these are upper bounds.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("input_tokens", &Usage::input_tokens),
+                      schema::required("output_tokens", &Usage::output_tokens),
+                      schema::optional("cached_tokens", &Usage::cached_tokens),
+                      schema::optional("cost_usd", &Usage::cost_usd), schema::optional("estimated", &Usage::estimated)};
+  }
+};
+
+/// US dollars for one token, at the dearest rate that can apply.
+struct Price {
+  double input = 0;
+  double output = 0;
+};
+
+struct Request {
+  std::span<const Message> messages;
+  int64_t max_input_tokens = 0;  ///< The budget's upper bound for `messages`: what a request with no usage is charged.
+  int64_t max_output_tokens = 0;
+  /// The loop's wish. A temperature that the user set wins, and with neither the server chooses.
+  std::optional<double> temperature;
+  /// A hint: texts at which the server may end the reply, leaving them out. Not every server will.
+  std::span<const std::string_view> stops;
+  Deadline deadline;
+  /// If set, gets the answer's text as it arrives, in whole characters and without reasoning. Returning false says
+  /// that the rest is not wanted: the text so far is the reply, and the stream is closed unless reading on to its
+  /// usage is cheaper than an estimate.
+  std::function<bool(std::string_view)> on_text;
+  /// If set, is called for each piece of any output, such as reasoning: a model that is slow is not a server that
+  /// hangs.
+  std::function<void()> on_output;
+};
+
+struct Reply {
+  /// A native tool call follows the text as <tool_call>{"name": ..., "arguments": {...}}</tool_call>.
+  std::string text;
+  std::string reasoning;   ///< What the server sent apart from the text. It is never run.
+  bool truncated = false;  ///< It stopped at the output cap or the end of the window.
+};
+
+/// What to do after a failed request.
+enum class Advice {
+  retry,    ///< Ask again after `wait`. The model may have changed its key, its parameters or itself meanwhile.
+  shrink,   ///< The conversation does not fit.
+  correct,  ///< The server refused what the model wrote: tell it so, in the failure's message.
+  stop,     ///< Nothing will help.
+};
+constexpr auto names_of(Advice /*advice*/) { return schema::names("retry", "shrink", "correct", "stop"); }
+
+struct Failure {
+  Error error;  ///< `Cause::timeout` and `Cause::cancelled` mean the request's own deadline.
+  Advice advice = Advice::stop;
+  Seconds wait{0};
+};
+
+/// One request's result. It has a usage even if it failed: zero only if the server cannot have done the work.
+struct RequestResult {
+  tl::expected<Reply, Failure> reply;
+  Usage usage;
+};
+
+/// Where the next request will go.
+struct ModelInfo {
+  std::string name;
+  std::string api_url;
+  std::optional<int64_t> context_window;
+  std::optional<Price> price;
+  /// It goes on from a last message that is the assistant's. Its reply is then only what follows.
+  bool takes_prefill = false;
+};
+
+/// One task's access to a language model. One thread uses it.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  /// Makes at most one request, so that every retry passes through the budget and the journal. The model bounds its
+  /// own retries: after enough failures in a row its advice is to stop.
+  virtual RequestResult complete(const Request& request) = 0;
+  [[nodiscard]] virtual ModelInfo info() const = 0;
+};
+
+}  // namespace smith

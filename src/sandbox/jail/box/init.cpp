@@ -1,0 +1,170 @@
+#include "sandbox/jail/box/init.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "sandbox/jail/box/attributes.h"
+#include "sandbox/jail/box/program.h"
+#include "sandbox/jail/box/suspender.h"
+#include "sandbox/jail/box/watchdog.h"
+
+namespace smith::jail {
+namespace {
+
+// An image's programs expect root to pass over a file's mode. That reaches no file but those of the jail's own user.
+constexpr uint32_t kOverFiles = (1U << CAP_DAC_OVERRIDE) | (1U << CAP_FOWNER);
+
+Result<> drop_capabilities(uint32_t kept) {
+  // This fails for a user who never had any, and then `no_new_privs` alone keeps them away.
+  for (int capability = 0; capability < 64; ++capability) {
+    if (((uint64_t{kept} >> capability) & 1) == 0 && ::prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) != 0) break;
+  }
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> left{{{.effective = kept, .permitted = kept}}};
+  if (::syscall(SYS_capset, &header, left.data()) != 0) return fail_errno("cannot drop capabilities");
+  // Keeps the program, which has our uid, from our memory and descriptors.
+  if (::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) return fail_errno("cannot protect the jail's first process");
+  return {};
+}
+
+class Init {
+ public:
+  Init(int control, const Plan& plan, StartedProgram started)
+      : control_(control),
+        plan_(plan),
+        program_(started.pid),
+        group_(started.pid),
+        listener_(std::move(started.listener)),
+        memory_kills_(plan.cgroup != nullptr ? plan.cgroup->memory_kills() : 0) {}
+
+  Result<> serve(int child_signals) {
+    SMITH_TRY(send(control_, Report{.walls = plan_.walls, .places = plan_.places}));
+    SMITH_TRY(reap());  // It may have ended before anyone listened.
+    auto last_patrol = Clock::now();
+    while (true) {
+      std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
+      const std::optional<Seconds> interval = watchdog_.interval();
+      Deadline wake = interval ? Deadline::after(*interval) : Deadline{};
+      if (plan_.supervisor_stat) wake = wake.within(suspender_.follow_supervisor());
+      ignore(wake.wait(watched));
+      if (interval && Clock::now() - last_patrol >= *interval) {
+        if (std::string limit = watchdog_.patrol(program_); !limit.empty()) passed_limit_ = std::move(limit);
+        last_patrol = Clock::now();
+      }
+      if (signalfd_siginfo signal{}; ::read(child_signals, &signal, sizeof signal) > 0) SMITH_TRY(reap());
+      if ((watched[2].revents & POLLIN) != 0) {
+        answer_attribute_call(listener_.get(), plan_.writable);
+      } else if (watched[2].revents != 0) {
+        listener_.reset();
+      }
+      if (watched[0].revents == 0) continue;
+      std::vector<Fd> none;
+      const Result<Order> order = receive_order(control_, none, Deadline{});
+      if (!order) return {};
+      SMITH_TRY(send(control_, Report{kill_all_but(order->heir) ? Report::Kind::done : Report::Kind::failed}));
+    }
+  }
+
+  /// 0 once the program has been reaped.
+  [[nodiscard]] pid_t program() const { return program_; }
+
+ private:
+  Result<> reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+      if (pid != program_) continue;
+      program_ = 0;
+      if (plan_.cgroup != nullptr && plan_.cgroup->memory_kills() > memory_kills_) passed_limit_ = "memory";
+      SMITH_TRY(send(control_, Report{.kind = Report::Kind::exited, .message = passed_limit_, .wait_status = status}));
+    }
+    return {};
+  }
+
+  // The interpreter's filter lets no process change its group. We can, for a child that has run no other program, so
+  // the heir moves out and one signal takes all the rest, however quickly they fork.
+  bool kill_all_but(pid_t heir) {
+    siginfo_t ended{};
+    const bool is_our_child =
+        heir > 1 && ::waitid(P_PID, static_cast<id_t>(heir), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+    const bool spared = is_our_child && ended.si_pid == 0 && heir != group_ && ::setpgid(heir, heir) == 0;
+    if (has_members(group_)) ::kill(-group_, SIGKILL);
+    while (::waitpid(-group_, nullptr, __WALL) > 0) {
+    }
+    program_ = spared ? heir : 0;
+    if (spared) group_ = heir;
+    passed_limit_.clear();
+    if (plan_.cgroup != nullptr) memory_kills_ = plan_.cgroup->memory_kills();
+    return spared;
+  }
+
+  // With no pid namespace, the number of a group that has emptied may have passed to a stranger.
+  static bool has_members(pid_t group) {
+    siginfo_t ignored{};
+    return ::waitid(P_PGID, static_cast<id_t>(group), &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+  }
+
+  int control_;
+  const Plan& plan_;
+  pid_t program_;
+  pid_t group_;
+  Fd listener_;
+  Watchdog watchdog_{plan_};
+  Suspender suspender_{plan_.supervisor_stat.get(), 0};  ///< Used only where the keeper stands in for init.
+  std::string passed_limit_;
+  int64_t memory_kills_;
+};
+
+Result<Fd> watch_children() {
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  ::sigprocmask(SIG_BLOCK, &children, nullptr);
+  Fd signals(::signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals) return fail_errno("cannot watch the program");
+  return signals;
+}
+
+}  // namespace
+
+Result<> run_init(int control, Plan& plan) {
+  ::setsid();
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  SMITH_TRY(drop_capabilities(plan.is_root() ? kOverFiles : 0));
+  const Fd child_signals = SMITH_TRY(watch_children());
+  StartedProgram started = SMITH_TRY(start_program(plan));
+  plan.fds.clear();
+  return Init(control, plan, std::move(started)).serve(child_signals.get());
+}
+
+void be_lone_program(const Plan& plan, Fd status) {
+  ::setsid();
+  if (const Result<> dropped = drop_capabilities(0); !dropped) {
+    ignore(send(status.get(), Report{Report::Kind::failed, dropped.error().message}));
+    ::_exit(127);
+  }
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);  // Nothing else would end it if its keeper were killed.
+  be_program(plan, std::move(status));
+}
+
+Result<> stand_in_for_init(int control, Plan& plan, pid_t program, Fd status) {
+  plan.fds.clear();
+  Init init(control, plan, {program});
+  const Result<> served = [&]() -> Result<> {
+    const Fd child_signals = SMITH_TRY(watch_children());
+    SMITH_TRY(await_program(status.get()));
+    return init.serve(child_signals.get());
+  }();
+  if (init.program() != 0) {
+    ::kill(program, SIGKILL);
+    ::waitpid(program, nullptr, 0);
+  }
+  return served;
+}
+
+}  // namespace smith::jail

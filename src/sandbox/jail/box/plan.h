@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "sandbox/jail/box/cgroup.h"
+#include "sandbox/jail/wire.h"
+
+namespace smith::jail {
+
+/// What a template's fork does behind every wall, in place of running the program. It must not return.
+using Entry = std::function<void(const Program&)>;
+
+/// Everything about one jail, once its tier is chosen. Paths are those that the jailed program will use.
+struct Plan {
+  Policy policy;
+  Program program;
+  Entry entry;            ///< Usually none.
+  int keepers_own = -1;   ///< A descriptor that no process of the jail may hold.
+  std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
+  Fd supervisor_stat;     ///< See "sandbox/jail/supervisor.h". Only the keeper holds it.
+  Walls walls;
+  Places places;
+  int landlock = 0;  ///< The version to use, or 0.
+  const Cgroup* cgroup = nullptr;
+
+  std::vector<std::string> readable;
+  std::vector<std::string> listable;  ///< Folders that hold something hidden. Their other entries are `readable`.
+  std::vector<std::string> writable;  ///< Folders, without the devices.
+  std::vector<std::string> on_disk;   ///< The writable folders that no file system's size bounds.
+
+  [[nodiscard]] bool has_namespaces() const { return walls.tier != Tier::landlock; }
+  [[nodiscard]] bool is_root() const { return !policy.root.empty(); }
+  [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
+  /// Whether the program can be the jail's first process, with the keeper to watch it from outside.
+  [[nodiscard]] bool needs_no_init() const {
+    return !policy.init && is_interpreter() && walls.tier == Tier::namespaces && on_disk.empty() &&
+           policy.ports.empty();
+  }
+};
+
+inline const std::vector<std::string> kDevices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+
+/// The policy's mounts, with those that every jail has.
+std::vector<Mount> all_mounts(const Policy& policy);
+
+/// Fills in the plan's paths for a root of its own.
+void plan_for_namespaces(Plan& plan);
+
+/// Fills in the plan's paths for a container that is the jail.
+void plan_for_container(Plan& plan);
+
+/// Fills in the plan's paths and places for the host's root, and makes its scratch folders in `store`.
+Result<> plan_for_landlock(Plan& plan, const fs::path& store);
+
+}  // namespace smith::jail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "sandbox/jail/box/plan.h"
+
+namespace smith::jail {
+
+/// Confines this process, and all that it starts, to the system calls that the plan's profile and tier allow. Any
+/// other fails with EPERM, one that is newer than our list with ENOSYS, and one of another ABI kills.
+///
+/// In the landlock tier it gives the descriptor on which to `answer_attribute_call`, if the kernel grants one.
+Result<Fd> apply_syscall_filter(const Plan& plan);
+
+/// Compiles the usual filter of an interpreter now, which spares each later fork of this process the work.
+void compile_interpreter_filter();
+
+}  // namespace smith::jail

@@ -1,0 +1,111 @@
+#include "sandbox/jail/jail.h"
+
+#include <fcntl.h>
+
+#include "sandbox/jail/box.h"
+#include "sandbox/jail/container.h"
+#include "sandbox/jail/supervisor.h"
+#include "sandbox/jail/template.h"
+
+namespace smith::jail {
+
+SharedTree::SharedTree() = default;
+SharedTree::SharedTree(SharedTree&&) noexcept = default;
+SharedTree& SharedTree::operator=(SharedTree&&) noexcept = default;
+SharedTree::~SharedTree() = default;
+
+Result<SharedTree> SharedTree::make(TreeFolder folder, std::vector<Overlay> overlays, const Deadline& deadline) {
+  SharedTree tree;
+  tree.path_ = folder.path / kTreeName;
+  tree.lock_ = std::move(folder.lock);
+  tree.box_ = SMITH_TRY(Box::spawn());
+  const Order order{.kind = Order::Kind::hold, .folder = folder.path.string(), .overlays = std::move(overlays)};
+  Report held = SMITH_TRY(tree.box_->ask(order, {}, tree.namespaces_, deadline));
+  tree.refused_ = std::move(held.refused);
+  return tree;
+}
+
+Result<SharedTree> SharedTree::make_empty(TreeFolder folder, const Deadline& deadline) {
+  return make(std::move(folder), {}, deadline);
+}
+
+Result<> SharedTree::contain(const ImageContainer& container, const Deadline& deadline) {
+  container_ = SMITH_TRY(spawn_in_image(container, path_, deadline));
+  std::vector<Fd> none;
+  SMITH_TRY(container_->ask({.kind = Order::Kind::branch, .folder = kTestbed}, {}, none, deadline));
+  return {};
+}
+
+Jail::Jail() = default;
+Jail::Jail(Jail&&) noexcept = default;
+Jail& Jail::operator=(Jail&&) noexcept = default;
+Jail::~Jail() = default;
+
+Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
+  if (launch.policy.root == "/") {
+    if (launch.tree == nullptr || !launch.tree->container_) return fail(Cause::system, "the image has no container");
+    return start_in(launch.tree->container_->branch(), launch, deadline);
+  }
+  if (!launch.container.empty()) {
+    return start_in(spawn_in_container(launch.container, launch.policy, deadline), launch, deadline);
+  }
+  if (launch.warm != nullptr) {
+    if (Result<Jail> forked = start_in(launch.warm->fork_box(deadline), launch, deadline)) return forked;
+    SMITH_TRY(deadline.check());
+  }
+  return start_in(Box::spawn(), launch, deadline);
+}
+
+Result<Jail> Jail::start_in(Result<std::unique_ptr<Box>> box, const Launch& launch, const Deadline& deadline) {
+  Order order{.policy = launch.policy, .program = launch.program};
+  std::vector<int> fds;
+  for (const auto& [theirs, ours] : launch.fds) {
+    order.fds.push_back(theirs);
+    fds.push_back(ours);
+  }
+  const Fd own_stat(::open(fmt::format("/proc/self/task/{}/stat", ::getpid()).c_str(), O_RDONLY | O_CLOEXEC));
+  if (own_stat) {
+    order.fds.push_back(kSupervisorStatFd);
+    fds.push_back(own_stat.get());
+  }
+  const bool contained = launch.policy.root == "/" || !launch.container.empty();
+  if (launch.tree != nullptr) {
+    if (contained && !launch.tree->namespaces_.empty()) return fail(Cause::system, "a container cannot see an overlay");
+    for (const Fd& space : launch.tree->namespaces_) fds.push_back(space.get());
+  }
+
+  Jail jail;
+  jail.box_ = SMITH_TRY(std::move(box));
+  std::vector<Fd> none;
+  Report started = SMITH_TRY(jail.box_->ask(order, fds, none, deadline).context("cannot start the sandbox"));
+  jail.walls_ = std::move(started.walls);
+  jail.places_ = std::move(started.places);
+  if (contained) jail.walls_.active.emplace_back("container");
+  return jail;
+}
+
+int Jail::fd() const { return box_->socket(); }
+
+Result<Exit> Jail::wait(const Deadline& deadline) {
+  if (!exit_) {
+    std::vector<Fd> none;
+    const Report report = SMITH_TRY(receive_report(fd(), none, deadline));
+    exit_ = Exit::from_wait_status(report.wait_status);
+    passed_limit_ = report.message;
+  }
+  return *exit_;
+}
+
+Result<bool> Jail::kill_all_but(int heir, const Deadline& deadline) {
+  SMITH_TRY(send(fd(), Order{.kind = Order::Kind::kill_all_but, .heir = heir}));
+  while (true) {
+    std::vector<Fd> none;
+    const Report report = SMITH_TRY(receive_report(fd(), none, deadline));
+    if (report.kind == Report::Kind::exited) continue;  // It crossed our order.
+    exit_.reset();
+    passed_limit_.clear();
+    return report.kind == Report::Kind::done;
+  }
+}
+
+}  // namespace smith::jail

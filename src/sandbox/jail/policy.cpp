@@ -1,0 +1,26 @@
+#include "sandbox/jail/policy.h"
+
+namespace smith::jail {
+
+int64_t hard_memory_limit_mb(const Policy& policy) {
+  return policy.resources.memory_mb * (policy.profile == Profile::interpreter ? 2 : 1) + policy.resources.scratch_mb;
+}
+
+std::vector<Mount> system_mounts() {
+  std::vector<Mount> mounts;
+  for (const char* path : kSystemPaths) mounts.push_back({Access::read, path, path});
+  return mounts;
+}
+
+std::string locate(const Places& places, const std::string& path) {
+  // Of the targets that lead one path, the longest sorts last.
+  for (auto place = places.rbegin(); place != places.rend(); ++place) {
+    const std::string& target = place->first;
+    if (path.starts_with(target) && (path.size() == target.size() || path[target.size()] == '/')) {
+      return place->second + path.substr(target.size());
+    }
+  }
+  return path;
+}
+
+}  // namespace smith::jail

@@ -1,0 +1,34 @@
+smith_module(sandbox_python USES protocol sandbox_jail)
+add_dependencies(smith_sandbox_python smith-box)
+
+# smith_extension(NAME SOURCE...)
+#
+# Makes the Python module _NAME. The limited API makes one build load in every CPython.
+pkg_check_modules(PYTHON REQUIRED python3>=3.10)
+function(smith_extension name)
+  add_library(_${name} MODULE ${ARGN})
+  target_include_directories(_${name} SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
+  target_include_directories(_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(_${name} PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
+  target_link_options(_${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL,-z,now)
+  set_target_properties(_${name} PROPERTIES PREFIX "" SUFFIX .abi3.so CXX_VISIBILITY_PRESET hidden
+                        LIBRARY_OUTPUT_DIRECTORY ${SMITH_HELPER_DIR}/python)
+  add_dependencies(smith_sandbox_python _${name})
+endfunction()
+
+smith_extension(smith extension/audit.cpp extension/channel.cpp extension/checkpoint.cpp extension/module.cpp)
+
+# Python cannot load sanitized code. So that build has no template, and its tests try the way without one.
+if(NOT SMITH_SANITIZE)
+  smith_extension(template extension/template.cpp)
+  target_link_libraries(_template PRIVATE smith_sandbox_box)
+  cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL set_target_properties
+                 smith_base smith_schema smith_sandbox_jail smith_sandbox_box PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endif()
+
+smith_python(sandbox_python lib)
+
+# Only scripts/bench builds it. It lies as deep as smith does, to find the helpers by the same rule.
+add_executable(bench-interpreters EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/bench/interpreters.cpp)
+target_link_libraries(bench-interpreters PRIVATE smith_sandbox_python)
+set_target_properties(bench-interpreters PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,0 +1,56 @@
+// The `_smith` module: what the runner cannot do, or cannot do safely, in Python. Its types are in python/_smith.pyi.
+
+#include <Python.h>
+
+#include <array>
+
+#include "sandbox/python/extension/audit.h"
+#include "sandbox/python/extension/channel.h"
+#include "sandbox/python/extension/checkpoint.h"
+
+namespace smith::extension {
+namespace {
+
+bool read_folders(PyObject* list, std::vector<std::string>& folders) {
+  for (Py_ssize_t at = 0; at < PyList_Size(list); ++at) {
+    PyObject* bytes = nullptr;
+    if (PyUnicode_FSConverter(PyList_GetItem(list, at), static_cast<void*>(&bytes)) == 0) return false;
+    folders.push_back(real_path(PyBytes_AsString(bytes)));
+    Py_DecRef(bytes);
+  }
+  return PyErr_Occurred() == nullptr;
+}
+
+PyObject* guard(PyObject* /*module*/, PyObject* arguments) {
+  PyObject* writable = nullptr;
+  PyObject* readable = nullptr;
+  PyObject* libraries = nullptr;
+  FileRules folders;
+  const bool installed = PyArg_ParseTuple(arguments, "OOO", &writable, &readable, &libraries) != 0 &&
+                         read_folders(writable, folders.writable) && read_folders(readable, folders.readable) &&
+                         read_folders(libraries, folders.libraries) && install_audit_hook(std::move(folders));
+  return installed ? Py_BuildValue("") : nullptr;
+}
+
+PyObject* check_open(PyObject* /*module*/, PyObject* path) {
+  return check_model_may_read(path) ? Py_BuildValue("") : nullptr;
+}
+
+PyObject* checkpoint(PyObject* /*module*/, PyObject* /*none*/) { return PyLong_FromLong(take_checkpoint()); }
+
+PyObject* send(PyObject* /*module*/, PyObject* fields) { return send_frame(fields) ? Py_BuildValue("") : nullptr; }
+
+PyObject* receive(PyObject* /*module*/, PyObject* /*none*/) { return receive_frame(); }
+
+std::array<PyMethodDef, 6> methods{{{"guard", guard, METH_VARARGS, nullptr},
+                                    {"check_open", check_open, METH_O, nullptr},
+                                    {"checkpoint", checkpoint, METH_NOARGS, nullptr},
+                                    {"send", send, METH_VARARGS, nullptr},
+                                    {"receive", receive, METH_NOARGS, nullptr},
+                                    {}}};
+PyModuleDef definition{PyModuleDef_HEAD_INIT, "_smith", nullptr, -1, methods.data()};
+
+}  // namespace
+}  // namespace smith::extension
+
+PyMODINIT_FUNC PyInit__smith() { return PyModule_Create(&smith::extension::definition); }

@@ -1,0 +1,36 @@
+#include "sandbox/python/frames.h"
+
+namespace smith::sandbox {
+
+std::string encode_frame(const Frame& frame) {
+  size_t size = 0;
+  for (const std::string& field : frame) size += kSizeBytes + field.size();
+  std::string bytes;
+  append_size(bytes, size);
+  for (const std::string& field : frame) {
+    append_size(bytes, field.size());
+    bytes += field;
+  }
+  return bytes;
+}
+
+Result<std::optional<Frame>> take_frame(std::string& bytes) {
+  if (bytes.size() < kSizeBytes) return std::nullopt;
+  const size_t size = leading_size(bytes);
+  if (size == 0 || size > kMaxFrameBytes) return fail(Cause::input, "a frame of {} bytes", size);
+  if (bytes.size() < kSizeBytes + size) return std::nullopt;
+
+  Frame frame;
+  for (std::string_view rest = std::string_view(bytes).substr(kSizeBytes, size); !rest.empty();) {
+    if (rest.size() < kSizeBytes || leading_size(rest) > rest.size() - kSizeBytes) {
+      return fail(Cause::input, "a field that runs past its frame");
+    }
+    if (frame.size() == kMaxFrameFields) return fail(Cause::input, "a frame of over {} fields", kMaxFrameFields);
+    frame.emplace_back(rest.substr(kSizeBytes, leading_size(rest)));
+    rest.remove_prefix(kSizeBytes + frame.back().size());
+  }
+  bytes.erase(0, kSizeBytes + size);
+  return frame;
+}
+
+}  // namespace smith::sandbox

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "sandbox/python/frame_sizes.h"
+
+namespace smith::sandbox {
+
+/// A message to or from the runner: a flat list of strings, so there is nothing to nest and nothing to execute.
+using Frame = std::vector<std::string>;
+
+inline constexpr size_t kMaxFrameFields = 100'000;
+
+std::string encode_frame(const Frame& frame);
+
+/// Takes the first whole frame off the untrusted `bytes`, or gives nothing if more must come. After an error the
+/// stream is of no further use. A frame has at least one field.
+Result<std::optional<Frame>> take_frame(std::string& bytes);
+
+}  // namespace smith::sandbox

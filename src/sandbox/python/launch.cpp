@@ -1,0 +1,146 @@
+#include "sandbox/python/launch.h"
+
+#include <algorithm>
+
+#include "base/environment.h"
+#include "base/text.h"
+
+namespace smith::sandbox {
+namespace {
+
+constexpr const char* kScratch = "/tmp/agent";
+
+// The first is the current folder.
+std::vector<std::string> allowed_folders(const Setup& setup, const Surroundings& surroundings) {
+  std::vector<std::string> folders =
+      setup.config.allowed_directories.value_or(std::vector<std::string>{jail::kTestbed, kScratch});
+  const std::string current = surroundings.workspace != nullptr ? jail::kTestbed : kScratch;
+  std::ranges::stable_partition(folders, [&](const std::string& folder) { return folder == current; });
+  return folders;
+}
+
+jail::Mount mount_for(const std::string& folder, const Setup& setup, const Surroundings& surroundings) {
+  if (folder == jail::kTestbed && surroundings.workspace != nullptr) {
+    return {jail::Access::write, surroundings.workspace->path(), folder};
+  }
+  // The host's folder shows only where the user named it. What lies at the default paths is not theirs to give.
+  std::error_code error;
+  if (setup.config.allowed_directories && fs::exists(folder, error))
+    return {jail::Access::copy_on_write, folder, folder};
+  return {jail::Access::scratch, "", folder};
+}
+
+void show(std::vector<jail::Mount>& mounts, const std::string& path) {
+  const auto covers = [&](const jail::Mount& shown) {
+    return shown.access == jail::Access::read && is_within(path, shown.target);
+  };
+  if (std::ranges::none_of(mounts, covers)) mounts.push_back({jail::Access::read, path, path});
+}
+
+jail::Hidden hidden_without_tree(const Setup& setup) {
+  std::vector<fs::path> paths = {config_folder(), cache_folder(), state_folder()};
+  paths.insert(paths.end(), setup.private_files.begin(), setup.private_files.end());
+  jail::Hidden hidden;
+  for (const fs::path& path : paths) {
+    std::error_code error;
+    if (const fs::path real = fs::canonical(path, error); !error) hidden.paths.push_back(real);
+  }
+  return hidden;
+}
+
+// No module of the default list sends a signal or sets a timer.
+bool may_use_signals(const Config& config) {
+  static const std::vector<std::string> usual = default_imports();
+  return std::ranges::any_of(config.authorized_imports,
+                             [](const std::string& name) { return std::ranges::find(usual, name) == usual.end(); });
+}
+
+jail::Program python_program(const Installation& python, const fs::path& script) {
+  // Unbuffered, so that what was printed survives a kill. A fixed hash seed makes a step repeatable. Thread pools and
+  // spare arenas would only eat into the limits.
+  return {.argv = {python.executable, "-SsBu", "-Xutf8", script},
+          .environment = {"PATH=/usr/local/bin:/usr/bin:/bin", "PYTHONHASHSEED=0",
+                          "PYTHONIOENCODING=utf-8:backslashreplace", "PYTHONCOERCECLOCALE=0", "OPENBLAS_NUM_THREADS=1",
+                          "OMP_NUM_THREADS=1", "MALLOC_ARENA_MAX=1"}};
+}
+
+}  // namespace
+
+jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surroundings) {
+  const Config& config = setup.config;
+  jail::Launch launch{.policy = {.profile = jail::Profile::interpreter,
+                                 .mounts = jail::system_mounts(),
+                                 .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
+                                 .disabled_walls = config.disabled_walls,
+                                 .init = surroundings.use != Use::checking || may_use_signals(config)},
+                      .tree = surroundings.workspace,
+                      .container = setup.container};
+  for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);
+  const std::vector<std::string> folders = allowed_folders(setup, surroundings);
+  const jail::Hidden hidden = surroundings.hidden.tree.empty() ? hidden_without_tree(setup) : surroundings.hidden;
+  const bool stands_in = hidden.workspace_fits_tree && std::ranges::count(folders, jail::kTestbed) > 0;
+  // The workspace takes the place of the user's tree, and so of each folder in it.
+  for (const std::string& path : setup.readable) {
+    show(launch.policy.mounts, stands_in && is_within(path, hidden.tree) ? hidden.tree : path);
+  }
+  for (const std::string& folder : folders) launch.policy.mounts.push_back(mount_for(folder, setup, surroundings));
+  jail::hide_in(launch.policy.mounts, hidden, stands_in ? surroundings.workspace->path().string() : "");
+
+  jail::Program& program = launch.program =
+      python_program(setup.python, fs::path(jail::kHelperPath) / "python/start.py");
+  if (!folders.empty()) program.folder = folders.front();
+  const std::string home = std::ranges::count(folders, kScratch) > 0 ? kScratch : program.folder;
+  program.environment.insert(program.environment.end(), {"HOME=" + home, "TMPDIR=" + home});
+  // A fork's keeper tidies up in its own time, which must not be spent in a workspace that is about to go.
+  if (setup.warm && surroundings.workspace == nullptr) {
+    launch.warm = setup.warm.get();
+    launch.policy.mounts.push_back({jail::Access::read, helper_folder(), jail::kHelperPath});
+  }
+  return launch;
+}
+
+jail::Program template_program(const Installation& python) {
+  return python_program(python, helper_folder() / "python/template.py");
+}
+
+Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {
+  Frame frame;
+  const auto add = [&](const char* key, const std::string& value) { frame.insert(frame.end(), {key, value}); };
+  add("imports", join(setup.config.authorized_imports, "\n"));
+  for (const std::string& folder : allowed_folders(setup, surroundings)) add("writable", jail::locate(places, folder));
+  for (const std::string& path : setup.readable) add("readable", path);
+  for (const std::string& path : setup.python.package_paths) add("package_path", path);
+  for (const std::string& wall : with_python_walls({}, setup.config).active) add("wall", wall);
+  for (const auto& [target, place] : places) {
+    add("target", target);
+    add("place", place);
+  }
+  // Finding the system's packages takes time, and the default list has no use for them.
+  if (setup.python.package_paths.empty() && setup.config.authorized_imports != default_imports()) add("option", "site");
+  add("option", surroundings.use == Use::checking ? "checking" : "checkpoints");
+  if (surroundings.use == Use::prompt) add("option", "prompt");
+  if (surroundings.tools == nullptr) return frame;
+  for (const ToolSignature& tool : surroundings.tools->signatures()) {
+    std::string signature = tool.name;
+    for (const auto& parameter : tool.parameters) signature += " " + parameter.name + (parameter.required ? "" : "?");
+    add("tool", signature);
+    add("manual", tool.manual);
+  }
+  return frame;
+}
+
+jail::Walls with_python_walls(jail::Walls walls, const Config& config) {
+  const bool any_import = std::ranges::count(config.authorized_imports, "*") > 0;
+  for (const std::string_view name : kPythonWalls) {
+    if (std::ranges::count(config.disabled_walls, name) > 0) {
+      walls.missing[std::string(name)] = "turned off in the sandbox config";
+    } else if (any_import && name != "audit_hook") {
+      walls.missing[std::string(name)] = "the sandbox config allows every import";
+    } else {
+      walls.active.emplace_back(name);
+    }
+  }
+  return walls;
+}
+
+}  // namespace smith::sandbox

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "protocol/interpreter.h"
+#include "protocol/toolbox.h"
+#include "sandbox/jail/hiding.h"
+#include "sandbox/jail/jail.h"
+#include "sandbox/python/frames.h"
+#include "sandbox/python/setup.h"
+
+namespace smith::sandbox {
+
+class Guest;
+class StepOutput;
+
+enum class Use {
+  steps,     ///< A model's steps.
+  prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` is heard.
+  checking,  ///< Code that runs once, as a file would: it has no checkpoint, and shows no value.
+};
+
+/// What one task adds to its interpreter. What it points to must outlive the interpreter.
+struct Surroundings {
+  Toolbox* tools = nullptr;
+  /// If set, it is the interpreter's /testbed and its current folder.
+  const jail::SharedTree* workspace = nullptr;
+  /// What the folders of the host must not show. Without a tree, that is our own folders and the private files.
+  jail::Hidden hidden;
+  /// The size of a step's output, unless the config sets one. The head and the tail are kept.
+  size_t output_bytes = 8000;
+  /// If set, gets the output as it comes, up to that size, and `Execution::output` leaves it out.
+  std::function<void(std::string_view)> on_output;
+  Use use = Use::steps;
+};
+
+/// CPython in a jail, with a checkpoint between steps. It starts on first use.
+class Python : public Interpreter {
+ public:
+  /// `setup` must outlive it.
+  Python(const Setup& setup, Surroundings surroundings);
+  ~Python() override;
+
+  /// Starts the interpreter now, unless it runs, and gives every wall around it: the kernel's and Python's.
+  Result<jail::Walls> start(const Deadline& deadline);
+
+  /// A step that `deadline` cuts short is undone too.
+  Result<Execution> run(const std::string& code, const Deadline& deadline) override;
+  [[nodiscard]] std::string cut_output() const override { return cut_output_; }
+  void reset() override;
+  /// For one that has waited, and holds nothing: its next use is then not blamed for a kill from outside.
+  void reset_if_ended();
+
+  /// Calls a function of our own Python helpers, under a step's time limit. It gets the runner's session and
+  /// `arguments`, and returns a list of strings. If it raises or is killed, that is an input error which says so.
+  Result<Frame> call(const std::string& module, const std::string& function, const Frame& arguments,
+                     const Deadline& deadline);
+
+  /// False before the first use, and once state is lost.
+  [[nodiscard]] bool running() const { return guest_ != nullptr; }
+
+  /// Whether the last step of a prompt called `exit()`. It then counts as raised unless the code was 0.
+  [[nodiscard]] bool asked_to_exit() const { return asked_to_exit_; }
+
+ private:
+  /// The runner's last frame for a request, or what ended it first: "ran past the time limit of 30 s".
+  using Ending = tl::expected<Frame, std::string>;
+
+  Result<Ending> converse(Frame request, StepOutput& output, const Deadline& deadline);
+  bool note_checkpoint(const Frame& ready);
+  Result<bool> await_checkpoint(StepOutput& output, const Deadline& deadline);
+  bool roll_back(StepOutput& output);
+  [[nodiscard]] StepOutput new_output() const;
+
+  const Setup& setup_;
+  Surroundings surroundings_;
+  std::unique_ptr<Guest> guest_;
+  std::optional<int> checkpoint_;  // Empty while the runner is still taking it.
+  bool asked_to_exit_ = false;
+  std::string cut_output_;
+};
+
+/// One line for the user about each wall whose lack weakens the sandbox. Usually there is none.
+std::vector<std::string> warnings_about(const jail::Walls& walls);
+
+}  // namespace smith::sandbox

@@ -1,0 +1,98 @@
+#include "sandbox/python/setup.h"
+
+#include <algorithm>
+
+#include "base/child.h"
+#include "base/environment.h"
+#include "base/text.h"
+#include "sandbox/jail/template.h"
+#include "sandbox/python/launch.h"
+
+namespace smith::sandbox {
+namespace {
+
+constexpr const char* kSystemPython = "/usr/bin/python3";
+
+// Prints the real executable, the version, the two prefixes and `sys.path`, with a zero byte after each.
+constexpr const char* kDescribeYourself = R"(
+import os, sys
+if sys.version_info < (3, 10) or sys.implementation.name != "cpython":
+    sys.exit("it is version " + sys.version.split()[0])
+facts = [os.path.realpath(sys._base_executable), sys.version.split()[0], sys.prefix, sys.base_prefix] + sys.path
+sys.stdout.buffer.write(b"".join(os.fsencode(fact) + b"\0" for fact in facts))
+)";
+
+Result<fs::path> find_python(const std::string& name) {
+  std::error_code error;
+  const bool is_environment = fs::exists(fs::path(name) / "bin/python3", error);
+  const std::optional<fs::path> program = find_program(is_environment ? name + "/bin/python3" : name);
+  if (!program) return fail(Cause::input, "{} is no program and no virtual environment: see --python", name);
+  return *program;
+}
+
+Result<Installation> describe_python(const std::string& name, const Deadline& deadline) {
+  const fs::path program = SMITH_TRY(find_python(name));
+  Command command{.argv = {program.string(), "-I", "-c", kDescribeYourself}};
+  for (const char* variable : {"PATH", "HOME", "PYENV_ROOT", "PYENV_VERSION"}) {  // For a version manager's shim.
+    if (const auto value = environment(variable)) command.environment.push_back(fmt::format("{}={}", variable, *value));
+  }
+  const Captured said = SMITH_TRY(capture(command, deadline.within(Seconds(60))));
+  const std::vector<std::string_view> facts = split(said.out, '\0');
+  if (!said.exit.ok() || facts.size() < 6) {
+    return fail(Cause::input, "{} is not CPython 3.10 or later: {}", name,
+                said.err.empty() ? "it did not describe itself" : trim(first_bytes(said.err, 300)));
+  }
+
+  Installation python{.executable = std::string(facts[0]), .version = std::string(facts[1])};
+  python.package_paths.assign(facts.begin() + 4, facts.end() - 1);
+  // Not whole prefixes, nor editable installs: those may be a project or a home, with its secrets.
+  python.folders = {python.executable};
+  for (const fs::path& prefix :
+       {fs::path(facts[0]).parent_path().parent_path(), fs::path(facts[2]), fs::path(facts[3])}) {
+    for (const char* part : {"lib", "lib64", "share/zoneinfo"}) python.folders.push_back(prefix / part);
+  }
+  for (const std::string& path : python.package_paths) {
+    if (path.ends_with("/site-packages") || path.ends_with("/dist-packages")) python.folders.push_back(path);
+  }
+  return python;
+}
+
+Result<Installation> choose_python(const Options& options, const Deadline& deadline) {
+  if (!options.container.empty()) {
+    // The image's own, so a path here is one in the image.
+    return Installation{.executable = options.python.empty() ? kSystemPython : options.python};
+  }
+  // The system's Python needs no asking, which would cost as much as starting the sandbox.
+  if (options.python.empty() && find_program(kSystemPython)) return Installation{.executable = kSystemPython};
+  return describe_python(options.python.empty() ? "python3" : options.python, deadline);
+}
+
+}  // namespace
+
+Result<Setup> prepare(const Options& options, const Deadline& deadline) {
+  Setup setup{.container = options.container};
+  if (!options.config_file.empty()) setup.config = SMITH_TRY(read_config(options.config_file));
+  for (const std::string& given : options.allow_read) {
+    std::error_code error;
+    const fs::path path = fs::canonical(given, error);
+    if (error) return fail(Cause::input, "--allow-read {}: {}", given, error.message());
+    if (path == "/" || is_within(path, "/proc") || is_within(path, "/dev") || is_within(path, "/sys")) {
+      return fail(Cause::input, "--allow-read {}: name a folder other than /, and outside /proc, /sys and /dev", given);
+    }
+    setup.readable.push_back(path);
+    // The code will use the name that the user knows, which may lead through a link.
+    const fs::path known = (fs::absolute(given, error) / "").lexically_normal().parent_path();
+    if (known != path && fs::equivalent(known, path, error)) setup.readable.push_back(known);
+  }
+  // The settings may be a link to a file elsewhere, as among a user's dotfiles.
+  setup.private_files = {config_folder() / "config.toml"};
+  for (const std::string& file : options.private_files) {
+    if (std::error_code error; fs::is_regular_file(file, error))
+      setup.private_files.push_back(fs::absolute(file, error));
+  }
+  setup.python = SMITH_TRY(choose_python(options, deadline));
+  if (setup.container.empty()) setup.warm = std::make_shared<jail::Template>(template_program(setup.python));
+  return setup;
+}
+
+}  // namespace smith::sandbox

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/deadline.h"
+#include "sandbox/jail/jail.h"
+#include "sandbox/python/config.h"
+
+namespace smith::sandbox {
+
+/// What the user asked of the sandbox.
+struct Options {
+  std::string config_file;
+  std::string python;
+  std::vector<std::string> allow_read;
+  std::string container;
+  /// The files that other flags name and that may hold the user's keys. No jail shows them.
+  std::vector<std::string> private_files;
+};
+
+/// A CPython installation, as it describes itself.
+struct Installation {
+  std::string executable;
+  std::string version;
+  std::vector<std::string> folders;        ///< What a jail must show for it to run.
+  std::vector<std::string> package_paths;  ///< Its `sys.path`. Empty for the system's Python, which is not asked.
+
+  bool operator==(const Installation&) const = default;
+};
+
+/// All that it takes to start interpreters. It is made once, and any number of threads may share it.
+struct Setup {
+  Config config;
+  Installation python;
+  std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
+  std::string container;
+  std::vector<std::string> private_files;  ///< Those of the options and our own settings, as absolute paths.
+  std::shared_ptr<jail::Template> warm;    ///< A template of `python`, unless that lies in a container.
+
+  bool operator==(const Setup&) const = default;
+};
+
+/// Reads the config, finds the interpreter, and lets its template start while the caller goes on.
+Result<Setup> prepare(const Options& options, const Deadline& deadline);
+
+}  // namespace smith::sandbox

@@ -1,0 +1,69 @@
+#include "session/journalled_tools.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace smith::session {
+
+ToolReply JournalledTools::call(const std::string& name, const std::string& arguments, const Deadline& deadline) {
+  if (recital_) return recite(*recital_, name, arguments);
+  if (const Result<> noted = events_.record(event::ToolCalled{name, arguments}); !noted)
+    return {"the run is ending: its journal cannot be written", true};
+  const Clock::time_point start = deadline.now();
+  std::optional<ToolReply> reply = take_reusable(name, arguments);
+  if (!reply) reply = tools_.call(name, arguments, deadline);
+  // A journal that has failed fails again at the step's end, which stops the run.
+  ignore(events_.record(event::ToolReturned{reply->text, reply->is_error, Seconds(deadline.now() - start).count()}));
+  return std::move(*reply);
+}
+
+void JournalledTools::begin_recital(const std::vector<PastCall>& calls) { recital_ = Recital{&calls}; }
+
+bool JournalledTools::end_recital() {
+  const std::optional<Recital> ended = std::exchange(recital_, std::nullopt);
+  return ended && ended->faithful && ended->next == ended->calls->size();
+}
+
+ToolReply JournalledTools::recite(Recital& recital, const std::string& name, const std::string& arguments) {
+  const PastCall* past = recital.next < recital.calls->size() ? &(*recital.calls)[recital.next] : nullptr;
+  if (past == nullptr || past->call.name != name || !past->reply) {
+    recital.faithful = false;
+    return {"this call was not made when the step first ran", true};
+  }
+  // Other arguments, such as a time or a random name, still get the reply that the model has seen.
+  if (past->call.arguments != arguments) recital.faithful = false;
+  ++recital.next;
+  return *past->reply;
+}
+
+std::optional<ToolReply> JournalledTools::take_reusable(const std::string& name, const std::string& arguments) {
+  // An error may be the interruption's own.
+  const auto past = std::ranges::find_if(reusable_, [&](const PastCall& each) {
+    return each.call.name == name && each.call.arguments == arguments && each.reply && !each.reply->is_error;
+  });
+  if (past == reusable_.end()) return std::nullopt;
+  if (const mcp::McpFunction* function = find(name); function == nullptr || !function->outside) return std::nullopt;
+  return std::exchange(past->reply, std::nullopt);
+}
+
+const mcp::McpFunction* JournalledTools::find(const std::string& name) const {
+  const auto found = std::ranges::find(tools_.functions(), name, &mcp::McpFunction::python_name);
+  return found == tools_.functions().end() ? nullptr : &*found;
+}
+
+Result<> JournalledTools::check_offered(const History& history) const {
+  const auto check = [&](const std::vector<PastCall>& calls) -> Result<> {
+    for (const auto& [call, reply] : calls) {
+      if (!reply || reply->is_error || find(call.name) != nullptr) continue;
+      return fail(Cause::input,
+                  "the run used the tool {}, which no server offers now. Name its server with --mcp-stdio, "
+                  "--mcp-server or --mcp-config",
+                  call.name);
+    }
+    return {};
+  };
+  for (const PastStep& step : history.steps) SMITH_TRY(check(step.calls));
+  return check(history.unfinished_calls);
+}
+
+}  // namespace smith::session

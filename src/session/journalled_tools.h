@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mcp/toolbox/toolbox.h"
+#include "protocol/event.h"
+#include "session/history.h"
+
+namespace smith::session {
+
+/// Puts every call and its reply in the journal, and answers from there when a step is run again.
+class JournalledTools : public Toolbox {
+ public:
+  JournalledTools(mcp::McpToolbox& tools, EventSink& events) : tools_(tools), events_(events) {}
+
+  [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return tools_.signatures(); }
+  ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override;
+
+  /// Until `end_recital`, the calls get the replies of `calls` in order. No tool runs, and nothing is recorded.
+  void begin_recital(const std::vector<PastCall>& calls);
+  /// Whether the calls were exactly those.
+  bool end_recital();
+
+  /// For a step that was cut short, and starts again. What an outside server did for it cannot be taken back, so a
+  /// call that one had answered is not made again. Our own tools do run: their edits were taken back.
+  void reuse(std::vector<PastCall> calls) { reusable_ = std::move(calls); }
+
+  /// An input error if the run used a tool that is not there now.
+  Result<> check_offered(const History& history) const;
+
+ private:
+  struct Recital {
+    const std::vector<PastCall>* calls;
+    size_t next = 0;
+    bool faithful = true;
+  };
+
+  static ToolReply recite(Recital& recital, const std::string& name, const std::string& arguments);
+  std::optional<ToolReply> take_reusable(const std::string& name, const std::string& arguments);
+  [[nodiscard]] const mcp::McpFunction* find(const std::string& name) const;
+
+  mcp::McpToolbox& tools_;
+  EventSink& events_;
+  std::optional<Recital> recital_;
+  std::vector<PastCall> reusable_;
+};
+
+}  // namespace smith::session

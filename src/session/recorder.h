@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/files.h"
+#include "journal/disk_sync.h"
+#include "journal/journal.h"
+#include "journal/reserved_file.h"
+#include "journal/secret_mask.h"
+#include "journal/signature.h"
+#include "protocol/event.h"
+#include "report/report.h"
+#include "session/history.h"
+
+namespace smith::session {
+
+/// Where a run's files go.
+struct Destination {
+  fs::path folder;  ///< By default a new one among the user's runs.
+  fs::path output;  ///< If set, it gets a copy of the report.
+};
+
+/// Owns a run's folder. It passes each event to the journal, the report and a view.
+class Recorder : public EventSink {
+ public:
+  /// Finds out now, before anything is spent, whether the destination can be written. `view` must outlive it.
+  static Result<Recorder> open(const Destination& destination, const std::string& task_id, EventSink& view,
+                               bool resumes = false);
+
+  /// Reads what the journal already has, if anything, and goes on from there. The report and the view get its events.
+  Result<std::optional<History>> read_history();
+  /// Records that the run goes on, and takes away the reports of its earlier end.
+  Result<> resume(const event::RunResumed& resumed);
+
+  /// See `RunOptions::admit`.
+  void admit_through(std::function<Result<>(const Event&)> admit) { admit_ = std::move(admit); }
+
+  /// Each new event is masked before the journal, the report or the view gets it.
+  void mask_with(journal::SecretMask mask) { mask_ = std::move(mask); }
+
+  /// The budget's clock, which goes by that of `until` while it runs.
+  void start_clock(const Deadline& until);
+  double stop_clock();
+  [[nodiscard]] double clock() const;
+
+  Result<> record(const Event& unmasked) override;
+  void stream(std::string_view text) override { view_->stream(text); }
+
+  /// Keeps the workspace's changes as patch.diff, and as a numbered file that the journal names.
+  Result<> save_patch(const std::string& patch);
+
+  /// Records the last event and writes the report, even if the journal has failed. Gives the report's place.
+  Result<fs::path> finish(const event::RunFinished& finished);
+
+  /// Writes the report of the events so far, and gives its place.
+  Result<fs::path> write_reports();
+
+  /// Removes the traces of a run that never began.
+  void discard();
+
+  [[nodiscard]] const fs::path& folder() const { return destination_.folder; }
+  /// Whether the journal has its first line.
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
+  /// Nothing if there are no changes.
+  [[nodiscard]] std::optional<fs::path> patch_file() const;
+
+ private:
+  Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);
+  Result<fs::path> write_json_reports();
+  Result<> write_own_report();
+  Result<> write_report_copy() const;
+  void hold_room_for(const std::string& patch);
+  Result<> sync_journal();
+  Result<> write_current_patch(const std::string& patch) const;
+
+  Destination destination_;
+  bool made_folder_;
+  journal::Writer journal_;
+  journal::JournalSignature signature_;
+  bool signs_ = true;  ///< False for a run that someone else made, until it gets the settings of this user.
+  journal::SecretMask mask_;
+  EventSink* view_;
+  report::Report report_;
+  journal::ReservedFile report_room_;
+  journal::BackgroundSync journal_sync_;
+  bool is_folder_synced_ = false;
+  std::string saved_patch_;
+  int patches_ = 0;
+  bool has_begun_ = false;
+  std::function<Result<>(const Event&)> admit_;
+  double spent_seconds_ = 0;  ///< Before `clock_started_`.
+  Deadline clock_source_;
+  std::optional<Clock::time_point> clock_started_;
+};
+
+}  // namespace smith::session

@@ -1,1 +1,0 @@
-smith_module(swebench USES schema)

@@ -1,0 +1,58 @@
+#include "tasks/question/question.h"
+
+#include <utility>
+
+#include "base/text.h"
+#include "embedded/prompts/question_system.txt.h"
+
+namespace smith::tasks {
+
+Problem question_problem(const std::string& goal, const std::string& manual) {
+  const std::string system = fmt::format(embedded::question_system, fmt::arg("manual", manual));
+  return {.system_prompt = std::string(trim(system)), .statement = goal};
+}
+
+Result<std::optional<Verdict>> UncheckedAnswer::review(const std::string& code, const Execution& execution,
+                                                       const Deadline& /*deadline*/) {
+  if (!execution.answer) return std::nullopt;
+  if (trim(execution.answer->text).empty()) return Verdict{.feedback = "The answer is empty. Pass it to final_answer."};
+  const bool wrote_the_word = contains(code, "'None'") || contains(code, "\"None\"");
+  if (execution.answer->text == "None" && !wrote_the_word && !std::exchange(doubted_none_, true)) {
+    return Verdict{.feedback =
+                       "The answer is None, which is what print() or a function with no return gives. Pass the value "
+                       "itself to final_answer, or \"None\" if you mean that."};
+  }
+  return Verdict{.accepted = true, .answer = execution.answer->text};
+}
+
+namespace {
+
+class QuestionTask : public session::Task {
+ public:
+  explicit QuestionTask(std::string goal) : goal_(std::move(goal)) {}
+
+  [[nodiscard]] session::TaskInfo info() const override { return {"question", "goal", kGoalLimits, {{"goal", goal_}}}; }
+
+  Result<sandbox::Surroundings> prepare(const sandbox::Setup& /*setup*/, mcp::McpToolbox& /*tools*/,
+                                        const Deadline& /*deadline*/) override {
+    return sandbox::Surroundings{};
+  }
+
+  Result<Problem> pose(const std::string& manual, const Deadline& /*deadline*/) override {
+    return question_problem(goal_, manual);
+  }
+
+  Verifier& verifier() override { return verifier_; }
+
+ private:
+  std::string goal_;
+  UncheckedAnswer verifier_;
+};
+
+}  // namespace
+
+std::unique_ptr<session::Task> new_question_task(std::string goal) {
+  return std::make_unique<QuestionTask>(std::move(goal));
+}
+
+}  // namespace smith::tasks

@@ -1,0 +1,83 @@
+#include "tasks/repository/problem.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "base/text_file.h"
+#include "checks/usual_check.h"
+#include "embedded/prompts/repo_check.txt.h"
+#include "embedded/prompts/repo_give_up.txt.h"
+#include "embedded/prompts/repo_system.txt.h"
+#include "embedded/prompts/repo_test.txt.h"
+
+namespace smith::tasks {
+namespace {
+
+constexpr size_t kMaxInstructionBytes = 16'000;
+constexpr size_t kMaxListingBytes = 600;
+
+/// A file about the project's people or terms, such as LICENSE-MIT or AUTHORS.rst, but not license.py.
+bool is_paperwork(std::string_view name) {
+  constexpr std::array kStems = {"authors",      "citation", "code_of_conduct", "code-of-conduct", "codeowners",
+                                 "contributors", "copying",  "copyright",       "credits",         "funding",
+                                 "governance",   "licence",  "license",         "maintainers",     "notice",
+                                 "security",     "thanks"};
+  constexpr std::array kEndings = {"", ".md", ".rst", ".txt", ".cff", "-mit", "-apache", ".lesser", ".python"};
+  const std::string lower = to_lower(name);
+  return std::ranges::any_of(kStems, [&](std::string_view stem) {
+    return lower.starts_with(stem) && std::ranges::count(kEndings, lower.substr(stem.size())) > 0;
+  });
+}
+
+std::string listing_section(std::string_view entries) {
+  std::vector<std::string> names;
+  for (const std::string_view name : split_lines(entries)) {
+    if (!is_paperwork(name)) names.emplace_back(name);
+  }
+  const std::string joined = names.empty() ? std::string(entries) : join(names, "\n");
+  const std::string_view listing = joined;
+  const std::string_view shown =
+      listing.size() > kMaxListingBytes ? listing.substr(0, listing.rfind('\n', kMaxListingBytes)) : listing;
+  return fmt::format("/testbed holds: {}{}", shown.empty() ? "nothing" : replace_all(shown, "\n", " "),
+                     shown.size() < listing.size() ? " ..." : "");
+}
+
+std::string instructions_section(const std::string& bytes) {
+  const std::string text = decode_text(bytes, 4 * kMaxInstructionBytes).value_or(bytes);
+  return fmt::format("The project's AGENTS.md:\n{}{}", trim(first_bytes(text, kMaxInstructionBytes)),
+                     text.size() > kMaxInstructionBytes ? "\n[cut here; read the file for the rest]" : "");
+}
+
+}  // namespace
+
+Result<Problem> repo_problem(const std::string& goal, const std::string& manual, const RepoWork& work,
+                             const Deadline& deadline) {
+  const std::string look =
+      fmt::format("ls -p --group-directories-first | head -n 200; echo //; test -f AGENTS.md && head -c {} AGENTS.md",
+                  2 * kMaxInstructionBytes);
+  const workspace::Ran seen = SMITH_TRY(work.workspace().run(look, Seconds(60), deadline));
+  const size_t divide = seen.output.find("//\n");
+  if (divide == std::string::npos) {
+    return fail(Cause::system, "cannot run a command in the workspace: {}", first_bytes(seen.output, 500));
+  }
+
+  std::vector<std::string> sections = {goal, listing_section(trim(seen.output.substr(0, divide)))};
+  if (const std::string instructions = seen.output.substr(divide + 3); !trim(instructions).empty()) {
+    sections.push_back(instructions_section(instructions));
+  }
+  if (work.baseline()) {
+    sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.check()),
+                                   fmt::arg("baseline", describe_check(*work.baseline()))));
+    if (work.checks_by_command()) sections.emplace_back(trim(embedded::repo_test));
+  } else {
+    const std::string usual = checks::usual_check(work.project().root());
+    sections.push_back(fmt::format("No check will run, so test any change yourself{}.",
+                                   usual.empty() ? "" : fmt::format(", with `{}`", usual)));
+  }
+  if (!work.in_image()) sections.emplace_back(trim(embedded::repo_give_up));
+  return Problem{fmt::format(fmt::runtime(trim(embedded::repo_system)), fmt::arg("manual", manual)),
+                 join(sections, "\n\n")};
+}
+
+}  // namespace smith::tasks

@@ -1,0 +1,63 @@
+#include "tasks/repository/tools.h"
+
+#include "base/io.h"
+#include "base/text.h"
+#include "mcp/stdio_transport.h"
+
+namespace smith::tasks {
+namespace {
+
+class JailedTransport : public mcp::Transport {
+ public:
+  JailedTransport(jail::Jail jail, Fd socket) : jail_(std::move(jail)), lines_(mcp::over_socket(std::move(socket))) {}
+
+  Result<mcp::Message> exchange(const mcp::Message& request, const Deadline& deadline) override {
+    return lines_->exchange(request, deadline);
+  }
+  Result<> notify(const mcp::Message& notification, const Deadline& deadline) override {
+    return lines_->notify(notification, deadline);
+  }
+  [[nodiscard]] bool broken() const override { return lines_->broken(); }
+
+ private:
+  jail::Jail jail_;
+  std::unique_ptr<mcp::Transport> lines_;
+};
+
+Result<std::string> run_tests_tool(RepoWork& work, const Deadline& deadline) {
+  if (work.check().empty()) return fail(Cause::input, "no check was given; run the project's tests with run_command");
+  const checks::CheckResult result = SMITH_TRY(work.check_workspace(deadline));
+  return checks::describe_check(result);
+}
+
+Result<std::string> get_patch_tool(const RepoWork& work, const Deadline& deadline) {
+  const workspace::diff::Changes changes = SMITH_TRY(work.changes(deadline));
+  if (changes.left_out.empty()) return changes.patch;
+  // Above the diff, where a program that applies it skips text.
+  return fmt::format("Left out, as too large or unreadable: {}\n{}", first_bytes(join(changes.left_out, ", "), 500),
+                     changes.patch);
+}
+
+}  // namespace
+
+mcp::Opener jailed_tools(const workspace::Workspace& place) {
+  return [&place](const Deadline& deadline) -> Result<std::unique_ptr<mcp::Transport>> {
+    SocketPair sockets = SMITH_TRY(make_socket_pair());
+    jail::Jail jail = SMITH_TRY(place.serve_tools(sockets.theirs.get(), deadline));
+    return std::make_unique<JailedTransport>(std::move(jail), std::move(sockets.ours));
+  };
+}
+
+mcp::Server trusted_tools(RepoWork& work) {
+  mcp::Server server("repository");
+  const char* about_tests = work.check().empty() ? "Unavailable: no check was given." : "Runs the check.";
+  server.add_tool<mcp::NoArguments>(
+      {"run_tests", about_tests, {}},
+      [&work](const mcp::NoArguments&, const mcp::Call& call) { return run_tests_tool(work, call.deadline); });
+  server.add_tool<mcp::NoArguments>(
+      {"get_patch", "A diff of all changes so far.", {.read_only = true, .idempotent = true}},
+      [&work](const mcp::NoArguments&, const mcp::Call& call) { return get_patch_tool(work, call.deadline); });
+  return server;
+}
+
+}  // namespace smith::tasks

@@ -1,0 +1,194 @@
+#include "tasks/repository/verifier.h"
+
+#include <algorithm>
+
+#include "base/clip.h"
+#include "base/first_few.h"
+#include "base/text.h"
+#include "checks/host_effects.h"
+#include "checks/log_lines.h"
+#include "embedded/prompts/repo_rejected.txt.h"
+#include "embedded/prompts/repo_review.txt.h"
+#include "embedded/prompts/repo_unchanged.txt.h"
+
+namespace smith::tasks {
+namespace {
+
+using workspace::diff::hash_of;
+
+constexpr size_t kMaxReviewReasons = 20;
+
+bool adds_text(std::string_view patch, std::string_view text) {
+  return std::ranges::any_of(split_lines(patch),
+                             [&](std::string_view line) { return line.starts_with('+') && contains(line, text); });
+}
+
+std::string rejection_of(const checks::CheckResult& result) {
+  return fmt::format(fmt::runtime(trim(embedded::repo_rejected)), fmt::arg("result", describe_check(result)));
+}
+
+bool is_rejection(std::string_view feedback) {
+  return feedback.starts_with(embedded::repo_rejected.substr(0, embedded::repo_rejected.find('\n')));
+}
+
+Outcome review_outcome(const std::string& patch, std::vector<ReviewReason> reasons) {
+  std::vector<std::string> details;
+  for (const ReviewReason& reason : reasons) details.push_back(reason.detail);
+  return {StopReason::needs_review, false, patch, "it needs review: " + join(details, "; "), std::move(reasons)};
+}
+
+/// The verdict that ends the run with `outcome`.
+Verdict ending_with(const Outcome& outcome) {
+  return {.answer = outcome.solution,
+          .feedback = outcome.error.value_or(""),
+          .review = outcome.review,
+          .stop_reason = outcome.stop_reason};
+}
+
+}  // namespace
+
+std::vector<std::string> describe_left_out(const workspace::diff::Changes& changes) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view why, const std::vector<std::string>& names) {
+    if (!names.empty()) lines.push_back(fmt::format("left out of the patch, as {}: {}", why, first_few(names)));
+  };
+  add("too large or unreadable", changes.left_out);
+  add("ignored by git", changes.ignored);
+  add("hidden, or made by the check", changes.excluded);
+  add("replaced by the form that git stores, with no filter run", changes.stored_forms);
+  return lines;
+}
+
+Result<std::optional<Verdict>> RepoVerifier::review(const std::string& /*code*/, const Execution& execution,
+                                                    const Deadline& deadline) {
+  std::optional<workspace::diff::Changes> changes = std::exchange(offered_, std::nullopt);
+  if (!execution.answer) return std::nullopt;
+  if (!changes) changes = SMITH_TRY(work_.changes(deadline));
+  pending_.reset();
+  Submission submission{std::move(*changes), execution.answer->text};
+  Result<Verdict> verdict = judge(submission, deadline);
+  if (!verdict && verdict.error().cause != Cause::input) return fail(verdict.error());
+  if (!verdict) verdict = Verdict{.feedback = "Not accepted: " + verdict.error().message};
+  if (!verdict->ends_task()) {
+    for (const std::string& line : describe_left_out(submission.changes)) verdict->feedback += "\nNote: " + line;
+  }
+  submission.accepted = verdict->accepted;
+  submission_ = std::move(submission);
+  return std::optional(std::move(*verdict));
+}
+
+Result<> RepoVerifier::recall(const std::string& code, const Execution& execution,
+                              const std::optional<Verdict>& verdict, const Deadline& deadline) {
+  if (!verdict) return {};
+  // The report needs the results of a patch that was accepted, and any other refusal is quick to find again.
+  if (verdict->review.empty() && !is_rejection(verdict->feedback))
+    return Verifier::recall(code, execution, verdict, deadline);
+  const workspace::diff::Changes changes = SMITH_TRY(work_.changes(deadline));
+  doubted_undone_.insert(changes.undone.begin(), changes.undone.end());
+  pending_.reset();
+  if (verdict->review.empty()) {
+    rejected_.insert(hash_of(verdict->answer));
+  } else {
+    judge_review(verdict->answer, verdict->review);
+  }
+  return {};
+}
+
+Outcome RepoVerifier::conclude(Outcome outcome, const std::string& patch) const {
+  constexpr std::array kCutShort = {StopReason::steps, StopReason::input_tokens, StopReason::output_tokens,
+                                    StopReason::time,  StopReason::cost,         StopReason::stuck};
+  const bool is_pending =
+      pending_ && pending_->patch == patch && std::ranges::count(kCutShort, outcome.stop_reason) > 0;
+  return is_pending ? pending_->outcome : std::move(outcome);
+}
+
+std::optional<std::string> RepoVerifier::objection_to(const Submission& submission) {
+  const workspace::diff::Changes& changes = submission.changes;
+  if (changes.patch.empty()) {
+    if (trim(submission.summary).empty()) return "Nothing has changed, and the answer is empty.";
+    if (work_.in_image()) return "Nothing has changed: the answer to this task is a patch.";
+    if (submission.summary == "None")
+      return "Nothing has changed, and the answer is None. Make a change, or answer in a sentence.";
+  }
+  // Where there is no real /testbed, a command has this in its place.
+  if (const std::string real = work_.workspace().tree().path(); adds_text(changes.patch, real)) {
+    return "Not accepted: the patch holds the workspace's temporary path, which a command wrote for /testbed. "
+           "Use a relative path, or write that text with edit_file or write_file.";
+  }
+  const size_t doubted = doubted_undone_.size();
+  doubted_undone_.insert(changes.undone.begin(), changes.undone.end());
+  if (doubted_undone_.size() == doubted) return std::nullopt;
+  return fmt::format(
+      "Not accepted: the patch undoes the user's uncommitted work in {}. Restore it (git stash pop, or "
+      "see get_patch()). If the task calls for this, call final_answer again.",
+      first_few(changes.undone));
+}
+
+Verdict RepoVerifier::judge_unchanged(const Submission& submission) {
+  pending_ = {submission.changes.patch, {StopReason::no_change, false, submission.summary, "nothing was changed"}};
+  if (std::exchange(doubted_empty_patch_, true)) return ending_with(pending_->outcome);
+  const checks::CheckResult& baseline = *work_.baseline();
+  return {.feedback = std::string(trim(embedded::repo_unchanged)) +
+                      (baseline.passed ? "" : "\nThe check stands as it did:\n" + describe_check(baseline))};
+}
+
+Verdict RepoVerifier::judge_review(const std::string& patch, std::vector<ReviewReason> reasons) {
+  reasons.resize(std::min(reasons.size(), kMaxReviewReasons));
+  const size_t told_before = told_.size();
+  std::string lines;
+  for (const ReviewReason& reason : reasons) {
+    told_.insert(reason.kind);
+    if (reason.kind == ReviewReason::Kind::flaky) flaky_ = reason;
+    lines += "* " + reason.detail + "\n";
+  }
+  pending_ = {patch, review_outcome(patch, reasons)};
+  if (told_.size() == told_before) return ending_with(pending_->outcome);
+  return {.answer = patch,
+          .feedback = fmt::format(fmt::runtime(trim(embedded::repo_review)), fmt::arg("reasons", trim_end(lines))),
+          .review = std::move(reasons)};
+}
+
+Result<checks::Verification> RepoVerifier::verify(const Submission& submission, const checks::PatchedFiles& files,
+                                                  const Deadline& deadline) {
+  const std::string& patch = submission.changes.patch;
+  if (!work_.checks_by_command()) {
+    checks::CheckResult result = SMITH_TRY(work_.check_patch(patch, deadline));
+    return checks::Verification{.result = result, .is_rejected = !result.passed};
+  }
+  const bool was_rejected = rejected_.contains(hash_of(patch));
+  // Each further try is one more chance to pass by luck.
+  const bool is_doubted = rejected_.size() >= 2 || work_.failed_in_workspace(patch);
+  checks::Verification found =
+      SMITH_TRY(checks::verify(work_.runner(), files, {allows_test_changes_, is_doubted, was_rejected}, deadline));
+  if (found.is_rejected || std::ranges::count(found.review, ReviewReason::Kind::flaky, &ReviewReason::kind) > 0)
+    return found;
+  if (was_rejected && !flaky_)
+    flaky_ = {ReviewReason::Kind::flaky, "this very patch failed the check before the run was resumed"};
+  if (flaky_) found.review.push_back(*flaky_);
+  return found;
+}
+
+Result<Verdict> RepoVerifier::judge(Submission& submission, const Deadline& deadline) {
+  if (std::optional<std::string> objection = objection_to(submission))
+    return Verdict{.feedback = std::move(*objection)};
+  const std::string& patch = submission.changes.patch;
+  const bool has_check = !work_.check().empty();
+  const checks::PatchedFiles files = SMITH_TRY(work_.read_patched(submission.changes, deadline));
+  if (work_.checks_by_command() && files.after.empty()) return judge_unchanged(submission);
+
+  std::vector<ReviewReason> reasons;
+  if (has_check) {
+    submission.verification = SMITH_TRY(verify(submission, files, deadline));
+    if (submission.verification->is_rejected) {
+      rejected_.insert(hash_of(patch));
+      return Verdict{.answer = patch, .feedback = rejection_of(submission.verification->result)};
+    }
+    reasons = submission.verification->review;
+  }
+  for (std::string& effect : checks::find_host_effects(files, work_.project(), deadline))
+    reasons.insert(reasons.begin(), {ReviewReason::Kind::runs_on_host, std::move(effect)});
+  if (!reasons.empty()) return judge_review(patch, std::move(reasons));
+  return Verdict{.accepted = true, .verified = has_check, .answer = patch.empty() ? submission.summary : patch};
+}
+
+}  // namespace smith::tasks

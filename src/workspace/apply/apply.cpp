@@ -1,0 +1,143 @@
+#include "workspace/apply/apply.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "workspace/apply/transaction.h"
+#include "workspace/view/jailed.h"
+#include "workspace/view/project.h"
+#include "workspace/view/tree_folders.h"
+
+namespace smith::workspace {
+namespace {
+
+tl::unexpected<Error> changed_since_run(const std::vector<std::string>& paths) {
+  return fail(Cause::input, "{} changed after the run began", first_bytes(join(paths, ", "), 1000));
+}
+
+Result<Versions> read_present(const fs::path& root, const std::vector<diff::ChangedFile>& files) {
+  Versions versions;
+  for (const diff::ChangedFile& file : files) {
+    const std::string path = diff::decode_path(file.path);
+    if (!diff::is_patchable(path)) return fail(Cause::input, "a patch may not write to {}", file.path);
+    versions[path] = SMITH_TRY(diff::read_version(root, path, diff::kMaxFileBytes));
+  }
+  return versions;
+}
+
+/// The files as the patch expects them. One that is no longer so in the tree may be among an earlier call's
+/// `originals`.
+Result<Versions> find_expected(const Versions& present, const std::vector<diff::ChangedFile>& files,
+                               const fs::path& originals) {
+  Versions versions;
+  std::vector<std::string> changed;
+  for (const diff::ChangedFile& file : files) {
+    const std::string path = diff::decode_path(file.path);
+    diff::Version& version = versions[path];
+    if (!file.before.empty()) version = present.at(path);
+    if (diff::fingerprint(version) != file.before)
+      version = diff::read_version(originals, path, diff::kMaxFileBytes).value_or(diff::Version{});
+    if (file.overtaken || diff::fingerprint(version) != file.before) changed.push_back(file.path);
+  }
+  if (changed.empty()) return versions;
+  return changed_since_run(changed);
+}
+
+Result<> require_unchanged(const fs::path& root, const Versions& versions) {
+  for (const auto& [path, version] : versions) {
+    const diff::Version now = SMITH_TRY(diff::read_version(root, path, diff::kMaxFileBytes));
+    if (now != version) return changed_since_run({diff::encode_path(path)});
+  }
+  return {};
+}
+
+Result<Versions> patched(const Versions& before, const std::string& patch, const Deadline& deadline) {
+  jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
+  const jail::SharedTree stage = SMITH_TRY(jail::SharedTree::make_empty(std::move(folder), deadline));
+  for (const auto& [path, version] : before) SMITH_TRY(diff::write_version(stage.path(), path, version));
+
+  jail::Launch differ{.policy = command_policy({}), .tree = &stage};
+  differ.policy.mounts.push_back({jail::Access::write, stage.path(), jail::kTestbed});
+  SMITH_TRY(run_differ(std::move(differ), {"apply", jail::kTestbed}, patch, deadline));
+
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(stage.path(), error), end; entry != end; entry.increment(error)) {
+    const std::string path = entry->path().lexically_relative(stage.path());
+    if (!fs::is_directory(entry->symlink_status(error)) && !before.contains(path)) {
+      return fail(Cause::input, "the patch now holds {}, which the run did not change", diff::encode_path(path));
+    }
+  }
+  Versions after;
+  for (const auto& [path, version] : before)
+    after[path] = SMITH_TRY(diff::read_version(stage.path(), path, diff::kMaxFileBytes));
+  return after;
+}
+
+Result<> keep_originals(const Versions& before, const fs::path& folder) {
+  for (const auto& [path, version] : before) {
+    if (version.kind == diff::Kind::absent) continue;
+    // Private, since the files may have been.
+    if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot make {}", folder.string());
+    SMITH_TRY(diff::write_version(folder, path, version).context(folder.string()));
+  }
+  return {};
+}
+
+/// Of two runs that apply at once, the second must see the files as the first left them. A file system that has no
+/// locks goes without.
+Result<Fd> wait_for_turn(const fs::path& root, const Deadline& deadline) {
+  Fd folder(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const Deadline patience = deadline.within(Seconds(60));
+  while (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    SMITH_TRY(patience.sleep(Seconds(0.02)).context("another program has locked " + root.string()));
+  }
+  return folder;
+}
+
+}  // namespace
+
+Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
+                              const std::vector<diff::ChangedFile>& files, const fs::path& originals,
+                              const Deadline& deadline) {
+  std::error_code error;
+  if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
+  const Fd turn = SMITH_TRY(wait_for_turn(root, deadline));
+  const Versions present = SMITH_TRY(read_present(root, files));
+  const Versions before = SMITH_TRY(find_expected(present, files, originals));
+  const Versions after = SMITH_TRY(patched(before, patch, deadline));
+
+  Applied applied;
+  Versions replaced;
+  Versions wanted;
+  bool has_begun = false;
+  for (const auto& [path, version] : present) {
+    if (version == after.at(path)) {
+      has_begun |= version != before.at(path);
+      // The folders that this deletion has emptied may still be there.
+      if (version.kind == diff::Kind::absent) wanted[path] = replaced[path] = version;
+    } else if (version == before.at(path)) {
+      replaced[path] = version;
+      wanted[path] = after.at(path);
+    } else {
+      applied.skipped.push_back(diff::encode_path(path));
+    }
+  }
+  // It is in the tree, to be on the same file system. Its name lets the next call find what a killed one has left.
+  const fs::path staging = root / (".smith-apply-" + diff::hash_of(patch));
+  const bool was_killed = fs::is_directory(fs::symlink_status(staging, error));
+  if (!applied.skipped.empty() && !(was_killed && has_begun)) {
+    if (was_killed) remove_tree(staging);
+    return changed_since_run(applied.skipped);
+  }
+  applied.already = has_begun && present == after && !was_killed;
+  if (applied.already) return applied;
+
+  SMITH_TRY(keep_originals(replaced, originals));
+  // The files are compared once more at the last moment, since all this took a while and an editor may be saving.
+  SMITH_TRY(replace_files(root, wanted, staging, [&] { return require_unchanged(root, replaced); }));
+  return applied;
+}
+
+}  // namespace smith::workspace

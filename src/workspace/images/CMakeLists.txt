@@ -1,0 +1,1 @@
+smith_module(workspace_images USES fetch)

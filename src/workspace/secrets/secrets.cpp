@@ -1,0 +1,244 @@
+#include "workspace/secrets/secrets.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "workspace/secrets/credentials.h"
+#include "workspace/secrets/git_folder.h"
+
+namespace smith::workspace {
+namespace {
+
+struct SecretFile {
+  const char* name;            ///< One that starts with "*/" is matched against the path.
+  const char* line = nullptr;  ///< If set, the file is a secret only where one of its lines matches this.
+};
+
+/// In place of a line: the file is a secret where `gives_credential` says so.
+constexpr const char* kAnyCredential = "";
+
+constexpr std::array kSecretFiles = std::to_array<SecretFile>({
+    {".env*"},
+    {"*.env"},
+    {"*.key"},
+    {"*.p12"},
+    {"*.pfx"},
+    {"*.jks"},
+    {"*.keystore"},
+    {"*.tfstate"},
+    {"*.tfstate.backup"},
+    {".netrc"},
+    {".pgpass"},
+    {".pypirc"},
+    {".git-credentials"},
+    {"*.env.local"},
+    {".dev.vars*"},
+    {"*.tfvars"},
+    {"*.tfvars.json"},
+    {"secrets.toml"},
+    {"secrets.yaml"},
+    {"secrets.yml"},
+    {"secrets.json"},
+    {"client_secret*.json"},
+    {"config.json", "*\"auths\"*"},
+    {".yarnrc.yml", "*npmAuth*"},
+    {"*key", "-----BEGIN*PRIVATE KEY*"},
+    {"*_[rd]sa", "-----BEGIN*PRIVATE KEY*"},
+    {"*_ecdsa", "-----BEGIN*PRIVATE KEY*"},
+    {"*_ed25519", "-----BEGIN*PRIVATE KEY*"},
+    {"*.pem", "*PRIVATE KEY*"},
+    {"id_*", "-----BEGIN*PRIVATE KEY*"},
+    {"*credentials*.json", "*\"private_key\"*"},
+    {"*service?account*.json", "*\"private_key\"*"},
+    {".npmrc", "*_auth*"},
+    {".npmrc", "*_password*"},
+    {".gitmodules", "*http*://*@*"},
+    {"pip.conf", "*://*@*"},
+    {"uv.toml", "*://*@*"},
+    {"auth.toml", "*password*=*"},
+    {"auth.toml", "*pypi-token*"},
+    {"credentials.toml", "*token*=*"},
+    {"credentials.toml", "*password*=*"},
+    {"credentials", "token*=*"},
+    {"*/.cargo/config*", "token*=*"},
+    {"*/.cargo/config*", "*http*://*:*@*"},
+    {"settings.xml", "*<password>[!$]*"},
+    {"settings-security.xml"},
+    {".vault-token"},
+    {"token.pickle"},
+    {"*.p8", "*PRIVATE KEY*"},
+    {"*.ppk", "Private-Lines:*"},
+    {"*-adminsdk-*.json", "*\"private_key\"*"},
+    {"*credentials*.json", kAnyCredential},
+    {"*credentials.y*ml", kAnyCredential},
+    {"credentials.ini", kAnyCredential},
+    {"*credentials", kAnyCredential},
+    {"creds.json", kAnyCredential},
+    {"*token.json", kAnyCredential},
+    {"*tokens.json", kAnyCredential},
+    {"auth.json", kAnyCredential},
+    {"oauth*.json", kAnyCredential},
+    {"*kubeconfig", kAnyCredential},
+    {"*kubeconfig*.y*ml", kAnyCredential},
+    {"*kubeconfig*.json", kAnyCredential},
+    {"kubeconfig.conf", kAnyCredential},
+    {"admin.conf", kAnyCredential},
+    {"k3s.yaml", kAnyCredential},
+    {"*mcp.json", kAnyCredential},
+    {"*mcp[-_.]*.json", kAnyCredential},
+    {"claude_desktop_config.json", kAnyCredential},
+    {".claude.json", kAnyCredential},
+    {"settings.local.json", kAnyCredential},
+    {"local.settings.json", kAnyCredential},
+    {"hosts.yml", kAnyCredential},
+    {".dockercfg", kAnyCredential},
+    {".dockerconfigjson", kAnyCredential},
+    {".s3cfg", kAnyCredential},
+    {".boto", kAnyCredential},
+    {"rclone.conf", kAnyCredential},
+    {".my.cnf", kAnyCredential},
+    {".terraformrc", kAnyCredential},
+    {"postactivate", kAnyCredential},
+});
+constexpr std::array kSecretFolders = {".ssh", ".aws", ".gnupg", ".kube"};
+constexpr std::array kTemplates = {"*.example", "*.sample", "*.template", "*.dist", "*.example.env", "example.env"};
+
+bool fits(const char* glob, const char* text) { return ::fnmatch(glob, text, 0) == 0; }
+
+std::vector<std::string> tidy_globs(std::vector<std::string> globs) {
+  for (std::string& glob : globs) {
+    while (glob.ends_with('/')) glob.pop_back();
+    if (glob.starts_with("./")) glob.erase(0, 1);
+    // "**/" may stand for no folder at all, and `*` crosses slashes anyway.
+    if (glob.starts_with("**/") && glob.find('/', 3) == std::string::npos) glob.erase(0, 3);
+    glob = replace_all(glob, "**/", "*");
+  }
+  return globs;
+}
+
+bool any_fits(const std::vector<std::string>& globs, const std::string& path) {
+  const char* name = path.c_str() + (path.rfind('/') + 1);
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return contains(glob, "/") ? fits(glob.c_str() + (glob.starts_with('/') ? 1 : 0), path.c_str())
+                               : fits(glob.c_str(), name);
+  });
+}
+
+bool has_line(std::string_view text, const char* glob) {
+  return std::ranges::any_of(split_lines(text),
+                             [&](std::string_view line) { return fits(glob, std::string(line).c_str()); });
+}
+
+/// The name of the file of which `name` is an editor's or a person's spare copy, or else `name`; in lower case.
+std::string original_name(std::string_view name) {
+  if (name.size() > 2 && name.starts_with('#') && name.ends_with('#')) name = name.substr(1, name.size() - 2);
+  if (name.size() > 5 && name.starts_with('.') && name.substr(name.size() - 4, 3) == ".sw") {
+    name = name.substr(1, name.size() - 5);
+  }
+  for (const std::string_view ending : {"~", ".bak", ".backup", ".old", ".orig", ".save"}) {
+    if (name.ends_with(ending)) name.remove_suffix(ending.size());
+  }
+  return to_lower(name);
+}
+
+/// A path, as the built-in rules match it.
+class FileName {
+ public:
+  explicit FileName(const std::string& path)
+      : path_("/" + path), name_(path.substr(path.rfind('/') + 1)), original_(original_name(name_)) {}
+
+  bool operator()(const char* glob) const {
+    if (glob[0] == '*' && glob[1] == '/') return fits(glob, path_.c_str());
+    // Vim's copy of `.env` may be `.env.swp`, with no dot of its own.
+    return fits(glob, original_.c_str()) || (original_ != name_ && fits(glob, name_.c_str()));
+  }
+
+ private:
+  std::string path_;
+  std::string name_;
+  std::string original_;
+};
+
+bool is_python_environment(const fs::path& folder) {
+  std::error_code error;
+  return fs::exists(folder / "pyvenv.cfg", error) || fs::exists(folder / "conda-meta", error);
+}
+
+}  // namespace
+
+bool holds_credential(std::string_view settings) {
+  constexpr std::array kLines = {"*token[\"' =]*", "*password*",      "*passphrase*",     "*secret*",   "*://*[:]*@*",
+                                 "*http*://*@*",   "*authorization*", "*[_-]key[\"' =]*", "*_auth[ =]*"};
+  return std::ranges::any_of(split_lines(settings), [&](std::string_view line) {
+    // These only name where cargo keeps its tokens, as the settings of a private registry must.
+    const std::string lower = replace_all(replace_all(to_lower(line), "cargo:token", ""), "cargo:libsecret", "");
+    return std::ranges::any_of(kLines, [&](const char* glob) { return fits(glob, lower.c_str()); });
+  });
+}
+
+bool matches_anything(const fs::path& root, const std::vector<std::string>& globs) {
+  const std::vector<std::string> tidy = tidy_globs(globs);
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(root, fs::directory_options::skip_permission_denied, error), end;
+       !error && entry != end; entry.increment(error)) {
+    const fs::path name = entry->path().filename();
+    if (name == ".git") entry.disable_recursion_pending();
+    if (any_fits(tidy, entry->path().lexically_relative(root))) return true;
+  }
+  return false;
+}
+
+Secrets::Secrets(std::vector<std::string> hide, std::vector<std::string> reveal, std::vector<std::string> private_files)
+    : hide_(tidy_globs(std::move(hide))),
+      reveal_(tidy_globs(std::move(reveal))),
+      private_files_(std::move(private_files)) {}
+
+bool Secrets::hides(const fs::path& root, const std::string& path, bool is_folder) const {
+  const ByName verdict = by_name(root, path, is_folder);
+  if (verdict != ByName::depends_on_content) return verdict == ByName::hidden;
+  return by_content(path, read_plain(root, path, kMaxJudgedBytes));
+}
+
+Secrets::ByName Secrets::by_name(const fs::path& root, const std::string& path, bool is_folder) const {
+  if (is_told_to_reveal(path)) return ByName::shown;
+  if (is_told_to_hide(path)) return ByName::hidden;
+  const FileName is_named(path);
+  ByName verdict = ByName::shown;
+  if (is_folder) {
+    if (std::ranges::any_of(kSecretFolders, is_named)) return ByName::hidden;
+    if (is_named(".env*") && !is_python_environment(root / path)) verdict = ByName::hidden;
+  } else {
+    for (const SecretFile& row : kSecretFiles) {
+      if (verdict == ByName::hidden || !is_named(row.name)) continue;
+      verdict = row.line == nullptr ? ByName::hidden : ByName::depends_on_content;
+    }
+  }
+  return verdict == ByName::shown || std::ranges::any_of(kTemplates, is_named) ? ByName::shown : verdict;
+}
+
+bool Secrets::by_content(const std::string& path, std::string_view text) {
+  const FileName is_named(path);
+  return std::ranges::any_of(kSecretFiles, [&](const SecretFile& row) {
+    if (row.line == nullptr || !is_named(row.name)) return false;
+    return std::string_view(row.line) == kAnyCredential ? gives_credential(text) : has_line(text, row.line);
+  });
+}
+
+bool Secrets::is_told_to_hide(const std::string& path) const { return any_fits(hide_, path); }
+bool Secrets::is_told_to_reveal(const std::string& path) const { return any_fits(reveal_, path); }
+
+std::string Secrets::rules() const {
+  std::string text;
+  for (const std::string& glob : hide_) text += fmt::format("hide {}{}", glob, '\0');
+  for (const std::string& glob : reveal_) text += fmt::format("reveal {}{}", glob, '\0');
+  for (const SecretFile& row : kSecretFiles)
+    text += fmt::format("{} {}\n", row.name, row.line != nullptr ? row.line : "-");
+  for (const char* name : kSecretFolders) text += name;
+  for (const char* name : kTemplates) text += name;
+  return text;
+}
+
+}  // namespace smith::workspace

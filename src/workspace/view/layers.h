@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sandbox/jail/policy.h"
+#include "workspace/toolchains/host_cache.h"
+#include "workspace/view/options.h"
+
+/// The folders beside the tree that each workspace has a copy-on-write view of.
+namespace smith::workspace {
+
+struct Layer {
+  std::string target;               ///< Where commands see it.
+  std::vector<std::string> lowers;  ///< The first covers the others.
+  /// For a cache: what shows it read-only, where no overlay can be had. Any other layer cannot be done without.
+  std::optional<std::vector<jail::Mount>> read_only;
+};
+
+/// `mask` is a new folder, for what hides the cache's files. Our own folders and `root`, the user's tree, are hidden
+/// too if they lie in the cache.
+Result<Layer> cache_layer(HostCache cache, const fs::path& root, const fs::path& mask);
+
+/// The overlay of the layer at `index`, in the folder of a workspace.
+jail::Overlay overlay_of(const std::vector<Layer>& layers, size_t index, const fs::path& folder);
+
+/// Read-only mounts that show `source` at `target`, but none of `holes`, which are paths of the host.
+void show_around(const fs::path& source, const fs::path& target, const std::vector<fs::path>& holes,
+                 std::vector<jail::Mount>& mounts);
+
+}  // namespace smith::workspace
