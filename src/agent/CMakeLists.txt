@@ -1,1 +1,1 @@
-smith_module(agent FOLDERS context formats loop tactics USES protocol)
+smith_module(agent FOLDERS context formats loop state tactics USES protocol)

@@ -8,11 +8,11 @@
 namespace smith::benchmarks {
 namespace {
 
-Result<std::unique_ptr<session::Task>> task_of_definition(const std::string& benchmark, const Json& definition,
-                                                          const swebench::ImageSource& images) {
+Result<session::Task> task_of_definition(const std::string& benchmark, const Json& definition,
+                                         const swebench::ImageSource& images) {
   if (benchmark.starts_with("mbpp")) {
     mbpp::MbppTask task = SMITH_TRY(mbpp::read_mbpp_task(definition));
-    return mbpp::new_mbpp_task(std::move(task));
+    return mbpp::new_mbpp_task(task);
   }
   if (benchmark == "swebench") {
     swebench::SwebenchGoal goal = SMITH_TRY(schema::read<swebench::SwebenchGoal>(definition));
@@ -24,13 +24,12 @@ Result<std::unique_ptr<session::Task>> task_of_definition(const std::string& ben
     return tasks::new_repo_task(goal, images.progress.notice);
   }
   std::string question = SMITH_TRY(schema::read<std::string>(member(definition, "goal")).context("goal"));
-  return tasks::new_question_task(std::move(question));
+  return tasks::new_question_task(question);
 }
 
 }  // namespace
 
-Result<std::unique_ptr<session::Task>> recorded_task(const event::RunStarted& started,
-                                                     const swebench::ImageSource& images) {
+Result<session::Task> recorded_task(const event::RunStarted& started, const swebench::ImageSource& images) {
   return task_of_definition(started.benchmark, started.task, images).context("the journal's task");
 }
 

@@ -9,7 +9,6 @@
 namespace smith::benchmarks {
 
 /// Makes a run's task again, from the first line of its journal. `images` is for one that has an image.
-Result<std::unique_ptr<session::Task>> recorded_task(const event::RunStarted& started,
-                                                     const swebench::ImageSource& images);
+Result<session::Task> recorded_task(const event::RunStarted& started, const swebench::ImageSource& images);
 
 }  // namespace smith::benchmarks

@@ -11,7 +11,7 @@ namespace smith::checks {
 /// Gets lines for the user that should not wait for the run's end.
 using Tell = std::function<void(std::string_view line)>;
 
-/// TaskAdmission a command's output into indented lines for `tell`. Of a flood it passes one line a second. A call with
+/// Turns a command's output into indented lines for `tell`. Of a flood it passes one line a second. A call with
 /// no bytes marks the end of the output.
 std::function<void(std::string_view bytes)> show_output(Tell tell);
 

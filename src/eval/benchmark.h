@@ -41,7 +41,7 @@ class Benchmark {
   }
 
   /// The task as the model may see it.
-  [[nodiscard]] virtual Result<std::unique_ptr<session::Task>> new_task(const std::string& id) const = 0;
+  [[nodiscard]] virtual Result<session::Task> new_task(const std::string& id) const = 0;
 
   /// Judges `result.solution`, and sets the status, the reason and the flags. `model` names its author. An
   /// error means that nothing is known of the answer.

@@ -11,7 +11,7 @@ namespace {
 
 // Descriptors, with room to spare.
 constexpr size_t kFilesOfProcess = 64;
-constexpr size_t kFilesOfJob = 14;
+constexpr size_t kFilesOfJob = 15;
 constexpr size_t kFilesOfTree = 32;
 constexpr size_t kFilesOfInterpreter = 12;
 

@@ -14,7 +14,7 @@ struct Plan {
   Limits limits;
   std::optional<double> max_total_cost_usd;
   llm::ModelOptions model;
-  Json journal_settings;  ///< See `RunOptions::settings`.
+  Json journal_settings;  ///< See `SessionOptions::settings`.
   Capacity capacity;
   /// Writes more of the folder's files, as its summary is written.
   std::function<Result<>(const Evaluation&)> publish_more = [](const Evaluation&) { return Result<>(); };

@@ -84,15 +84,15 @@ class Job {
   }
 
   Result<Outcome> run_try(const Tries& tries) {
-    const std::unique_ptr<session::Task> task = SMITH_TRY(rig_.benchmark.new_task(result_.id));
-    session::RunOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
-    options.models = [&]() -> Result<const llm::ModelSource*> { return &rig_.models; };
+    session::Task task = SMITH_TRY(rig_.benchmark.new_task(result_.id));
+    session::SessionOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
+    options.open_model = [&] { return session::ChosenModel{rig_.models.new_model(), rig_.models.sampling()}; };
     options.resume = true;
     // A run that is over would be taken up again if it were given other settings, such as a new address.
     if (!tries.can_go_on) options.settings = rig_.journal_settings;
-    options.admit = [&](const Event& event) { return turns_.admit(event); };
     if (!rig_.benchmark.info().has_workspaces) options.walls = rig_.walls;
-    session::FinishedRun finished = SMITH_TRY(session::run_task(*task, setup_, options, turns_, turns_.deadline()));
+    session::TurnResult finished =
+        SMITH_TRY(session::run_one_turn(std::move(task), rig_.setup, std::move(options), turns_, turns_.deadline()));
     // The journal holds only text, and a patch may be any bytes.
     if (finished.patch) finished.outcome.solution = SMITH_TRY(read_file(*finished.patch, kMaxGradedPatchBytes));
     return std::move(finished.outcome);
@@ -111,7 +111,6 @@ class Job {
 
   const EvalConfig& rig_;
   const Deadline& until_;
-  const Result<sandbox::Setup> setup_ = rig_.setup;
   TaskAdmission turns_;
   fs::path folder_;
   TaskResult result_;

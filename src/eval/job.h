@@ -2,7 +2,8 @@
 
 #include "eval/benchmark.h"
 #include "eval/turns.h"
-#include "session/run_task.h"
+#include "llm/routing/model_source.h"
+#include "session/session.h"
 
 namespace smith::eval {
 
@@ -15,7 +16,7 @@ struct EvalConfig {
   const llm::ModelSource& models;
   std::string model_name;
   Limits limits;
-  Json journal_settings;  ///< See `RunOptions::settings`.
+  Json journal_settings;  ///< See `SessionOptions::settings`.
 };
 
 /// Runs a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is not yet

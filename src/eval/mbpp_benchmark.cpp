@@ -23,7 +23,7 @@ std::string mbpp_prompt_digest() {
   const Problem problem = mbpp::mbpp_problem(
       {.id = "0", .description = "Task.", .function = "f", .signature = "def f(x):", .tests = {"assert f(1) == 2"}},
       "");
-  return digest_of_prompt(problem.system_prompt, problem.statement + join(problem.openings, "\n"));
+  return digest_of_prompt(problem.system_prompt, problem.statement + join(problem.tactics.prefills, "\n"));
 }
 
 class MbppBenchmark : public Benchmark {
@@ -45,10 +45,10 @@ class MbppBenchmark : public Benchmark {
     return {};
   }
 
-  [[nodiscard]] Result<std::unique_ptr<session::Task>> new_task(const std::string& id) const override {
+  [[nodiscard]] Result<session::Task> new_task(const std::string& id) const override {
     mbpp::MbppTask task = rows_.at(id).grader.task;
     if (!show_all_tests_) task.tests.erase(task.tests.begin());
-    return mbpp::new_mbpp_task(std::move(task), mbpp::TestSyntax::checked);
+    return mbpp::new_mbpp_task(task, mbpp::TestSyntax::checked);
   }
 
   Result<> grade(TaskResult& result, const std::string& /*model*/, const Deadline& deadline) const override {

@@ -59,7 +59,7 @@ class SwebenchBenchmark : public Benchmark {
     return std::make_shared<swebench::HeldImage>(std::move(image));
   }
 
-  [[nodiscard]] Result<std::unique_ptr<session::Task>> new_task(const std::string& id) const override {
+  [[nodiscard]] Result<session::Task> new_task(const std::string& id) const override {
     return swebench::new_swebench_task({.issue = instances_.at(id).issue}, grader_.images);
   }
 

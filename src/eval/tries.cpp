@@ -5,8 +5,7 @@
 
 #include "base/text_file.h"
 #include "eval/folder.h"
-#include "journal/reader.h"
-#include "report/totals.h"
+#include "report/saved_run.h"
 
 namespace smith::eval {
 namespace {
@@ -24,95 +23,76 @@ void add_loss(Limits& lost, const Usage& usage, double seconds) {
   lost.seconds += seconds;
 }
 
-/// Goes through one journal.
-class TryReader {
- public:
-  explicit TryReader(Tries& tries) : tries_(tries) {}
+/// What a try was charged for requests that got no reply.
+struct Losses {
+  Limits at_breaks;   ///< For those just before a kill, an interruption or a dead server ended its process.
+  Limits unanswered;  ///< For those at any time.
+  double unanswered_usd = 0;
+  double idle_seconds = 0;  ///< How long its last process waited on a silent server.
+};
 
-  void read(const std::vector<journal::Entry>& entries) {
-    for (const journal::Entry& entry : entries) add(entry);
-    finish();
-  }
-
- private:
-  void add(const journal::Entry& entry) {
-    const Event& event = entry.event;
-    totals_.add(event);
-    seconds_ = std::max(seconds_, entry.clock);
-    if (const auto* sent = std::get_if<event::RequestSent>(&event)) {
-      in_flight_ = sent->reserved;
-    } else if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
-      in_flight_.reset();
-      failures_ = {};
-      tries_.steps = reply->step;
-      tries_.spent.latency_seconds.push_back(std::round(reply->seconds * 1e4) / 1e4);
-    } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
-      in_flight_.reset();
-      add_loss(failures_, failure->usage, failure->seconds + failure->wait_seconds);
-      tries_.last_failure = failure->error;
+Losses losses_of(const agent::SessionState& run) {
+  Losses losses;
+  Limits since_reply;
+  int64_t process = 0;
+  const auto end_process = [&] {
+    add_loss(losses.at_breaks, {since_reply.input_tokens, since_reply.output_tokens}, since_reply.seconds);
+    since_reply = {};
+  };
+  for (const agent::Step& step : run.steps) {
+    for (const auto& [usage, resumption, reply_seconds, failure] : step.requests) {
+      if (std::exchange(process, resumption) != resumption) end_process();
+      const bool is_last_process = resumption == run.resumptions;
+      if (reply_seconds) since_reply = {};
+      if (reply_seconds || (!failure && is_last_process)) continue;
+      add_loss(since_reply, usage, failure ? failure->seconds + failure->wait_seconds : 0);
+      if (failure && is_last_process) losses.idle_seconds += failure->silent_seconds + failure->wait_seconds;
       // The model did answer a request that it is told to correct.
-      if (failure->advice != Advice::correct) note_unanswered(failure->usage);
-      // An older journal does not say how long the silence was.
-      const bool unknown = failure->text.empty() && failure->silent_seconds == 0;
-      idle_seconds_ += (unknown ? failure->seconds : failure->silent_seconds) + failure->wait_seconds;
-    } else if (const auto* finished = std::get_if<event::RunFinished>(&event)) {
-      end_ = finished->outcome.stop_reason;
-      seconds_ = std::max(seconds_, finished->seconds);
-    } else if (std::holds_alternative<event::RunResumed>(event)) {
-      note_break();
-      end_.reset();
+      if (failure && failure->advice == Advice::correct) continue;
+      add_loss(losses.unanswered, usage, 0);
+      losses.unanswered_usd += usage.cost_usd.value_or(0);
     }
   }
+  if (process != run.resumptions) end_process();
+  return losses;
+}
 
-  void finish() {
-    const Usage usage = totals_.usage();
-    tries_.cut_short = (end_ == StopReason::input_tokens && lost_.input_tokens > 0) ||
-                       (end_ == StopReason::output_tokens && lost_.output_tokens > 0) ||
-                       (end_ == StopReason::time && lost_.seconds > 0);
-    const bool drained =
-        (end_ == StopReason::input_tokens && is_telling(unanswered_.input_tokens, usage.input_tokens)) ||
-        (end_ == StopReason::output_tokens && is_telling(unanswered_.output_tokens, usage.output_tokens));
-    tries_.starved =
-        (drained && !tries_.cut_short) || (end_ == StopReason::time && idle_seconds_ > (seconds_ - lost_.seconds) / 2);
-    tries_.priced_out = end_ == StopReason::cost && is_telling(tries_.earlier_cost_usd + unanswered_usd_,
-                                                               tries_.earlier_cost_usd + usage.cost_usd.value_or(0));
-    tries_.can_go_on = !tries_.starved && !tries_.cut_short && end_ != StopReason::sandbox_error;
+/// Decides whether a budget ran out through the server's fault, and so whether the try can go on.
+void judge_ending(const agent::SessionState& run, Tries& tries) {
+  const StopReason end = run.ending().outcome.stop_reason;
+  const Usage usage = run.totals.usage();
+  const auto [lost, unanswered, unanswered_usd, idle_seconds] = losses_of(run);
+  tries.cut_short = (end == StopReason::input_tokens && lost.input_tokens > 0) ||
+                    (end == StopReason::output_tokens && lost.output_tokens > 0) ||
+                    (end == StopReason::time && lost.seconds > 0);
+  const bool drained = (end == StopReason::input_tokens && is_telling(unanswered.input_tokens, usage.input_tokens)) ||
+                       (end == StopReason::output_tokens && is_telling(unanswered.output_tokens, usage.output_tokens));
+  tries.starved =
+      (drained && !tries.cut_short) || (end == StopReason::time && idle_seconds > (run.seconds - lost.seconds) / 2);
+  tries.priced_out = end == StopReason::cost && is_telling(tries.earlier_cost_usd + unanswered_usd,
+                                                           tries.earlier_cost_usd + usage.cost_usd.value_or(0));
+  tries.can_go_on = !tries.starved && !tries.cut_short && end != StopReason::sandbox_error;
+}
 
-    Spending& spent = tries_.spent;
-    spent.input_tokens += usage.input_tokens;
-    spent.output_tokens += usage.output_tokens;
-    spent.cached_tokens += usage.cached_tokens;
-    if (usage.cost_usd) spent.cost_usd = spent.cost_usd.value_or(0) + *usage.cost_usd;
-    spent.requests += totals_.requests();
-    spent.retries = std::max<int64_t>(spent.requests - std::ssize(spent.latency_seconds), 0);
-    spent.seconds += seconds_;
+void add_try(const agent::SessionState& run, Tries& tries) {
+  judge_ending(run, tries);
+  Spending& spent = tries.spent;
+  for (const agent::Step& step : run.steps) {
+    if (step.reply) tries.steps = step.number();
+    for (const agent::RequestRecord& request : step.requests) {
+      if (request.reply_seconds) spent.latency_seconds.push_back(std::round(*request.reply_seconds * 1e4) / 1e4);
+      if (request.failure) tries.last_failure = request.failure->error;
+    }
   }
-
-  void note_unanswered(const Usage& usage) {
-    add_loss(unanswered_, usage, 0);
-    unanswered_usd_ += usage.cost_usd.value_or(0);
-  }
-
-  void note_break() {
-    if (in_flight_) note_unanswered(*in_flight_);
-    if (in_flight_) add_loss(failures_, *in_flight_, 0);
-    add_loss(lost_, {failures_.input_tokens, failures_.output_tokens}, failures_.seconds);
-    in_flight_.reset();
-    failures_ = {};
-    idle_seconds_ = 0;
-  }
-
-  Tries& tries_;
-  report::Totals totals_;
-  std::optional<Usage> in_flight_;
-  Limits lost_;        ///< What was charged for no reply, just before a break.
-  Limits failures_;    ///< What was charged since the last reply.
-  Limits unanswered_;  ///< What was charged for no reply, at any time.
-  double unanswered_usd_ = 0;
-  double idle_seconds_ = 0;
-  double seconds_ = 0;
-  std::optional<StopReason> end_;
-};
+  const Usage usage = run.totals.usage();
+  spent.input_tokens += usage.input_tokens;
+  spent.output_tokens += usage.output_tokens;
+  spent.cached_tokens += usage.cached_tokens;
+  if (usage.cost_usd) spent.cost_usd = spent.cost_usd.value_or(0) + *usage.cost_usd;
+  spent.requests += run.totals.requests();
+  spent.retries = std::max<int64_t>(spent.requests - std::ssize(spent.latency_seconds), 0);
+  spent.seconds += run.seconds;
+}
 
 /// A journal that has been emptied, cut short or deleted still reads well. The run's report, if it wrote one, then
 /// shows more requests. In that case this charges what the report shows, on top of the earlier tries, and gives true.
@@ -139,7 +119,7 @@ void read_journal_of_try(const fs::path& file, Tries& tries) {
   tries.can_go_on = !fs::exists(file, ignored);
   if (tries.can_go_on) return;
   const Result<std::vector<journal::Entry>> entries = journal::read(file);
-  TryReader(tries).read(entries ? *entries : journal::salvage(file));
+  add_try(report::state_of_entries(entries ? *entries : journal::salvage(file)), tries);
   if (entries) return;
   tries.can_go_on = false;
   tries.damage = entries.error().message;

@@ -46,7 +46,7 @@ Result<> TaskAdmission::await_request(const Usage& reserved) {
   return in_time;
 }
 
-Result<> TaskAdmission::record(const Event& event) {
+void TaskAdmission::on_event(const Event& event, const agent::SessionState& /*state*/) {
   if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
     commons_.model_errors = 0;
     settle(reply->usage);
@@ -57,7 +57,6 @@ Result<> TaskAdmission::record(const Event& event) {
   } else if (std::holds_alternative<event::ProblemPosed>(event) || std::holds_alternative<event::RunResumed>(event)) {
     ready_at_ = clock_.now();
   }
-  return {};
 }
 
 void TaskAdmission::settle(const std::optional<Usage>& usage) {

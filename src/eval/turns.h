@@ -7,7 +7,7 @@
 #include "eval/ledger.h"
 #include "eval/slots.h"
 #include "llm/routing/limiter.h"
-#include "protocol/event.h"
+#include "session/observer.h"
 
 namespace smith::eval {
 
@@ -37,7 +37,7 @@ struct SharedLimits {
 /// One task's place in the queues. It follows the task's events: a request needs a slot and its money, and a step
 /// needs a workspace, which it keeps, and a core, which it gives back for the next request. The task's clock stands
 /// still while it waits. One thread uses it.
-class TaskAdmission : public EventSink {
+class TaskAdmission : public session::Observer {
  public:
   TaskAdmission(SharedLimits& commons, const Deadline& until);
   TaskAdmission(const TaskAdmission&) = delete;
@@ -47,8 +47,8 @@ class TaskAdmission : public EventSink {
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }
 
   /// Waits until what `event` announces may be done.
-  Result<> admit(const Event& event);
-  Result<> record(const Event& event) override;
+  Result<> admit(const Event& event) override;
+  void on_event(const Event& event, const agent::SessionState& state) override;
 
   // A workspace is always taken before a core.
   Result<> take_workspace() { return take(commons_.workspaces, workspace_); }

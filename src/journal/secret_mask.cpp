@@ -41,24 +41,6 @@ void mark_everywhere(std::string_view text, std::string_view value, std::vector<
   }
 }
 
-class MaskedModel : public Model {
- public:
-  MaskedModel(std::unique_ptr<Model> model, SecretMask mask) : model_(std::move(model)), mask_(std::move(mask)) {}
-
-  RequestResult complete(const Request& request) override {
-    std::vector<Message> messages(request.messages.begin(), request.messages.end());
-    for (Message& message : messages) message.text = mask_.text(std::move(message.text));
-    Request masked = request;
-    masked.messages = messages;
-    return model_->complete(masked);
-  }
-  [[nodiscard]] ModelInfo info() const override { return model_->info(); }
-
- private:
-  std::unique_ptr<Model> model_;
-  SecretMask mask_;
-};
-
 }  // namespace
 
 SecretMask::SecretMask(const Json& task) {
@@ -106,11 +88,6 @@ Event SecretMask::event(const Event& event) const {
     return std::move(*again);
   };
   return std::visit(masked, event);
-}
-
-std::unique_ptr<Model> SecretMask::around(std::unique_ptr<Model> model) const {
-  if (secrets_.empty()) return model;
-  return std::make_unique<MaskedModel>(std::move(model), *this);
 }
 
 }  // namespace smith::journal

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,8 +26,6 @@ class SecretMask {
   /// Masks each string in it, except those that must stay exact, such as a patch or the repository's path.
   [[nodiscard]] Json json(Json value) const;
   [[nodiscard]] Event event(const Event& event) const;
-  /// `model`, with the messages of each request masked.
-  [[nodiscard]] std::unique_ptr<Model> around(std::unique_ptr<Model> model) const;
 
  private:
   std::vector<CommandSecret> secrets_;

@@ -74,6 +74,14 @@ struct ProblemPosed {
   }
 };
 
+/// The user begins another turn. An earlier `RunFinished` no longer counts. Budgets and step numbers go on.
+struct UserMessage {
+  static constexpr std::string_view kName = "user_message";
+  std::string text;
+
+  static constexpr auto fields() { return std::tuple{schema::required("text", &UserMessage::text)}; }
+};
+
 /// Something that the user should know.
 struct Warning {
   static constexpr std::string_view kName = "warning";
@@ -89,13 +97,13 @@ struct RequestSent {
   std::string api_url;
   std::optional<double> temperature;  ///< The loop's wish.
   Usage reserved;                     ///< The most that it can consume, and its charge if no answer is recorded.
-  std::string opening;                ///< The start of the reply, where we wrote it for the model.
+  std::string prefill;                ///< The start of the reply, where we wrote it for the model.
 
   static constexpr auto fields() {
     using T = RequestSent;
     return std::tuple{schema::required("step", &T::step),         schema::required("model", &T::model),
                       schema::required("api_url", &T::api_url),   schema::optional("temperature", &T::temperature),
-                      schema::required("reserved", &T::reserved), schema::optional("opening", &T::opening)};
+                      schema::required("reserved", &T::reserved), schema::optional("opening", &T::prefill)};
   }
 };
 
@@ -255,6 +263,7 @@ struct FreshAttempt {
   }
 };
 
+/// A turn has ended, and its report is about to be written.
 struct RunFinished {
   static constexpr std::string_view kName = "run_finished";
   Outcome outcome;
@@ -276,7 +285,7 @@ using Event =
     std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent, event::ReplyReceived,
                  event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
                  event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
-                 event::RunFinished, event::RunResumed, event::CodeCut>;
+                 event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {
@@ -287,8 +296,6 @@ class EventSink {
   virtual Result<> record(const Event& event) = 0;
   /// A piece of the reply that is arriving. It is only for show: `ReplyReceived` has the whole.
   virtual void stream(std::string_view /*text*/) {}
-  /// As a run is resumed, gets each event that it already has, before any new one.
-  virtual void recall(const Event& /*event*/) {}
 };
 
 }  // namespace smith

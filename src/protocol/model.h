@@ -7,21 +7,9 @@
 #include <string>
 
 #include "base/deadline.h"
-#include "schema/fields.h"
+#include "protocol/item.h"
 
 namespace smith {
-
-enum class Role { system, user, assistant };
-constexpr auto names_of(Role /*role*/) { return schema::names("system", "user", "assistant"); }
-
-struct Message {
-  Role role = Role::user;
-  std::string text;
-
-  static constexpr auto fields() {
-    return std::tuple{schema::required("role", &Message::role), schema::required("content", &Message::text)};
-  }
-};
 
 /// What a request consumed.
 struct Usage {
@@ -64,9 +52,7 @@ struct Request {
 };
 
 struct Reply {
-  /// A native tool call follows the text as <tool_call>{"name": ..., "arguments": {...}}</tool_call>.
-  std::string text;
-  std::string reasoning;   ///< What the server sent apart from the text. It is never run.
+  std::vector<Item> items;
   bool truncated = false;  ///< It stopped at the output cap or the end of the window.
 };
 

@@ -25,14 +25,19 @@ struct Limits {
   }
 };
 
+/// How the loop helps a small model with a task. By default it does not.
+struct Tactics {
+  /// Whether a repair that makes no progress gives way to a fresh attempt. It suits a task with no lasting state.
+  bool fresh_attempts = false;
+  /// Ways to begin a reply, inside its one block of code. A model that takes a prefill gets each in turn.
+  std::vector<std::string> prefills;
+};
+
 /// All that the model may see of a task, and how the loop should go about it.
 struct Problem {
   std::string system_prompt;
   std::string statement;
-  /// Whether a repair that makes no progress gives way to a fresh attempt. It suits a task with no lasting state.
-  bool fresh_attempts = false;
-  /// Ways to begin a reply, inside its one block of code. A model that takes openings gets each in turn.
-  std::vector<std::string> openings;
+  Tactics tactics;
 };
 
 }  // namespace smith

@@ -13,8 +13,8 @@ Json metrics_of(const Usage& usage, const std::string& prefix) {
 }
 
 /// The step's code is a call of `python`. The calls that the code made follow it, and name it as their parent.
-void add_calls(const Step& step, Json& entry) {
-  const std::string id = fmt::format("call_{}", step.request.step);
+void add_calls(const agent::Step& step, Json& entry) {
+  const std::string id = fmt::format("call_{}", step.number());
   Json calls = Json::array();
   Json results = Json::array();
   if (step.finished || step.ran || step.cut) results.push_back({{"content", step.output()}});
@@ -45,15 +45,15 @@ void add_calls(const Step& step, Json& entry) {
   if (!results.empty()) entry["observation"] = {{"results", std::move(results)}};
 }
 
-Json agent_entry(const Step& step) {
+Json agent_entry(const agent::Step& step) {
   Json entry = {{"model_name", step.request.model}};
   if (step.reply && !step.reply->reasoning.empty()) entry["reasoning_content"] = step.reply->reasoning;
   add_calls(step, entry);
   entry["metrics"] = metrics_of(step.totals.usage(), "");
   entry["llm_call_count"] = step.totals.requests();
   Json& extra = entry["extra"] = {
-      {"step", step.request.step}, {"attempt", step.attempt}, {"request_seconds", step.totals.request_seconds()}};
-  if (!step.failures.empty()) extra["failed_requests"] = schema::write(step.failures);
+      {"step", step.number()}, {"attempt", step.attempt}, {"request_seconds", step.totals.request_seconds()}};
+  if (!step.failures().empty()) extra["failed_requests"] = schema::write(step.failures());
   if (step.reply && (step.reply->truncated || step.reply->closed)) extra["reply_cut_short"] = true;
   if (step.finished && step.finished->verdict) extra["verdict"] = schema::write(*step.finished->verdict);
   if (!step.finished) extra["unfinished"] = true;
@@ -62,15 +62,15 @@ Json agent_entry(const Step& step) {
 
 class Trajectory {
  public:
-  explicit Trajectory(const Transcript& run) : run_(run) {}
+  explicit Trajectory(const agent::SessionState& run) : run_(run) {}
 
   Json steps() {
     pose(run_.time);
-    for (const Step& step : run_.steps) {
-      for (const Interlude& interlude : step.interludes) add(interlude);
+    for (const agent::Step& step : run_.steps) {
+      for (const agent::ConversationChange& change : step.changes) add(change);
       add("agent", step.time, step.reply ? step.reply->text : "", agent_entry(step));
     }
-    for (const Interlude& interlude : run_.interludes) add(interlude);
+    for (const agent::ConversationChange& change : run_.changes) add(change);
     return std::move(steps_);
   }
 
@@ -87,33 +87,35 @@ class Trajectory {
     add("user", time, run_.posed.statement);
   }
 
-  void add(const Interlude& interlude) {
+  void add(const agent::ConversationChange& change) {
     const auto context = [](const char* type, const char* boundary) {
       return Json{{"context_management", {{"type", type}, {"boundary", boundary}}}};
     };
-    if (const auto* fresh = std::get_if<event::FreshAttempt>(&interlude.what)) {
+    if (const auto* fresh = std::get_if<event::FreshAttempt>(&change.what)) {
       Json extra = context("reset", "replace");
       extra["fresh_attempt"] = schema::write(*fresh);
-      add("system", interlude.time, "The conversation starts afresh: " + fresh->reason, {{"extra", extra}});
-      pose(interlude.time);
-    } else if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&interlude.what)) {
+      add("system", change.time, "The conversation starts afresh: " + fresh->reason, {{"extra", extra}});
+      pose(change.time);
+    } else if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&change.what)) {
       Json extra = context("pruning", "truncate");
       extra["history_shrunk"] = schema::write(*shrunk);
-      add("system", interlude.time, "Old steps were shortened or dropped.", {{"extra", extra}});
+      add("system", change.time, "Old steps were shortened or dropped.", {{"extra", extra}});
+    } else if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
+      add("user", change.time, message->text);
     } else {
-      const auto& resumed = std::get<event::RunResumed>(interlude.what);
+      const auto& resumed = std::get<event::RunResumed>(change.what);
       const Json facts = {{"limits", schema::write(resumed.limits)}, {"note", resumed.note}};
-      add("system", interlude.time, "The run was resumed.", {{"extra", {{"run_resumed", facts}}}});
+      add("system", change.time, "The run was resumed.", {{"extra", {{"run_resumed", facts}}}});
     }
   }
 
-  const Transcript& run_;
+  const agent::SessionState& run_;
   Json steps_ = Json::array();
 };
 
 }  // namespace
 
-Json to_atif(const Transcript& run, const std::string& session_id) {
+Json to_atif(const agent::SessionState& run, const std::string& session_id) {
   Json agent = {{"name", "agent-smith"}, {"version", SMITH_VERSION}};
   if (!run.steps.empty()) agent["model_name"] = run.steps.front().request.model;
   agent["extra"] = {

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "report/transcript.h"
+#include "agent/state/session_state.h"
 
 namespace smith::report {
 
-/// A run in the Agent Trajectory Interchange Format, version 1.7: see docs/reports.md. The transcript must keep all
+/// A run in the Agent Trajectory Interchange Format, version 1.7: see docs/reports.md. The state must keep all
 /// its tool calls.
-Json to_atif(const Transcript& run, const std::string& session_id);
+Json to_atif(const agent::SessionState& run, const std::string& session_id);
 
 }  // namespace smith::report

@@ -3,18 +3,17 @@
 #include <cmath>
 
 #include "base/clip.h"
-#include "report/run_page.h"
 #include "schema/codec.h"
 
 namespace smith::report {
 namespace {
 
-Json step_json(const Step& step, size_t text_bytes) {
+Json step_json(const agent::Step& step, size_t text_bytes) {
   const auto text = [&](const std::string& whole) {
     return whole.size() > text_bytes ? clip(whole, text_bytes) : whole;
   };
   const Usage usage = step.totals.usage();
-  return {{"step", step.request.step},
+  return {{"step", step.number()},
           {"input_tokens", usage.input_tokens},
           {"output_tokens", usage.output_tokens},
           {"request_time_ms", std::round(step.totals.request_seconds() * 1e4) / 10},
@@ -31,16 +30,12 @@ Json step_json(const Step& step, size_t text_bytes) {
 
 }  // namespace
 
-Json Report::to_json(size_t step_text_bytes) const { return report_json(transcript_, step_text_bytes); }
-
-std::string Report::to_html() const { return report::to_html(run_page(transcript_)); }
-
-Json report_json(const Transcript& run, size_t step_text_bytes) {
+Json report_json(const agent::SessionState& run, size_t step_text_bytes) {
   const event::RunFinished& finished = run.ending();
   const Outcome& outcome = finished.outcome;
   const Usage usage = run.totals.usage();
   Json steps = Json::array();
-  for (const Step& step : run.steps) steps.push_back(step_json(step, step_text_bytes));
+  for (const agent::Step& step : run.steps) steps.push_back(step_json(step, step_text_bytes));
   Json report = {{"format_version", kFormatVersion},
                  {"task_id", run.started.task_id},
                  {"benchmark", run.started.benchmark},

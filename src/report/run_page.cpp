@@ -34,13 +34,13 @@ std::pair<std::string, Tone> headline_of(const event::RunFinished& ending) {
 }
 
 /// What was asked, in the user's or the data set's words.
-std::string goal_of(const Transcript& run) {
+std::string goal_of(const agent::SessionState& run) {
   for (const char* key : {"goal", "task_definition", "problem_statement"})
     if (std::string goal = string_member(run.started.task, key); !goal.empty()) return goal;
   return run.posed.statement;
 }
 
-std::string subject_of(const Transcript& run) {
+std::string subject_of(const agent::SessionState& run) {
   const event::RunStarted& started = run.started;
   std::string subject = started.benchmark == "goal" ? started.task_id : started.benchmark + " " + started.task_id;
   if (!run.steps.empty()) subject += " · " + run.steps.front().request.model;
@@ -48,7 +48,7 @@ std::string subject_of(const Transcript& run) {
   return gist_of(subject, 300);
 }
 
-Tiles budget_tiles(const Transcript& run) {
+Tiles budget_tiles(const agent::SessionState& run) {
   const Limits& limits = run.started.limits;
   const Usage usage = run.totals.usage();
   const std::string bound = usage.estimated ? "≤ " : "";
@@ -115,7 +115,7 @@ std::vector<Block> check_blocks(const Json& details) {
   return {std::move(facts)};
 }
 
-Section result_section(const Transcript& run, const Json& repository) {
+Section result_section(const agent::SessionState& run, const Json& repository) {
   const Outcome& outcome = run.ending().outcome;
   if (outcome.solution.empty()) return {};
   if (outcome.solution.starts_with("diff --git ") && (!run.patch_file.empty() || repository.is_object())) {
@@ -128,7 +128,7 @@ Section result_section(const Transcript& run, const Json& repository) {
   return {outcome.solved() ? "Answer" : "Best attempt", {listing_of("", outcome.solution, syntax)}};
 }
 
-std::vector<Block> setup_blocks(const Transcript& run, const Json& repository) {
+std::vector<Block> setup_blocks(const agent::SessionState& run, const Json& repository) {
   Facts facts;
   if (!run.steps.empty()) {
     const event::RequestSent& last = run.steps.back().request;
@@ -164,7 +164,7 @@ std::vector<Block> setup_blocks(const Transcript& run, const Json& repository) {
 
 }  // namespace
 
-Document run_page(const Transcript& run) {
+Document run_page(const agent::SessionState& run) {
   const event::RunFinished& ending = run.ending();
   const Json& repository = member(ending.details, "repository");
   const auto [headline, tone] = headline_of(ending);

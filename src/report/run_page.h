@@ -1,11 +1,11 @@
 #pragma once
 
+#include "agent/state/session_state.h"
 #include "report/document/document.h"
-#include "report/transcript.h"
 
 namespace smith::report {
 
 /// A run, for people: see docs/reports.md. Its size is bounded for each step, and for the patch as a whole.
-Document run_page(const Transcript& run);
+Document run_page(const agent::SessionState& run);
 
 }  // namespace smith::report

@@ -1,7 +1,6 @@
 #include "report/saved_run.h"
 
 #include "base/private_files.h"
-#include "journal/reader.h"
 #include "report/report.h"
 #include "schema/format_version.h"
 
@@ -10,20 +9,12 @@ namespace {
 
 constexpr size_t kMaxSavedPatchBytes = 256 << 20;
 
-std::string best_so_far(const Transcript& run, const fs::path& folder) {
+std::string best_so_far(const agent::SessionState& run, const fs::path& folder) {
+  if (run.patch_file.empty()) return run.best ? run.best->answer : "";
   // Only the name is taken from the journal, and no link is followed, so a run from elsewhere cannot put a file of this
   // machine's in a report.
-  if (!run.patch_file.empty()) {
-    if (!check_plain_files(folder, {"patches"})) return "";
-    return read_file(folder / "patches" / fs::path(run.patch_file).filename(), kMaxSavedPatchBytes).value_or("");
-  }
-  const Verdict* best = nullptr;
-  for (const Step& step : run.steps) {
-    if (!step.finished || !step.finished->verdict) continue;
-    const Verdict& verdict = *step.finished->verdict;
-    if (!verdict.answer.empty() && (best == nullptr || verdict.checks_passed >= best->checks_passed)) best = &verdict;
-  }
-  return best == nullptr ? "" : best->answer;
+  if (!check_plain_files(folder, {"patches"})) return "";
+  return read_file(folder / "patches" / fs::path(run.patch_file).filename(), kMaxSavedPatchBytes).value_or("");
 }
 
 struct StoredStep {
@@ -74,45 +65,50 @@ struct StoredReport {
   }
 };
 
-void retell(const StoredStep& step, std::optional<double> cost_usd, Transcript& run) {
-  if (step.attempt != run.attempts) run.add(event::FreshAttempt{step.attempt, "the journal says why"}, "");
+void retell(const StoredStep& step, std::optional<double> cost_usd, agent::SessionState& run) {
+  if (step.attempt != run.attempts) run.apply(event::FreshAttempt{step.attempt, "the journal says why"}, "");
   for (int64_t request = 0; request <= step.retries; ++request)
-    run.add(event::RequestSent{.step = step.step, .model = step.model, .api_url = step.api_url}, "");
+    run.apply(event::RequestSent{.step = step.step, .model = step.model, .api_url = step.api_url}, "");
   const Usage usage{step.input_tokens, step.output_tokens, 0, cost_usd, step.estimated};
-  run.add(
+  run.apply(
       event::ReplyReceived{.step = step.step, .text = step.reply, .usage = usage, .seconds = step.milliseconds / 1000},
       "");
   if (!step.code.empty())
-    run.add(event::CodeStarted{step.step, step.reply.substr(0, step.reply.find("```")), step.code}, "");
-  run.add(event::StepFinished{.step = step.step, .observation = step.output}, "");
+    run.apply(event::CodeStarted{step.step, step.reply.substr(0, step.reply.find("```")), step.code}, "");
+  run.apply(event::StepFinished{.step = step.step, .observation = step.output}, "");
 }
 
 }  // namespace
 
-Result<Transcript> transcript_of_journal(const fs::path& journal, bool keep_all_tool_calls) {
+agent::SessionState state_of_entries(std::span<const journal::Entry> entries, bool keep_all_tool_calls) {
+  agent::SessionState state{.keeps_all_tool_calls = keep_all_tool_calls};
+  for (const journal::Entry& entry : entries) state.apply(entry.event, entry.time, entry.clock);
+  return state;
+}
+
+Result<agent::SessionState> state_of_journal(const fs::path& journal, bool keep_all_tool_calls) {
   // Asked first: a run that ends between the two must not be taken for a killed one.
   const bool running = journal::has_writer(journal);
   const std::vector<journal::Entry> entries = SMITH_TRY(journal::read(journal));
   if (entries.empty()) return fail(Cause::input, "{} is empty: its run has not begun", journal.string());
-  Transcript run{.keeps_all_tool_calls = keep_all_tool_calls};
-  for (const journal::Entry& entry : entries) run.add(entry.event, entry.time);
+  agent::SessionState run = state_of_entries(entries, keep_all_tool_calls);
   if (run.finished) return run;
   const char* error = running ? "The run has not ended. This is its journal so far."
                               : "The run's process ended without a report. `smith resume` goes on from here.";
   run.finished = {{StopReason::interrupted, false, best_so_far(run, journal.parent_path()), error},
-                  entries.back().clock,
+                  run.seconds,
                   {{"unfinished", running ? "running" : "killed"}}};
   return run;
 }
 
-Result<Transcript> transcript_of_report(const Json& report) {
+Result<agent::SessionState> state_of_report(const Json& report) {
   SMITH_TRY(schema::check_not_newer(report, kFormatVersion));
   StoredReport stored = SMITH_TRY(schema::read<StoredReport>(report));
   // A report has these two records' members under the same names.
   const event::RunStarted started = SMITH_TRY(schema::read<event::RunStarted>(report));
   const Outcome outcome = SMITH_TRY(schema::read<Outcome>(report));
-  Transcript run;
-  run.add(started, string_member(report, "timestamp"));
+  agent::SessionState run;
+  run.apply(started, string_member(report, "timestamp"));
   run.posed = {.system_prompt = string_member(report, "system_prompt"),
                .sampling = member(report, "sampling"),
                .walls = member(report, "walls")};

@@ -13,17 +13,17 @@ constexpr size_t kStepsOpen = 8;              ///< A longer run opens only its l
 constexpr size_t kAllStepsBytes = 1'000'000;  ///< For each kind of text.
 constexpr size_t kFailuresShown = 20;
 
-std::string anchor_of(const Step& step) { return fmt::format("step-{}", step.request.step); }
+std::string anchor_of(const agent::Step& step) { return fmt::format("step-{}", step.number()); }
 
 /// A wait was only taken if another request followed it.
-double seconds_waited(const Step& step) {
+double seconds_waited(const agent::Step& step) {
   double waited = 0;
-  for (int64_t at = 0; at < std::min<int64_t>(std::ssize(step.failures), step.totals.requests() - 1); ++at)
-    waited += step.failures[static_cast<size_t>(at)].wait_seconds;
+  for (const agent::RequestRecord& request : step.requests)
+    if (request.failure && &request != &step.requests.back()) waited += request.failure->wait_seconds;
   return waited;
 }
 
-std::string figures_of(const Step& step) {
+std::string figures_of(const agent::Step& step) {
   const Usage usage = step.totals.usage();
   const int64_t retries = step.totals.requests() - 1;
   return fmt::format("{}{} in · {} out · {}{}", usage.estimated ? "≤ " : "", with_commas(usage.input_tokens),
@@ -32,7 +32,7 @@ std::string figures_of(const Step& step) {
                      retries > 0 ? fmt::format(" · {} {}", retries, retries == 1 ? "retry" : "retries") : "");
 }
 
-std::pair<std::string, Tone> badge_of(const Step& step) {
+std::pair<std::string, Tone> badge_of(const agent::Step& step) {
   if (!step.finished) return {step.cut ? "cut short" : step.reply ? "unfinished" : "no reply", Tone::notice};
   if (const auto& verdict = step.finished->verdict) {
     if (!verdict->review.empty()) return {"needs review", Tone::notice};
@@ -44,14 +44,16 @@ std::pair<std::string, Tone> badge_of(const Step& step) {
   return {"", Tone::plain};
 }
 
-Note note_of(const Interlude& interlude) {
-  if (const auto* fresh = std::get_if<event::FreshAttempt>(&interlude.what))
+Note note_of(const agent::ConversationChange& change) {
+  if (const auto* fresh = std::get_if<event::FreshAttempt>(&change.what))
     return {fmt::format("Attempt {} starts afresh: {}", fresh->attempt, fresh->reason), Tone::notice};
-  if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&interlude.what))
+  if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&change.what))
     return {fmt::format("The history was shortened from {} to {} bytes", with_commas(shrunk->bytes_before),
                         with_commas(shrunk->bytes_after)),
             Tone::faint};
-  const std::string& note = std::get<event::RunResumed>(interlude.what).note;
+  if (const auto* message = std::get_if<event::UserMessage>(&change.what))
+    return {"The user said: " + gist_of(message->text, 2'000), Tone::plain};
+  const std::string& note = std::get<event::RunResumed>(change.what).note;
   return {fmt::format("The run was resumed{}{}", note.empty() ? "" : ", and the model told: ", note), Tone::notice};
 }
 
@@ -59,19 +61,20 @@ Fold closed_fold(std::string title, std::string_view text, size_t max_bytes) {
   return {.title = std::move(title), .blocks = {listing_of("", text, Syntax::output, max_bytes)}};
 }
 
-void add_failures(const Step& step, size_t max_bytes, std::vector<Block>& blocks) {
-  for (size_t at = 0; at < std::min(step.failures.size(), kFailuresShown); ++at) {
-    const event::RequestFailed& failed = step.failures[at];
+void add_failures(const agent::Step& step, size_t max_bytes, std::vector<Block>& blocks) {
+  const std::vector<event::RequestFailed> failures = step.failures();
+  for (size_t at = 0; at < std::min(failures.size(), kFailuresShown); ++at) {
+    const event::RequestFailed& failed = failures[at];
     const std::string wait =
         failed.wait_seconds > 0 ? fmt::format(" (wait {})", duration_text(failed.wait_seconds)) : "";
     blocks.emplace_back(Note{fmt::format("A request failed: {}{}", gist_of(failed.error, 600), wait), Tone::notice});
     if (!failed.text.empty()) blocks.emplace_back(closed_fold("Its partial reply", failed.text, max_bytes));
   }
-  if (step.failures.size() > kFailuresShown)
-    blocks.emplace_back(Note{fmt::format("{} more failed", step.failures.size() - kFailuresShown), Tone::notice});
+  if (failures.size() > kFailuresShown)
+    blocks.emplace_back(Note{fmt::format("{} more failed", failures.size() - kFailuresShown), Tone::notice});
 }
 
-Fold tools_fold(const Step& step, size_t max_bytes) {
+Fold tools_fold(const agent::Step& step, size_t max_bytes) {
   Fold fold{.title = counted(step.tool_calls, "tool call")};
   std::vector<std::string> names;
   const size_t each_bytes = std::max<size_t>(max_bytes / step.tools.size(), 100);
@@ -89,9 +92,9 @@ Fold tools_fold(const Step& step, size_t max_bytes) {
   return fold;
 }
 
-Fold step_fold(const Step& step, size_t max_bytes) {
+Fold step_fold(const agent::Step& step, size_t max_bytes) {
   const auto [badge, tone] = badge_of(step);
-  Fold fold{.title = fmt::format("Step {}", step.request.step),
+  Fold fold{.title = fmt::format("Step {}", step.number()),
             .badge = badge,
             .tone = tone,
             .figures = figures_of(step),
@@ -133,13 +136,13 @@ Listing listing_of(std::string label, std::string_view text, Syntax syntax, size
   return {std::move(label), text.size() > max_bytes ? clip(text, max_bytes) : std::string(text), syntax};
 }
 
-std::vector<Block> timeline_blocks(const Transcript& run) {
+std::vector<Block> timeline_blocks(const agent::SessionState& run) {
   if (run.steps.empty()) return {};
   ColumnChart tokens{.label = "Tokens by step", .series = {"input", "output", "cached input"}};
   ColumnChart time{.label = "Time by step", .series = {"model", "waiting", "code"}, .mark = "retried", .unit = " s"};
-  for (const Step& step : run.steps) {
+  for (const agent::Step& step : run.steps) {
     const Usage usage = step.totals.usage();
-    const std::string tip = fmt::format("Step {}: {}", step.request.step, figures_of(step));
+    const std::string tip = fmt::format("Step {}: {}", step.number(), figures_of(step));
     const auto cached = static_cast<double>(usage.cached_tokens);
     tokens.columns.push_back(
         {{static_cast<double>(usage.input_tokens) - cached, static_cast<double>(usage.output_tokens), cached},
@@ -153,12 +156,12 @@ std::vector<Block> timeline_blocks(const Transcript& run) {
   return {std::move(tokens), std::move(time)};
 }
 
-std::vector<Block> step_blocks(const Transcript& run) {
+std::vector<Block> step_blocks(const agent::SessionState& run) {
   const size_t max_bytes = std::clamp<size_t>(kAllStepsBytes / std::max<size_t>(run.steps.size(), 1), 1'000, 20'000);
   std::vector<Block> blocks;
-  const Step* before = nullptr;
-  for (const Step& step : run.steps) {
-    for (const Interlude& interlude : step.interludes) blocks.emplace_back(note_of(interlude));
+  const agent::Step* before = nullptr;
+  for (const agent::Step& step : run.steps) {
+    for (const agent::ConversationChange& change : step.changes) blocks.emplace_back(note_of(change));
     if (before != nullptr && before->request.model != step.request.model)
       blocks.emplace_back(Note{"The model is now " + step.request.model, Tone::notice});
     Fold fold = step_fold(step, max_bytes);
@@ -166,7 +169,7 @@ std::vector<Block> step_blocks(const Transcript& run) {
     blocks.emplace_back(std::move(fold));
     before = &step;
   }
-  for (const Interlude& interlude : run.interludes) blocks.emplace_back(note_of(interlude));
+  for (const agent::ConversationChange& change : run.changes) blocks.emplace_back(note_of(change));
   return blocks;
 }
 

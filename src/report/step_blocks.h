@@ -1,15 +1,15 @@
 #pragma once
 
+#include "agent/state/session_state.h"
 #include "report/document/document.h"
-#include "report/transcript.h"
 
 namespace smith::report {
 
 /// Charts of each step's tokens and seconds, with its retries marked.
-std::vector<Block> timeline_blocks(const Transcript& run);
+std::vector<Block> timeline_blocks(const agent::SessionState& run);
 
-/// A fold for each step, and a note for each interlude. The more steps there are, the shorter their texts may be.
-std::vector<Block> step_blocks(const Transcript& run);
+/// A fold for each step, and a note for each change. The more steps there are, the shorter their texts may be.
+std::vector<Block> step_blocks(const agent::SessionState& run);
 
 /// A listing that keeps the head and the tail of `text`, within `max_bytes`.
 Listing listing_of(std::string label, std::string_view text, Syntax syntax, size_t max_bytes = 40'000);

@@ -6,7 +6,7 @@
 namespace smith::session {
 
 ToolReply JournalledTools::call(const std::string& name, const std::string& arguments, const Deadline& deadline) {
-  if (recital_) return recite(*recital_, name, arguments);
+  if (replay_) return next_recorded_reply(*replay_, name, arguments);
   if (const Result<> noted = events_.record(event::ToolCalled{name, arguments}); !noted)
     return {"the run is ending: its journal cannot be written", true};
   const Clock::time_point start = deadline.now();
@@ -17,33 +17,33 @@ ToolReply JournalledTools::call(const std::string& name, const std::string& argu
   return std::move(*reply);
 }
 
-void JournalledTools::begin_recital(const std::vector<PastCall>& calls) { recital_ = Recital{&calls}; }
+void JournalledTools::begin_replay(const std::vector<agent::ToolUse>& calls) { replay_ = Replay{&calls}; }
 
-bool JournalledTools::end_recital() {
-  const std::optional<Recital> ended = std::exchange(recital_, std::nullopt);
-  return ended && ended->faithful && ended->next == ended->calls->size();
+bool JournalledTools::end_replay() {
+  const std::optional<Replay> ended = std::exchange(replay_, std::nullopt);
+  return ended && ended->is_same && ended->next == ended->calls->size();
 }
 
-ToolReply JournalledTools::recite(Recital& recital, const std::string& name, const std::string& arguments) {
-  const PastCall* past = recital.next < recital.calls->size() ? &(*recital.calls)[recital.next] : nullptr;
-  if (past == nullptr || past->call.name != name || !past->reply) {
-    recital.faithful = false;
+ToolReply JournalledTools::next_recorded_reply(Replay& replay, const std::string& name, const std::string& arguments) {
+  const agent::ToolUse* past = replay.next < replay.calls->size() ? &(*replay.calls)[replay.next] : nullptr;
+  if (past == nullptr || past->call.name != name || !past->result) {
+    replay.is_same = false;
     return {"this call was not made when the step first ran", true};
   }
   // Other arguments, such as a time or a random name, still get the reply that the model has seen.
-  if (past->call.arguments != arguments) recital.faithful = false;
-  ++recital.next;
-  return *past->reply;
+  if (past->call.arguments != arguments) replay.is_same = false;
+  ++replay.next;
+  return {past->result->text, past->result->is_error};
 }
 
 std::optional<ToolReply> JournalledTools::take_reusable(const std::string& name, const std::string& arguments) {
   // An error may be the interruption's own.
-  const auto past = std::ranges::find_if(reusable_, [&](const PastCall& each) {
-    return each.call.name == name && each.call.arguments == arguments && each.reply && !each.reply->is_error;
+  const auto past = std::ranges::find_if(reusable_, [&](const agent::ToolUse& each) {
+    return each.call.name == name && each.call.arguments == arguments && each.result && !each.result->is_error;
   });
   if (past == reusable_.end()) return std::nullopt;
   if (const mcp::McpFunction* function = find(name); function == nullptr || !function->outside) return std::nullopt;
-  return std::exchange(past->reply, std::nullopt);
+  return ToolReply{std::exchange(past->result, std::nullopt)->text};
 }
 
 const mcp::McpFunction* JournalledTools::find(const std::string& name) const {
@@ -51,8 +51,8 @@ const mcp::McpFunction* JournalledTools::find(const std::string& name) const {
   return found == tools_.functions().end() ? nullptr : &*found;
 }
 
-Result<> JournalledTools::check_offered(const History& history) const {
-  const auto check = [&](const std::vector<PastCall>& calls) -> Result<> {
+Result<> JournalledTools::check_offered(const agent::SessionState& state) const {
+  const auto check = [&](const std::vector<agent::ToolUse>& calls) -> Result<> {
     for (const auto& [call, reply] : calls) {
       if (!reply || reply->is_error || find(call.name) != nullptr) continue;
       return fail(Cause::input,
@@ -62,8 +62,11 @@ Result<> JournalledTools::check_offered(const History& history) const {
     }
     return {};
   };
-  for (const PastStep& step : history.steps) SMITH_TRY(check(step.calls));
-  return check(history.unfinished_calls);
+  for (const agent::Step& step : state.steps) {
+    SMITH_TRY(check(step.tools));
+    SMITH_TRY(check(step.earlier_tools));
+  }
+  return {};
 }
 
 }  // namespace smith::session

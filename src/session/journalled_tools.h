@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "agent/state/session_state.h"
 #include "mcp/toolbox/toolbox.h"
 #include "protocol/event.h"
-#include "session/history.h"
 
 namespace smith::session {
 
@@ -17,33 +17,33 @@ class JournalledTools : public Toolbox {
   [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return tools_.signatures(); }
   ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override;
 
-  /// Until `end_recital`, the calls get the replies of `calls` in order. No tool runs, and nothing is recorded.
-  void begin_recital(const std::vector<PastCall>& calls);
+  /// Until `end_replay`, the calls get the replies of `calls` in order. No tool runs, and nothing is recorded.
+  void begin_replay(const std::vector<agent::ToolUse>& calls);
   /// Whether the calls were exactly those.
-  bool end_recital();
+  bool end_replay();
 
   /// For a step that was cut short, and starts again. What an outside server did for it cannot be taken back, so a
   /// call that one had answered is not made again. Our own tools do run: their edits were taken back.
-  void reuse(std::vector<PastCall> calls) { reusable_ = std::move(calls); }
+  void reuse(std::vector<agent::ToolUse> calls) { reusable_ = std::move(calls); }
 
   /// An input error if the run used a tool that is not there now.
-  Result<> check_offered(const History& history) const;
+  Result<> check_offered(const agent::SessionState& state) const;
 
  private:
-  struct Recital {
-    const std::vector<PastCall>* calls;
+  struct Replay {
+    const std::vector<agent::ToolUse>* calls;
     size_t next = 0;
-    bool faithful = true;
+    bool is_same = true;
   };
 
-  static ToolReply recite(Recital& recital, const std::string& name, const std::string& arguments);
+  static ToolReply next_recorded_reply(Replay& replay, const std::string& name, const std::string& arguments);
   std::optional<ToolReply> take_reusable(const std::string& name, const std::string& arguments);
   [[nodiscard]] const mcp::McpFunction* find(const std::string& name) const;
 
   mcp::McpToolbox& tools_;
   EventSink& events_;
-  std::optional<Recital> recital_;
-  std::vector<PastCall> reusable_;
+  std::optional<Replay> replay_;
+  std::vector<agent::ToolUse> reusable_;
 };
 
 }  // namespace smith::session

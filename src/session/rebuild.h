@@ -2,14 +2,20 @@
 
 #include <string>
 
-#include "session/history.h"
-#include "session/stage.h"
+#include "session/environment.h"
 
+/// Brings a new environment to where the run in `folder` left off.
 namespace smith::session {
 
-/// Brings a new stage, whose task has been posed, to the end of the last finished step: its workspace, its variables
-/// and its verifier. The steps run again, each on the files that it first saw, with the tools' replies from the
-/// journal. Gives a note for the model if some step did not do as before, and otherwise nothing.
-Result<std::string> rebuild(const History& history, Stage& stage, const Deadline& until);
+/// A sentence about what the user has changed in the tree since the run began, or nothing. It is an input error if the
+/// run's patch no longer fits.
+Result<std::string> check_tree(const fs::path& folder, const agent::SessionState& state, Environment& environment,
+                               const Deadline& deadline);
+
+/// Restores the workspace, the variables and the verifier as of the last finished step. The problem has been posed. The
+/// steps run again, each on the files that it first saw, with the tools' replies from the journal. Gives a note for the
+/// model if some step did not do as before, and otherwise nothing.
+Result<std::string> rebuild(const fs::path& folder, const agent::SessionState& state, Environment& environment,
+                            const Deadline& until);
 
 }  // namespace smith::session

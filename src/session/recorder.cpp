@@ -13,7 +13,10 @@
 #include "base/private_files.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "schema/codec.h"
+#include "report/report.h"
+#include "report/run_page.h"
+#include "report/saved_run.h"
+#include "session/stored_run.h"
 
 namespace smith::session {
 namespace {
@@ -75,16 +78,16 @@ Json bare_report(Json report) {
 }
 
 /// Gives `write` ever shorter forms of the report, until one fits.
-Result<> write_what_fits(const report::Report& report, const std::function<Result<>(const std::string&)>& write) {
-  Result<> written = write(to_pretty_text(report.to_json()) + "\n");
+Result<> write_what_fits(const agent::SessionState& state, const std::function<Result<>(const std::string&)>& write) {
+  Result<> written = write(to_pretty_text(report::report_json(state)) + "\n");
   for (const size_t step_text_bytes : {2'000, 100})
-    if (!written) written = write(to_text(report.to_json(step_text_bytes)) + "\n");
-  return written ? written : write(to_text(bare_report(report.to_json(100))) + "\n");
+    if (!written) written = write(to_text(report::report_json(state, step_text_bytes)) + "\n");
+  return written ? written : write(to_text(bare_report(report::report_json(state, 100))) + "\n");
 }
 
 }  // namespace
 
-Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, EventSink& view,
+Result<Recorder> Recorder::open(const Destination& destination, const std::string& task_id, Observer& observer,
                                 bool resumes) {
   if (!destination.output.empty()) SMITH_TRY(blame_flag("--output", check_report_place(destination)));
   const bool named = !destination.folder.empty();
@@ -93,15 +96,15 @@ Result<Recorder> Recorder::open(const Destination& destination, const std::strin
   const bool made = !fs::exists(folder, ignored);
   journal::Writer journal = SMITH_TRY(named && !resumes ? blame_flag("--run-dir", start_journal(folder, false))
                                                         : start_journal(folder, resumes));
-  return Recorder({folder, destination.output}, made, std::move(journal), view);
+  return Recorder({folder, destination.output}, made, std::move(journal), observer);
 }
 
-Recorder::Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view)
+Recorder::Recorder(Destination destination, bool made_folder, journal::Writer journal, Observer& observer)
     : destination_(std::move(destination)),
       made_folder_(made_folder),
       journal_(std::move(journal)),
       signature_(destination_.folder),
-      view_(&view),
+      observer_(&observer),
       report_room_(folder()) {
   hold_room_for("");
 }
@@ -117,28 +120,25 @@ Result<> Recorder::sync_journal() {
   return journal_sync_.start(std::move(paths));
 }
 
-Result<std::optional<History>> Recorder::read_history() {
+Result<> Recorder::read_journal() {
   const auto on_line = [&](const Json& line) { signature_.read(line); };
   const std::vector<journal::Entry> entries =
       SMITH_TRY(journal::read(folder() / journal::kFileName, journal::kMaxBytes, on_line));
-  if (entries.empty()) return std::nullopt;
+  if (entries.empty()) return {};
   signs_ = signature_.is_own();
-  History history = History::of(folder(), entries);
-  saved_patch_ = SMITH_TRY(history.patch(history.patch_file));
+  // The steps will run again, with the replies that their tool calls got.
+  state_ = report::state_of_entries(entries, true);
+  saved_patch_ = SMITH_TRY(read_saved_patch(folder(), state_.patch_file));
   hold_room_for(saved_patch_);
-  patches_ = history.patches;
-  spent_seconds_ = history.seconds;
+  spent_seconds_ = state_.seconds;
   has_begun_ = true;
-  for (const journal::Entry& entry : entries) {
-    report_.add(entry.event, entry.time);
-    view_->recall(entry.event);
-  }
-  return std::optional(std::move(history));
+  return {};
 }
 
 Result<> Recorder::resume(const event::RunResumed& resumed) {
   // An evaluation goes on with a run and leaves its stored settings as they are. Nobody has agreed to those.
   if (!resumed.settings.is_null()) signs_ = true;
+  state_.shorten_tool_calls();
   SMITH_TRY(record(resumed));
   std::error_code ignored;
   for (const char* name : {kReportName, kPageName}) fs::remove(folder() / name, ignored);
@@ -166,9 +166,10 @@ Result<> Recorder::record(const Event& unmasked) {
   const bool announces = std::holds_alternative<event::RequestSent>(event) ||
                          std::holds_alternative<event::CodeStarted>(event) ||
                          std::holds_alternative<event::ToolCalled>(event);
-  if (Result<> admitted = admit_ ? admit_(event) : Result<>(); !admitted && announces) return admitted;
+  if (Result<> admitted = observer_->admit(event); !admitted && announces) return admitted;
   const std::string time = journal::timestamp();
-  Result<> written = journal_.append(event, time, clock(), [&](Json& line) {
+  const double seconds = clock();
+  Result<> written = journal_.append(event, time, seconds, [&](Json& line) {
     if (signs_) signature_.sign(line);
   });
   if (written) has_begun_ = true;
@@ -176,15 +177,15 @@ Result<> Recorder::record(const Event& unmasked) {
   if (written && std::holds_alternative<event::RequestSent>(event)) written = sync_journal();
   // What has happened belongs in the report even so. What was only announced will now not be done.
   if (written || !announces) {
-    report_.add(event, time);
-    ignore(view_->record(event));
+    state_.apply(event, time, seconds);
+    observer_->on_event(event, state_);
   }
   return written;
 }
 
 Result<> Recorder::save_patch(const std::string& patch) {
   if (patch == saved_patch_) return {};
-  const std::string file = fmt::format("patches/{}.diff", patches_ + 1);
+  const std::string file = fmt::format("patches/{}.diff", state_.patches + 1);
   SMITH_TRY(make_private_folders(folder() / "patches"));
   SMITH_TRY(write_private_file(folder() / file, patch));
   hold_room_for(patch);
@@ -192,7 +193,6 @@ Result<> Recorder::save_patch(const std::string& patch) {
   for (const fs::path& path : {folder() / file, folder() / "patches"}) SMITH_TRY(journal::sync_to_disk(path));
   SMITH_TRY(write_current_patch(patch));
   saved_patch_ = patch;
-  ++patches_;
   return record(event::PatchSaved{file});
 }
 
@@ -210,18 +210,18 @@ std::optional<fs::path> Recorder::patch_file() const {
 Result<> Recorder::write_own_report() {
   const fs::path path = folder() / kReportName;
   const auto write_plainly = [&](const std::string& text) { return write_private_file(path, text); };
-  const Result<> written = write_what_fits(report_, [&](const std::string& text) {
+  const Result<> written = write_what_fits(state_, [&](const std::string& text) {
     return write_plainly(text) ? Result<>() : report_room_.write_as(path, text, folder() / journal::kFileName);
   });
   report_room_.release();
   // A file system that copies on write cannot use the room that was held until it is given back.
-  return written ? written : write_what_fits(report_, write_plainly);
+  return written ? written : write_what_fits(state_, write_plainly);
 }
 
 Result<> Recorder::write_report_copy() const {
   const fs::path& path = destination_.output;
   if (std::error_code ignored; !fs::is_fifo(path, ignored))
-    return write_what_fits(report_, [&](const std::string& text) { return write_private_output(path, text); });
+    return write_what_fits(state_, [&](const std::string& text) { return write_private_output(path, text); });
   // These calls do not block, so that an interruption can end the wait for the pipe's reader.
   const auto open_pipe = [&] { return Fd(::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC)); };
   Fd pipe = open_pipe();
@@ -229,7 +229,7 @@ Result<> Recorder::write_report_copy() const {
     SMITH_TRY(clock_source_.sleep(Seconds(0.05)).context(path.string()));
   if (!pipe) return fail_errno("cannot write {}", path.string());
   const Deadline patience = clock_source_.cancelled() ? Deadline::after(Seconds(0.5)) : clock_source_;
-  return write_all(pipe.get(), to_pretty_text(report_.to_json()) + "\n", patience).context(path.string());
+  return write_all(pipe.get(), to_pretty_text(report::report_json(state_)) + "\n", patience).context(path.string());
 }
 
 Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
@@ -241,13 +241,14 @@ Result<fs::path> Recorder::finish(const event::RunFinished& finished) {
 }
 
 Result<fs::path> Recorder::write_reports() {
+  state_.shorten_tool_calls();
   Result<fs::path> place = write_json_reports();
   // Last, so that on a full disk it takes no room from those. `smith report` can make it again.
   const fs::path page = folder() / kPageName;
   std::error_code ignored;
   if (!place || fs::equivalent(page, destination_.output, ignored)) return place;
-  if (const Result<> written = write_private_file(page, report_.to_html()); !written)
-    ignore(view_->record(event::Warning{written.error().message}));
+  if (const Result<> written = write_private_file(page, report::to_html(report::run_page(state_))); !written)
+    warn_observer(written.error());
   return place;
 }
 
@@ -256,7 +257,7 @@ Result<fs::path> Recorder::write_json_reports() {
   const Result<> written = write_own_report();
   if (destination_.output.empty()) return written ? Result<fs::path>(own) : fail(written.error());
 
-  if (!written) ignore(view_->record(event::Warning{written.error().message}));
+  if (!written) warn_observer(written.error());
   const Result<> copied = write_report_copy();
   if (copied) return destination_.output;
   return fail(Cause::system, "{}{}", copied.error().message, written ? "; the report is at " + own.string() : "");

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -11,8 +10,7 @@
 #include "journal/secret_mask.h"
 #include "journal/signature.h"
 #include "protocol/event.h"
-#include "report/report.h"
-#include "session/history.h"
+#include "session/observer.h"
 
 namespace smith::session {
 
@@ -22,22 +20,20 @@ struct Destination {
   fs::path output;  ///< If set, it gets a copy of the report.
 };
 
-/// Owns a run's folder. It passes each event to the journal, the report and a view.
+/// Owns a run's folder. It passes each event to the journal, applies it to the state, and shows it to an observer.
 class Recorder : public EventSink {
  public:
-  /// Finds out now, before anything is spent, whether the destination can be written. `view` must outlive it.
-  static Result<Recorder> open(const Destination& destination, const std::string& task_id, EventSink& view,
+  /// Finds out now, before anything is spent, whether the destination can be written. `observer` must outlive it.
+  static Result<Recorder> open(const Destination& destination, const std::string& task_id, Observer& observer,
                                bool resumes = false);
 
-  /// Reads what the journal already has, if anything, and goes on from there. The report and the view get its events.
-  Result<std::optional<History>> read_history();
+  /// Reads what the journal already has, if anything, and goes on from there. The observer gets none of it.
+  Result<> read_journal();
   /// Records that the run goes on, and takes away the reports of its earlier end.
   Result<> resume(const event::RunResumed& resumed);
 
-  /// See `RunOptions::admit`.
-  void admit_through(std::function<Result<>(const Event&)> admit) { admit_ = std::move(admit); }
-
-  /// Each new event is masked before the journal, the report or the view gets it.
+  /// Each new event is masked before the journal, the state or the observer gets it. So no secret reaches the model
+  /// either.
   void mask_with(journal::SecretMask mask) { mask_ = std::move(mask); }
 
   /// The budget's clock, which goes by that of `until` while it runs.
@@ -46,7 +42,7 @@ class Recorder : public EventSink {
   [[nodiscard]] double clock() const;
 
   Result<> record(const Event& unmasked) override;
-  void stream(std::string_view text) override { view_->stream(text); }
+  void stream(std::string_view text) override { observer_->on_text(text); }
 
   /// Keeps the workspace's changes as patch.diff, and as a numbered file that the journal names.
   Result<> save_patch(const std::string& patch);
@@ -60,6 +56,7 @@ class Recorder : public EventSink {
   /// Removes the traces of a run that never began.
   void discard();
 
+  [[nodiscard]] const agent::SessionState& state() const { return state_; }
   [[nodiscard]] const fs::path& folder() const { return destination_.folder; }
   /// Whether the journal has its first line.
   [[nodiscard]] bool has_begun() const { return has_begun_; }
@@ -67,12 +64,14 @@ class Recorder : public EventSink {
   [[nodiscard]] std::optional<fs::path> patch_file() const;
 
  private:
-  Recorder(Destination destination, bool made_folder, journal::Writer journal, EventSink& view);
+  Recorder(Destination destination, bool made_folder, journal::Writer journal, Observer& observer);
   Result<fs::path> write_json_reports();
   Result<> write_own_report();
   Result<> write_report_copy() const;
   void hold_room_for(const std::string& patch);
   Result<> sync_journal();
+  /// For what comes too late for the journal and the report.
+  void warn_observer(const Error& error) { observer_->on_event(event::Warning{error.message}, state_); }
   Result<> write_current_patch(const std::string& patch) const;
 
   Destination destination_;
@@ -81,15 +80,13 @@ class Recorder : public EventSink {
   journal::JournalSignature signature_;
   bool signs_ = true;  ///< False for a run that someone else made, until it gets the settings of this user.
   journal::SecretMask mask_;
-  EventSink* view_;
-  report::Report report_;
+  Observer* observer_;
+  agent::SessionState state_;
   journal::ReservedFile report_room_;
   journal::BackgroundSync journal_sync_;
   bool is_folder_synced_ = false;
   std::string saved_patch_;
-  int patches_ = 0;
   bool has_begun_ = false;
-  std::function<Result<>(const Event&)> admit_;
   double spent_seconds_ = 0;  ///< Before `clock_started_`.
   Deadline clock_source_;
   std::optional<Clock::time_point> clock_started_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "session/history.h"
+#include "session/stored_run.h"
 #include "session/task.h"
 
 namespace smith::session {
@@ -18,12 +18,12 @@ struct Difference {
 
 struct ReplayWatcher {
   std::function<void(const std::string& warning)> warn;
-  std::function<void(const PastStep& step, const std::vector<Difference>& differences)> step;
+  std::function<void(const agent::Step& step, const std::vector<Difference>& differences)> step;
 };
 
 /// Runs the code of a run's finished steps on a new workspace, with real tools and no model. It writes nothing in the
 /// run's folder. A step that differs does not stop it.
-Result<> replay(const History& history, Task& task, const sandbox::Setup& setup,
+Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& setup,
                 const std::vector<mcp::OutsideServer>& servers, const ReplayWatcher& watcher, const Deadline& until);
 
 }  // namespace smith::session

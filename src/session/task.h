@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -9,74 +11,95 @@
 #include "sandbox/python/python.h"
 #include "schema/codec.h"
 
+/// What a kind of work gives a session. A `Task` is prepared once, and each attempt then gets a `TaskEnvironment` from
+/// the `PreparedTask`. An input error from any of them is the user's mistake, and leaves no run behind.
 namespace smith::session {
 
 struct TaskInfo {
   std::string id;
-  std::string benchmark;  ///< "mbpp", "swebench" or "goal".
+  std::string benchmark;  ///< "goal" for a task that the user wrote.
   Limits limits;          ///< Its default budget.
-  Json definition;        ///< For the journal: all that it takes to make the task again. See `SecretMask`.
+  Json definition;        ///< For the journal: all that it takes to make the task again.
 };
 
-/// One kind of work, as `run_task` needs it. The calls come from one thread, in the order of their declarations.
-/// An input error from `prepare` or `pose` is the user's mistake, and leaves no run behind.
-class Task {
+/// The task's side of one attempt: its workspace, if it has one, and its verifier. One thread uses it.
+class TaskEnvironment {
  public:
-  virtual ~Task() = default;
+  virtual ~TaskEnvironment() = default;
 
-  [[nodiscard]] virtual TaskInfo info() const = 0;
+  /// What the interpreter needs of the task. The caller adds the tools.
+  [[nodiscard]] virtual sandbox::Surroundings surroundings() const { return {}; }
 
-  /// Does what counts against no budget, such as downloads and the workspace, and adds the task's tool servers to
-  /// `tools`. Gives what the interpreter needs of the task; `Surroundings::tools` is filled in by the caller.
-  /// `setup` outlives the task. The toolbox and the interpreter are destroyed before it.
-  virtual Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, mcp::McpToolbox& tools,
-                                                const Deadline& deadline) = 0;
-
-  /// How the interpreter is started, given the user's `setup`.
-  [[nodiscard]] virtual sandbox::Setup interpreter_setup(const sandbox::Setup& setup) const { return setup; }
-
-  /// What the model is asked. The budget's clock is running: this is the place for a first run of the check.
+  /// What the model is asked. `manual` describes its tools. The budget's clock is running.
   virtual Result<Problem> pose(const std::string& manual, const Deadline& deadline) = 0;
-
-  /// After the first `pose` of a run: an input error if nothing that the model does could get an answer accepted.
-  [[nodiscard]] virtual Result<> check_solvable() const { return {}; }
 
   virtual Verifier& verifier() = 0;
 
   /// The workspace's changes so far, or nothing for a task with no workspace. It is asked after each step, and once
-  /// more, with a short deadline of its own, if the run ends in the middle of one. The latest is the run's patch.diff,
-  /// and its unverified solution if it ends unsolved.
+  /// more, with a short deadline of its own, if a turn ends in the middle of a step. The latest is the run's
+  /// patch.diff, and its unverified solution if it ends unsolved.
   virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
 
   /// After `patch`: what the model should hear about the step, if anything. Each note is given once.
   virtual std::string take_note() { return {}; }
 
-  /// After `prepare`: a fingerprint of the tree that patches apply to, for the journal.
-  /// Empty for a task with no workspace.
+  /// A fingerprint of the tree that patches apply to, for the journal. It is empty if that tree cannot change.
   virtual Result<std::string> base(const Deadline& /*deadline*/) { return std::string(); }
 
-  /// After `prepare`, as a run is resumed: a sentence that says what changed, unless the tree is as it was when
-  /// `base()` gave `base`, which is not empty. If files of the saved `patch` changed, it is an input error that names
-  /// them.
+  /// As a run is resumed: a sentence that says what has changed since `base()` gave `base`, or nothing if the tree is
+  /// as it was. If files of the saved `patch` have changed, it is an input error that names them.
   virtual Result<std::string> check_base(const std::string& /*base*/, const std::string& /*patch*/,
                                          const Deadline& /*deadline*/) {
     return std::string();
   }
 
-  /// After `pose`, as a run is resumed: makes the workspace's changes those of `patch`, which `patch()` once gave and
-  /// which may be empty. It is called many times, on a workspace that may hold other changes and whose jails are
-  /// running but idle. A patch that does not fit is an input error.
+  /// As a run is resumed: makes the workspace's changes those of `patch`, which `patch()` once gave and which may be
+  /// empty. It is called many times, on a workspace that may hold other changes and whose jails are running but idle.
+  /// A patch that does not fit is an input error.
   virtual Result<> restore(const std::string& patch, const Deadline& /*deadline*/) {
     if (patch.empty()) return {};
     return fail(Cause::input, "this task has no workspace for the run's patch");
   }
 
-  /// The outcome to report for a loop that ended with `outcome`. It is asked after the last `patch`.
+  /// The outcome to report for a turn that the loop ended with `outcome`. It is asked after the last `patch`.
   [[nodiscard]] virtual Outcome conclude(Outcome outcome) const { return outcome; }
 
-  /// More members for the report, as an object. It is asked however the run ends, even if `prepare` failed. The
-  /// strings of a member "warnings" are shown to the user and join the report's own.
+  /// More members for the report, as an object. The strings of a member "warnings" are shown to the user and join the
+  /// report's own.
   [[nodiscard]] virtual Json details() const { return Json::object(); }
 };
+
+/// What is made once and shared by a task's attempts: its image or snapshot, its set-up, and its check's first run.
+class PreparedTask {
+ public:
+  virtual ~PreparedTask() = default;
+
+  /// Makes a workspace and a verifier, and adds the attempt's tools to `tools`. Nothing counts against a budget yet.
+  virtual Result<std::unique_ptr<TaskEnvironment>> new_environment(mcp::McpToolbox& tools,
+                                                                   const Deadline& deadline) = 0;
+
+  /// How the interpreter is started, given the user's `setup`.
+  [[nodiscard]] virtual sandbox::Setup interpreter_setup(sandbox::Setup setup) const { return setup; }
+
+  /// Runs the check before any change, unless that has been done. The budget's clock is running.
+  virtual Result<> run_first_check(const Deadline& /*deadline*/) { return {}; }
+
+  /// After that: an input error if nothing that the model does could get an answer accepted.
+  [[nodiscard]] virtual Result<> check_solvable() const { return {}; }
+};
+
+/// A piece of work as the user or a data set gave it. Making one does nothing yet.
+struct Task {
+  TaskInfo info;
+  /// Does what counts against no budget, such as downloads and the set-up. The task and `setup` must outlive the
+  /// result.
+  std::function<Result<std::shared_ptr<PreparedTask>>(const sandbox::Setup& setup, const Deadline&)> prepare;
+};
+
+using EnvironmentMaker =
+    std::function<Result<std::unique_ptr<TaskEnvironment>>(const sandbox::Setup&, mcp::McpToolbox&, const Deadline&)>;
+
+/// A task whose attempts have nothing to share.
+Task task_without_preparation(TaskInfo info, EnvironmentMaker make);
 
 }  // namespace smith::session

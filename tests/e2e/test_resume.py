@@ -13,7 +13,6 @@ from support.model_server import Failure, ModelServer, Reply, Stall
 from support.runs import RIGHT, RunFolder, block, task_flags
 from support.stories import ROOMY, by_turn, function_story, repository_story
 
-FIRST_JOURNAL = Path(__file__).parent / "data" / "first_journal.jsonl"
 PEER = Path(__file__).parent / "support" / "mcp_peer.py"
 QUESTION = ("run", "A question.", "--no-repo", "--run-dir", "run")
 
@@ -198,16 +197,3 @@ def test_a_run_that_never_began_says_so_and_its_folder_can_be_used(smith, run):
     with ModelServer([block("final_answer(1)")]) as server:
         assert smith(*QUESTION, *server.flags).returncode == 0
     assert run.events[0]["type"] == "run_started"
-
-
-def test_a_journal_of_the_first_release_resumes_and_replays(smith, run):
-    run.path.mkdir()
-    with ModelServer([block("print(factor)\ndef double(n):\n    return n * factor")]) as server:
-        (run.path / "journal.jsonl").write_text(FIRST_JOURNAL.read_text().replace("http://127.0.0.1:1/v1", server.url))
-        assert smith("replay", "run").returncode == 0
-        assert "To go on" in smith("resume", "run").stderr
-        result = smith("resume", "run", "--max-steps", 9, "--trust")
-    assert result.returncode == 0, result.stderr
-    (request,) = server.requests
-    assert (request.body["model"], request.body["seed"], len(request.messages)) == ("scripted", 5, 6)
-    assert (run.report["total_requests"], run.report["steps"][-1]["sandbox_output"]) == (4, "2")

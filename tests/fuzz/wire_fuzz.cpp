@@ -1,4 +1,4 @@
-// Any response, in any of the three formats, gives a verdict with its usage and without the key. The first three bytes
+// Any response, in any of the three formats, gives a received with its usage and without the key. The first three bytes
 // choose the format, the status and the size of the pieces.
 
 #include <array>
@@ -27,10 +27,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                   return true;
                                 });
   for (size_t at = 0; at < body.size() && reception.wants_more(); at += piece) reception.feed(body.substr(at, piece));
-  const llm::Verdict verdict = reception.finish();
+  const llm::Response received = reception.finish();
 
-  if (verdict.counts.input.value() < 0 || verdict.counts.output.value() < 0) std::abort();
-  if (verdict.reply && !verdict.reply->text.starts_with(heard)) std::abort();
-  if (contains(verdict.reply ? verdict.reply->text : verdict.reply.error().message, key)) std::abort();
+  if (received.counts.input.value() < 0 || received.counts.output.value() < 0) std::abort();
+  if (received.reply && !received.reply->text.starts_with(heard)) std::abort();
+  if (contains(received.reply ? received.reply->text : received.reply.error().message, key)) std::abort();
   return 0;
 }

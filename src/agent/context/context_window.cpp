@@ -13,7 +13,7 @@ int64_t share(int64_t tokens, double part) { return static_cast<int64_t>(static_
 
 tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
                                              int64_t wanted_output, int64_t steps_left) const {
-  const int64_t window = std::min(model.context_window.value_or(learnt_window_), learnt_window_);
+  const int64_t window = std::min(model.context_window.value_or(learned_window_), learned_window_);
   const int64_t room = window - std::clamp<int64_t>(wanted_output, 0, window / 4);
   const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
   const auto reserve = [&](const Conversation& each) {
@@ -50,11 +50,10 @@ void ContextWindow::learn(const Conversation& conversation, const ModelInfo& mod
   if (!usage.estimated && usage.input_tokens > 0) meter_.learn(conversation.messages(), model, usage.input_tokens);
 }
 
-bool ContextWindow::overflowed(const Conversation& conversation, const ModelInfo& model, int64_t output_cap) {
+void ContextWindow::note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap) {
   // Either the input or the cap may be at fault, so take from both.
   const int64_t input = measure(conversation, model).estimate;
-  learnt_window_ = share(std::min(learnt_window_, std::max(input, (input + output_cap) * 2 / 3)), 0.9);
-  return output_cap > tuning::kSmallestCap || Conversation(conversation).shrink();
+  learned_window_ = share(std::min(learned_window_, std::max(input, (input + output_cap) * 2 / 3)), 0.9);
 }
 
 }  // namespace smith::agent

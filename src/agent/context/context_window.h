@@ -24,12 +24,12 @@ class ContextWindow {
   /// Takes note of a request's usage.
   void learn(const Conversation& conversation, const ModelInfo& model, const Usage& usage);
 
-  /// The server said that a request was too long. Gives false if no smaller one can be made.
-  bool overflowed(const Conversation& conversation, const ModelInfo& model, int64_t output_cap);
+  /// The server said that a request was too long.
+  void note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap);
 
  private:
   TokenMeter meter_;
-  int64_t learnt_window_ = std::numeric_limits<int64_t>::max();
+  int64_t learned_window_ = std::numeric_limits<int64_t>::max();
 };
 
 }  // namespace smith::agent

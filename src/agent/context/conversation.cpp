@@ -3,29 +3,43 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "agent/tactics/tuning.h"
 #include "base/clip.h"
 
 namespace smith::agent {
 namespace {
 
-constexpr size_t kOpeningMessages = 2;
+/// The system prompt and the statement.
+constexpr size_t kFixedMessages = 2;
 
 }  // namespace
 
-Conversation::Conversation(const Problem& problem)
-    : messages_{{Role::system, problem.system_prompt}, {Role::user, problem.statement}} {}
-
-size_t Conversation::bytes() const {
-  size_t total = 0;
-  for (const Message& message : messages_) total += message.text.size();
-  return total - opening_.size();
+Conversation::Conversation(std::string system_prompt, std::string statement)
+    : messages_{Message::of(Role::system, std::move(system_prompt)), Message::of(Role::user, std::move(statement))} {
+  render();
 }
 
-void Conversation::open_reply(std::string opening) {
-  if (opening == opening_) return;
-  opening_ = std::move(opening);
+void Conversation::set_prefill(std::string prefill) {
+  if (prefill == prefill_) return;
+  prefill_ = std::move(prefill);
   render();
+}
+
+void Conversation::add_user_message(std::string text) {
+  (steps_.empty() ? messages_[kFixedMessages - 1].items : steps_.back().from_user)
+      .emplace_back(item::Text{std::move(text)});
+  render();
+}
+
+Conversation Conversation::without_steps() const {
+  Conversation fresh = *this;
+  while (!fresh.steps_.empty()) fresh.drop_oldest();
+  fresh.dropped_ = 0;
+  fresh.prefill_.clear();
+  fresh.render();
+  return fresh;
 }
 
 void Conversation::append(std::string reply, std::string observation) {
@@ -44,7 +58,7 @@ void Conversation::remark(std::string_view line) {
 bool Conversation::shrink_old() {
   if (steps_.size() <= tuning::kRecentSteps) return false;
   const auto old = std::span(steps_).first(steps_.size() - tuning::kRecentSteps);
-  return std::ranges::any_of(old, [&](Step& step) { return shorten(step, tuning::kOldObservationBytes); }) ||
+  return std::ranges::any_of(old, [&](Exchange& step) { return shorten(step, tuning::kOldObservationBytes); }) ||
          drop_oldest();
 }
 
@@ -63,7 +77,7 @@ void Conversation::shrink_to(int64_t size) {
   while (std::cmp_greater(bytes(), size) && shrink()) continue;
 }
 
-bool Conversation::shorten(Step& step, size_t bytes) {
+bool Conversation::shorten(Exchange& step, size_t bytes) {
   constexpr size_t kWorthwhile = 80;  // The line that says what was left out has a size too.
   if (step.shown_bytes < bytes + kWorthwhile) return false;
   step.shown_bytes = bytes;
@@ -72,6 +86,7 @@ bool Conversation::shorten(Step& step, size_t bytes) {
 }
 
 bool Conversation::drop_oldest() {
+  std::ranges::move(steps_.front().from_user, std::back_inserter(messages_[kFixedMessages - 1].items));
   steps_.erase(steps_.begin());
   ++dropped_;
   render();
@@ -79,17 +94,20 @@ bool Conversation::drop_oldest() {
 }
 
 void Conversation::render() {
-  messages_.resize(kOpeningMessages);
-  for (const Step& step : steps_) {
-    messages_.push_back({Role::assistant, step.reply});
+  messages_.resize(kFixedMessages);
+  for (const Exchange& step : steps_) {
     const bool whole = step.shown_bytes == step.observation.size();
-    messages_.push_back({Role::user, whole ? step.observation : clip(step.observation, step.shown_bytes)});
+    std::string observation = whole ? step.observation : clip(step.observation, step.shown_bytes);
+    // This is never put in the model's own messages, because it would imitate the remark.
+    if (dropped_ > 0 && messages_.size() == kFixedMessages)
+      observation += fmt::format("\n({} earlier steps are no longer shown. What they did still stands.)", dropped_);
+    messages_.push_back(Message::of(Role::assistant, step.reply));
+    messages_.push_back(Message::of(Role::user, std::move(observation)));
+    std::ranges::copy(step.from_user, std::back_inserter(messages_.back().items));
   }
-  // Never in the model's own messages: it would imitate the remark.
-  if (dropped_ > 0)
-    messages_[kOpeningMessages + 1].text +=
-        fmt::format("\n({} earlier steps are no longer shown. What they did still stands.)", dropped_);
-  if (!opening_.empty()) messages_.push_back({Role::assistant, opening_});
+  bytes_ = 0;
+  for (const Message& message : messages_) bytes_ += message.text().size();
+  if (!prefill_.empty()) messages_.push_back(Message::of(Role::assistant, prefill_));
 }
 
 }  // namespace smith::agent

@@ -6,27 +6,32 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/model.h"
-#include "protocol/problem.h"
+#include "protocol/item.h"
 
 namespace smith::agent {
 
-/// The messages of one attempt. It only grows at its end until it is shrunk, so a server's cache keeps working, and
-/// the system prompt and the statement never change.
+/// The messages of one attempt. It only grows at its end until it is shrunk, so that a server's cache keeps working.
+/// The system prompt and what the user said are never shortened or dropped.
 class Conversation {
  public:
-  explicit Conversation(const Problem& problem);
+  Conversation() : Conversation("", "") {}
+  Conversation(std::string system_prompt, std::string statement);
 
   [[nodiscard]] std::span<const Message> messages() const { return messages_; }
-  [[nodiscard]] size_t bytes() const;  ///< Without the opening.
-  [[nodiscard]] const std::string& opening() const { return opening_; }
+  [[nodiscard]] size_t bytes() const { return bytes_; }  ///< Without the prefill.
+  [[nodiscard]] const std::string& prefill() const { return prefill_; }
   [[nodiscard]] size_t steps() const { return steps_.size(); }
 
-  /// Ends the messages with the start of the next reply, or with none if it is empty.
-  void open_reply(std::string opening);
+  /// Ends the messages with the start of the next reply, or with none if `prefill` is empty.
+  void set_prefill(std::string prefill);
   void append(std::string reply, std::string observation);
+  /// The words join the last message, which is always the user's.
+  void add_user_message(std::string text);
   /// Adds a line to the last observation, if there is one.
   void remark(std::string_view line);
+
+  /// What a fresh attempt starts from: the system prompt, and all that the user said.
+  [[nodiscard]] Conversation without_steps() const;
 
   /// Shortens the oldest observation that is long, or else drops the oldest step. The latest steps stay whole. Gives
   /// false if there is nothing more to take.
@@ -37,20 +42,22 @@ class Conversation {
   void shrink_to(int64_t size);
 
  private:
-  struct Step {
+  struct Exchange {
     std::string reply;
     std::string observation;
-    size_t shown_bytes;  ///< How much of the observation the model is shown.
+    size_t shown_bytes;           ///< How much of the observation the model is shown.
+    std::vector<Item> from_user;  ///< What the user said after this step.
   };
 
-  bool shorten(Step& step, size_t bytes);
+  bool shorten(Exchange& step, size_t bytes);
   bool drop_oldest();
   void render();
 
-  std::vector<Step> steps_;
+  std::vector<Exchange> steps_;
   std::vector<Message> messages_;
-  std::string opening_;
+  std::string prefill_;
   size_t dropped_ = 0;
+  size_t bytes_ = 0;
 };
 
 }  // namespace smith::agent

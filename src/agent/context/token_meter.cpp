@@ -22,8 +22,9 @@ Size TokenMeter::measure(std::span<const Message> messages, const ModelInfo& mod
   Size size{kTemplateTokens + hidden_tokens_, 0};
   uint64_t hash = hash_of(model);
   for (const Message& message : messages) {
-    hash = mix(hash, message.text);
-    const auto bytes = static_cast<int64_t>(message.text.size());
+    const std::string text = message.text();
+    hash = mix(hash, text);
+    const int64_t bytes = std::ssize(text);
     size.bound += bytes + kMessageTokens;
     size.estimate += std::llround(static_cast<double>(bytes) * tokens_per_byte_) + kMessageTokens / 4;
     // The same request can count a little more later: a template's date changes, or a router picks another server.
@@ -38,8 +39,9 @@ void TokenMeter::learn(std::span<const Message> messages, const ModelInfo& model
   uint64_t hash = hash_of(model);
   size_t bytes = 1;
   for (const Message& message : messages) {
-    hash = mix(hash, message.text);
-    bytes += message.text.size();
+    const std::string text = message.text();
+    hash = mix(hash, text);
+    bytes += text.size();
   }
   // A server with a cache may count only what it had not seen, so a count never falls.
   counts_[hash] = std::max(counts_[hash], tokens);

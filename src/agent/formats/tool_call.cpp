@@ -209,4 +209,16 @@ std::optional<std::string> python_for_tool_calls(std::string_view text) {
   return calls.empty() ? std::nullopt : std::optional(join(calls, "\n"));
 }
 
+std::string text_with_tool_calls(std::span<const Item> items) {
+  std::string text = joined_text<item::Text>(items);
+  for (const Item& each : items) {
+    const auto* call = std::get_if<item::ToolCall>(&each);
+    if (call == nullptr) continue;
+    const Json whole = {{"name", call->name},
+                        {"arguments", parse_json(call->arguments).value_or(Json(call->arguments))}};
+    text += fmt::format("{}<tool_call>{}</tool_call>", text.empty() ? "" : "\n", to_text(whole));
+  }
+  return text;
+}
+
 }  // namespace smith::agent

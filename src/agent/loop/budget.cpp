@@ -61,11 +61,8 @@ tl::expected<Usage, Stop> Budget::reserve(int64_t input_bound, int64_t wanted_ou
   return most;
 }
 
-Usage Budget::settle(Usage usage, const std::optional<Price>& price) {
+Usage with_cost(Usage usage, const std::optional<Price>& price) {
   if (!usage.cost_usd && price) usage.cost_usd = cost_of(usage.input_tokens, usage.output_tokens, *price);
-  input_tokens_ += usage.input_tokens;
-  output_tokens_ += usage.output_tokens;
-  cost_usd_ += usage.cost_usd.value_or(0);
   return usage;
 }
 

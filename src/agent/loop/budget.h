@@ -13,7 +13,10 @@ namespace smith::agent {
 /// How long work may go on under a ceiling of `seconds`. The rest is for stopping it and saving what there is.
 Seconds working_time(double seconds);
 
-/// Why a run ends unsolved.
+/// `usage` with a cost, if the server gave none and the price is known.
+Usage with_cost(Usage usage, const std::optional<Price>& price);
+
+/// Why a turn ends unsolved.
 struct Stop {
   StopReason reason;
   std::string message;
@@ -22,14 +25,13 @@ struct Stop {
 /// A task's ceilings on tokens and cost, and what has been spent.
 class Budget {
  public:
-  explicit Budget(const Limits& limits) : limits_(limits) {}
+  Budget(const Limits& limits, const Usage& spent, double cost_usd)
+      : limits_(limits), input_tokens_(spent.input_tokens), output_tokens_(spent.output_tokens), cost_usd_(cost_usd) {}
 
   /// The most that a request may consume: `input_bound`, and as much of `wanted_output` as every ceiling leaves. Or
   /// the ceiling that forbids it.
   [[nodiscard]] tl::expected<Usage, Stop> reserve(int64_t input_bound, int64_t wanted_output,
                                                   const std::optional<Price>& price) const;
-  /// Charges a request. Gives its usage, with a cost if the server gave none and the price is known.
-  Usage settle(Usage usage, const std::optional<Price>& price);
 
   [[nodiscard]] int64_t input_left() const { return limits_.input_tokens - input_tokens_; }
   [[nodiscard]] int64_t output_left() const { return limits_.output_tokens - output_tokens_; }
@@ -38,9 +40,9 @@ class Budget {
 
  private:
   Limits limits_;
-  int64_t input_tokens_ = 0;
-  int64_t output_tokens_ = 0;
-  double cost_usd_ = 0;
+  int64_t input_tokens_;
+  int64_t output_tokens_;
+  double cost_usd_;
 };
 
 }  // namespace smith::agent

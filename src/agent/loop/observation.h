@@ -1,13 +1,12 @@
 #pragma once
 
-#include "agent/loop/run_state.h"
-#include "protocol/event.h"
+#include "agent/state/session_state.h"
 
 namespace smith::agent {
 
-/// Words what the model is told of a step that has been weighed: its result, then our notes, and what is left of a
-/// budget that runs low. It changes no state, since a resumed run takes the words from its journal.
-event::StepFinished observe(const RunState& run, const Action& action, const Seen& seen, const Model& model,
+/// Words what the model is told of the state's action: its result, then our notes, and what is left of a budget that
+/// runs low.
+event::StepFinished observe(const SessionState& state, const StepResult& result, const ModelInfo& model,
                             const Deadline& deadline);
 
 }  // namespace smith::agent

@@ -17,11 +17,13 @@ int64_t Pacing::output_cap(int64_t output_left, int64_t steps_left, bool cheap) 
   return std::min(std::max(like_earlier, output_left / 2), tuning::kUsualCap);
 }
 
-int64_t Pacing::cap_after_opening(int64_t output_left, int64_t steps_left) {
+int64_t Pacing::cap_after_prefill(int64_t output_left, int64_t steps_left) {
   return std::clamp(output_left / steps_left, tuning::kSmallestCap, tuning::kUsualCap);
 }
 
-void Pacing::note(const Reply& reply, const Usage& usage, const Action& action, bool ran_away) {
+void Pacing::note(const event::ReplyReceived& reply, const Action& action) {
+  const Usage& usage = reply.usage;
+  const bool ran_away = reply.closed;
   const auto bytes = static_cast<int64_t>(reply.text.size());
   const bool hidden_reasoning = !usage.estimated && usage.output_tokens > bytes + 16;
   // The stop may have fallen on a quotation's fence, or on one inside a string.

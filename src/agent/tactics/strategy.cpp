@@ -16,17 +16,25 @@ std::string with_single_spaces(std::string text) {
 
 }  // namespace
 
-void Strategy::note(const Action& action, const Seen& seen, const tuning::Repairs& repairs) {
-  std::string step = action.code + '\0' + seen.result_of(action);
+void Strategy::note(const Action& action, const StepResult& result, bool was_prefilled) {
+  if (result.ends_task()) return;
+  std::string step = action.code + '\0' + result.describe(action);
   repeated_last_ = step == recent_[0];
   repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
   recent_[1] = std::exchange(recent_[0], std::move(step));
-  if (fresh_attempts_) reason_to_restart_ = judge(seen, repairs);
+  if (fresh_attempts_)
+    reason_to_restart_ = judge(result, was_prefilled ? tuning::kRepairsAfterPrefill : tuning::kUsualRepairs);
 }
 
-std::string Strategy::judge(const Seen& seen, const tuning::Repairs& repairs) {
-  const std::optional<Verdict>& verdict = seen.verdict;
-  if (!verdict && seen.execution.end == StepEnd::completed) {
+void Strategy::forget_repeats() {
+  recent_ = {};
+  repeats_ = 0;
+  repeated_last_ = false;
+}
+
+std::string Strategy::judge(const StepResult& result, const tuning::Repairs& repairs) {
+  const std::optional<Verdict>& verdict = result.verdict;
+  if (!verdict && result.execution.end == StepEnd::completed) {
     const bool idle = ++attempt_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
     return idle ? "no answer was put forward" : "";
   }

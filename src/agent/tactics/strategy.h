@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "agent/loop/seen.h"
+#include "agent/loop/step_result.h"
 #include "agent/tactics/tuning.h"
 
 namespace smith::agent {
@@ -14,8 +14,10 @@ class Strategy {
  public:
   explicit Strategy(bool fresh_attempts) : fresh_attempts_(fresh_attempts) {}
 
-  /// Takes note of a step that did not end the task.
-  void note(const Action& action, const Seen& seen, const tuning::Repairs& repairs);
+  /// Takes note of a step, unless that ends the turn. `was_prefilled` is for a reply that we began.
+  void note(const Action& action, const StepResult& result, bool was_prefilled);
+  /// After the user has spoken, doing the same again may be just what they asked for.
+  void forget_repeats();
   void begin_fresh_attempt();
 
   /// How many steps in a row have been one of the two before, in both code and result.
@@ -29,7 +31,7 @@ class Strategy {
   [[nodiscard]] double temperature() const;
 
  private:
-  std::string judge(const Seen& seen, const tuning::Repairs& repairs);
+  std::string judge(const StepResult& result, const tuning::Repairs& repairs);
 
   struct Progress {
     int number = 1;

@@ -23,8 +23,8 @@ struct Repairs {
   int weight_of_fruitless;  ///< What one that makes no progress counts towards `kFruitlessRepairs`.
 };
 inline constexpr Repairs kUsualRepairs{.need_a_passed_check = false, .weight_of_fruitless = 1};
-// Another opening leads the model to another answer, which is worth more than mending one that is far off.
-inline constexpr Repairs kRepairsAfterOpening{.need_a_passed_check = true, .weight_of_fruitless = kFruitlessRepairs};
+// Another prefill leads the model to another answer, which is worth more than mending one that is far off.
+inline constexpr Repairs kRepairsAfterPrefill{.need_a_passed_check = true, .weight_of_fruitless = kFruitlessRepairs};
 
 // Repeats in a row that stop a run as stuck. A fresh attempt is cheap, and may repeat by chance.
 inline constexpr int kStuckRepeats = 3;

@@ -21,52 +21,48 @@ struct MbppTestArguments {
   }
 };
 
-class FunctionTask : public session::Task {
+class FunctionEnvironment : public session::TaskEnvironment {
  public:
-  FunctionTask(MbppTask task, TestSyntax syntax) : task_(std::move(task)), syntax_(syntax) {}
+  FunctionEnvironment(MbppTask task, TestSyntax syntax, const sandbox::Setup& setup)
+      : task_(std::move(task)), syntax_(syntax), verifier_(task_, setup) {}
 
-  [[nodiscard]] session::TaskInfo info() const override {
-    return {task_.id,
-            "mbpp",
-            kMbppLimits,
-            {{"task_id", task_.id},
-             {"task_definition", task_.description},
-             {"function_definition", task_.signature},
-             {"test_imports", task_.imports},
-             {"test_setup_code", task_.setup},
-             {"test_list", task_.tests}}};
-  }
-
-  Result<sandbox::Surroundings> prepare(const sandbox::Setup& setup, mcp::McpToolbox& tools,
-                                        const Deadline& deadline) override {
-    verifier_.emplace(task_, setup);
+  mcp::Server tools() {
     mcp::Server server("mbpp");
     server.add_tool<MbppTestArguments>({"run_tests", "Tests source text.", {.read_only = true}},
                                        [this](const MbppTestArguments& arguments, const mcp::Call& call) {
-                                         return verifier_->run_tests(arguments.code, arguments.test_list,
-                                                                     call.deadline);
+                                         return verifier_.run_tests(arguments.code, arguments.test_list, call.deadline);
                                        });
-    SMITH_TRY(tools.add(std::move(server), deadline));
-    return sandbox::Surroundings{.output_bytes = kMbppOutputBytes};
+    return server;
   }
 
+  [[nodiscard]] sandbox::Surroundings surroundings() const override { return {.output_bytes = kMbppOutputBytes}; }
+
   Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
-    if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_->check_task(deadline));
+    if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_.check_task(deadline));
     return mbpp_problem(task_, manual);
   }
 
-  Verifier& verifier() override { return *verifier_; }
+  Verifier& verifier() override { return verifier_; }
 
  private:
   MbppTask task_;
   TestSyntax syntax_;
-  std::optional<MbppVerifier> verifier_;
+  MbppVerifier verifier_;
 };
 
 }  // namespace
 
-std::unique_ptr<session::Task> new_mbpp_task(MbppTask task, TestSyntax syntax) {
-  return std::make_unique<FunctionTask>(std::move(task), syntax);
+session::Task new_mbpp_task(const MbppTask& task, TestSyntax syntax) {
+  Json definition = {
+      {"task_id", task.id},           {"task_definition", task.description}, {"function_definition", task.signature},
+      {"test_imports", task.imports}, {"test_setup_code", task.setup},       {"test_list", task.tests}};
+  const auto make = [task, syntax](const sandbox::Setup& setup, mcp::McpToolbox& tools,
+                                   const Deadline& deadline) -> Result<std::unique_ptr<session::TaskEnvironment>> {
+    auto environment = std::make_unique<FunctionEnvironment>(task, syntax, setup);
+    SMITH_TRY(tools.add(environment->tools(), deadline));
+    return environment;
+  };
+  return session::task_without_preparation({task.id, "mbpp", kMbppLimits, std::move(definition)}, make);
 }
 
 }  // namespace smith::mbpp

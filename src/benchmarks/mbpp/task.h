@@ -12,6 +12,6 @@ namespace smith::mbpp {
 enum class TestSyntax { unchecked, checked };
 
 /// A function to write. Its one tool is `run_tests`.
-std::unique_ptr<session::Task> new_mbpp_task(MbppTask task, TestSyntax syntax = TestSyntax::unchecked);
+session::Task new_mbpp_task(const MbppTask& task, TestSyntax syntax = TestSyntax::unchecked);
 
 }  // namespace smith::mbpp

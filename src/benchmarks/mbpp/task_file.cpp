@@ -95,7 +95,7 @@ std::string summary_of(std::string_view description) {
 }
 
 /// A small model does best with the task restated where the code begins. Each way leads it to answers of its own.
-std::vector<std::string> reply_openings(const MbppTask& task) {
+std::vector<std::string> reply_prefills(const MbppTask& task) {
   constexpr size_t kLongestDocstring = 400;
   const std::string bare = "```python\n" + task.signature;
   const std::string summary = summary_of(task.description);
@@ -154,8 +154,7 @@ Problem mbpp_problem(const MbppTask& task, const std::string& manual) {
                                        fmt::arg("signature", task.signature), fmt::arg("tests", join(tests, "\n")));
   return {.system_prompt = std::string(trim(system)),
           .statement = std::string(trim(statement)),
-          .fresh_attempts = true,
-          .openings = reply_openings(task)};
+          .tactics = {.fresh_attempts = true, .prefills = reply_prefills(task)}};
 }
 
 }  // namespace smith::mbpp

@@ -10,7 +10,7 @@
 namespace smith::swebench {
 namespace {
 
-tasks::RepoWork::Checker checker_by_script(const Tests& tests) {
+tasks::PreparedRepo::Checker checker_by_script(const Tests& tests) {
   return [check = std::make_shared<SwebenchCheck>(tests)](const workspace::Workspace& clean, Seconds limit,
                                                           const Deadline& deadline) -> Result<checks::CheckResult> {
     const workspace::Ran ran = SMITH_TRY(run_test_script(clean, check->tests(), limit, deadline));
@@ -18,20 +18,20 @@ tasks::RepoWork::Checker checker_by_script(const Tests& tests) {
   };
 }
 
-Result<std::unique_ptr<tasks::RepoWork>> open_image_work(const SwebenchGoal& goal, workspace::Options options,
-                                                         const Deadline& deadline) {
+Result<std::unique_ptr<tasks::PreparedRepo>> open_image_repo(const SwebenchGoal& goal, workspace::Options options,
+                                                             const Deadline& deadline) {
   options.image->hides_later_history = true;
   const bool has_locale =
       std::ranges::any_of(options.image->environment, [](const std::string& set) { return set.starts_with("LANG="); });
-  auto work = SMITH_TRY(tasks::RepoWork::open(
+  auto repo = SMITH_TRY(tasks::PreparedRepo::open(
       std::move(options), goal.tests ? "run_tests()" : "", [](std::string_view /*line*/) {}, deadline));
-  if (goal.tests) work->check_by(checker_by_script(*goal.tests));
-  auto variables = SMITH_TRY(activated_variables(work->workspace(), deadline));
+  if (goal.tests) repo->check_by(checker_by_script(*goal.tests));
+  auto variables = SMITH_TRY(activated_variables(repo->first_workspace(), deadline));
   // With no locale, Python 3.6 writes ASCII alone, and Django's runner dies of its own first message. A test script
   // sets its own, and must find the image's.
   if (!goal.tests && !has_locale) variables.emplace("LANG", "C.UTF-8");
-  work->project().set_variables(variables);
-  return work;
+  repo->project().set_variables(variables);
+  return repo;
 }
 
 }  // namespace
@@ -42,20 +42,22 @@ Result<SwebenchGoal> read_swebench_goal(const Json& file) {
                       std::move(instance.needs_network)};
 }
 
-std::unique_ptr<session::Task> new_swebench_task(SwebenchGoal goal, ImageSource source) {
+session::Task new_swebench_task(SwebenchGoal goal, ImageSource source) {
   session::TaskInfo info{goal.issue.id, "swebench", kSwebenchLimits, schema::write(goal)};
   std::string text = swebench_goal(goal.issue, goal.hints, goal.tests.has_value());
-  tasks::WorkOpener open = [goal = std::move(goal), source = std::move(source), image = std::make_shared<HeldImage>()](
-                               const sandbox::Setup& setup,
-                               const Deadline& deadline) -> Result<std::unique_ptr<tasks::RepoWork>> {
+  auto prepare = [text = std::move(text), goal = std::move(goal), source = std::move(source),
+                  image = std::make_shared<HeldImage>()](
+                     const sandbox::Setup& setup,
+                     const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
     if (!goal.needs_network.empty()) {
       source.progress.notice(
           fmt::format("{} needs the network, which a jail lacks: {}.", goal.issue.id, goal.needs_network));
     }
     *image = SMITH_TRY(hold_image(goal.issue.image, source, setup, deadline));
-    return open_image_work(goal, image->options, deadline);
+    std::unique_ptr<tasks::PreparedRepo> repo = SMITH_TRY(open_image_repo(goal, image->options, deadline));
+    return tasks::prepared_repo_task(std::move(repo), text);
   };
-  return tasks::new_repo_task(std::move(info), std::move(text), std::move(open));
+  return {std::move(info), std::move(prepare)};
 }
 
 }  // namespace smith::swebench

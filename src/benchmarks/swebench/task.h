@@ -28,6 +28,6 @@ struct SwebenchGoal {
 Result<SwebenchGoal> read_swebench_goal(const Json& file);
 
 /// Work on the repository of the image, which `prepare` pulls. Its git history ends at the present commit.
-std::unique_ptr<session::Task> new_swebench_task(SwebenchGoal goal, ImageSource source);
+session::Task new_swebench_task(SwebenchGoal goal, ImageSource source);
 
 }  // namespace smith::swebench

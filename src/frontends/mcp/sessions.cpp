@@ -36,12 +36,14 @@ bool holds_variables_or_files(McpSession& session, const sandbox::Config& config
 Result<> McpWorkspace::prepare(const RepositoryMaker& make, const sandbox::Setup& setup, const Deadline& deadline) {
   if (task || !make) return {};
   // Nothing is kept until all is ready, so that the next call can try again.
-  std::unique_ptr<session::Task> new_task = SMITH_TRY(make());
-  if (!new_task) return {};
+  const std::optional<session::Task> asked = SMITH_TRY(make());
+  if (!asked) return {};
+  std::shared_ptr<session::PreparedTask> new_prepared = SMITH_TRY(asked->prepare(setup, deadline));
   auto new_tools = std::make_unique<mcp::McpToolbox>();
-  surroundings = SMITH_TRY(new_task->prepare(setup, *new_tools, deadline));
+  task = SMITH_TRY(new_prepared->new_environment(*new_tools, deadline));
+  surroundings = task->surroundings();
   surroundings.tools = new_tools.get();
-  task = std::move(new_task);
+  prepared = std::move(new_prepared);
   tools = std::move(new_tools);
   return {};
 }

@@ -15,12 +15,13 @@
 namespace smith::frontends {
 
 /// Makes a task on the repository that `smith mcp` serves. Each has a workspace of its own.
-using RepositoryMaker = std::function<Result<std::unique_ptr<session::Task>>()>;
+using RepositoryMaker = std::function<Result<std::optional<session::Task>>()>;
 
 /// A private copy of the repository, with its tools. Without a repository it is empty.
 struct McpWorkspace {
   std::timed_mutex turn;  ///< Held to use it, or an interpreter that works in it.
-  std::unique_ptr<session::Task> task;
+  std::shared_ptr<session::PreparedTask> prepared;
+  std::unique_ptr<session::TaskEnvironment> task;
   std::unique_ptr<mcp::McpToolbox> tools = std::make_unique<mcp::McpToolbox>();
   sandbox::Surroundings surroundings;
   bool touched = false;  ///< Whether its files may have changed since its patch was last looked at.

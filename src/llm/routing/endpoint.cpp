@@ -23,7 +23,7 @@ bool lists_tokens(const Target& target, int64_t cap) { return target.is_own_serv
 
 int64_t fewest_tokens(std::span<const Message> messages) {
   int64_t words = 0;
-  for (const Message& message : messages) words += count_words(message.text);
+  for (const Message& message : messages) words += count_words(message.text());
   return words / kMostWordsPerToken;
 }
 
@@ -33,7 +33,7 @@ std::optional<Error> read_response(http::Response& response, ResponseReader& rec
   std::string bytes;
   std::optional<Deadline> after_reply;
   while (reception.wants_more()) {
-    if (!after_reply && !reception.transcript().finish.empty()) after_reply = deadline.within(kWaitForUsage);
+    if (!after_reply && !reception.partial().finish.empty()) after_reply = deadline.within(kWaitForUsage);
     bytes.clear();
     const Result<size_t> count = response.read_some(bytes, after_reply.value_or(deadline.within(silence)));
     if (!count) return count.error();
@@ -41,7 +41,7 @@ std::optional<Error> read_response(http::Response& response, ResponseReader& rec
     reception.feed(bytes);
   }
   // Only a response that was read to its end leaves its connection for the next request.
-  if (reception.transcript().ended) ignore(response.read_all(1 << 16, deadline.within(kWaitForEnd)));
+  if (reception.partial().ended) ignore(response.read_all(1 << 16, deadline.within(kWaitForEnd)));
   return std::nullopt;
 }
 
@@ -58,18 +58,18 @@ Endpoint::Endpoint(Target target, Sampling sampling, Notice notice)
       sampling_(std::move(sampling)),
       notice_(std::move(notice)),
       keys_(std::max<size_t>(target_.keys.size(), 1)),
-      lessons_{.cap_field = target_.provider.cap_field, .context_window = target_.context_window} {}
+      limits_{.cap_field = target_.provider.cap_field, .context_window = target_.context_window} {}
 
 ModelInfo Endpoint::info() const {
   const std::lock_guard lock(mutex_);
-  return {target_.label, target_.api_url(), lessons_.context_window,
+  return {target_.label, target_.api_url(), limits_.context_window,
           target_.tariff ? std::optional(target_.tariff->dearest()) : std::nullopt, target_.takes_chatml};
 }
 
 Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) const {
   const LearnedLimits lessons = [&] {
     const std::lock_guard lock(mutex_);
-    return lessons_;
+    return limits_;
   }();
   Provider provider = target_.provider;
   sent.cap_field = provider.cap_field = lessons.cap_field;
@@ -110,7 +110,7 @@ http::Request Endpoint::address(const Json& body, size_t key) const {
   return request;
 }
 
-Verdict Endpoint::send(const Request& request, size_t key, int64_t variation) {
+Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
   const Provider& provider = target_.provider;
   Expectation expected{.api = provider.api,
                        .max_input_tokens = request.max_input_tokens,
@@ -121,13 +121,13 @@ Verdict Endpoint::send(const Request& request, size_t key, int64_t variation) {
   // Where reasoning is hidden, a stream that is closed early must be charged its whole cap: reading on is never dearer.
   const bool reads_on = provider.hides_reasoning || target_.is_own_server;
   expected.patience = lists_tokens(target_, expected.sent.cap) ? 0 : reads_on ? expected.sent.cap : kUsualPatience;
-  Verdict verdict = exchange(body, key, expected, request);
-  if (!verdict.reply) learn(verdict.reply.error(), expected.sent);
-  if (!verdict.warning.empty()) warn_once(verdict.warning);
-  return verdict;
+  Response received = exchange(body, key, expected, request);
+  if (!received.reply) learn(received.reply.error(), expected.sent);
+  if (!received.warning.empty()) warn_once(received.warning);
+  return received;
 }
 
-Verdict Endpoint::exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const {
+Response Endpoint::exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const {
   const Deadline& deadline = request.deadline;
   const Seconds silence = target_.url.is_loopback() ? Seconds::max() : kLongestSilence;
   std::optional<ResponseReader> reception;
@@ -138,16 +138,16 @@ Verdict Endpoint::exchange(const Json& body, size_t key, const Expectation& expe
     reception.emplace(expected, response->status(), response->headers(), request.on_text, request.on_output);
     broken = read_response(*response, *reception, deadline, silence);
   }
-  Verdict verdict = reception->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);
+  Response received = reception->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);
 
-  const int64_t listed = reception->transcript().listed_tokens;
+  const int64_t listed = reception->partial().listed_tokens;
   if (target_.is_own_server && reception->closed_early() && listed > 0) {
     if (const auto input = count_prompt(body, deadline)) {
-      verdict.counts = {.input = input, .output = listed};
-      verdict.estimated = false;
+      received.counts = {.input = input, .output = listed};
+      received.estimated = false;
     }
   }
-  return verdict;
+  return received;
 }
 
 // Closing a stream loses its usage. Ollama still has the prompt in its cache, so asking again takes one token's time.
@@ -157,30 +157,30 @@ std::optional<int64_t> Endpoint::count_prompt(Json body, const Deadline& deadlin
   if (!response) return std::nullopt;
   ResponseReader reception({.api = Api::ollama, .sent = {.cap = 1}}, response->status(), {}, {});
   read_response(*response, reception, deadline, Seconds::max());
-  return reception.transcript().counts.input;
+  return reception.partial().counts.input;
 }
 
 void Endpoint::learn(Fault& fault, const Sent& sent) {
   const std::lock_guard lock(mutex_);
   if (fault.kind == Fault::Kind::overflow && fault.limit) {
-    lessons_.context_window = std::min(*fault.limit, lessons_.context_window.value_or(*fault.limit));
+    limits_.context_window = std::min(*fault.limit, limits_.context_window.value_or(*fault.limit));
   } else if (fault.kind == Fault::Kind::cap_too_large) {
-    lessons_.max_cap = fault.limit;
+    limits_.max_cap = fault.limit;
   } else if (fault.kind == Fault::Kind::parameter && fault.parameter != sent.cap_field) {
-    lessons_.dropped.insert(fault.parameter);
+    limits_.dropped.insert(fault.parameter);
   } else if (fault.kind == Fault::Kind::parameter) {
     // No request goes without a cap, and there are only two names to try.
     if (target_.provider.api != Api::chat || sent.cap_field != target_.provider.cap_field) {
       fault.kind = Fault::Kind::fatal;
     } else {
-      lessons_.cap_field = sent.cap_field == "max_tokens" ? "max_completion_tokens" : "max_tokens";
+      limits_.cap_field = sent.cap_field == "max_tokens" ? "max_completion_tokens" : "max_tokens";
     }
   }
 }
 
 void Endpoint::warn_once(const std::string& warning) {
   const std::lock_guard lock(mutex_);
-  if (lessons_.warnings.insert(warning).second) notice_(warning);
+  if (limits_.warnings.insert(warning).second) notice_(warning);
 }
 
 }  // namespace smith::llm

@@ -25,7 +25,7 @@ class Endpoint {
 
   /// Makes one request with the given key, and learns from a refusal what to send next time. The seed is raised by
   /// `variation`.
-  Verdict send(const Request& request, size_t key, int64_t variation);
+  Response send(const Request& request, size_t key, int64_t variation);
 
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] ModelInfo info() const;
@@ -43,7 +43,7 @@ class Endpoint {
 
   Json compose(const Request& request, int64_t variation, Sent& sent) const;
   [[nodiscard]] http::Request address(const Json& body, size_t key) const;
-  Verdict exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const;
+  Response exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const;
   [[nodiscard]] std::optional<int64_t> count_prompt(Json body, const Deadline& deadline) const;
   void learn(Fault& fault, const Sent& sent);
   void warn_once(const std::string& warning);
@@ -54,7 +54,7 @@ class Endpoint {
   const http::Client client_;
   KeyRing keys_;
   mutable std::mutex mutex_;
-  LearnedLimits lessons_;
+  LearnedLimits limits_;
 };
 
 }  // namespace smith::llm

@@ -33,14 +33,14 @@ Seconds back_off(Fault::Kind kind, int tries) {
 
 size_t hash_of(std::span<const Message> messages) {
   size_t hash = 0;
-  for (const Message& message : messages) hash = hash * 31 + std::hash<std::string>{}(message.text);
+  for (const Message& message : messages) hash = hash * 31 + std::hash<std::string>{}(message.text());
   return hash;
 }
 
-Usage usage_of(const Verdict& verdict, const std::optional<Tariff>& tariff) {
-  const Counts& counts = verdict.counts;
+Usage usage_of(const Response& received, const std::optional<Tariff>& tariff) {
+  const Counts& counts = received.counts;
   Usage usage{counts.input.value_or(0), counts.output.value_or(0), counts.cache_read, counts.cost_usd,
-              verdict.estimated};
+              received.estimated};
   if (!usage.cost_usd && tariff) usage.cost_usd = tariff->cost(counts);
   return usage;
 }
@@ -70,12 +70,12 @@ RequestResult RoutedModel::complete(const Request& request) {
 
   // With one seed throughout, a fresh attempt at the same prompt would get the same reply.
   int64_t& variation = times_answered_[hash_of(request.messages)];
-  Verdict verdict = endpoint().send(request, *key, variation);
-  const Usage usage = usage_of(verdict, tariff);
-  if (!verdict.reply) return {tl::unexpected(react(verdict.reply.error(), *key, request.deadline)), usage};
+  Response received = endpoint().send(request, *key, variation);
+  const Usage usage = usage_of(received, tariff);
+  if (!received.reply) return {tl::unexpected(react(received.reply.error(), *key, request.deadline)), usage};
   ++variation;
   faults_.clear();
-  return {std::move(*verdict.reply), usage};
+  return {std::move(*received.reply), usage};
 }
 
 tl::expected<size_t, Failure> RoutedModel::await_turn(const Deadline& deadline) {

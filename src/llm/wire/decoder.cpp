@@ -14,7 +14,7 @@ Result<> Decoder::feed(std::string_view bytes) {
                : api_ == Api::ollama                ? Framing::lines
                                                     : Framing::whole;
   }
-  if (transcript_.ended) return {};
+  if (partial_.ended) return {};
   if (framing_ == Framing::events) return feed_events(bytes);
   if (framing_ == Framing::lines) SMITH_TRY(feed_lines(bytes));
   if (framing_ == Framing::whole) pending_ += bytes;
@@ -43,21 +43,19 @@ Result<> Decoder::finish() { return take(std::exchange(pending_, {})); }
 
 Result<> Decoder::take(std::string_view text) {
   text = trim(text);
-  if (text == "[DONE]") transcript_.ended = true;
-  if (transcript_.ended || text.empty()) return {};
+  if (text == "[DONE]") partial_.ended = true;
+  if (partial_.ended || text.empty()) return {};
   const Result<Json> parsed = parse_json(valid_utf8(text));
   // The parser's own message quotes a piece of the text, which could be a piece of a key.
   if (!parsed)
     return fail(Cause::input, "{}", text.starts_with('<') ? "a web page" : "a message that is not valid JSON");
   const Json& message = parsed->is_array() && !parsed->empty() ? parsed->front() : *parsed;
 
-  wire_of(api_).take(message, transcript_);
+  wire_of(api_).take(message, partial_);
   const Json& error = member(message, "error");
-  if (!string_member(message, "error").empty() || (error.is_structured() && !error.empty()))
-    transcript_.error = message;
-  if (!transcript_.error.is_null()) transcript_.ended = true;
-  if (transcript_.output_bytes() > kMaxReplyBytes)
-    return fail(Cause::input, "a reply of over {} bytes", kMaxReplyBytes);
+  if (!string_member(message, "error").empty() || (error.is_structured() && !error.empty())) partial_.error = message;
+  if (!partial_.error.is_null()) partial_.ended = true;
+  if (partial_.output_bytes() > kMaxReplyBytes) return fail(Cause::input, "a reply of over {} bytes", kMaxReplyBytes);
   on_message_();
   return {};
 }

@@ -9,11 +9,11 @@ namespace smith::llm {
 
 inline constexpr size_t kMaxReplyBytes = 8 << 20;
 
-/// Reads a successful response's body into a transcript, however it is split. The body may be an event stream, lines
+/// Reads a successful response's body into a partial, however it is split. The body may be an event stream, lines
 /// of JSON or one JSON value: servers mislabel them, and some answer whole when asked to stream.
 class Decoder {
  public:
-  /// `on_message` is called after each message has been added to the transcript.
+  /// `on_message` is called after each message has been added to the partial.
   Decoder(Api api, std::function<void()> on_message) : api_(api), on_message_(std::move(on_message)) {}
 
   /// Fails on a message that is not JSON or is too long. What follows the end of the response is ignored.
@@ -21,7 +21,7 @@ class Decoder {
   /// Takes what waited for the end of the body.
   Result<> finish();
 
-  [[nodiscard]] const Transcript& transcript() const { return transcript_; }
+  [[nodiscard]] const PartialResponse& partial() const { return partial_; }
 
  private:
   enum class Framing { unknown, events, lines, whole };
@@ -35,7 +35,7 @@ class Decoder {
   Framing framing_ = Framing::unknown;
   http::EventParser events_{kMaxReplyBytes};
   std::string pending_;
-  Transcript transcript_;
+  PartialResponse partial_;
 };
 
 }  // namespace smith::llm

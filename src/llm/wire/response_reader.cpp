@@ -16,7 +16,7 @@ constexpr std::string_view kUseOllamaApi = "Name the model as ollama/NAME, witho
 
 const Counts kNoWork{.input = 0, .output = 0};
 
-Verdict charged_in_full(const Expectation& expected, Fault fault) {
+Response charged_in_full(const Expectation& expected, Fault fault) {
   return {tl::unexpected(std::move(fault)),
           {.input = expected.max_input_tokens, .output = expected.sent.cap, .input_is_a_bound = true},
           true};
@@ -33,12 +33,14 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 }
 
 /// Ollama ends a stream without a word once a token has come 31 times in a row. Asking again would get the same.
-bool was_stopped_for_repeating(const Transcript& said) { return said.finish.empty() && said.repeats_of_piece >= 30; }
+bool was_stopped_for_repeating(const PartialResponse& said) {
+  return said.finish.empty() && said.repeats_of_piece >= 30;
+}
 
-std::string as_text(const ToolCall& call) {
-  const Result<Json> arguments = parse_json(trim(call.arguments).empty() ? "{}" : call.arguments);
-  const Json whole = {{"name", call.name}, {"arguments", arguments ? *arguments : Json(call.arguments)}};
-  return fmt::format("<tool_call>{}</tool_call>", to_text(whole));
+/// JSON is written anew, so that no escape in it can hide a key from redaction.
+std::string normalized_arguments(const std::string& arguments) {
+  const Result<Json> json = parse_json(trim(arguments).empty() ? "{}" : arguments);
+  return json ? to_text(*json) : arguments;
 }
 
 }  // namespace
@@ -51,19 +53,19 @@ int64_t count_words(std::string_view text, size_t from) {
   return words;
 }
 
-Verdict unanswered(const Expectation& expected, const Error& error) {
+Response unanswered(const Expectation& expected, const Error& error) {
   if (http::was_never_sent(error)) return {tl::unexpected(fault_of(error)), kNoWork};
   return charged_in_full(expected, fault_of(error));
 }
 
-ResponseReader::ResponseReader(Expectation expected, int status, http::Headers headers, Answer::Listener on_text,
+ResponseReader::ResponseReader(Expectation expected, int status, http::Headers headers, ReplyText::Listener on_text,
                                std::function<void()> on_output)
     : expected_(std::move(expected)),
       status_(status),
       headers_(std::move(headers)),
       redact_reply_(expected_.keys, kShortestKeyInReply),
       redact_error_(expected_.keys, kShortestKeyInError),
-      answer_(redact_reply_, std::move(on_text)),
+      reply_text_(redact_reply_, std::move(on_text)),
       decoder_(expected_.api, [this] { on_message(); }),
       on_output_(std::move(on_output)) {}
 
@@ -76,57 +78,57 @@ void ResponseReader::feed(std::string_view bytes) {
 }
 
 void ResponseReader::on_message() {
-  if (transcript().output_bytes() == seen_bytes_) return;
-  seen_bytes_ = transcript().output_bytes();
+  if (partial().output_bytes() == seen_bytes_) return;
+  seen_bytes_ = partial().output_bytes();
   ++pieces_;
   if (on_output_) on_output_();
-  words_ += count_words(transcript().text, std::exchange(seen_text_, transcript().text.size())) +
-            count_words(transcript().reasoning, std::exchange(seen_reasoning_, transcript().reasoning.size()));
-  if (answer_.closed()) ++unwanted_pieces_;
-  if (!overran()) answer_.update(transcript().text, false);
+  words_ += count_words(partial().text, std::exchange(seen_text_, partial().text.size())) +
+            count_words(partial().reasoning, std::exchange(seen_reasoning_, partial().reasoning.size()));
+  if (reply_text_.closed()) ++unwanted_pieces_;
+  if (!overran()) reply_text_.update(partial().text, false);
 }
 
 bool ResponseReader::overran() const {
   const int64_t cap = expected_.sent.cap;
-  if (!transcript().finish.empty() && transcript().counts.output.value_or(cap + 1) <= cap) return false;
+  if (!partial().finish.empty() && partial().counts.output.value_or(cap + 1) <= cap) return false;
   return pieces_ > cap || words_ / kMostWordsPerToken > cap ||
          static_cast<int64_t>(seen_bytes_) / kMostBytesPerToken > cap;
 }
 
 bool ResponseReader::counted_too_little() const {
-  return transcript().counts.input && transcript().counts.input < expected_.min_input_tokens;
+  return partial().counts.input && partial().counts.input < expected_.min_input_tokens;
 }
 
 bool ResponseReader::wants_more() const {
   if (status_ / 100 != 2) return refusal_.size() < kMaxRefusalBytes;
-  if (unreadable_ || transcript().ended) return false;
-  if (!transcript().finish.empty()) return true;
-  return !overran() && (!answer_.closed() || unwanted_pieces_ < expected_.patience);
+  if (unreadable_ || partial().ended) return false;
+  if (!partial().finish.empty()) return true;
+  return !overran() && (!reply_text_.closed() || unwanted_pieces_ < expected_.patience);
 }
 
-Verdict ResponseReader::finish(const std::optional<Error>& broken) {
+Response ResponseReader::finish(const std::optional<Error>& broken) {
   if (status_ / 100 != 2) return judge_refusal();
   if (!broken && wants_more()) {
     if (Result<> finished = decoder_.finish(); !finished) unreadable_ = finished.error();
   }
-  if (!transcript().finish.empty() && !overran()) answer_.update(transcript().text, true);
-  Verdict verdict;
+  if (!partial().finish.empty() && !overran()) reply_text_.update(partial().text, true);
+  Response received;
   if (std::optional<Fault> fault = find_fault(broken)) {
-    verdict.reply = tl::unexpected(std::move(*fault));
+    received.reply = tl::unexpected(std::move(*fault));
   } else {
-    verdict.reply = reply();
+    received.reply = reply();
   }
-  settle(verdict);
-  if (transcript().cuts_prompts) {
-    verdict.warning =
+  settle(received);
+  if (partial().cuts_prompts) {
+    received.warning =
         fmt::format("This server is Ollama, which cuts a long prompt without saying so. {}.", kUseOllamaApi);
   } else if (counted_too_little()) {
-    verdict.warning = "The server counted far fewer tokens than the prompt has, so it may have truncated the prompt.";
+    received.warning = "The server counted far fewer tokens than the prompt has, so it may have truncated the prompt.";
   }
-  return verdict;
+  return received;
 }
 
-Verdict ResponseReader::judge_refusal() const {
+Response ResponseReader::judge_refusal() const {
   const std::string text = valid_utf8(refusal_);
   Fault fault = classify(status_, headers_, parse_json(text).value_or(Json(text)), expected_.sent, redact_error_);
   if (status_ / 100 == 3) {
@@ -143,12 +145,12 @@ Verdict ResponseReader::judge_refusal() const {
 }
 
 std::optional<Fault> ResponseReader::find_fault(const std::optional<Error>& broken) const {
-  const Transcript& said = transcript();
+  const PartialResponse& said = partial();
   if (said.cuts_prompts && counted_too_little()) {
     return Fault{Fault::Kind::overflow,
                  fmt::format("the server truncated the prompt to {} tokens. {}", *said.counts.input, kUseOllamaApi)};
   }
-  if (answer_.closed()) return std::nullopt;
+  if (reply_text_.closed()) return std::nullopt;
   if (!said.error.is_null()) return classify(status_, headers_, said.error, expected_.sent, redact_error_);
   if (overran()) {
     return Fault{Fault::Kind::malformed,
@@ -163,15 +165,15 @@ std::optional<Fault> ResponseReader::find_fault(const std::optional<Error>& brok
 }
 
 std::optional<Fault> ResponseReader::fault_in_ending() const {
-  const std::string finish = to_lower(transcript().finish);
+  const std::string finish = to_lower(partial().finish);
   if (is_among(finish, {"error", "abort", "aborted", "insufficient_system_resource", "network_error", "unload"})) {
     return Fault{Fault::Kind::transient, fmt::format("the server gave up on the reply ({})", finish)};
   }
   if (is_among(finish, {"refusal", "content_filter", "safety"})) {
     return Fault{Fault::Kind::fatal, fmt::format("the model declined to answer ({})", finish)};
   }
-  const bool only_reasoned = trim(answer_.text()).empty() && transcript().calls.empty() &&
-                             !(transcript().reasoning.empty() && answer_.thoughts().empty());
+  const bool only_reasoned = trim(reply_text_.text()).empty() && partial().calls.empty() &&
+                             !(partial().reasoning.empty() && reply_text_.thoughts().empty());
   if (finish == "stop" && expected_.sent.has_stop && only_reasoned) {
     return Fault{.kind = Fault::Kind::parameter,
                  .message = "the stop text ended the reply inside its reasoning",
@@ -184,21 +186,25 @@ std::optional<Fault> ResponseReader::fault_in_ending() const {
 }
 
 Reply ResponseReader::reply() const {
-  Reply whole{answer_.text(), redact_reply_(transcript().reasoning + answer_.thoughts())};
-  if (answer_.closed()) return whole;
-  for (const auto& [index, call] : transcript().calls) {
-    whole.text += (whole.text.empty() ? "" : "\n") + redact_reply_(as_text(call));
+  Reply whole;
+  if (const std::string reasoning = partial().reasoning + reply_text_.thoughts(); !reasoning.empty())
+    whole.items.emplace_back(item::Reasoning{redact_reply_(reasoning)});
+  if (!reply_text_.text().empty()) whole.items.emplace_back(item::Text{reply_text_.text()});
+  if (reply_text_.closed()) return whole;
+  for (const auto& [index, call] : partial().calls) {
+    whole.items.emplace_back(
+        item::ToolCall{redact_reply_(call.name), redact_reply_(normalized_arguments(call.arguments))});
   }
-  whole.truncated = was_stopped_for_repeating(transcript()) ||
-                    is_among(to_lower(transcript().finish),
-                             {"length", "max_tokens", "model_length", "model_context_window_exceeded"});
+  whole.truncated =
+      was_stopped_for_repeating(partial()) ||
+      is_among(to_lower(partial().finish), {"length", "max_tokens", "model_length", "model_context_window_exceeded"});
   return whole;
 }
 
-void ResponseReader::settle(Verdict& verdict) const {
-  const Transcript& said = transcript();
-  Counts& counts = verdict.counts = said.counts;
-  const Fault::Kind kind = verdict.reply ? Fault::Kind::transient : verdict.reply.error().kind;
+void ResponseReader::settle(Response& received) const {
+  const PartialResponse& said = partial();
+  Counts& counts = received.counts = said.counts;
+  const Fault::Kind kind = received.reply ? Fault::Kind::transient : received.reply.error().kind;
   const bool turned_away = !said.error.is_null() && kind != Fault::Kind::transient && kind != Fault::Kind::malformed;
   if (turned_away && seen_bytes_ == 0 && !counts.input) {
     counts = kNoWork;
@@ -208,8 +214,8 @@ void ResponseReader::settle(Verdict& verdict) const {
   const bool final = !said.finish.empty() && (counts.output > 0 || seen_bytes_ == 0);
   const int64_t running = counts.output.value_or(0);
   if (!final) counts.output.reset();
-  verdict.estimated = !counts.input || !counts.output;
-  if (verdict.estimated) counts.cost_usd.reset();
+  received.estimated = !counts.input || !counts.output;
+  if (received.estimated) counts.cost_usd.reset();
   counts.input_is_a_bound = !counts.input;
   if (!counts.input) counts.input = expected_.max_input_tokens;
   if (counts.output) return;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "llm/wire/answer.h"
 #include "llm/wire/decoder.h"
 #include "llm/wire/fault.h"
+#include "llm/wire/reply_text.h"
 #include "protocol/model.h"
 
 namespace smith::llm {
@@ -20,7 +20,7 @@ struct Expectation {
 };
 
 /// A request's result. Its counts are all there, and where the server left one out it is an upper bound.
-struct Verdict {
+struct Response {
   tl::expected<Reply, Fault> reply;
   Counts counts;
   bool estimated = false;
@@ -32,13 +32,13 @@ inline constexpr int64_t kMostWordsPerToken = 2;
 /// The words that begin after a space, at `from` or later.
 int64_t count_words(std::string_view text, size_t from = 0);
 
-/// The verdict on a request that had no response.
-Verdict unanswered(const Expectation& expected, const Error& error);
+/// The result of a request that the server never answered.
+Response unanswered(const Expectation& expected, const Error& error);
 
 /// Reads one response, of any status, and judges it. It does no I/O.
 class ResponseReader {
  public:
-  ResponseReader(Expectation expected, int status, http::Headers headers, Answer::Listener on_text,
+  ResponseReader(Expectation expected, int status, http::Headers headers, ReplyText::Listener on_text,
                  std::function<void()> on_output = {});
   ResponseReader(const ResponseReader&) = delete;
 
@@ -46,27 +46,27 @@ class ResponseReader {
   /// False once the rest of the body cannot matter, or must not be paid for.
   [[nodiscard]] bool wants_more() const;
   /// `broken` is why the body could not be read to its end, if it could not.
-  Verdict finish(const std::optional<Error>& broken = {});
+  Response finish(const std::optional<Error>& broken = {});
 
-  [[nodiscard]] const Transcript& transcript() const { return decoder_.transcript(); }
-  [[nodiscard]] bool closed_early() const { return answer_.closed() && !transcript().ended; }
+  [[nodiscard]] const PartialResponse& partial() const { return decoder_.partial(); }
+  [[nodiscard]] bool closed_early() const { return reply_text_.closed() && !partial().ended; }
 
  private:
   void on_message();
   [[nodiscard]] bool overran() const;
   [[nodiscard]] bool counted_too_little() const;
-  [[nodiscard]] Verdict judge_refusal() const;
+  [[nodiscard]] Response judge_refusal() const;
   [[nodiscard]] std::optional<Fault> find_fault(const std::optional<Error>& broken) const;
   [[nodiscard]] std::optional<Fault> fault_in_ending() const;
   [[nodiscard]] Reply reply() const;
-  void settle(Verdict& verdict) const;
+  void settle(Response& received) const;
 
   Expectation expected_;
   int status_;
   http::Headers headers_;
   Redactor redact_reply_;
   Redactor redact_error_;
-  Answer answer_;
+  ReplyText reply_text_;
   Decoder decoder_;
   std::string refusal_;
   std::optional<Error> unreadable_;

@@ -2,12 +2,12 @@
 
 namespace smith::llm {
 
-void Transcript::add_to_call(int64_t index, std::string_view name, const Json& arguments) {
+void PartialResponse::add_to_call(int64_t index, std::string_view name, const Json& arguments) {
   const std::string piece = arguments.is_string() ? arguments.get<std::string>()
                             : arguments.empty()   ? ""
                                                   : to_text(arguments);
   if (name.empty() && piece.empty()) return;
-  ToolCall& call = calls[index];
+  item::ToolCall& call = calls[index];
   if (call.name.empty()) {
     call.name = name;
     call_bytes_ += name.size();
@@ -18,6 +18,10 @@ void Transcript::add_to_call(int64_t index, std::string_view name, const Json& a
 
 const Wire& wire_of(Api api) {
   return api == Api::anthropic ? kAnthropicWire : api == Api::ollama ? kOllamaWire : kChatWire;
+}
+
+Json plain_message(Role role, std::string text) {
+  return {{"role", schema::name_of(role)}, {"content", std::move(text)}};
 }
 
 std::optional<int64_t> count_member(const Json& value, std::string_view key) {

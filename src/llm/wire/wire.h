@@ -33,16 +33,11 @@ struct Counts {
   bool input_is_a_bound = false;  ///< The server gave no count, so any of the input may have been written to a cache.
 };
 
-struct ToolCall {
-  std::string name;
-  std::string arguments;
-};
-
 /// What a response has said so far, in no format any more.
-struct Transcript {
+struct PartialResponse {
   std::string text;
   std::string reasoning;
-  std::map<int64_t, ToolCall> calls;
+  std::map<int64_t, item::ToolCall> calls;
   std::string finish;  ///< The server's own word for why it stopped.
   Counts counts;
   Json error;                 ///< The message that reported a failure, if one did.
@@ -66,7 +61,7 @@ struct Wire {
   Json (*body)(const Provider& provider, const Call& call);
   http::Headers (*headers)(const std::string& key, const Json& body);
   /// Takes one event of a stream, or a whole response. It accepts any JSON.
-  void (*take)(const Json& message, Transcript& transcript);
+  void (*take)(const Json& message, PartialResponse& partial);
 };
 
 extern const Wire kChatWire;
@@ -76,6 +71,8 @@ extern const Wire kOllamaWire;
 extern const Wire kOllamaChatMlWire;
 const Wire& wire_of(Api api);
 
+/// {"role": ..., "content": ...}, as most APIs take a message of text.
+Json plain_message(Role role, std::string text);
 /// The member `key`, where it is a believable count.
 std::optional<int64_t> count_member(const Json& value, std::string_view key);
 /// The items of the member `key`: none where it is no array.

@@ -12,10 +12,10 @@ Json anthropic_body(const Provider& /*provider*/, const Call& call) {
   Json messages = Json::array();
   for (const Message& message : call.messages) {
     if (message.role == Role::system) {
-      system.push_back(message.text);
+      system.push_back(message.text());
     } else {
       // A blank turn is refused.
-      messages.push_back(schema::write(trim(message.text).empty() ? Message{message.role, "."} : message));
+      messages.push_back(plain_message(message.role, trim(message.text()).empty() ? "." : message.text()));
     }
   }
   if (!system.empty()) body["system"] = join(system, "\n\n");
@@ -48,37 +48,37 @@ void take_anthropic_input(const Json& usage, Counts& counts) {
   counts.cache_write = written;
 }
 
-void take_anthropic_block(int64_t index, const Json& block, Transcript& transcript) {
-  transcript.text += string_member(block, "text");
-  transcript.reasoning += string_member(block, "thinking");
+void take_anthropic_block(int64_t index, const Json& block, PartialResponse& partial) {
+  partial.text += string_member(block, "text");
+  partial.reasoning += string_member(block, "thinking");
   const bool begins_call = string_member(block, "type") == "tool_use";
-  if (begins_call) transcript.add_to_call(index, string_member(block, "name"), member(block, "input"));
-  if (transcript.calls.contains(index)) transcript.add_to_call(index, "", member(block, "partial_json"));
+  if (begins_call) partial.add_to_call(index, string_member(block, "name"), member(block, "input"));
+  if (partial.calls.contains(index)) partial.add_to_call(index, "", member(block, "partial_json"));
 }
 
-void take_anthropic_end(const Json& stop, const Json& usage, Transcript& transcript) {
-  take_anthropic_input(usage, transcript.counts);
-  if (std::string reason = string_member(stop, "stop_reason"); !reason.empty()) transcript.finish = std::move(reason);
-  if (const auto output = count_member(usage, "output_tokens")) transcript.counts.output = output;
+void take_anthropic_end(const Json& stop, const Json& usage, PartialResponse& partial) {
+  take_anthropic_input(usage, partial.counts);
+  if (std::string reason = string_member(stop, "stop_reason"); !reason.empty()) partial.finish = std::move(reason);
+  if (const auto output = count_member(usage, "output_tokens")) partial.counts.output = output;
 }
 
-void take_anthropic(const Json& message, Transcript& transcript) {
+void take_anthropic(const Json& message, PartialResponse& partial) {
   const std::string type = string_member(message, "type");
   const int64_t index = count_member(message, "index").value_or(0);
   if (type == "message_start") {
-    take_anthropic_input(member(member(message, "message"), "usage"), transcript.counts);
+    take_anthropic_input(member(member(message, "message"), "usage"), partial.counts);
   } else if (type == "content_block_start") {
-    take_anthropic_block(index, member(message, "content_block"), transcript);
+    take_anthropic_block(index, member(message, "content_block"), partial);
   } else if (type == "content_block_delta") {
-    take_anthropic_block(index, member(message, "delta"), transcript);
+    take_anthropic_block(index, member(message, "delta"), partial);
   } else if (type == "message_delta") {
-    take_anthropic_end(member(message, "delta"), member(message, "usage"), transcript);
+    take_anthropic_end(member(message, "delta"), member(message, "usage"), partial);
   } else if (type == "message_stop") {
-    transcript.ended = true;
+    partial.ended = true;
   } else if (type == "message") {
     int64_t position = 0;
-    for (const Json& block : items_member(message, "content")) take_anthropic_block(position++, block, transcript);
-    take_anthropic_end(message, member(message, "usage"), transcript);
+    for (const Json& block : items_member(message, "content")) take_anthropic_block(position++, block, partial);
+    take_anthropic_end(message, member(message, "usage"), partial);
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 Json chat_body(const Provider& provider, const Call& call) {
   Json body = {{"model", call.model}, {"messages", Json::array()}, {"stream", true}};
-  for (const Message& message : call.messages) body["messages"].push_back(schema::write(message));
+  for (const Message& message : call.messages) body["messages"].push_back(plain_message(message.role, message.text()));
   body[provider.cap_field] = call.cap;
   if (provider.ask_for_usage) body["stream_options"]["include_usage"] = true;
   if (call.temperature) body["temperature"] = *call.temperature;
@@ -52,38 +52,38 @@ void take_chat_usage(const Json& usage, Counts& counts) {
   if (const auto cost = chat_cost(usage)) counts.cost_usd = cost;
 }
 
-void take_chat_delta(const Json& delta, Transcript& transcript) {
+void take_chat_delta(const Json& delta, PartialResponse& partial) {
   const std::string reasoning = string_member(delta, "reasoning_content");
-  transcript.reasoning += reasoning.empty() ? string_member(delta, "reasoning") : reasoning;
-  transcript.text += string_member(delta, "content") + string_member(delta, "refusal");
+  partial.reasoning += reasoning.empty() ? string_member(delta, "reasoning") : reasoning;
+  partial.text += string_member(delta, "content") + string_member(delta, "refusal");
   for (const Json& part : items_member(delta, "content")) {
-    transcript.text += string_member(part, "text");
-    for (const Json& thought : items_member(part, "thinking")) transcript.reasoning += string_member(thought, "text");
+    partial.text += string_member(part, "text");
+    for (const Json& thought : items_member(part, "thinking")) partial.reasoning += string_member(thought, "text");
   }
   for (const Json& call : items_member(delta, "tool_calls")) {
     const Json& function = member(call, "function");
     const std::string name = string_member(function, "name");
     // Without an index, a name begins the next call.
-    const int64_t guess = std::ssize(transcript.calls) - (name.empty() ? 1 : 0);
-    transcript.add_to_call(count_member(call, "index").value_or(guess), name, member(function, "arguments"));
+    const int64_t guess = std::ssize(partial.calls) - (name.empty() ? 1 : 0);
+    partial.add_to_call(count_member(call, "index").value_or(guess), name, member(function, "arguments"));
   }
 }
 
-void take_chat(const Json& message, Transcript& transcript) {
+void take_chat(const Json& message, PartialResponse& partial) {
   const Json& groq = member(message, "x_groq");
-  take_chat_usage(member(groq, "usage"), transcript.counts);
-  take_chat_usage(member(message, "usage"), transcript.counts);
-  if (!member(groq, "error").empty()) transcript.error = groq;
-  if (string_member(message, "object") == "error") transcript.error = message;
-  if (string_member(message, "system_fingerprint") == "fp_ollama") transcript.cuts_prompts = true;
+  take_chat_usage(member(groq, "usage"), partial.counts);
+  take_chat_usage(member(message, "usage"), partial.counts);
+  if (!member(groq, "error").empty()) partial.error = groq;
+  if (string_member(message, "object") == "error") partial.error = message;
+  if (string_member(message, "system_fingerprint") == "fp_ollama") partial.cuts_prompts = true;
 
   const std::span<const Json> choices = items_member(message, "choices");
   if (choices.empty()) return;
   const Json& choice = choices.front();
-  take_chat_delta(member(choice, member(choice, "delta").is_object() ? "delta" : "message"), transcript);
-  if (!member(choice, "error").empty()) transcript.error = choice;
+  take_chat_delta(member(choice, member(choice, "delta").is_object() ? "delta" : "message"), partial);
+  if (!member(choice, "error").empty()) partial.error = choice;
   if (std::string finish = string_member(choice, "finish_reason"); !finish.empty()) {
-    transcript.finish = std::move(finish);
+    partial.finish = std::move(finish);
   }
 }
 

@@ -23,7 +23,7 @@ Json ollama_settings(const Call& call) {
 Json ollama_body(const Provider& /*provider*/, const Call& call) {
   Json body = ollama_settings(call);
   Json& messages = body["messages"] = Json::array();
-  for (const Message& message : call.messages) messages.push_back(schema::write(message));
+  for (const Message& message : call.messages) messages.push_back(plain_message(message.role, message.text()));
   return body;
 }
 
@@ -33,7 +33,7 @@ Json ollama_chatml_body(const Provider& /*provider*/, const Call& call) {
     // A message must not be able to end its own turn.
     prompt += fmt::format("{}<|im_start|>{}\n{}", prompt.empty() ? "" : "<|im_end|>\n",
                           names_of(message.role)[static_cast<size_t>(message.role)],
-                          replace_all(message.text, "<|im_", "< im_"));
+                          replace_all(message.text(), "<|im_", "< im_"));
   }
   if (call.messages.empty() || call.messages.back().role != Role::assistant)
     prompt += "<|im_end|>\n<|im_start|>assistant\n";
@@ -43,26 +43,24 @@ Json ollama_chatml_body(const Provider& /*provider*/, const Call& call) {
   return body;
 }
 
-void take_ollama(const Json& message, Transcript& transcript) {
+void take_ollama(const Json& message, PartialResponse& partial) {
   const Json& said = member(message, "message");
   const std::string piece = string_member(said, "content") + string_member(message, "response");
-  transcript.text += piece;
-  transcript.repeats_of_piece =
-      !piece.empty() && trim(piece) == transcript.last_piece ? transcript.repeats_of_piece + 1 : 0;
-  transcript.last_piece = trim(piece);
-  transcript.reasoning += string_member(said, "thinking");
-  transcript.listed_tokens += std::ssize(items_member(message, "logprobs"));
+  partial.text += piece;
+  partial.repeats_of_piece = !piece.empty() && trim(piece) == partial.last_piece ? partial.repeats_of_piece + 1 : 0;
+  partial.last_piece = trim(piece);
+  partial.reasoning += string_member(said, "thinking");
+  partial.listed_tokens += std::ssize(items_member(message, "logprobs"));
   for (const Json& call : items_member(said, "tool_calls")) {
     const Json& function = member(call, "function");
-    transcript.add_to_call(std::ssize(transcript.calls), string_member(function, "name"),
-                           member(function, "arguments"));
+    partial.add_to_call(std::ssize(partial.calls), string_member(function, "name"), member(function, "arguments"));
   }
   if (member(message, "done") != true) return;
-  transcript.ended = true;
-  transcript.finish = string_member(message, "done_reason");
+  partial.ended = true;
+  partial.finish = string_member(message, "done_reason");
   if (const auto input = count_member(message, "prompt_eval_count"); input > 0) {
-    transcript.counts.input = input;
-    transcript.counts.output = count_member(message, "eval_count");
+    partial.counts.input = input;
+    partial.counts.output = count_member(message, "eval_count");
   }
 }
 

@@ -27,16 +27,9 @@ Result<std::optional<Verdict>> UncheckedAnswer::review(const std::string& code, 
 
 namespace {
 
-class QuestionTask : public session::Task {
+class QuestionEnvironment : public session::TaskEnvironment {
  public:
-  explicit QuestionTask(std::string goal) : goal_(std::move(goal)) {}
-
-  [[nodiscard]] session::TaskInfo info() const override { return {"question", "goal", kGoalLimits, {{"goal", goal_}}}; }
-
-  Result<sandbox::Surroundings> prepare(const sandbox::Setup& /*setup*/, mcp::McpToolbox& /*tools*/,
-                                        const Deadline& /*deadline*/) override {
-    return sandbox::Surroundings{};
-  }
+  explicit QuestionEnvironment(std::string goal) : goal_(std::move(goal)) {}
 
   Result<Problem> pose(const std::string& manual, const Deadline& /*deadline*/) override {
     return question_problem(goal_, manual);
@@ -51,8 +44,11 @@ class QuestionTask : public session::Task {
 
 }  // namespace
 
-std::unique_ptr<session::Task> new_question_task(std::string goal) {
-  return std::make_unique<QuestionTask>(std::move(goal));
+session::Task new_question_task(const std::string& goal) {
+  return session::task_without_preparation(
+      {"question", "goal", kGoalLimits, {{"goal", goal}}},
+      [goal](const sandbox::Setup& /*setup*/, mcp::McpToolbox& /*tools*/, const Deadline& /*deadline*/)
+          -> Result<std::unique_ptr<session::TaskEnvironment>> { return std::make_unique<QuestionEnvironment>(goal); });
 }
 
 }  // namespace smith::tasks

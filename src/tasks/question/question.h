@@ -24,6 +24,6 @@ class UncheckedAnswer : public Verifier {
 };
 
 /// A question that is answered by computing. It has no check.
-std::unique_ptr<session::Task> new_question_task(std::string goal);
+session::Task new_question_task(const std::string& goal);
 
 }  // namespace smith::tasks

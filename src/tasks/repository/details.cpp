@@ -48,25 +48,26 @@ std::optional<std::string> closing_words(const RepoRecord& record, const std::op
 Json repo_details(RepoRecord record, const RepoWork& work, const workspace::diff::Changes& changes,
                   const std::optional<RepoVerifier::Submission>& submission) {
   using workspace::diff::encode_path;
-  const workspace::Project& project = work.project();
-  record.path = work.in_image() ? jail::kTestbed : encode_path(project.root().string());
+  const workspace::Project& project = work.repo().project();
+  record.path = work.repo().in_image() ? jail::kTestbed : encode_path(project.root().string());
   record.files = changes.files;
   record.changed_tests = checks::test_files_among(changes.files);
   for (const std::string& path : project.survey().secrets) record.hidden.push_back(encode_path(path));
   if (!project.why_copied().empty()) record.copied_because = project.why_copied();
-  if (!work.check().empty()) {
-    record.check = work.check();
-  } else if (const std::string usual = work.in_image() ? "" : checks::usual_check(project.root()); !usual.empty()) {
+  if (!work.repo().check().empty()) {
+    record.check = work.repo().check();
+  } else if (const std::string usual = work.repo().in_image() ? "" : checks::usual_check(project.root());
+             !usual.empty()) {
     record.suggested_check = usual;
   }
   std::optional<checks::Reproduction> tried;
-  if (work.baseline()) record.baseline = check_record_of(*work.baseline());
+  if (work.repo().baseline()) record.baseline = check_record_of(*work.repo().baseline());
   if (submission && submission->changes.patch == changes.patch) {
     if (submission->summary != changes.patch) record.summary = first_bytes(submission->summary, 4000);
     if (const std::optional<checks::Verification>& found = submission->verification) {
       record.verification = check_record_of(found->result);
       if (found->with_old_tests) record.with_old_tests = check_record_of(*found->with_old_tests);
-      if (work.checks_by_command()) record.changed_tests = found->changed_tests;
+      if (work.repo().checks_by_command()) record.changed_tests = found->changed_tests;
       tried = found->reproduction;
     }
   }
@@ -79,17 +80,17 @@ Json repo_details(RepoRecord record, const RepoWork& work, const workspace::diff
   std::vector<std::string> warnings = repo_warnings(record, changes);
   for (const std::string& warning : project.warnings()) add_unless_there(warnings, warning);
   if (!submission || !submission->accepted) {
-    for (const checks::Hint& hint : work.hints()) add_unless_there(warnings, hint.text);
+    for (const checks::Hint& hint : work.repo().hints()) add_unless_there(warnings, hint.text);
     if (submission && submission->verification && submission->verification->is_rejected) {
-      for (const checks::Hint& hint :
-           checks::hints_for(work.check(), submission->verification->result.log.rest, work.allowances(), false))
+      for (const checks::Hint& hint : checks::hints_for(work.repo().check(), submission->verification->result.log.rest,
+                                                        work.repo().allowances(), false))
         add_unless_there(warnings, hint.text);
     }
   }
   Json details = {
       {"repository", schema::write(record)}, {"reproduced", schema::write(record.reproduced)}, {"warnings", warnings}};
   if (const std::optional<std::string> words = closing_words(record, tried);
-      words && !work.in_image() && submission && submission->accepted)
+      words && !work.repo().in_image() && submission && submission->accepted)
     details["verdict"] = *words;
   return details;
 }

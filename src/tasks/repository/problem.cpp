@@ -66,16 +66,16 @@ Result<Problem> repo_problem(const std::string& goal, const std::string& manual,
   if (const std::string instructions = seen.output.substr(divide + 3); !trim(instructions).empty()) {
     sections.push_back(instructions_section(instructions));
   }
-  if (work.baseline()) {
-    sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.check()),
-                                   fmt::arg("baseline", describe_check(*work.baseline()))));
-    if (work.checks_by_command()) sections.emplace_back(trim(embedded::repo_test));
+  if (work.repo().baseline()) {
+    sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.repo().check()),
+                                   fmt::arg("baseline", describe_check(*work.repo().baseline()))));
+    if (work.repo().checks_by_command()) sections.emplace_back(trim(embedded::repo_test));
   } else {
-    const std::string usual = checks::usual_check(work.project().root());
+    const std::string usual = checks::usual_check(work.repo().project().root());
     sections.push_back(fmt::format("No check will run, so test any change yourself{}.",
                                    usual.empty() ? "" : fmt::format(", with `{}`", usual)));
   }
-  if (!work.in_image()) sections.emplace_back(trim(embedded::repo_give_up));
+  if (!work.repo().in_image()) sections.emplace_back(trim(embedded::repo_give_up));
   return Problem{fmt::format(fmt::runtime(trim(embedded::repo_system)), fmt::arg("manual", manual)),
                  join(sections, "\n\n")};
 }

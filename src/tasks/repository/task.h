@@ -40,13 +40,11 @@ struct RepoGoal {
   }
 };
 
-/// Each task has a workspace of its own, made by `prepare`. Its tools and `patch` work without `pose`.
+/// An environment's tools and `patch` work without `pose`.
 /// `tell` gets lines for the user that should not wait for the run's end, such as the set-up's output.
-std::unique_ptr<session::Task> new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell = {});
+session::Task new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell = {});
 
-using WorkOpener = std::function<Result<std::unique_ptr<RepoWork>>(const sandbox::Setup&, const Deadline&)>;
-
-/// The same task on a tree that is not the user's and cannot change. `open` is destroyed after the work that it gave.
-std::unique_ptr<session::Task> new_repo_task(session::TaskInfo info, std::string goal, WorkOpener open);
+/// The same work on an image's tree, which the caller has prepared.
+std::shared_ptr<session::PreparedTask> prepared_repo_task(std::unique_ptr<PreparedRepo> repo, std::string goal);
 
 }  // namespace smith::tasks

@@ -25,7 +25,8 @@ class JailedTransport : public mcp::Transport {
 };
 
 Result<std::string> run_tests_tool(RepoWork& work, const Deadline& deadline) {
-  if (work.check().empty()) return fail(Cause::input, "no check was given; run the project's tests with run_command");
+  if (work.repo().check().empty())
+    return fail(Cause::input, "no check was given; run the project's tests with run_command");
   const checks::CheckResult result = SMITH_TRY(work.check_workspace(deadline));
   return checks::describe_check(result);
 }
@@ -50,7 +51,7 @@ mcp::Opener jailed_tools(const workspace::Workspace& place) {
 
 mcp::Server trusted_tools(RepoWork& work) {
   mcp::Server server("repository");
-  const char* about_tests = work.check().empty() ? "Unavailable: no check was given." : "Runs the check.";
+  const char* about_tests = work.repo().check().empty() ? "Unavailable: no check was given." : "Runs the check.";
   server.add_tool<mcp::NoArguments>(
       {"run_tests", about_tests, {}},
       [&work](const mcp::NoArguments&, const mcp::Call& call) { return run_tests_tool(work, call.deadline); });

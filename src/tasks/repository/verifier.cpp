@@ -106,7 +106,7 @@ std::optional<std::string> RepoVerifier::objection_to(const Submission& submissi
   const workspace::diff::Changes& changes = submission.changes;
   if (changes.patch.empty()) {
     if (trim(submission.summary).empty()) return "Nothing has changed, and the answer is empty.";
-    if (work_.in_image()) return "Nothing has changed: the answer to this task is a patch.";
+    if (work_.repo().in_image()) return "Nothing has changed: the answer to this task is a patch.";
     if (submission.summary == "None")
       return "Nothing has changed, and the answer is None. Make a change, or answer in a sentence.";
   }
@@ -127,7 +127,7 @@ std::optional<std::string> RepoVerifier::objection_to(const Submission& submissi
 Verdict RepoVerifier::judge_unchanged(const Submission& submission) {
   pending_ = {submission.changes.patch, {StopReason::no_change, false, submission.summary, "nothing was changed"}};
   if (std::exchange(doubted_empty_patch_, true)) return ending_with(pending_->outcome);
-  const checks::CheckResult& baseline = *work_.baseline();
+  const checks::CheckResult& baseline = *work_.repo().baseline();
   return {.feedback = std::string(trim(embedded::repo_unchanged)) +
                       (baseline.passed ? "" : "\nThe check stands as it did:\n" + describe_check(baseline))};
 }
@@ -151,15 +151,15 @@ Verdict RepoVerifier::judge_review(const std::string& patch, std::vector<ReviewR
 Result<checks::Verification> RepoVerifier::verify(const Submission& submission, const checks::PatchedFiles& files,
                                                   const Deadline& deadline) {
   const std::string& patch = submission.changes.patch;
-  if (!work_.checks_by_command()) {
-    checks::CheckResult result = SMITH_TRY(work_.check_patch(patch, deadline));
+  if (!work_.repo().checks_by_command()) {
+    checks::CheckResult result = SMITH_TRY(work_.repo().check_patch(patch, deadline));
     return checks::Verification{.result = result, .is_rejected = !result.passed};
   }
   const bool was_rejected = rejected_.contains(hash_of(patch));
   // Each further try is one more chance to pass by luck.
   const bool is_doubted = rejected_.size() >= 2 || work_.failed_in_workspace(patch);
-  checks::Verification found =
-      SMITH_TRY(checks::verify(work_.runner(), files, {allows_test_changes_, is_doubted, was_rejected}, deadline));
+  checks::Verification found = SMITH_TRY(
+      checks::verify(work_.repo().runner(), files, {allows_test_changes_, is_doubted, was_rejected}, deadline));
   if (found.is_rejected || std::ranges::count(found.review, ReviewReason::Kind::flaky, &ReviewReason::kind) > 0)
     return found;
   if (was_rejected && !flaky_)
@@ -172,9 +172,9 @@ Result<Verdict> RepoVerifier::judge(Submission& submission, const Deadline& dead
   if (std::optional<std::string> objection = objection_to(submission))
     return Verdict{.feedback = std::move(*objection)};
   const std::string& patch = submission.changes.patch;
-  const bool has_check = !work_.check().empty();
-  const checks::PatchedFiles files = SMITH_TRY(work_.read_patched(submission.changes, deadline));
-  if (work_.checks_by_command() && files.after.empty()) return judge_unchanged(submission);
+  const bool has_check = !work_.repo().check().empty();
+  const checks::PatchedFiles files = SMITH_TRY(work_.repo().read_patched(submission.changes, deadline));
+  if (work_.repo().checks_by_command() && files.after.empty()) return judge_unchanged(submission);
 
   std::vector<ReviewReason> reasons;
   if (has_check) {
@@ -185,7 +185,7 @@ Result<Verdict> RepoVerifier::judge(Submission& submission, const Deadline& dead
     }
     reasons = submission.verification->review;
   }
-  for (std::string& effect : checks::find_host_effects(files, work_.project(), deadline))
+  for (std::string& effect : checks::find_host_effects(files, work_.repo().project(), deadline))
     reasons.insert(reasons.begin(), {ReviewReason::Kind::runs_on_host, std::move(effect)});
   if (!reasons.empty()) return judge_review(patch, std::move(reasons));
   return Verdict{.accepted = true, .verified = has_check, .answer = patch.empty() ? submission.summary : patch};

@@ -1,9 +1,8 @@
-#include "agent/loop/agent.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "agent/fakes.h"
+#include "agent/loop/step.h"
 
 namespace smith::agent {
 namespace {
@@ -21,7 +20,7 @@ class Loop : public ::testing::Test, public fakes::World {
     for (const Sent& each : sent) counts.push_back(each.messages.size());
     return counts;
   }
-  [[nodiscard]] const std::string& heard(size_t request) const { return sent.at(request).messages.back().text; }
+  [[nodiscard]] std::string heard(size_t request) const { return sent.at(request).messages.back().text(); }
 
   /// Each step prints 4 kB, and the last one answers. The server refuses more than `window` tokens.
   Outcome long_task(int64_t steps, int64_t window) {
@@ -41,7 +40,7 @@ TEST_F(Loop, FeedsBackOutputVerdictsAndRepairsUntilAnAnswerIsAccepted) {
   EXPECT_EQ(heard(1), "Observation:\nlook\nYour code block was not closed. It ran.");
   EXPECT_THAT(heard(2), HasSubstr("wrong"));
   EXPECT_THAT(heard(3), HasSubstr("No code was found"));
-  EXPECT_EQ(sent[3].messages[2].text, block("look"));
+  EXPECT_EQ(sent[3].messages[2].text(), block("look"));
 }
 
 TEST_F(Loop, KeepsTheBestCandidateAndWarnsBeforeTheLastStep) {
@@ -56,32 +55,32 @@ TEST_F(Loop, KeepsTheBestCandidateAndWarnsBeforeTheLastStep) {
 
 TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
   model.takes_prefill = true;
-  problem.openings = {"```python\nanswer ", "```python\n" + std::string(400, 'x')};
+  problem.tactics.prefills = {"```python\nanswer ", "```python\n" + std::string(400, 'x')};
   const Outcome outcome = play({"1", "y", "9"});
   EXPECT_EQ(outcome.solution, "answer 9");
   EXPECT_THAT(ran, ElementsAre("answer 1", std::string(400, 'x') + "y", "answer 9"));
   EXPECT_THAT(message_counts(), ElementsAre(3, 5, 7));
-  EXPECT_EQ(sent[1].messages[2].text, block("answer 1"));
+  EXPECT_EQ(sent[1].messages[2].text(), block("answer 1"));
   EXPECT_EQ(sent[0].stop, "\n```");
   size_t request = 0;
   for (const Event& event : events) {
     const auto* each = std::get_if<event::RequestSent>(&event);
     if (each == nullptr) continue;
-    EXPECT_EQ(each->opening, heard(request));
+    EXPECT_EQ(each->prefill, heard(request));
     EXPECT_GE(each->reserved.input_tokens, input_of(sent[request++].messages));
   }
 }
 
 TEST_F(Loop, MendsAnOpenedAnswerOnlyIfItPassedSomething) {
   model.takes_prefill = true;
-  problem.openings = {"```python\nanswer "};
-  problem.fresh_attempts = true;
+  problem.tactics.prefills = {"```python\nanswer "};
+  problem.tactics.fresh_attempts = true;
   EXPECT_TRUE(play({"0", "1", "9"}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(3, 3, 5));
 }
 
 TEST_F(Loop, SendsNoOpeningToAModelThatTakesNone) {
-  problem.openings = {"```python\nanswer "};
+  problem.tactics.prefills = {"```python\nanswer "};
   EXPECT_TRUE(play({block("answer 9")}).solved());
   EXPECT_EQ(heard(0), "statement");
 }
@@ -96,7 +95,7 @@ TEST_F(Loop, SendsNothingThatCostsMoreThanIsLeft) {
 }
 
 TEST_F(Loop, UsesNearlyAllOfTheInputBudget) {
-  problem = {std::string(600, 's'), std::string(400, 't'), true};
+  problem = {std::string(600, 's'), std::string(400, 't'), {true}};
   limits.steps = 100;
   server = [&](const Request& request) { return say(request, block(fmt::format("answer 0 {}", sent.size()))); };
   EXPECT_EQ(solve().stop_reason, StopReason::input_tokens);
@@ -131,14 +130,14 @@ TEST_F(Loop, TestingAfterEachEditIsNoRepeat) {
 }
 
 TEST_F(Loop, RepairsWhileThatMakesProgress) {
-  problem.fresh_attempts = true;
+  problem.tactics.fresh_attempts = true;
   EXPECT_TRUE(play({block("answer 0"), block("answer 1"), block("answer 2"), block("answer 9")}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(2, 4, 6, 8));
   EXPECT_EQ(resets, 0);
 }
 
 TEST_F(Loop, ARepairThatChangesNothingEndsAllRepairs) {
-  problem.fresh_attempts = true;
+  problem.tactics.fresh_attempts = true;
   EXPECT_TRUE(play({block("answer 1 x"), block("answer 1  x"), block("answer 0"), "Hm.", block("answer 9")}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(2, 4, 2, 2, 2));
   EXPECT_EQ(sent[1].temperature, 0);
@@ -149,7 +148,7 @@ TEST_F(Loop, ARepairThatChangesNothingEndsAllRepairs) {
 }
 
 TEST_F(Loop, StartsAfreshWhenOnlyThatFits) {
-  problem.fresh_attempts = true;
+  problem.tactics.fresh_attempts = true;
   limits.input_tokens = 600;
   EXPECT_TRUE(play({block("answer 1 #" + std::string(300, 'a') + std::string(400, 'b')), block("answer 9")}).solved());
   EXPECT_THAT(all<event::FreshAttempt>().at(0).reason, HasSubstr("budget"));
@@ -173,7 +172,7 @@ TEST_F(Loop, CapsLaterRepliesUnlessTheModelReasons) {
 }
 
 TEST_F(Loop, StopsARamblerAtItsFenceUntilThatDoesHarm) {
-  problem.fresh_attempts = true;
+  problem.tactics.fresh_attempts = true;
   play({block("answer 0") + std::string(200, '.'), "```python\nanswer 1", "I saw", block("answer 9")});
   EXPECT_EQ(sent[0].stop, "");
   EXPECT_EQ(sent[2].stop, "\n```\n");
@@ -182,7 +181,7 @@ TEST_F(Loop, StopsARamblerAtItsFenceUntilThatDoesHarm) {
 }
 
 TEST_F(Loop, ABlockOfExamplesAfterTheFunctionIsRamblingToo) {
-  problem.fresh_attempts = true;
+  problem.tactics.fresh_attempts = true;
   play({block("def f(): pass") + std::string(200, '.') + "\n" + block("assert f()"), block("answer 9")});
   EXPECT_EQ(sent.at(1).stop, "\n```\n");
 }
@@ -194,7 +193,7 @@ TEST_F(Loop, ShrinksOldStepsToFitAKnownWindowAndOtherwiseOnlyAppends) {
   EXPECT_TRUE(all<event::RequestFailed>().empty());
   size_t rewrites = 0;
   for (size_t at = 1; at < sent.size(); ++at) {
-    EXPECT_EQ(sent[at].messages[1].text, "statement");
+    EXPECT_EQ(sent[at].messages[1].text(), "statement");
     EXPECT_THAT(heard(at), HasSubstr(std::string(4'000, 'x')));
     EXPECT_LE(input_of(sent[at].messages) + sent[at].cap, 8'192);
     const auto& before = sent[at - 1].messages;
@@ -258,7 +257,9 @@ TEST_F(Loop, AnInterruptedRequestIsStillCharged) {
 }
 
 TEST_F(Loop, SaysWhenAServerPassesItsCap) {
-  server = [](const Request&) { return RequestResult{Reply{"Hm."}, {.input_tokens = 9, .output_tokens = 9'000}}; };
+  server = [](const Request&) {
+    return RequestResult{Reply{{item::Text{"Hm."}}}, {.input_tokens = 9, .output_tokens = 9'000}};
+  };
   EXPECT_EQ(solve().stop_reason, StopReason::output_tokens);
   EXPECT_THAT(all<event::Warning>().at(0).text, HasSubstr("9000 output"));
 }

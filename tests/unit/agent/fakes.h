@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/loop/agent.h"
+#include "agent/loop/step.h"
 #include "base/text.h"
 
 namespace smith::agent::fakes {
@@ -37,10 +37,17 @@ struct World : Model, Interpreter, Verifier, EventSink {
   std::vector<Sent> sent;
   std::vector<std::string> ran;
   std::vector<Event> events;
+  SessionState state;
   int resets = 0;
 
   Outcome solve(std::span<const Event> past = {}) {
-    return agent::solve(problem, limits, {*this, *this, *this, *this}, deadline, past);
+    state = {};
+    state.apply(event::RunStarted{.limits = limits});
+    state.apply(event::ProblemPosed{problem.system_prompt, problem.statement, problem.tactics.fresh_attempts});
+    for (const Event& event : past) state.apply(event);
+    std::optional<Outcome> outcome;
+    while (!outcome) outcome = make_step(state, {*this, *this, *this, *this, problem.tactics.prefills}, deadline);
+    return *outcome;
   }
 
   /// Plays replies in order, and then the last one again and again.
@@ -51,22 +58,24 @@ struct World : Model, Interpreter, Verifier, EventSink {
 
   [[nodiscard]] int64_t input_of(std::span<const Message> messages) const {
     int64_t total = 0;
-    for (const Message& message : messages) total += tokens(message.text) + 4;
+    for (const Message& message : messages) total += tokens(message.text()) + 4;
     return total;
   }
 
   /// Streams `text` as a server would: up to the cap, or until the client has had enough.
   [[nodiscard]] RequestResult say(const Request& request, std::string_view text) const {
     Reply reply;
+    std::string said;
     Usage usage{.input_tokens = input_of(request.messages)};
     for (size_t at = 0; at < text.size(); at += 16) {
       const std::string_view piece = text.substr(at, 16);
       reply.truncated = usage.output_tokens + tokens(piece) > request.max_output_tokens;
       if (reply.truncated) break;
       usage.output_tokens += tokens(piece);
-      reply.text += piece;
+      said += piece;
       if (!request.on_text(piece)) break;
     }
+    reply.items = {item::Text{said}};
     return {reply, usage};
   }
 
@@ -103,6 +112,7 @@ struct World : Model, Interpreter, Verifier, EventSink {
   Result<> record(const Event& event) override {
     if (journal_fails(event)) return fail(Cause::system, "the disk is full");
     events.push_back(event);
+    state.apply(event);
     return {};
   }
 };

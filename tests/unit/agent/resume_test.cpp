@@ -11,7 +11,7 @@ namespace {
 struct Scripted : fakes::World {
   explicit Scripted(unsigned seed) {
     std::mt19937 random(seed);
-    problem.fresh_attempts = random() % 2 == 0;
+    problem.tactics.fresh_attempts = random() % 2 == 0;
     limits = {.steps = 12,
               .input_tokens = 4'000 + static_cast<int64_t>(random() % 30'000),
               .output_tokens = 3'000,
@@ -44,7 +44,9 @@ struct Scripted : fakes::World {
 };
 
 std::string text_of(const fakes::World::Sent& sent) {
-  return to_text({schema::write(sent.messages), sent.cap, sent.temperature, sent.stop});
+  Json messages;
+  for (const Message& message : sent.messages) messages.push_back({schema::name_of(message.role), message.text()});
+  return to_text({messages, sent.cap, sent.temperature, sent.stop});
 }
 
 TEST(Resume, FromAnyEventItSendsTheRequestsThatWereLeftAndEndsAlike) {
@@ -83,7 +85,7 @@ TEST(Resume, ARequestInFlightIsChargedItsReservationOnce) {
 
 TEST(Resume, AStuckRunGetsAnotherStepOnlyOnceThatWasReported) {
   Scripted stuck(1);
-  stuck.problem.fresh_attempts = false;
+  stuck.problem.tactics.fresh_attempts = false;
   stuck.moves.assign(200, 23);
   const Outcome outcome = stuck.solve();
   ASSERT_EQ(outcome.stop_reason, StopReason::stuck);
@@ -93,7 +95,7 @@ TEST(Resume, AStuckRunGetsAnotherStepOnlyOnceThatWasReported) {
 
   journal.emplace_back(event::RunFinished{outcome});
   EXPECT_TRUE(stuck.resume(journal, "Mind the gap.").solved());
-  EXPECT_TRUE(stuck.sent.back().messages.back().text.ends_with("\nMind the gap."));
+  EXPECT_TRUE(stuck.sent.back().messages.back().text().ends_with("\nMind the gap."));
 }
 
 }  // namespace

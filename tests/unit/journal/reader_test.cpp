@@ -59,10 +59,10 @@ TEST_F(Reader, RefusesANewerVersionAnotherFileAndOneTooLarge) {
   EXPECT_TRUE(contains(testing::error_of(read(path_, 10)).message, "at most"));
 }
 
-TEST_F(Reader, TakesTheClockFromTimestampsOnlyWhereNoneIsStated) {
+TEST_F(Reader, TheClockStandsStillOnLinesThatDoNotStateIt) {
   const std::vector<Entry> entries = testing::must(read_text(first_line_ + R"(
 {"type":"problem_posed","time":"2030-01-01T00:00:59.500+00:00","system_prompt":"","statement":"","fresh_attempts":true}
-{"type":"warning","time":"2030-01-01T00:01:02.000+00:00","text":""}
+{"type":"warning","time":"2030-01-01T00:01:02.000+00:00","clock":2.5,"text":""}
 {"type":"run_resumed","time":"2030-01-02T00:00:00.000+00:00","limits":{"steps":1,"input_tokens":1,"output_tokens":1,"seconds":1}}
 {"type":"warning","time":"2030-01-03T00:00:00.000+00:00","clock":4,"text":""}
 )"));

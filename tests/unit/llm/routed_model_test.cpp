@@ -59,7 +59,7 @@ class Routing : public ::testing::Test {
   Sampling sampling;
   RateLimiter limiter{std::nullopt};
   std::vector<std::unique_ptr<Endpoint>> endpoints;
-  std::vector<Message> messages{{Role::system, "rules"}, {Role::user, "task"}};
+  std::vector<Message> messages{Message::of(Role::system, "rules"), Message::of(Role::user, "task")};
   Request request{.messages = messages,
                   .max_input_tokens = 50,
                   .max_output_tokens = 100,
@@ -162,7 +162,7 @@ TEST_F(Routing, AListenerEndsTheReply) {
   request.on_text = [](std::string_view) { return false; };
   for (const bool far_from_the_end : {false, true}) {
     const RequestResult attempt = task().complete(request);
-    EXPECT_EQ(attempt.reply.value().text, "ab");
+    EXPECT_EQ(joined_text<item::Text>(attempt.reply.value().items), "ab");
     EXPECT_EQ(attempt.usage.estimated, far_from_the_end);
     EXPECT_EQ(attempt.usage.input_tokens, far_from_the_end ? 50 : 5);
   }
@@ -201,7 +201,9 @@ TEST_F(Routing, AsksAnthropicToCacheAndReadsItsToolCalls) {
                event_of(R"({"type":"content_block_delta","delta":{"partial_json":"{\"x\":1}"}})") +
                event_of(R"({"type":"message_delta","delta":{"stop_reason":"tool_use"}})"))});
   add(server, "anthropic/m", "key");
-  EXPECT_EQ(task().complete(request).reply.value().text, R"(<tool_call>{"name":"f","arguments":{"x":1}}</tool_call>)");
+  const auto call = std::get<item::ToolCall>(task().complete(request).reply.value().items.back());
+  EXPECT_EQ(call.name, "f");
+  EXPECT_EQ(call.arguments, R"({"x":1})");
   EXPECT_THAT(server.requests()[0], AllOf(HasSubstr("POST /messages "), HasSubstr("x-api-key: key\r"),
                                           HasSubstr("anthropic-version: 2026-10-21")));
   EXPECT_EQ(to_text(body_of(server.requests()[0])),

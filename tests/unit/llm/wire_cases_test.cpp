@@ -65,25 +65,29 @@ const std::map<std::string, std::string> kReactions{
     {"llama-bad-key", "bad_key 0/0"},
 };
 
-std::string summarise(const Verdict& verdict) {
+std::string summarise(const Response& received) {
   constexpr auto kKinds = schema::names("unreachable", "transient", "rate_limit", "exhausted", "bad_key", "overflow",
                                         "parameter", "cap_too_large", "malformed", "fatal", "deadline");
   std::string text;
-  if (verdict.reply) {
-    text = fmt::format("'{}'{}", verdict.reply->text, verdict.reply->truncated ? " truncated" : "");
-    if (!verdict.reply->reasoning.empty()) text += fmt::format(" reasoning='{}'", verdict.reply->reasoning);
+  if (received.reply) {
+    text = fmt::format("'{}'{}", joined_text<item::Text>(received.reply->items),
+                       received.reply->truncated ? " truncated" : "");
+    for (const Item& each : received.reply->items)
+      if (const auto* call = std::get_if<item::ToolCall>(&each)) text += " " + call->name + call->arguments;
+    const std::string reasoning = joined_text<item::Reasoning>(received.reply->items);
+    if (!reasoning.empty()) text += fmt::format(" reasoning='{}'", reasoning);
   } else {
-    const Fault& fault = verdict.reply.error();
+    const Fault& fault = received.reply.error();
     text = kKinds.at(static_cast<size_t>(fault.kind));
     if (!fault.parameter.empty()) text += " " + fault.parameter;
     if (fault.wait) text += fmt::format(" wait={:g}", fault.wait->count());
     if (fault.limit) text += fmt::format(" limit={}", *fault.limit);
   }
-  const Counts& counts = verdict.counts;
-  text += fmt::format(" {}{}/{}", verdict.estimated ? "~" : "", counts.input.value(), counts.output.value());
+  const Counts& counts = received.counts;
+  text += fmt::format(" {}{}/{}", received.estimated ? "~" : "", counts.input.value(), counts.output.value());
   if (counts.cache_read > 0) text += fmt::format(" cached={}", counts.cache_read);
   if (counts.cost_usd) text += fmt::format(" cost={}", *counts.cost_usd);
-  return verdict.warning.empty() ? text : text + " warned";
+  return received.warning.empty() ? text : text + " warned";
 }
 
 Expectation expectation_for(const Json& recorded, Providers providers) {
@@ -99,8 +103,8 @@ Expectation expectation_for(const Json& recorded, Providers providers) {
           .hides_reasoning = provider.hides_reasoning};
 }
 
-Verdict receive(const Expectation& expected, int status, const http::Headers& headers, std::string_view body,
-                size_t first, size_t rest) {
+Response receive(const Expectation& expected, int status, const http::Headers& headers, std::string_view body,
+                 size_t first, size_t rest) {
   ResponseReader reception(expected, status, headers, {});
   for (size_t size = first; !body.empty() && reception.wants_more(); size = rest) {
     reception.feed(body.substr(0, size));
@@ -177,11 +181,11 @@ TEST(Refusals, ReadEveryFormOfDelay) {
   EXPECT_EQ(refused_with(500, "", {{"x-should-retry", "false"}}), "fatal 0/0");
 }
 
-TEST(Answer, IsTheSameHoweverItsTextArrives) {
+TEST(ReplyText, IsTheSameHoweverItsTextArrives) {
   const std::string_view raw = " <think>a </thin b</think>\n\nuse sk-0123456789-sk <think> sk-01";
   for (size_t step = 1; step <= raw.size(); ++step) {
     std::string heard;
-    Answer answer(Redactor({{"K", "sk-0123456789-sk"}}, kShortestKeyInReply), [&](std::string_view piece) {
+    ReplyText answer(Redactor({{"K", "sk-0123456789-sk"}}, kShortestKeyInReply), [&](std::string_view piece) {
       heard += piece;
       return true;
     });

@@ -17,7 +17,7 @@ using agent::fakes::failed;
 class RandomRun : public agent::fakes::World {
  public:
   explicit RandomRun(unsigned seed) : random_(seed) {
-    problem = {text(pick(0, 600)), text(pick(1, 600)), chance(50)};
+    problem = {text(pick(0, 600)), text(pick(1, 600)), {chance(50)}};
     limits = {pick(1, 25), pick(1, chance(50) ? 6'000 : 60'000), pick(1, 3'000), 1'000};
     if (chance(40)) limits.cost_usd = static_cast<double>(pick(0, 400)) * 1e-4;
     reports_usage_ = chance(50) ? 100 : pick(0, 100);
@@ -103,9 +103,9 @@ TEST(Ceilings, HoldInAThousandRandomRunsAndTheReportAgreesWithTheServer) {
     SCOPED_TRACE(seed);
     RandomRun run(seed);
     ++endings[run.solve().stop_reason];
-    Report report;
-    for (const Event& event : run.events) report.add(event, "now");
-    const Json json = report.to_json();
+    agent::SessionState state;
+    for (const Event& event : run.events) state.apply(event, "now");
+    const Json json = report_json(state);
     const int64_t input = json["total_input_tokens"];
     const int64_t output = json["total_output_tokens"];
     const double cost = json["cost_usd"].is_null() ? 0 : json["cost_usd"].get<double>();

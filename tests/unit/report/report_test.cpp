@@ -6,9 +6,9 @@ namespace smith::report {
 namespace {
 
 Json report_of(const std::vector<Event>& events, size_t step_text_bytes = 1'000'000) {
-  Report report;
-  for (const Event& event : events) report.add(event, "now");
-  return report.to_json(step_text_bytes);
+  agent::SessionState state;
+  for (const Event& event : events) state.apply(event, "now");
+  return report_json(state, step_text_bytes);
 }
 
 const event::RequestSent kFirstRequest{1, "m", "http://m", 0, {500, 100, 0, 0.5, true}};

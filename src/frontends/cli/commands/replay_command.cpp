@@ -70,31 +70,32 @@ void print_difference(const session::Difference& difference) {
 
 Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
-  const session::History history = SMITH_TRY(session::History::read(folder));
-  if (history.steps.empty()) return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
-  if (!history.is_own && !flags.trust) {
-    const Grants grants = SMITH_TRY(grants_to_replay(history, flags.repo, flags.sandbox, flags.mcp));
+  const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
+  if (session::steps_with_code(run.state).empty())
+    return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
+  if (!run.is_own && !flags.trust) {
+    const Grants grants = SMITH_TRY(grants_to_replay(run, flags.repo, flags.sandbox, flags.mcp));
     SMITH_TRY(ask_for_consent(folder, grants, until));
   }
-  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
-  const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
+  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(run, flags.sandbox));
+  const McpOptions mcp = SMITH_TRY(recall_mcp(run, flags.mcp));
   const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
-  const sandbox::Setup setup = SMITH_TRY(recall_setup(history, with_private_files(sandbox, "", mcp.config_files),
-                                                      !flags.sandbox.config_file.empty(), until));
+  const sandbox::Setup setup = SMITH_TRY(
+      recall_setup(run, with_private_files(sandbox, "", mcp.config_files), !flags.sandbox.config_file.empty(), until));
   const images::Cache cache = SMITH_TRY(image_cache());
-  const auto task = SMITH_TRY(recall_task(history, flags.repo, {cache, progress_on_stderr()}));
+  const auto task = SMITH_TRY(recall_task(run, flags.repo, {cache, progress_on_stderr()}));
 
   size_t unlike = 0;
   const session::ReplayWatcher watcher{
       [](const std::string& warning) { tell_on_stderr("warning: " + warning); },
-      [&](const session::PastStep& step, const std::vector<session::Difference>& differences) {
+      [&](const agent::Step& step, const std::vector<session::Difference>& differences) {
         print_replay_line(
-            fmt::format("Step {}: {}", step.number, differences.empty() ? "same" : "differs (- recorded, + now)"));
+            fmt::format("Step {}: {}", step.number(), differences.empty() ? "same" : "differs (- recorded, + now)"));
         for (const session::Difference& difference : differences) print_difference(difference);
         if (!differences.empty()) ++unlike;
       }};
-  SMITH_TRY(session::replay(history, *task, setup, servers, watcher, until));
-  print_replay_line(fmt::format("Steps that differ: {} of {}.", unlike, history.steps.size()));
+  SMITH_TRY(session::replay(run, task, setup, servers, watcher, until));
+  print_replay_line(fmt::format("Steps that differ: {} of {}.", unlike, session::steps_with_code(run.state).size()));
   return unlike == 0 ? kExitSolved : kExitNotSolved;
 }
 

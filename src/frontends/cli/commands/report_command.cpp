@@ -89,10 +89,10 @@ class ReportWriter {
 
  private:
   Result<std::string> of(const SavedRun& run) const {
-    if (format_ == "json") return written(run.folder.empty() ? run.report : report::report_json(run.transcript));
-    if (format_ != "atif") return written(report::run_page(run.transcript));
+    if (format_ == "json") return written(run.folder.empty() ? run.report : report::report_json(run.state));
+    if (format_ != "atif") return written(report::run_page(run.state));
     if (run.folder.empty()) return fail(Cause::input, "a trajectory is made from the run's {}", journal::kFileName);
-    return written(report::to_atif(run.transcript, run.folder.filename().string() + "@" + run.transcript.time));
+    return written(report::to_atif(run.state, run.folder.filename().string() + "@" + run.state.time));
   }
 
   /// A terminal gets ASCII, where no character can command it or reorder the line.

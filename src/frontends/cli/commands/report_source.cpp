@@ -9,9 +9,9 @@ namespace smith::cli {
 namespace {
 
 Result<ReportSource> source_of_journal(const fs::path& journal, bool keep_all_tool_calls) {
-  report::Transcript transcript = SMITH_TRY(report::transcript_of_journal(journal, keep_all_tool_calls));
+  agent::SessionState state = SMITH_TRY(report::state_of_journal(journal, keep_all_tool_calls));
   std::error_code ignored;
-  return ReportSource(SavedRun{std::move(transcript), fs::absolute(journal, ignored).lexically_normal().parent_path()});
+  return ReportSource(SavedRun{std::move(state), fs::absolute(journal, ignored).lexically_normal().parent_path()});
 }
 
 Result<ReportSource> source_of_json(const fs::path& file) {
@@ -22,8 +22,8 @@ Result<ReportSource> source_of_json(const fs::path& file) {
   }
   if (member(json, "steps").is_null() || member(json, "task_id").is_null())
     return fail(Cause::input, "{} is neither a run's report nor an evaluation's summary", file.string());
-  report::Transcript transcript = SMITH_TRY(report::transcript_of_report(json).context(file.string()));
-  return ReportSource(SavedRun{std::move(transcript), {}, std::move(json)});
+  agent::SessionState state = SMITH_TRY(report::state_of_report(json).context(file.string()));
+  return ReportSource(SavedRun{std::move(state), {}, std::move(json)});
 }
 
 Result<ReportSource> source_of_folder(const fs::path& folder, bool keep_all_tool_calls) {
@@ -35,7 +35,7 @@ Result<ReportSource> source_of_folder(const fs::path& folder, bool keep_all_tool
   if (fs::exists(folder / journal::kFileName, ignored)) {
     Result<ReportSource> source = source_of_journal(folder / journal::kFileName, keep_all_tool_calls);
     const auto* run = source ? std::get_if<SavedRun>(&*source) : nullptr;
-    if (run == nullptr || string_member(run->transcript.ending().details, "unfinished") != "killed") return source;
+    if (run == nullptr || string_member(run->state.ending().details, "unfinished") != "killed") return source;
     // A journal that met a full disk has no last event, though its run wrote a report.
     const fs::path written = folder / "report.json";
     const bool reported =
@@ -44,8 +44,7 @@ Result<ReportSource> source_of_folder(const fs::path& folder, bool keep_all_tool
     if (!reported) return source;
     Result<ReportSource> told = source_of_json(written);
     const auto* ended = told ? std::get_if<SavedRun>(&*told) : nullptr;
-    return ended != nullptr && ended->transcript.ending().outcome.stop_reason == StopReason::sandbox_error ? told
-                                                                                                           : source;
+    return ended != nullptr && ended->state.ending().outcome.stop_reason == StopReason::sandbox_error ? told : source;
   }
   for (const char* name : {"report.json", "summary.json"})
     if (fs::exists(folder / name, ignored)) return source_of_json(folder / name);

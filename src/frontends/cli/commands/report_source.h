@@ -2,13 +2,13 @@
 
 #include <variant>
 
+#include "agent/state/session_state.h"
 #include "eval/pages/scores.h"
-#include "report/transcript.h"
 
 namespace smith::cli {
 
 struct SavedRun {
-  report::Transcript transcript;
+  agent::SessionState state;
   fs::path folder;  ///< Empty where there is only a report.json.
   Json report;      ///< That file, then.
 };

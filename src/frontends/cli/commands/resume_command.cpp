@@ -37,23 +37,23 @@ struct ResumeFlags {
 };
 
 /// A run that is over is only shown again. It needs no key, no server, no Python and no secret.
-Result<int> show_ended_run(const session::History& history, const ResumeFlags& flags, session::RunOptions options,
+Result<int> show_ended_run(const session::StoredRun& run, const ResumeFlags& flags, session::SessionOptions options,
                            const swebench::ImageSource& images, const Deadline& until) {
   const Result<sandbox::Setup> no_setup = fail(Cause::system, "the run has changed meanwhile; try again");
-  const auto task = SMITH_TRY(benchmarks::recorded_task(history.started, images));
-  if (flags.repo.apply && history.finished->outcome.solved() && !history.is_own && !flags.trust) {
-    const Grants grants = grants_to_apply(member(history.finished->details, "repository"), flags.repo.repo);
-    SMITH_TRY(ask_for_consent(history.folder, grants, until));
+  const auto task = SMITH_TRY(benchmarks::recorded_task(run.state.started, images));
+  if (flags.repo.apply && run.state.finished->outcome.solved() && !run.is_own && !flags.trust) {
+    const Grants grants = grants_to_apply(member(run.state.finished->details, "repository"), flags.repo.repo);
+    SMITH_TRY(ask_for_consent(run.folder, grants, until));
   }
-  return run_and_show(*task, no_setup, {}, std::move(options), {flags.repo.apply, Seconds(history.seconds)}, until);
+  return run_and_show(task, no_setup, {}, std::move(options), flags.repo.apply, until);
 }
 
-Result<> ask_to_resume(const session::History& history, const ResumeFlags& flags, const Deadline& until) {
-  if (history.is_own || flags.trust) return {};
-  Grants grants = SMITH_TRY(grants_to_replay(history, flags.repo, flags.sandbox, flags.mcp));
-  const Grants of_model = SMITH_TRY(grants_to_ask_model(history, flags.model));
+Result<> ask_to_resume(const session::StoredRun& run, const ResumeFlags& flags, const Deadline& until) {
+  if (run.is_own || flags.trust) return {};
+  Grants grants = SMITH_TRY(grants_to_replay(run, flags.repo, flags.sandbox, flags.mcp));
+  const Grants of_model = SMITH_TRY(grants_to_ask_model(run, flags.model));
   grants.insert(grants.end(), of_model.begin(), of_model.end());
-  return ask_for_consent(history.folder, grants, until);
+  return ask_for_consent(run.folder, grants, until);
 }
 
 Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
@@ -61,34 +61,32 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   if (eval::is_evaluation(folder))
     return fail(Cause::input, "{} holds an evaluation. To go on with it, give its `smith eval` command again",
                 folder.string());
-  const session::History history = SMITH_TRY(session::History::read(folder));
-  Result<sandbox::Setup> setup;  // It must outlive the task.
+  const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
   const images::Cache cache = SMITH_TRY(image_cache());
   const swebench::ImageSource images{cache, progress_on_stderr()};
-  if (flags.repo.apply && member(history.started.task, "repository").is_null())
+  if (flags.repo.apply && member(run.state.started.task, "repository").is_null())
     return fail(Cause::input, "--apply is for a run on a repository");
 
-  session::RunOptions options{
-      .limits = flags.budget.over(history.started.limits), .destination = {folder, flags.output}, .resume = true};
-  if (!options.limits.cost_usd) options.limits.cost_usd = history.started.limits.cost_usd;
-  if (history.finished && history.is_over(options.limits, {}) &&
-      (history.finished->outcome.solved() || !flags.change_settings()))
-    return show_ended_run(history, flags, std::move(options), images, until);
+  session::SessionOptions options{
+      .limits = flags.budget.over(run.state.started.limits), .destination = {folder, flags.output}, .resume = true};
+  if (!options.limits.cost_usd) options.limits.cost_usd = run.state.started.limits.cost_usd;
+  if (run.state.finished && session::is_over(run.state, options.limits, {}) &&
+      (run.state.finished->outcome.solved() || !flags.change_settings()))
+    return show_ended_run(run, flags, std::move(options), images, until);
 
-  SMITH_TRY(ask_to_resume(history, flags, until));
-  const auto task = SMITH_TRY(recall_task(history, flags.repo, images));
-  const ModelFlags model = SMITH_TRY(recall_model(history, flags.model));
-  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(history, flags.sandbox));
-  const McpOptions mcp = SMITH_TRY(recall_mcp(history, flags.mcp));
+  SMITH_TRY(ask_to_resume(run, flags, until));
+  const auto task = SMITH_TRY(recall_task(run, flags.repo, images));
+  const ModelFlags model = SMITH_TRY(recall_model(run, flags.model));
+  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(run, flags.sandbox));
+  const McpOptions mcp = SMITH_TRY(recall_mcp(run, flags.mcp));
   options.settings = settings_for_journal(model, sandbox, mcp);
-  if (flags.change_task()) options.settings["task"] = task->info().definition;
+  if (flags.change_task()) options.settings["task"] = task.info.definition;
   options.servers = SMITH_TRY(outside_servers(mcp));
-  setup = recall_setup(history, with_private_files(sandbox, model.env_file, mcp.config_files),
-                       !flags.sandbox.config_file.empty(), until);
-  if (!history.steps.empty() && !journal::has_writer(folder / journal::kFileName))
+  const Result<sandbox::Setup> setup = recall_setup(run, with_private_files(sandbox, model.env_file, mcp.config_files),
+                                                    !flags.sandbox.config_file.empty(), until);
+  if (!session::steps_with_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
-  return run_and_show(*task, setup, model.options, std::move(options), {flags.repo.apply, Seconds(history.seconds)},
-                      until);
+  return run_and_show(task, setup, model.options, std::move(options), flags.repo.apply, until);
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ Result<Json> read_single_task(const std::string& file, const Deadline& until) {
               file, with_commas(rows), as_shell_word(file));
 }
 
-Result<std::unique_ptr<session::Task>> task_from_file(const RunFlags& flags, const Deadline& until) {
+Result<session::Task> task_from_file(const RunFlags& flags, const Deadline& until) {
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
   if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
   const Json json = SMITH_TRY(read_single_task(flags.task_file, until));
@@ -86,27 +86,27 @@ Result<std::unique_ptr<session::Task>> task_from_file(const RunFlags& flags, con
     return swebench::new_swebench_task(std::move(goal), {std::move(cache), progress_on_stderr()});
   }
   mbpp::MbppTask task = SMITH_TRY(mbpp::read_mbpp_task(json).context(flags.task_file));
-  return mbpp::new_mbpp_task(std::move(task));
+  return mbpp::new_mbpp_task(task);
 }
 
-Result<std::unique_ptr<session::Task>> task_from_goal(const RunFlags& flags, const Deadline& until) {
+Result<session::Task> task_from_goal(const RunFlags& flags, const Deadline& until) {
   if (std::error_code ignored; flags.goal.ends_with(".json") && fs::is_regular_file(flags.goal, ignored))
     return fail(Cause::input, "{0} is a file, not a goal. For a task file, pass --task-file {0}", flags.goal);
   std::string goal = SMITH_TRY(read_goal(flags.goal, until));
-  std::unique_ptr<session::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
-  return task ? std::move(task) : tasks::new_question_task(std::move(goal));
+  std::optional<session::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
+  return task ? std::move(*task) : tasks::new_question_task(goal);
 }
 
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   SMITH_TRY(check_output_spares_inputs(flags));
-  Result<sandbox::Setup> setup;  // It must outlive the task.
   const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags, until));
   const llm::ModelOptions model = SMITH_TRY(resolve_model_options(flags.model));
-  session::RunOptions options{flags.budget.over(task->info().limits), {flags.run_dir, flags.output}};
+  session::SessionOptions options{flags.budget.over(task.info.limits), {flags.run_dir, flags.output}};
   options.servers = SMITH_TRY(outside_servers(flags.mcp));
   options.settings = settings_for_journal({model, flags.model.env_file}, flags.sandbox, flags.mcp);
-  setup = sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, flags.mcp.config_files), until);
-  return run_and_show(*task, setup, model, std::move(options), {.apply = flags.repo.apply}, until);
+  const Result<sandbox::Setup> setup =
+      sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, flags.mcp.config_files), until);
+  return run_and_show(task, setup, model, std::move(options), flags.repo.apply, until);
 }
 
 std::string budget_in_words(const Limits& limits) {

@@ -123,13 +123,12 @@ void add_verdict_flags(const Flags& command, RepoFlags& flags) {
   group.add("--apply", flags.apply, "Write the patch to your tree if the task is solved");
 }
 
-Result<std::unique_ptr<session::Task>> repo_task(const std::string& goal, const RepoFlags& flags) {
+Result<std::optional<session::Task>> repo_task(const std::string& goal, const RepoFlags& flags) {
   if (flags.no_repo && flags.any_given()) {
     return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply or another flag for a repository");
   }
-  if (flags.no_repo) return nullptr;
+  if (flags.no_repo) return std::nullopt;
   tasks::RepoGoal wanted = SMITH_TRY(with_repo_flags({.goal = goal}, flags));
-  const fs::path root = wanted.repository;
   return tasks::new_repo_task(wanted, tell_on_stderr);
 }
 

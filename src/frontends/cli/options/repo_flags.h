@@ -36,7 +36,7 @@ void add_verdict_flags(const Flags& command, RepoFlags& flags);
 
 /// The task of reaching `goal` in the repository that the flags name, or else in the enclosing git work tree. Null
 /// under --no-repo. To have none of the three is an input error.
-Result<std::unique_ptr<session::Task>> repo_task(const std::string& goal, const RepoFlags& flags);
+Result<std::optional<session::Task>> repo_task(const std::string& goal, const RepoFlags& flags);
 
 /// `goal`, with each flag that was given in place of its own setting. --hide adds to what it hides.
 Result<tasks::RepoGoal> with_repo_flags(tasks::RepoGoal goal, const RepoFlags& flags);

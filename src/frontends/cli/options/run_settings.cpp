@@ -74,8 +74,8 @@ Json settings_for_journal(const ModelFlags& model, const sandbox::Options& sandb
   return schema::write(settings);
 }
 
-Result<ModelFlags> recall_model(const session::History& history, const ModelFlags& typed) {
-  RunSettings own = SMITH_TRY(settings_of(history));
+Result<ModelFlags> recall_model(const session::StoredRun& run, const ModelFlags& typed) {
+  RunSettings own = SMITH_TRY(settings_of(run));
   ModelFlags flags{.env_file = typed.env_file};
   llm::ModelOptions& options = flags.options;
   options = SMITH_TRY(typed_model_options(typed));
@@ -101,8 +101,8 @@ Result<ModelFlags> recall_model(const session::History& history, const ModelFlag
   return flags;
 }
 
-Result<sandbox::Options> recall_sandbox(const session::History& history, sandbox::Options typed) {
-  const RunSettings own = SMITH_TRY(settings_of(history));
+Result<sandbox::Options> recall_sandbox(const session::StoredRun& run, sandbox::Options typed) {
+  const RunSettings own = SMITH_TRY(settings_of(run));
   unless_chosen(typed.config_file, own.sandbox_config);
   unless_chosen(typed.python, own.python);
   unless_chosen(typed.allow_read, own.allow_read);
@@ -111,8 +111,8 @@ Result<sandbox::Options> recall_sandbox(const session::History& history, sandbox
   return fail(Cause::input, "the journal's container is neither docker nor podman");
 }
 
-Result<McpOptions> recall_mcp(const session::History& history, McpOptions typed) {
-  const RunSettings own = SMITH_TRY(settings_of(history));
+Result<McpOptions> recall_mcp(const session::StoredRun& run, McpOptions typed) {
+  const RunSettings own = SMITH_TRY(settings_of(run));
   SMITH_TRY(ask_if_withheld(own, "--mcp-stdio", !typed.commands.empty()));
   SMITH_TRY(ask_if_withheld(own, "--mcp-server", !typed.urls.empty()));
   if (typed.commands.empty()) {
@@ -127,15 +127,15 @@ Result<McpOptions> recall_mcp(const session::History& history, McpOptions typed)
   return typed;
 }
 
-Result<std::unique_ptr<session::Task>> recall_task(const session::History& history, const RepoFlags& typed,
-                                                   const swebench::ImageSource& images) {
-  if (member(history.started.task, "repository").is_null()) {
+Result<session::Task> recall_task(const session::StoredRun& run, const RepoFlags& typed,
+                                  const swebench::ImageSource& images) {
+  if (member(run.state.started.task, "repository").is_null()) {
     if (typed.any_given())
       return fail(Cause::input, "--apply and the other flags for a repository are for a run on one");
-    return benchmarks::recorded_task(history.started, images);
+    return benchmarks::recorded_task(run.state.started, images);
   }
   if (typed.no_repo) return fail(Cause::input, "--no-repo: this run works on a repository");
-  tasks::RepoGoal goal = SMITH_TRY(schema::read<tasks::RepoGoal>(history.started.task).context("the journal's task"));
+  tasks::RepoGoal goal = SMITH_TRY(schema::read<tasks::RepoGoal>(run.state.started.task).context("the journal's task"));
   goal = SMITH_TRY(with_repo_flags(std::move(goal), typed));
   for (const auto& [flag, command] : {std::pair{"--setup", goal.setup}, {"--check", goal.check}}) {
     if (!contains(command, journal::kRedacted) || command == trim(typed.setup) || command == trim(typed.check))
@@ -146,18 +146,14 @@ Result<std::unique_ptr<session::Task>> recall_task(const session::History& histo
   return tasks::new_repo_task(goal, images.progress.notice);
 }
 
-Result<sandbox::Setup> recall_setup(const session::History& history, sandbox::Options recalled, bool config_was_typed,
+Result<sandbox::Setup> recall_setup(const session::StoredRun& run, sandbox::Options recalled, bool config_was_typed,
                                     const Deadline& until) {
   // A file that the run once took keys from stays hidden, even after another has taken its place.
-  for (const Event& event : history.events) {
-    const auto* started = std::get_if<event::RunStarted>(&event);
-    const auto* resumed = std::get_if<event::RunResumed>(&event);
-    if (started == nullptr && resumed == nullptr) continue;
-    const RunSettings past =
-        schema::read<RunSettings>(started != nullptr ? started->settings : resumed->settings).value_or(RunSettings());
+  for (const Json& settings : run.state.past_settings) {
+    const RunSettings past = schema::read<RunSettings>(settings).value_or(RunSettings());
     recalled = with_private_files(std::move(recalled), past.env_file, past.mcp_config);
   }
-  const Json& config = member(history.started.sandbox, "config");
+  const Json& config = member(run.state.started.sandbox, "config");
   if (config_was_typed || config.is_null()) return sandbox::prepare(recalled, until);
   recalled.config_file.clear();
   sandbox::Setup setup = SMITH_TRY(sandbox::prepare(recalled, until));

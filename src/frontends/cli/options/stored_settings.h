@@ -2,7 +2,7 @@
 
 #include "frontends/cli/options/mcp_flags.h"
 #include "llm/routing/model_settings.h"
-#include "session/history.h"
+#include "session/stored_run.h"
 
 namespace smith::cli {
 
@@ -37,7 +37,7 @@ struct RunSettings : llm::ModelSettings {
 };
 
 /// The settings of the run's latest process.
-Result<RunSettings> settings_of(const session::History& history);
+Result<RunSettings> settings_of(const session::StoredRun& run);
 
 /// Whether a run goes on with its own model, and so with its own server and fallbacks.
 bool keeps_model(const RunSettings& stored, const llm::ModelSettings& typed);

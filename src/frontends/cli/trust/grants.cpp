@@ -80,13 +80,13 @@ Json weakened_settings(const sandbox::Config& config) {
   return weakened;
 }
 
-Result<> list_sandbox_grants(const session::History& history, const RunSettings& stored, const sandbox::Options& typed,
+Result<> list_sandbox_grants(const session::StoredRun& run, const RunSettings& stored, const sandbox::Options& typed,
                              GrantList& list) {
   list.add_unless_typed("--python", typed.python, stored.python, "runs on this machine");
   list.add_unless_typed("--container", typed.container, stored.container, "runs on this machine");
   list.add_unless_typed("--allow-read", typed.allow_read, stored.allow_read, "its code reads this folder");
   if (!typed.config_file.empty()) return {};
-  const Json& config = member(history.started.sandbox, "config");
+  const Json& config = member(run.state.started.sandbox, "config");
   if (config.is_null()) {
     list.add("--sandbox-config", stored.sandbox_config, "this file sets the sandbox's walls");
     return {};
@@ -114,18 +114,18 @@ bool is_model_by_path(const std::string& model) {
 
 }  // namespace
 
-Result<Grants> grants_to_replay(const session::History& history, const RepoFlags& repo, const sandbox::Options& sandbox,
+Result<Grants> grants_to_replay(const session::StoredRun& run, const RepoFlags& repo, const sandbox::Options& sandbox,
                                 const McpOptions& mcp) {
-  const RunSettings stored = SMITH_TRY(settings_of(history));
+  const RunSettings stored = SMITH_TRY(settings_of(run));
   GrantList list;
-  SMITH_TRY(list_task_grants(history.started, repo, list));
-  SMITH_TRY(list_sandbox_grants(history, stored, sandbox, list));
+  SMITH_TRY(list_task_grants(run.state.started, repo, list));
+  SMITH_TRY(list_sandbox_grants(run, stored, sandbox, list));
   list_mcp_grants(stored, mcp, list);
   return std::move(list).take();
 }
 
-Result<Grants> grants_to_ask_model(const session::History& history, const ModelFlags& typed) {
-  const RunSettings stored = SMITH_TRY(settings_of(history));
+Result<Grants> grants_to_ask_model(const session::StoredRun& run, const ModelFlags& typed) {
+  const RunSettings stored = SMITH_TRY(settings_of(run));
   const llm::ModelOptions& options = typed.options;
   GrantList list;
   if (keeps_model(stored, options)) {
@@ -156,12 +156,13 @@ Grants grants_to_apply(const Json& repository, const fs::path& typed_tree) {
 
 bool is_own_report(const fs::path& folder, const Json& report) {
   if (journal::is_kept_run(folder)) return true;
-  const Result<session::History> history = session::History::read(folder);
-  if (!history || !history->is_own) return false;
+  const Result<session::StoredRun> run = session::StoredRun::read(folder);
+  if (!run || !run->is_own) return false;
   const std::string tree = workspace::diff::decode_path(string_member(member(report, "repository"), "path"));
-  const std::string solution = history->finished ? history->finished->outcome.solution
-                                                 : valid_utf8(history->patch(history->patch_file).value_or(""));
-  return valid_utf8(tree) == string_member(history->started.task, "repository") &&
+  const std::string solution = run->state.finished
+                                   ? run->state.finished->outcome.solution
+                                   : valid_utf8(session::read_saved_patch(folder, run->state.patch_file).value_or(""));
+  return valid_utf8(tree) == string_member(run->state.started.task, "repository") &&
          string_member(report, "solution") == solution;
 }
 

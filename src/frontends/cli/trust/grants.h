@@ -5,18 +5,18 @@
 #include "frontends/cli/options/repo_flags.h"
 #include "frontends/cli/trust/consent.h"
 #include "sandbox/python/setup.h"
-#include "session/history.h"
+#include "session/stored_run.h"
 
 /// What a run would take from its folder that reaches beyond the default sandbox: programs on the host, addresses, and
 /// the user's files. A setting that the user has typed again replaces the folder's, and so is no grant.
 namespace smith::cli {
 
 /// For running the steps again: those of the task, the sandbox and the MCP servers. No file that they name is opened.
-Result<Grants> grants_to_replay(const session::History& history, const RepoFlags& repo, const sandbox::Options& sandbox,
+Result<Grants> grants_to_replay(const session::StoredRun& run, const RepoFlags& repo, const sandbox::Options& sandbox,
                                 const McpOptions& mcp);
 
 /// What asking the run's model adds to those.
-Result<Grants> grants_to_ask_model(const session::History& history, const ModelFlags& typed);
+Result<Grants> grants_to_ask_model(const session::StoredRun& run, const ModelFlags& typed);
 
 /// For writing a patch to the tree that a report's member `repository` names. There is none if the user is in that
 /// tree, or has named it as `typed_tree`.

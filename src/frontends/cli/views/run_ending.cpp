@@ -43,7 +43,9 @@ std::string verdict_of(const Outcome& outcome, const Json& details) {
 
 }  // namespace
 
-void show_run_ending(const session::FinishedRun& finished, int64_t steps, const Usage& used, bool say_how_to_apply) {
+void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply) {
+  const int64_t steps = finished.steps;
+  const Usage& used = finished.usage;
   Screen screen;
   const Outcome& outcome = finished.outcome;
   screen.write(Ink::plain, "\n");
@@ -71,11 +73,11 @@ void show_run_ending(const session::FinishedRun& finished, int64_t steps, const 
   screen.flush();
 }
 
-void say_how_to_go_on(const session::FinishedRun& finished, const Limits& limits, const fs::path& output, bool apply) {
+void say_how_to_go_on(const session::TurnResult& finished, const fs::path& output, bool apply) {
   if (finished.outcome.solved() || !finished.outcome.review.empty() || !finished.has_journal) return;
   Screen screen;
   screen.line(Ink::plain, fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
-                                      remedy_for(finished.outcome.stop_reason, limits),
+                                      remedy_for(finished.outcome.stop_reason, finished.limits),
                                       output.empty() ? "" : " --output " + as_shell_word(output.string()),
                                       apply ? " --apply" : ""));
   screen.flush();

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "base/running_clock.h"
 #include "base/text.h"
 #include "report/figures.h"
 
@@ -59,21 +58,13 @@ bool was_shown(std::string_view code, std::string_view shown) {
 
 }  // namespace
 
-Result<> RunView::record(const Event& event) {
-  totals_.add(event);
+void RunView::on_event(const Event& event, const agent::SessionState& state) {
+  state_ = &state;
   std::visit([this](const auto& each) { show(each); }, event);
   screen_.flush();
-  return {};
 }
 
-void RunView::recall(const Event& event) {
-  totals_.add(event);
-  if (const auto* started = std::get_if<event::RunStarted>(&event)) show(*started);
-  if (const auto* resumed = std::get_if<event::RunResumed>(&event)) limits_ = resumed->limits;
-  if (const auto* sent = std::get_if<event::RequestSent>(&event)) step_ = sent->step;
-}
-
-void RunView::stream(std::string_view text) {
+void RunView::on_text(std::string_view text) {
   reply_->paint(text);
   screen_.flush();
 }
@@ -99,22 +90,19 @@ void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, siz
   }
 }
 
-void RunView::show(const event::RunStarted& started) {
-  title_ = started.benchmark == "goal" ? "Goal" : fmt::format("Task {} ({})", started.task_id, started.benchmark);
-  limits_ = started.limits;
+std::string RunView::title() const {
+  const event::RunStarted& started = state_->started;
+  return started.benchmark == "goal" ? "Goal" : fmt::format("Task {} ({})", started.task_id, started.benchmark);
 }
 
-void RunView::show(const event::RunResumed& resumed) {
-  limits_ = resumed.limits;
-  start_ = running_now();
-  if (step_ == 0) return;
-  screen_.line(Ink::bold, fmt::format("{}, resumed", title_));
+void RunView::show(const event::RunResumed& /*resumed*/) {
+  if (state_->steps.empty()) return;
+  screen_.line(Ink::bold, fmt::format("{}, resumed", title()));
   show_budget();
 }
 
 void RunView::show(const event::ProblemPosed& posed) {
-  start_ = running_now();
-  screen_.line(Ink::bold, title_);
+  screen_.line(Ink::bold, title());
   excerpt(Ink::plain, "  ", posed.statement, kStatementLines);
 }
 
@@ -122,11 +110,10 @@ void RunView::show(const event::Warning& warning) { screen_.line(Ink::notice, "w
 
 void RunView::heading(int64_t step, const std::string& model) {
   if (std::exchange(headed_step_, step) == step) return;
-  step_ = step;
   const std::string_view rule = screen_.sign("─", "-");
   screen_.write(Ink::faint, "\n" + repeated(rule, 2));
-  screen_.write(Ink::bold, fmt::format(" Step {} ", step_));
-  screen_.write(Ink::faint, fmt::format("of {} ", limits_.steps));
+  screen_.write(Ink::bold, fmt::format(" Step {} ", step));
+  screen_.write(Ink::faint, fmt::format("of {} ", state_->started.limits.steps));
   if (model != model_) screen_.write(Ink::faint, fmt::format("{} {} ", repeated(rule, 2), model));
   screen_.write(Ink::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
   screen_.end_line();
@@ -218,17 +205,18 @@ void RunView::gauge(double used, double limit, const std::string& label) {
 }
 
 void RunView::show_budget() {
-  const Usage used = totals_.usage();
+  const Limits& limits = state_->started.limits;
+  const Usage used = state_->totals.usage();
   const auto tokens = [&](int64_t spent, int64_t limit, std::string_view name) {
     gauge(static_cast<double>(spent), static_cast<double>(limit),
           fmt::format("{}{}/{} {}", used.estimated ? "~" : "", with_commas(spent), with_commas(limit), name));
   };
-  tokens(used.input_tokens, limits_.input_tokens, "in");
-  tokens(used.output_tokens, limits_.output_tokens, "out");
-  const double seconds = spent_.count() + Seconds(running_now() - start_).count();
-  gauge(seconds, limits_.seconds, fmt::format("{:.1f}/{} s", seconds, limits_.seconds));
+  tokens(used.input_tokens, limits.input_tokens, "in");
+  tokens(used.output_tokens, limits.output_tokens, "out");
+  const double seconds = state_->seconds;
+  gauge(seconds, limits.seconds, fmt::format("{:.1f}/{} s", seconds, limits.seconds));
   const double cost = used.cost_usd.value_or(0);
-  if (limits_.cost_usd) gauge(cost, *limits_.cost_usd, fmt::format("${:.4f}/{}", cost, *limits_.cost_usd));
+  if (limits.cost_usd) gauge(cost, *limits.cost_usd, fmt::format("${:.4f}/{}", cost, *limits.cost_usd));
   screen_.end_line();
 }
 

@@ -5,31 +5,20 @@
 
 #include "frontends/cli/terminal/reply_painter.h"
 #include "frontends/cli/terminal/screen.h"
-#include "protocol/event.h"
-#include "report/totals.h"
+#include "session/observer.h"
 
 namespace smith::cli {
 
 /// Shows a run on standard error as it happens.
-class RunView : public EventSink {
+class RunView : public session::Observer {
  public:
-  /// `spent` is the time that a resumed run has had.
-  explicit RunView(Seconds spent = {}) : spent_(spent) {}
-
-  Result<> record(const Event& event) override;
-  void recall(const Event& event) override;
-  void stream(std::string_view text) override;
+  void on_event(const Event& event, const agent::SessionState& state) override;
+  void on_text(std::string_view text) override;
 
   /// Leaves the screen at the start of a line, even if the run's end could not be recorded.
   void close();
 
-  // Of the whole run so far, with what was recalled.
-  [[nodiscard]] Usage usage() const { return totals_.usage(); }
-  [[nodiscard]] int64_t steps() const { return step_; }
-  [[nodiscard]] const Limits& limits() const { return limits_; }
-
  private:
-  void show(const event::RunStarted& started);
   void show(const event::RunResumed& resumed);
   void show(const event::ProblemPosed& posed);
   void show(const event::Warning& warning);
@@ -44,24 +33,23 @@ class RunView : public EventSink {
   void show(const event::HistoryShrunk& shrunk);
   void show(const event::FreshAttempt& fresh);
   void show(const event::RunFinished& /*finished*/) { screen_.end_line(); }
-  void show(const auto& /*other*/) {}
+  void show(const event::RunStarted& /*started*/) {}
+  void show(const event::UserMessage& /*message*/) {}
+  void show(const event::ToolReturned& /*returned*/) {}
+  void show(const event::PatchSaved& /*saved*/) {}
 
   /// Unless that step has one already.
   void heading(int64_t step, const std::string& model);
   /// The first and last lines of `text`, each behind `mark` and wrapped to the screen.
   void excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines);
   void gauge(double used, double limit, const std::string& label);
+  [[nodiscard]] std::string title() const;
   void show_budget();
 
   Screen screen_;
   std::optional<ReplyPainter> reply_;
-  report::Totals totals_;
-  std::string title_;
-  Limits limits_;
-  Clock::time_point start_;
+  const agent::SessionState* state_ = nullptr;  ///< While an event is being shown.
   std::string model_;
-  Seconds spent_;
-  int64_t step_ = 0;
   int64_t headed_step_ = 0;
   int tool_calls_ = 0;  ///< In this step.
 };

@@ -28,24 +28,24 @@ int exit_code_of_run(const Outcome& outcome) {
 
 }  // namespace
 
-Result<int> run_and_show(session::Task& task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
-                         session::RunOptions options, const Showing& showing, const Deadline& until) {
+Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
+                         session::SessionOptions options, bool apply, const Deadline& until) {
   std::optional<llm::ModelSource> models;
   model.needs_price = options.limits.cost_usd.has_value();
-  options.models = [&]() -> Result<const llm::ModelSource*> {
+  options.open_model = [&]() -> Result<session::ChosenModel> {
     models = SMITH_TRY(llm::ModelSource::open(model, progress_on_stderr(), until));
-    return &*models;
+    return session::ChosenModel{models->new_model(), models->sampling()};
   };
 
-  RunView view(showing.spent);
-  const session::FinishedRun finished = SMITH_TRY(session::run_task(task, setup, options, view, until));
+  RunView view;
+  const session::TurnResult finished = SMITH_TRY(session::run_one_turn(std::move(task), setup, options, view, until));
   const StopReason reason = finished.outcome.stop_reason;
   if (reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change)
     print_solution(finished.outcome.solution);
-  const bool applies = showing.apply && finished.outcome.solved() && finished.report;
+  const bool applies = apply && finished.outcome.solved() && finished.report;
   view.close();
-  show_run_ending(finished, view.steps(), view.usage(), !applies);
-  say_how_to_go_on(finished, view.limits(), options.destination.output, showing.apply);
+  show_run_ending(finished, !applies);
+  say_how_to_go_on(finished, options.destination.output, apply);
   if (!finished.report) return fail(finished.report.error());
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
   if (const Result<> sent = wait_for_stdout(until); !sent && sent.error().cause != Cause::cancelled)

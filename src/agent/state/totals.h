@@ -3,17 +3,21 @@
 #include <cstdint>
 #include <optional>
 
-#include "protocol/event.h"
+#include "protocol/model.h"
 
-namespace smith::report {
+namespace smith::agent {
 
-/// What some requests have consumed. One that has no answer yet is charged its reservation.
+/// What some requests have consumed. A request that has no response yet is charged its reservation.
 class Totals {
  public:
-  void add(const Event& event);
+  /// If the request before it never got a response, that one stays charged its reservation.
+  void begin_request(const Usage& reserved);
+  void end_request(const Usage& usage, double seconds);
 
   /// It has a cost only if every request that consumed something has one.
   [[nodiscard]] Usage usage() const;
+  /// The cost of those requests whose price is known.
+  [[nodiscard]] double known_cost_usd() const;
   [[nodiscard]] int64_t requests() const { return requests_; }
   [[nodiscard]] double request_seconds() const { return request_seconds_; }
 
@@ -27,4 +31,4 @@ class Totals {
   double request_seconds_ = 0;
 };
 
-}  // namespace smith::report
+}  // namespace smith::agent

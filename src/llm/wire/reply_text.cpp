@@ -1,10 +1,10 @@
-#include "llm/wire/answer.h"
+#include "llm/wire/reply_text.h"
 
 #include <algorithm>
 
 namespace smith::llm {
 
-void Answer::skip_thoughts(std::string_view raw, bool complete) {
+void ReplyText::skip_thoughts(std::string_view raw, bool complete) {
   constexpr std::string_view kOpen = "<think>";
   constexpr std::string_view kClose = "</think>";
   const auto skip_blanks = [&] { taken_ = std::min(raw.size(), raw.find_first_not_of(" \t\r\n", taken_)); };
@@ -34,7 +34,7 @@ void Answer::skip_thoughts(std::string_view raw, bool complete) {
   }
 }
 
-void Answer::update(std::string_view raw, bool complete) {
+void ReplyText::update(std::string_view raw, bool complete) {
   if (closed_) return;
   skip_thoughts(raw, complete);
   if (stage_ != Stage::answering) return;

@@ -7,12 +7,12 @@
 
 namespace smith::llm {
 
-/// Makes the answer of a reply's growing text: a leading <think> block is set apart, and keys are taken out.
-class Answer {
+/// Cleans a reply's text as it arrives: a leading <think> block is set apart, and keys are taken out.
+class ReplyText {
  public:
   using Listener = std::function<bool(std::string_view)>;
   /// `listener`, if set, gets each new piece, and returns false when it wants no more.
-  Answer(Redactor redact, Listener listener) : redact_(std::move(redact)), listener_(std::move(listener)) {}
+  ReplyText(Redactor redact, Listener listener) : redact_(std::move(redact)), listener_(std::move(listener)) {}
 
   /// `raw` is all the text so far. Until it is `complete`, an end that could yet become a tag or a key is held back.
   void update(std::string_view raw, bool complete);

@@ -18,15 +18,15 @@ inline std::string stacked(std::string_view upper, std::string_view lower) {
 }
 
 /// What came of an action.
-struct Seen {
+struct StepResult {
   Execution execution{.end = StepEnd::refused};
   std::optional<Verdict> verdict;
 
   [[nodiscard]] bool ends_task() const { return execution.gave_up || (verdict && verdict->ends_task()); }
   /// The code's output and the verdict's feedback, for the model.
-  [[nodiscard]] std::string result_of(const Action& action) const {
-    const std::string result = stacked(execution.output, verdict ? verdict->feedback : "");
-    return result.empty() && !ends_task() && !action.code.empty() ? "(no output)" : result;
+  [[nodiscard]] std::string describe(const Action& action) const {
+    const std::string text = stacked(execution.output, verdict ? verdict->feedback : "");
+    return text.empty() && !ends_task() && !action.code.empty() ? "(no output)" : text;
   }
 };
 

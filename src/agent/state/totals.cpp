@@ -1,19 +1,20 @@
-#include "report/totals.h"
+#include "agent/state/totals.h"
 
-namespace smith::report {
+namespace smith::agent {
 
-void Totals::add(const Event& event) {
-  if (const auto* sent = std::get_if<event::RequestSent>(&event)) {
-    if (in_flight_) charge(*in_flight_);
-    in_flight_ = sent->reserved;
-    ++requests_;
-  } else if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
-    charge(reply->usage);
-    request_seconds_ += reply->seconds;
-  } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
-    charge(failure->usage);
-    request_seconds_ += failure->seconds;
-  }
+void Totals::begin_request(const Usage& reserved) {
+  if (in_flight_) charge(*in_flight_);
+  in_flight_ = reserved;
+  ++requests_;
+}
+
+void Totals::end_request(const Usage& usage, double seconds) {
+  charge(usage);
+  request_seconds_ += seconds;
+}
+
+double Totals::known_cost_usd() const {
+  return settled_.cost_usd.value_or(0) + (in_flight_ ? in_flight_->cost_usd.value_or(0) : 0);
 }
 
 Usage Totals::usage() const {
@@ -33,4 +34,4 @@ void Totals::charge(const Usage& usage) {
   in_flight_.reset();
 }
 
-}  // namespace smith::report
+}  // namespace smith::agent

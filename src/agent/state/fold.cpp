@@ -1,0 +1,245 @@
+// What each event does to a session's state.
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/state/session_state.h"
+#include "base/clip.h"
+#include "base/text.h"
+
+namespace smith::agent {
+namespace {
+
+constexpr size_t kToolCallsKept = 30;
+constexpr size_t kToolTextBytes = 2'000;
+constexpr size_t kRefusalBytes = 600;
+constexpr size_t kGivingUpBytes = 4'000;
+
+void shorten_tool_use(ToolUse& use) {
+  for (std::string* text : {&use.call.name, &use.call.arguments, use.result ? &use.result->text : nullptr})
+    if (text != nullptr && text->size() > kToolTextBytes) *text = clip(*text, kToolTextBytes);
+}
+
+/// It has no overload for "any other event", so a new kind of event does not compile until it is handled here.
+struct Fold {
+  SessionState& state;
+  const std::string& time;
+
+  void operator()(const event::RunStarted& started) {
+    state.started = started;
+    state.past_settings.push_back(started.settings);
+    state.time = time;
+  }
+
+  void operator()(const event::ProblemPosed& posed) {
+    state.posed = posed;
+    state.is_posed = true;
+    state.conversation = Conversation(posed.system_prompt, posed.statement);
+    state.strategy = Strategy(posed.fresh_attempts);
+  }
+
+  void operator()(const event::RunResumed& resumed) {
+    withdraw_ending();
+    state.started.limits = resumed.limits;
+    if (!resumed.sandbox.empty()) state.started.sandbox = resumed.sandbox;
+    if (!resumed.settings.is_null()) state.started.settings = state.past_settings.emplace_back(resumed.settings);
+    if (const Json& task = member(resumed.settings, "task"); task.is_object()) state.started.task = task;
+    if (!resumed.sampling.is_null()) state.posed.sampling = resumed.sampling;
+    if (!resumed.walls.is_null()) state.posed.walls = resumed.walls;
+    ++state.resumptions;
+    state.conversation.remark(resumed.note);
+    state.changes.push_back({resumed, time});
+  }
+
+  void operator()(const event::UserMessage& message) {
+    withdraw_ending();
+    state.outcome.reset();
+    state.best.reset();
+    state.strategy.forget_repeats();
+    state.conversation.add_user_message(message.text);
+    state.changes.push_back({message, time});
+  }
+
+  void operator()(const event::RunFinished& finished) {
+    state.finished = finished;
+    state.seconds = std::max(state.seconds, finished.seconds);
+    // Once the user has heard that it was not solved, a resumed session gets another step.
+    if (state.outcome && !state.outcome->solved()) state.outcome.reset();
+  }
+
+  void operator()(const event::Warning& warning) {
+    if (std::ranges::count(state.warnings, warning.text) == 0) state.warnings.push_back(warning.text);
+  }
+
+  void operator()(const event::HistoryShrunk& shrunk) {
+    state.conversation.shrink_to(shrunk.bytes_after);
+    state.changes.push_back({shrunk, time});
+  }
+
+  void operator()(const event::FreshAttempt& fresh) {
+    state.attempts = fresh.attempt;
+    state.strategy.begin_fresh_attempt();
+    state.conversation = state.conversation.without_steps();
+    state.changes.push_back({fresh, time});
+  }
+
+  void operator()(const event::PatchSaved& saved) {
+    state.patch_file = saved.file;
+    ++state.patches;
+  }
+
+  void operator()(const event::RequestSent& sent) {
+    if (state.steps.empty() || state.steps.back().number() != sent.step) state.steps.push_back({.time = time});
+    Step& step = *current_step();
+    step.request = sent;
+    step.attempt = state.attempts;
+    step.requests.push_back({sent.reserved, state.resumptions});
+    for (Totals* totals : {&state.totals, &step.totals}) totals->begin_request(sent.reserved);
+    state.conversation.set_prefill(sent.prefill);
+  }
+
+  void operator()(const event::ReplyReceived& reply) {
+    Step* step = end_request(reply.usage, reply.seconds);
+    if (step == nullptr) return;
+    step->requests.back().reply_seconds = reply.seconds;
+    step->reply = reply;
+    state.action = action_in(reply);
+    state.pacing.note(reply, *state.action);
+  }
+
+  void operator()(const event::RequestFailed& failed) {
+    Step* step = end_request(failed.usage, failed.seconds);
+    if (step == nullptr) return;
+    step->requests.back().failure = failed;
+    // The server refused what the model wrote, so the step has no code and tells the model why.
+    if (failed.advice == Advice::correct) state.action = Action{.notes = {clip(failed.error, kRefusalBytes)}};
+    if (failed.advice == Advice::shrink)
+      state.window.note_overflow(state.conversation, model_of(*step), step->request.reserved.output_tokens);
+  }
+
+  void operator()(const event::CodeStarted& code) {
+    Step* step = current_step();
+    if (step == nullptr) return;
+    state.action = Action{code.thought, code.code, code.repairs};
+    step->code = code;
+    if (step->tools.size() >= step->earlier_tools.size()) step->earlier_tools.swap(step->tools);
+    step->tools.clear();
+    step->tool_calls = 0;
+    step->ran.reset();
+    step->cut.reset();
+    step->finished.reset();
+  }
+
+  void operator()(const event::ToolCalled& called) {
+    Step* step = current_step();
+    if (step == nullptr) return;
+    ++step->tool_calls;
+    if (state.keeps_all_tool_calls || step->tools.size() < kToolCallsKept) step->tools.push_back({called});
+    if (!state.keeps_all_tool_calls) shorten_tool_use(step->tools.back());
+  }
+
+  void operator()(const event::ToolReturned& returned) {
+    Step* step = current_step();
+    if (step == nullptr || step->tools.empty() || step->tool_calls != std::ssize(step->tools)) return;
+    step->tools.back().result = returned;
+    if (!state.keeps_all_tool_calls) shorten_tool_use(step->tools.back());
+  }
+
+  void operator()(const event::CodeFinished& ran) {
+    if (Step* step = current_step()) step->ran = ran;
+  }
+
+  void operator()(const event::CodeCut& cut) {
+    if (Step* step = current_step()) step->cut = cut;
+  }
+
+  void operator()(const event::StepFinished& finished) {
+    Step* step = current_step();
+    if (step == nullptr) return;
+    step->finished = finished;
+    step->patch_file = state.patch_file;
+    step->earlier_tools.clear();
+    const Action action = std::exchange(state.action, std::nullopt).value_or(Action{});
+    const StepResult result{step->execution(), finished.verdict};
+    if (const auto& verdict = finished.verdict; verdict && !verdict->answer.empty()) {
+      if (!state.best || verdict->checks_passed >= state.best->checks_passed) state.best = verdict;
+    }
+    state.strategy.note(action, result, !state.conversation.prefill().empty());
+    state.conversation.append(action.canonical(), "Observation:\n" + finished.observation);
+    state.replies_without_code = action.code.empty() ? state.replies_without_code + 1 : 0;
+    state.outcome = outcome_after(result);
+    ++state.next_step;
+  }
+
+ private:
+  static ModelInfo model_of(const Step& step) { return {step.request.model, step.request.api_url}; }
+
+  /// Nothing only in a damaged journal, where a step's events come before any request.
+  Step* current_step() {
+    if (state.steps.empty()) return nullptr;
+    std::ranges::move(std::exchange(state.changes, {}), std::back_inserter(state.steps.back().changes));
+    return &state.steps.back();
+  }
+
+  Step* end_request(const Usage& usage, double seconds) {
+    state.totals.end_request(usage, seconds);
+    Step* step = current_step();
+    if (step == nullptr) return nullptr;
+    step->totals.end_request(usage, seconds);
+    step->requests.back().usage = usage;
+    state.window.learn(state.conversation, model_of(*step), usage);
+    return step;
+  }
+
+  void withdraw_ending() {
+    // These were about a result that no longer stands.
+    for (const Json& warning : member(state.ending().details, "warnings"))
+      if (warning.is_string()) std::erase(state.warnings, warning.get<std::string>());
+    state.finished.reset();
+  }
+
+  [[nodiscard]] Action action_in(const event::ReplyReceived& reply) const {
+    const Ending whole = state.stops_at_fence() ? Ending::at_fence : Ending::whole;
+    // A draft of one short answer does no harm, since it is accepted only if it passes the tests.
+    const bool may_be_draft = !state.posed.fresh_attempts && state.pacing.may_be_reasoning(reply);
+    const Ending cut = may_be_draft ? Ending::cut_maybe_reasoning : Ending::cut;
+    Action action = parse_action(reply.text, reply.truncated || reply.closed ? cut : whole);
+    if (reply.closed) action.notes.emplace_back("It had begun to repeat itself, and was stopped.");
+    if (action.code.empty()) action.thought = std::string(first_bytes(action.thought, tuning::kOldObservationBytes));
+    return action;
+  }
+
+  /// How the turn ends, if this step ends it.
+  [[nodiscard]] std::optional<Outcome> outcome_after(const StepResult& result) const {
+    const std::optional<Verdict>& verdict = result.verdict;
+    if (verdict && verdict->accepted) return Outcome{StopReason::solved, verdict->verified, verdict->answer};
+    if (verdict && verdict->stop_reason)
+      return Outcome{*verdict->stop_reason, false, verdict->answer, verdict->feedback, verdict->review};
+    if (const std::optional<std::string>& reason = result.execution.gave_up)
+      return state.unsolved({StopReason::gave_up, "the model gave up: " + clip(*reason, kGivingUpBytes)});
+    if (!state.strategy.stuck()) return std::nullopt;
+    const int repeats = state.strategy.repeats();
+    return state.unsolved({StopReason::stuck, state.replies_without_code > repeats
+                                                  ? fmt::format("the model's last {} replies held no code to run",
+                                                                state.replies_without_code)
+                                                  : fmt::format("the model repeated itself {} times", repeats)});
+  }
+};
+
+}  // namespace
+
+void SessionState::apply(const Event& event, const std::string& timestamp, double clock) {
+  seconds = std::max(seconds, clock);
+  std::visit(Fold{*this, timestamp}, event);
+}
+
+void SessionState::shorten_tool_calls() {
+  keeps_all_tool_calls = false;
+  for (Step& step : steps) {
+    step.tools.resize(std::min(step.tools.size(), kToolCallsKept));
+    for (ToolUse& use : step.tools) shorten_tool_use(use);
+    step.earlier_tools.clear();
+  }
+}
+
+}  // namespace smith::agent

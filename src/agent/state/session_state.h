@@ -1,0 +1,121 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "agent/context/context_window.h"
+#include "agent/state/totals.h"
+#include "agent/tactics/pacing.h"
+#include "agent/tactics/strategy.h"
+#include "protocol/event.h"
+
+namespace smith::agent {
+
+struct ToolUse {
+  event::ToolCalled call;
+  std::optional<event::ToolReturned> result;  ///< Nothing if the step ended first.
+};
+
+/// Something that happened to the conversation as a whole.
+struct ConversationChange {
+  std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage> what;
+  std::string time;
+};
+
+/// One request to the model.
+struct RequestRecord {
+  Usage usage;                          ///< Its reservation, until it has a response.
+  int64_t resumption = 0;               ///< How often the session had been resumed when it was sent.
+  std::optional<double> reply_seconds;  ///< Set if it got a reply.
+  std::optional<event::RequestFailed> failure;
+};
+
+/// A reply of the model's, and all that came of it.
+struct Step {
+  std::vector<ConversationChange> changes;  ///< Before it, or while it was unfinished.
+  std::string time;
+  int64_t attempt = 1;
+  event::RequestSent request;  ///< The latest.
+  std::vector<RequestRecord> requests;
+  Totals totals;
+  std::optional<event::ReplyReceived> reply;
+  // If a resumed session ran the code again, these are of the last time.
+  std::optional<event::CodeStarted> code;
+  std::vector<ToolUse> tools;
+  int64_t tool_calls = 0;  ///< This includes those that `tools` leaves out.
+  std::optional<event::CodeFinished> ran;
+  std::optional<event::CodeCut> cut;
+  std::optional<event::StepFinished> finished;
+  std::vector<ToolUse>
+      earlier_tools;       ///< Until it finishes: the calls of the earlier run of its code that got furthest.
+  std::string patch_file;  ///< The changes as of its end. Empty if none had been saved.
+
+  [[nodiscard]] int64_t number() const { return request.step; }
+  [[nodiscard]] std::vector<event::RequestFailed> failures() const;
+  /// Code that was cut short counts as undone, since the interpreter goes back to its checkpoint.
+  [[nodiscard]] Execution execution() const;
+  /// The observation, or what the code printed if the step did not finish.
+  [[nodiscard]] std::string output() const;
+  [[nodiscard]] double code_seconds() const { return ran ? ran->seconds : cut ? cut->seconds : 0; }
+};
+
+/// All that is known of a session, as the fold of its events. The loop, resuming, replaying, reports and evaluations
+/// all read this, and nothing but `apply` changes it. So a session that is resumed is in the state that it had when
+/// live.
+struct SessionState {
+  /// Otherwise only the first tool calls of a step are kept, shortened, because a loop of them can make a gigabyte.
+  bool keeps_all_tool_calls = false;
+
+  // What was asked.
+  event::RunStarted started;        ///< With the latest limits, sandbox and settings.
+  std::vector<Json> past_settings;  ///< Those of each process that has worked on it.
+  event::ProblemPosed posed;
+  bool is_posed = false;
+  std::string time;  ///< When it began.
+
+  // What has happened.
+  std::vector<Step> steps;
+  std::vector<ConversationChange> changes;  ///< After the last step.
+  std::vector<std::string> warnings;        ///< Each is here once.
+  Totals totals;
+  double seconds = 0;      ///< Spent of the time budget.
+  std::string patch_file;  ///< The latest, which an unfinished step may have saved.
+  int patches = 0;
+  int64_t attempts = 1;
+  int64_t resumptions = 0;
+  std::optional<event::RunFinished> finished;  ///< The end of the last turn, unless the session has gone on since.
+
+  // What the next step starts from.
+  int64_t next_step = 1;
+  Conversation conversation;
+  ContextWindow window;
+  Pacing pacing;
+  Strategy strategy{false};
+  std::optional<Action> action;    ///< Of a step that has its reply, and has not finished.
+  std::optional<Outcome> outcome;  ///< Set if the last step ended the turn.
+  std::optional<Verdict> best;     ///< The turn's best answer so far.
+  int replies_without_code = 0;    ///< In a row.
+
+  /// Takes in the next event, with its timestamp and the seconds of the time budget that were spent by then.
+  void apply(const Event& event, const std::string& timestamp = {}, double clock = 0);
+  /// Turns `keeps_all_tool_calls` off, and shortens the calls that are already here.
+  void shorten_tool_calls();
+
+  /// `finished`, or else an interruption.
+  [[nodiscard]] const event::RunFinished& ending() const;
+  /// The last step, if it has not finished.
+  [[nodiscard]] const Step* unfinished_step() const {
+    return steps.empty() || steps.back().finished ? nullptr : &steps.back();
+  }
+  [[nodiscard]] Budget budget() const { return {started.limits, totals.usage(), totals.known_cost_usd()}; }
+  /// Whether the server is asked to end a reply at its closing fence.
+  [[nodiscard]] bool stops_at_fence() const;
+  /// The outcome of a turn that `stop` ends.
+  [[nodiscard]] Outcome unsolved(const Stop& stop) const {
+    return {stop.reason, false, best ? best->answer : "", stop.message};
+  }
+};
+
+}  // namespace smith::agent

@@ -1,0 +1,23 @@
+#include "session/environment.h"
+
+namespace smith::session {
+
+Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedTask> prepared,
+                                                       const sandbox::Setup& setup,
+                                                       const std::vector<mcp::OutsideServer>& outside,
+                                                       EventSink& events, const Deadline& deadline) {
+  std::unique_ptr<Environment> made(new Environment(std::move(prepared), setup, events));
+  made->task_ = SMITH_TRY(made->prepared_->new_environment(made->servers_, deadline));
+  SMITH_TRY(made->servers_.add(outside, deadline));
+  sandbox::Surroundings surroundings = made->task_->surroundings();
+  surroundings.tools = &made->tools_;
+  made->python_ = std::make_unique<sandbox::Python>(made->setup_, std::move(surroundings));
+  return made;
+}
+
+Result<Problem> Environment::pose(const Deadline& deadline) {
+  SMITH_TRY(prepared_->run_first_check(deadline));
+  return task_->pose(servers_.manual(), deadline);
+}
+
+}  // namespace smith::session

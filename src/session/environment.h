@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "session/journalled_tools.h"
+#include "session/task.h"
+
+namespace smith::session {
+
+/// All that one attempt has for itself: its workspace and verifier, its tools, and its interpreter. Only the thread of
+/// its session touches it.
+class Environment {
+ public:
+  /// Connects the tools, whose calls go to `events`. The interpreter starts on first use.
+  static Result<std::unique_ptr<Environment>> open(std::shared_ptr<PreparedTask> prepared, const sandbox::Setup& setup,
+                                                   const std::vector<mcp::OutsideServer>& outside, EventSink& events,
+                                                   const Deadline& deadline);
+
+  /// Has the check run for the first time, and gives what the model is asked.
+  Result<Problem> pose(const Deadline& deadline);
+
+  PreparedTask& prepared() { return *prepared_; }
+  TaskEnvironment& task() { return *task_; }
+  JournalledTools& tools() { return tools_; }
+  sandbox::Python& python() { return *python_; }
+
+ private:
+  Environment(std::shared_ptr<PreparedTask> prepared, const sandbox::Setup& setup, EventSink& events)
+      : prepared_(std::move(prepared)), tools_(servers_, events), setup_(prepared_->interpreter_setup(setup)) {}
+
+  // Each of these uses those above it, and is destroyed before them.
+  std::shared_ptr<PreparedTask> prepared_;
+  std::unique_ptr<TaskEnvironment> task_;
+  mcp::McpToolbox servers_;
+  JournalledTools tools_;
+  sandbox::Setup setup_;
+  std::unique_ptr<sandbox::Python> python_;
+};
+
+}  // namespace smith::session

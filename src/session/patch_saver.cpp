@@ -1,0 +1,48 @@
+#include "session/patch_saver.h"
+
+#include "session/task_note.h"
+#include "workspace/view/disk_room.h"
+
+namespace smith::session {
+
+Result<> FullDiskWatch::record(const Event& event) {
+  const auto* returned = std::get_if<event::ToolReturned>(&event);
+  if (returned != nullptr && room_ && workspace::mentions_full_disk(returned->text))
+    room_ = workspace::require_disk_room(true);
+  return next_.record(event);
+}
+
+Result<> FullDiskWatch::check_step(std::string_view output) {
+  if (room_) room_ = workspace::require_disk_room(workspace::mentions_full_disk(output));
+  return room_;
+}
+
+Result<Execution> PatchSaver::run(const std::string& code, const Deadline& deadline) {
+  stale_ = true;
+  Execution execution = SMITH_TRY(environment_.python().run(code, deadline));
+  environment_.tools().reuse({});
+  SMITH_TRY(save(deadline, execution.output));
+  if (const std::string note = environment_.task().take_note(); !note.empty())
+    execution.output += kTaskNoteStart + note;
+  return execution;
+}
+
+Result<> PatchSaver::save(const Deadline& deadline, std::string_view step_output) {
+  Result<std::optional<std::string>> patch = environment_.task().patch(deadline);
+  if (!patch || *patch) SMITH_TRY(disk_.check_step(patch ? step_output : patch.error().message));
+  if (!patch) {
+    SMITH_TRY(deadline.check());
+    // The model can mend this, as by removing a huge file.
+    return recorder_.record(event::Warning{"this step's changes were not saved: " + patch.error().message});
+  }
+  stale_ = false;
+  patch_ = std::move(*patch);
+  return patch_ ? recorder_.save_patch(*patch_) : Result<>();
+}
+
+const std::optional<std::string>& PatchSaver::last_patch(const Deadline& deadline) {
+  if (stale_) ignore(save(deadline));
+  return patch_;
+}
+
+}  // namespace smith::session

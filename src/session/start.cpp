@@ -1,0 +1,132 @@
+// How a session gets ready for its first step: as a new run, or by taking up one from its journal.
+
+#include <algorithm>
+
+#include "agent/loop/step.h"
+#include "base/text.h"
+#include "session/rebuild.h"
+#include "session/session.h"
+#include "session/stored_run.h"
+
+namespace smith::session {
+namespace {
+
+constexpr Seconds kInterpreterStartTime{120};
+
+Json setup_for_journal(const Result<sandbox::Setup>& setup) {
+  if (!setup) return Json::object();
+  return {{"config", schema::write(setup->config)},
+          {"python", setup->python.executable},
+          {"python_version", setup->python.version},
+          {"allow_read", setup->readable},
+          {"container", setup->container}};
+}
+
+bool is_raised(const Limits& now, const Limits& before) {
+  return now.steps > before.steps || now.input_tokens > before.input_tokens ||
+         now.output_tokens > before.output_tokens || now.seconds > before.seconds ||
+         (before.cost_usd && now.cost_usd > before.cost_usd);
+}
+
+}  // namespace
+
+std::optional<Outcome> Session::ended_by(const Error& error) const {
+  return agent::outcome_of(error, options_.limits, deadline_);
+}
+
+void Session::start_clock() {
+  const Seconds left = agent::working_time(options_.limits.seconds) - Seconds(recorder_.clock());
+  recorder_.start_clock(until_);
+  deadline_ = deadline_.within(std::max(left, Seconds(0)));
+}
+
+Result<> Session::open_environment() {
+  if (!setup_) return fail(setup_.error());
+  ChosenModel chosen = SMITH_TRY(options_.open_model());
+  model_ = std::move(chosen.model);
+  sampling_ = std::move(chosen.sampling);
+
+  std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task_.prepare(*setup_, deadline_));
+  environment_ = SMITH_TRY(Environment::open(std::move(prepared), *setup_, options_.servers, disk_, deadline_));
+  interpreter_.emplace(*environment_, recorder_, disk_);
+  if (options_.walls) walls_ = *options_.walls;
+  if (!options_.walls) walls_ = SMITH_TRY(environment_->python().start(deadline_.within(kInterpreterStartTime)));
+  return {};
+}
+
+Result<> Session::warn_of_walls() {
+  if (options_.walls) return {};
+  for (const std::string& warning : sandbox::warnings_about(walls_))
+    SMITH_TRY(recorder_.record(event::Warning{warning}));
+  return {};
+}
+
+Result<std::optional<Outcome>> Session::start() {
+  const TaskInfo& info = task_.info;
+  const Result<> begun = recorder_.record(event::RunStarted{info.id, info.benchmark, info.definition, options_.limits,
+                                                            setup_for_journal(setup_), options_.settings});
+  const Result<> opened = begun ? open_environment() : begun;
+  if (!opened && opened.error().cause != Cause::input) {
+    std::optional<Outcome> outcome = ended_by(opened.error());
+    if (begun && setup_ && !model_ && !deadline_.cancelled()) outcome->stop_reason = StopReason::model_error;
+    return outcome;
+  }
+  Result<std::optional<Outcome>> posed = opened ? pose() : fail(opened.error());
+  if (!posed) recorder_.discard();
+  return posed;
+}
+
+Result<std::optional<Outcome>> Session::pose() {
+  const Result<> posed = [&]() -> Result<> {
+    SMITH_TRY(warn_of_walls());
+    std::string base = SMITH_TRY(environment_->task().base(deadline_));
+    start_clock();
+    const Problem problem = SMITH_TRY(environment_->pose(deadline_));
+    SMITH_TRY(environment_->prepared().check_solvable());
+    tactics_ = problem.tactics;
+    return recorder_.record(event::ProblemPosed{problem.system_prompt, problem.statement, tactics_.fresh_attempts,
+                                                sampling_, schema::write(walls_), std::move(base)});
+  }();
+  is_ready_ = posed.has_value();
+  if (posed) return std::nullopt;
+  if (posed.error().cause == Cause::input) return fail(posed.error());
+  return ended_by(posed.error());
+}
+
+// Nothing is recorded until all is as it was, and none of that counts against the budget.
+Result<std::optional<Outcome>> Session::resume() {
+  SMITH_TRY(check_limits(state(), options_.limits));
+  SMITH_TRY(open_environment());
+  event::RunResumed resumed{options_.limits, setup_for_journal(setup_), options_.settings};
+  if (!state().is_posed) {
+    SMITH_TRY(recorder_.resume(resumed));
+    return pose();
+  }
+
+  SMITH_TRY(environment_->tools().check_offered(state()));
+  std::string news = SMITH_TRY(check_tree(recorder_.folder(), state(), *environment_, deadline_));
+  if (!news.empty()) news += " The work goes on in the tree as it is now, with the run's changes on top. ";
+  const Problem problem = SMITH_TRY(environment_->pose(deadline_.within(agent::working_time(options_.limits.seconds))));
+  tactics_ = problem.tactics;
+  news += SMITH_TRY(rebuild(recorder_.folder(), state(), *environment_, deadline_));
+  if (const agent::Step* cut = state().unfinished_step())
+    environment_->tools().reuse(cut->tools.size() >= cut->earlier_tools.size() ? cut->tools : cut->earlier_tools);
+
+  const std::string doubt(trim(news));
+  // The model may have been told to wind up.
+  resumed.note =
+      trim(doubt + (is_raised(options_.limits, state().started.limits) ? " The budget has been raised." : ""));
+  resumed.sampling = sampling_;
+  resumed.walls = schema::write(walls_);
+  SMITH_TRY(recorder_.resume(resumed));
+
+  // A journal that fails here fails again in the first step, which ends the turn.
+  if (!doubt.empty()) ignore(recorder_.record(event::Warning{doubt}));
+  ignore(warn_of_walls());
+  if (const Result<> saved = interpreter_->save(deadline_); !saved) return ended_by(saved.error());
+  is_ready_ = true;
+  start_clock();
+  return std::nullopt;
+}
+
+}  // namespace smith::session

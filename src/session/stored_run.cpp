@@ -1,0 +1,76 @@
+#include "session/stored_run.h"
+
+#include "base/private_files.h"
+#include "journal/signature.h"
+#include "report/saved_run.h"
+
+namespace smith::session {
+namespace {
+
+constexpr size_t kMaxPastPatchBytes = 512 << 20;
+
+}  // namespace
+
+Result<StoredRun> StoredRun::read(const fs::path& folder) {
+  const fs::path path = folder / journal::kFileName;
+  std::error_code absent;
+  std::vector<journal::Entry> entries;
+  SMITH_TRY(check_run_files(folder));
+  journal::JournalSignature signature(folder);
+  const auto on_line = [&](const Json& line) { signature.read(line); };
+  if (fs::exists(path, absent) || absent) entries = SMITH_TRY(journal::read(path, journal::kMaxBytes, on_line));
+  if (!entries.empty()) return StoredRun{folder, report::state_of_entries(entries, true), signature.is_own()};
+  return fail(Cause::input,
+              "no run has begun in {}: its {} is missing or empty. If one was stopped that early, it spent nothing; "
+              "give its `smith run` command again",
+              folder.string(), journal::kFileName);
+}
+
+Result<std::string> read_saved_patch(const fs::path& folder, const std::string& file) {
+  if (file.empty()) return std::string();
+  if (fs::path(file).parent_path() != "patches")
+    return fail(Cause::input, "the journal names a patch outside the run's folder: {}", file);
+  return read_file(folder / file, kMaxPastPatchBytes).context("the run's saved patch");
+}
+
+std::vector<const agent::Step*> steps_with_code(const agent::SessionState& state) {
+  std::vector<const agent::Step*> steps;
+  for (const agent::Step& step : state.steps)
+    if (step.finished && step.code) steps.push_back(&step);
+  return steps;
+}
+
+bool is_over(const agent::SessionState& state, const Limits& limits, const Json& settings) {
+  const StopReason reason = state.ending().outcome.stop_reason;
+  if (reason == StopReason::solved) return true;
+  if (reason == StopReason::interrupted || is_failure(reason)) return false;
+  const bool same_settings = settings.is_null() || settings == state.started.settings;
+  return same_settings && schema::write(limits) == schema::write(state.started.limits);
+}
+
+Result<> check_limits(const agent::SessionState& state, const Limits& limits) {
+  const auto check = [](std::string_view flag, auto now, auto before, auto spent) -> Result<> {
+    if (now >= before || now >= spent) return {};
+    return fail(Cause::input, "{} is for the whole run, which has already spent {}", flag, spent);
+  };
+  const Limits& before = state.started.limits;
+  const Usage usage = state.totals.usage();
+  SMITH_TRY(check("--max-steps", limits.steps, before.steps, state.next_step - 1));
+  SMITH_TRY(check("--max-input-tokens", limits.input_tokens, before.input_tokens, usage.input_tokens));
+  SMITH_TRY(check("--max-output-tokens", limits.output_tokens, before.output_tokens, usage.output_tokens));
+  SMITH_TRY(check("--max-seconds", limits.seconds, before.seconds, state.seconds));
+  if (!limits.cost_usd) return {};
+  if (!usage.cost_usd && usage.input_tokens + usage.output_tokens > 0)
+    return fail(Cause::input, "--max-cost cannot be kept, because the run's earlier requests have no known price");
+  return check("--max-cost", *limits.cost_usd, before.cost_usd.value_or(*limits.cost_usd + 1),
+               usage.cost_usd.value_or(0));
+}
+
+Result<> check_run_files(const fs::path& folder) {
+  // The originals of an applied patch may themselves be links.
+  if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / "originals", ignored)))
+    SMITH_TRY(check_plain_files(folder, {"originals"}));
+  return check_plain_files(folder, {journal::kFileName, "patches"});
+}
+
+}  // namespace smith::session

@@ -1,0 +1,27 @@
+#include "session/task.h"
+
+namespace smith::session {
+namespace {
+
+class NothingPrepared : public PreparedTask {
+ public:
+  NothingPrepared(const sandbox::Setup& setup, EnvironmentMaker make) : setup_(setup), make_(std::move(make)) {}
+
+  Result<std::unique_ptr<TaskEnvironment>> new_environment(mcp::McpToolbox& tools, const Deadline& deadline) override {
+    return make_(setup_, tools, deadline);
+  }
+
+ private:
+  const sandbox::Setup& setup_;
+  EnvironmentMaker make_;
+};
+
+}  // namespace
+
+Task task_without_preparation(TaskInfo info, EnvironmentMaker make) {
+  return {std::move(info), [make = std::move(make)](const sandbox::Setup& setup, const Deadline& /*deadline*/) {
+            return Result<std::shared_ptr<PreparedTask>>(std::make_shared<NothingPrepared>(setup, make));
+          }};
+}
+
+}  // namespace smith::session

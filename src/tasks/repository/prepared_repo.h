@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+
+#include "checks/hints.h"
+#include "checks/runner.h"
+
+namespace smith::tasks {
+
+/// What the attempts on a repository share: the project after its set-up, the check, and the result of its first run.
+/// One thread uses it at a time.
+class PreparedRepo {
+ public:
+  /// Judges a clean workspace, which it may change at will, in `limit` or less.
+  using Checker =
+      std::function<Result<checks::CheckResult>(const workspace::Workspace& clean, Seconds limit, const Deadline&)>;
+
+  /// `check` is a shell command, or empty. `tell` gets its output as it runs.
+  static Result<std::unique_ptr<PreparedRepo>> open(workspace::Options options, std::string check, checks::Tell tell,
+                                                    const Deadline& deadline);
+
+  /// Puts `checker` in the place of the shell command, which is then only the check's name.
+  void check_by(Checker checker) { checker_ = std::move(checker); }
+  [[nodiscard]] bool checks_by_command() const { return !check().empty() && !checker_; }
+  [[nodiscard]] bool has_checker() const { return checker_ != nullptr; }
+  /// Whether the tree is an image's, and not the user's.
+  [[nodiscard]] bool in_image() const { return in_image_; }
+
+  [[nodiscard]] workspace::Project& project() { return *project_; }
+  [[nodiscard]] const workspace::Project& project() const { return *project_; }
+  [[nodiscard]] const std::string& check() const { return runner_.command(); }
+  [[nodiscard]] const std::optional<checks::CheckResult>& baseline() const { return runner_.baseline(); }
+  [[nodiscard]] checks::CheckRunner& runner() { return runner_; }
+  /// The flags that might let the first run of the check pass.
+  [[nodiscard]] const std::vector<checks::Hint>& hints() const { return hints_; }
+  [[nodiscard]] const checks::Allowances& allowances() const { return allowances_; }
+
+  /// A workspace for an attempt.
+  Result<workspace::Workspace> new_workspace(const Deadline& deadline);
+  /// The one that the first attempt will get. Until then, it serves to look at the tree.
+  [[nodiscard]] const workspace::Workspace& first_workspace() const { return *first_workspace_; }
+
+  /// Runs the check on the untouched tree, in a workspace of its own. Later results are compared with this one, and
+  /// the files that it creates are known as the check's by-products, which stay out of the patch. A command that
+  /// cannot start is an input error.
+  Result<> take_baseline(const Deadline& deadline);
+  /// Runs the `Checker` on a clean workspace with only `patch` applied. A patch that does not apply is an input error.
+  Result<checks::CheckResult> check_patch(const std::string& patch, const Deadline& deadline);
+  /// The files of a patch for the user's own tree. With no check and no link, only their paths are filled in.
+  Result<checks::PatchedFiles> read_patched(const workspace::diff::Changes& changes, const Deadline& deadline);
+
+  /// Ignored files that the check itself writes are not listed as such.
+  [[nodiscard]] Result<workspace::diff::Changes> changes_in(const workspace::Workspace& place,
+                                                            const Deadline& deadline) const;
+  /// The files that the check's first run created.
+  [[nodiscard]] const std::vector<std::string>& by_products() const { return by_products_; }
+
+ private:
+  PreparedRepo(std::unique_ptr<workspace::Project> project, workspace::Workspace workspace, std::string check,
+               checks::Tell tell)
+      : project_(std::move(project)),
+        first_workspace_(std::move(workspace)),
+        runner_(*project_, std::move(check), std::move(tell)) {}
+  Result<checks::CheckResult> run_first_check(const workspace::Workspace& clean, const Deadline& deadline);
+
+  std::unique_ptr<workspace::Project> project_;
+  std::optional<workspace::Workspace> first_workspace_;
+  checks::CheckRunner runner_;
+  Checker checker_;
+  bool in_image_ = false;
+  checks::Allowances allowances_;
+  std::vector<checks::Hint> hints_;
+  std::vector<std::string> by_products_;
+  std::set<std::string> ignored_by_products_;  ///< Through `encode_path`.
+};
+
+}  // namespace smith::tasks
