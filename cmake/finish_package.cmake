@@ -4,7 +4,7 @@ set(prefix "${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}")
 set(docs "${prefix}/${CPACK_SMITH_DOC_DIR}")
 set(packaging "${CMAKE_CURRENT_LIST_DIR}/../packaging")
 
-# CPack can ask dpkg-shlibdeps too, but only for the .deb, and it passes over the Python modules.
+# Finds the packages of the linked libraries. CPack's own use of dpkg-shlibdeps skips the tarball and the Python modules.
 file(GLOB_RECURSE modules "${prefix}/libexec/*.so")
 file(WRITE "${CPACK_TOPLEVEL_DIRECTORY}/debian/control" "")
 file(MAKE_DIRECTORY "${CPACK_TEMPORARY_DIRECTORY}/DEBIAN")
@@ -20,7 +20,7 @@ if(CPACK_GENERATOR STREQUAL DEB)
   list(FILTER caches INCLUDE REGEX "/__pycache__$")
   file(REMOVE_RECURSE ${caches})
 
-  # The places and forms that Debian asks for.
+  # Debian policy wants these files in other places or formats.
   file(RENAME "${prefix}/share/zsh/site-functions" "${prefix}/share/zsh/vendor-completions")
   execute_process(COMMAND gzip -9n "${prefix}/share/man/man1/smith.1" COMMAND_ERROR_IS_FATAL ANY)
   file(RENAME "${docs}/LICENSE" "${docs}/copyright")
@@ -32,5 +32,5 @@ else()
   configure_file("${packaging}/DEPENDENCIES.in" "${docs}/DEPENDENCIES" @ONLY NO_SOURCE_PERMISSIONS)
 endif()
 
-# The builder's umask is not the package's.
+# The permissions in the package must not depend on the builder's umask.
 execute_process(COMMAND chmod -R a+rX,go-w "${CPACK_TEMPORARY_DIRECTORY}" COMMAND_ERROR_IS_FATAL ANY)

@@ -20,6 +20,6 @@ install(FILES packaging/completion/for_bash.bash DESTINATION share/bash-completi
 install(FILES packaging/completion/for_fish.fish DESTINATION share/fish/vendor_completions.d RENAME smith.fish)
 install(FILES packaging/completion/for_zsh.zsh DESTINATION share/zsh/site-functions RENAME _smith)
 
-# They lie as in the source, so that their links to one another hold.
+# These keep the layout of the source tree, so that the links between them work.
 install(FILES LICENSE README.md DESTINATION ${SMITH_DOC_DIR})
 install(DIRECTORY docs examples DESTINATION ${SMITH_DOC_DIR})

@@ -1,6 +1,6 @@
 # smith_precompile(TARGET KIND)
 #
-# In the sanitized build, has TARGET start from the precompiled library headers of KIND, `source` or `test`. The other
+# In the sanitized build, gives TARGET the precompiled library headers of KIND, `source` or `test`. The other
 # builds do without, and so still notice a missing include.
 function(smith_precompile target kind)
   if(NOT SMITH_SANITIZE)

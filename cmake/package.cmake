@@ -23,10 +23,8 @@ foreach(file postinst prerm triggers)
   list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/${file})
 endforeach()
 
-# finish_package.cmake adds the libraries that are linked. These are loaded when first used, or run.
-string(JOIN ", " CPACK_SMITH_DEPENDS
-       "libcurl4t64 | libcurl4 (>= 7.87)" "libmicrohttpd12t64 | libmicrohttpd12" "libssl3t64 | libssl3" libedit2
-       ca-certificates git "python3 (>= 3.10)" python3-venv ripgrep universal-ctags)
+# What smith needs besides the libraries that it links, which finish_package.cmake adds.
+set(CPACK_SMITH_DEPENDS "ca-certificates, git, python3 (>= 3.10), python3-venv, ripgrep, universal-ctags")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "skopeo, umoci")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, podman | docker.io")
 

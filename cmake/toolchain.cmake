@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # clang blames us for a deprecated function that g++ 12's own stable_sort calls.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
-add_link_options(LINKER:--gc-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(SMITH_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -10,42 +10,24 @@
 #include <openssl/hmac.h>
 
 #include "base/io.h"
-#include "http/library.h"
 
 namespace smith::fetch {
 namespace {
 
-struct Crypto : http::Library {
-  Crypto() : Library("libcrypto.so." OPENSSL_MSTR(OPENSSL_SHLIB_VERSION)) {}
-
-  SMITH_IMPORT(EVP_, DigestFinal_ex);
-  SMITH_IMPORT(EVP_, DigestInit_ex);
-  SMITH_IMPORT(EVP_, DigestUpdate);
-  SMITH_IMPORT(EVP_, MD_CTX_free);
-  SMITH_IMPORT(EVP_, MD_CTX_new);
-  SMITH_IMPORT(EVP_, sha256);
-  SMITH_IMPORT(, HMAC);
-};
-
-const Crypto& crypto() {
-  static const Crypto library;
-  return library;
-}
-
 class Sha256 {
  public:
-  Sha256() { crypto().DigestInit_ex(context_.get(), crypto().sha256(), nullptr); }
+  Sha256() { EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr); }
 
-  void add(std::string_view bytes) { crypto().DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
+  void add(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
 
   std::string finish() {
     std::array<unsigned char, 32> digest{};
-    crypto().DigestFinal_ex(context_.get(), digest.data(), nullptr);
+    EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
     return fmt::format("{:02x}", fmt::join(digest, ""));
   }
 
  private:
-  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{crypto().MD_CTX_new(), crypto().MD_CTX_free};
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
 }  // namespace
@@ -70,8 +52,8 @@ Result<std::string> sha256_of_file(const fs::path& path, const Deadline& deadlin
 std::string hmac_sha256(std::string_view key, std::string_view text) {
   std::array<unsigned char, 32> digest{};
   const auto* bytes = reinterpret_cast<const unsigned char*>(text.data());
-  const unsigned char* made = crypto().HMAC(crypto().sha256(), key.data(), static_cast<int>(key.size()), bytes,
-                                            text.size(), digest.data(), nullptr);
+  const unsigned char* made =
+      HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes, text.size(), digest.data(), nullptr);
   return made == nullptr ? "" : fmt::format("{:02x}", fmt::join(digest, ""));
 }
 

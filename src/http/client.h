@@ -13,7 +13,7 @@ namespace smith::http {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
-/// The first value of a header, whatever the case of its name. Empty where it is absent.
+/// The first value of a header, or an empty string. Names are compared without regard to case.
 std::string find_header(const Headers& headers, std::string_view name);
 
 struct Request {
@@ -41,8 +41,8 @@ class Response {
   [[nodiscard]] const Headers& headers() const;
   [[nodiscard]] std::string header(std::string_view name) const { return find_header(headers(), name); }
 
-  /// Waits for more of the body and appends it to `buffer`. Gives the number of bytes: 0 at the end. A body that was
-  /// cut short is an error, once what did arrive has been read. After a deadline, reading may go on.
+  /// Waits for more of the body and appends it to `buffer`. Returns the number of bytes, or 0 at the end. A body that
+  /// was cut short is an error, once what did arrive has been read. After a deadline, reading may go on.
   Result<size_t> read_some(std::string& buffer, const Deadline& deadline);
   /// The rest of the body. More than `max_bytes` is an input error.
   Result<std::string> read_all(size_t max_bytes, const Deadline& deadline);
@@ -54,7 +54,7 @@ class Response {
   std::unique_ptr<detail::Transfer> transfer_;
 };
 
-/// Makes requests, and keeps connections for the next. Copies share them, and any thread may use them.
+/// Sends requests and reuses connections. Copies share one connection pool, and any thread may use them.
 ///
 /// It follows the usual proxy variables, except to loopback, and SSL_CERT_FILE, CURL_CA_BUNDLE, REQUESTS_CA_BUNDLE and
 /// SSL_CERT_DIR. It never follows a redirect, so a header goes only where the caller sent it. Only a GET is
@@ -70,7 +70,7 @@ class Client {
   std::shared_ptr<detail::TransferPool> pool_;
 };
 
-/// Whether an error of `send` came before the request left, so that the server cannot have acted on it.
+/// Whether `send` failed before the request was sent, so that the server cannot have acted on it.
 bool was_never_sent(const Error& error);
 
 }  // namespace smith::http

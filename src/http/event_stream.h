@@ -17,12 +17,12 @@ struct Event {
   bool operator==(const Event&) const = default;
 };
 
-/// Parses text/event-stream as it arrives, however it is split. An event that the stream ends inside never appears.
+/// Parses text/event-stream as it arrives, however it is split. An unfinished last event is dropped.
 class EventParser {
  public:
   explicit EventParser(size_t max_event_bytes = 16 << 20) : max_event_bytes_(max_event_bytes) {}
 
-  /// The events that `bytes` completes. An event over the limit is an input error, and ends the parser's use.
+  /// The events that `bytes` completes. An event over the limit is an input error, after which the parser is unusable.
   Result<std::vector<Event>> feed(std::string_view bytes);
 
   /// What a client needs to reconnect: the last event's `id`, and the server's `retry`.

@@ -5,19 +5,20 @@
 #include <memory>
 #include <string>
 
+#include <curl/curl.h>
+
 #include "http/client.h"
-#include "http/curl.h"
 
 namespace smith::http::detail {
 
-/// libcurl's handles, which hold connections and certificates between requests, and the request now using them.
+/// Runs one request at a time on a pair of libcurl handles, which keep connections and certificates between requests.
 class Transfer {
  public:
   Transfer();
   Transfer(const Transfer&) = delete;
   ~Transfer();
 
-  /// Sends a request, and waits for the head of its response.
+  /// Sends a request, and waits for the status and headers of its response.
   Result<> start(const Request& request, const Deadline& deadline);
   Result<size_t> read_some(std::string& buffer, const Deadline& deadline);
   /// Ends the request, finished or not, so that another can start.
@@ -29,15 +30,15 @@ class Transfer {
  private:
   struct State {
     std::string origin;
-    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> sent_headers{nullptr, curl().slist_free_all};
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> sent_headers{nullptr, curl_slist_free_all};
     bool may_repeat = false;
-    bool has_left = false;
+    bool was_sent = false;
     int status = 0;
     Headers headers;
     size_t header_bytes = 0;
-    bool has_head = false;
+    bool has_headers = false;
     std::string unread;
-    std::optional<CURLcode> ending;
+    std::optional<CURLcode> result;  ///< Set once the transfer has ended.
     std::array<char, CURL_ERROR_SIZE> reason{};
   };
 

@@ -4,8 +4,9 @@
 
 #include <memory>
 
+#include <curl/curl.h>
+
 #include "base/text.h"
-#include "http/curl.h"
 
 namespace smith::http {
 namespace {
@@ -14,14 +15,14 @@ using UrlHandle = std::unique_ptr<CURLU, void (*)(CURLU*)>;
 
 std::string url_part(const UrlHandle& url, CURLUPart which, unsigned flags = 0) {
   char* text = nullptr;
-  if (curl().url_get(url.get(), which, &text, flags) != CURLUE_OK) return {};
+  if (curl_url_get(url.get(), which, &text, flags) != CURLUE_OK) return {};
   std::string part = text;
-  curl().free(text);
+  curl_free(text);
   return part;
 }
 
 Result<> set_url(const UrlHandle& url, const std::string& text) {
-  if (text.find('\0') == std::string::npos && curl().url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK) {
+  if (text.find('\0') == std::string::npos && curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK) {
     const std::string scheme = url_part(url, CURLUPART_SCHEME);
     if (scheme == "http" || scheme == "https") return {};
   }
@@ -37,7 +38,7 @@ bool Url::is_loopback() const {
 }
 
 Result<Url> parse_url(const std::string& text) {
-  const UrlHandle handle(curl().url(), curl().url_cleanup);
+  const UrlHandle handle(curl_url(), curl_url_cleanup);
   SMITH_TRY(set_url(handle, text));
   const std::string host = to_lower(url_part(handle, CURLUPART_HOST));
   const std::string port = url_part(handle, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
@@ -50,7 +51,7 @@ Result<Url> parse_url(const std::string& text) {
 }
 
 Result<std::string> resolve_url(const std::string& base, const std::string& reference) {
-  const UrlHandle handle(curl().url(), curl().url_cleanup);
+  const UrlHandle handle(curl_url(), curl_url_cleanup);
   SMITH_TRY(set_url(handle, base));
   SMITH_TRY(set_url(handle, reference));
   return url_part(handle, CURLUPART_URL);

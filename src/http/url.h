@@ -7,7 +7,7 @@
 namespace smith::http {
 
 struct Url {
-  std::string origin;  ///< Scheme, host and port, in one spelling: "https://example.com", "http://[::1]:8080".
+  std::string origin;  ///< Scheme, host and port, normalised: "https://example.com", "http://[::1]:8080".
   std::string host;
   std::string path;
   std::string query;
@@ -19,7 +19,7 @@ struct Url {
 /// Anything but an http or https URL is an input error, which does not repeat the text: it may hold a secret.
 Result<Url> parse_url(const std::string& text);
 
-/// Where `reference`, such as a Location header, leads from `base`.
+/// Resolves a relative `reference`, such as a Location header, against `base`.
 Result<std::string> resolve_url(const std::string& base, const std::string& reference);
 
 }  // namespace smith::http

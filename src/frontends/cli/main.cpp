@@ -71,10 +71,6 @@ int run_program(int argc, char** argv) {
 }  // namespace
 }  // namespace smith::cli
 
-// GnuTLS asks this when it is loaded. libcurl brings it in for protocols that we never use, and whoever does use it
-// starts it by a call.
-extern "C" int _gnutls_global_init_skip() { return 1; }
-
 int main(int argc, char** argv) {
   smith::open_closed_standard_streams();
   smith::watch_for_suspension();

@@ -14,7 +14,7 @@ namespace {
 
 bool is_number(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
 
-/// Fills in the port that was taken.
+/// Binds and listens. `address` is updated with the port that the kernel chose.
 template <class Address>
 Result<Fd> listen_at(int family, Address& address) {
   Fd socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));

@@ -10,11 +10,11 @@
 namespace smith::mcp {
 namespace {
 
-http::Outgoing json_reply(int status, const Json& body) {
+http::ServerResponse json_reply(int status, const Json& body) {
   return {status, {{"Content-Type", "application/json"}}, to_text(body)};
 }
 
-http::Outgoing refuse(int status, std::string_view why, const Json& id = {}, int code = kInvalidRequest) {
+http::ServerResponse refuse(int status, std::string_view why, const Json& id = {}, int code = kInvalidRequest) {
   return json_reply(status, error_response(id, code, why));
 }
 
@@ -34,7 +34,7 @@ bool is_bearer_of(std::string_view token, std::string_view authorization) {
 }
 
 /// The first header that does not say what the body does.
-std::optional<std::string> mismatched_header(const http::Incoming& incoming, const Message& request) {
+std::optional<std::string> mismatched_header(const http::ServerRequest& incoming, const Message& request) {
   for (const auto& [name, value] : mirrored_headers(request)) {
     if (decode_header_value(incoming.header(name)) != value) return name;
   }
@@ -61,20 +61,21 @@ class Endpoint {
         until_(std::move(until)),
         sessions_(options.sessions) {}
 
-  [[nodiscard]] std::optional<http::Outgoing> screen(const http::Incoming& incoming) const {
+  [[nodiscard]] std::optional<http::ServerResponse> check_headers(const http::ServerRequest& incoming) const {
     const std::string origin = incoming.header("Origin");
     if (!origin.empty() && !is_on_loopback(origin)) return refuse(403, "this Origin is not allowed");
     if (checks_host_ && !is_on_loopback("http://" + incoming.header("Host")))
       return refuse(403, "this Host is not allowed");
     if (incoming.path != "/mcp" && incoming.path != "/mcp/") return refuse(404, "the endpoint is /mcp");
     if (!options_.token.empty() && !is_bearer_of(options_.token, incoming.header("Authorization"))) {
-      http::Outgoing reply = refuse(401, "send the header \"Authorization: Bearer TOKEN\", with this server's token");
+      http::ServerResponse reply =
+          refuse(401, "send the header \"Authorization: Bearer TOKEN\", with this server's token");
       reply.headers.emplace_back("WWW-Authenticate", kOwnChallenge);
       return reply;
     }
     if (incoming.method == "DELETE" && !incoming.header(kSessionHeader).empty()) return {};
     if (incoming.method != "POST") {
-      http::Outgoing reply = refuse(405, "send each message with POST");
+      http::ServerResponse reply = refuse(405, "send each message with POST");
       reply.headers.emplace_back("Allow", "POST, DELETE");
       return reply;
     }
@@ -84,7 +85,7 @@ class Endpoint {
     return {};
   }
 
-  http::Outgoing handle(const http::Incoming& incoming) {
+  http::ServerResponse handle(const http::ServerRequest& incoming) {
     if (incoming.method == "DELETE") return end_session(incoming.header(kSessionHeader));
     auto message = parse_message(incoming.body);
     if (!message) return json_reply(400, message.error().response);
@@ -99,7 +100,7 @@ class Endpoint {
  private:
   static void drop(const Json& /*notification*/) {}
 
-  http::Outgoing handle_modern(const http::Incoming& incoming, Message request) {
+  http::ServerResponse handle_modern(const http::ServerRequest& incoming, Message request) {
     if (!request.is_request()) return {202};
     if (request.meta(kVersionKey).is_string()) {
       if (const std::optional<std::string> header = mismatched_header(incoming, request)) {
@@ -112,7 +113,7 @@ class Endpoint {
     return json_reply(error_code_of(member(response, "error")) == kUnknownMethod ? 404 : 200, response);
   }
 
-  http::Outgoing handle_legacy(const http::Incoming& incoming, Message message) {
+  http::ServerResponse handle_legacy(const http::ServerRequest& incoming, Message message) {
     const std::string id = incoming.header(kSessionHeader);
     if (id.empty()) return refuse(400, "no Mcp-Session-Id: send initialize first", message.id);
     std::shared_ptr<LegacySession> session = sessions_.find(id);
@@ -125,17 +126,17 @@ class Endpoint {
     return json_reply(200, server_.answer(message, {until_, id}, drop));
   }
 
-  http::Outgoing begin_session(const Message& request) {
+  http::ServerResponse begin_session(const Message& request) {
     const std::string id = random_hex(16);
     if (const auto session = sessions_.open(id, id, options_); !session) {
       return refuse(503, session.error().message, request.id, kInternalError);
     }
-    http::Outgoing reply = json_reply(200, server_.answer(request, {until_, id}, drop));
+    http::ServerResponse reply = json_reply(200, server_.answer(request, {until_, id}, drop));
     reply.headers.emplace_back(kSessionHeader, id);
     return reply;
   }
 
-  http::Outgoing end_session(const std::string& id) {
+  http::ServerResponse end_session(const std::string& id) {
     const std::shared_ptr<LegacySession> session = sessions_.find(id);
     if (!session) return refuse(404, "the session has ended");
     sessions_.remove(id);
@@ -144,7 +145,8 @@ class Endpoint {
   }
 
   /// A modern request is cancelled by hanging up, and a legacy one only by a notification in its session.
-  http::Outgoing work(const http::Incoming& incoming, Message request, std::shared_ptr<LegacySession> session) {
+  http::ServerResponse work(const http::ServerRequest& incoming, Message request,
+                            std::shared_ptr<LegacySession> session) {
     Call call{until_};
     if (session) {
       const Result<Cancellation> cancellation = session->pending.begin(request.id);
@@ -152,9 +154,9 @@ class Endpoint {
       call = {until_.or_when(*cancellation), session->id};
     }
     const bool as_events = contains(incoming.header("Accept"), "text/event-stream");
-    http::Outgoing reply{.headers = {{"Content-Type", as_events ? "text/event-stream" : "application/json"},
-                                     {"Cache-Control", "no-store"},
-                                     {"X-Accel-Buffering", "no"}}};
+    http::ServerResponse reply{.headers = {{"Content-Type", as_events ? "text/event-stream" : "application/json"},
+                                           {"Cache-Control", "no-store"},
+                                           {"X-Accel-Buffering", "no"}}};
     reply.produce = [this, as_events, call, session, request = std::move(request)](const http::Stream& stream) mutable {
       if (!session) call.deadline = call.deadline.or_when(stream.client_gone);
       const auto send_event = [&](const Json& message) {
@@ -181,9 +183,10 @@ class Endpoint {
 Result<> serve_http(const Server& server, const http::Listener& listener, const EndpointOptions& options,
                     const Deadline& until) {
   Endpoint endpoint(server, options, !listener.is_file(), until);
-  const http::Site site{[&](const http::Incoming& incoming) { return endpoint.screen(incoming); },
-                        [&](const http::Incoming& incoming) { return endpoint.handle(incoming); }, kMaxMessageBytes};
-  return http::serve(listener, site, until);
+  const http::Handlers handlers{[&](const http::ServerRequest& incoming) { return endpoint.check_headers(incoming); },
+                                [&](const http::ServerRequest& incoming) { return endpoint.handle(incoming); },
+                                kMaxMessageBytes};
+  return http::serve(listener, handlers, until);
 }
 
 }  // namespace smith::mcp
