@@ -39,8 +39,8 @@ Result<> check_same(const fs::path& folder, const Manifest& there, const Manifes
 
 }  // namespace
 
-Result<FileLock> lock_folder(const fs::path& folder, const Deadline& deadline) {
-  return FileLock::take(folder / ".lock", deadline);
+Result<Fd> lock_folder(const fs::path& folder, const Deadline& deadline) {
+  return wait_for_lock(folder / ".lock", deadline);
 }
 
 Result<> check_place(const fs::path& folder) {
@@ -60,7 +60,7 @@ Result<> check_place(const fs::path& folder) {
 
 Result<Manifest> enrol(const fs::path& folder, const Manifest& wanted, std::optional<int64_t> shards,
                        const Deadline& deadline) {
-  const FileLock lock = SMITH_TRY(lock_folder(folder, deadline));
+  const Fd lock = SMITH_TRY(lock_folder(folder, deadline));
   Manifest manifest = wanted;
   if (is_evaluation(folder)) {
     manifest = SMITH_TRY(read_manifest(folder));

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "eval/file_lock.h"
+#include "base/file_lock.h"
 #include "eval/folder.h"
 
 namespace smith::eval {
 
 /// Guards the manifest and the summary.
-Result<FileLock> lock_folder(const fs::path& folder, const Deadline& deadline);
+Result<Fd> lock_folder(const fs::path& folder, const Deadline& deadline);
 
 /// Finds out, before a model is fetched, whether `folder` can take an evaluation.
 Result<> check_place(const fs::path& folder);

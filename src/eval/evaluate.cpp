@@ -44,7 +44,7 @@ std::vector<TaskResult> share_of(const Selection& tasks, Evaluation evaluation) 
 
 /// Under the lock, so that the last shard to finish writes last.
 Result<Evaluation> publish_summary(const Plan& plan, const Benchmark& benchmark) {
-  const FileLock lock = SMITH_TRY(lock_folder(plan.folder, Deadline::after(kPublishingTime)));
+  const Fd lock = SMITH_TRY(lock_folder(plan.folder, Deadline::after(kPublishingTime)));
   Evaluation evaluation = SMITH_TRY(read_evaluation(plan.folder));
   SMITH_TRY(benchmark.write_predictions(evaluation));
   SMITH_TRY(

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "eval/file_lock.h"
+#include "base/file_lock.h"
 #include "eval/folder.h"
 
 namespace smith::eval {
@@ -19,9 +19,9 @@ Ledger::Ledger(const fs::path& folder, std::optional<double> ceiling_usd)
 
 // The file is rewritten in place, in one small write: NFS keeps only the locked file itself fresh between its clients.
 Result<bool> Ledger::update(const std::function<std::optional<double>(double)>& change) {
-  const FileLock lock = SMITH_TRY(FileLock::take(file_, Deadline::after(kLedgerPatience)));
+  const Fd lock = SMITH_TRY(wait_for_lock(file_, Deadline::after(kLedgerPatience)));
   std::array<char, 4096> bytes{};
-  const ssize_t count = ::pread(lock.fd(), bytes.data(), bytes.size(), 0);
+  const ssize_t count = ::pread(lock.get(), bytes.data(), bytes.size(), 0);
   if (count < 0) return fail_errno("cannot read {}", file_.string());
   const Json stored = parse_json({bytes.data(), static_cast<size_t>(count)}).value_or(Json());
   SMITH_TRY(check_version(stored, file_));
@@ -30,7 +30,7 @@ Result<bool> Ledger::update(const std::function<std::optional<double>(double)>& 
   if (!after) return false;
   const std::string text = to_text({{"format_version", kFormatVersion}, {"committed_usd", *after}});
   const size_t width = std::max(kLedgerBytes, static_cast<size_t>(count)) - 1;
-  SMITH_TRY(append_to(lock.fd(), fmt::format("{:<{}}\n", text, width)).context(file_.string()));
+  SMITH_TRY(append_to(lock.get(), fmt::format("{:<{}}\n", text, width)).context(file_.string()));
   return true;
 }
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <thread>
 
+#include "base/file_lock.h"
 #include "base/private_files.h"
-#include "eval/file_lock.h"
 
 namespace smith::eval {
 namespace {
@@ -108,7 +108,7 @@ class Pool {
   Result<std::optional<TaskResult>> attend(const std::string& id) {
     const fs::path folder = task_folder(rig_.folder, id);
     SMITH_TRY(make_private_folders(folder));
-    const std::optional<FileLock> lock = SMITH_TRY(FileLock::try_take(folder / ".lock"));
+    const std::optional<Fd> lock = SMITH_TRY(try_lock(folder / ".lock"));
     if (!lock) return std::nullopt;
     TaskResult result = SMITH_TRY(read_result(rig_.folder, id));
     if (result.graded()) return result;

@@ -8,13 +8,13 @@
 
 namespace smith::fetch {
 
-Result<Tether> tether(Command& command) {
+Result<ParentDeathPipe> kill_on_parent_death(Command& command) {
   // PR_SET_PDEATHSIG would reach neither the program's children nor past the end of the thread that started it.
   constexpr const char* kScript = R"({ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" 3<&-)";
   Pipe pipe = SMITH_TRY(make_pipe());
-  command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", kScript, "smith-tether"});
+  command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", kScript, "smith-parent-death"});
   command.fds[3] = pipe.read.get();
-  return Tether{std::move(pipe.write), std::move(pipe.read)};
+  return ParentDeathPipe{std::move(pipe.write), std::move(pipe.read)};
 }
 
 std::vector<std::string> inherited_variables(std::initializer_list<std::string_view> prefixes) {

@@ -7,14 +7,14 @@
 
 namespace smith::fetch {
 
-struct Tether {
+struct ParentDeathPipe {
   Fd ours;
   Fd theirs;  ///< Needed until the command has been started.
 };
 
 /// Changes `command` so that its whole process group is killed once `ours` closes, as it does however this process
 /// ends.
-Result<Tether> tether(Command& command);
+Result<ParentDeathPipe> kill_on_parent_death(Command& command);
 
 /// Our variables that start with one of `prefixes`. A program that we start has no use for a provider's key.
 std::vector<std::string> inherited_variables(std::initializer_list<std::string_view> prefixes);

@@ -11,14 +11,16 @@
 namespace smith::datasets {
 namespace {
 
-fetch::Shelf shelf_of(const DataSet& set) { return fetch::Shelf("datasets/" + set.name); }
+fetch::CacheEntry cache_entry_of(const DataSet& set) { return fetch::CacheEntry("datasets/" + set.name); }
 
-fs::path file_of(const DataSet& set, const Split& split) { return shelf_of(set).path() / (split.name + ".jsonl"); }
+fs::path file_of(const DataSet& set, const Split& split) {
+  return cache_entry_of(set).path() / (split.name + ".jsonl");
+}
 
 /// One download gives every split.
 Result<> get_from_github(const DataSet& set, const Progress& progress, const Deadline& deadline) {
   const fetch::Endpoint github = SMITH_TRY(fetch::endpoint("SMITH_GITHUB_ENDPOINT", "https://github.com"));
-  const fs::path folder = shelf_of(set).path() / "download";
+  const fs::path folder = cache_entry_of(set).path() / "download";
   SMITH_TRY(make_folders(folder));
   progress.notice(
       fmt::format("Downloading {} ({}, once) from {}.", set.name, format_bytes(set.file.bytes), github.origin));
@@ -40,7 +42,7 @@ Result<> get_from_github(const DataSet& set, const Progress& progress, const Dea
 }
 
 Result<> get(const Choice& choice, const Progress& progress, const Deadline& deadline) {
-  const fetch::Shelf shelf = shelf_of(choice.set);
+  const fetch::CacheEntry entry = cache_entry_of(choice.set);
   const fs::path file = file_of(choice.set, choice.split);
   // The file appears whole, by a rename. A crash of the machine may still leave it empty.
   const auto is_here = [&] {
@@ -48,11 +50,11 @@ Result<> get(const Choice& choice, const Progress& progress, const Deadline& dea
     return !fs::is_empty(file, error) && !error;
   };
   if (is_here()) return {};
-  const Fd lock = SMITH_TRY(shelf.lock(choice.set.name, progress, deadline));
+  const Fd lock = SMITH_TRY(entry.lock(choice.set.name, progress, deadline));
   if (is_here()) return {};
   if (choice.set.repository.empty()) return get_from_github(choice.set, progress, deadline);
   const std::string rows =
-      SMITH_TRY(rows_from_hub(choice.set.repository, choice.split.name, shelf.path(), progress, deadline));
+      SMITH_TRY(rows_from_hub(choice.set.repository, choice.split.name, entry.path(), progress, deadline));
   return write_file(file, rows);
 }
 
@@ -74,7 +76,7 @@ bool is_name(const std::string& name) { return choose(name.substr(0, name.find('
 
 Result<fs::path> folder_of(const std::string& name) {
   const Choice choice = SMITH_TRY(choose(name));
-  return shelf_of(choice.set).path();
+  return cache_entry_of(choice.set).path();
 }
 
 }  // namespace smith::datasets

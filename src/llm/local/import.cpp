@@ -41,9 +41,9 @@ void remove_unused_blobs(const fs::path& store) {
   }
 }
 
-Result<> create_model(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+Result<> create_model(const Weights& weights, const fetch::CacheEntry& entry, const fs::path& ollama,
                       const Progress& progress, const Deadline& deadline) {
-  const fs::path blobs = shelf.path() / "store/blobs";
+  const fs::path blobs = entry.path() / "store/blobs";
   SMITH_TRY(make_folders(blobs));
   const bool is_gguf = weights.files.size() == 1;
   Json request = {{"model", kServedName}, {"stream", false}};
@@ -54,7 +54,7 @@ Result<> create_model(const Weights& weights, const fetch::Shelf& shelf, const f
   if (!is_gguf) request["quantize"] = "q8_0";
   if (weights.is_chatml) request["template"] = kChatMl;
 
-  const Server server = SMITH_TRY(Server::start(ollama, shelf.path(), 1, deadline));
+  const Server server = SMITH_TRY(Server::start(ollama, entry.path(), 1, deadline));
   SMITH_TRY(server.call("/api/create", request, deadline));
   const Json shown = SMITH_TRY(server.call("/api/show", {{"model", kServedName}}, deadline));
   if (string_member(shown, "template") == "{{ .Prompt }}") {
@@ -70,27 +70,27 @@ Result<> create_model(const Weights& weights, const fetch::Shelf& shelf, const f
 // A conversion holds the 16-bit form twice, and then once beside two copies of the 8-bit form.
 uint64_t import_bytes(size_t files, uint64_t bytes) { return files == 1 ? bytes : bytes / 10 * 22; }
 
-bool is_imported(const fetch::Shelf& shelf) {
+bool is_imported(const fetch::CacheEntry& entry) {
   std::error_code error;
-  return fs::exists(shelf.path() / "store/blobs", error) && fs::exists(shelf.path() / "store/manifests", error) &&
-         shelf.is_ready();
+  return fs::exists(entry.path() / "store/blobs", error) && fs::exists(entry.path() / "store/manifests", error) &&
+         entry.is_ready();
 }
 
-Result<> import_weights(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+Result<> import_weights(const Weights& weights, const fetch::CacheEntry& entry, const fs::path& ollama,
                         const Progress& progress, const Deadline& deadline) {
   const auto clear = [&] {
-    remove_tree(shelf.path() / "ready.json");
-    remove_tree(shelf.path() / "store");
-    remove_tree(shelf.path() / "home");
+    remove_tree(entry.path() / "ready.json");
+    remove_tree(entry.path() / "store");
+    remove_tree(entry.path() / "home");
   };
   clear();
   progress.notice("Preparing the model for its server, once.");
-  if (Result<> created = create_model(weights, shelf, ollama, progress, deadline); !created) {
+  if (Result<> created = create_model(weights, entry, ollama, progress, deadline); !created) {
     clear();
     return std::move(created).context("cannot prepare the model");
   }
-  remove_unused_blobs(shelf.path() / "store");
-  return shelf.mark_ready();
+  remove_unused_blobs(entry.path() / "store");
+  return entry.mark_ready();
 }
 
 }  // namespace smith::local

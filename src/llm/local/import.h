@@ -6,17 +6,18 @@
 
 namespace smith::local {
 
-/// Each shelf is a store of Ollama's with one model in it, under this name.
+/// Each cache entry is a store of Ollama's with one model in it, under this name.
 inline constexpr std::string_view kServedName = "smith";
 
 /// The most disk that importing `files` files of `bytes` in all takes, beyond those files.
 uint64_t import_bytes(size_t files, uint64_t bytes);
 
-/// Whether the shelf is marked ready and still has its model: a user who makes room may have deleted that.
-bool is_imported(const fetch::Shelf& shelf);
+/// Whether the entry is marked ready and still has its model: a user who makes room may have deleted that.
+bool is_imported(const fetch::CacheEntry& entry);
 
-/// Puts the model on the shelf, whose lock the caller holds, and marks it ready. Safetensors become 8-bit weights.
-Result<> import_weights(const Weights& weights, const fetch::Shelf& shelf, const fs::path& ollama,
+/// Puts the model in the cache entry, whose lock the caller holds, and marks it ready. Safetensors become 8-bit
+/// weights.
+Result<> import_weights(const Weights& weights, const fetch::CacheEntry& entry, const fs::path& ollama,
                         const Progress& progress, const Deadline& deadline);
 
 }  // namespace smith::local

@@ -19,15 +19,15 @@ namespace {
 
 constexpr int64_t kWindowOfOwnModel = 8'192;
 
-/// A model that is ready on its shelf.
+/// A model that is ready in its cache entry.
 struct Stocked {
-  fetch::Shelf shelf;
+  fetch::CacheEntry entry;
   std::string name;
   int64_t context_window = 0;
   bool takes_chatml = false;
 };
 
-fetch::Shelf shelf_of(const Listed& model) { return fetch::Shelf("models/" + model.name); }
+fetch::CacheEntry cache_entry_of(const Listed& model) { return fetch::CacheEntry("models/" + model.name); }
 
 Result<Weights> download_listed(const Listed& model, const fs::path& folder, std::string hub, const Progress& progress,
                                 const Deadline& deadline) {
@@ -45,17 +45,17 @@ Result<Weights> download_listed(const Listed& model, const fs::path& folder, std
 
 Result<> import_listed(const Listed& model, const std::string& hub, const Progress& progress,
                        const Deadline& deadline) {
-  const fetch::Shelf shelf = shelf_of(model);
-  if (is_imported(shelf)) return {};
+  const fetch::CacheEntry entry = cache_entry_of(model);
+  if (is_imported(entry)) return {};
   const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
-  const Fd lock = SMITH_TRY(shelf.lock(model.name, progress, deadline));
-  if (is_imported(shelf)) return {};
+  const Fd lock = SMITH_TRY(entry.lock(model.name, progress, deadline));
+  if (is_imported(entry)) return {};
 
-  const fs::path folder = shelf.path() / "download";
-  remove_tree(shelf.path() / "store");  // What an import that was killed has left takes room too.
+  const fs::path folder = entry.path() / "download";
+  remove_tree(entry.path() / "store");  // What an import that was killed has left takes room too.
   uint64_t missing = model.bytes();
   for (const fetch::RemoteFile& file : model.files) missing -= fetch::downloaded_bytes(file, folder);
-  SMITH_TRY(shelf.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
+  SMITH_TRY(entry.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
   if (missing == model.bytes()) {
     progress.notice(
@@ -65,9 +65,9 @@ Result<> import_listed(const Listed& model, const std::string& hub, const Progre
                                 format_bytes(model.bytes())));
   }
   const Result<Weights> weights = download_listed(model, folder, hub, progress, deadline);
-  if (!weights && fetch::is_refusal(weights.error())) shelf.remember_refusal(hub);
+  if (!weights && fetch::is_refusal(weights.error())) entry.remember_refusal(hub);
   if (!weights) return fail(weights.error());
-  SMITH_TRY(import_weights(*weights, shelf, ollama, progress, deadline));
+  SMITH_TRY(import_weights(*weights, entry, ollama, progress, deadline));
   remove_tree(folder);
   return {};
 }
@@ -75,24 +75,24 @@ Result<> import_listed(const Listed& model, const std::string& hub, const Progre
 Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
                              const Deadline& deadline) {
   SMITH_TRY(import_listed(model, hub, progress, deadline));
-  const Stocked stocked{shelf_of(model), model.name, model.context_window, true};
-  // On every start, since the shelf may be an earlier version's.
+  const Stocked stocked{cache_entry_of(model), model.name, model.context_window, true};
+  // On every start, since the entry may be an earlier version's.
   if (!model.pre_tokenizer.empty())
-    SMITH_TRY(relabel_pre_tokenizer(stocked.shelf.path() / "store/blobs", model.pre_tokenizer));
+    SMITH_TRY(relabel_pre_tokenizer(stocked.entry.path() / "store/blobs", model.pre_tokenizer));
   return stocked;
 }
 
 Result<Stocked> stock_best(const std::string& hub, const Progress& progress, const Deadline& deadline) {
   const std::span<const Listed> models = catalog();
   for (size_t at = 0; at + 1 < models.size(); ++at) {
-    const fetch::Shelf shelf = shelf_of(models[at]);
-    if (!is_imported(shelf) && shelf.was_refused(hub)) continue;
+    const fetch::CacheEntry entry = cache_entry_of(models[at]);
+    if (!is_imported(entry) && entry.was_refused(hub)) continue;
     Result<Stocked> stocked = stock_listed(models[at], hub, progress, deadline);
     if (stocked || stocked.error().cause != Cause::system) return stocked;
     // A failure that may pass is no reason to download a worse model, but one that is here will do.
     const Listed& next = models[at + 1];
     const bool refused = fetch::is_refusal(stocked.error());
-    if (!refused && !is_imported(shelf_of(next))) return stocked;
+    if (!refused && !is_imported(cache_entry_of(next))) return stocked;
     progress.notice(fmt::format("{} {} ({}). Using the smaller {}; --model local/{} asks again.",
                                 refused ? "The hub refused" : "Could not get", models[at].name, stocked.error().message,
                                 next.name, models[at].name));
@@ -112,15 +112,15 @@ Result<Stocked> stock_path(const std::string& typed, const Progress& progress, c
                 typed, join(names, " and "));
   }
   const Weights weights = SMITH_TRY(find_weights(path));
-  const Stocked stocked{fetch::Shelf("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
-  const fetch::Shelf& shelf = stocked.shelf;
-  if (is_imported(shelf)) return stocked;
-  const Fd lock = SMITH_TRY(shelf.lock(typed, progress, deadline));
-  if (is_imported(shelf)) return stocked;
+  const Stocked stocked{fetch::CacheEntry("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
+  const fetch::CacheEntry& entry = stocked.entry;
+  if (is_imported(entry)) return stocked;
+  const Fd lock = SMITH_TRY(entry.lock(typed, progress, deadline));
+  if (is_imported(entry)) return stocked;
   const uint64_t bytes = total_bytes(weights);
-  SMITH_TRY(shelf.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
+  SMITH_TRY(entry.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
-  SMITH_TRY(import_weights(weights, shelf, ollama, progress, deadline));
+  SMITH_TRY(import_weights(weights, entry, ollama, progress, deadline));
   return stocked;
 }
 
@@ -158,11 +158,11 @@ Result<RunningModel> start_model(const Wish& wish, const Progress& progress, con
   const std::string why =
       threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
   progress.notice(fmt::format("Loading {}{}.", stocked.name, why));
-  Server server = SMITH_TRY(Server::start(ollama, stocked.shelf.path(), wish.slots, deadline));
+  Server server = SMITH_TRY(Server::start(ollama, stocked.entry.path(), wish.slots, deadline));
   Result<int64_t> window = warm_up(server, wish.context_window.value_or(stocked.context_window), threads, deadline);
   if (!window && window.error().cause == Cause::system) {
     return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", stocked.name,
-                window.error().message, stocked.shelf.path().string());
+                window.error().message, stocked.entry.path().string());
   }
   if (!window) return fail(window.error());
   return RunningModel{std::move(server), stocked.name, std::string(kServedName),
@@ -178,8 +178,8 @@ Result<std::string> get_model(const Wish& wish, const Progress& progress, const 
 Inventory take_inventory(const Deadline& deadline) {
   Inventory inventory{find_ollama(deadline)};
   for (const Listed& model : catalog()) {
-    const fetch::Shelf shelf = shelf_of(model);
-    inventory.models.push_back({model.name, model.bytes(), is_imported(shelf), shelf.path()});
+    const fetch::CacheEntry entry = cache_entry_of(model);
+    inventory.models.push_back({model.name, model.bytes(), is_imported(entry), entry.path()});
   }
   return inventory;
 }

@@ -32,9 +32,9 @@ bool is_new_enough(const fs::path& program, const Deadline& deadline) {
   return minor == 0 || minor >= kOldestMinorVersion;  // A build from source calls itself 0.0.0.
 }
 
-fetch::Shelf ollama_shelf() { return fetch::Shelf("ollama"); }
+fetch::CacheEntry ollama_entry() { return fetch::CacheEntry("ollama"); }
 
-fs::path installed_ollama() { return ollama_shelf().path() / "prefix/bin/ollama"; }
+fs::path installed_ollama() { return ollama_entry().path() / "prefix/bin/ollama"; }
 
 Result<> run_install_step(std::string_view what, std::vector<std::string> argv, const fs::path& scratch,
                           const Deadline& deadline) {
@@ -46,7 +46,7 @@ Result<> run_install_step(std::string_view what, std::vector<std::string> argv, 
       scratch};
   command.environment.push_back("TMPDIR=" + scratch.string());
   command.environment.push_back("RATTLER_CACHE_DIR=" + scratch.string());
-  const fetch::Tether held = SMITH_TRY(fetch::tether(command));
+  const fetch::ParentDeathPipe held = SMITH_TRY(fetch::kill_on_parent_death(command));
   const Captured ran = SMITH_TRY(capture(command, deadline.within(Seconds(1800))));
   if (ran.exit.ok()) return {};
   return fail(Cause::system,
@@ -75,30 +75,30 @@ Result<> install_ollama(const fs::path& scratch, const fs::path& prefix, const D
 
 std::optional<fs::path> find_ollama(const Deadline& deadline) {
   if (auto own = find_program("ollama"); own && is_new_enough(*own, deadline)) return own;
-  return ollama_shelf().is_ready() ? find_program(installed_ollama()) : std::nullopt;
+  return ollama_entry().is_ready() ? find_program(installed_ollama()) : std::nullopt;
 }
 
 Result<fs::path> get_ollama(const Progress& progress, const Deadline& deadline) {
   if (auto found = find_ollama(deadline)) return *found;
   SMITH_TRY(deadline.check());
-  const fetch::Shelf shelf = ollama_shelf();
-  const Fd lock = SMITH_TRY(shelf.lock("Ollama", progress, deadline));
-  if (shelf.is_ready() && find_program(installed_ollama())) return installed_ollama();
+  const fetch::CacheEntry entry = ollama_entry();
+  const Fd lock = SMITH_TRY(entry.lock("Ollama", progress, deadline));
+  if (entry.is_ready() && find_program(installed_ollama())) return installed_ollama();
 
   if (const auto own = find_program("ollama")) {
     progress.notice(fmt::format("{} does not run, or is older than 0.{}.", own->string(), kOldestMinorVersion));
   }
-  const fs::path scratch = shelf.path() / "scratch";
-  const fs::path prefix = shelf.path() / "prefix";
-  for (const fs::path& old : {shelf.path() / "ready.json", scratch, prefix}) remove_tree(old);
-  SMITH_TRY(shelf.require_room("Ollama", kInstallBytes));
+  const fs::path scratch = entry.path() / "scratch";
+  const fs::path prefix = entry.path() / "prefix";
+  for (const fs::path& old : {entry.path() / "ready.json", scratch, prefix}) remove_tree(old);
+  SMITH_TRY(entry.require_room("Ollama", kInstallBytes));
   progress.notice(
       fmt::format("Installing the model server, Ollama, from conda-forge into {} (about 60 MB to fetch, once).",
-                  shelf.path().string()));
+                  entry.path().string()));
   const Result<> installed = install_ollama(scratch, prefix, deadline);
   remove_tree(scratch);
   SMITH_TRY(installed);
-  SMITH_TRY(shelf.mark_ready());
+  SMITH_TRY(entry.mark_ready());
   return installed_ollama();
 }
 

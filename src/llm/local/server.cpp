@@ -28,7 +28,7 @@ Result<Server> Server::start(const fs::path& program, const fs::path& folder, in
       {"OLLAMA_HOST=127.0.0.1:0", "OLLAMA_NO_CLOUD=1", "OLLAMA_NOPRUNE=1", "OLLAMA_KEEP_ALIVE=-1",
        fmt::format("OLLAMA_NUM_PARALLEL={}", slots), "OLLAMA_MODELS=" + (folder / "store").string(),
        "HOME=" + (folder / "home").string(), "TMPDIR=" + (folder / "home").string()});
-  fetch::Tether held = SMITH_TRY(fetch::tether(command));
+  fetch::ParentDeathPipe held = SMITH_TRY(fetch::kill_on_parent_death(command));
   Child child = SMITH_TRY(Child::spawn(command));
   Server server(std::move(child), std::move(held.ours), std::move(log));
   SMITH_TRY(

@@ -20,12 +20,13 @@ class Server {
   Result<Json> call(std::string_view path, const Json& body, const Deadline& deadline) const;
 
  private:
-  Server(Child child, Fd tether, Fd log) : child_(std::move(child)), tether_(std::move(tether)), log_(std::move(log)) {}
+  Server(Child child, Fd death_pipe, Fd log)
+      : child_(std::move(child)), death_pipe_(std::move(death_pipe)), log_(std::move(log)) {}
   Result<> await_address(const Deadline& deadline);
   [[nodiscard]] std::string log_tail() const;
 
   Child child_;
-  Fd tether_;
+  Fd death_pipe_;
   Fd log_;
   std::string url_;
 };

@@ -1,11 +1,10 @@
 #include "sandbox/jail/temp_store.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/file_lock.h"
 #include "base/random.h"
 
 namespace smith::jail {
@@ -15,10 +14,6 @@ constexpr std::string_view kStorePrefix = "smith-jail_";
 constexpr size_t kStoreNameBytes = 6;
 
 fs::path parent_of_stores() { return environment("TMPDIR").value_or("/tmp"); }
-
-Fd open_store(const fs::path& path) {
-  return Fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-}
 
 bool is_name_of_store(std::string_view name) {
   return name.starts_with(kStorePrefix) && name.size() == kStorePrefix.size() + 2 * kStoreNameBytes &&
@@ -32,10 +27,8 @@ Result<TempStore> TempStore::make() {
   while (true) {
     fs::path path = parent / fmt::format("{}{}", kStorePrefix, random_hex(kStoreNameBytes));
     if (::mkdir(path.c_str(), 0700) != 0) return fail_errno("cannot make a folder in {}", parent.string());
-    Fd lock = open_store(path);
-    if (!lock && errno != ENOENT) return fail_errno("cannot open {}", path.string());
     // On a file system with no locks this fails. Then no store can be shown dead, and none is cleared.
-    if (lock) ::flock(lock.get(), LOCK_EX);
+    Fd lock = wait_for_lock(path, Deadline(), {LockTarget::folder}).value_or(Fd());
     // Until it was locked it looked dead, and may have been cleared.
     if (std::error_code error; fs::exists(path, error)) return TempStore(std::move(path), std::move(lock));
   }
@@ -51,10 +44,10 @@ Result<size_t> clear_dead_stores() {
   for (fs::directory_iterator entry(parent_of_stores(), error), end; !error && entry != end; entry.increment(error)) {
     const fs::path& path = entry->path();
     if (!is_name_of_store(path.filename().native())) continue;
-    const Fd lock = open_store(path);
     struct stat status{};
-    if (!lock || ::fstat(lock.get(), &status) != 0 || status.st_uid != ::geteuid()) continue;
-    if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) continue;
+    if (::lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != ::geteuid()) continue;
+    const std::optional<Fd> lock = try_lock(path, {LockTarget::folder}).value_or(std::nullopt);
+    if (!lock) continue;
     remove_tree(path);
     if (std::error_code ignored; fs::exists(path, ignored))
       return fail(Cause::system, "cannot remove {}", path.string());

@@ -1,9 +1,8 @@
 #include "workspace/apply/apply.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
+#include "base/file_lock.h"
 #include "base/text.h"
 #include "workspace/apply/transaction.h"
 #include "workspace/view/jailed.h"
@@ -85,15 +84,12 @@ Result<> keep_originals(const Versions& before, const fs::path& folder) {
   return {};
 }
 
-/// Of two runs that apply at once, the second must see the files as the first left them. A file system that has no
-/// locks goes without.
-Result<Fd> wait_for_turn(const fs::path& root, const Deadline& deadline) {
-  Fd folder(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  const Deadline patience = deadline.within(Seconds(60));
-  while (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    SMITH_TRY(patience.sleep(Seconds(0.02)).context("another program has locked " + root.string()));
-  }
-  return folder;
+/// When two runs apply at once, the second must see the files as the first left them. If the folder cannot be locked,
+/// as on NFS, the patch is applied without a lock.
+Result<Fd> lock_tree(const fs::path& root, const Deadline& deadline) {
+  Result<Fd> lock = wait_for_lock(root, deadline.within(Seconds(60)), {LockTarget::folder});
+  if (!lock && lock.error().cause == Cause::system) return Fd();
+  return lock;
 }
 
 }  // namespace
@@ -103,7 +99,7 @@ Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
                               const Deadline& deadline) {
   std::error_code error;
   if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
-  const Fd turn = SMITH_TRY(wait_for_turn(root, deadline));
+  const Fd lock = SMITH_TRY(lock_tree(root, deadline));
   const Versions present = SMITH_TRY(read_present(root, files));
   const Versions before = SMITH_TRY(find_expected(present, files, originals));
   const Versions after = SMITH_TRY(patched(before, patch, deadline));

@@ -5,7 +5,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "fetch/lock.h"
+#include "fetch/cache_entry.h"
 #include "workspace/images/pull.h"
 #include "workspace/images/room.h"
 

@@ -59,7 +59,7 @@ Result<std::string> run_program(Command command, const Deadline& deadline, const
   const Fd out = SMITH_TRY(file_in_memory({}));
   const Fd err = SMITH_TRY(file_in_memory({}));
   command.fds = {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}};
-  const fetch::Tether held = SMITH_TRY(fetch::tether(command));
+  const fetch::ParentDeathPipe held = SMITH_TRY(fetch::kill_on_parent_death(command));
   const Child child = SMITH_TRY(Child::spawn(command));
   while (true) {
     const Result<Exit> exit = child.wait(deadline.within(Seconds(0.2)));

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "fetch/cache_entry.h"
 #include "fetch/disk.h"
-#include "fetch/lock.h"
 #include "schema/codec.h"
 #include "workspace/images/engine.h"
 #include "workspace/images/room.h"

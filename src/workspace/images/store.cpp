@@ -8,9 +8,9 @@
 #include <set>
 
 #include "base/random.h"
+#include "fetch/cache_entry.h"
 #include "fetch/digest.h"
 #include "fetch/disk.h"
-#include "fetch/lock.h"
 #include "schema/codec.h"
 #include "workspace/images/manifest.h"
 
@@ -115,13 +115,13 @@ void Store::mark_used(const Record& record) const {
 }
 
 bool Store::is_in_use(const Record& record) const {
-  const Result<std::optional<Fd>> lock = fetch::try_lock(use_lock(record.trees.back()));
+  const Result<std::optional<Fd>> lock = fetch::try_lock_to_change(use_lock(record.trees.back()));
   return lock && !*lock;
 }
 
 Result<bool> Store::remove(const Record& record) const {
   {
-    const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock(use_lock(record.trees.back())));
+    const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock_to_change(use_lock(record.trees.back())));
     if (!lock) return false;
     const fs::path file = record_file(record.name);
     if (::unlink(file.c_str()) != 0 && errno != ENOENT) return fail_errno("cannot remove {}", file.string());
@@ -166,7 +166,7 @@ Result<uint64_t> Store::remove_unnamed(const std::vector<std::string>& trees) co
   uint64_t freed = 0;
   for (const std::string& tree : trees) {
     if (named.contains(tree)) continue;
-    std::optional<Fd> lock = SMITH_TRY(fetch::try_lock(use_lock(tree)));
+    std::optional<Fd> lock = SMITH_TRY(fetch::try_lock_to_change(use_lock(tree)));
     if (!lock) continue;
     named = SMITH_TRY(named_trees());  // A pull may have ended meanwhile. With the lock, none can.
     if (named.contains(tree)) continue;
@@ -184,7 +184,7 @@ Result<uint64_t> Store::sweep() const {
   uint64_t freed = 0;
   for (const std::string& key : hashes_in(folder_ / "work")) {
     const fs::path file = folder_ / "locks" / (key + ".pull");
-    const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock(file));
+    const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock_to_change(file));
     if (!lock) continue;
     freed += fetch::disk_bytes(folder_ / "work" / key);
     remove_tree(folder_ / "work" / key);

@@ -1,11 +1,10 @@
 #include "workspace/secrets/history_cache.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 
+#include "base/file_lock.h"
 #include "base/text.h"
 #include "schema/codec.h"
 #include "workspace/diff/version.h"
@@ -30,11 +29,8 @@ Result<HistoryCache> HistoryCache::open(const fs::path& work_tree, const Deadlin
   cache.folder_ = histories_folder() / fmt::format("{}-{}", name, diff::hash_of(work_tree.string()));
   ::mkdir(histories_folder().c_str(), 0700);
   ::mkdir(cache.folder_.c_str(), 0700);
-  cache.lock_.reset(::open((cache.folder_ / kHistoryLock).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
-  while (cache.lock_ && ::flock(cache.lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) cache.lock_.reset();
-    SMITH_TRY(deadline.sleep(Seconds(0.02)));
-  }
+  cache.lock_ = wait_for_lock(cache.folder_ / kHistoryLock, deadline).value_or(Fd());
+  SMITH_TRY(deadline.check());
   return cache;
 }
 

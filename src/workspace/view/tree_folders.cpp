@@ -1,11 +1,10 @@
 #include "workspace/view/tree_folders.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/file_lock.h"
 #include "base/random.h"
 #include "workspace/diff/version.h"
 
@@ -32,14 +31,15 @@ Result<> claim_scratch() {
   return fail(Cause::system, "SMITH_SCRATCH: {} is not a folder that only you can write in", folder.string());
 }
 
-Result<Fd> take_lock(const fs::path& path, int how) {
-  Fd lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
-  if (!lock || ::flock(lock.get(), how) != 0) return fail_errno("cannot lock {}", path.string());
-  return lock;
+/// Gives an empty descriptor if the folder is in use, or if its file system has no locks.
+Fd try_lock_tree(const fs::path& folder) {
+  return try_lock(folder / kTreeLockName).value_or(std::nullopt).value_or(Fd());
 }
 
-/// Keeps a folder from being judged dead between its making and its locking. It is held for a few calls.
-Result<Fd> lock_all_trees(int how) { return take_lock(scratch_folder() / "workspaces.lock", how); }
+/// Keeps a new folder from being taken for abandoned before it has been locked. It is held only briefly.
+Result<Fd> lock_all_trees(LockOptions options) {
+  return wait_for_lock(scratch_folder() / "workspaces.lock", Deadline(), options);
+}
 
 }  // namespace
 
@@ -54,11 +54,11 @@ Result<jail::TreeFolder> new_tree_folder() {
   const fs::path parent = trees_parent();
   SMITH_TRY(make_folders(parent));
   // A file system with no locks still holds workspaces. Nothing there can be shown dead, so nothing is cleared.
-  const Result<Fd> making = lock_all_trees(LOCK_SH);
+  const Result<Fd> making = lock_all_trees({.shared = true});
   std::error_code error;
   const fs::path folder = fs::canonical(parent, error) / random_hex(6);
   if (error || ::mkdir(folder.c_str(), 0700) != 0) return fail_errno("cannot make a folder in {}", parent.string());
-  return jail::TreeFolder{folder, take_lock(folder / kTreeLockName, LOCK_EX | LOCK_NB).value_or(Fd())};
+  return jail::TreeFolder{folder, try_lock_tree(folder)};
 }
 
 Result<size_t> clear_dead_workspaces() {
@@ -67,11 +67,11 @@ Result<size_t> clear_dead_workspaces() {
   SMITH_TRY(claim_scratch());
   std::vector<fs::path> dead;
   {
-    const Fd judging = SMITH_TRY(lock_all_trees(LOCK_EX));
+    const Fd judging = SMITH_TRY(lock_all_trees({}));
     const std::vector<diff::Entry> entries = SMITH_TRY(diff::list_folder(trees_parent()));
     for (const diff::Entry& entry : entries) {
       const fs::path folder = trees_parent() / entry.name;
-      if (entry.is_folder && take_lock(folder / kTreeLockName, LOCK_EX | LOCK_NB)) dead.push_back(folder);
+      if (entry.is_folder && try_lock_tree(folder)) dead.push_back(folder);
     }
   }
   for (const fs::path& folder : dead) {

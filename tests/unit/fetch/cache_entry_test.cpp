@@ -12,38 +12,38 @@ namespace {
 using testing::error_of;
 using testing::must;
 
-TEST(Shelf, HasOneFillerAtATime) {
+TEST(CacheEntry, HasOneFillerAtATime) {
   const TempFolder folder = must(TempFolder::make());
-  const Shelf shelf(folder.path());
-  Fd first = must(shelf.lock("it", {}, {}));
+  const CacheEntry entry(folder.path());
+  Fd first = must(entry.lock("it", {}, {}));
   std::string said;
   const Progress release_on_notice{.notice = [&](std::string_view text) {
     said = text;
     first.reset();
   }};
-  must(shelf.lock("it", release_on_notice, {}));
+  must(entry.lock("it", release_on_notice, {}));
   EXPECT_EQ(said, "Another smith is getting it; waiting for it.");
 }
 
-TEST(Shelf, SaysHowMuchRoomIsMissing) {
+TEST(CacheEntry, SaysHowMuchRoomIsMissing) {
   const TempFolder folder = must(TempFolder::make());
-  EXPECT_TRUE(Shelf(folder.path()).require_room("it", 1));
-  EXPECT_THAT(error_of(Shelf(folder.path()).require_room("it", uint64_t{1} << 63)).message,
+  EXPECT_TRUE(CacheEntry(folder.path()).require_room("it", 1));
+  EXPECT_THAT(error_of(CacheEntry(folder.path()).require_room("it", uint64_t{1} << 63)).message,
               ::testing::HasSubstr("free. Make room"));
 }
 
-TEST(Shelf, RemembersARefusalForOneHub) {
+TEST(CacheEntry, RemembersARefusalForOneHub) {
   const TempFolder folder = must(TempFolder::make());
-  const Shelf shelf(folder.path());
-  shelf.remember_refusal("a");
-  EXPECT_TRUE(shelf.was_refused("a"));
-  EXPECT_FALSE(shelf.was_refused("b"));
+  const CacheEntry entry(folder.path());
+  entry.remember_refusal("a");
+  EXPECT_TRUE(entry.was_refused("a"));
+  EXPECT_FALSE(entry.was_refused("b"));
 }
 
-TEST(Tether, EndsTheProgramAndItsChildren) {
+TEST(ParentDeathPipe, EndsTheProgramAndItsChildren) {
   Pipe out = must(make_pipe());
   Command command{.argv = {"/bin/sh", "-c", "sleep 200 & echo up; wait"}, .fds = {{1, out.write.get()}}};
-  Tether held = must(tether(command));
+  ParentDeathPipe held = must(kill_on_parent_death(command));
   const Child child = must(Child::spawn(command));
   out.write.reset();
   std::string said;

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "fetch/cache_entry.h"
 #include "fetch/disk.h"
-#include "fetch/lock.h"
 #include "journal/journal.h"
 #include "llm/local/label.h"
 #include "workspace/secrets/history_cache.h"
@@ -50,10 +49,10 @@ CacheItem shelf_item(ItemKind kind, const fs::path& shelf) {
     item.changed_at = std::max(item.changed_at, fetch::modified_at(path));
     if (is_split_file(path)) splits.push_back(path.stem());
   }
-  const Result<std::optional<Fd>> lock = fetch::try_lock(shelf / "lock");
+  const Result<std::optional<Fd>> lock = fetch::try_lock_to_change(shelf / "lock");
   item.in_use = lock && !*lock;
   if (kind == ItemKind::histories) return item;
-  const bool is_whole = kind == ItemKind::models ? fetch::Shelf(shelf).is_ready() : !splits.empty();
+  const bool is_whole = kind == ItemKind::models ? fetch::CacheEntry(shelf).is_ready() : !splits.empty();
   item.note = is_whole ? join(splits, ", ") : "unfinished";
   if (shelf.parent_path().filename() == "models") item.name = local::label_of(item.name);
   return item;
@@ -108,7 +107,7 @@ Result<bool> remove_item(const CacheItem& item, const images::Cache& images) {
     SMITH_TRY(remove_surely(item.folder));
     return true;
   }
-  const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock(item.folder / "lock"));
+  const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock_to_change(item.folder / "lock"));
   if (!lock) return false;
   SMITH_TRY(remove_surely(item.folder / "ready.json"));  // First, so that half a model is never taken for whole.
   for (const fs::path& path : stock_on(item.folder)) SMITH_TRY(remove_surely(path));
@@ -129,7 +128,7 @@ Result<uint64_t> clear_unfinished_downloads() {
         return found;
       };
       if (leftovers().empty()) continue;
-      const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock(shelf / "lock"));
+      const std::optional<Fd> lock = SMITH_TRY(fetch::try_lock_to_change(shelf / "lock"));
       if (!lock) continue;
       for (const fs::path& path : leftovers()) {
         freed += fetch::disk_bytes(path);
