@@ -73,7 +73,8 @@ constexpr std::array kNoNetwork = {"could not resolve host",
                                    "network was disabled",
                                    "network connectivity is disabled",
                                    "no such host"};
-constexpr std::array kPerhapsNoNetwork = {"could not resolve", "enotfound", "offline mode", "--offline", "unknownhost"};
+constexpr std::array kPerhapsNoNetwork = {"could not resolve", " enotfound", "offline mode", "--offline",
+                                          "unknownhost"};
 constexpr std::array kNoPackage = {"no module named", "cannot find module", "cannot find package"};
 constexpr std::array kNoFile = {"no such file",   "enoent",         "not found",      "permission denied",
                                 "does not exist", "failed to read", "not an existing"};
@@ -85,7 +86,8 @@ constexpr std::array kNoVariable = {"keyerror", "not set", "unset",      "unboun
 /// A line that says one of these tells of something that the check can do without.
 constexpr std::array kHarmless = {"warn", "skip", "ignor", "optional", "default", "falling back", "info", "debug"};
 /// Commands have their own.
-constexpr std::array kJailVariables = {"PATH", "HOME", "LANG", "TMPDIR", "PWD", "SHELL", "TERM", "RUST_BACKTRACE"};
+constexpr std::array kJailVariables = {"PATH",  "HOME", "LANG",           "TMPDIR",     "PWD",
+                                       "SHELL", "TERM", "RUST_BACKTRACE", "VIRTUAL_ENV"};
 
 bool mentions(std::string_view lower, std::span<const char* const> signs) {
   return std::ranges::any_of(signs, [&](const char* sign) { return contains(lower, sign); });

@@ -21,6 +21,13 @@ std::string digest_of(const Files& tree) {
   return all;
 }
 
+/// A progress bar draws over its line after each carriage return, so only its last state is kept.
+std::string as_shown(std::string_view line) {
+  line = trim_end(line);
+  return std::string(
+      trim_end(fmt::format("  | {}", first_bytes(line.substr(line.rfind('\r') + 1), kMaxShownLineBytes))));
+}
+
 }  // namespace
 
 std::function<void(std::string_view)> show_output(Tell tell) {
@@ -37,9 +44,10 @@ std::function<void(std::string_view)> show_output(Tell tell) {
       if (++shown->lines == kLinesShownInFull) tell("  | (from here on, one line a second)");
       if (shown->lines >= kLinesShownInFull && seconds_since(shown->last) < 1) continue;
       shown->last = Clock::now();
-      tell(trim_end(fmt::format("  | {}", first_bytes(line, kMaxShownLineBytes))));
+      tell(as_shown(line));
     }
     held.erase(0, end);
+    if (!held.empty() && shown->lines < kLinesShownInFull) tell(as_shown(held) + "\r");
   };
 }
 

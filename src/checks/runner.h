@@ -8,7 +8,8 @@
 
 namespace smith::checks {
 
-/// Gets lines for the user that should not wait for the run's end.
+/// Gets lines for the user that should not wait for the run's end. A line that ends with a carriage return is
+/// unfinished: it will come again, so only a terminal should show it, until the next.
 using Tell = std::function<void(std::string_view line)>;
 
 /// Turns a command's output into indented lines for `tell`. Of a flood it passes one line a second. A call with

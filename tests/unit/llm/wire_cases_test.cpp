@@ -20,7 +20,7 @@ const std::map<std::string, std::string> kReactions{
     {"stream-cut", "transient ~5000/14"},
     {"proxy-html", "transient 0/0"},
     {"retry-after-date", "transient wait=30 0/0"},
-    {"unsolicited-tool-call", R"x('<tool_call>{"name":"python","arguments":{"code":"print(1)"}}</tool_call>' 50/12)x"},
+    {"unsolicited-tool-call", R"x('' python{"code":"print(1)"} 50/12)x"},
     {"openai-reasoning-used-cap", "'' truncated 40/256"},
     {"openai-max-tokens", "parameter max_tokens 0/0"},
     {"openai-stop", "parameter stop 0/0"},

@@ -70,6 +70,13 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   session::SessionOptions options{
       .limits = flags.budget.over(run.state.started.limits), .destination = {folder, flags.output}, .resume = true};
   if (!options.limits.cost_usd) options.limits.cost_usd = run.state.started.limits.cost_usd;
+  if (ResumeFlags others = flags; run.state.ending().outcome.solved()) {
+    others.repo.repo.clear();
+    if (others.change_task())
+      return fail(Cause::input,
+                  "the run is solved, so another check or set-up would not be run. To try one on its steps, use `smith "
+                  "replay`");
+  }
   if (run.state.finished && session::is_over(run.state, options.limits, {}) &&
       (run.state.finished->outcome.solved() || !flags.change_settings()))
     return show_ended_run(run, flags, std::move(options), images, until);

@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/terminal/terminal.h"
 #include "tasks/repository/record.h"
 #include "tasks/repository/task.h"
@@ -129,7 +130,7 @@ Result<std::optional<session::Task>> repo_task(const std::string& goal, const Re
   }
   if (flags.no_repo) return std::nullopt;
   tasks::RepoGoal wanted = SMITH_TRY(with_repo_flags({.goal = goal}, flags));
-  return tasks::new_repo_task(wanted, tell_on_stderr);
+  return tasks::new_repo_task(wanted, progress_on_stderr().notice);
 }
 
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {

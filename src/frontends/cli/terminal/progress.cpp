@@ -23,8 +23,14 @@ class DownloadDisplay {
 
   void notice(std::string_view text) {
     const std::lock_guard lock(mutex_);
-    erase_bar();
-    write_to_stderr(printable(text) + "\n");
+    const bool is_unfinished = text.ends_with('\r');
+    if (is_unfinished && !live_) return;
+    // The line may hold a bar, an unfinished line, or a note of what the run is waiting for.
+    const std::string line = printable(text);
+    const size_t columns = terminal_columns(STDERR_FILENO).value_or(80);
+    write_to_stderr((live_ ? "\r\x1b[K" : "") +
+                    (is_unfinished ? std::string(first_bytes(line, columns - 1)) : line + "\n"));
+    bar_is_shown_ = is_unfinished;
   }
 
   void download(std::string_view name, uint64_t done, uint64_t total) {
