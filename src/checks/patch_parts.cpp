@@ -45,9 +45,38 @@ bool changes_test_settings(const PatchedFiles& files, const std::string& path) {
          std::ranges::any_of(files.removed_lines(path), is_test_setting);
 }
 
+/// Whether the check gets this Python file by its path or as a module, and so may find tests in it.
+bool is_given_to_check(const fs::path& path, const PartingRules& rules) {
+  const std::string module = replace_all(fs::path(path).replace_extension().string(), "/", ".");
+  return is_named_in(rules.commands, path) || is_named_in(rules.commands, module);
+}
+
+/// Whether the patch does nothing to a build file but name new source files in it.
+bool only_adds_sources(const PatchedFiles& files, const std::string& path) {
+  std::unordered_set<std::string> new_names;
+  for (const auto& [other, before] : files.before) {
+    fs::path name = fs::path(other).filename();
+    if (before.kind == Kind::absent && fits_any(name, std::array{"*.[ch]", "*.[ch]pp", "*.cc"}) &&
+        !mentions_tests(other))
+      new_names.insert({name.string(), name.replace_extension(".o").string()});
+  }
+  const auto lines_without_them = [&](const std::string& text) {
+    std::vector<std::string> lines;
+    for (const std::string& line : words_of(replace_all(text, "\\\n", " "), "\r\n")) {
+      std::vector<std::string> words = words_of(line, " \t()");
+      std::erase_if(words, [&](const fs::path& word) { return new_names.contains(word.filename()); });
+      if (!words.empty()) lines.push_back((line.starts_with('\t') ? "\t" : "") + join(words, " "));
+    }
+    return lines;
+  };
+  return !new_names.empty() &&
+         lines_without_them(files.after.at(path).bytes) == lines_without_them(files.before.at(path).bytes);
+}
+
 /// One version of a file with the tests of another. Nothing if its tests cannot be told from the rest.
-std::optional<std::string> with_tests_of(const std::string& name, std::string code, const std::string& tests,
+std::optional<std::string> with_tests_of(const fs::path& path, std::string code, const std::string& tests,
                                          const PartingRules& rules) {
+  const std::string name = path.filename();
   const auto merge = [&](auto statements_of, Placement placement = Placement::apart) {
     code = merge_tests(statements_of(code), statements_of(tests), placement);
   };
@@ -55,6 +84,8 @@ std::optional<std::string> with_tests_of(const std::string& name, std::string co
   if (name.ends_with(".py") && rules.runs_doc_tests) merge(python_doc_examples, Placement::inside_code);
   if (name.ends_with(".rs") && rules.runs_doc_tests) merge(rust_doc_examples, Placement::inside_code);
   if (name.ends_with(".rs")) merge(rust_items);
+  if (name.ends_with(".py") && is_given_to_check(path, rules)) merge(python_statements);
+  if (fits_any(name, std::array{"*.js", "*.[cm]js"}) && is_run_by(rules.commands, path)) merge(asserting_lines);
   if (name == "CMakeLists.txt" || name.ends_with(".cmake")) merge(cmake_commands);
   if (name == "setup.cfg") merge(ini_sections);
   if (fits_any(name, kMakefileNames)) merge([&](std::string_view text) { return make_rules(text, rules.check); });
@@ -73,25 +104,29 @@ struct FileParts {
   Version tests;
 };
 
-FileParts part_file(const PatchedFiles& files, const std::string& path, const PartingRules& rules) {
+FileParts part_file(const PatchedFiles& files, const std::string& path, const PartingRules& rules,
+                    ProjectSources& sources) {
   const Version& before = files.before.at(path);
   const Version& after = files.after.at(path);
   const std::string name = fs::path(path).filename();
   const FileParts all_code{after, before};
   const FileParts all_tests{before, after};
-  if (is_test_file(path, before, rules.check, rules.root)) {
+  if (is_test_file(path, before, rules.commands, rules.root, sources)) {
     // A check that names a test which is yet to be written cannot run without it.
     return before.kind == Kind::absent && is_named_in(rules.check, path) ? FileParts{after, after} : all_tests;
   }
   if (fits_any(name, kUnpartedNames)) return changes_test_settings(files, path) ? all_tests : all_code;
+  const bool is_document = fits_any(name, std::array{"*.md", "*.rst", "*.txt"});
+  if (is_document && rules.runs_doc_tests && contains(before.bytes, ">>> ")) return all_tests;
+  if ((name == "CMakeLists.txt" || fits_any(name, kMakefileNames)) && only_adds_sources(files, path)) return all_code;
   const bool is_source = name.ends_with(".rs") || name.ends_with(".py");
   if (is_source && after.kind == Kind::absent) return all_code;
   if (before.kind == Kind::link || after.kind == Kind::link) {
     return is_mixed_manifest(name) || fits_any(name, kMakefileNames) || name == "setup.cfg" ? all_tests : all_code;
   }
 
-  std::optional<std::string> code = with_tests_of(name, after.bytes, before.bytes, rules);
-  std::optional<std::string> tests = with_tests_of(name, before.bytes, after.bytes, rules);
+  std::optional<std::string> code = with_tests_of(path, after.bytes, before.bytes, rules);
+  std::optional<std::string> tests = with_tests_of(path, before.bytes, after.bytes, rules);
   if (!code || !tests) return all_tests;
   if (is_source && before.kind == Kind::absent) tests = "";
   return {version_with(std::move(*code), after, before), version_with(std::move(*tests), before, after)};
@@ -109,9 +144,10 @@ std::vector<std::string_view> PatchedFiles::removed_lines(const std::string& pat
 
 PatchParts part_patch(const PatchedFiles& files, const PartingRules& rules) {
   PatchParts parts;
+  ProjectSources sources(rules.root);
   for (const auto& [path, after] : files.after) {
     const Version& before = files.before.at(path);
-    FileParts file = part_file(files, path, rules);
+    FileParts file = part_file(files, path, rules, sources);
     if (file.code != after || file.tests != before) {
       parts.changed_tests.push_back(workspace::diff::encode_path(path));
       parts.only_adds_test_files = parts.only_adds_test_files && before.kind == Kind::absent && holds_test_cases(path);

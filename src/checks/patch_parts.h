@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/project_sources.h"
 #include "workspace/diff/files.h"
 
 namespace smith::checks {
@@ -28,6 +29,7 @@ struct PartingRules {
   std::string_view check;
   fs::path root;
   bool runs_doc_tests = false;  ///< The examples in documentation are tests only if the check runs them.
+  std::string commands = with_indirect_commands(std::string(check), root);
 };
 
 /// A file that has both code and tests, and cannot be parted, counts as a test if its changes concern tests.

@@ -131,6 +131,32 @@ Statements python_doc_examples(std::string_view source) {
   return statements;
 }
 
+Statements python_statements(std::string_view source) {
+  std::string_view previous;
+  Statements statements = grouped_lines(source, [&](std::string_view /*before*/, std::string_view line) {
+    const bool follows_decorator = std::exchange(previous, line).starts_with('@');
+    return follows_decorator || contains(" \t\r\n)]}", line.substr(0, 1));
+  });
+  for (Statement& statement : statements) {
+    const std::vector<std::string_view> lines = split_lines(statement.text);
+    const auto head =
+        std::ranges::find_if(lines, [](auto line) { return !line.empty() && !contains("@ \t)", line.substr(0, 1)); });
+    const std::string first = head == lines.end() ? "" : for_globs(*head);
+    statement.is_test =
+        fits_any(first, std::array{"def *", "async def *", "class *"})
+            ? fits_any(first, std::array{"def test*", "async def test*", "class Test*", "class *TestCase)*"})
+            : contains(statement.text, "assert ");
+  }
+  return statements;
+}
+
+Statements asserting_lines(std::string_view source) {
+  Statements lines = grouped_lines(source, [](auto /*before*/, auto /*line*/) { return false; });
+  for (Statement& line : lines)
+    line.is_test = fits_any(for_globs(line.text), std::array{"assert[ .(_]*", "console.assert(*"});
+  return lines;
+}
+
 Statements cmake_commands(std::string_view source) {
   Statements commands;
   std::string words;

@@ -19,6 +19,10 @@ Statements rust_items(std::string_view source);
 /// Lines. An example in a Rust doc comment, or in a Python docstring, is one statement and a test.
 Statements rust_doc_examples(std::string_view source);
 Statements python_doc_examples(std::string_view source);
+/// Statements at the top level. Test functions, test classes, and assertions outside any function are tests.
+Statements python_statements(std::string_view source);
+/// Lines. One that asserts something is a test.
+Statements asserting_lines(std::string_view source);
 /// Commands. One that mentions tests is a test.
 Statements cmake_commands(std::string_view source);
 /// Rules and variables. Those that are about tests, or that `check` names, are tests.

@@ -46,7 +46,7 @@ bool has_only_old_failures(const CheckResult& result, const CheckResult& baselin
 
 bool runs_doc_tests(const CheckRunner& runner) {
   const auto asks_for_them = [&](const char* name) {
-    return contains(workspace::read_plain(runner.project().root(), name, 1 << 20), "--doctest-modules");
+    return contains(workspace::read_plain(runner.project().root(), name, 1 << 20), "--doctest-");
   };
   return runner.baseline()->log.mentions_doc_tests || contains(runner.command(), "doctest") ||
          std::ranges::any_of(std::array{"pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"}, asks_for_them);

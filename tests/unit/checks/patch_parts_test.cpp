@@ -20,7 +20,8 @@ std::string with_old_tests_of(const std::string& path, const std::string& before
 
 TEST(PatchParts, TestsAndTheirSettingsAreToldFromSource) {
   const auto is_test = [](const char* path, const char* check = "") {
-    return is_test_file(path, {Kind::file}, check, "/nonexistent");
+    ProjectSources sources("/nonexistent");
+    return is_test_file(path, {Kind::file}, check, "/nonexistent", sources);
   };
   for (const char* path : {"a/conftest.py", "tests/data/x.json", "a_test.go", "src/a.spec.ts", "src/test/java/A.java",
                            "scripts/check.sh", ".cargo/config.toml"})
