@@ -37,7 +37,8 @@ find_package(tl-expected REQUIRED)
 
 add_library(smith_sanitizers INTERFACE)
 if(SMITH_SANITIZE)
-  target_compile_options(smith_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Some modules go into a Python extension, and all that share a precompiled header must agree on -fPIC.
+  target_compile_options(smith_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all -fPIC)
   target_link_options(smith_sanitizers INTERFACE -fsanitize=address,undefined)
 endif()
 

@@ -6,11 +6,11 @@
 #include <variant>
 #include <vector>
 
-#include "protocol/interpreter.h"
 #include "protocol/model.h"
 #include "protocol/outcome.h"
 #include "protocol/problem.h"
 #include "protocol/verifier.h"
+#include "sandbox/interpreter.h"
 #include "schema/codec.h"
 
 /// All that happens in a run. These are the journal's lines, so a field that has been released keeps its meaning.

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "protocol/interpreter.h"
 #include "protocol/outcome.h"
+#include "sandbox/interpreter.h"
 
 namespace smith {
 

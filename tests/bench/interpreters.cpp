@@ -4,17 +4,17 @@
 
 #include <cstdio>
 
-#include "sandbox/python/spare.h"
+#include "sandbox/python/prewarmed_pool.h"
 
 namespace smith {
 namespace {
 
 Result<> start_interpreters(int count, sandbox::Use use, bool ahead) {
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare({}, Deadline{}));
-  sandbox::Spare spare(setup, {.use = use});
+  sandbox::PrewarmedPool pool(setup, {.use = use});
   for (int at = 0; at < count; ++at) {
     const auto made =
-        ahead ? spare.take(Deadline{}) : std::make_unique<sandbox::Python>(setup, sandbox::Surroundings{.use = use});
+        ahead ? pool.take(Deadline{}) : std::make_unique<sandbox::Python>(setup, sandbox::Surroundings{.use = use});
     if (!made) return fail(made.error());
     sandbox::Python& python = **made;
     const jail::Walls walls = SMITH_TRY(python.start(Deadline{}));

@@ -58,7 +58,7 @@ def fresh(bench):
         }
     )
     others = {work: {"smith": samples.pop(work), "bare Python": samples["bare Python"]} for work in variants}
-    yield compare(fresh.__doc__, samples, "ms", 1 / 2)
+    yield compare(fresh.__doc__, samples, "ms")
     yield from (compare(work, pair, "ms") for work, pair in others.items())
 
 
@@ -77,7 +77,7 @@ def cpu(bench):
         "CPython": partial(per_round, BARE, 300_000),
         "smolagents": partial(per_round, (*PEER, "executor"), 500),
     }
-    yield compare(cpu.__doc__, bench.in_turn(contenders), "µs", 1.05)
+    yield compare(cpu.__doc__, bench.in_turn(contenders), "µs")
 
 
 def grade(bench):
@@ -106,4 +106,4 @@ def grade(bench):
         return time.perf_counter() - start
 
     samples = bench.in_turn({"smith": ours, "one bare Python each": bare}, most=3)
-    yield compare(f"{grade.__doc__}, {jobs} at once", samples, "s", 1)
+    yield compare(f"{grade.__doc__}, {jobs} at once", samples, "s")

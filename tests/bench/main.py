@@ -49,10 +49,13 @@ def main():
 
     with tempfile.TemporaryDirectory(prefix="smith-bench-") as folder:
         print(f"{conditions(Bench(Path(folder), 1))}\n\n{HEAD}", flush=True)
+    missed_targets = []
     for name in arguments.rows or ROWS:
         with tempfile.TemporaryDirectory(prefix="smith-bench-") as folder:
-            for line in ROWS[name](Bench(Path(folder), arguments.rounds)):
+            for line in ROWS[name](Bench(Path(folder), arguments.rounds, missed_targets)):
                 print(line, flush=True)
+    if missed_targets:
+        raise SystemExit(f"bench: {'; '.join(missed_targets)}")
 
 
 if __name__ == "__main__":

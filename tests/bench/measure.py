@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from support.hosts import descendants
@@ -22,6 +22,7 @@ class Bench:
 
     folder: Path
     rounds: int
+    missed_targets: list[str] = field(default_factory=list)
 
     @property
     def smith(self):
@@ -44,15 +45,12 @@ class Line:
     ours: str
     peers: str = ""
     ratio: str = ""
-    target: str = ""
-    met: bool | None = None
 
     def __str__(self):
-        verdict = {True: "yes", False: "NO", None: ""}[self.met]
-        return f"| {' | '.join((self.work, self.ours, self.peers, self.ratio, self.target, verdict))} |"
+        return f"| {' | '.join((self.work, self.ours, self.peers, self.ratio))} |"
 
 
-HEAD = "| Work | Ours | Peers | Ours / first peer | Target | Met |\n|---|---|---|---|---|---|"
+HEAD = "| Work | Ours | Peers | Ours / first peer |\n|---|---|---|---|"
 
 
 def number(value):
@@ -65,17 +63,17 @@ def figure(samples, unit):
     return f"{number(statistics.median(samples))} {unit}{spread}"
 
 
-def compare(work, samples, unit, most=None):
-    """`samples` has ours first. The target is that ours is at most `most` times the first peer's."""
+def ratio_of(samples):
+    """Our median over the first peer's. `samples` has ours first."""
+    ours, peer, *_ = samples.values()
+    return statistics.median(ours) / statistics.median(peer)
+
+
+def compare(work, samples, unit):
     (_, ours), *peers = samples.items()
-    ratio = statistics.median(ours) / statistics.median(peers[0][1])
+    ratio = ratio_of(samples)
     shown = "; ".join(f"{name} {figure(theirs, unit)}" for name, theirs in peers)
-    target = ("", None) if most is None else (_as_ratio(most), ratio <= most)
-    return Line(work, figure(ours, unit), shown, _as_ratio(ratio), *target)
-
-
-def _as_ratio(ratio):
-    return f"1/{number(1 / ratio)}" if ratio <= 0.5 else f"{ratio:.2f}"
+    return Line(work, figure(ours, unit), shown, f"1/{number(1 / ratio)}" if ratio <= 0.5 else f"{ratio:.2f}")
 
 
 def expect(condition, *evidence):

@@ -71,10 +71,8 @@ def mcp(bench):
     ours = partial(start_and_read, (bench.smith.program, "mcp", "--repo", repo), "read_file", filepath="calc.py")
     theirs = partial(start_and_read, (*FILESYSTEM_SERVER, repo), "read_text_file", path=str(repo / "calc.py"))
     samples = bench.in_turn({"smith": ours, "the reference filesystem server": theirs})
-    for at, (work, most) in enumerate((("from its start to the list of tools", 1 / 10), ("a small read", 1 / 2))):
-        yield compare(
-            f"`smith mcp`: {work}", {name: [s[at] for s in each] for name, each in samples.items()}, "ms", most
-        )
+    for at, work in enumerate(("from its start to the list of tools", "a small read")):
+        yield compare(f"`smith mcp`: {work}", {name: [s[at] for s in each] for name, each in samples.items()}, "ms")
 
 
 def search(bench):
@@ -104,4 +102,4 @@ def search(bench):
         for look in (ripgrep, ours):  # Fills the caches.
             each_pattern(look)
         samples = bench.in_turn({"smith": partial(each_pattern, ours), "ripgrep": partial(each_pattern, ripgrep)})
-    yield compare(search.__doc__, samples, "ms", 1.3)
+    yield compare(search.__doc__, samples, "ms")

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.hosts import descendants, eventually, idle_keepers
+from support.hosts import descendants, eventually
 from support.mcp_host import TOKEN, modern_request
 from support.podman import exclusive_podman
 from support.smith import ROOT
@@ -23,8 +23,8 @@ WARM_UP = 50
 ALIVE = 4
 # The allocator moves by a few pages of its own accord.
 MOST_GROWTH_KIB = 256
-# On stdio, a pool adds a thread when a request overtakes the end of the last one. So does the pool of keepers.
-MOST_GROWTH = {"processes": 0, "keepers": 5, "descriptors": 0, "files": 0, "threads": 15}
+# On stdio, a pool adds a thread when a request overtakes the end of the last one.
+MOST_GROWTH = {"processes": 0, "descriptors": 0, "files": 0, "threads": 15}
 
 
 @pytest.fixture(scope="module")
@@ -94,10 +94,8 @@ with open('/tmp/agent/note', 'a') as note:
             for _, folders, names in os.walk(self.proc / "root" / place)
             for name in folders + names
         ]
-        keepers = idle_keepers(self.pid)
         return {
-            "processes": len(set(descendants(self.pid)) - set(keepers)),
-            "keepers": len(keepers),
+            "processes": len(descendants(self.pid)),
             "descriptors": len(os.listdir(self.proc / "fd")),
             "threads": int(self.status("Threads")),
             "files": len(files),

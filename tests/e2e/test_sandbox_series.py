@@ -1,4 +1,4 @@
-"""The jails that solutions are checked in. They have no init, start ahead of their use, and share their keepers."""
+"""The jails that solutions are checked in. They have no init, and come from the prewarmed pool."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ import pytest
 from support.hosts import descendants, eventually, expect_to_end
 from support.sandbox import HOSTS, Sandbox
 
-# Enough to come first, so that the next jails have a keeper that has had one before.
+# Enough to come first, so that the next jails are prewarmed, and forked after the server has loaded more modules.
 EARLIER = {f"earlier-{at}": "return 'fine'" for at in range(12)}
 
 
@@ -136,23 +136,23 @@ def waiting_solution(smith):
     return solution
 
 
-@pytest.mark.parametrize("victim", ["smith", "the keeper"])
+@pytest.mark.parametrize("victim", ["smith", "the supervisor"])
 def test_a_solution_ends_with_whoever_watches_it(any_user, victim):
     sandbox = Sandbox(any_user, "kernel-alone")
     waits = "ctypes.CDLL(None).prctl(15, b'waiting', 0, 0, 0)\ntime.sleep(600)"
     with any_user.start(*grading(sandbox, EARLIER | {"waits": waits})) as smith:
         solution = waiting_solution(smith)
         family = descendants(smith.pid)
-        keeper = next(pid for pid in family if descendants(pid) == [solution])
+        supervisor = next(pid for pid in family if descendants(pid) == [solution])
         with expect_to_end(family if victim == "smith" else [solution]):
-            os.kill(smith.pid if victim == "smith" else keeper, signal.SIGKILL)
+            os.kill(smith.pid if victim == "smith" else supervisor, signal.SIGKILL)
         smith.communicate()
-    if victim == "the keeper":
+    if victim == "the supervisor":
         summary = json.loads((any_user.folder / "out/summary.json").read_text())
         assert (summary["failed_ids"], summary["error_ids"]) == ([], ["waits"])
 
 
-def test_a_request_to_end_that_reaches_the_keepers_fails_no_solution(any_user):
+def test_a_request_to_end_that_reaches_the_supervisors_fails_no_solution(any_user):
     """A batch system signals each process of a job, and smith may be the last."""
     sandbox = Sandbox(any_user, "kernel-alone")
     waits = "ctypes.CDLL(None).prctl(15, b'waiting', 0, 0, 0)\ntime.sleep(1)\nreturn 'fine'"

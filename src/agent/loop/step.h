@@ -3,9 +3,9 @@
 #include <span>
 
 #include "agent/state/session_state.h"
-#include "protocol/interpreter.h"
 #include "protocol/model.h"
 #include "protocol/verifier.h"
+#include "sandbox/interpreter.h"
 
 namespace smith::agent {
 

@@ -102,14 +102,14 @@ struct AssertRunner::Interpreters {
 
   sandbox::Setup setup;
   Judges judges;
-  sandbox::Spare subjects;
+  sandbox::PrewarmedPool subjects;
 };
 
 AssertRunner::AssertRunner(const sandbox::Setup& setup) : interpreters_(Interpreters::shared(setup)) {}
 
 Judges& AssertRunner::judge() { return interpreters_->judges; }
 
-void AssertRunner::expect_solution() { interpreters_->subjects.get_ready(); }
+void AssertRunner::expect_solution() { interpreters_->subjects.prewarm(); }
 
 Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));

@@ -29,7 +29,7 @@ sandbox::Surroundings for_checking() {
   return {.output_bytes = 600, .on_output = [](std::string_view) {}, .use = sandbox::Use::checking};
 }
 
-Judges::Judges(const sandbox::Setup& setup) : fresh_(judge_setup(setup), for_checking()) { fresh_.get_ready(); }
+Judges::Judges(const sandbox::Setup& setup) : fresh_(judge_setup(setup), for_checking()) { fresh_.prewarm(); }
 
 Result<std::unique_ptr<sandbox::Python>> Judges::borrow(const Deadline& deadline) {
   std::unique_lock lock(mutex_);

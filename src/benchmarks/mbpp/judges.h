@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "sandbox/python/spare.h"
+#include "sandbox/python/prewarmed_pool.h"
 
 namespace smith::mbpp {
 
@@ -24,7 +24,7 @@ class Judges {
  private:
   Result<std::unique_ptr<sandbox::Python>> borrow(const Deadline& deadline);
 
-  sandbox::Spare fresh_;
+  sandbox::PrewarmedPool fresh_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<sandbox::Python>> idle_;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "mcp/http/endpoint.h"
 #include "mcp/stdio_server.h"
-#include "sandbox/python/spare.h"
+#include "sandbox/python/prewarmed_pool.h"
 
 namespace smith::frontends {
 namespace {
@@ -82,8 +82,8 @@ std::string mcp_manual(const sandbox::Config& config, const McpWorkspace& worksp
 
 Result<std::unique_ptr<McpService>> McpService::start(const sandbox::Setup& setup, Options options,
                                                       const Deadline& deadline) {
-  sandbox::Spare trial(setup, {.use = sandbox::Use::checking});
-  trial.get_ready();
+  sandbox::PrewarmedPool trial(setup, {.use = sandbox::Use::checking});
+  trial.prewarm();
   const auto first = std::make_shared<McpWorkspace>();
   SMITH_TRY(first->prepare(options.repository, setup, deadline));
   if (!first->task) options.repository = nullptr;

@@ -7,7 +7,7 @@
 #include "mcp/client.h"
 #include "mcp/server.h"
 #include "mcp/toolbox/functions.h"
-#include "protocol/toolbox.h"
+#include "sandbox/toolbox.h"
 
 namespace smith::mcp {
 

@@ -1,4 +1,13 @@
 smith_module(sandbox_jail USES schema)
+if(SMITH_SANITIZE)
+  set(runtime libasan.so)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(runtime libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
+  endif()
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${runtime} OUTPUT_VARIABLE runtime
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  target_compile_definitions(smith_sandbox_jail PUBLIC SMITH_SANITIZER_RUNTIME="${runtime}")
+endif()
 add_subdirectory(box)
 configure_file(${PROJECT_SOURCE_DIR}/packaging/Containerfile ${SMITH_HELPER_DIR}/Containerfile COPYONLY)
 configure_file(${PROJECT_SOURCE_DIR}/packaging/allow-namespaces ${SMITH_HELPER_DIR}/allow-namespaces COPYONLY)

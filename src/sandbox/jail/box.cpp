@@ -17,24 +17,28 @@ Result<std::unique_ptr<Box>> Box::spawn(Command command) {
 }
 
 Box::~Box() {
-  const Deadline patience = Deadline::after(Seconds(120));  // Removing a large tree takes a while.
-  if (is_branch_ && ::shutdown(socket(), SHUT_WR) == 0) ignore(patience.wait(socket(), POLLRDHUP));
+  const Deadline limit = Deadline::after(Seconds(120));  // Removing a large tree takes a while.
+  // A forked box is not our child, so its end shows only as the end of its socket.
+  if (!process_ && on_close_ == OnClose::wait && ::shutdown(socket(), SHUT_WR) == 0) {
+    ignore(limit.wait(socket(), POLLRDHUP));
+  }
   socket_.reset();
-  if (process_) ignore(process_->wait(patience));
+  if (process_) ignore(process_->wait(limit));
 }
 
-Result<std::unique_ptr<Box>> Box::branch() const {
+Result<std::unique_ptr<Box>> Box::fork(OnClose on_close, const Deadline& deadline) const {
   SocketPair sockets = SMITH_TRY(make_socket_pair());
-  SMITH_TRY(send_descriptors(socket(), std::array{sockets.theirs.get()}).context("the image's container has ended"));
-  return std::make_unique<Box>(std::move(sockets.ours));
+  SMITH_TRY(deadline.wait(socket(), POLLOUT));
+  SMITH_TRY(send_descriptors(socket(), std::array{sockets.theirs.get()}));
+  return std::make_unique<Box>(std::move(sockets.ours), on_close);
 }
 
-Result<Report> Box::ask(const Order& order, std::span<const int> fds, std::vector<Fd>& received,
-                        const Deadline& deadline) {
-  SMITH_TRY(send(socket(), order, fds));
-  Report report = SMITH_TRY(receive_report(socket(), received, deadline));
-  if (report.kind == Report::Kind::failed) return fail(Cause::system, "{}", report.message);
-  return report;
+Result<BoxReply> Box::ask(const BoxRequest& request, std::span<const int> fds, std::vector<Fd>& received,
+                          const Deadline& deadline) {
+  SMITH_TRY(send(socket(), request, fds));
+  BoxReply reply = SMITH_TRY(receive_reply(socket(), received, deadline));
+  if (reply.kind == BoxReply::Kind::failed) return fail(Cause::system, "{}", reply.message);
+  return reply;
 }
 
 }  // namespace smith::jail

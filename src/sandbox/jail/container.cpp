@@ -35,7 +35,7 @@ std::string bind_flag(const std::string& source, const std::string& target, bool
                      replace_all(target, "\"", "\"\""), writable ? "" : ",readonly");
 }
 
-std::vector<std::string> walled_run(const std::string& engine, const Policy& policy, const fs::path& socket) {
+std::vector<std::string> locked_down_run(const std::string& engine, const Policy& policy, const fs::path& socket) {
   return {engine,
           "run",
           "--rm",
@@ -53,7 +53,7 @@ std::vector<std::string> walled_run(const std::string& engine, const Policy& pol
 std::vector<std::string> image_arguments(const ImageContainer& container, const fs::path& tree,
                                          const fs::path& socket) {
   const Policy policy{.profile = Profile::commands, .resources = container.resources};
-  std::vector<std::string> argv = walled_run(container.engine, policy, socket);
+  std::vector<std::string> argv = locked_down_run(container.engine, policy, socket);
   argv.insert(argv.end(),
               {"--user=0:0", "--cap-add=DAC_OVERRIDE", "--cap-add=FOWNER", "--workdir=/", "--no-healthcheck",
                bind_flag(helper_folder(), kHelperPath, false), bind_flag(tree, kTestbed, true)});
@@ -68,7 +68,7 @@ std::vector<std::string> image_arguments(const ImageContainer& container, const 
 
 std::vector<std::string> run_arguments(const std::string& engine, const Policy& policy, const fs::path& socket) {
   const bool root = ::getuid() == 0;
-  std::vector<std::string> argv = walled_run(engine, policy, socket);
+  std::vector<std::string> argv = locked_down_run(engine, policy, socket);
   argv.insert(argv.end(),
               {"--read-only", root ? "--user=65534:65534" : fmt::format("--user={}:{}", ::getuid(), ::getgid()),
                fmt::format("--tmpfs=/tmp:rw,exec,nosuid,nodev,mode=1777,size={}m", policy.resources.scratch_mb),
@@ -101,10 +101,10 @@ Result<Fd> listen_at(const fs::path& path) {
   return listener;
 }
 
-// Docker passes no descriptors to a container, so smith-box calls us, and gets them over that socket. `arguments` gives
-// the engine's command for a socket's path, and `explain` a message for the engine's complaint.
+// Docker passes no descriptors to a container, so smith-box connects to a socket of ours and receives them there.
+// `arguments` makes the engine's command from the socket's path, and `explain` makes a message from the engine's error.
 template <class Arguments, class Explain>
-Result<std::unique_ptr<Box>> await_call(Arguments arguments, Explain explain, const Deadline& deadline) {
+Result<std::unique_ptr<Box>> start_and_accept(Arguments arguments, Explain explain, const Deadline& deadline) {
   const TempStore folder = SMITH_TRY(TempStore::make());
   const fs::path path = folder.path() / "control";
   const Fd listener = SMITH_TRY(listen_at(path));
@@ -144,7 +144,8 @@ Result<std::unique_ptr<Box>> spawn_in_container(const std::string& engine, const
     return fmt::format("{0} could not start {1}: {2}\nTo build the image: {0} build --target sandbox -t {1} - < {3}",
                        engine, image_name(), said, (helper_folder() / "Containerfile").string());
   };
-  return await_call([&](const fs::path& socket) { return run_arguments(engine, policy, socket); }, explain, deadline);
+  return start_and_accept([&](const fs::path& socket) { return run_arguments(engine, policy, socket); }, explain,
+                          deadline);
 }
 
 Result<std::unique_ptr<Box>> spawn_in_image(const ImageContainer& container, const fs::path& tree,
@@ -152,8 +153,8 @@ Result<std::unique_ptr<Box>> spawn_in_image(const ImageContainer& container, con
   const auto explain = [&](const std::string& said) {
     return fmt::format("{} could not start {}: {}", container.engine, container.image, said);
   };
-  return await_call([&](const fs::path& socket) { return image_arguments(container, tree, socket); }, explain,
-                    deadline);
+  return start_and_accept([&](const fs::path& socket) { return image_arguments(container, tree, socket); }, explain,
+                          deadline);
 }
 
 Result<std::string> ask_engine(const std::string& engine, std::vector<std::string> arguments,

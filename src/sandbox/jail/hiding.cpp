@@ -32,7 +32,7 @@ void hide_in(std::vector<Mount>& mounts, const Hidden& hidden, const std::string
     return source == hidden.tree;
   });
 
-  // These go first, since of two mounts at one place the later one shows.
+  // These go first, because the later of two mounts at one place is the visible one.
   std::vector<Mount> covers;
   covered.insert(trees.begin(), trees.end());
   for (const std::string& target : covered) covers.push_back({Access::hidden, "", target});

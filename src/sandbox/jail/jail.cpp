@@ -4,8 +4,7 @@
 
 #include "sandbox/jail/box.h"
 #include "sandbox/jail/container.h"
-#include "sandbox/jail/supervisor.h"
-#include "sandbox/jail/template.h"
+#include "sandbox/jail/fork_server.h"
 
 namespace smith::jail {
 
@@ -19,8 +18,9 @@ Result<SharedTree> SharedTree::make(TreeFolder folder, std::vector<Overlay> over
   tree.path_ = folder.path / kTreeName;
   tree.lock_ = std::move(folder.lock);
   tree.box_ = SMITH_TRY(Box::spawn());
-  const Order order{.kind = Order::Kind::hold, .folder = folder.path.string(), .overlays = std::move(overlays)};
-  Report held = SMITH_TRY(tree.box_->ask(order, {}, tree.namespaces_, deadline));
+  const BoxRequest request{
+      .kind = BoxRequest::Kind::share_tree, .folder = folder.path.string(), .overlays = std::move(overlays)};
+  BoxReply held = SMITH_TRY(tree.box_->ask(request, {}, tree.namespaces_, deadline));
   tree.refused_ = std::move(held.refused);
   return tree;
 }
@@ -32,7 +32,7 @@ Result<SharedTree> SharedTree::make_empty(TreeFolder folder, const Deadline& dea
 Result<> SharedTree::contain(const ImageContainer& container, const Deadline& deadline) {
   container_ = SMITH_TRY(spawn_in_image(container, path_, deadline));
   std::vector<Fd> none;
-  SMITH_TRY(container_->ask({.kind = Order::Kind::branch, .folder = kTestbed}, {}, none, deadline));
+  SMITH_TRY(container_->ask({.kind = BoxRequest::Kind::serve_forks, .folder = kTestbed}, {}, none, deadline));
   return {};
 }
 
@@ -44,28 +44,29 @@ Jail::~Jail() = default;
 Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
   if (launch.policy.root == "/") {
     if (launch.tree == nullptr || !launch.tree->container_) return fail(Cause::system, "the image has no container");
-    return start_in(launch.tree->container_->branch(), launch, deadline);
+    auto box = launch.tree->container_->fork(Box::OnClose::wait, deadline);
+    return start_in(std::move(box).context("the image's container has ended"), launch, deadline);
   }
   if (!launch.container.empty()) {
     return start_in(spawn_in_container(launch.container, launch.policy, deadline), launch, deadline);
   }
-  if (launch.warm != nullptr) {
-    if (Result<Jail> forked = start_in(launch.warm->fork_box(deadline), launch, deadline)) return forked;
+  if (launch.fork_server != nullptr) {
+    if (Result<Jail> forked = start_in(launch.fork_server->fork_box(deadline), launch, deadline)) return forked;
     SMITH_TRY(deadline.check());
   }
   return start_in(Box::spawn(), launch, deadline);
 }
 
 Result<Jail> Jail::start_in(Result<std::unique_ptr<Box>> box, const Launch& launch, const Deadline& deadline) {
-  Order order{.policy = launch.policy, .program = launch.program};
+  BoxRequest request{.policy = launch.policy, .program = launch.program};
   std::vector<int> fds;
   for (const auto& [theirs, ours] : launch.fds) {
-    order.fds.push_back(theirs);
+    request.fds.push_back(theirs);
     fds.push_back(ours);
   }
   const Fd own_stat(::open(fmt::format("/proc/self/task/{}/stat", ::getpid()).c_str(), O_RDONLY | O_CLOEXEC));
   if (own_stat) {
-    order.fds.push_back(kSupervisorStatFd);
+    request.fds.push_back(kSmithStatFd);
     fds.push_back(own_stat.get());
   }
   const bool contained = launch.policy.root == "/" || !launch.container.empty();
@@ -77,7 +78,7 @@ Result<Jail> Jail::start_in(Result<std::unique_ptr<Box>> box, const Launch& laun
   Jail jail;
   jail.box_ = SMITH_TRY(std::move(box));
   std::vector<Fd> none;
-  Report started = SMITH_TRY(jail.box_->ask(order, fds, none, deadline).context("cannot start the sandbox"));
+  BoxReply started = SMITH_TRY(jail.box_->ask(request, fds, none, deadline).context("cannot start the sandbox"));
   jail.walls_ = std::move(started.walls);
   jail.places_ = std::move(started.places);
   if (contained) jail.walls_.active.emplace_back("container");
@@ -89,22 +90,22 @@ int Jail::fd() const { return box_->socket(); }
 Result<Exit> Jail::wait(const Deadline& deadline) {
   if (!exit_) {
     std::vector<Fd> none;
-    const Report report = SMITH_TRY(receive_report(fd(), none, deadline));
-    exit_ = Exit::from_wait_status(report.wait_status);
-    passed_limit_ = report.message;
+    const BoxReply reply = SMITH_TRY(receive_reply(fd(), none, deadline));
+    exit_ = Exit::from_wait_status(reply.wait_status);
+    passed_limit_ = reply.message;
   }
   return *exit_;
 }
 
-Result<bool> Jail::kill_all_but(int heir, const Deadline& deadline) {
-  SMITH_TRY(send(fd(), Order{.kind = Order::Kind::kill_all_but, .heir = heir}));
+Result<bool> Jail::kill_all_but(int survivor, const Deadline& deadline) {
+  SMITH_TRY(send(fd(), BoxRequest{.kind = BoxRequest::Kind::kill_all_but, .survivor = survivor}));
   while (true) {
     std::vector<Fd> none;
-    const Report report = SMITH_TRY(receive_report(fd(), none, deadline));
-    if (report.kind == Report::Kind::exited) continue;  // It crossed our order.
+    const BoxReply reply = SMITH_TRY(receive_reply(fd(), none, deadline));
+    if (reply.kind == BoxReply::Kind::exited) continue;  // The program ended before our request arrived.
     exit_.reset();
     passed_limit_.clear();
-    return report.kind == Report::Kind::done;
+    return reply.kind == BoxReply::Kind::done;
   }
 }
 

@@ -11,7 +11,7 @@
 namespace smith::jail {
 
 class Box;
-class Template;
+class ForkServer;
 struct ImageContainer;
 
 /// A folder that several jails work in. It is removed when its owner goes, even if `smith` is killed.
@@ -34,8 +34,8 @@ class SharedTree {
   [[nodiscard]] const std::map<std::string, std::string>& refused() const { return refused_; }
 
   /// Starts a container with this tree at /testbed, which lasts as long as the tree. From now on it is the jail of
-  /// each program that is launched with this tree and with "/" as its `Policy::root`, whose mounts then count for
-  /// nothing.
+  /// each program that is launched with this tree and with "/" as its `Policy::root`, whose mounts are then
+  /// ignored.
   Result<> contain(const ImageContainer& container, const Deadline& deadline);
 
  private:
@@ -52,11 +52,11 @@ class SharedTree {
 struct Launch {
   Policy policy;
   Program program;
-  std::map<int, int> fds;            ///< The program's descriptor, and ours to copy. 0 to 2 default to /dev/null.
+  std::map<int, int> fds;            ///< From the program's numbers to ours. 0 to 2 default to /dev/null.
   const SharedTree* tree = nullptr;  ///< It must outlive the jail.
   std::string container;             ///< "docker" or "podman" to put one around the jail. Not with an overlay tree.
-  /// If set, a template of `program`, to fork in its place. It must outlive the jail. If that fails, `program` is run.
-  Template* warm = nullptr;
+  /// If set, a fork server of `program`, which must outlive the jail. If it fails, `program` is started as usual.
+  const ForkServer* fork_server = nullptr;
 };
 
 /// A program behind the strongest walls that this host allows. It ends, with all that it started, when this object
@@ -82,9 +82,9 @@ class Jail {
   /// After `wait`: "memory", "processes" or "disk" if the program was killed for that limit, and otherwise empty.
   [[nodiscard]] const std::string& passed_limit() const { return passed_limit_; }
 
-  /// Kills every process but `heir`, which is an orphan, named by its number in the jail. It becomes the program.
-  /// Gives false if there is no such process. For the interpreter profile only.
-  Result<bool> kill_all_but(int heir, const Deadline& deadline);
+  /// Kills every process but `survivor`, an orphan named by its pid in the jail, which then counts as the program.
+  /// Returns false if there is no such process. For the interpreter profile only.
+  Result<bool> kill_all_but(int survivor, const Deadline& deadline);
 
  private:
   Jail();

@@ -13,7 +13,7 @@ std::vector<Mount> system_mounts() {
 }
 
 std::string locate(const Places& places, const std::string& path) {
-  // Of the targets that lead one path, the longest sorts last.
+  // Of the keys that are prefixes of one path, the longest sorts last.
   for (auto place = places.rbegin(); place != places.rend(); ++place) {
     const std::string& target = place->first;
     if (path.starts_with(target) && (path.size() == target.size() || path[target.size()] == '/')) {

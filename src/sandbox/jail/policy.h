@@ -16,7 +16,7 @@ inline constexpr const char* kHelperPath = "/.smith";
 inline constexpr const char* kTestbed = "/testbed";
 /// The /etc/hosts of a jail with a network of its own.
 inline constexpr const char* kHostsText = "127.0.0.1 localhost sandbox\n::1 localhost\n";
-/// The subfolder that jails work in, of a folder that is held.
+/// The subfolder of a `SharedTree` or an `Overlay` that jails work in.
 inline constexpr const char* kTreeName = "tree";
 inline constexpr size_t kMaxPorts = 16;
 
@@ -70,12 +70,12 @@ struct Policy {
   std::vector<Mount> mounts;
   Resources resources;
   std::vector<std::string> disabled_walls;  ///< Of "namespaces", "landlock" and "cgroup". Other names are skipped.
-  /// An interpreter's jail with no init is quicker to build. There `Jail::kill_all_but` finds no heir, and the kernel
-  /// drops a signal that the program has no handler for, as it does for any first process.
+  /// If false, an interpreter is its jail's first process. Then `Jail::kill_all_but` finds no survivor, and the kernel
+  /// drops any signal that the program has no handler for.
   bool init = true;
 
-  // These three need the namespaces tier. No jail starts without it.
-  /// A folder that we made, to be the whole root, /tmp too, and writable. The program is root there, over files alone.
+  // A jail that sets any of the next three fails to start without the namespaces tier.
+  /// A folder that we made, to be the whole writable root. The program is root there, with power over files only.
   /// What it holds is not trusted, but /dev, /proc and each mount's target must not be links.
   /// It is "/" for the container of `SharedTree::contain`.
   std::string root;
@@ -91,15 +91,15 @@ struct Policy {
   }
 };
 
-/// Where a jail's processes are killed. It leaves room for scratch files, which lie in memory, and for an
-/// interpreter's checkpoint, which can come to be a whole second copy.
+/// The memory use at which a jail is killed. It leaves room for scratch files, which lie in memory, and for an
+/// interpreter's checkpoint, which can grow to a whole second copy.
 int64_t hard_memory_limit_mb(const Policy& policy);
 
 /// The host's programs and libraries, and the few files of /etc that they need. They hold no secret and no user data.
 inline constexpr std::array kSystemPaths{
     "/usr",          "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc/alternatives", "/etc/ld.so.cache",
     "/etc/localtime"};
-/// Those, read-only.
+/// Read-only mounts of `kSystemPaths`.
 std::vector<Mount> system_mounts();
 
 /// A file or a folder that is mounted at a second place.
@@ -119,8 +119,8 @@ struct Overlay {
   std::string folder;
   std::vector<std::string> lowers;  ///< The first covers the others.
   bool optional = false;            ///< The tree can do without it.
-  /// Made once it is mounted, into the view of an earlier overlay. One is skipped unless its ends are two folders or
-  /// two plain files.
+  /// Bind mounts from this view into that of an earlier overlay. One is skipped unless its source and its target are
+  /// both folders or both plain files.
   std::vector<Bind> binds;
 
   [[nodiscard]] std::string upper() const { return folder + "/upper"; }
@@ -166,7 +166,7 @@ struct Walls {
 /// Where each mount's target really lies, for those that lie elsewhere. It is empty in the namespaces tier.
 using Places = std::map<std::string, std::string>;
 
-/// `path` with the longest target of `places` that leads it replaced.
+/// Where `path` really lies: its longest prefix that is a key of `places` is replaced.
 std::string locate(const Places& places, const std::string& path);
 
 }  // namespace smith::jail

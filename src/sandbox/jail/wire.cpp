@@ -13,8 +13,8 @@ namespace {
 constexpr size_t kMaxFds = 32;
 constexpr uint32_t kMaxMessageBytes = 16 << 20;
 
-// One byte, and room for the descriptors that ride on it.
-struct Carrier {
+// A message of one byte, with room for descriptors.
+struct DescriptorMessage {
   char byte = 0;
   iovec data{&byte, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(kMaxFds * sizeof(int))> control{};
@@ -64,47 +64,51 @@ Result<T> receive_value(int socket, std::vector<Fd>& fds, const Deadline& deadli
 
 Result<> send_descriptors(int socket, std::span<const int> fds) {
   if (fds.size() > kMaxFds) return fail(Cause::system, "a jail takes at most {} descriptors", kMaxFds);
-  Carrier carrier;
-  carrier.header.msg_controllen = fds.empty() ? 0 : CMSG_SPACE(fds.size_bytes());
-  if (cmsghdr* rights = CMSG_FIRSTHDR(&carrier.header)) {
+  DescriptorMessage message;
+  message.header.msg_controllen = fds.empty() ? 0 : CMSG_SPACE(fds.size_bytes());
+  if (cmsghdr* rights = CMSG_FIRSTHDR(&message.header)) {
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(fds.size_bytes());
     std::memcpy(CMSG_DATA(rights), fds.data(), fds.size_bytes());
   }
-  if (::sendmsg(socket, &carrier.header, MSG_NOSIGNAL) != 1) return fail_errno("cannot reach the jail");
+  if (::sendmsg(socket, &message.header, MSG_NOSIGNAL) != 1) return fail_errno("cannot reach the jail");
   return {};
 }
 
 Result<> receive_descriptors(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
   SMITH_TRY(deadline.wait(socket, POLLIN));
-  Carrier carrier;
-  if (::recvmsg(socket, &carrier.header, MSG_CMSG_CLOEXEC) <= 0) return hung_up();
-  if (const cmsghdr* rights = CMSG_FIRSTHDR(&carrier.header)) {
+  DescriptorMessage message;
+  if (::recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC) <= 0) return hung_up();
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message.header)) {
     for (size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
       int fd = -1;
       std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
       fds.emplace_back(fd);
     }
   }
-  if ((carrier.header.msg_flags & MSG_CTRUNC) != 0) return fail(Cause::system, "too many open files");
+  if ((message.header.msg_flags & MSG_CTRUNC) != 0) return fail(Cause::system, "too many open files");
   return {};
 }
 
-Result<> send(int socket, const Order& order, std::span<const int> fds) {
-  return send_value(socket, schema::write(order), fds);
+Result<> send(int socket, const BoxRequest& request, std::span<const int> fds) {
+  return send_value(socket, schema::write(request), fds);
 }
 
-Result<> send(int socket, const Report& report, std::span<const int> fds) {
-  return send_value(socket, schema::write(report), fds);
+Result<> send(int socket, const BoxReply& reply, std::span<const int> fds) {
+  return send_value(socket, schema::write(reply), fds);
 }
 
-Result<Order> receive_order(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
-  return receive_value<Order>(socket, fds, deadline);
+void send_failure(int socket, const Error& error) {
+  ignore(send(socket, BoxReply{BoxReply::Kind::failed, error.message}));
 }
 
-Result<Report> receive_report(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
-  return receive_value<Report>(socket, fds, deadline);
+Result<BoxRequest> receive_request(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
+  return receive_value<BoxRequest>(socket, fds, deadline);
+}
+
+Result<BoxReply> receive_reply(int socket, std::vector<Fd>& fds, const Deadline& deadline) {
+  return receive_value<BoxReply>(socket, fds, deadline);
 }
 
 }  // namespace smith::jail

@@ -6,47 +6,50 @@
 #include "base/fd.h"
 #include "sandbox/jail/policy.h"
 
-/// What `smith` and `smith-box` say to each other over their socket. The jailed program never holds it. Closing it
-/// ends the jail.
+/// The messages between `smith` and `smith-box`. The jailed program never holds their socket. Closing it ends the jail.
 namespace smith::jail {
 
-/// The first argument of a `smith-box` that is to become the template which the others name.
-inline constexpr const char* kTemplateFlag = "--template";
-/// The template's socket on which keepers that have finished offer themselves again.
-inline constexpr int kOffersFd = 5;
+/// With this first argument, `smith-box` runs the other arguments as the program of a `ForkServer`.
+inline constexpr const char* kForkServerFlag = "--fork-server";
 
-struct Order {
+/// In `BoxRequest::fds`, this marks a descriptor for the supervisor: the `stat` file of `smith` under /proc. It tells
+/// the supervisor whether `smith` is suspended, even from inside a container.
+inline constexpr int kSmithStatFd = -1;
+
+struct BoxRequest {
   enum class Kind {
     run,           ///< Start `program` under `policy`.
-    hold,          ///< Keep `folder`, with `overlays` mounted.
+    share_tree,    ///< Mount `overlays` in `folder`, and remove it when the socket closes.
     kill_all_but,  ///< See `Jail::kill_all_but`.
-    /// As a container's first process: take each socket that `send_descriptors` brings as that of a new `smith-box`,
-    /// whose jail is the container. At the end, empty `folder`.
-    branch,
+    /// Be a container's fork server: fork a `smith-box` for each socket that `send_descriptors` brings, with the
+    /// container as its jail. Empty `folder` at the end.
+    serve_forks,
   };
   Kind kind = Kind::run;
   Policy policy;
   Program program;
-  /// The program's number for each descriptor that comes with the order. Any further ones are namespaces to join.
+  /// The program's number for each descriptor that comes with the request. Any further ones are namespaces to join.
   std::vector<int> fds;
   std::string folder;
   std::vector<Overlay> overlays;
-  int heir = 0;
+  int survivor = 0;
 
-  friend constexpr auto names_of(Kind /*kind*/) { return schema::names("run", "hold", "kill_all_but", "branch"); }
+  friend constexpr auto names_of(Kind /*kind*/) {
+    return schema::names("run", "share_tree", "kill_all_but", "serve_forks");
+  }
   static constexpr auto fields() {
     using schema::required;
-    return std::tuple{required("kind", &Order::kind),       required("policy", &Order::policy),
-                      required("program", &Order::program), required("fds", &Order::fds),
-                      required("folder", &Order::folder),   required("overlays", &Order::overlays),
-                      required("heir", &Order::heir)};
+    return std::tuple{required("kind", &BoxRequest::kind),        required("policy", &BoxRequest::policy),
+                      required("program", &BoxRequest::program),  required("fds", &BoxRequest::fds),
+                      required("folder", &BoxRequest::folder),    required("overlays", &BoxRequest::overlays),
+                      required("survivor", &BoxRequest::survivor)};
   }
 };
 
-struct Report {
+struct BoxReply {
   enum class Kind {
-    done,    ///< The order was carried out.
-    failed,  ///< It was not, for the reason in `message`.
+    done,    ///< The request was carried out.
+    failed,  ///< It failed, for the reason in `message`.
     exited,  ///< The program has ended, with `wait_status`. `message` names a limit that it was killed for.
   };
   Kind kind = Kind::done;
@@ -59,21 +62,23 @@ struct Report {
   friend constexpr auto names_of(Kind /*kind*/) { return schema::names("done", "failed", "exited"); }
   static constexpr auto fields() {
     using schema::required;
-    return std::tuple{required("kind", &Report::kind),
-                      required("message", &Report::message),
-                      required("walls", &Report::walls),
-                      required("places", &Report::places),
-                      required("wait_status", &Report::wait_status),
-                      required("refused", &Report::refused)};
+    return std::tuple{required("kind", &BoxReply::kind),
+                      required("message", &BoxReply::message),
+                      required("walls", &BoxReply::walls),
+                      required("places", &BoxReply::places),
+                      required("wait_status", &BoxReply::wait_status),
+                      required("refused", &BoxReply::refused)};
   }
 };
 
-Result<> send(int socket, const Order& order, std::span<const int> fds = {});
-Result<> send(int socket, const Report& report, std::span<const int> fds = {});
+Result<> send(int socket, const BoxRequest& request, std::span<const int> fds = {});
+Result<> send(int socket, const BoxReply& reply, std::span<const int> fds = {});
+/// Sends a reply of failure, if anyone still listens.
+void send_failure(int socket, const Error& error);
 
 /// Descriptors that came with the message are appended to `fds`. The end of the stream is an error with code EPIPE.
-Result<Order> receive_order(int socket, std::vector<Fd>& fds, const Deadline& deadline);
-Result<Report> receive_report(int socket, std::vector<Fd>& fds, const Deadline& deadline);
+Result<BoxRequest> receive_request(int socket, std::vector<Fd>& fds, const Deadline& deadline);
+Result<BoxReply> receive_reply(int socket, std::vector<Fd>& fds, const Deadline& deadline);
 
 /// Sends one byte with `fds` attached.
 Result<> send_descriptors(int socket, std::span<const int> fds);

@@ -1,4 +1,4 @@
-smith_module(sandbox_python USES protocol sandbox_jail)
+smith_module(sandbox_python USES sandbox_jail)
 add_dependencies(smith_sandbox_python smith-box)
 
 # smith_extension(NAME SOURCE...)
@@ -10,18 +10,19 @@ function(smith_extension name)
   target_include_directories(_${name} SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
   target_include_directories(_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(_${name} PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
-  target_link_options(_${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL,-z,now)
+  target_link_options(_${name} PRIVATE LINKER:--exclude-libs,ALL,-z,now)
+  if(NOT SMITH_SANITIZE)  # The sanitizer must be able to replace operator new and operator delete.
+    target_link_options(_${name} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
   set_target_properties(_${name} PROPERTIES PREFIX "" SUFFIX .abi3.so CXX_VISIBILITY_PRESET hidden
                         LIBRARY_OUTPUT_DIRECTORY ${SMITH_HELPER_DIR}/python)
   add_dependencies(smith_sandbox_python _${name})
 endfunction()
 
-smith_extension(smith extension/audit.cpp extension/channel.cpp extension/checkpoint.cpp extension/module.cpp)
-
-# Python cannot load sanitized code. So that build has no template, and its tests try the way without one.
-if(NOT SMITH_SANITIZE)
-  smith_extension(template extension/template.cpp)
-  target_link_libraries(_template PRIVATE smith_sandbox_box)
+smith_extension(smith extension/audit.cpp extension/checkpoint.cpp extension/module.cpp)
+smith_extension(fork_server extension/fork_server.cpp)
+target_link_libraries(_fork_server PRIVATE smith_sandbox_box)
+if(NOT SMITH_SANITIZE)  # That build compiles everything with -fPIC already.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL set_target_properties
                  smith_base smith_schema smith_sandbox_jail smith_sandbox_box PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()

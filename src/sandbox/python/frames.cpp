@@ -1,6 +1,21 @@
 #include "sandbox/python/frames.h"
 
 namespace smith::sandbox {
+namespace {
+
+constexpr size_t kSizeBytes = 4;
+
+void append_size(std::string& bytes, size_t size) {
+  for (size_t at = 0; at < kSizeBytes; ++at) bytes += static_cast<char>(size >> (8 * at));
+}
+
+size_t leading_size(std::string_view bytes) {
+  size_t size = 0;
+  for (size_t at = 0; at < kSizeBytes; ++at) size |= size_t{static_cast<unsigned char>(bytes[at])} << (8 * at);
+  return size;
+}
+
+}  // namespace
 
 std::string encode_frame(const Frame& frame) {
   size_t size = 0;

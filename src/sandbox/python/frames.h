@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "base/result.h"
-#include "sandbox/python/frame_sizes.h"
 
 namespace smith::sandbox {
 
 /// A message to or from the runner: a flat list of strings, so there is nothing to nest and nothing to execute.
+/// It is sent as its size and then its fields, each after its own size. A size is 32 bits, little-endian.
 using Frame = std::vector<std::string>;
 
+inline constexpr size_t kMaxFrameBytes = 16 << 20;
 inline constexpr size_t kMaxFrameFields = 100'000;
 
 std::string encode_frame(const Frame& frame);

@@ -70,8 +70,8 @@ Result<std::variant<Frame, Death>> Guest::exchange(const Frame& frame, const Out
   }
 }
 
-bool Guest::revive(int heir, const OutputSink& sink) {
-  const bool spared = jail_.kill_all_but(heir, Deadline::after(Seconds(10))).value_or(false);
+bool Guest::revive(int survivor, const OutputSink& sink) {
+  const bool spared = jail_.kill_all_but(survivor, Deadline::after(Seconds(10))).value_or(false);
   drain(sink);
   // A new channel, because the kill may have left half a frame in the old one.
   Result<SocketPair> fresh = make_socket_pair();

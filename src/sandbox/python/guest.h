@@ -10,11 +10,11 @@
 
 namespace smith::sandbox {
 
-/// Why a runner can no longer be spoken to.
+/// Why a runner no longer answers.
 struct Death {
   std::optional<Exit> exit;   ///< Empty if it lives, but has closed or garbled its channel.
   std::string passed_limit;   ///< See `Jail::passed_limit`.
-  bool from_outside = false;  ///< Its keeper has gone, which no code in a jail can bring about.
+  bool from_outside = false;  ///< Its supervisor has died, which jailed code cannot cause.
 };
 
 /// One jailed runner process and its checkpoints: frames in both directions, and its output. All that it sends is
@@ -23,7 +23,7 @@ class Guest {
  public:
   using OutputSink = std::function<void(std::string_view)>;
 
-  /// Gives a runner that has been started, and waits for its settings.
+  /// Starts a runner, which then waits for its settings.
   static Result<std::unique_ptr<Guest>> spawn(jail::Launch launch, const Deadline& deadline);
   Guest(jail::Jail jail, Fd channel, Fd revival, Fd output);
 
@@ -36,9 +36,9 @@ class Guest {
   /// the death has gone to `sink`. An error means that `deadline` came.
   Result<std::variant<Frame, Death>> exchange(const Frame& frame, const OutputSink& sink, const Deadline& deadline);
 
-  /// Kills every process but the checkpoint `heir`, passes on their last output, and wakes it on a new channel. Gives
-  /// false if it is gone.
-  bool revive(int heir, const OutputSink& sink);
+  /// Kills every process but the checkpoint `survivor`, passes on their last output, and wakes it on a new channel.
+  /// Gives false if it is gone.
+  bool revive(int survivor, const OutputSink& sink);
 
  private:
   void drain(const OutputSink& sink);

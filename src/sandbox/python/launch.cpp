@@ -23,7 +23,7 @@ jail::Mount mount_for(const std::string& folder, const Setup& setup, const Surro
   if (folder == jail::kTestbed && surroundings.workspace != nullptr) {
     return {jail::Access::write, surroundings.workspace->path(), folder};
   }
-  // The host's folder shows only where the user named it. What lies at the default paths is not theirs to give.
+  // The host's folder shows only where the user named it. The default paths are always empty scratch folders.
   std::error_code error;
   if (setup.config.allowed_directories && fs::exists(folder, error))
     return {jail::Access::copy_on_write, folder, folder};
@@ -57,7 +57,7 @@ bool may_use_signals(const Config& config) {
 
 jail::Program python_program(const Installation& python, const fs::path& script) {
   // Unbuffered, so that what was printed survives a kill. A fixed hash seed makes a step repeatable. Thread pools and
-  // spare arenas would only eat into the limits.
+  // extra malloc arenas would only use up the limits.
   return {.argv = {python.executable, "-SsBu", "-Xutf8", script},
           .environment = {"PATH=/usr/local/bin:/usr/bin:/bin", "PYTHONHASHSEED=0",
                           "PYTHONIOENCODING=utf-8:backslashreplace", "PYTHONCOERCECLOCALE=0", "OPENBLAS_NUM_THREADS=1",
@@ -91,16 +91,16 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
   if (!folders.empty()) program.folder = folders.front();
   const std::string home = std::ranges::count(folders, kScratch) > 0 ? kScratch : program.folder;
   program.environment.insert(program.environment.end(), {"HOME=" + home, "TMPDIR=" + home});
-  // A fork's keeper tidies up in its own time, which must not be spent in a workspace that is about to go.
-  if (setup.warm && surroundings.workspace == nullptr) {
-    launch.warm = setup.warm.get();
+  // Nobody waits for a forked supervisor to clean up, so it could still be using a workspace that is being removed.
+  if (setup.fork_server && surroundings.workspace == nullptr) {
+    launch.fork_server = setup.fork_server.get();
     launch.policy.mounts.push_back({jail::Access::read, helper_folder(), jail::kHelperPath});
   }
   return launch;
 }
 
-jail::Program template_program(const Installation& python) {
-  return python_program(python, helper_folder() / "python/template.py");
+jail::Program fork_server_program(const Installation& python) {
+  return python_program(python, helper_folder() / "python/fork_server.py");
 }
 
 Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {

@@ -9,8 +9,8 @@ namespace smith::sandbox {
 /// The jail and the command line of an interpreter, without its descriptors.
 jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surroundings);
 
-/// The command line of the template that those interpreters are forked from.
-jail::Program template_program(const Installation& python);
+/// The command line of the fork server that those interpreters are forked from.
+jail::Program fork_server_program(const Installation& python);
 
 /// The first frame for a runner that `interpreter_launch` has started.
 Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places);

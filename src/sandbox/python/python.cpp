@@ -80,7 +80,8 @@ bool Python::note_checkpoint(const Frame& ready) {
   return true;
 }
 
-// The runner takes its checkpoint after it has answered, while the model thinks. Gives false if it never did.
+// The runner takes its checkpoint after it has answered, so that nobody waits for the fork. Gives false if it never
+// did.
 Result<bool> Python::await_checkpoint(StepOutput& output, const Deadline& deadline) {
   if (checkpoint_) return true;
   const auto next = guest_->exchange({}, into(output), deadline.within(Seconds(10)));
@@ -90,13 +91,13 @@ Result<bool> Python::await_checkpoint(StepOutput& output, const Deadline& deadli
 
 // The code may have killed its checkpoint, so only an answer from the woken copy counts.
 bool Python::roll_back(StepOutput& output) {
-  const int heir = std::exchange(checkpoint_, std::nullopt).value_or(0);
-  if (guest_->revive(heir, into(output)) && await_checkpoint(output, Deadline{}).value_or(false)) return true;
+  const int survivor = std::exchange(checkpoint_, std::nullopt).value_or(0);
+  if (guest_->revive(survivor, into(output)) && await_checkpoint(output, Deadline{}).value_or(false)) return true;
   guest_.reset();
   return false;
 }
 
-Result<Python::Ending> Python::converse(Frame request, StepOutput& output, const Deadline& deadline) {
+Result<Python::Ending> Python::send_and_serve_tools(Frame request, StepOutput& output, const Deadline& deadline) {
   SMITH_TRY(start(deadline));
   const bool ready = SMITH_TRY(await_checkpoint(output, deadline));
   if (!ready) return Ending(tl::unexpect, "found that Python had stopped since the last step");
@@ -137,9 +138,9 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
                      fmt::format("Refused; nothing ran. Code may be {} MB at most.", kMaxCodeBytes >> 20)};
   }
   StepOutput output = new_output();
-  Result<Ending> conversed = converse({"run", code}, output, deadline);
-  if (!conversed) cut_output_ = output.finish("");
-  const Ending ending = SMITH_TRY(std::move(conversed));
+  Result<Ending> answered = send_and_serve_tools({"run", code}, output, deadline);
+  if (!answered) cut_output_ = output.finish("");
+  const Ending ending = SMITH_TRY(std::move(answered));
   if (const std::optional<StepEnd> end = ending ? end_of(*ending) : std::nullopt) {
     const Frame& frame = *ending;
     checkpoint_.reset();
@@ -164,7 +165,7 @@ Result<Frame> Python::call(const std::string& module, const std::string& functio
   Frame request{"call", module, function};
   request.insert(request.end(), arguments.begin(), arguments.end());
   StepOutput output = new_output();
-  Ending ending = SMITH_TRY(converse(std::move(request), output, deadline));
+  Ending ending = SMITH_TRY(send_and_serve_tools(std::move(request), output, deadline));
   if (ending && ending->front() == "return") return Frame(ending->begin() + 1, ending->end());
   if (ending && ending->front() == "raised") return fail(Cause::input, "{}", printable(clip(ending->back(), 1000)));
   roll_back(output);

@@ -3,12 +3,12 @@
 #include <functional>
 #include <memory>
 
-#include "protocol/interpreter.h"
-#include "protocol/toolbox.h"
+#include "sandbox/interpreter.h"
 #include "sandbox/jail/hiding.h"
 #include "sandbox/jail/jail.h"
 #include "sandbox/python/frames.h"
 #include "sandbox/python/setup.h"
+#include "sandbox/toolbox.h"
 
 namespace smith::sandbox {
 
@@ -17,7 +17,7 @@ class StepOutput;
 
 enum class Use {
   steps,     ///< A model's steps.
-  prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` is heard.
+  prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` sets `asked_to_exit`.
   checking,  ///< Code that runs once, as a file would: it has no checkpoint, and shows no value.
 };
 
@@ -49,7 +49,7 @@ class Python : public Interpreter {
   Result<Execution> run(const std::string& code, const Deadline& deadline) override;
   [[nodiscard]] std::string cut_output() const override { return cut_output_; }
   void reset() override;
-  /// For one that has waited, and holds nothing: its next use is then not blamed for a kill from outside.
+  /// Resets an unused interpreter that was killed while it waited, so that its first code is not blamed for that.
   void reset_if_ended();
 
   /// Calls a function of our own Python helpers, under a step's time limit. It gets the runner's session and
@@ -67,7 +67,7 @@ class Python : public Interpreter {
   /// The runner's last frame for a request, or what ended it first: "ran past the time limit of 30 s".
   using Ending = tl::expected<Frame, std::string>;
 
-  Result<Ending> converse(Frame request, StepOutput& output, const Deadline& deadline);
+  Result<Ending> send_and_serve_tools(Frame request, StepOutput& output, const Deadline& deadline);
   bool note_checkpoint(const Frame& ready);
   Result<bool> await_checkpoint(StepOutput& output, const Deadline& deadline);
   bool roll_back(StepOutput& output);

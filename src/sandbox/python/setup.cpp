@@ -5,7 +5,7 @@
 #include "base/child.h"
 #include "base/environment.h"
 #include "base/text.h"
-#include "sandbox/jail/template.h"
+#include "sandbox/jail/fork_server.h"
 #include "sandbox/python/launch.h"
 
 namespace smith::sandbox {
@@ -91,7 +91,8 @@ Result<Setup> prepare(const Options& options, const Deadline& deadline) {
       setup.private_files.push_back(fs::absolute(file, error));
   }
   setup.python = SMITH_TRY(choose_python(options, deadline));
-  if (setup.container.empty()) setup.warm = std::make_shared<jail::Template>(template_program(setup.python));
+  if (setup.container.empty())
+    setup.fork_server = std::make_shared<jail::ForkServer>(fork_server_program(setup.python));
   return setup;
 }
 

@@ -36,13 +36,13 @@ struct Setup {
   Installation python;
   std::vector<std::string> readable;  ///< More folders of the host, as absolute paths.
   std::string container;
-  std::vector<std::string> private_files;  ///< Those of the options and our own settings, as absolute paths.
-  std::shared_ptr<jail::Template> warm;    ///< A template of `python`, unless that lies in a container.
+  std::vector<std::string> private_files;         ///< Those of the options and our own settings, as absolute paths.
+  std::shared_ptr<jail::ForkServer> fork_server;  ///< Null if `python` lies in a container.
 
   bool operator==(const Setup&) const = default;
 };
 
-/// Reads the config, finds the interpreter, and lets its template start while the caller goes on.
+/// Reads the config, finds the interpreter, and starts its fork server without waiting for it.
 Result<Setup> prepare(const Options& options, const Deadline& deadline);
 
 }  // namespace smith::sandbox

@@ -67,13 +67,13 @@ def descendants(pid):
     return [each for child in children(pid) for each in (child, *descendants(child))]
 
 
-def templates_of(pid):
-    """The warm Python of `smith`. In a sanitized build it has ended, and is a zombie with no command line."""
+def fork_servers_of(pid):
+    """The Python that `smith` forks its interpreters from. One that has ended is a zombie with no command line."""
 
     def is_one(process):
         parent = int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
         command = Path(f"/proc/{process}/cmdline").read_bytes()
-        return parent == pid and (not command or command.endswith(b"template.py\0"))
+        return parent == pid and (not command or command.endswith(b"fork_server.py\0"))
 
     found = []
     for process in descendants(pid):
@@ -82,15 +82,9 @@ def templates_of(pid):
     return found
 
 
-def idle_keepers(pid):
-    """The template's forks that have no jail now, and wait for the next."""
-    forks = [fork for template in templates_of(pid) for fork in children(template)]
-    return [fork for fork in forks if not children(fork)]
-
-
 def jail_processes(pid):
-    """The processes of each jail of `smith`, its keeper first."""
-    others = {*templates_of(pid), *idle_keepers(pid)}
+    """The processes of each jail of `smith`, its supervisor first."""
+    others = fork_servers_of(pid)
     return [process for process in descendants(pid) if process not in others]
 
 

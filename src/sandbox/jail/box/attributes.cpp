@@ -15,7 +15,7 @@
 namespace smith::jail {
 namespace {
 
-// The four calls, in one form.
+// The arguments of chmod, fchmod, fchmodat or utimensat.
 struct AttributeCall {
   int folder = AT_FDCWD;
   uint64_t path = 0;  // An address in the caller. With none, `folder` is the file.
@@ -33,7 +33,8 @@ AttributeCall decode(const seccomp_data& call) {
   return {.folder = first, .path = argument[1], .flags = static_cast<int>(argument[3]), .times = argument[2]};
 }
 
-// The caller can rewrite its path at any moment, so we open the file once and judge and change that very file.
+// The caller can rewrite its path at any moment, so we open the file once, and check and change it through that
+// descriptor.
 Fd open_as_caller(const AttributeCall& call, const std::string& process, int memory) {
   const std::string start = call.folder == AT_FDCWD ? process + "cwd" : fmt::format("{}fd/{}", process, call.folder);
   Fd folder(::open(start.c_str(), O_PATH | O_CLOEXEC));

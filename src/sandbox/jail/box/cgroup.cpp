@@ -26,8 +26,8 @@ std::optional<fs::path> own_group(std::string_view membership, std::string_view 
   return std::nullopt;
 }
 
-// A version 2 group hands controllers down only while it holds no process. So in one that systemd has delegated to
-// us, smith and its helpers first step into a leaf.
+// A version 2 group can give controllers to its children only while it holds no process itself. So in a group that
+// systemd has delegated to us, smith and its helpers first move into a child group.
 fs::path free_for_children(const fs::path& own) {
   if (own.filename() == kSupervisorGroup) return own.parent_path();
   if (::getxattr(own.c_str(), "user.delegate", nullptr, 0) <= 0) return own;
@@ -41,18 +41,10 @@ fs::path free_for_children(const fs::path& own) {
 
 std::string memory_bytes(const Policy& policy) { return std::to_string(hard_memory_limit_mb(policy) << 20); }
 
-std::optional<int64_t> number_in(const Fd& file, std::string_view label) {
-  std::array<char, 512> text{};
-  if (::pread(file.get(), text.data(), text.size() - 1, 0) <= 0) return std::nullopt;
-  return number_after(text.data(), label);
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Cgroup>> Cgroup::make(const Policy& policy) {
   auto cgroup = std::make_unique<Cgroup>();
-  cgroup->memory_mb_ = hard_memory_limit_mb(policy);
-  cgroup->processes_ = policy.resources.processes;
   const std::string membership = read_setting("/proc/self/cgroup");
   const auto memory = own_group(membership, "memory");
   const auto pids = own_group(membership, "pids");
@@ -62,11 +54,11 @@ Result<std::unique_ptr<Cgroup>> Cgroup::make(const Policy& policy) {
   return cgroup;
 }
 
-Result<fs::path> Cgroup::add_group(const fs::path& parent, const char* entrance) {
+Result<fs::path> Cgroup::add_group(const fs::path& parent, const char* member_file) {
   const fs::path group = parent / ("smith-" + random_hex(8));
   if (::mkdir(group.c_str(), 0755) != 0) return fail_errno("cannot make a control group");
   groups_.push_back(group);
-  if (!entrances_.emplace_back(::open((group / entrance).c_str(), O_WRONLY | O_CLOEXEC))) {
+  if (!member_files_.emplace_back(::open((group / member_file).c_str(), O_WRONLY | O_CLOEXEC))) {
     return fail_errno("cannot open a control group");
   }
   return group;
@@ -78,7 +70,6 @@ Result<> Cgroup::make_version_1(const fs::path& memory, const fs::path& pids, co
   SMITH_TRY(write_setting(for_memory / "memory.limit_in_bytes", memory_bytes(policy)));
   ignore(write_setting(for_memory / "memory.memsw.limit_in_bytes", memory_bytes(policy)));  // Absent with no swap.
   memory_events_.reset(::open((for_memory / "memory.oom_control").c_str(), O_RDONLY | O_CLOEXEC));
-  memory_used_.reset(::open((for_memory / "memory.usage_in_bytes").c_str(), O_RDONLY | O_CLOEXEC));
   const fs::path for_pids = SMITH_TRY(add_group(pids, "tasks"));
   return write_setting(for_pids / "pids.max", std::to_string(policy.resources.processes));
 }
@@ -93,7 +84,6 @@ Result<> Cgroup::make_version_2(const fs::path& own, const Policy& policy) {
   SMITH_TRY(write_setting(group / "memory.max", memory_bytes(policy)));
   ignore(write_setting(group / "memory.swap.max", "0"));
   memory_events_.reset(::open((group / "memory.events").c_str(), O_RDONLY | O_CLOEXEC));
-  memory_used_.reset(::open((group / "memory.current").c_str(), O_RDONLY | O_CLOEXEC));
   return write_setting(group / "pids.max", std::to_string(policy.resources.processes));
 }
 
@@ -105,19 +95,16 @@ Cgroup::~Cgroup() {
 }
 
 Result<> Cgroup::join() const {
-  for (const Fd& entrance : entrances_) {
-    if (::write(entrance.get(), "0", 1) != 1) return fail_errno("cannot enter the control group");
+  for (const Fd& member_file : member_files_) {
+    if (::write(member_file.get(), "0", 1) != 1) return fail_errno("cannot enter the control group");
   }
   return {};
 }
 
-bool Cgroup::can_serve(const Policy& policy) const {
-  // The kernel frees a jail's own structures a while after its end, and counts them until then.
-  constexpr int64_t kMostLeftBytes = 8 << 20;
-  return memory_mb_ == hard_memory_limit_mb(policy) && processes_ == policy.resources.processes &&
-         number_in(memory_used_, "").value_or(kMostLeftBytes) < kMostLeftBytes;
+int64_t Cgroup::memory_kills() const {
+  std::array<char, 512> text{};
+  if (::pread(memory_events_.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  return number_after(text.data(), "oom_kill ");
 }
-
-int64_t Cgroup::memory_kills() const { return number_in(memory_events_, "oom_kill ").value_or(0); }
 
 }  // namespace smith::jail

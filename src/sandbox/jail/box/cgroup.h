@@ -19,24 +19,19 @@ class Cgroup {
   Cgroup(const Cgroup&) = delete;
   ~Cgroup();
 
-  /// Whether it has the limits of `policy`, and nothing is left in it that would take from them.
-  [[nodiscard]] bool can_serve(const Policy& policy) const;
   /// Moves the calling process in. It works from inside a jail, through files that are already open.
   Result<> join() const;
   /// How many of its processes the kernel has killed for memory.
   [[nodiscard]] int64_t memory_kills() const;
 
  private:
-  Result<fs::path> add_group(const fs::path& parent, const char* entrance);
+  Result<fs::path> add_group(const fs::path& parent, const char* member_file);
   Result<> make_version_1(const fs::path& memory, const fs::path& pids, const Policy& policy);
   Result<> make_version_2(const fs::path& own, const Policy& policy);
 
   std::vector<fs::path> groups_;
-  std::vector<Fd> entrances_;
+  std::vector<Fd> member_files_;
   Fd memory_events_;
-  Fd memory_used_;
-  int64_t memory_mb_ = 0;
-  int64_t processes_ = 0;
 };
 
 }  // namespace smith::jail

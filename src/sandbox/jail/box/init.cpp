@@ -17,11 +17,12 @@
 namespace smith::jail {
 namespace {
 
-// An image's programs expect root to pass over a file's mode. That reaches no file but those of the jail's own user.
+// An image's programs expect root to ignore a file's mode. These capabilities apply only to the jail's own user's
+// files.
 constexpr uint32_t kOverFiles = (1U << CAP_DAC_OVERRIDE) | (1U << CAP_FOWNER);
 
 Result<> drop_capabilities(uint32_t kept) {
-  // This fails for a user who never had any, and then `no_new_privs` alone keeps them away.
+  // This fails for a user who has no capabilities. Then `no_new_privs` keeps the program from gaining any.
   for (int capability = 0; capability < 64; ++capability) {
     if (((uint64_t{kept} >> capability) & 1) == 0 && ::prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) != 0) break;
   }
@@ -44,18 +45,18 @@ class Init {
         memory_kills_(plan.cgroup != nullptr ? plan.cgroup->memory_kills() : 0) {}
 
   Result<> serve(int child_signals) {
-    SMITH_TRY(send(control_, Report{.walls = plan_.walls, .places = plan_.places}));
+    SMITH_TRY(send(control_, BoxReply{.walls = plan_.walls, .places = plan_.places}));
     SMITH_TRY(reap());  // It may have ended before anyone listened.
-    auto last_patrol = Clock::now();
+    auto last_check = Clock::now();
     while (true) {
       std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
       const std::optional<Seconds> interval = watchdog_.interval();
       Deadline wake = interval ? Deadline::after(*interval) : Deadline{};
-      if (plan_.supervisor_stat) wake = wake.within(suspender_.follow_supervisor());
+      if (plan_.smith_stat) wake = wake.within(suspender_.follow_smith());
       ignore(wake.wait(watched));
-      if (interval && Clock::now() - last_patrol >= *interval) {
-        if (std::string limit = watchdog_.patrol(program_); !limit.empty()) passed_limit_ = std::move(limit);
-        last_patrol = Clock::now();
+      if (interval && Clock::now() - last_check >= *interval) {
+        if (std::string limit = watchdog_.enforce(program_); !limit.empty()) passed_limit_ = std::move(limit);
+        last_check = Clock::now();
       }
       if (signalfd_siginfo signal{}; ::read(child_signals, &signal, sizeof signal) > 0) SMITH_TRY(reap());
       if ((watched[2].revents & POLLIN) != 0) {
@@ -65,9 +66,10 @@ class Init {
       }
       if (watched[0].revents == 0) continue;
       std::vector<Fd> none;
-      const Result<Order> order = receive_order(control_, none, Deadline{});
-      if (!order) return {};
-      SMITH_TRY(send(control_, Report{kill_all_but(order->heir) ? Report::Kind::done : Report::Kind::failed}));
+      const Result<BoxRequest> request = receive_request(control_, none, Deadline{});
+      if (!request) return {};
+      SMITH_TRY(
+          send(control_, BoxReply{kill_all_but(request->survivor) ? BoxReply::Kind::done : BoxReply::Kind::failed}));
     }
   }
 
@@ -81,29 +83,30 @@ class Init {
       if (pid != program_) continue;
       program_ = 0;
       if (plan_.cgroup != nullptr && plan_.cgroup->memory_kills() > memory_kills_) passed_limit_ = "memory";
-      SMITH_TRY(send(control_, Report{.kind = Report::Kind::exited, .message = passed_limit_, .wait_status = status}));
+      SMITH_TRY(
+          send(control_, BoxReply{.kind = BoxReply::Kind::exited, .message = passed_limit_, .wait_status = status}));
     }
     return {};
   }
 
-  // The interpreter's filter lets no process change its group. We can, for a child that has run no other program, so
-  // the heir moves out and one signal takes all the rest, however quickly they fork.
-  bool kill_all_but(pid_t heir) {
+  // The seccomp filter lets no interpreter change its process group, but we can, for a child that has not called exec.
+  // So we move the survivor out, and one signal to the group kills all the rest, however quickly they fork.
+  bool kill_all_but(pid_t survivor) {
     siginfo_t ended{};
     const bool is_our_child =
-        heir > 1 && ::waitid(P_PID, static_cast<id_t>(heir), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
-    const bool spared = is_our_child && ended.si_pid == 0 && heir != group_ && ::setpgid(heir, heir) == 0;
+        survivor > 1 && ::waitid(P_PID, static_cast<id_t>(survivor), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
+    const bool spared = is_our_child && ended.si_pid == 0 && survivor != group_ && ::setpgid(survivor, survivor) == 0;
     if (has_members(group_)) ::kill(-group_, SIGKILL);
     while (::waitpid(-group_, nullptr, __WALL) > 0) {
     }
-    program_ = spared ? heir : 0;
-    if (spared) group_ = heir;
+    program_ = spared ? survivor : 0;
+    if (spared) group_ = survivor;
     passed_limit_.clear();
     if (plan_.cgroup != nullptr) memory_kills_ = plan_.cgroup->memory_kills();
     return spared;
   }
 
-  // With no pid namespace, the number of a group that has emptied may have passed to a stranger.
+  // With no pid namespace, the id of an empty group may have been reused by an unrelated process.
   static bool has_members(pid_t group) {
     siginfo_t ignored{};
     return ::waitid(P_PGID, static_cast<id_t>(group), &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
@@ -115,7 +118,7 @@ class Init {
   pid_t group_;
   Fd listener_;
   Watchdog watchdog_{plan_};
-  Suspender suspender_{plan_.supervisor_stat.get(), 0};  ///< Used only where the keeper stands in for init.
+  Suspender suspender_{plan_.smith_stat.get(), 0};  ///< Used only where the supervisor acts as init.
   std::string passed_limit_;
   int64_t memory_kills_;
 };
@@ -142,17 +145,17 @@ Result<> run_init(int control, Plan& plan) {
   return Init(control, plan, std::move(started)).serve(child_signals.get());
 }
 
-void be_lone_program(const Plan& plan, Fd status) {
+void exec_as_first_process(const Plan& plan, Fd status) {
   ::setsid();
   if (const Result<> dropped = drop_capabilities(0); !dropped) {
-    ignore(send(status.get(), Report{Report::Kind::failed, dropped.error().message}));
+    send_failure(status.get(), dropped.error());
     ::_exit(127);
   }
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);  // Nothing else would end it if its keeper were killed.
-  be_program(plan, std::move(status));
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);  // Nothing else would end it if its supervisor were killed.
+  exec_program(plan, std::move(status));
 }
 
-Result<> stand_in_for_init(int control, Plan& plan, pid_t program, Fd status) {
+Result<> act_as_init_from_outside(int control, Plan& plan, pid_t program, Fd status) {
   plan.fds.clear();
   Init init(control, plan, {program});
   const Result<> served = [&]() -> Result<> {

@@ -53,7 +53,7 @@ std::vector<Process> descendants() {
 }
 
 void kill_descendants() {
-  // Only our own children are signalled: until we reap one, its number cannot pass to a stranger. Their children
+  // Only our own children are signalled: until we reap one, its pid cannot be reused. Their children
   // become ours for the next round.
   const std::string list = fmt::format("/proc/self/task/{}/children", ::getpid());
   do {
@@ -61,7 +61,7 @@ void kill_descendants() {
     for (const std::string_view child : split(children, ' ')) {
       const auto pid = static_cast<pid_t>(number_after(child, ""));
       if (pid <= 0) continue;
-      ::kill(-pid, SIGKILL);  // Its group, if it leads one, which no fork can outrun.
+      ::kill(-pid, SIGKILL);  // Its whole group, if it leads one, so that forking is no escape.
       ::kill(pid, SIGKILL);
     }
     ::usleep(200);

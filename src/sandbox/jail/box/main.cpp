@@ -9,16 +9,15 @@
 #include <cstdio>
 
 #include "base/standard_streams.h"
-#include "sandbox/jail/box/brancher.h"
-#include "sandbox/jail/box/forks.h"
-#include "sandbox/jail/box/holder.h"
-#include "sandbox/jail/box/keeper.h"
+#include "sandbox/jail/box/fork_loop.h"
 #include "sandbox/jail/box/program.h"
+#include "sandbox/jail/box/shared_tree.h"
+#include "sandbox/jail/box/supervisor.h"
 
 namespace smith::jail {
 namespace {
 
-// Descriptor 3, or in a container a call to the socket file that is named.
+// This is descriptor 3, or in a container a connection to the socket file that the argument names.
 Fd control_socket(int argc, char** argv) {
   if (argc == 1) return Fd(::fcntl(3, F_SETFD, FD_CLOEXEC) == 0 ? 3 : -1);
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -30,10 +29,10 @@ Fd control_socket(int argc, char** argv) {
 
 Result<> serve(int control) {
   std::vector<Fd> fds;
-  Order order = SMITH_TRY(receive_order(control, fds, Deadline{}));
-  if (order.kind == Order::Kind::hold) return hold_tree(control, order);
-  if (order.kind == Order::Kind::branch) return serve_branches(control, order);
-  return Keeper().keep(control, std::move(order), std::move(fds));
+  BoxRequest request = SMITH_TRY(receive_request(control, fds, Deadline{}));
+  if (request.kind == BoxRequest::Kind::share_tree) return share_tree(control, request);
+  if (request.kind == BoxRequest::Kind::serve_forks) return serve_forks_in_container(control, request);
+  return supervise_jail(control, std::move(request), std::move(fds));
 }
 
 }  // namespace
@@ -43,14 +42,14 @@ int main(int argc, char** argv) {
   using namespace smith::jail;
   smith::open_closed_standard_streams();
   std::signal(SIGPIPE, SIG_IGN);
-  if (argc > 2 && std::string_view(argv[1]) == kTemplateFlag) return become_template(argv + 2) ? 0 : 1;
-  ignore_requests_to_end();
+  if (argc > 2 && std::string_view(argv[1]) == kForkServerFlag) return exec_fork_server(argv + 2) ? 0 : 1;
+  ignore_termination_signals();
   const smith::Fd control = control_socket(argc, argv);
   if (!control) {
     std::fputs("smith-box builds the sandbox for smith, and is not run by hand.\n", stderr);
     return 2;
   }
   const smith::Result<> served = serve(control.get());
-  if (!served) smith::ignore(send(control.get(), Report{Report::Kind::failed, served.error().message}));
+  if (!served) send_failure(control.get(), served.error());
   return served ? 0 : 1;
 }

@@ -23,7 +23,8 @@ constexpr uid_t kInsideId = 1000;
 constexpr uid_t kNobody = 65534;
 constexpr int kBadPolicyExit = 2;
 
-// RLIMIT_NPROC never binds root. With no control group, root's jail runs as nobody if nobody can use all that it shows.
+// RLIMIT_NPROC does not apply to root. So with no control group, root's jail runs as the user `nobody`, provided that
+// this user can read every mount.
 bool should_run_as_nobody(const Plan& plan) {
   if (::getuid() != 0 || plan.cgroup != nullptr || plan.is_root()) return false;
   const bool has_every_id = contains(read_setting("/proc/self/uid_map"), "4294967295");
@@ -55,7 +56,7 @@ Result<> raise_loopback() {
   return {};
 }
 
-Result<> furnish_namespaces(Plan& plan, bool as_nobody, std::vector<Fd>& listeners) {
+Result<> set_up_namespaces(Plan& plan, bool as_nobody, std::vector<Fd>& listeners) {
   if (!plan.policy.network) {
     SMITH_TRY(raise_loopback());
     listeners = SMITH_TRY(listen_on_loopback(plan.policy.ports));
@@ -80,7 +81,7 @@ pid_t fork_into_namespaces(bool keeps_network) {
 #endif
 }
 
-// A process may map its own id, and so need not wait. A second id takes a writer outside.
+// A process may map its own id itself. A map with a second id must be written by the parent, so we wait for that.
 Result<> get_ids(const IdMaps& maps, bool as_nobody, int link) {
   if (!as_nobody) return write_id_maps("self", maps.users, maps.groups);
   if (char mapped = 0; ::read(link, &mapped, 1) != 1) return fail(Cause::system, "no ids were mapped");
@@ -91,10 +92,11 @@ void build_or_exit(Plan& plan, const IdMaps& maps, bool as_nobody, int link) {
   plan.walls.active.emplace_back("namespaces");
   std::vector<Fd> listeners;
   Result<> built = get_ids(maps, as_nobody, link);
-  if (built) built = furnish_namespaces(plan, as_nobody, listeners);
+  if (built) built = set_up_namespaces(plan, as_nobody, listeners);
   std::vector<int> fds;
   for (const Fd& listener : listeners) fds.push_back(listener.get());
-  ignore(send(link, built ? Report{.walls = plan.walls} : Report{Report::Kind::failed, built.error().message}, fds));
+  ignore(
+      send(link, built ? BoxReply{.walls = plan.walls} : BoxReply{BoxReply::Kind::failed, built.error().message}, fds));
   if (!built) ::_exit(built.error().cause == Cause::input ? kBadPolicyExit : 1);
 }
 
@@ -103,14 +105,14 @@ Result<Walls> await_building(FirstProcess& first, const IdMaps& maps, bool as_no
     SMITH_TRY(write_id_maps(std::to_string(first.pid), maps.users, maps.groups));
     SMITH_TRY(write_all(first.link.get(), "m", Deadline{}));
   }
-  Report report = SMITH_TRY(receive_report(first.link.get(), first.listeners, Deadline{}));
-  if (report.kind == Report::Kind::failed) return fail(Cause::system, "{}", report.message);
-  return std::move(report.walls);
+  BoxReply reply = SMITH_TRY(receive_reply(first.link.get(), first.listeners, Deadline{}));
+  if (reply.kind == BoxReply::Kind::failed) return fail(Cause::system, "{}", reply.message);
+  return std::move(reply.walls);
 }
 
 }  // namespace
 
-Result<FirstProcess> start_in_namespaces(Plan& plan, const std::function<void(Fd)>& live) {
+Result<FirstProcess> start_in_namespaces(Plan& plan, const std::function<void(Fd)>& in_child) {
   plan_for_namespaces(plan);
   const bool as_nobody = should_run_as_nobody(plan);
   const IdMaps maps = id_maps(plan.is_root() ? 0 : kInsideId, as_nobody);
@@ -120,7 +122,7 @@ Result<FirstProcess> start_in_namespaces(Plan& plan, const std::function<void(Fd
   if (first.pid == 0) {
     first.link.reset();
     build_or_exit(plan, maps, as_nobody, link.theirs.get());
-    live(std::move(link.theirs));
+    in_child(std::move(link.theirs));
     ::_exit(1);
   }
   link.theirs.reset();

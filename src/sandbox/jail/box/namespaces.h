@@ -11,11 +11,11 @@ struct FirstProcess {
   Fd link;                    ///< A socket to it.
 };
 
-/// Forks into new namespaces and builds their root. The child goes on in `live`, which gets its end of the link and
-/// must not return. `plan.walls` is brought up to date on both sides.
+/// Forks into new namespaces and builds their root. The child then calls `in_child` with its end of the link, and that
+/// must not return. `plan.walls` is updated in both processes.
 ///
 /// Fails, with nothing left running, if the host refuses any part. Some hosts grant a namespace and then deny its use,
-/// so only building the whole jail tells.
-Result<FirstProcess> start_in_namespaces(Plan& plan, const std::function<void(Fd)>& live);
+/// so the only test is to build the whole jail.
+Result<FirstProcess> start_in_namespaces(Plan& plan, const std::function<void(Fd)>& in_child);
 
 }  // namespace smith::jail

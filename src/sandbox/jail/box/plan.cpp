@@ -28,7 +28,7 @@ std::vector<fs::path> holes_in(const Mount& mount, const std::vector<Mount>& mou
   return holes;
 }
 
-/// Landlock only grants. So a folder that holds a hidden path is granted entry by entry.
+/// Landlock has no rule that denies, so a folder that holds a hidden path is granted entry by entry.
 void grant_around(const fs::path& path, const std::vector<fs::path>& holes, Plan& plan) {
   if (std::ranges::none_of(holes, [&](const fs::path& hole) { return is_within(hole, path); })) {
     plan.readable.push_back(path);
@@ -48,7 +48,7 @@ void grant_around(const fs::path& path, const std::vector<fs::path>& holes, Plan
 std::vector<Mount> all_mounts(const Policy& policy) {
   std::vector<Mount> mounts{{Access::scratch, "", "/dev/shm"}};
   if (policy.root.empty()) mounts.push_back({Access::scratch, "", "/tmp"});
-  // A template's own file does not lie among the helpers, so its policy names them.
+  // The helpers lie beside our own executable. In a fork server that is Python, so its policy names their folder.
   if (std::ranges::count(policy.mounts, kHelperPath, &Mount::target) == 0) {
     std::error_code error;
     mounts.insert(mounts.begin(), {Access::read, fs::read_symlink("/proc/self/exe", error).parent_path(), kHelperPath});
@@ -97,7 +97,7 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
     } else {
       grant_around(place, holes_in(mount, mounts), plan);
     }
-    // Nothing translates a path that a program builds from a folder that has moved, so a link leads from there.
+    // A program may build this path from a scratch folder's real place, so a link there leads to the mount's source.
     if (const fs::path expected = locate(plan.places, mount.target);
         mount.access == Access::read && is_within(expected, store)) {
       SMITH_TRY(make_folders(expected.parent_path()));

@@ -9,21 +9,21 @@
 
 namespace smith::jail {
 
-/// What a template's fork does behind every wall, in place of running the program. It must not return.
+/// What a fork server's jail calls, behind every wall, in place of running the program. It must not return.
 using Entry = std::function<void(const Program&)>;
 
 /// Everything about one jail, once its tier is chosen. Paths are those that the jailed program will use.
 struct Plan {
   Policy policy;
   Program program;
-  Entry entry;            ///< Usually none.
-  int keepers_own = -1;   ///< A descriptor that no process of the jail may hold.
+  Entry entry;            ///< Set only in a fork server's jail.
   std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
-  Fd supervisor_stat;     ///< See "sandbox/jail/supervisor.h". Only the keeper holds it.
+  Fd smith_stat;          ///< See `kSmithStatFd`. Only the supervisor holds it.
   Walls walls;
   Places places;
-  int landlock = 0;  ///< The version to use, or 0.
-  const Cgroup* cgroup = nullptr;
+  int landlock = 0;                ///< The version to use, or 0.
+  std::unique_ptr<Cgroup> cgroup;  ///< Null where the host delegates none.
+  int64_t shadow_bytes = 0;        ///< What the address sanitizer has mapped, which the memory limit must allow for.
 
   std::vector<std::string> readable;
   std::vector<std::string> listable;  ///< Folders that hold something hidden. Their other entries are `readable`.
@@ -33,7 +33,7 @@ struct Plan {
   [[nodiscard]] bool has_namespaces() const { return walls.tier != Tier::landlock; }
   [[nodiscard]] bool is_root() const { return !policy.root.empty(); }
   [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
-  /// Whether the program can be the jail's first process, with the keeper to watch it from outside.
+  /// Whether the program can be the jail's first process, with the supervisor to watch it from outside.
   [[nodiscard]] bool needs_no_init() const {
     return !policy.init && is_interpreter() && walls.tier == Tier::namespaces && on_disk.empty() &&
            policy.ports.empty();

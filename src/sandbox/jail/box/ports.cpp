@@ -11,13 +11,13 @@
 namespace smith::jail {
 namespace {
 
-// Each takes two of the 1,024 descriptors that a process usually may have. More callers wait their turn.
-constexpr size_t kMaxCalls = 480;
+// Each takes two of the 1,024 descriptors that a process usually may have. Any more wait to be accepted.
+constexpr size_t kMaxConnections = 480;
 constexpr size_t kRelayBytes = 1 << 16;
 
 struct Loopback {
   int family = AF_INET;
-  uint16_t port = 0;  // In the network's byte order.
+  uint16_t port = 0;  // In the network's byte request.
 
   // Opens a socket and gives it to `bind` or `connect` with this address. A connection may still be under way.
   template <class Call>
@@ -39,9 +39,10 @@ Loopback address_of(int listener) {
 }
 
 // One connection. Side 0 is the jail's, and side 1 the host's.
-class Call {
+class Connection {
  public:
-  Call(Fd caller, Loopback called) : untried_{{called.family == AF_INET ? AF_INET6 : AF_INET, called.port}, called} {
+  Connection(Fd caller, Loopback called)
+      : untried_{{called.family == AF_INET ? AF_INET6 : AF_INET, called.port}, called} {
     sides_[0].socket = std::move(caller);
     dial();
   }
@@ -82,12 +83,12 @@ class Call {
     for (; !sides_[1].socket && !untried_.empty(); untried_.pop_back())
       sides_[1].socket = untried_.back().open(::connect);
     if (!sides_[1].socket) return break_off();
-    // The two programs have already chosen how to pack their bytes.
+    // The relay must add no delay of its own to small writes.
     const int on = 1;
     for (const Side& side : sides_) ::setsockopt(side.socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   }
 
-  // With a reset, so that neither side takes a failure for the end of the data.
+  // Closes both sides with a TCP reset, so that neither side takes a failure for the end of the data.
   void break_off() {
     const linger at_once{1, 0};
     for (const Side& side : sides_) ::setsockopt(side.socket.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
@@ -133,12 +134,13 @@ Result<std::vector<Fd>> listen_on_loopback(const std::vector<int>& ports) {
 
 void relay_ports(const std::vector<Fd>& listeners, const std::vector<pollfd>& ends,
                  const std::function<std::chrono::milliseconds()>& tick) {
-  std::list<Call> calls;
-  size_t room = kMaxCalls;
+  std::list<Connection> connections;
+  size_t room = kMaxConnections;
   while (true) {
     std::vector<pollfd> watched = ends;
-    for (const Fd& listener : listeners) watched.push_back({calls.size() < room ? listener.get() : -1, POLLIN, 0});
-    for (const Call& call : calls) call.watch(watched);
+    for (const Fd& listener : listeners)
+      watched.push_back({connections.size() < room ? listener.get() : -1, POLLIN, 0});
+    for (const Connection& connection : connections) connection.watch(watched);
     if (::poll(watched.data(), watched.size(), static_cast<int>(tick().count())) < 0 && errno != EINTR) return;
 
     auto state = watched.begin();
@@ -146,20 +148,20 @@ void relay_ports(const std::vector<Fd>& listeners, const std::vector<pollfd>& en
       if ((state++)->revents != 0) return;
     }
     auto side = state + static_cast<std::ptrdiff_t>(listeners.size());
-    for (Call& call : calls) {
-      if (side[0].revents != 0 || side[1].revents != 0) call.advance();
+    for (Connection& connection : connections) {
+      if (side[0].revents != 0 || side[1].revents != 0) connection.advance();
       side += 2;
     }
     for (const Fd& listener : listeners) {
       if ((state++)->revents == 0) continue;
       Fd caller(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
       if (caller) {
-        calls.emplace_back(std::move(caller), address_of(listener.get()));
+        connections.emplace_back(std::move(caller), address_of(listener.get()));
       } else if (errno == EMFILE) {
-        room = calls.size();
+        room = connections.size();
       }
     }
-    calls.remove_if([](const Call& call) { return call.is_over(); });
+    connections.remove_if([](const Connection& connection) { return connection.is_over(); });
   }
 }
 

@@ -17,7 +17,7 @@
 namespace smith::jail {
 namespace {
 
-constexpr std::array kRequestsToEnd{SIGTERM, SIGHUP};
+constexpr std::array kTerminationSignals{SIGTERM, SIGHUP};
 
 Result<> lower_limit(__rlimit_resource resource, int64_t value) {
   rlimit limit{};
@@ -32,13 +32,13 @@ Result<> apply_limits(const Plan& plan, int64_t host_tasks) {
   SMITH_TRY(lower_limit(RLIMIT_CORE, 1));  // At 0 the kernel would still pipe a dump to the host's crash handler.
   SMITH_TRY(lower_limit(RLIMIT_FSIZE, resources.scratch_mb << 20));
   SMITH_TRY(lower_limit(RLIMIT_NOFILE, plan.is_interpreter() ? 256 : 8192));
-  // The limit counts a user's tasks in one user namespace. In the host's it can only be a backstop, above every task
-  // that the machine has now.
+  // The limit counts a user's tasks in one user namespace. In the host's namespace that includes the user's other
+  // programs, so there it is only a backstop, set above the number of tasks on the machine.
   const int64_t others = plan.needs_no_init() ? 0 : plan.has_namespaces() ? 1 : host_tasks + 256;
   SMITH_TRY(lower_limit(RLIMIT_NPROC, resources.processes + others));
   // RLIMIT_DATA counts what can be written, where RLIMIT_AS would count what is only reserved. Compilers and virtual
   // machines map far more than they use, so commands get neither.
-  if (plan.is_interpreter()) SMITH_TRY(lower_limit(RLIMIT_DATA, resources.memory_mb << 20));
+  if (plan.is_interpreter()) SMITH_TRY(lower_limit(RLIMIT_DATA, (resources.memory_mb << 20) + plan.shadow_bytes));
   return {};
 }
 
@@ -57,12 +57,12 @@ Result<> place_descriptors(const Plan& plan, Fd& status) {
   return {};
 }
 
-// Does by hand what `execve` would have done. Returns only if it fails.
-Result<> enter_in_place(const Plan& plan) {
-  // See `become_template`. In the other tier, Landlock and the filter guard the file.
+// Closes descriptors as `execve` would, and calls the plan's entry. Returns only if it fails.
+Result<> call_entry(const Plan& plan) {
+  // See `exec_fork_server`. In the landlock tier, Landlock and the filter guard the file.
   struct statvfs mount{};
   if (plan.has_namespaces() && ::statvfs("/proc/self/exe", &mount) == 0 && (mount.f_flag & ST_RDONLY) == 0) {
-    return fail(Cause::system, "the template's own file could be changed");
+    return fail(Cause::system, "the fork server's own file could be changed");
   }
   if (::prctl(PR_SET_DUMPABLE, 1, 0, 0, 0) != 0) return fail_errno("cannot show the program to its watchdog");
   unsigned first = 3;
@@ -80,7 +80,7 @@ Result<> become_program(const Plan& plan, Fd& status) {
   if (plan.cgroup != nullptr) SMITH_TRY(plan.cgroup->join());
   ::setpgid(0, 0);
   ::signal(SIGPIPE, SIG_DFL);
-  for (const int request : kRequestsToEnd) ::signal(request, SIG_DFL);
+  for (const int number : kTerminationSignals) ::signal(number, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -97,30 +97,30 @@ Result<> become_program(const Plan& plan, Fd& status) {
     SMITH_TRY(apply_landlock(plan.landlock, plan.readable, plan.listable, writable));
   }
   const Fd listener = SMITH_TRY(apply_syscall_filter(plan));
-  if (listener) SMITH_TRY(send(status.get(), Report{}, std::array{listener.get()}));
+  if (listener) SMITH_TRY(send(status.get(), BoxReply{}, std::array{listener.get()}));
   SMITH_TRY(apply_limits(plan, host_tasks));
-  if (plan.entry) return enter_in_place(plan);
+  if (plan.entry) return call_entry(plan);
   ::execve(argv[0], argv.data(), environment.data());
   return fail_errno("cannot run {}", argv[0]);
 }
 
 }  // namespace
 
-void ignore_requests_to_end() {
-  for (const int request : kRequestsToEnd) ::signal(request, SIG_IGN);
+void ignore_termination_signals() {
+  for (const int number : kTerminationSignals) ::signal(number, SIG_IGN);
 }
 
-void be_program(const Plan& plan, Fd status) {
+void exec_program(const Plan& plan, Fd status) {
   const Error error = become_program(plan, status).error();
-  ignore(send(status.get(), Report{Report::Kind::failed, error.message}));
+  send_failure(status.get(), error);
   ::_exit(127);
 }
 
 Result<Fd> await_program(int status) {
   std::vector<Fd> listeners;
   // The socket closes when the program starts.
-  while (const Result<Report> report = receive_report(status, listeners, Deadline{})) {
-    if (report->kind == Report::Kind::failed) return fail(Cause::system, "{}", report->message);
+  while (const Result<BoxReply> reply = receive_reply(status, listeners, Deadline{})) {
+    if (reply->kind == BoxReply::Kind::failed) return fail(Cause::system, "{}", reply->message);
   }
   return listeners.empty() ? Fd() : std::move(listeners.front());
 }
@@ -129,7 +129,7 @@ Result<StartedProgram> start_program(const Plan& plan) {
   SocketPair status = SMITH_TRY(make_socket_pair());
   const pid_t pid = ::fork();
   if (pid < 0) return fail_errno("cannot start a process");
-  if (pid == 0) be_program(plan, std::move(status.theirs));
+  if (pid == 0) exec_program(plan, std::move(status.theirs));
   status.theirs.reset();
   Fd listener = SMITH_TRY(await_program(status.ours.get()));
   return StartedProgram{pid, std::move(listener)};

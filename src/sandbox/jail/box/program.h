@@ -4,9 +4,9 @@
 
 namespace smith::jail {
 
-/// A batch system sends these to each process of a job. Ours outside a jail ignore them, and end when their socket
-/// closes, once they have tidied up. A program gets the usual actions back.
-void ignore_requests_to_end();
+/// Ignores SIGTERM and SIGHUP, which a batch system sends to every process of a job. Our helpers instead clean up and
+/// exit when their socket closes. A jailed program gets the default actions back.
+void ignore_termination_signals();
 
 struct StartedProgram {
   pid_t pid = 0;  ///< It leads a new process group.
@@ -15,11 +15,11 @@ struct StartedProgram {
 
 /// Raises the walls that belong to a process (limits, control group, Landlock, seccomp), and runs the program. If any
 /// step fails, nothing runs, and `status` is told why.
-[[noreturn]] void be_program(const Plan& plan, Fd status);
-/// Listens at the other end of that socket until the program has started, and gives its `StartedProgram::listener`.
+[[noreturn]] void exec_program(const Plan& plan, Fd status);
+/// Reads the other end of `status` until the program has started, and returns its `StartedProgram::listener`.
 Result<Fd> await_program(int status);
 
-/// Both, on the two sides of a fork.
+/// Forks, and calls `exec_program` in the child and `await_program` in the parent.
 Result<StartedProgram> start_program(const Plan& plan);
 
 }  // namespace smith::jail

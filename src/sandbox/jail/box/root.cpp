@@ -15,7 +15,7 @@
 namespace smith::jail {
 namespace {
 
-// Where the parts are made, on a file system of our own that covers the host's folder in this namespace alone.
+// Mounts are prepared here, on a tmpfs that covers the host's folder in this namespace only.
 const fs::path kStage = "/tmp";
 constexpr uint64_t kUsual = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
 
@@ -61,7 +61,7 @@ Result<> mount_new(const char* type, const fs::path& target, unsigned long flags
   return {};
 }
 
-// Runs while the host's /tmp is still in sight. Gives false for a source that is to be skipped.
+// Runs before the host's /tmp is covered. Gives false for a source that is to be skipped.
 Result<bool> open_source(Part& part) {
   const Mount& mount = part.mount;
   if (mount.source.empty()) return true;
@@ -166,7 +166,7 @@ Result<> make_file(const char* path, std::string_view text) {
   return append_to(file.get(), text);
 }
 
-Result<> furnish_settings() {
+Result<> populate_etc() {
   SMITH_TRY(make_folders("/etc"));
   const std::pair<const char*, const char*> files[] = {
       {"/etc/hosts", kHostsText},
@@ -176,8 +176,8 @@ Result<> furnish_settings() {
   return {};
 }
 
-Result<> furnish(const Policy& policy) {
-  SMITH_TRY(policy.root.empty() ? furnish_settings() : mount_new("tmpfs", "/dev", MS_NODEV, "mode=755"));
+Result<> populate_root(const Policy& policy) {
+  SMITH_TRY(policy.root.empty() ? populate_etc() : mount_new("tmpfs", "/dev", MS_NODEV, "mode=755"));
   SMITH_TRY(make_folders("/dev"));
   SMITH_TRY(make_file("/dev/.empty", ""));
   const std::pair<const char*, const char*> links[] = {{"/dev/fd", "/proc/self/fd"},
@@ -209,7 +209,7 @@ Result<> mount_overlay(const std::vector<int>& lowers, const fs::path& store, co
   const Fd work(::open((store / "work").c_str(), O_PATH | O_CLOEXEC));
   std::vector<std::string> names;
   for (const int lower : lowers) names.push_back(fmt::format("/proc/self/fd/{}", lower));
-  // Without `userxattr`, removing a folder of the lower layer fails. `volatile` spares the disk a sync at the end.
+  // Without `userxattr`, removing a folder of the lower layer fails. `volatile` skips the sync at the end.
   return mount_new("overlay", target, MS_NODEV,
                    fmt::format("userxattr,volatile,lowerdir={1},upperdir={0}{2},workdir={0}{3}", "/proc/self/fd/",
                                join(names, ":"), upper.get(), work.get()));
@@ -235,7 +235,7 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   for (size_t at = 0; at < parts.size(); ++at) SMITH_TRY(stage(parts[at], kStage / std::to_string(at), walls));
   const fs::path root = kStage / "root";
   SMITH_TRY(own_root.tree ? attach(own_root) : mount_new("tmpfs", root, MS_NODEV, "mode=755"));
-  // The kernel allows a new /proc only while the old one is in sight, and not where a container masks parts of it.
+  // The kernel allows a new /proc only while the old one is visible, and not where a container masks parts of it.
   const bool whole_proc = policy.profile == Profile::commands;
   const bool has_proc =
       mount_new("proc", kStage / "proc", MS_RDONLY | MS_NODEV | MS_NOEXEC, whole_proc ? "" : "subset=pid").has_value();
@@ -243,7 +243,7 @@ Result<bool> enter_new_root(const Policy& policy, const std::vector<Mount>& moun
   if (has_proc) proc.tree = SMITH_TRY(copy_mount(AT_FDCWD, kStage / "proc", kUsual));
   SMITH_TRY(pivot_to(root));
 
-  SMITH_TRY(furnish(policy));
+  SMITH_TRY(populate_root(policy));
   for (Part& part : parts) SMITH_TRY(blame(part.mount.target, attach(part)));
   for (const Part& part : parts) {
     if (part.seal) SMITH_TRY(restrict_mount(part.tree.get(), "", AT_EMPTY_PATH, MOUNT_ATTR_RDONLY));

@@ -24,11 +24,11 @@ bool stat_says_stopped(std::string_view stat) {
 
 }  // namespace
 
-std::chrono::milliseconds Suspender::follow_supervisor() {
+std::chrono::milliseconds Suspender::follow_smith() {
   if (Clock::now() - looked_at_ >= kLookWhileSuspended) {
     looked_at_ = Clock::now();
     std::array<char, 128> stat{};
-    const ssize_t count = ::pread(supervisor_stat_, stat.data(), stat.size(), 0);
+    const ssize_t count = ::pread(smith_stat_, stat.data(), stat.size(), 0);
     const bool suspended = count > 0 && stat_says_stopped({stat.data(), static_cast<size_t>(count)});
     if (suspended && !suspended_) stop_jail();
     if (!suspended) {
@@ -44,7 +44,7 @@ void Suspender::stop_jail() {
     const size_t known = stopped_.size();
     for (const Process& process : descendants()) {
       // A process that the jail's own code has stopped must stay so afterwards.
-      if (process.pid == spared_ || stat_says_stopped(read_setting(fmt::format("/proc/{}/stat", process.pid))))
+      if (process.pid == exempt_ || stat_says_stopped(read_setting(fmt::format("/proc/{}/stat", process.pid))))
         continue;
       if (::kill(process.pid, SIGSTOP) == 0) stopped_.insert(process.pid);
     }

@@ -68,16 +68,16 @@ constexpr std::string_view kExtendedAttributes = "fremovexattr fsetxattr lremove
 constexpr std::string_view kSystemVMemory = "semctl semget semop semtimedop shmat shmctl shmdt shmget";
 
 // All that a filter depends on.
-struct Shape {
+struct FilterOptions {
   bool interpreter = true;
   bool namespaces = true;
   bool signals = true;
   bool counted = false;  // A control group counts the memory that belongs to no process.
-  bool ask_init = false;
+  bool notifies_init = false;
   bool root = false;
-  bool host_sockets = false;  // Nothing else stands before the host's abstract sockets.
+  bool host_sockets = false;  // No other wall guards the host's abstract sockets.
 
-  auto operator<=>(const Shape&) const = default;
+  auto operator<=>(const FilterOptions&) const = default;
 };
 
 class Filter {
@@ -98,7 +98,7 @@ class Filter {
 
   Result<std::string> compile() {
     seccomp_attr_set(get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
-    // A tree in place of a list. As it loads a filter, the kernel runs it once for every call that there is.
+    // A binary tree loads faster than a list, because the kernel runs a new filter once for every system call.
     seccomp_attr_set(get(), SCMP_FLTATR_CTL_OPTIMIZE, 2);
     SocketPair pair = SMITH_TRY(make_socket_pair());
     errno = -(error_ != 0 ? error_ : seccomp_export_bpf(get(), pair.theirs.get()));
@@ -118,39 +118,39 @@ scmp_arg_cmp argument_is(unsigned index, uint32_t value, uint32_t mask = ~0U) {
   return {index, SCMP_CMP_MASKED_EQ, mask, value};
 }
 
-void allow_processes(Filter& filter, const Shape& shape) {
+void allow_processes(Filter& filter, const FilterOptions& options) {
   constexpr uint32_t kNewNamespaces =
       CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
   const unsigned flags = seccomp_arch_native() == SCMP_ARCH_S390X ? 1 : 0;
   filter.allow("clone", {argument_is(flags, 0, kNewNamespaces)});
-  if (shape.namespaces) {
+  if (options.namespaces) {
     filter.allow(kAimedAtAProcess);
   } else {
     filter.allow(kAimedAtAProcess, {argument_is(0, 0)});
   }
-  if (shape.signals) filter.allow(kSignals);
+  if (options.signals) filter.allow(kSignals);
 }
 
-void allow_sockets(Filter& filter, const Shape& shape) {
-  // A datagram pair could be aimed at any socket file.
+void allow_sockets(Filter& filter, const FilterOptions& options) {
+  // No datagram pair is allowed here, since it could send to any socket file.
   constexpr uint32_t kTypeMask = 0xF;
   for (const uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET}) {
     filter.allow("socketpair", {argument_is(0, AF_UNIX), argument_is(1, type, kTypeMask)});
   }
-  if (!shape.namespaces) return;
+  if (!options.namespaces) return;
   for (const uint32_t family : {AF_INET, AF_INET6}) {
     for (const uint32_t protocol : {0U, 6U, 17U})
       filter.allow("socket", {argument_is(0, family), argument_is(2, protocol)});
   }
-  if (shape.interpreter) return;
+  if (options.interpreter) return;
   filter.allow("socketpair", {argument_is(0, AF_UNIX), argument_is(1, SOCK_DGRAM, kTypeMask)});
   // The host's network has its abstract sockets too, such as a desktop's, and only Landlock can keep those away.
-  if (!shape.host_sockets) filter.allow("socket", {argument_is(0, AF_UNIX)});
+  if (!options.host_sockets) filter.allow("socket", {argument_is(0, AF_UNIX)});
   filter.allow("socket", {argument_is(0, AF_NETLINK), argument_is(2, NETLINK_ROUTE)});
 }
 
-// Not TIOCSTI, which types into a terminal, nor F_SETOWN, which aims a signal.
-void allow_descriptor_controls(Filter& filter, const Shape& shape) {
+// Not TIOCSTI, which types into a terminal, nor F_SETOWN, which can signal another process.
+void allow_descriptor_controls(Filter& filter, const FilterOptions& options) {
   using Values = std::initializer_list<uint64_t>;
   for (const uint64_t request : Values{FIOCLEX, FIONBIO, FIONCLEX, FIONREAD, TCGETS, TIOCGPGRP, TIOCGWINSZ}) {
     filter.allow("ioctl", {argument_is(1, request)});
@@ -164,7 +164,7 @@ void allow_descriptor_controls(Filter& filter, const Shape& shape) {
               F_OFD_SETLK, F_OFD_SETLKW, F_GETPIPE_SZ, F_SETPIPE_SZ, F_ADD_SEALS, F_GET_SEALS}) {
     filter.allow("fcntl", {argument_is(1, command)});
   }
-  if (shape.interpreter || !shape.namespaces) return;
+  if (options.interpreter || !options.namespaces) return;
   for (const uint64_t request :
        Values{SIOCGIFADDR, SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFINDEX, SIOCGIFNAME, TCFLSH, TCSBRK, TCSETS, TCSETSF,
               TCSETSW, TIOCGPTN, TIOCGPTPEER, TIOCNOTTY, TIOCSCTTY, TIOCSPGRP, TIOCSPTLCK, TIOCSWINSZ}) {
@@ -172,71 +172,72 @@ void allow_descriptor_controls(Filter& filter, const Shape& shape) {
   }
 }
 
-void allow_file_attributes(Filter& filter, const Shape& shape) {
-  if (shape.namespaces) {
+void allow_file_attributes(Filter& filter, const FilterOptions& options) {
+  if (options.namespaces) {
     for (const std::string_view names : {kModesAndTimes, kExtendedAttributes}) filter.allow(names);
-    // As root, tar and its like give files away, and fail if they cannot. There is nobody to give them to.
-    filter.add(shape.root ? SCMP_ACT_ERRNO(0) : SCMP_ACT_ALLOW, kOwners);
+    // As root, tar and the like fail if they cannot change an owner. There is one user, so the call succeeds as a
+    // no-op.
+    filter.add(options.root ? SCMP_ACT_ERRNO(0) : SCMP_ACT_ALLOW, kOwners);
     filter.allow("futimesat utime utimes");
     return;
   }
-  if (shape.ask_init) filter.add(SCMP_ACT_NOTIFY, kModesAndTimes);
+  if (options.notifies_init) filter.add(SCMP_ACT_NOTIFY, kModesAndTimes);
   filter.add(SCMP_ACT_ERRNO(0), kOwners);  // There is one user, so a change of owner has nothing to do.
   filter.add(SCMP_ACT_ERRNO(ENOTSUP), kExtendedAttributes);
 }
 
 // On ENOSYS a library falls back to an older call, whose arguments a filter can read.
-void hide_newer_calls(Filter& filter, const Shape& shape) {
+void hide_newer_calls(Filter& filter, const FilterOptions& options) {
   constexpr uint32_t kAbsent = SCMP_ACT_ERRNO(ENOSYS);
   filter.add(kAbsent, "clone3 openat2 io_uring_setup");
   const int first = seccomp_syscall_resolve_name("landlock_restrict_self") + 1;
   for (int number = first; first > 0 && number < first + 40; ++number) filter.add(kAbsent, number);
-  filter.add(shape.counted ? SCMP_ACT_ALLOW : kAbsent, "memfd_create");
-  if (shape.counted && shape.namespaces) filter.allow(kSystemVMemory);
+  filter.add(options.counted ? SCMP_ACT_ALLOW : kAbsent, "memfd_create");
+  if (options.counted && options.namespaces) filter.allow(kSystemVMemory);
 }
 
-Result<std::string_view> compiled_filter(const Shape& shape) {
-  static std::map<Shape, std::string> compiled;
-  if (const auto found = compiled.find(shape); found != compiled.end()) return found->second;
+Result<std::string_view> compiled_filter(const FilterOptions& options) {
+  static std::map<FilterOptions, std::string> compiled;
+  if (const auto found = compiled.find(options); found != compiled.end()) return found->second;
   Filter filter;
   filter.allow(kAlways);
-  if (!shape.interpreter) filter.allow(kForCommands);
-  if (shape.namespaces) filter.allow(kInNamespaces);
-  allow_processes(filter, shape);
-  allow_sockets(filter, shape);
-  allow_descriptor_controls(filter, shape);
-  allow_file_attributes(filter, shape);
-  hide_newer_calls(filter, shape);
+  if (!options.interpreter) filter.allow(kForCommands);
+  if (options.namespaces) filter.allow(kInNamespaces);
+  allow_processes(filter, options);
+  allow_sockets(filter, options);
+  allow_descriptor_controls(filter, options);
+  allow_file_attributes(filter, options);
+  hide_newer_calls(filter, options);
   std::string code = SMITH_TRY(filter.compile());
-  return compiled[shape] = std::move(code);
+  return compiled[options] = std::move(code);
 }
 
-Result<Fd> load_filter(const Shape& shape) {
-  const std::string_view code = SMITH_TRY(compiled_filter(shape));
+Result<Fd> load_filter(const FilterOptions& options) {
+  const std::string_view code = SMITH_TRY(compiled_filter(options));
   const sock_fprog program{static_cast<unsigned short>(code.size() / sizeof(sock_filter)),
                            reinterpret_cast<sock_filter*>(const_cast<char*>(code.data()))};
-  const long listener =
-      ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, shape.ask_init ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
+  const long listener = ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                  options.notifies_init ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
   if (listener < 0) return fail_errno("cannot load the seccomp filter");
-  return Fd(shape.ask_init ? static_cast<int>(listener) : -1);
+  return Fd(options.notifies_init ? static_cast<int>(listener) : -1);
 }
 
 }  // namespace
 
 Result<Fd> apply_syscall_filter(const Plan& plan) {
-  // Where nothing confines signals, an interpreter does without them. Commands cannot, and the report says so.
-  Shape shape{.interpreter = plan.is_interpreter(),
-              .namespaces = plan.has_namespaces(),
-              .signals = plan.has_namespaces() || plan.landlock >= kLandlockSignals || !plan.is_interpreter(),
-              .counted = plan.cgroup != nullptr && !plan.is_interpreter(),
-              .ask_init = !plan.has_namespaces(),
-              .root = plan.is_root(),
-              .host_sockets = plan.policy.network && plan.landlock < kLandlockSignals};
-  Result<Fd> listener = load_filter(shape);
-  if (listener || !shape.ask_init) return listener;
+  // Where nothing confines signals, an interpreter may send none. Commands need them, so `Walls::missing` warns of it.
+  FilterOptions options{.interpreter = plan.is_interpreter(),
+                        .namespaces = plan.has_namespaces(),
+                        .signals = plan.has_namespaces() || plan.landlock >= kLandlockSignals || !plan.is_interpreter(),
+                        .counted = plan.cgroup != nullptr && !plan.is_interpreter(),
+                        .notifies_init = !plan.has_namespaces(),
+                        .root = plan.is_root(),
+                        .host_sockets = plan.policy.network && plan.landlock < kLandlockSignals};
+  Result<Fd> listener = load_filter(options);
+  if (listener || !options.notifies_init) return listener;
   // A process can have one listener, and some hosts have already given it one. Then those calls are simply denied.
-  shape.ask_init = false;
-  return load_filter(shape);
+  options.notifies_init = false;
+  return load_filter(options);
 }
 
 void compile_interpreter_filter() { ignore(compiled_filter({})); }

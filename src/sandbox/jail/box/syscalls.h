@@ -10,7 +10,7 @@ namespace smith::jail {
 /// In the landlock tier it gives the descriptor on which to `answer_attribute_call`, if the kernel grants one.
 Result<Fd> apply_syscall_filter(const Plan& plan);
 
-/// Compiles the usual filter of an interpreter now, which spares each later fork of this process the work.
+/// Compiles the usual filter of an interpreter now, so that later forks of this process need not.
 void compile_interpreter_filter();
 
 }  // namespace smith::jail

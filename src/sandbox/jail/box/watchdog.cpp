@@ -20,7 +20,7 @@ bool is_mount_point(const fs::path& path) {
          (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
 }
 
-// Images share files as hard links, so to pull or remove one sets the time of change of gigabytes in another.
+// Images share files as hard links, so pulling or removing one image changes the ctime of files in another.
 bool has_changed(const struct statx& status, const timespec& start, bool in_image) {
   const auto is_since = [&](const statx_timestamp& time) {
     return std::pair<int64_t, int64_t>(time.tv_sec, time.tv_nsec) >=
@@ -54,7 +54,7 @@ int64_t total_of(const std::vector<Process>& processes, std::string_view file, s
   return total;
 }
 
-// An interpreter shares its workspace with commands, and is not to die for what they wrote.
+// An interpreter shares its workspace with commands, and must not be killed for what they wrote.
 bool wrote_more_than(int64_t bytes) {
   const std::vector<Process> processes = descendants();
   return std::max(total_of(processes, "io", "wchar:"), total_of(processes, "io", "write_bytes:")) > bytes;
@@ -100,11 +100,11 @@ bool Watchdog::over_disk() {
     most_free_[at] = free_bytes(plan_.on_disk[at]);
     used += bytes_changed_since(plan_.on_disk[at], start_, plan_.is_root());
   }
-  // Only growth is punished, so that a jail which is over the limit can still delete something.
+  // Only growth counts, so that a jail which is over the limit can still delete something.
   return used > std::max(limit, std::exchange(last_used_, used));
 }
 
-std::string Watchdog::patrol(pid_t program) {
+std::string Watchdog::enforce(pid_t program) {
   std::string limit;
   if (plan_.cgroup == nullptr) {
     const std::vector<Process> processes = descendants();

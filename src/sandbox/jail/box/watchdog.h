@@ -7,7 +7,7 @@
 
 namespace smith::jail {
 
-/// Enforces, by looking now and then, the limits that the kernel does not enforce for this jail: memory and processes
+/// Enforces, by polling, the limits that the kernel does not enforce for this jail: memory and processes
 /// where there is no control group, and space in folders that lie on a disk.
 class Watchdog {
  public:
@@ -16,9 +16,9 @@ class Watchdog {
   /// How long until it should look again, or nothing if it has nothing to watch.
   [[nodiscard]] std::optional<Seconds> interval() const;
 
-  /// Kills for a limit that is passed, and gives the limit's name if `program` was killed. An interpreter dies, so that
-  /// its checkpoint takes over. A command server lives, and its commands die.
-  std::string patrol(pid_t program);
+  /// If a limit is passed, kills an interpreter, so that its checkpoint takes over, or else the commands that `program`
+  /// has started. Returns the limit's name if `program` itself was killed.
+  std::string enforce(pid_t program);
 
  private:
   [[nodiscard]] bool over_memory(const std::vector<Process>& processes) const;

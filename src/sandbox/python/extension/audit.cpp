@@ -1,6 +1,5 @@
 #include "sandbox/python/extension/audit.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -8,6 +7,9 @@
 #include <array>
 #include <climits>
 #include <string_view>
+
+// CPython has exported this public function since 3.8, but the limited API does not declare it.
+extern "C" int PySys_AddAuditHook(int (*hook)(const char*, PyObject*, void*), void* data);  // NOLINT(*-naming)
 
 namespace smith::extension {
 namespace {
@@ -104,7 +106,7 @@ bool permits(std::string_view event, PyObject* arguments) {
 }
 
 int audit_hook(const char* event, PyObject* arguments, void* /*data*/) {
-  // `id()` and the like raise events in hot loops, so most leave at their first letters.
+  // `id()` and the like raise events in hot loops, so the `object.`, `sys.` and `builtins.` events are skipped first.
   const bool may_matter = (event[0] == 'o' && event[1] != 'b') || (event[0] == 's' && event[1] != 'y');
   return !may_matter || permits(event, arguments) ? 0 : -1;
 }
@@ -125,13 +127,9 @@ std::string real_path(const std::string& path) {
 }
 
 bool install_audit_hook(FileRules file_rules) {
-  // Every CPython exports this function, though the limited API does not declare it.
-  using AddHook = int (*)(int (*)(const char*, PyObject*, void*), void*);
-  const auto add = reinterpret_cast<AddHook>(::dlsym(RTLD_DEFAULT, "PySys_AddAuditHook"));
-  if (add == nullptr) return refuse("this Python has no audit hooks");
   if (rules != nullptr) return refuse("the audit hook's rules are final");
   rules = new FileRules(std::move(file_rules));
-  return add(audit_hook, nullptr) == 0;
+  return PySys_AddAuditHook(audit_hook, nullptr) == 0;
 }
 
 bool check_model_may_read(PyObject* path) {

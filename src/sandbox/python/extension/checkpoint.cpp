@@ -12,19 +12,19 @@
 #include <cstring>
 
 #include "base/fd.h"
-#include "sandbox/python/extension/channel.h"
 
 namespace smith::extension {
 namespace {
 
-constexpr int kRevival = 4;
+constexpr int kChannel = 3;  // The socket to smith.
+constexpr int kRevival = 4;  // The socket over which smith wakes a checkpoint, by sending it a new channel.
 
-// Written to make the last checkpoint exit. A signal would do, but one tier allows none.
+// An eventfd that makes the latest checkpoint exit. A signal cannot be used, since the landlock tier may deny them.
 int retirement = -1;
 
 // Returns only in a copy that is to take over.
 void sleep_until_revived() {
-  // The host must see the channel close when the live interpreter dies. Its number stays taken.
+  // Our copy of the channel is replaced, so that smith sees the channel close when the live interpreter dies.
   ::dup3(kRevival, kChannel, O_CLOEXEC);
   std::array<pollfd, 2> watched{{{retirement, POLLIN, 0}, {kRevival, POLLIN, 0}}};
   while (::poll(watched.data(), watched.size(), -1) < 0) {
@@ -42,24 +42,27 @@ void sleep_until_revived() {
   ::dup3(fresh.get(), kChannel, O_CLOEXEC);
 }
 
-// Forks twice, so that the copy is a child of the jail's init and `os.wait()` never waits for it. The process in the
-// middle borrows our memory, since copying that is most of a step's cost. No signal may be open meanwhile.
+// Forks twice, so that the copy is a child of the jail's init and `os.wait()` never waits for it. Returns as `fork`
+// does.
 pid_t fork_orphan() {
-  volatile pid_t orphan = -1;
-  const pid_t middle = ::vfork();
+  const Fd pid_of_orphan(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+  const pid_t middle = pid_of_orphan ? ::fork() : -1;
+  if (middle < 0) return -1;
   if (middle == 0) {
-    orphan = ::fork();
+    const pid_t orphan = ::fork();
     if (orphan == 0) return 0;
+    if (orphan > 0) ::eventfd_write(pid_of_orphan.get(), static_cast<eventfd_t>(orphan));
     ::_exit(0);
   }
-  if (middle > 0) ::waitpid(middle, nullptr, 0);
-  return orphan;
+  ::waitpid(middle, nullptr, 0);
+  eventfd_t orphan = 0;
+  return ::eventfd_read(pid_of_orphan.get(), &orphan) == 0 ? static_cast<pid_t>(orphan) : -1;
 }
 
 }  // namespace
 
 pid_t take_checkpoint() {
-  // The last copy goes once this one is made, so that its end does not hold up the fork.
+  // The previous checkpoint is told to exit only after the fork, so that its exit does not slow the fork.
   const Fd last(std::exchange(retirement, ::eventfd(0, EFD_CLOEXEC)));
   const auto retire_last = [&] { ::eventfd_write(last.get(), 1); };
   if (retirement < 0) {
@@ -76,6 +79,7 @@ pid_t take_checkpoint() {
   const pid_t copy = fork_orphan();
   if (copy == 0) {
     sleep_until_revived();
+    // Discards the signals that arrived while it slept.
     for (const timespec at_once{}; ::sigtimedwait(&all, nullptr, &at_once) > 0;) {
     }
   }

@@ -4,8 +4,8 @@
 
 namespace smith::extension {
 
-/// Retires the last checkpoint, and leaves a paused copy of this process as an orphan. Gives the copy's pid, or -1 if
-/// there is no room for one.
+/// Ends the previous checkpoint, and leaves a paused copy of this process as an orphan. Gives the copy's pid, or -1 if
+/// a limit prevents the fork.
 ///
 /// The copy wakes when a descriptor arrives on descriptor 4. It makes that its channel, and returns 0 from this call.
 pid_t take_checkpoint();

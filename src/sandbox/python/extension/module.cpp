@@ -1,11 +1,10 @@
-// The `_smith` module: what the runner cannot do, or cannot do safely, in Python. Its types are in python/_smith.pyi.
+// The `_smith` module: what the runner cannot do, or cannot do safely, in Python. Its types are in lib/_smith.pyi.
 
 #include <Python.h>
 
 #include <array>
 
 #include "sandbox/python/extension/audit.h"
-#include "sandbox/python/extension/channel.h"
 #include "sandbox/python/extension/checkpoint.h"
 
 namespace smith::extension {
@@ -38,15 +37,9 @@ PyObject* check_open(PyObject* /*module*/, PyObject* path) {
 
 PyObject* checkpoint(PyObject* /*module*/, PyObject* /*none*/) { return PyLong_FromLong(take_checkpoint()); }
 
-PyObject* send(PyObject* /*module*/, PyObject* fields) { return send_frame(fields) ? Py_BuildValue("") : nullptr; }
-
-PyObject* receive(PyObject* /*module*/, PyObject* /*none*/) { return receive_frame(); }
-
-std::array<PyMethodDef, 6> methods{{{"guard", guard, METH_VARARGS, nullptr},
+std::array<PyMethodDef, 4> methods{{{"guard", guard, METH_VARARGS, nullptr},
                                     {"check_open", check_open, METH_O, nullptr},
                                     {"checkpoint", checkpoint, METH_NOARGS, nullptr},
-                                    {"send", send, METH_VARARGS, nullptr},
-                                    {"receive", receive, METH_NOARGS, nullptr},
                                     {}}};
 PyModuleDef definition{PyModuleDef_HEAD_INIT, "_smith", nullptr, -1, methods.data()};
 

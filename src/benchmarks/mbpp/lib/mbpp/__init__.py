@@ -4,4 +4,4 @@ The subject runs the solution and reports plain values. The judge holds the expe
 model runs there. So a solution that exits, prints "passed" or equals everything gains nothing.
 """
 
-__all__ = ["script", "subject"]  # What the template loads for its forks.
+__all__ = ["script", "subject"]  # What the fork server loads for its forks.

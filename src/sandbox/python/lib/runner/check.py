@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 else:
     import _ast as ast
 
-_TELLTALES = ("import", *REFUSED_BUILTINS, *REFUSED_ATTRIBUTES)
+_SUSPECT_WORDS = ("import", *REFUSED_BUILTINS, *REFUSED_ATTRIBUTES)
 
 
 class RefusedError(Exception):
@@ -21,7 +21,7 @@ class RefusedError(Exception):
 
 def may_object(source: str) -> bool:
     """False if `check` would surely find nothing. Outside ASCII, a name has more than one spelling."""
-    return not source.isascii() or any(map(source.__contains__, _TELLTALES))
+    return not source.isascii() or any(map(source.__contains__, _SUSPECT_WORDS))
 
 
 def check(tree: ast.AST, modules: AllowList, defined: Container[str]) -> None:

@@ -14,7 +14,6 @@ else:
 
 _FUTURE_ANNOTATIONS = 0x1000000
 _CHECKS_REMEMBERED = 1000
-_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 def parse_step(source: str) -> ast.Module:
@@ -36,8 +35,7 @@ class Compiler:
     def compile(self, source: str, kind: str, inspect: Callable[[ast.Module], None] | None) -> list[CodeType]:
         """`inspect` may refuse the tree, or change it."""
         name = f"<{kind} {self._count + 1}>"
-        without_tree = self._as_file if kind == "step" and not self._shows_steps else self._by_lines
-        parts = [] if inspect else without_tree(source, name)
+        parts = self._as_file(source, name) if kind == "step" and not self._shows_steps and not inspect else []
         if not parts:
             tree = parse_step(source)
             if inspect:
@@ -60,18 +58,5 @@ class Compiler:
     def _as_file(self, source: str, name: str) -> list[CodeType]:
         try:
             return [compile(source.removeprefix("\ufeff"), name, "exec", self._future, dont_inherit=True)]
-        except _UNREADABLE:
-            return []
-
-    def _by_lines(self, source: str, name: str) -> list[CodeType]:
-        """The same without a tree, whose objects cost more than the compiling, if the last line can stand alone."""
-        *head, last = split_lines(source.rstrip("\n"))
-        if not last[:1].isalnum() and not last.startswith(("(", "_")):
-            return []
-        try:
-            ending = compile("\n" * len(head) + last, name, "eval", self._future, dont_inherit=True)
-            if not head:
-                return [ending]
-            return [compile("\n".join(head) + "\n", name, "exec", self._future, dont_inherit=True), ending]
-        except _UNREADABLE:
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
             return []

@@ -58,10 +58,7 @@ def _help(subject: object = None) -> None:
 
 def make_builtins(places: list[tuple[str, str]], restricted: bool) -> dict[str, Any]:
     """The model's own copy of the builtins. `places` lets `open` find a folder that lies under another name."""
-    return _ready_made.pop() if _ready_made and restricted and not places else _copy_builtins(places, restricted)
 
-
-def _copy_builtins(places: list[tuple[str, str]], restricted: bool) -> dict[str, Any]:
     def open(file: Any, *arguments: Any, **keywords: Any) -> Any:
         if not isinstance(file, int):
             file = posix.fspath(file)
@@ -80,7 +77,3 @@ def _copy_builtins(places: list[tuple[str, str]], restricted: bool) -> dict[str,
             del names[name]
         names |= {name: _checking_name(names[name]) for name in ("getattr", "setattr", "delattr")}
     return names
-
-
-# Made before the template forks. In a fork, counting a reference to each builtin would copy some sixty pages.
-_ready_made = [_copy_builtins([], restricted=True)]

@@ -1,10 +1,10 @@
-"""The runner's life: raise Python's own walls, then answer smith's frames."""
+"""The runner's main loop: it raises Python's own walls, and then answers smith's frames."""
 
 import posix
 import sys
 
 import _smith
-from runner import tools
+from runner import channel
 from runner.session import Session
 from runner.settings import Settings
 
@@ -13,7 +13,7 @@ _LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc
 
 
 def serve() -> None:
-    settings = Settings(_smith.receive())
+    settings = Settings(channel.receive())
     sys.argv[:] = [""]
     # A check keeps Python's usual limit, as whoever uses the answer will.
     if "checking" not in settings.options and hasattr(sys, "set_int_max_str_digits"):
@@ -26,13 +26,13 @@ def serve() -> None:
     if "audit_hook" in settings.walls:
         _smith.guard(settings.writable, settings.readable, [*sys.path, *_LIBRARY_DATA])
     session = Session(settings)
-    tools.turn.acquire()
+    channel.lock.acquire()
     while True:
-        _smith.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
-        kind, *fields = _smith.receive()
+        channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
+        kind, *fields = channel.receive()
         while kind == "call":
             _call(session, *fields)
-            kind, *fields = _smith.receive()
+            kind, *fields = channel.receive()
         _run_step(session, fields[0])
 
 
@@ -50,23 +50,23 @@ def _checkpoint() -> int:
 
 def _run_step(session: Session, source: str) -> None:
     process = posix.getpid()
-    tools.turn.release()
+    channel.lock.release()
     end, report, *answer = session.run(source)
     if posix.getpid() != process:
-        posix._exit(0)  # A fork that the step made, which must not speak for the interpreter.
-    tools.turn.acquire()
+        posix._exit(0)  # A fork that the step made, which must not use the interpreter's channel.
+    channel.lock.acquire()
     if len(report) > _MOST_REPORT_CHARACTERS:
         half = _MOST_REPORT_CHARACTERS // 2
         report = f"{report[:half]} ... {report[-half:]}"
     try:
-        _smith.send("done", end, report, *answer)
+        channel.send("done", end, report, *answer)
     except ValueError as error:
-        _smith.send("done", "raised", f"The answer is too large: {error}.")
+        channel.send("done", "raised", f"The answer is too large: {error}.")
 
 
 def _call(session: Session, module: str, function: str, *arguments: str) -> None:
     """Calls a function of ours, which takes the session and strings, and gives a list of strings."""
     try:
-        _smith.send("return", *getattr(__import__(module, fromlist=[function]), function)(session, *arguments))
+        channel.send("return", *getattr(__import__(module, fromlist=[function]), function)(session, *arguments))
     except BaseException as error:
-        _smith.send("raised", session.describe(error)[:_MOST_REPORT_CHARACTERS])
+        channel.send("raised", session.describe(error)[:_MOST_REPORT_CHARACTERS])

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import _thread
-
-import _smith
+from runner import channel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-# Held by whoever is using the channel: a thread in a tool call, or the runner between steps.
-turn = _thread.allocate_lock()
 
 
 class ToolError(Exception):
@@ -37,9 +32,9 @@ def make_tool(signature: str, manual: str, plain: Callable[[object], object]) ->
             raise TypeError(f"there is no parameter '{unknown[0]}'. {usage}")
         given = {key: value for key, value in arguments.items() if value is not None or key in marked}
         request = json.dumps(given, default=plain, ensure_ascii=False, allow_nan=False)
-        with turn:
-            _smith.send("tool", name, request)
-            kind, text = _smith.receive()
+        with channel.lock:
+            channel.send("tool", name, request)
+            kind, text = channel.receive()
         if kind == "error":
             raise ToolError(text)
         return text

@@ -1,16 +1,16 @@
-"""The warm Python that interpreters are forked from. It runs outside any jail, and so runs no code but ours."""
+"""The fork server: the Python that interpreters are forked from. It is outside any jail, and runs only our code."""
 
 import gc
 import posix
 import sys
 
-import _template
+import _fork_server
 from runner.serve import serve
 
 # One task needs about this many interpreters, and should not wait for imports that it may never use.
 _FIRST_FORKS = 8
-_FOR_GOOD = 0
-# None keeps a secret, or loads a submodule that a solution could then use without importing it.
+_ALL_FORKS = 0
+# These hold no secret state, and load no submodule that a solution could then use without importing it.
 _OFTEN_IMPORTED = ("bisect", "cmath", "collections", "functools", "heapq", "itertools", "json", "math", "re")
 
 
@@ -19,7 +19,7 @@ def _helper_packages() -> list[str]:
 
 
 def _enter(argv: list[bytes], environment: list[bytes]) -> None:
-    """Runs in a jail, and leaves all as it would be if `argv` had been started there."""
+    """Runs in a new jail, and sets this process up as if `argv` had been started there."""
     posix.environ.clear()  # It is what `os.environ` shows.
     posix.environ.update(variable.partition(b"=")[::2] for variable in environment)
     helpers = sys.path[0] = argv[-1].decode("utf-8", "surrogateescape").rpartition("/")[0]
@@ -30,8 +30,8 @@ def _enter(argv: list[bytes], environment: list[bytes]) -> None:
 
 
 def _fork(count: int) -> None:
-    gc.freeze()  # Or a collection would write to, and so copy, every page.
-    _template.fork_jails(count, _enter)
+    gc.freeze()  # Otherwise a collection in a fork would write to every page, and so copy it.
+    _fork_server.serve_forks(count, _enter)
 
 
 _PACKAGES = _helper_packages()
@@ -40,4 +40,4 @@ for module in _PACKAGES:
 _fork(_FIRST_FORKS)
 for module in _OFTEN_IMPORTED:
     __import__(module)
-_fork(_FOR_GOOD)
+_fork(_ALL_FORKS)

@@ -1,4 +1,4 @@
-#include "sandbox/jail/box/keeper.h"
+#include "sandbox/jail/box/supervisor.h"
 
 #include <grp.h>
 #include <sched.h>
@@ -17,7 +17,7 @@
 #include "sandbox/jail/box/ports.h"
 #include "sandbox/jail/box/program.h"
 #include "sandbox/jail/box/suspender.h"
-#include "sandbox/jail/supervisor.h"
+#include "sandbox/jail/sanitizer.h"
 #include "sandbox/jail/temp_store.h"
 
 namespace smith::jail {
@@ -33,13 +33,12 @@ auto try_wall(Plan& plan, const std::string& name, Raise raise) -> decltype(rais
   return raised;
 }
 
-[[noreturn]] void be_init(int control, Plan& plan) {
-  ::close(plan.keepers_own);
-  plan.supervisor_stat.reset();
+[[noreturn]] void become_init(int control, Plan& plan) {
+  plan.smith_stat.reset();
   if (const Result<> ran = run_init(control, plan); !ran) {
-    ignore(send(control, Report{Report::Kind::failed, ran.error().message}));
+    send_failure(control, ran.error());
   }
-  // The end of a pid namespace's first process is the end of all.
+  // In a pid namespace the kernel does this when the first process exits.
   if (plan.walls.tier != Tier::namespaces) kill_descendants();
   ::_exit(0);
 }
@@ -53,7 +52,7 @@ Result<pid_t> fork_init(int control, Plan& plan) {
   if (plan.cgroup == nullptr) plan.walls.active.emplace_back("watchdog");
   const pid_t init = ::fork();
   if (init < 0) return fail_errno("cannot start a process");
-  if (init == 0) be_init(control, plan);
+  if (init == 0) become_init(control, plan);
   return init;
 }
 
@@ -76,13 +75,13 @@ Result<pid_t> start_under_landlock(int control, Plan& plan, const fs::path& stor
   return fork_init(control, plan);
 }
 
-// Where signals are not confined, the program may have stopped or killed its init, so the end does not depend on it.
-void outlive(pid_t init, int control, Plan& plan, const std::vector<Fd>& listeners) {
+// Waits until `control` closes or init exits, and then kills the jail. It does not rely on init for that: where signals
+// are not confined, the program may have stopped or killed it.
+void wait_and_end_jail(pid_t init, int control, Plan& plan, const std::vector<Fd>& listeners) {
   plan.fds.clear();
   const Fd ended(static_cast<int>(::syscall(SYS_pidfd_open, init, 0)));
-  Suspender suspender(plan.supervisor_stat.get(), init);
-  relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}},
-              [&] { return suspender.follow_supervisor(); });
+  Suspender suspender(plan.smith_stat.get(), init);
+  relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}}, [&] { return suspender.follow_smith(); });
   ::kill(init, SIGKILL);
   ::waitpid(init, nullptr, 0);
   if (plan.walls.tier != Tier::namespaces) kill_descendants();
@@ -91,7 +90,7 @@ void outlive(pid_t init, int control, Plan& plan, const std::vector<Fd>& listene
 Result<> take_descriptors(Plan& plan, const std::vector<int>& numbers, std::vector<Fd> fds) {
   for (size_t at = 0; at < fds.size(); ++at) {
     if (at < numbers.size()) {
-      Fd& place = numbers[at] == kSupervisorStatFd ? plan.supervisor_stat : plan.fds[numbers[at]];
+      Fd& place = numbers[at] == kSmithStatFd ? plan.smith_stat : plan.fds[numbers[at]];
       place = std::move(fds[at]);
     } else if (::setns(fds[at].get(), 0) != 0) {
       return fail_errno("cannot join the workspace");
@@ -100,7 +99,7 @@ Result<> take_descriptors(Plan& plan, const std::vector<int>& numbers, std::vect
   return {};
 }
 
-Result<> keep_under_landlock(int control, Plan& plan) {
+Result<> run_under_landlock(int control, Plan& plan) {
   if (plan.landlock < kLandlockTruncate) {
     return fail(Cause::system,
                 "no kernel wall can be had, so no code will run. Namespaces: {}. Landlock: {}. See `smith doctor`",
@@ -109,63 +108,47 @@ Result<> keep_under_landlock(int control, Plan& plan) {
   }
   const TempStore store = SMITH_TRY(TempStore::make());
   const pid_t init = SMITH_TRY(start_under_landlock(control, plan, store.path()));
-  outlive(init, control, plan, {});
+  wait_and_end_jail(init, control, plan, {});
   return {};
 }
 
-Result<> keep_in_strongest_tier(int control, Plan& plan) {
+Result<> run_in_strongest_tier(int control, Plan& plan) {
   if (plan.policy.root == "/") {
     plan_for_container(plan);
     const pid_t init = SMITH_TRY(fork_init(control, plan));
-    outlive(init, control, plan, {});
+    wait_and_end_jail(init, control, plan, {});
     return {};
   }
-  const auto live = [&](Fd link) {
-    if (plan.needs_no_init()) be_lone_program(plan, std::move(link));
+  const auto in_child = [&](Fd link) {
+    if (plan.needs_no_init()) exec_as_first_process(plan, std::move(link));
     link.reset();
-    be_init(control, plan);
+    become_init(control, plan);
   };
-  Result<FirstProcess> first = try_wall(plan, "namespaces", [&] { return start_in_namespaces(plan, live); });
-  if (!first) return first.error().cause == Cause::input ? fail(first.error()) : keep_under_landlock(control, plan);
-  if (plan.needs_no_init()) return stand_in_for_init(control, plan, first->pid, std::move(first->link));
-  outlive(first->pid, control, plan, first->listeners);
+  Result<FirstProcess> first = try_wall(plan, "namespaces", [&] { return start_in_namespaces(plan, in_child); });
+  if (!first) return first.error().cause == Cause::input ? fail(first.error()) : run_under_landlock(control, plan);
+  if (plan.needs_no_init()) return act_as_init_from_outside(control, plan, first->pid, std::move(first->link));
+  wait_and_end_jail(first->pid, control, plan, first->listeners);
   return {};
 }
 
 }  // namespace
 
-Result<const Cgroup*> Keeper::cgroup_for(const Policy& policy) {
-  if (!cgroup_ || !cgroup_->can_serve(policy)) {
-    cgroup_.reset();
-    cgroup_ = SMITH_TRY(Cgroup::make(policy));
-  }
-  return cgroup_.get();
-}
-
-Result<> Keeper::keep(int control, Order order, std::vector<Fd> fds) {
-  if (order.program.argv.empty()) return fail(Cause::system, "no program was named");
+Result<> supervise_jail(int control, BoxRequest request, std::vector<Fd> fds, const Entry& entry) {
+  if (request.program.argv.empty()) return fail(Cause::system, "no program was named");
   ::signal(SIGCHLD, SIG_DFL);
   ::umask(022);
-  ::setgroups(0, nullptr);  // Only root can, and only root's groups are a privilege that its user did not choose.
+  ::setgroups(0, nullptr);  // Drops root's supplementary groups. It fails harmlessly for other users.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
-  Plan plan{.policy = std::move(order.policy),
-            .program = std::move(order.program),
-            .entry = entry_,
-            .keepers_own = own_,
+  Plan plan{.policy = std::move(request.policy),
+            .program = std::move(request.program),
+            .entry = entry,
             .walls = {.active = {"process", "limits", "seccomp"}}};
-  plan.cgroup = try_wall(plan, "cgroup", [&] { return cgroup_for(plan.policy); }).value_or(nullptr);
+  if (auto cgroup = try_wall(plan, "cgroup", [&] { return Cgroup::make(plan.policy); }))
+    plan.cgroup = std::move(*cgroup);
+  if (kSanitized && entry) plan.shadow_bytes = number_after(read_setting("/proc/self/status"), "VmData:") << 10;
   plan.landlock = try_wall(plan, "landlock", landlock_version).value_or(0);
-  SMITH_TRY(take_descriptors(plan, order.fds, std::move(fds)));
-  return keep_in_strongest_tier(control, plan);
-}
-
-bool Keeper::serve(int control) {
-  std::vector<Fd> fds;
-  Result<Order> order = receive_order(control, fds, Deadline{});
-  const bool stays_outside = order && fds.size() == order->fds.size();
-  const Result<> kept = order ? keep(control, std::move(*order), std::move(fds)) : fail(order.error());
-  if (!kept) ignore(send(control, Report{Report::Kind::failed, kept.error().message}));
-  return kept && stays_outside;
+  SMITH_TRY(take_descriptors(plan, request.fds, std::move(fds)));
+  return run_in_strongest_tier(control, plan);
 }
 
 }  // namespace smith::jail

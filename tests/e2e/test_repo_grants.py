@@ -1,4 +1,4 @@
-"""The openings in a workspace's walls: caches, a set-up and ports. Each listener and canary is the test's own."""
+"""What can be granted to a workspace: caches, a set-up and ports. Each listener and canary is the test's own."""
 
 import http.server
 import os

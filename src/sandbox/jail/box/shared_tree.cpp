@@ -1,4 +1,4 @@
-#include "sandbox/jail/box/holder.h"
+#include "sandbox/jail/box/shared_tree.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -26,7 +26,7 @@ Result<std::vector<Fd>> enter_private_mounts() {
   return namespaces;
 }
 
-Result<> mount_held(const Overlay& overlay) {
+Result<> mount_with_binds(const Overlay& overlay) {
   std::vector<Fd> open;
   std::vector<int> lowers;
   for (const std::string& lower : overlay.lowers) {
@@ -46,34 +46,34 @@ Result<> mount_held(const Overlay& overlay) {
   return {};
 }
 
-Result<> serve_tree(int control, const Order& order) {
-  SMITH_TRY(make_folders(fs::path(order.folder) / kTreeName));
-  const Result<std::vector<Fd>> namespaces = order.overlays.empty() ? std::vector<Fd>() : enter_private_mounts();
-  Report report;
-  for (const Overlay& overlay : order.overlays) {
-    const Result<> mounted = namespaces ? mount_held(overlay) : fail(namespaces.error());
+Result<> serve_tree(int control, const BoxRequest& request) {
+  SMITH_TRY(make_folders(fs::path(request.folder) / kTreeName));
+  const Result<std::vector<Fd>> namespaces = request.overlays.empty() ? std::vector<Fd>() : enter_private_mounts();
+  BoxReply reply;
+  for (const Overlay& overlay : request.overlays) {
+    const Result<> mounted = namespaces ? mount_with_binds(overlay) : fail(namespaces.error());
     if (!mounted && !overlay.optional) return fail(mounted.error());
-    if (!mounted) report.refused[overlay.folder] = mounted.error().message;
+    if (!mounted) reply.refused[overlay.folder] = mounted.error().message;
   }
   std::vector<int> fds;
-  if (report.refused.size() < order.overlays.size()) {
+  if (reply.refused.size() < request.overlays.size()) {
     for (const Fd& space : *namespaces) fds.push_back(space.get());
   }
-  SMITH_TRY(send(control, report, fds));
+  SMITH_TRY(send(control, reply, fds));
   return Deadline{}.wait(control, POLLRDHUP);
 }
 
 }  // namespace
 
-Result<> hold_tree(int control, const Order& order) {
-  Result<> served = serve_tree(control, order);
+Result<> share_tree(int control, const BoxRequest& request) {
+  Result<> served = serve_tree(control, request);
   // Unmounted first, or removal would fill the upper layer with whiteouts for the whole lower one.
-  for (const Overlay& overlay : order.overlays) ::umount2(overlay.view().c_str(), MNT_DETACH | UMOUNT_NOFOLLOW);
+  for (const Overlay& overlay : request.overlays) ::umount2(overlay.view().c_str(), MNT_DETACH | UMOUNT_NOFOLLOW);
   // If smith was killed, the jails are ending now too, and may write for a moment longer.
   std::error_code error;
-  for (int round = 0; round < 20 && fs::exists(order.folder, error); ++round) {
+  for (int round = 0; round < 20 && fs::exists(request.folder, error); ++round) {
     if (round > 0) ::usleep(50'000);
-    remove_tree(order.folder);
+    remove_tree(request.folder);
   }
   return served;
 }

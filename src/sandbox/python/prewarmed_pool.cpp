@@ -1,17 +1,17 @@
-#include "sandbox/python/spare.h"
+#include "sandbox/python/prewarmed_pool.h"
 
 namespace smith::sandbox {
 namespace {
 
-// One task takes no more than this many, and would only wait at its end for one that it never used.
-constexpr size_t kSeries = 4;
+// A single task takes at most this many. Prewarming one more would only make it wait, at its end, for an unused jail.
+constexpr size_t kTakenByOneTask = 4;
 
 }  // namespace
 
-void Spare::get_ready() {
+void PrewarmedPool::prewarm() {
   const std::scoped_lock lock(mutex_);
-  if (next_.valid() || !setup_.warm) return;
-  // Where no thread can be had, it is put off until `take`.
+  if (next_.valid() || !setup_.fork_server) return;
+  // If no thread can be started, the work is deferred until `take`.
   next_ = std::async(std::launch::async | std::launch::deferred, [this] {
     auto python = std::make_unique<Python>(setup_, surroundings_);
     ignore(python->start(Deadline{}));  // Its first use tries again, and reports.
@@ -19,12 +19,12 @@ void Spare::get_ready() {
   });
 }
 
-Result<std::unique_ptr<Python>> Spare::take(const Deadline& deadline) {
+Result<std::unique_ptr<Python>> PrewarmedPool::take(const Deadline& deadline) {
   std::unique_lock lock(mutex_);
   std::future<std::unique_ptr<Python>> mine = std::move(next_);
-  const bool in_series = ++taken_ > kSeries;
+  const bool expects_more = ++taken_ > kTakenByOneTask;
   lock.unlock();
-  if (in_series) get_ready();
+  if (expects_more) prewarm();
   if (!mine.valid()) return std::make_unique<Python>(setup_, surroundings_);
   while (mine.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
     if (const Result<> in_time = deadline.check(); !in_time) {

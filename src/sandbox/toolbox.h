@@ -7,7 +7,7 @@
 
 namespace smith {
 
-/// A tool as the model's code sees it: a Python function.
+/// A tool as the jailed code sees it: a Python function.
 struct ToolSignature {
   struct Parameter {
     std::string name;  ///< A Python name.

@@ -30,14 +30,14 @@ struct Answer {
 /// What a step did.
 struct Execution {
   StepEnd end = StepEnd::completed;
-  /// For the model: the output, then the last expression's value, the traceback or what was undone. It is bounded,
+  /// The output, then the last expression's value, the traceback or what was undone. It is bounded,
   /// valid UTF-8, and may be empty.
   std::string output;
   std::optional<Answer> answer;
   std::optional<std::string> gave_up;  ///< The argument of `give_up`. A step has this or an answer, never both.
 };
 
-/// Runs the model's code, and keeps its variables between steps. One thread uses it.
+/// Runs untrusted code, and keeps its variables between steps. One thread uses it.
 class Interpreter {
  public:
   virtual ~Interpreter() = default;

@@ -1,4 +1,4 @@
-"""Interpreters that are forked from one warm Python. The walls themselves are tried in test_sandbox_guarantees.py."""
+"""Interpreters that are forked from the fork server. The walls themselves are tried in test_sandbox_guarantees.py."""
 
 import json
 import os
@@ -9,16 +9,11 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from support.hosts import descendants, eventually, expect_to_end, give_to, templates_of
+from support.hosts import descendants, eventually, expect_to_end, fork_servers_of, give_to
 from support.mcp_host import modern_request
 from support.sandbox import ATTEMPT, Sandbox, outcomes
-from support.smith import BUILD
 
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "libexec/smith/python/_template.abi3.so").exists(), reason="a sanitized build has no template"
-)
-
-# Enough that the last come after the template has loaded more modules.
+# Enough that the last come after the fork server has loaded more modules.
 FORKS = 10
 
 
@@ -43,10 +38,10 @@ def serving(sandbox):
         yield server, in_new_interpreter
 
 
-def settled(template):
-    family = descendants(template)
+def settled(fork_server):
+    family = descendants(fork_server)
     time.sleep(0.1)
-    return len(family) == 4 * FORKS and family == descendants(template) and family
+    return len(family) == 4 * FORKS and family == descendants(fork_server) and family
 
 
 def test_forks_share_nothing_and_all_end_with_smith(sandbox):
@@ -63,17 +58,17 @@ open("mark", "w").close()
         assert len({each[0] for each in seen}) == FORKS
         assert all(each[1:] == [[False] * 3, None, [], True, seen[0][5]] for each in seen)
 
-        [template] = templates_of(server.pid)
-        family = eventually(lambda: settled(template), "each has a keeper, an init, itself and one checkpoint")
-        with expect_to_end([template, *family]):
+        [fork_server] = fork_servers_of(server.pid)
+        family = eventually(lambda: settled(fork_server), "each has a supervisor, an init, itself and one checkpoint")
+        with expect_to_end([fork_server, *family]):
             server.send_signal(signal.SIGKILL)
 
 
-def test_interpreters_still_start_when_the_template_has_gone(smith):
+def test_interpreters_still_start_when_the_fork_server_has_gone(smith):
     with serving(Sandbox(smith)) as (server, in_new_interpreter):
         assert in_new_interpreter("1 + 1") == "2"
-        with expect_to_end(templates := templates_of(server.pid)):
-            os.kill(*templates, signal.SIGKILL)
+        with expect_to_end(fork_servers := fork_servers_of(server.pid)):
+            os.kill(*fork_servers, signal.SIGKILL)
         assert in_new_interpreter("2 + 2") == "4"
 
 
@@ -88,7 +83,7 @@ attempt("chmod", lambda: os.chmod("/proc/self/exe", 0o777))
 attempt("touch", lambda: os.utime("/proc/self/exe", (1, 1)))
 """
     before = python.stat()
-    run = sandbox(f"{script}import sys\n'_template' in sys.modules", flags=["--python", python])
+    run = sandbox(f"{script}import sys\n'_fork_server' in sys.modules", flags=["--python", python])
     assert outcomes(run.stdout) == {"chmod": "refused", "touch": "refused"}, run.stderr
     assert run.stdout.endswith("True\n")
     assert (python.stat().st_mode, python.stat().st_mtime) == (before.st_mode, before.st_mtime)

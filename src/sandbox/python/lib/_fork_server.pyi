@@ -1,0 +1,3 @@
+from collections.abc import Callable
+
+def serve_forks(count: int, enter: Callable[[list[bytes], list[bytes]], None], /) -> None: ...

@@ -1,3 +1,0 @@
-from collections.abc import Callable
-
-def fork_jails(count: int, enter: Callable[[list[bytes], list[bytes]], None], /) -> None: ...
