@@ -2,34 +2,36 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/child.h"
 #include "base/environment.h"
 #include "base/text.h"
+#include "embedded/src/schema/parquet_install.py.h"
 #include "embedded/src/schema/parquet_rows.py.h"
 
 namespace smith {
 namespace {
 
-/// It starts in the root folder, because Python imports from the current one, which may be a repository that we do not
-/// trust.
-Command reader_command(std::vector<std::string> argv) {
-  Command command{std::move(argv), {}, "/"};
-  for (const std::string name : {"PATH", "HOME", "PYTHONPATH", "LD_LIBRARY_PATH", "PYENV_ROOT", "PYENV_VERSION"}) {
-    if (const auto value = environment(name)) command.environment.push_back(name + "=" + *value);
-  }
-  return command;
+fs::path parquet_reader_folder() { return cache_folder() / "parquet/arro3-0.9.1"; }
+
+/// Runs a script with the reader's folder as its argument, and with no packages or modules of the user's.
+/// It gets the variables that Python and pip need, and so no provider's key.
+Command parquet_command(std::string_view script) {
+  static constexpr std::array kPrefixes{
+      "PATH=",     "HOME=",           "LD_LIBRARY_PATH=",    "XDG_CONFIG_", "PYENV_",       "PIP_",
+      "SSL_CERT_", "CURL_CA_BUNDLE=", "REQUESTS_CA_BUNDLE=", "http_proxy=", "https_proxy=", "all_proxy=",
+      "no_proxy=", "HTTP_PROXY=",     "HTTPS_PROXY=",        "ALL_PROXY=",  "NO_PROXY="};
+  std::vector<std::string> variables = whole_environment();
+  std::erase_if(variables, [](const std::string& variable) {
+    return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return variable.starts_with(prefix); });
+  });
+  return {{"python3", "-I", "-S", "-c", std::string(script), parquet_reader_folder()}, std::move(variables), "/"};
 }
 
-/// It takes the file as its standard input, since DuckDB reads a path as a pattern.
-std::optional<Command> find_parquet_reader(const Deadline& deadline) {
-  constexpr const char* kProbe = "from importlib.util import find_spec as f; assert f('pyarrow') or f('duckdb')";
-  const Result<Captured> probed = capture(reader_command({"python3", "-c", kProbe}), deadline.within(Seconds(60)));
-  if (probed && probed->exit.ok()) return reader_command({"python3", "-c", std::string(embedded::parquet_rows)});
-  if (!find_program("duckdb")) return std::nullopt;
-  return reader_command({"duckdb", "-init", "/dev/null", "-batch", "-noheader", "-list", "-c",
-                         "select to_json(t) from read_parquet('/dev/stdin') t"});
+std::string why_python_failed(const Captured& ran) {
+  return trim(ran.err).empty() ? "python3 " + ran.exit.describe() : printable(last_bytes(trim(ran.err), 600));
 }
 
 }  // namespace
@@ -41,23 +43,29 @@ bool is_parquet(const fs::path& path) {
   return ::pread(file.get(), start.data(), start.size(), 0) > 0 && std::string_view(start.data(), 4) == "PAR1";
 }
 
-bool can_read_parquet(const Deadline& deadline) { return find_parquet_reader(deadline).has_value(); }
+Result<> install_parquet_reader(const Progress& progress, const Deadline& deadline) {
+  const fs::path folder = parquet_reader_folder();
+  if (std::error_code error; fs::is_directory(folder, error)) return {};
+  SMITH_TRY(make_folders(folder.parent_path()));
+  progress.notice(fmt::format("Installing the Parquet reader into {} (12 MB to fetch, once).", folder.string()));
+  const Result<Captured> ran = capture(parquet_command(embedded::parquet_install), deadline.within(Seconds(900)));
+  SMITH_TRY(deadline.check());
+  if (ran && ran->exit.ok()) return {};
+  return fail(Cause::system,
+              "cannot install the Parquet reader: {}\nThat takes python3 with venv, and a package index that pip can "
+              "reach. A file of JSON Lines needs no reader",
+              ran ? why_python_failed(*ran) : ran.error().message);
+}
 
 Result<std::string> parquet_as_json_lines(const fs::path& path, size_t max_bytes, const Deadline& deadline) {
-  std::optional<Command> reader = find_parquet_reader(deadline);
-  SMITH_TRY(deadline.check());
-  if (!reader) {
-    return fail(Cause::input,
-                "reading Parquet needs pyarrow or DuckDB. Run `python3 -m pip install pyarrow`, in a virtual "
-                "environment that you then keep active; or give the data set's name, or a JSON file");
-  }
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return fail_errno("cannot open");
-  reader->fds[STDIN_FILENO] = file.get();
-  Captured ran = SMITH_TRY(capture(*reader, deadline, max_bytes));
+  SMITH_TRY(install_parquet_reader({}, deadline));
+  Command reader = parquet_command(embedded::parquet_rows);
+  reader.fds[STDIN_FILENO] = file.get();
+  Captured ran = SMITH_TRY(capture(reader, deadline.within(Seconds(900)), max_bytes));
   if (ran.exit.ok()) return std::move(ran.out);
-  const std::string why = trim(ran.err).empty() ? "its reader " + ran.exit.describe() : printable(trim(ran.err));
-  return fail(Cause::input, "cannot be read as Parquet: {}", first_bytes(why, 400));
+  return fail(Cause::input, "cannot be read as Parquet: {}", why_python_failed(ran));
 }
 
 }  // namespace smith

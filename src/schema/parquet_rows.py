@@ -1,34 +1,20 @@
-"""Prints the rows of the Parquet file on standard input as JSON Lines."""
+"""Prints the Parquet file on standard input as JSON Lines: parquet_rows.py FOLDER, where FOLDER holds arro3."""
 
-import json
+import resource
 import sys
-from collections.abc import Iterator
 from importlib import import_module
-from importlib.util import find_spec
-from typing import Any
 
-BATCH = 64
-
-
-def rows() -> Iterator[dict[str, Any]]:
-    if find_spec("pyarrow"):
-        for batch in import_module("pyarrow.parquet").ParquetFile(sys.stdin.buffer).iter_batches(BATCH):
-            yield from batch.to_pylist()
-        return
-    table = import_module("duckdb").execute("select * from read_parquet('/dev/stdin')")
-    names = [column[0] for column in table.description]
-    while batch := table.fetchmany(BATCH):
-        yield from ({name: row[at] for at, name in enumerate(names)} for row in batch)
-
-
-def finite(value: Any) -> Any:
-    """pandas writes a missing value as NaN, which JSON lacks."""
-    return None if isinstance(value, float) and value - value != 0 else value
-
+# A small file can claim to hold any amount of data.
+MAX_MEMORY_BYTES = 4 << 30
 
 if __name__ == "__main__":
+    _, allowed = resource.getrlimit(resource.RLIMIT_DATA)
+    if not 0 <= allowed < MAX_MEMORY_BYTES:
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    sys.path.append(sys.argv[1])
     try:
-        for row in rows():
-            print(json.dumps({name: finite(value) for name, value in row.items()}, default=str))
-    except Exception as error:
+        arrow = import_module("arro3.io")
+        arrow.write_ndjson(arrow.read_parquet(sys.stdin.buffer, batch_size=64), sys.stdout.buffer, explicit_nulls=True)
+    except BaseException as error:  # A panic of the Rust code is not an Exception.
         sys.exit(str(error))

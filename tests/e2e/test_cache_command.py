@@ -5,7 +5,6 @@ import gzip
 import json
 import os
 import signal
-import sys
 import time
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -19,8 +18,7 @@ from support.smith import shared_data
 
 LITE = shared_data("swebench/SWE-bench_Lite.dev.jsonl")
 PARQUET = shared_data("swebench/SWE-bench_Lite.dev.parquet")
-# The tests' own Python has pyarrow.
-WITH_READER = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin"}
+# With no Python, the Parquet reader can be neither installed nor run.
 WITHOUT_READER = {"PATH": "/nowhere"}
 
 
@@ -59,7 +57,7 @@ def serve_data(request, most_rows=100):
 
 
 @pytest.fixture
-def hub(smith):
+def hub(smith, parquet_reader):
     with Relay(serve_data) as relay:
         smith.env |= {"HF_ENDPOINT": relay.url + "/", "SMITH_GITHUB_ENDPOINT": relay.url}
         yield relay
@@ -90,9 +88,7 @@ def test_each_split_of_mbpp_comes_from_one_download(smith, hub):
     assert pulled_rows(smith, "mbpp+") == [json.loads(line) for line in plus.splitlines()]
 
 
-@pytest.mark.parametrize(
-    ("env", "way"), [(WITH_READER, "/storage/"), (WITHOUT_READER, "/rows?")], ids=["parquet", "json"]
-)
+@pytest.mark.parametrize(("env", "way"), [({}, "/storage/"), (WITHOUT_READER, "/rows?")], ids=["parquet", "json"])
 def test_swebench_is_downloaded_once_with_or_without_a_parquet_reader(smith, hub, env, way):
     assert pulled_rows(smith, "lite:dev", env=env) == rows_of(LITE)
     assert hub.paths[-1].startswith(way)
@@ -103,7 +99,7 @@ def test_swebench_is_downloaded_once_with_or_without_a_parquet_reader(smith, hub
 
 @pytest.mark.long
 def test_verified_comes_in_pages_where_its_parquet_file_has_moved(smith, hub):
-    assert pulled_rows(smith, "swebench", env=WITH_READER) == rows_of(LITE.with_name("SWE-bench_Verified.test.jsonl"))
+    assert pulled_rows(smith, "swebench") == rows_of(LITE.with_name("SWE-bench_Verified.test.jsonl"))
 
 
 def test_cut_cells_and_a_rate_limit_cost_only_more_requests(smith, hub):
@@ -137,11 +133,10 @@ def test_a_wrong_name_lists_the_right_ones(smith, hub):
     assert hub.paths == []
 
 
-def test_parquet_needs_a_reader_and_a_whole_file(smith):
-    assert cache(smith, "pull", PARQUET, "--no-images", env=WITH_READER) == ""
-    assert "pip install pyarrow" in cache(smith, "pull", PARQUET, "--no-images", code=2, env=WITHOUT_READER)
+def test_a_parquet_file_must_be_whole(smith, parquet_reader):
+    assert cache(smith, "pull", PARQUET, "--no-images") == ""
     (smith.folder / "cut.parquet").write_bytes(PARQUET.read_bytes()[:5000])
-    assert "cut.parquet: cannot be read as Parquet" in cache(smith, "pull", "cut.parquet", code=2, env=WITH_READER)
+    assert "cut.parquet: cannot be read as Parquet" in cache(smith, "pull", "cut.parquet", code=2)
 
 
 def test_a_bad_row_is_named_by_line_and_field(smith):

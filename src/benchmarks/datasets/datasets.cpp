@@ -6,6 +6,7 @@
 #include "benchmarks/datasets/catalog.h"
 #include "benchmarks/datasets/hub.h"
 #include "fetch/cache_entry.h"
+#include "schema/parquet.h"
 #include "schema/rows.h"
 
 namespace smith::datasets {
@@ -64,7 +65,10 @@ Result<fs::path> locate(const std::string& name_or_file, const Progress& progres
   // A folder of results may well be named after its benchmark.
   std::error_code error;
   const bool is_folder = fs::is_directory(name_or_file, error);
-  if (fs::exists(name_or_file, error) && !(is_folder && is_name(name_or_file))) return fs::path(name_or_file);
+  if (fs::exists(name_or_file, error) && !(is_folder && is_name(name_or_file))) {
+    if (is_parquet(name_or_file)) SMITH_TRY(install_parquet_reader(progress, deadline));
+    return fs::path(name_or_file);
+  }
   const Choice choice = SMITH_TRY(choose(name_or_file));
   Result<> got = get(choice, progress, deadline).context("cannot get the data set " + choice.set.name);
   if (got) return file_of(choice.set, choice.split);

@@ -11,7 +11,7 @@ namespace smith::datasets {
 namespace {
 
 constexpr size_t kMaxAnswerBytes = 256 << 20;
-constexpr size_t kRowsInPage = 100;  // The most that the service gives.
+constexpr size_t kRowsInPage = 100;  // The service gives at most this many rows at a time.
 constexpr size_t kMaxHubRows = 100'000;
 
 Result<std::string> rows_from_parquet(const http::Client& client, const std::string& url, const fs::path& scratch,
@@ -44,7 +44,8 @@ Result<std::string> rows_from_service(const http::Client& client, const std::str
     if (total > kMaxHubRows || lines.size() > kMaxRowsFileBytes)
       return fail(Cause::system, "the data set is too large");
     for (const Json& entry : rows) {
-      // The service cuts the cells of a page that is too large, and half a script must never be graded with.
+      // The service truncates cells when a page is too large. A truncated test script would give wrong grades, so
+      // ask again for a smaller page.
       if (!member(entry, "truncated_cells").empty()) {
         if (length == 1) return fail(Cause::system, "the server cuts row {} short", count + 1);
         length = (length + 1) / 2;
@@ -74,21 +75,21 @@ Result<std::string> rows_from_hub(const std::string& repository, const std::stri
   };
   const http::Client client;
 
-  std::string of_parquet = "With pyarrow or DuckDB installed, its Parquet file would be downloaded instead";
-  if (can_read_parquet(deadline)) {
+  Result<std::string> from_parquet = [&]() -> Result<std::string> {
+    SMITH_TRY(install_parquet_reader(progress, deadline));
     announce(hub);
     const std::string url =
         fmt::format("{}/datasets/{}/resolve/main/data/{}-00000-of-00001.parquet", hub.url, repository, split);
-    Result<std::string> rows = rows_from_parquet(client, url, scratch, deadline);
-    if (rows || !deadline.check()) return rows;
-    of_parquet = "As Parquet: " + rows.error().message;
-  }
+    return rows_from_parquet(client, url, scratch, deadline);
+  }();
+  if (from_parquet || !deadline.check()) return from_parquet;
+
   announce(service);
   const std::string url = fmt::format("{}/rows?dataset={}&config=default&split={}", service.url,
                                       replace_all(repository, "/", "%2F"), split);
   Result<std::string> rows = rows_from_service(client, url, deadline);
   if (rows || !deadline.check()) return rows;
-  return fail(Cause::system, "{}\n{}", rows.error().message, of_parquet);
+  return fail(Cause::system, "{}\nAs Parquet: {}", rows.error().message, from_parquet.error().message);
 }
 
 }  // namespace smith::datasets

@@ -8,8 +8,8 @@
 
 namespace smith::datasets {
 
-/// A split of a data set on Hugging Face, as JSON Lines. It is downloaded as Parquet where that can be read, and
-/// otherwise, or if that fails, from the service that gives rows as JSON. `scratch` is a folder to write in.
+/// A split of a data set on Hugging Face, as JSON Lines. It is downloaded as Parquet. If that fails, it comes from
+/// Hugging Face's rows service, which answers in JSON. `scratch` is a folder to write in.
 Result<std::string> rows_from_hub(const std::string& repository, const std::string& split, const fs::path& scratch,
                                   const Progress& progress, const Deadline& deadline);
 
