@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "base/child.h"
-#include "base/environment.h"
+#include "base/inherited_variables.h"
 #include "base/text.h"
 #include "checks/log_lines.h"
 #include "workspace/diff/changes.h"
@@ -72,10 +72,7 @@ bool leads_out(const std::string& link, const PatchedFiles& files, const fs::pat
 
 /// These two commands of git read its settings, and start no program that the settings name.
 std::string ask_git(const fs::path& folder, std::vector<std::string> arguments, const Deadline& deadline) {
-  std::vector<std::string> variables = whole_environment();
-  std::erase_if(variables, [](const std::string& each) {
-    return !fits_any(each, std::array{"HOME=*", "XDG_CONFIG_HOME=*", "GIT_CONFIG*", "PATH=*"});
-  });
+  std::vector<std::string> variables = inherited_variables({"HOME=", "XDG_CONFIG_HOME=", "GIT_CONFIG", "PATH="});
   arguments.insert(arguments.begin(), {"git", "--no-pager", "-c", "safe.directory=*"});
   const Result<Captured> ran =
       capture({std::move(arguments), std::move(variables), folder}, deadline.within(Seconds(10)));

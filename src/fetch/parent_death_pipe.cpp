@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/environment.h"
 #include "base/io.h"
 #include "base/text.h"
 
@@ -15,14 +14,6 @@ Result<ParentDeathPipe> kill_on_parent_death(Command& command) {
   command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", kScript, "smith-parent-death"});
   command.fds[3] = pipe.read.get();
   return ParentDeathPipe{std::move(pipe.write), std::move(pipe.read)};
-}
-
-std::vector<std::string> inherited_variables(std::initializer_list<std::string_view> prefixes) {
-  std::vector<std::string> variables = whole_environment();
-  std::erase_if(variables, [&](const std::string& variable) {
-    return std::ranges::none_of(prefixes, [&](std::string_view prefix) { return variable.starts_with(prefix); });
-  });
-  return variables;
 }
 
 std::string last_words(std::string_view output) {

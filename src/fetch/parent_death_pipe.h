@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <string_view>
 
 #include "base/child.h"
@@ -15,9 +14,6 @@ struct ParentDeathPipe {
 /// Changes `command` so that its whole process group is killed once `ours` closes, as it does however this process
 /// ends.
 Result<ParentDeathPipe> kill_on_parent_death(Command& command);
-
-/// Our variables that start with one of `prefixes`. A program that we start has no use for a provider's key.
-std::vector<std::string> inherited_variables(std::initializer_list<std::string_view> prefixes);
 
 /// The last lines of a program's output, to end an error's message with.
 std::string last_words(std::string_view output);

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/child.h"
 #include "base/environment.h"
+#include "base/inherited_variables.h"
 #include "base/text.h"
 #include "embedded/src/schema/parquet_install.py.h"
 #include "embedded/src/schema/parquet_rows.py.h"
@@ -17,17 +17,8 @@ namespace {
 fs::path parquet_reader_folder() { return cache_folder() / "parquet/arro3-0.9.1"; }
 
 /// Runs a script with the reader's folder as its argument, and with no packages or modules of the user's.
-/// It gets the variables that Python and pip need, and so no provider's key.
 Command parquet_command(std::string_view script) {
-  static constexpr std::array kPrefixes{
-      "PATH=",     "HOME=",           "LD_LIBRARY_PATH=",    "XDG_CONFIG_", "PYENV_",       "PIP_",
-      "SSL_CERT_", "CURL_CA_BUNDLE=", "REQUESTS_CA_BUNDLE=", "http_proxy=", "https_proxy=", "all_proxy=",
-      "no_proxy=", "HTTP_PROXY=",     "HTTPS_PROXY=",        "ALL_PROXY=",  "NO_PROXY="};
-  std::vector<std::string> variables = whole_environment();
-  std::erase_if(variables, [](const std::string& variable) {
-    return std::ranges::none_of(kPrefixes, [&](const char* prefix) { return variable.starts_with(prefix); });
-  });
-  return {{"python3", "-I", "-S", "-c", std::string(script), parquet_reader_folder()}, std::move(variables), "/"};
+  return {{"python3", "-I", "-S", "-c", std::string(script), parquet_reader_folder()}, variables_for_pip(), "/"};
 }
 
 std::string why_python_failed(const Captured& ran) {

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/environment.h"
+#include "base/inherited_variables.h"
 #include "base/text.h"
 #include "embedded/src/llm/local/conda_install.py.h"
 #include "fetch/cache_entry.h"
@@ -19,7 +20,7 @@ constexpr uint64_t kInstallBytes = 600'000'000;
 
 bool is_new_enough(const fs::path& program, const Deadline& deadline) {
   // It asks a server for its version too. Nothing can listen on port 0, so the answer is the program's own.
-  Command command{{program, "--version"}, fetch::inherited_variables({"PATH=", "HOME=", "LD_LIBRARY_PATH="})};
+  Command command{{program, "--version"}, inherited_variables({"PATH=", "HOME=", "LD_LIBRARY_PATH="})};
   command.environment.emplace_back("OLLAMA_HOST=127.0.0.1:0");
   if (!environment("HOME")) command.environment.emplace_back("HOME=/");
   const Result<Captured> ran = capture(command, deadline.within(Seconds(60)));
@@ -38,12 +39,7 @@ fs::path installed_ollama() { return ollama_entry().path() / "prefix/bin/ollama"
 
 Result<> run_install_step(std::string_view what, std::vector<std::string> argv, const fs::path& scratch,
                           const Deadline& deadline) {
-  Command command{
-      std::move(argv),
-      fetch::inherited_variables({"PATH=", "HOME=", "LANG=", "LD_LIBRARY_PATH=", "XDG_CONFIG_", "PYENV_", "PIP_",
-                                  "SSL_CERT_", "CURL_CA_BUNDLE=", "REQUESTS_CA_BUNDLE=", "http_proxy=", "https_proxy=",
-                                  "all_proxy=", "no_proxy=", "HTTP_PROXY=", "HTTPS_PROXY=", "ALL_PROXY=", "NO_PROXY="}),
-      scratch};
+  Command command{std::move(argv), variables_for_pip(), scratch};
   command.environment.push_back("TMPDIR=" + scratch.string());
   command.environment.push_back("RATTLER_CACHE_DIR=" + scratch.string());
   const fetch::ParentDeathPipe held = SMITH_TRY(fetch::kill_on_parent_death(command));

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/inherited_variables.h"
 #include "base/text.h"
 #include "fetch/parent_death_pipe.h"
 #include "http/client.h"
@@ -17,7 +18,7 @@ Result<Server> Server::start(const fs::path& program, const fs::path& folder, in
   Fd log(::memfd_create("ollama-log", MFD_CLOEXEC));
   if (!log || ::fcntl(log.get(), F_SETFL, O_APPEND) != 0) return fail_errno("cannot hold Ollama's log");
   Command command{{program, "serve"},
-                  fetch::inherited_variables(
+                  inherited_variables(
                       {"PATH=", "LD_LIBRARY_PATH=", "CUDA_", "HIP_", "HSA_", "ROCR_", "GGML_",
                        "OLLAMA_VULKAN=", "OLLAMA_FLASH_ATTENTION=", "OLLAMA_KV_CACHE_TYPE=", "OLLAMA_LLM_LIBRARY="}),
                   folder,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "base/inherited_variables.h"
 #include "base/io.h"
 #include "base/text.h"
 #include "fetch/parent_death_pipe.h"
@@ -30,28 +31,28 @@ std::string without_log_fields(std::string_view output) {
 
 Command image_command(std::vector<std::string> argv) {
   // From DBUS_ on, they are what Docker's credential helpers read.
-  return {std::move(argv), fetch::inherited_variables({"PATH=",
-                                                       "HOME=",
-                                                       "USER=",
-                                                       "XDG_",
-                                                       "LD_LIBRARY_PATH=",
-                                                       "DOCKER_",
-                                                       "CONTAINER",
-                                                       "REGISTRY_AUTH_FILE=",
-                                                       "SSH_AUTH_SOCK=",
-                                                       "SSL_CERT_",
-                                                       "http_proxy=",
-                                                       "https_proxy=",
-                                                       "no_proxy=",
-                                                       "HTTP_PROXY=",
-                                                       "HTTPS_PROXY=",
-                                                       "NO_PROXY=",
-                                                       "DBUS_",
-                                                       "GNUPGHOME=",
-                                                       "PASSWORD_STORE_",
-                                                       "AWS_",
-                                                       "CLOUDSDK_",
-                                                       "GOOGLE_APPLICATION_"})};
+  return {std::move(argv), inherited_variables({"PATH=",
+                                                "HOME=",
+                                                "USER=",
+                                                "XDG_",
+                                                "LD_LIBRARY_PATH=",
+                                                "DOCKER_",
+                                                "CONTAINER",
+                                                "REGISTRY_AUTH_FILE=",
+                                                "SSH_AUTH_SOCK=",
+                                                "SSL_CERT_",
+                                                "http_proxy=",
+                                                "https_proxy=",
+                                                "no_proxy=",
+                                                "HTTP_PROXY=",
+                                                "HTTPS_PROXY=",
+                                                "NO_PROXY=",
+                                                "DBUS_",
+                                                "GNUPGHOME=",
+                                                "PASSWORD_STORE_",
+                                                "AWS_",
+                                                "CLOUDSDK_",
+                                                "GOOGLE_APPLICATION_"})};
 }
 
 Result<std::string> run_program(Command command, const Deadline& deadline, const std::function<Result<>()>& watch) {
