@@ -42,7 +42,7 @@ bool looks_generated(std::string_view value) {
 
 enum class NameSays {
   nothing,
-  perhaps,  ///< As CACHE_KEY does: it depends on the value.
+  perhaps,  ///< A name such as CACHE_KEY: whether it is a secret depends on the value.
   secret,
 };
 
@@ -167,7 +167,7 @@ class SecretFinder {
     if (!value.empty() && (is_sure || looks_generated(value))) add(start, value);
   }
 
-  /// The options that only certain programs take a password by.
+  /// Finds passwords in options that mean a password only to certain programs.
   void look_at_option(size_t start, size_t end) {
     const std::string_view option = text_.substr(start, end - start);
     const std::string_view next = value_at(after_blanks(end + (text_.substr(end).starts_with('=') ? 1 : 0)));

@@ -13,8 +13,8 @@ struct CommandSecret {
 };
 
 /// Finds the value after a name such as NPM_TOKEN or --password, the password of a URL, a token with a well-known
-/// prefix, and the value of a variable of our environment that is named like a secret. A reference such as `$TOKEN`
-/// is none. Unlike `may_hold_secret`, it leaves ordinary commands alone: a commit id or a long path is no secret.
+/// prefix, and the value of an environment variable that is named like a secret. A reference such as `$TOKEN` is not a
+/// secret. This is stricter than `may_hold_secret`, so that a commit id or a long path is left alone.
 std::vector<CommandSecret> secrets_in_command(std::string_view command);
 
 }  // namespace smith::journal

@@ -15,7 +15,7 @@ Result<> sync_to_disk(const fs::path& path) {
 
 Result<> BackgroundSync::start(std::vector<fs::path> paths) {
   if (running_.valid()) SMITH_TRY(running_.get());
-  // Where no thread can be had, the work is left for the next call.
+  // If no thread can be started, the next call does the work.
   running_ = std::async(std::launch::async | std::launch::deferred, [paths = std::move(paths)]() -> Result<> {
     for (const fs::path& path : paths) SMITH_TRY(sync_to_disk(path));
     return {};

@@ -7,14 +7,14 @@
 
 namespace smith::journal {
 
-/// Waits until a file, or the list of a folder's names, is on the disk and so would outlast a power cut. Only a lack
-/// of room or a fault of the disk is an error: a file system that cannot sync goes without.
+/// Waits until a file, or a folder's list of names, is on the disk and would survive a power cut. Only a full or faulty
+/// disk is an error. A file system that cannot sync is not.
 Result<> sync_to_disk(const fs::path& path);
 
 /// Syncs files in another thread, while the run waits for something else. Destruction waits for that thread.
 class BackgroundSync {
  public:
-  /// Waits for the sync before this one, and gives that one's result.
+  /// Starts to sync `paths`. It first waits for the previous sync, and returns the result of that one.
   Result<> start(std::vector<fs::path> paths);
 
  private:

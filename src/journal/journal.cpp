@@ -49,8 +49,8 @@ Result<uint64_t> end_of_last_line(int file, off_t size) {
   return 0;
 }
 
-/// A packed or a wide file reads as a journal, but a line added to it would spoil it. With no whole line, only the
-/// start of our own first one is ours to replace.
+/// A gzipped or UTF-16 file can be read as a journal, but appending a line would corrupt it. A file with no whole line
+/// may be replaced only if it holds the start of our own first line.
 bool can_be_added_to(int file, bool has_whole_line) {
   constexpr std::string_view kStart = R"({"type":"run_started")";
   std::array<char, kStart.size()> bytes{};
@@ -76,7 +76,7 @@ Result<Writer> Writer::create(const fs::path& path, uint64_t max_bytes) {
 
 Result<Writer> Writer::open(const fs::path& path, uint64_t max_bytes) {
   Fd file = SMITH_TRY(open_private_file(path, O_RDWR | O_APPEND));
-  // Some network file systems have no locks, and a run can go without.
+  // Some network file systems have no locks. The run then goes on without one.
   if (struct flock lock = whole_file_lock();
       ::fcntl(file.get(), F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
     return fail(Cause::input, "the run in {} is still going, in another process", path.parent_path().string());

@@ -15,7 +15,7 @@ inline constexpr int kFormatVersion = 1;
 /// Code that calls tools in a loop must not be able to fill the user's disk.
 inline constexpr uint64_t kMaxBytes = 1'000'000'000;
 
-/// In a run's folder.
+/// The journal's name in a run's folder.
 inline constexpr const char* kFileName = "journal.jsonl";
 
 /// ISO 8601, in UTC, to the millisecond.
@@ -24,15 +24,15 @@ std::string timestamp(std::chrono::system_clock::time_point time = std::chrono::
 /// Adds a signature to a line, just before it is written.
 using LineSigner = std::function<void(Json& line)>;
 
-/// Appends events to a file, a line of JSON for each: see docs/runs.md. A line is with the kernel when `append`
-/// returns, so it outlives a killed process. It holds a lock on the file, which ends with it or with its process. One
-/// thread uses it.
+/// Appends events to a file, one line of JSON for each: see docs/runs.md. When `append` returns, the kernel has the
+/// line, so it survives if the process is killed. The writer locks the file until it is destroyed or its process ends.
+/// It is not thread-safe.
 class Writer {
  public:
-  /// A file that holds a whole line is an input error: it is another run's.
+  /// Starts a new journal. If the file already holds a whole line, it belongs to another run, which is an input error.
   static Result<Writer> create(const fs::path& path, uint64_t max_bytes = kMaxBytes);
-  /// Goes on with a journal, or begins it. A torn last line is cut off as the next is written. One that another
-  /// writer holds is an input error.
+  /// Opens a journal to append to it, or starts one. An incomplete last line is removed when the next is written. A
+  /// journal that another writer has locked is an input error.
   static Result<Writer> open(const fs::path& path, uint64_t max_bytes = kMaxBytes);
 
   /// After one failure every call fails, so only the last line can be torn and no event is missing in the middle.
@@ -47,7 +47,7 @@ class Writer {
   fs::path path_;
   Fd file_;
   uint64_t max_bytes_;
-  uint64_t size_ = 0;  ///< Of its whole lines.
+  uint64_t size_ = 0;  ///< The size of the file's complete lines.
   bool torn_ = false;
   std::optional<Error> failure_;
 };

@@ -11,7 +11,7 @@
 namespace smith::journal {
 namespace {
 
-/// Nothing for a type that this version does not know.
+/// Returns nothing for an event type that this version does not know.
 template <size_t kIndex = 0>
 Result<std::optional<Event>> event_named(const std::string& type, const Json& line) {
   if constexpr (kIndex == std::variant_size_v<Event>) {

@@ -11,20 +11,20 @@ namespace smith::journal {
 struct Entry {
   Event event;
   std::string time;  ///< See `timestamp`.
-  double clock = 0;  ///< Seconds of the time budget spent by then. It never falls, and stands still between processes.
+  /// The seconds of the time budget spent so far. It never decreases, and does not advance while the run is stopped.
+  double clock = 0;
 };
 
 using LineReader = std::function<void(const Json& line)>;
 
-/// A journal's events, in order. The first is a `RunStarted`; there are none if the writer was killed before that.
-///
-/// A last line with no newline is a killed or a living writer's, and is left out, as are unknown types and fields.
-/// A file that is missing, over `max_bytes` or of a newer version is an input error, and so is a bad line, which it
-/// names. A run has ended if it has a `RunFinished` with no `RunResumed` after it; if not, see `has_writer`.
-/// `on_line` sees each line as it stands, those of unknown types too.
+/// Reads a journal's events in order. The first is a `RunStarted`, unless the writer was killed before it and there are
+/// none. An incomplete last line is left out, as are unknown event types and fields. A file that is missing, over
+/// `max_bytes` or of a newer version is an input error, and so is a bad line, which the error names. A run has ended if
+/// it has a `RunFinished` with no `RunResumed` after it. Otherwise, `has_writer` tells whether it is alive. `on_line`
+/// sees each line as it was written, including those of unknown types.
 Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes = kMaxBytes, const LineReader& on_line = {});
 
-/// The events of those lines that can still be read, of a journal that `read` refuses. Any may be missing.
+/// The events that can still be read from a journal that `read` refuses. Any event may be missing.
 std::vector<Entry> salvage(const fs::path& path);
 
 }  // namespace smith::journal

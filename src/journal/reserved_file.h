@@ -5,8 +5,8 @@
 
 namespace smith::journal {
 
-/// Disk space that is held for a file which must be written even if the disk fills up. It is a file with no name, so
-/// a killed process leaves nothing behind. On a file system that has no such files, it holds nothing.
+/// Reserves disk space for a file that must be written even if the disk fills up. The space is held by a file with no
+/// name, so a killed process leaves nothing behind. If the file system has no such files, nothing is reserved.
 class ReservedFile {
  public:
   explicit ReservedFile(const fs::path& folder);

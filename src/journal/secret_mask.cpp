@@ -27,7 +27,7 @@ void mark_after_label(std::string_view text, const CommandSecret& secret, std::v
   }
 }
 
-/// The same for each start and each end of `value` that is long enough, which includes the whole.
+/// Marks each prefix and each suffix of `value` that is long enough, including the whole value.
 void mark_everywhere(std::string_view text, std::string_view value, std::vector<bool>& hidden) {
   const size_t least = std::min(value.size(), kShortestMaskedPiece);
   for (size_t at = 0; (at = text.find(value.substr(0, least), at)) != std::string_view::npos; ++at) {

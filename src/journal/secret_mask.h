@@ -20,10 +20,10 @@ class SecretMask {
   /// `task` is a `TaskInfo::definition`.
   explicit SecretMask(const Json& task);
 
-  /// A password that may be an ordinary word, such as "postgres", is masked only after its label. Any other is masked
-  /// wherever it stands, and so is a long piece of it that was left where output was shortened.
+  /// A password that may be an ordinary word, such as "postgres", is masked only after its label. Any other secret is
+  /// masked everywhere, and so is a long piece of it that remains where output was truncated.
   [[nodiscard]] std::string text(std::string text) const;
-  /// Masks each string in it, except those that must stay exact, such as a patch or the repository's path.
+  /// Masks each string in `value`, except those that must stay exact, such as a patch or the repository's path.
   [[nodiscard]] Json json(Json value) const;
   [[nodiscard]] Event event(const Event& event) const;
 

@@ -26,7 +26,7 @@ std::string read_signing_key() {
   return member(stored, "format_version") == kSigningKeyVersion ? string_member(stored, "key") : "";
 }
 
-/// Of several processes that make the key at once, such as an evaluation's shards, the first wins.
+/// If several processes make the key at once, such as an evaluation's shards, the first one wins.
 Result<> make_signing_key() {
   const fs::path file = signing_key_file();
   SMITH_TRY(make_private_folders(file.parent_path()));

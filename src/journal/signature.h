@@ -19,22 +19,23 @@ class JournalSignature {
 
   /// Takes in the next line that was read.
   void read(const Json& line);
-  /// Whether this user signed the last line that was read, and with it all before, or the run is a kept one.
+  /// Whether this user signed the last line that was read, which covers all earlier lines too. A run in the user's
+  /// state folder also counts as their own.
   [[nodiscard]] bool is_own() const;
 
-  /// Signs the next line to be written. Where no key can be kept, as in a read-only home, the line stays unsigned.
+  /// Signs the next line to be written. If no key can be stored, as in a read-only home, the line stays unsigned.
   void sign(Json& line);
 
  private:
   void add_to_digest(const Json& unsigned_line);
 
   fs::path folder_;
-  std::string digest_;  ///< Of all lines so far.
+  std::string digest_;  ///< The digest of all lines so far.
   std::string stated_;  ///< The signature of the last line that was read.
   std::string key_;
 };
 
-/// Whether `folder` is one of the runs that we keep in the user's state folder. A link that lies there is not.
+/// Whether `folder` is one of the runs in the user's state folder. A link from there to another place does not count.
 bool is_kept_run(const fs::path& folder);
 
 }  // namespace smith::journal

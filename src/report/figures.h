@@ -15,7 +15,7 @@ std::string duration_text(double seconds);
 /// "$0.0042", "$12.30".
 std::string dollars(double amount);
 
-/// The first line that holds something, within `max_bytes`.
+/// The first line that is not blank, cut to `max_bytes`.
 std::string gist_of(std::string_view text, size_t max_bytes);
 
 /// Any value on one line, as in "steps 10, seconds 120". Nulls are left out.

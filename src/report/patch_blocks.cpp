@@ -15,7 +15,7 @@ constexpr size_t kFileLines = 1'000;
 constexpr size_t kFileBytes = 100'000;
 constexpr size_t kPatchLines = 5'000;
 constexpr size_t kPatchBytes = 500'000;
-constexpr size_t kLinesOpen = 300;  ///< Files past so many lines start closed.
+constexpr size_t kLinesOpen = 300;  ///< Once this many lines are shown, the remaining files start collapsed.
 
 struct FileDiff {
   std::string_view header;  ///< Up to the first hunk.

@@ -6,8 +6,8 @@
 
 namespace smith::report {
 
-/// A fold for each file of a patch in git's format. Of a large patch it shows what a browser takes with ease, and
-/// says what it leaves out.
+/// A collapsible block for each file of a patch in git's format. A large patch is cut to what a browser can show
+/// easily, with a note on what was left out.
 std::vector<Block> patch_blocks(std::string_view patch);
 
 }  // namespace smith::report

@@ -87,7 +87,7 @@ agent::SessionState state_of_entries(std::span<const journal::Entry> entries, bo
 }
 
 Result<agent::SessionState> state_of_journal(const fs::path& journal, bool keep_all_tool_calls) {
-  // Asked first: a run that ends between the two must not be taken for a killed one.
+  // Ask this before reading. Otherwise a run that ends in between would look as if it had been killed.
   const bool running = journal::has_writer(journal);
   const std::vector<journal::Entry> entries = SMITH_TRY(journal::read(journal));
   if (entries.empty()) return fail(Cause::input, "{} is empty: its run has not begun", journal.string());

@@ -5,15 +5,15 @@
 
 namespace smith::report {
 
-/// The fold of a journal's lines.
+/// The session state that a journal's entries add up to.
 agent::SessionState state_of_entries(std::span<const journal::Entry> entries, bool keep_all_tool_calls = false);
 
-/// The run in a journal. One that has not ended is given an ending: it is `interrupted`, its solution is the best so
-/// far, and its details say `unfinished`, which is "running" or "killed".
+/// The state of the run in a journal. A run that has not ended is shown as `interrupted`, with its best solution so
+/// far. Its details then have `unfinished`, which is "running" or "killed".
 Result<agent::SessionState> state_of_journal(const fs::path& journal, bool keep_all_tool_calls);
 
-/// What a report.json tells of its run, for one that has strayed from its journal. It lacks the task's statement,
-/// thoughts apart from replies, verdicts, tool calls, and why requests failed.
+/// The state of a run as far as its report.json tells it, for a report that has no journal beside it. It lacks the
+/// task's statement, separate thoughts, verdicts, tool calls, and why requests failed.
 Result<agent::SessionState> state_of_report(const Json& report);
 
 }  // namespace smith::report

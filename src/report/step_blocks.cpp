@@ -9,8 +9,8 @@
 namespace smith::report {
 namespace {
 
-constexpr size_t kStepsOpen = 8;              ///< A longer run opens only its last.
-constexpr size_t kAllStepsBytes = 1'000'000;  ///< For each kind of text.
+constexpr size_t kStepsOpen = 8;              ///< In a run with more steps than this, only the last starts expanded.
+constexpr size_t kAllStepsBytes = 1'000'000;  ///< The limit for each kind of text, over all steps.
 constexpr size_t kFailuresShown = 20;
 
 std::string anchor_of(const agent::Step& step) { return fmt::format("step-{}", step.number()); }
@@ -123,7 +123,7 @@ Fold step_fold(const agent::Step& step, size_t max_bytes) {
     if (tone == Tone::bad) observation.tone = tone;
     fold.blocks.emplace_back(std::move(observation));
   }
-  // Worth its room only where it is more than the thought and the code in a fence.
+  // Show the whole reply only if it holds more than the thought and the code.
   if (step.code && step.reply && step.reply->text.size() > step.code->thought.size() + step.code->code.size() + 40)
     fold.blocks.emplace_back(closed_fold("The whole reply", step.reply->text, max_bytes));
   if (fold.blocks.empty()) fold.blocks.emplace_back(Note{"Nothing came of this step's request.", Tone::faint});

@@ -8,7 +8,8 @@ namespace smith::report {
 /// Charts of each step's tokens and seconds, with its retries marked.
 std::vector<Block> timeline_blocks(const agent::SessionState& run);
 
-/// A fold for each step, and a note for each change. The more steps there are, the shorter their texts may be.
+/// A collapsible block for each step, and a note for each change between steps. The more steps there are, the shorter
+/// their texts are cut.
 std::vector<Block> step_blocks(const agent::SessionState& run);
 
 /// A listing that keeps the head and the tail of `text`, within `max_bytes`.

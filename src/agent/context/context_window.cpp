@@ -17,7 +17,8 @@ tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const M
   const int64_t room = window - std::clamp<int64_t>(wanted_output, 0, window / 4);
   const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
   const auto reserve = [&](const Conversation& each) {
-    // Some servers count the cap against the window, so it gets what the input leaves, less the estimate's error.
+    // Some servers count the output cap against the window. So the cap is what the input leaves, less a margin for
+    // error.
     const Size size = measure(each, model);
     const int64_t free = window - std::min(size.bound, size.estimate + size.estimate / 8);
     return budget.reserve(size.bound, std::min(wanted_output, std::max(free, tuning::kSmallestCap)), model.price);
@@ -29,7 +30,8 @@ tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const M
     while (estimate(fitted) > room && fitted.shrink()) continue;
   }
 
-  // The server has not counted a shrunk history, so its bound is looser: smaller is not always affordable.
+  // The server has not counted a shrunk history, so its upper bound is looser. A smaller history may therefore need a
+  // larger reservation.
   const int64_t size = estimate(fitted);
   if (size * std::min(steps_left, tuning::kTightRequests) > budget.input_left()) {
     Conversation thrifty = fitted;
@@ -51,7 +53,7 @@ void ContextWindow::learn(const Conversation& conversation, const ModelInfo& mod
 }
 
 void ContextWindow::note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap) {
-  // Either the input or the cap may be at fault, so take from both.
+  // Either the input or the output cap may have caused the overflow, so reduce both.
   const int64_t input = measure(conversation, model).estimate;
   learned_window_ = share(std::min(learned_window_, std::max(input, (input + output_cap) * 2 / 3)), 0.9);
 }

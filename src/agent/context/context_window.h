@@ -12,8 +12,8 @@ namespace smith::agent {
 /// Fits a conversation to the model's window and to what is left of the budget.
 class ContextWindow {
  public:
-  /// Shrinks `conversation` if it must, and gives the reservation for sending it. Where even the smallest form of it
-  /// is refused, it stays as it was. `steps_left` includes this one.
+  /// Shrinks `conversation` if necessary, and returns the usage to reserve for sending it. If even its smallest form
+  /// does not fit, it is left unchanged. `steps_left` includes this step.
   tl::expected<Usage, Stop> fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
                                 int64_t wanted_output, int64_t steps_left) const;
 
@@ -24,7 +24,7 @@ class ContextWindow {
   /// Takes note of a request's usage.
   void learn(const Conversation& conversation, const ModelInfo& model, const Usage& usage);
 
-  /// The server said that a request was too long.
+  /// Records that the server refused a request as too long.
   void note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap);
 
  private:

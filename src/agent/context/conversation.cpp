@@ -70,7 +70,7 @@ bool Conversation::shrink() {
 }
 
 void Conversation::shrink_to(int64_t size) {
-  // The remark on dropped steps has a size, so the way there may pass below it.
+  // The note about dropped steps adds bytes, so shrinking may go below `size` before it reaches it exactly.
   Conversation exact = *this;
   while (std::cmp_not_equal(exact.bytes(), size) && exact.shrink()) continue;
   if (std::cmp_equal(exact.bytes(), size)) *this = std::move(exact);
@@ -78,7 +78,8 @@ void Conversation::shrink_to(int64_t size) {
 }
 
 bool Conversation::shorten(Exchange& step, size_t bytes) {
-  constexpr size_t kWorthwhile = 80;  // The line that says what was left out has a size too.
+  // Shortening adds a line that says what was left out, so it must save at least this many bytes.
+  constexpr size_t kWorthwhile = 80;
   if (step.shown_bytes < bytes + kWorthwhile) return false;
   step.shown_bytes = bytes;
   render();

@@ -10,22 +10,22 @@
 
 namespace smith::agent {
 
-/// The messages of one attempt. It only grows at its end until it is shrunk, so that a server's cache keeps working.
-/// The system prompt and what the user said are never shortened or dropped.
+/// The messages of one attempt. Except when it is shrunk, it only grows at its end, so that the server's prompt cache
+/// stays valid. The system prompt and the user's messages are never shortened or dropped.
 class Conversation {
  public:
   Conversation() : Conversation("", "") {}
   Conversation(std::string system_prompt, std::string statement);
 
   [[nodiscard]] std::span<const Message> messages() const { return messages_; }
-  [[nodiscard]] size_t bytes() const { return bytes_; }  ///< Without the prefill.
+  [[nodiscard]] size_t bytes() const { return bytes_; }  ///< The size of the messages, without the prefill.
   [[nodiscard]] const std::string& prefill() const { return prefill_; }
   [[nodiscard]] size_t steps() const { return steps_.size(); }
 
-  /// Ends the messages with the start of the next reply, or with none if `prefill` is empty.
+  /// Sets the text that the next reply starts with. An empty `prefill` removes it.
   void set_prefill(std::string prefill);
   void append(std::string reply, std::string observation);
-  /// The words join the last message, which is always the user's.
+  /// The text is added to the last message, which always has the user's role.
   void add_user_message(std::string text);
   /// Adds a line to the last observation, if there is one.
   void remark(std::string_view line);
@@ -36,9 +36,10 @@ class Conversation {
   /// Shortens the oldest observation that is long, or else drops the oldest step. The latest steps stay whole. Gives
   /// false if there is nothing more to take.
   bool shrink_old();
-  /// The same, and then as a last resort takes from the latest steps, down to the ends of one observation.
+  /// Like `shrink_old`, but as a last resort it also shrinks the latest steps, down to the head and tail of one
+  /// observation.
   bool shrink();
-  /// Repeats a shrinking that left so many bytes.
+  /// Shrinks to `size` bytes, to reproduce a shrinking that the journal recorded.
   void shrink_to(int64_t size);
 
  private:

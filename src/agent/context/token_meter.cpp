@@ -43,7 +43,7 @@ void TokenMeter::learn(std::span<const Message> messages, const ModelInfo& model
     hash = mix(hash, text);
     bytes += text.size();
   }
-  // A server with a cache may count only what it had not seen, so a count never falls.
+  // A server with a prompt cache may count only the new tokens, so keep the highest count.
   counts_[hash] = std::max(counts_[hash], tokens);
   tokens_per_byte_ = std::clamp(static_cast<double>(tokens) / static_cast<double>(bytes), 0.2, 1.0);
 }

@@ -11,12 +11,14 @@ namespace smith::agent {
 
 /// The size of a request, in tokens.
 struct Size {
-  int64_t bound = 0;     ///< For ceilings. It holds for any tokenizer whose tokens are at least a byte each.
-  int64_t estimate = 0;  ///< For the window and for planning, where a miss can be mended.
+  /// An upper bound, used for budget ceilings. It holds for any tokenizer whose tokens are at least one byte long.
+  int64_t bound = 0;
+  /// A best guess, used for the context window and for planning, where a wrong guess can be recovered from.
+  int64_t estimate = 0;
 };
 
-/// Sizes requests with no tokenizer. Messages that the server has counted before cost what it said, and only the
-/// others a token for each byte. So a growing conversation is overestimated by its last step alone.
+/// Measures requests without a tokenizer. Messages that the server has counted before cost what it reported, and the
+/// others cost one token per byte. So in a growing conversation, only the last step is overestimated.
 class TokenMeter {
  public:
   [[nodiscard]] Size measure(std::span<const Message> messages, const ModelInfo& model) const;
@@ -24,8 +26,10 @@ class TokenMeter {
   void learn(std::span<const Message> messages, const ModelInfo& model, int64_t tokens);
 
  private:
-  std::unordered_map<uint64_t, int64_t> counts_;  ///< By a hash of the model and the messages.
-  int64_t hidden_tokens_ = 0;                     ///< What a server was seen to add beyond any usual template.
+  /// The server's counts. The key is a hash of the model and the messages.
+  std::unordered_map<uint64_t, int64_t> counts_;
+  /// Tokens that the server was seen to add, beyond those of a usual chat template.
+  int64_t hidden_tokens_ = 0;
   double tokens_per_byte_ = 0.3;
 };
 

@@ -43,7 +43,7 @@ bool has_adjacent_words(std::string_view shape) {
   return false;
 }
 
-/// What follows `names = `, or nothing.
+/// The right-hand side of an assignment, or nothing if the statement is not one.
 std::string_view assigned_value(std::string_view shape) {
   const size_t sign = shape.find_first_of("=(:");
   if (sign == std::string_view::npos || sign == 0 || shape[sign] != '=') return {};
@@ -109,7 +109,8 @@ bool Statement::plausible() const {
   if (word.empty()) return contains("@\"([{", shape.substr(0, 1)) || shape == "...";
   if (shape == word) return indented() || is_one_of(word, {"pass", "break", "continue"});
   if (shape[word.size()] == ':')
-    return indented() || (contains(shape, "=") && !shape.starts_with("Thought"));  // An annotation, or "Thought:".
+    // A word and a colon may start a type annotation, or a label such as "Thought:".
+    return indented() || (contains(shape, "=") && !shape.starts_with("Thought"));
   return !shape.ends_with(':') && !shape.ends_with('!') && (!shape.ends_with('.') || assigns());
 }
 

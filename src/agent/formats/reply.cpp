@@ -26,7 +26,7 @@ bool is_diff(std::string_view text) {
   return text.starts_with("--- ") || text.starts_with("diff --git") || text.starts_with("@@");
 }
 
-/// Whether it has a result that the model must see before it can go on.
+/// Whether the statement has a result that the model must see before it can go on.
 bool acts(const Statement& statement) {
   return statement.calls() || statement.first_word() == "assert" || contains(statement.shape, "print(") ||
          contains(statement.shape, "final_answer(") || contains(statement.shape, "give_up(");
@@ -59,7 +59,8 @@ Use use_of(const Block& block, std::string_view code) {
   return block.tag.empty() ? Use::none : Use::quotation;
 }
 
-/// Code ends at another agent's end marker, or, with no closing fence, where a paragraph of prose begins.
+/// A block's code ends at an end marker that models learned from other agents. If the block has no closing fence, it
+/// also ends where a paragraph of prose begins.
 std::string_view code_of(const Block& block) {
   const std::string_view body = block.body;
   for (const Statement& statement : statements_of(body)) {
@@ -86,7 +87,7 @@ std::vector<Candidate> candidates_of(const Layout& layout) {
     const Use use = use_of(block, code);
     if (use != Use::none) candidates.push_back({&block, std::move(code), use});
   }
-  // Beside a block that says it is Python, one with no tag is output or an example.
+  // If some block is tagged as Python, a block with no tag is output or an example.
   const auto drop_if_any = [&](auto keep) {
     if (std::ranges::any_of(candidates, keep)) std::erase_if(candidates, std::not_fn(keep));
   };
@@ -95,8 +96,9 @@ std::vector<Candidate> candidates_of(const Layout& layout) {
   return candidates;
 }
 
-/// Takes definitions up to the first block that acts, and what follows that block directly. Prose after it could only
-/// be a guess at its result. Gives the best use among the blocks taken.
+/// Chooses the blocks to run, and returns the highest `Use` among them. For example, a reply has a block that defines
+/// `f`, some prose, a block that calls `f`, more prose, and a third block. The first two run. The third does not,
+/// because the model wrote it without having seen the result of the call. With no prose before it, it would run too.
 Use take_blocks(const Layout& layout, Ending ending, size_t reply_bytes, Action& action) {
   const std::vector<Candidate> candidates = candidates_of(layout);
   std::vector<std::string> taken;
@@ -118,7 +120,7 @@ Use take_blocks(const Layout& layout, Ending ending, size_t reply_bytes, Action&
     best = std::max(best, use);
     previous = block;
   }
-  // What looked like a quotation may have been meant to use the definitions.
+  // A later block that looked like a quotation may have been meant to call these definitions.
   const auto is_later_quotation = [&](const Block& block) {
     return &block > previous && block.tagged_python() && use_of(block, tidy_code(code_of(block))) == Use::quotation;
   };
@@ -149,9 +151,9 @@ std::string_view leading_code(std::string_view text) {
   return clear && !needs_body ? text.substr(0, end) : std::string_view();
 }
 
-/// Code with no fence: on lines of its own, or glued to the end of the last sentence.
+/// Finds code that has no fence. It may be on lines of its own, or directly follow the last sentence.
 std::string_view bare_code(std::string_view prose) {
-  // A call with a bracket or a quote amiss: the syntax error is the best feedback.
+  // If a call has an unclosed bracket or quote, run it anyway: the syntax error is the best feedback.
   if (const Statement first = first_statement(trim(prose)); first.calls() && !first.complete) return trim(prose);
   const size_t max_starts = 1 + kBareSearchBytes / (prose.size() + 1);
   size_t starts = 0;
@@ -201,7 +203,7 @@ std::string why_no_code(const Layout& layout, std::string_view reply, Ending end
   return explain("No code was found in your reply.") + " To finish, call final_answer(answer) in it.";
 }
 
-/// For a reply with no block to run.
+/// Looks for code in a reply that has no fenced block to run.
 void take_unfenced(const Layout& layout, Ending ending, Action& action) {
   for (const Block& block : layout.blocks) {
     if (block.tag != "json" && block.tag != "xml" && block.tag != "tool_call" && !block.tag.empty()) continue;

@@ -21,7 +21,7 @@ using Markers = std::span<const std::string_view>;
 constexpr std::string_view kReasoningStarts[] = {"<think>", "<thinking>", "<thought", "<reasoning>", "[THINK]"};
 constexpr std::string_view kReasoningEnds[] = {"</think>", "</thinking>", "</thought>", "</reasoning>", "[/THINK]"};
 constexpr std::string_view kObservations[] = {"Observation:", "**Observation", "<observation>", "<tool_response>"};
-/// These are ordinary words until there is code for them to be about.
+/// These mark a made-up observation, but only after some code. Before that they are ordinary words.
 constexpr std::string_view kResults[] = {"Output:", "Result:", "Execution logs:", "[SANDBOX]", "<output>", "```output"};
 
 size_t marker_length(std::string_view text, Markers markers) {
@@ -29,7 +29,8 @@ size_t marker_length(std::string_view text, Markers markers) {
   return found == markers.end() ? 0 : found->size();
 }
 
-/// Markdown inside a string opens its fences before it closes them. A string with no closing quote does the reverse.
+/// Whether a string has no closing quote, and so runs on into the next code block. Its first fence then closes a block,
+/// whereas Markdown inside a real string starts with an opening fence.
 bool runs_into_next_block(std::string_view literal) {
   const size_t first = literal.find("\n```");
   if (first == kNowhere || !literal.substr(first).starts_with("\n```\n")) return false;
@@ -43,7 +44,7 @@ bool is_in_an_argument(std::string_view rest) {
          std::min(rest.find("<parameter"), rest.find("<arg_value>"));
 }
 
-/// The position after an end of reasoning that has no start before it. It must begin or end its line.
+/// The position after a tag such as </think> that has no opening tag before it. The tag must begin or end its line.
 size_t after_lone_reasoning_end(std::string_view text) {
   for (size_t at = 0; at < text.size() && marker_length(text.substr(at), kReasoningStarts) == 0; ++at) {
     const size_t length = marker_length(text.substr(at), kReasoningEnds);
@@ -61,7 +62,7 @@ class Scanner {
 
   Layout scan() {
     scan_until_stopped();
-    // Reasoning that the server's template opened may try out a call, or imagine a result, before its end shows.
+    // If the chat template opened the reasoning, a tool call or a made-up result may come before the tag that ends it.
     if (const size_t end = layout_.reasoned ? kNowhere : after_lone_reasoning_end(rest()); end != kNowhere) {
       take_all_so_far_for_reasoning();
       resume_at(at_ + end);
@@ -95,7 +96,7 @@ class Scanner {
     line_start_ = true;
   }
 
-  /// At the very start of a reply, the word is about the real observation that came before it.
+  /// At the very start of a reply, "Observation:" refers to the real observation of the step before.
   bool meets_observation() {
     if (!line_start_ || !started_) return false;
     const bool after_code = !layout_.blocks.empty() && layout_.blocks.back().tagged_python();
@@ -106,7 +107,7 @@ class Scanner {
 
   bool meets_tool_call() {
     if (!may_start_tool_call(rest(), line_start_)) return false;
-    // Prose may hold much JSON that is no call, and that must not use up the tries of a tagged call after it.
+    // Prose may hold a lot of JSON that is not a tool call. That must not use up the tries for a tagged call after it.
     const bool bare = rest().starts_with('{') || rest().starts_with("[{");
     if (++(bare ? json_probes_ : call_probes_) > kMaxCallProbes) return false;
     layout_.tool_calls = python_for_tool_calls(rest()).value_or("");
@@ -127,13 +128,14 @@ class Scanner {
     if (length == 0 || (at_ > 0 && contains("`'\"", text_.substr(at_ - 1, 1)) && !rest().substr(length).empty() &&
                         rest()[length] == text_[at_ - 1]))
       return false;
-    // Where the server's template opened the reasoning, only its end shows, and all before it was reasoning.
+    // If the chat template opened the reasoning, the reply has only the closing tag. Everything before it is reasoning.
     if (!layout_.reasoned) take_all_so_far_for_reasoning();
     resume_at(at_ + length);
     return true;
   }
 
-  /// Where a block's body ends: at its fence, at the end of reasoning, or nowhere. In Python a string may hold either.
+  /// Where a block's body ends: at its closing fence, at a tag that ends reasoning, or nowhere. In Python, a fence or a
+  /// tag inside a string does not count.
   [[nodiscard]] size_t end_of_body(size_t start, std::string_view fence, bool python) const {
     for (size_t at = start; at < text_.size();) {
       const std::string_view here = text_.substr(at);
@@ -153,8 +155,9 @@ class Scanner {
     return kNowhere;
   }
 
-  /// Reads an opening fence. Gives the fence that closes it, and sets where the body starts, or gives nothing.
-  std::string_view read_opening(Block& block, size_t& body) const {
+  /// Reads an opening fence, sets `body` to where the body starts, and returns the fence that will close the block.
+  /// Returns nothing if this is not the start of a block.
+  std::string_view read_opening_fence(Block& block, size_t& body) const {
     const std::string_view here = rest();
     if (line_start_ && here.starts_with("<code>")) {
       block.tag = "python";
@@ -168,10 +171,10 @@ class Scanner {
     const std::string_view info = trim(line);
     block.tag = to_lower(info.substr(0, info.find_first_of(" :{")));
     body = at_ + fence.size() + line.size();
-    if (block.tagged_python() && contains(info, fence)) {  // All on one line.
+    if (block.tagged_python() && contains(info, fence)) {  // The whole block is on one line.
       body = static_cast<size_t>(info.data() - text_.data()) + block.tag.size();
     } else if (!line_start_ && info.size() > block.tag.size()) {
-      return {};  // A sentence about fences.
+      return {};  // This is a sentence that mentions a fence.
     }
     return fence;
   }
@@ -179,7 +182,7 @@ class Scanner {
   bool read_block() {
     Block block{.lead = text_.substr(prose_, at_ - prose_)};
     size_t start = 0;
-    const std::string_view fence = read_opening(block, start);
+    const std::string_view fence = read_opening_fence(block, start);
     if (fence.empty()) return false;
     const size_t end = std::min(end_of_body(start, fence, block.tag.empty() || block.tagged_python()), text_.size());
     block.body = text_.substr(start, end - start);
@@ -195,9 +198,10 @@ class Scanner {
   std::string_view text_;
   Layout layout_;
   size_t at_ = 0;
-  size_t prose_ = 0;        ///< Where the prose that is being read began.
-  bool line_start_ = true;  ///< Only indentation lies between a line's start, or a fence, and `at_`.
-  bool started_ = false;    ///< There has been more than white space and reasoning.
+  size_t prose_ = 0;  ///< Where the prose that is being read began.
+  /// Whether there is only indentation between `at_` and the start of its line, or the last fence.
+  bool line_start_ = true;
+  bool started_ = false;  ///< Whether the reply has had anything but white space and reasoning so far.
   int json_probes_ = 0;
   int call_probes_ = 0;
 };

@@ -22,7 +22,7 @@ bool take(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-/// Removes and gives what comes before `end`, and removes `end` too.
+/// Removes the text up to and including `end`, and returns the part before `end`.
 std::optional<std::string_view> take_until(std::string_view& text, std::string_view end) {
   const size_t at = text.find(end);
   if (at == std::string_view::npos) return std::nullopt;
@@ -75,7 +75,7 @@ std::string python_literal(const Json& value) {
 
 std::string shown(const std::string& call) { return call.starts_with("final_answer(") ? call : "print(" + call + ")"; }
 
-/// `arguments` is an object of named ones, null for none, or the only one.
+/// `arguments` is an object of named arguments, null for no arguments, or else the only argument.
 std::optional<std::string> python_call(std::string_view tool, const Json& arguments) {
   if (trim(tool).empty()) return std::nullopt;
   const std::string name = python_name(tool);
@@ -111,7 +111,8 @@ std::optional<std::string> json_call(const Json& call) {
   return std::nullopt;
 }
 
-/// XML has no types. What reads as a JSON number, truth value or list is taken for one, unless its name says text.
+/// XML has no types. Text that parses as a JSON number, boolean or list becomes one, unless the parameter's name shows
+/// that it is a string.
 Json xml_value(std::string_view key, std::string_view text) {
   if (text.size() > 1 && text.starts_with('\n') && text.ends_with('\n')) text = text.substr(1, text.size() - 2);
   const bool textual = std::ranges::any_of(std::array{"str", "content", "pattern", "code", "text", "path", "name"},
@@ -150,7 +151,7 @@ std::optional<std::string> take_arguments(std::string_view name, std::string_vie
   return arguments.is_null() ? std::nullopt : python_call(name, arguments);
 }
 
-/// What follows an opening tag: JSON, a Python call, or a name and its arguments.
+/// Parses what follows a tool call's opening tag: JSON, a Python call, or a name and its arguments.
 std::optional<std::string> take_tagged_call(std::string_view& text) {
   if (const Json call = take_json(text); !call.is_null()) return json_call(call);
   const std::string_view start = text;

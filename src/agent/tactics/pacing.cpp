@@ -9,8 +9,9 @@ namespace smith::agent {
 
 int64_t Pacing::output_cap(int64_t output_left, int64_t steps_left, bool cheap) const {
   if (reasons_ || (was_cut_ && !cheap)) return tuning::kLargestCap;
-  if (steps_left == 1) return tuning::kUsualCap;  // There is nothing to save for.
-  // It may yet turn out to reason, so it gets nearly all. Closing a runaway's stream does not always save the rest.
+  if (steps_left == 1) return tuning::kUsualCap;  // This is the last step, so no budget needs to be saved.
+  // The model may turn out to reason, so its first reply gets nearly all of the budget. A part is held back because
+  // closing an endless stream does not always stop the charge.
   if (!replied_) return std::min(output_left - output_left / tuning::kHeldBackPart, tuning::kUsualCap);
   const int64_t like_earlier = std::max(tuning::kSmallestCap, longest_ * tuning::kCapPerLongestReply);
   if (cheap && longest_ > 0) return std::min(like_earlier, tuning::kUsualCap);
@@ -26,7 +27,7 @@ void Pacing::note(const event::ReplyReceived& reply, const Action& action) {
   const bool ran_away = reply.closed;
   const auto bytes = static_cast<int64_t>(reply.text.size());
   const bool hidden_reasoning = !usage.estimated && usage.output_tokens > bytes + 16;
-  // The stop may have fallen on a quotation's fence, or on one inside a string.
+  // The stop sequence may have matched the fence of a quotation, or a fence inside a string.
   if (stops_at_fence() && !reply.truncated && !ran_away) {
     const std::vector<Statement> statements = statements_of(action.code);
     stop_did_harm_ = statements.empty() || !statements.back().complete;

@@ -6,7 +6,7 @@
 
 namespace smith::agent {
 
-/// Notices a reply that has fallen into a loop, as it arrives. Lines that differ only in their numbers count as equal.
+/// Detects a streaming reply that keeps repeating itself. Lines that differ only in their numbers count as equal.
 class RunawayWatch {
  public:
   explicit RunawayWatch(int64_t output_cap);
@@ -18,7 +18,7 @@ class RunawayWatch {
   [[nodiscard]] bool ends_in_a_loop() const;
 
   size_t span_;
-  std::string shape_;  ///< The text so far, with each number as one zero.
+  std::string shape_;  ///< The text so far, with each number replaced by a single 0.
   bool ran_away_ = false;
 };
 

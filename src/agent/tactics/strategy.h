@@ -9,20 +9,21 @@
 
 namespace smith::agent {
 
-/// Judges a run by its own progress: whether it repeats itself, and whether to repair or to start afresh.
+/// Watches a run's progress: whether the model repeats itself, and whether to repair an answer or start a fresh
+/// attempt.
 class Strategy {
  public:
   explicit Strategy(bool fresh_attempts) : fresh_attempts_(fresh_attempts) {}
 
-  /// Takes note of a step, unless that ends the turn. `was_prefilled` is for a reply that we began.
+  /// Records a step, unless the step ends the turn. `was_prefilled` says that its reply began with our prefill.
   void note(const Action& action, const StepResult& result, bool was_prefilled);
   /// After the user has spoken, doing the same again may be just what they asked for.
   void forget_repeats();
   void begin_fresh_attempt();
 
-  /// How many steps in a row have been one of the two before, in both code and result.
+  /// How many steps in a row have had the same code and result as one of the two steps before them.
   [[nodiscard]] int repeats() const { return repeats_; }
-  /// Whether the model should be told. Running the tests again after each of several edits is no fault.
+  /// Whether to tell the model that it is repeating itself. Running the tests again after each edit does not count.
   [[nodiscard]] bool going_in_circles() const { return repeated_last_ || repeats_ > 1; }
   [[nodiscard]] bool stuck() const;
   /// Why the attempt should be given up, or empty if it should go on.

@@ -2,14 +2,14 @@
 
 namespace smith::local {
 
-uint64_t Listed::bytes() const {
+uint64_t CatalogModel::bytes() const {
   uint64_t sum = 0;
   for (const fetch::RemoteFile& file : files) sum += file.bytes;
   return sum;
 }
 
-std::span<const Listed> catalog() {
-  static const std::vector<Listed> models{
+std::span<const CatalogModel> catalog() {
+  static const std::vector<CatalogModel> models{
       {.name = "qwen2.5-coder-1.5b",
        .repository = "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
        .revision = "f86cb2c1fa58255f8052cc32aeede1b7482d4361",

@@ -8,19 +8,20 @@
 
 namespace smith::local {
 
-/// A model that we know where to get. All take ChatML.
-struct Listed {
+/// A model that we can download. All of them use the ChatML prompt format.
+struct CatalogModel {
   std::string name;
   std::string repository;
   std::string revision;
   std::vector<fetch::RemoteFile> files;
   int64_t context_window = 0;
-  std::string pre_tokenizer;  ///< Where Ollama's conversion does not find it: see `relabel_pre_tokenizer`.
+  /// Set if Ollama's conversion does not recognise the pre-tokenizer: see `relabel_pre_tokenizer`.
+  std::string pre_tokenizer;
 
   [[nodiscard]] uint64_t bytes() const;
 };
 
 /// The best first.
-std::span<const Listed> catalog();
+std::span<const CatalogModel> catalog();
 
 }  // namespace smith::local

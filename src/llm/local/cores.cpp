@@ -18,7 +18,7 @@ struct Ticks {
   double all = 0;
 };
 
-/// The time so far of the processors that we may run on.
+/// The CPU time so far of the processors that we may run on.
 Ticks read_ticks() {
   cpu_set_t allowed;
   Ticks ticks;
@@ -33,7 +33,8 @@ Ticks read_ticks() {
     double spent = 0;
     for (int column = 0; column < 8 && fields >> spent; ++column) {
       ticks.all += spent;
-      if (column == 3 || column == 4) ticks.idle += spent;  // Idle, and waiting for a disk.
+      // These columns are the idle time and the time spent waiting for I/O.
+      if (column == 3 || column == 4) ticks.idle += spent;
     }
   }
   return ticks;

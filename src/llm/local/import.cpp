@@ -9,11 +9,12 @@
 namespace smith::local {
 namespace {
 
-// Ollama picks a template by its likeness to a few that it knows, and Qwen's, with its part on tools, is like none.
+// Ollama chooses a chat template by its similarity to a few that it knows. Qwen's has a part about tools and matches
+// none of them, so we give this one.
 constexpr std::string_view kChatMl =
     "{{- range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n";
 
-/// Puts a file where an upload would, and gives its digest.
+/// Puts a file where Ollama would store an upload of it, and returns its digest.
 Result<std::string> place_blob(const Weights::File& file, bool may_link, const fs::path& blobs,
                                const Deadline& deadline) {
   std::string digest = file.sha256;
@@ -27,7 +28,7 @@ Result<std::string> place_blob(const Weights::File& file, bool may_link, const f
   return "sha256:" + digest;
 }
 
-/// Removes the sources and the in-between forms of a conversion, which Ollama would keep for a while.
+/// Removes the source files and the intermediate files of a conversion, which Ollama would keep for a while.
 void remove_unused_blobs(const fs::path& store) {
   std::string manifests;
   std::error_code error;

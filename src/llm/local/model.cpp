@@ -20,17 +20,17 @@ namespace {
 constexpr int64_t kWindowOfOwnModel = 8'192;
 
 /// A model that is ready in its cache entry.
-struct Stocked {
+struct CachedModel {
   fetch::CacheEntry entry;
   std::string name;
   int64_t context_window = 0;
   bool takes_chatml = false;
 };
 
-fetch::CacheEntry cache_entry_of(const Listed& model) { return fetch::CacheEntry("models/" + model.name); }
+fetch::CacheEntry cache_entry_of(const CatalogModel& model) { return fetch::CacheEntry("models/" + model.name); }
 
-Result<Weights> download_listed(const Listed& model, const fs::path& folder, std::string hub, const Progress& progress,
-                                const Deadline& deadline) {
+Result<Weights> download_weights(const CatalogModel& model, const fs::path& folder, std::string hub,
+                                 const Progress& progress, const Deadline& deadline) {
   while (hub.ends_with('/')) hub.pop_back();
   SMITH_TRY(make_folders(folder));
   const http::Client client;
@@ -43,8 +43,8 @@ Result<Weights> download_listed(const Listed& model, const fs::path& folder, std
   return weights;
 }
 
-Result<> import_listed(const Listed& model, const std::string& hub, const Progress& progress,
-                       const Deadline& deadline) {
+Result<> import_from_catalog(const CatalogModel& model, const std::string& hub, const Progress& progress,
+                             const Deadline& deadline) {
   const fetch::CacheEntry entry = cache_entry_of(model);
   if (is_imported(entry)) return {};
   const http::Url hub_address = SMITH_TRY(http::parse_url(hub).context("HF_ENDPOINT"));
@@ -52,7 +52,7 @@ Result<> import_listed(const Listed& model, const std::string& hub, const Progre
   if (is_imported(entry)) return {};
 
   const fs::path folder = entry.path() / "download";
-  remove_tree(entry.path() / "store");  // What an import that was killed has left takes room too.
+  remove_tree(entry.path() / "store");  // A killed import may have left files that take room.
   uint64_t missing = model.bytes();
   for (const fetch::RemoteFile& file : model.files) missing -= fetch::downloaded_bytes(file, folder);
   SMITH_TRY(entry.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
@@ -64,7 +64,7 @@ Result<> import_listed(const Listed& model, const std::string& hub, const Progre
     progress.notice(fmt::format("Resuming the download of {}: {} of {} to go.", model.name, format_bytes(missing),
                                 format_bytes(model.bytes())));
   }
-  const Result<Weights> weights = download_listed(model, folder, hub, progress, deadline);
+  const Result<Weights> weights = download_weights(model, folder, hub, progress, deadline);
   if (!weights && fetch::is_refusal(weights.error())) entry.remember_refusal(hub);
   if (!weights) return fail(weights.error());
   SMITH_TRY(import_weights(*weights, entry, ollama, progress, deadline));
@@ -72,67 +72,67 @@ Result<> import_listed(const Listed& model, const std::string& hub, const Progre
   return {};
 }
 
-Result<Stocked> stock_listed(const Listed& model, const std::string& hub, const Progress& progress,
-                             const Deadline& deadline) {
-  SMITH_TRY(import_listed(model, hub, progress, deadline));
-  const Stocked stocked{cache_entry_of(model), model.name, model.context_window, true};
-  // On every start, since the entry may be an earlier version's.
+Result<CachedModel> cache_from_catalog(const CatalogModel& model, const std::string& hub, const Progress& progress,
+                                       const Deadline& deadline) {
+  SMITH_TRY(import_from_catalog(model, hub, progress, deadline));
+  const CachedModel cached{cache_entry_of(model), model.name, model.context_window, true};
+  // This is done on every start, because an earlier version may have imported the model.
   if (!model.pre_tokenizer.empty())
-    SMITH_TRY(relabel_pre_tokenizer(stocked.entry.path() / "store/blobs", model.pre_tokenizer));
-  return stocked;
+    SMITH_TRY(relabel_pre_tokenizer(cached.entry.path() / "store/blobs", model.pre_tokenizer));
+  return cached;
 }
 
-Result<Stocked> stock_best(const std::string& hub, const Progress& progress, const Deadline& deadline) {
-  const std::span<const Listed> models = catalog();
+Result<CachedModel> cache_best(const std::string& hub, const Progress& progress, const Deadline& deadline) {
+  const std::span<const CatalogModel> models = catalog();
   for (size_t at = 0; at + 1 < models.size(); ++at) {
     const fetch::CacheEntry entry = cache_entry_of(models[at]);
     if (!is_imported(entry) && entry.was_refused(hub)) continue;
-    Result<Stocked> stocked = stock_listed(models[at], hub, progress, deadline);
-    if (stocked || stocked.error().cause != Cause::system) return stocked;
-    // A failure that may pass is no reason to download a worse model, but one that is here will do.
-    const Listed& next = models[at + 1];
-    const bool refused = fetch::is_refusal(stocked.error());
-    if (!refused && !is_imported(cache_entry_of(next))) return stocked;
+    Result<CachedModel> cached = cache_from_catalog(models[at], hub, progress, deadline);
+    if (cached || cached.error().cause != Cause::system) return cached;
+    // A temporary failure is no reason to download a worse model. One that is already in the cache may be used.
+    const CatalogModel& next = models[at + 1];
+    const bool refused = fetch::is_refusal(cached.error());
+    if (!refused && !is_imported(cache_entry_of(next))) return cached;
     progress.notice(fmt::format("{} {} ({}). Using the smaller {}; --model local/{} asks again.",
-                                refused ? "The hub refused" : "Could not get", models[at].name, stocked.error().message,
+                                refused ? "The hub refused" : "Could not get", models[at].name, cached.error().message,
                                 next.name, models[at].name));
   }
-  return stock_listed(models.back(), hub, progress, deadline);
+  return cache_from_catalog(models.back(), hub, progress, deadline);
 }
 
-Result<Stocked> stock_path(const std::string& typed, const Progress& progress, const Deadline& deadline) {
+Result<CachedModel> cache_from_path(const std::string& typed, const Progress& progress, const Deadline& deadline) {
   // No shell expands a tilde in the middle of local/~/model.gguf.
   const fs::path path = with_home(typed);
   if (std::error_code error; !fs::exists(path, error)) {
     std::vector<std::string> names;
-    for (const Listed& model : catalog()) names.push_back(label_of(model.name));
+    for (const CatalogModel& model : catalog()) names.push_back(label_of(model.name));
     return fail(Cause::input,
                 "local/{0}: there is no such file or folder as {0}, and the listed models are {1}. An absolute "
                 "path makes two slashes: local//home/me/model.gguf",
                 typed, join(names, " and "));
   }
   const Weights weights = SMITH_TRY(find_weights(path));
-  const Stocked stocked{fetch::CacheEntry("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
-  const fetch::CacheEntry& entry = stocked.entry;
-  if (is_imported(entry)) return stocked;
+  const CachedModel cached{fetch::CacheEntry("models/path-" + fingerprint(weights)), typed, kWindowOfOwnModel};
+  const fetch::CacheEntry& entry = cached.entry;
+  if (is_imported(entry)) return cached;
   const Fd lock = SMITH_TRY(entry.lock(typed, progress, deadline));
-  if (is_imported(entry)) return stocked;
+  if (is_imported(entry)) return cached;
   const uint64_t bytes = total_bytes(weights);
   SMITH_TRY(entry.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
   SMITH_TRY(import_weights(weights, entry, ollama, progress, deadline));
-  return stocked;
+  return cached;
 }
 
-Result<Stocked> stock(const Wish& wish, const Progress& progress, const Deadline& deadline) {
-  if (wish.model.empty()) return stock_best(wish.hub_url, progress, deadline);
-  const auto listed = std::ranges::find(catalog(), wish.model, &Listed::name);
-  if (listed == catalog().end()) return stock_path(wish.model, progress, deadline);
-  return stock_listed(*listed, wish.hub_url, progress, deadline);
+Result<CachedModel> cache_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
+  if (wish.model.empty()) return cache_best(wish.hub_url, progress, deadline);
+  const auto listed = std::ranges::find(catalog(), wish.model, &CatalogModel::name);
+  if (listed == catalog().end()) return cache_from_path(wish.model, progress, deadline);
+  return cache_from_catalog(*listed, wish.hub_url, progress, deadline);
 }
 
-/// Has the model write one token, so that its weights are in memory. Gives the window, which may be less than was
-/// asked.
+/// Has the model write one token, so that its weights are loaded. Returns the context window, which may be smaller than
+/// the one that was asked for.
 Result<int64_t> warm_up(const Server& server, int64_t window, std::optional<int> threads, const Deadline& deadline) {
   const Json greeting = {{"role", "user"}, {"content", "Hi"}};
   Json request = {{"model", kServedName},
@@ -152,32 +152,31 @@ Result<int64_t> warm_up(const Server& server, int64_t window, std::optional<int>
 }  // namespace
 
 Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
-  const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
+  const CachedModel cached = SMITH_TRY(cache_model(wish, progress, deadline));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
   const std::optional<int> threads = threads_for_busy_machine(deadline);
   const std::string why =
       threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
-  progress.notice(fmt::format("Loading {}{}.", stocked.name, why));
-  Server server = SMITH_TRY(Server::start(ollama, stocked.entry.path(), wish.slots, deadline));
-  Result<int64_t> window = warm_up(server, wish.context_window.value_or(stocked.context_window), threads, deadline);
+  progress.notice(fmt::format("Loading {}{}.", cached.name, why));
+  Server server = SMITH_TRY(Server::start(ollama, cached.entry.path(), wish.slots, deadline));
+  Result<int64_t> window = warm_up(server, wish.context_window.value_or(cached.context_window), threads, deadline);
   if (!window && window.error().cause == Cause::system) {
-    return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", stocked.name,
-                window.error().message, stocked.entry.path().string());
+    return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", cached.name,
+                window.error().message, cached.entry.path().string());
   }
   if (!window) return fail(window.error());
-  return RunningModel{std::move(server), stocked.name, std::string(kServedName),
-                      *window,           threads,      stocked.takes_chatml};
+  return RunningModel{std::move(server), cached.name, std::string(kServedName), *window, threads, cached.takes_chatml};
 }
 
 Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
-  const Stocked stocked = SMITH_TRY(stock(wish, progress, deadline));
+  const CachedModel cached = SMITH_TRY(cache_model(wish, progress, deadline));
   SMITH_TRY(get_ollama(progress, deadline));
-  return stocked.name;
+  return cached.name;
 }
 
 Inventory take_inventory(const Deadline& deadline) {
   Inventory inventory{find_ollama(deadline)};
-  for (const Listed& model : catalog()) {
+  for (const CatalogModel& model : catalog()) {
     const fetch::CacheEntry entry = cache_entry_of(model);
     inventory.models.push_back({model.name, model.bytes(), is_imported(entry), entry.path()});
   }

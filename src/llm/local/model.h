@@ -23,7 +23,7 @@ struct RunningModel {
   Server server;
   std::string name;         ///< For people: "smollm2-360m", or the path.
   std::string served_name;  ///< For the server.
-  /// Each request must ask for these two, or the server loads the model again.
+  /// Each request must give this value and the next, or the server loads the model again.
   int64_t context_window = 0;
   std::optional<int> threads;
   bool takes_chatml = false;
@@ -32,7 +32,7 @@ struct RunningModel {
 /// Gets whatever is missing, starts a server and loads the model. Several processes may do so at once.
 Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline);
 
-/// Gets what `start_model` would, and starts nothing. Gives the model's name.
+/// Downloads what `start_model` would, but starts nothing. Returns the model's name.
 Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline);
 
 /// What is on this machine already. `start_model` gets the rest.
@@ -45,7 +45,7 @@ struct Inventory {
   };
 
   std::optional<fs::path> ollama;
-  std::vector<Model> models;  ///< The listed ones, the best first.
+  std::vector<Model> models;  ///< The models of the catalog, the best first.
 };
 
 /// Downloads nothing and writes nothing.

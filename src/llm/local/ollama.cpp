@@ -12,14 +12,15 @@
 namespace smith::local {
 namespace {
 
-/// Older ones cut a long prompt even when told not to.
+/// Older versions truncate a long prompt even when told not to.
 constexpr int kOldestMinorVersion = 13;
 /// The builds for graphics cards bring gigabytes of libraries with them.
 constexpr const char* kPackage = "ollama 0.24.* cpu*";
 constexpr uint64_t kInstallBytes = 600'000'000;
 
 bool is_new_enough(const fs::path& program, const Deadline& deadline) {
-  // It asks a server for its version too. Nothing can listen on port 0, so the answer is the program's own.
+  // `ollama --version` also asks a running server for its version. Nothing can listen on port 0, so the answer is the
+  // program's own.
   Command command{{program, "--version"}, inherited_variables({"PATH=", "HOME=", "LD_LIBRARY_PATH="})};
   command.environment.emplace_back("OLLAMA_HOST=127.0.0.1:0");
   if (!environment("HOME")) command.environment.emplace_back("HOME=/");

@@ -46,7 +46,7 @@ Result<> relabel_pre_tokenizer(const fs::path& blobs, std::string_view name) {
     const std::optional<off_t> place = SMITH_TRY(find_default_label(blob->path()));
     if (!place) continue;
 
-    // llama.cpp reads a label up to its first zero, so the padding spares us moving the rest of the file.
+    // llama.cpp reads a label up to its first zero byte. Padding with zeros saves us moving the rest of the file.
     std::string label(name);
     label.resize(kLabelBytes);
     const Fd output(::open(blob->path().c_str(), O_WRONLY | O_CLOEXEC));

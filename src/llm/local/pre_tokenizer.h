@@ -6,9 +6,9 @@
 
 namespace smith::local {
 
-/// Ollama's conversion labels a pre-tokenizer that it does not know "default", which cuts indentation into other
-/// tokens than the model was trained on. The model then indents by five and doubles spaces. This gives the GGUF files
-/// of `blobs` that have that label `name`, llama.cpp's for the right one, in place. It has at most seven bytes.
+/// When Ollama's conversion does not know a pre-tokenizer, it labels it "default". That splits indentation into other
+/// tokens than the model was trained on, so the model indents by five and doubles spaces. This replaces that label, in
+/// place, in the GGUF files of `blobs`. `name` is llama.cpp's name for the right pre-tokenizer, of at most seven bytes.
 Result<> relabel_pre_tokenizer(const fs::path& blobs, std::string_view name);
 
 }  // namespace smith::local

@@ -17,7 +17,8 @@ std::string first_of_file(const fs::path& path, size_t bytes) {
   return head;
 }
 
-/// Whether the chat template in a file's head is ChatML. In a vocabulary, no quote comes before the marker.
+/// Whether the chat template in a file's header is ChatML. The marker is in the vocabulary too, but only in a template
+/// does a quote come before it.
 bool has_chatml_template(const fs::path& path) {
   const std::string head = first_of_file(path, 16 << 20);
   return contains(head, "'<|im_start|>") && !contains(head, "<|im_sep|>");

@@ -11,12 +11,12 @@ namespace smith::local {
 struct Weights {
   struct File {
     fs::path path;
-    std::string sha256;  ///< Empty if it has yet to be worked out.
+    std::string sha256;  ///< Empty if it has not been computed yet.
   };
 
   std::vector<File> files;
-  bool is_chatml = false;  ///< It is known to take that prompt format.
-  /// The files are our own, so Ollama may have them under a second name in place of a copy.
+  bool is_chatml = false;  ///< Whether the model is known to use the ChatML prompt format.
+  /// Whether we downloaded the files ourselves. Then Ollama's store may hold hard links to them instead of copies.
   bool may_be_linked = false;
 };
 

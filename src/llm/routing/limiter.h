@@ -8,12 +8,13 @@
 
 namespace smith::llm {
 
-/// Spaces requests evenly. Any thread may use it.
+/// Spaces requests evenly. It is thread-safe.
 class RateLimiter {
  public:
   explicit RateLimiter(std::optional<double> per_minute) : interval_(per_minute ? 60 / *per_minute : 0) {}
 
-  /// Books the next turn, and gives the wait for it. Books nothing where that would be over `patience`.
+  /// Reserves the next free time, and returns the wait until then. If that wait is over `patience`, it reserves
+  /// nothing.
   std::optional<Seconds> book(Seconds patience, Clock::time_point now = Clock::now());
 
  private:
@@ -22,7 +23,7 @@ class RateLimiter {
   Clock::time_point next_;
 };
 
-/// Which of some keys may be used, and when. Any thread may use it.
+/// Tracks which API keys may be used, and from when. It is thread-safe.
 class KeyRing {
  public:
   struct Turn {
@@ -32,8 +33,8 @@ class KeyRing {
 
   explicit KeyRing(size_t keys) : ready_(keys, Clock::time_point{}) {}
 
-  /// The key in use while it works, since prompt caches belong to accounts; then the next to be free.
-  /// Empty once all are retired.
+  /// The key to use next. It stays the same for as long as it works, because a prompt cache belongs to one account.
+  /// After that it is the key that becomes free first. Returns nothing once all keys are retired.
   std::optional<Turn> next(Clock::time_point now = Clock::now());
   void rest(size_t key, Seconds duration, Clock::time_point now = Clock::now());
   void retire(size_t key);

@@ -9,7 +9,7 @@ constexpr size_t kMaxPriceFileBytes = 64 << 20;
 constexpr int kPriceListVersion = 1;
 constexpr int64_t kLongPromptTokens = 200'000;
 
-// Where a price leaves the rate for writing the cache out, Anthropic's surcharge is the safe guess.
+// If a price has no rate for cache writes, assume Anthropic's surcharge, so that the cost is not underestimated.
 double write_rate(const Rates& rates) { return rates.cache_write.value_or(rates.input * 1.25); }
 
 Price dearest_of(const Rates& rates) {
@@ -41,7 +41,7 @@ Result<PriceBook> PriceBook::open(const fs::path& own_file, const fs::path& list
     const Json own = SMITH_TRY(read_json_file(own_file, kMaxPriceFileBytes));
     book.own_ = SMITH_TRY(schema::read<decltype(book.own_)>(own, schema::Unknown::refuse).context(own_file.string()));
   }
-  // A list that cannot be read only leaves prices unknown, and a refresh mends it.
+  // If the list cannot be read, prices are only unknown. Refreshing the list repairs it.
   const Json list = read_json_file(list_file, kMaxPriceFileBytes).value_or(Json());
   if (member(list, "format_version") == kPriceListVersion) book.listed_ = member(list, "providers");
   return book;

@@ -31,7 +31,7 @@ struct Tariff {
   [[nodiscard]] double cost(const Counts& counts) const;
 };
 
-/// The user's own prices, then the copy of models.dev's list.
+/// Looks prices up in the user's own file first, and then in our copy of models.dev's list.
 class PriceBook {
  public:
   /// `own_file` may be empty. `list_file` may be missing.

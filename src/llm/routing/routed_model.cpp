@@ -7,7 +7,7 @@
 namespace smith::llm {
 namespace {
 
-/// With a fallback at hand, a longer wait or more failures are not worth it.
+/// When there is a fallback model, switch to it rather than wait longer or try more often than this.
 constexpr Seconds kWaitBeforeFallback{20};
 constexpr int kTriesBeforeFallback = 3;
 
@@ -45,7 +45,7 @@ Usage usage_of(const Response& received, const std::optional<Tariff>& tariff) {
   return usage;
 }
 
-/// "`message`. `more`", whether or not the server ended its sentence.
+/// Joins two sentences, and adds a full stop to the first if the server left it out.
 std::string followed_by(std::string message, std::string_view more) {
   if (!message.ends_with('.')) message += '.';
   return fmt::format("{} {}", message, more);
@@ -80,7 +80,7 @@ RequestResult RoutedModel::complete(const Request& request) {
 
 tl::expected<size_t, Failure> RoutedModel::await_turn(const Deadline& deadline) {
   const std::string& label = endpoint().target().label;
-  // Another task may rest a key again while this one sleeps.
+  // While this task sleeps, another may hit a rate limit on the same key, so check again after each wait.
   for (bool booked = false;;) {
     if (const Result<> in_time = deadline.check(); !in_time) return tl::unexpected(Failure{in_time.error()});
     const std::optional<KeyRing::Turn> turn = endpoint().keys().next();
@@ -116,7 +116,7 @@ Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadl
   const int tries = ++faults_[fault.kind];
   const bool passes = fault.kind == Fault::Kind::unreachable || fault.kind == Fault::Kind::transient ||
                       fault.kind == Fault::Kind::rate_limit;
-  // Each key has its own rate limit, so only a whole round of them counts as a try.
+  // Each key has its own rate limit, so it counts as one try only when every key has been tried.
   const int keys = fault.kind == Fault::Kind::rate_limit ? std::max(1, static_cast<int>(target.keys.size())) : 1;
   const int allowed = passes && find_usable(current_ + 1) ? kTriesBeforeFallback : most_tries(fault.kind);
   Seconds wait = fault.wait.value_or(back_off(fault.kind, (tries + keys - 1) / keys));

@@ -8,7 +8,8 @@
 
 namespace smith::llm {
 
-/// One task's way through the endpoints: it stays with the first that works, and decides what follows each fault.
+/// The model as one task sees it. It uses the first endpoint that works, and decides after each fault whether to retry,
+/// change the key, fall back or stop.
 class RoutedModel : public Model {
  public:
   /// `endpoints` are the model and then its fallbacks. They and `limiter` must outlive this.
@@ -24,14 +25,15 @@ class RoutedModel : public Model {
   Failure react(const Fault& fault, size_t key, const Deadline& deadline);
   Failure react_to_key(const Fault& fault, size_t key, std::string message, const Deadline& deadline);
   Failure retry_after(Seconds wait, std::string message, const Deadline& deadline);
-  /// Moves to the next fallback, or where there is none advises to stop.
+  /// Moves to the next fallback model. If there is none, the failure tells the caller to stop.
   Failure give_up(std::string message);
 
   std::span<const std::unique_ptr<Endpoint>> endpoints_;
   RateLimiter& limiter_;
   size_t current_ = 0;
-  std::map<Fault::Kind, int> faults_;         ///< Since the last reply.
-  std::map<size_t, int64_t> times_answered_;  ///< By a hash of the conversation.
+  std::map<Fault::Kind, int> faults_;  ///< How many faults of each kind there have been since the last reply.
+  /// How many replies each conversation has had. The key is a hash of the conversation.
+  std::map<size_t, int64_t> times_answered_;
 };
 
 }  // namespace smith::llm

@@ -54,7 +54,7 @@ std::string Target::api_url() const {
 }
 
 std::vector<Key> Target::secrets() const {
-  constexpr size_t kShortestSecret = 20;  // A shorter value is more likely a version or a name.
+  constexpr size_t kShortestSecret = 20;  // A shorter value is more likely to be a version or a name than a secret.
   std::vector<Key> all = keys;
   for (const std::string& secret : secrets_in_path) all.push_back({.secret = secret});
   for (const std::string_view field : split(url.query, '&')) {
@@ -89,7 +89,7 @@ Result<Target> target_at_url(const std::string& base_url, const std::string& mod
   if (model.empty()) return fail(Cause::input, "--base-url needs --model too: the name that the server knows it by");
   target.provider = {.key_variable = kOwnKeyVariable, .key_is_optional = true};
   if (const Provider* provider = provider_at(target.url, providers)) target.provider = *provider;
-  // Where both are set, SMITH_API_KEY is most likely meant for another server.
+  // If the provider's variable is set too, SMITH_API_KEY is most likely meant for another server.
   const Result<> found = find_provider_keys(target, variables);
   if (target.keys.empty()) target.keys = SMITH_TRY(find_keys(kOwnKeyVariable, variables));
   if (!found && target.keys.empty()) return fail(found.error());

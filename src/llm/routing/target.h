@@ -9,22 +9,23 @@ namespace smith::llm {
 
 /// One model at one address, with the keys that may be sent there.
 struct Target {
-  std::string label;  ///< As the user and the report name it.
-  std::string model;  ///< As the server names it.
+  std::string label;  ///< The model's name for the user and in the report.
+  std::string model;  ///< The model's name in requests.
   Provider provider;
   http::Url url;  ///< The provider's base URL, parsed.
   std::vector<Key> keys;
   std::vector<std::string> secrets_in_path;  ///< Parts of the URL's path that look like a key.
   std::optional<int64_t> context_window;
   std::optional<Tariff> tariff;
-  /// An Ollama of our own: it is free, so we may ask it to count a prompt again.
+  /// Whether it is the Ollama that we started. Requests to it are free, so we may send a prompt again to count it.
   bool is_own_server = false;
-  /// Its model is known to take ChatML, so we write the prompt ourselves, and can begin the reply.
+  /// Whether the model is known to use ChatML. Then we format the prompt ourselves, and can prefill the reply.
   bool takes_chatml = false;
 
-  /// The base URL as it may be shown: without its query, which may hold a secret, and with those in its path redacted.
+  /// The base URL in a form that is safe to show: the query is removed, and keys in the path are redacted.
   [[nodiscard]] std::string api_url() const;
-  /// What must not be shown if the server repeats it: the keys, those in the path, and any long value in the query.
+  /// What must be redacted if the server repeats it: the API keys, keys in the URL's path, and long values in its
+  /// query.
   [[nodiscard]] std::vector<Key> secrets() const;
 };
 
@@ -36,7 +37,8 @@ Result<Target> target_by_name(const std::string& typed, const Providers& provide
 Result<Target> target_at_url(const std::string& base_url, const std::string& model, const Providers& providers,
                              const Variables& variables);
 
-/// Where the user chose no model but has a key set, an input error with the line to paste.
+/// Call this when the user chose no model. If a provider's key is set, it fails with an input error that shows how to
+/// choose that provider.
 Result<> check_no_key_is_set(const Providers& providers, const Variables& variables);
 
 }  // namespace smith::llm

@@ -6,7 +6,7 @@ namespace smith::llm {
 
 Result<> Decoder::feed(std::string_view bytes) {
   if (framing_ == Framing::unknown) {
-    // Some servers send blank lines while they work. The other three bytes are a byte order mark's.
+    // Some servers send blank lines while they work. The other three bytes are the UTF-8 byte order mark.
     const size_t start = bytes.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
     if (start == std::string_view::npos) return {};
     bytes.remove_prefix(start);

@@ -9,16 +9,17 @@ namespace smith::llm {
 
 inline constexpr size_t kMaxReplyBytes = 8 << 20;
 
-/// Reads a successful response's body into a partial, however it is split. The body may be an event stream, lines
-/// of JSON or one JSON value: servers mislabel them, and some answer whole when asked to stream.
+/// Decodes a successful response's body into a `PartialResponse`, in whatever pieces it arrives. The body may be an
+/// event stream, JSON Lines or one JSON value. The form is detected from the bytes, because servers send wrong content
+/// types, and some do not stream when asked to.
 class Decoder {
  public:
-  /// `on_message` is called after each message has been added to the partial.
+  /// `on_message` is called after each message has been added to the partial response.
   Decoder(Api api, std::function<void()> on_message) : api_(api), on_message_(std::move(on_message)) {}
 
   /// Fails on a message that is not JSON or is too long. What follows the end of the response is ignored.
   Result<> feed(std::string_view bytes);
-  /// Takes what waited for the end of the body.
+  /// Decodes whatever is still buffered when the body ends.
   Result<> finish();
 
   [[nodiscard]] const PartialResponse& partial() const { return partial_; }

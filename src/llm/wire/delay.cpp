@@ -40,7 +40,7 @@ std::optional<double> parse_http_date(const std::string& text) {
   return static_cast<double>(timegm(&parts));
 }
 
-// By the server's clock where it shows it, since ours may be wrong.
+// Uses the server's clock if the response has a Date header, because ours may be wrong.
 Seconds time_until(double moment, const http::Headers& headers) {
   const auto ours = static_cast<double>(std::time(nullptr));
   return sane_delay(moment - parse_http_date(http::find_header(headers, "date")).value_or(ours));
@@ -79,7 +79,7 @@ std::optional<Seconds> time_to_reset(const http::Headers& headers, const Json& e
   std::string_view digits = stamp;
   const auto number = take_decimal(digits);
   if (!number) return std::nullopt;
-  // By its size it is a duration, or a date in seconds or in milliseconds.
+  // The number's size tells whether it is a duration, a Unix time in seconds, or a Unix time in milliseconds.
   return *number < 1e9 ? sane_delay(*number) : time_until(*number < 1e12 ? *number : *number / 1000, headers);
 }
 

@@ -13,13 +13,14 @@ namespace {
 
 using Phrases = std::initializer_list<std::string_view>;
 
-/// An error, with the differences between providers' shapes taken out.
-struct Complaint {
+/// A provider's error, in one shape for all providers.
+struct ProviderError {
   int status = 0;
   Json error;
   std::string message;
   std::string wording;  ///< The message in lower case.
-  std::string all;      ///< The whole error in lower case, for codes, which lie at no fixed place.
+  /// The whole error in lower case. Error codes are searched for here, because providers put them in different places.
+  std::string all;
 };
 
 bool has_any(std::string_view text, Phrases phrases) {
@@ -61,10 +62,11 @@ int status_within(const Json& outer, const Json& error) {
   return contains(names, "rate_limit") ? 429 : contains(names, "invalid_request") ? 400 : 500;
 }
 
-Complaint read_complaint(int status, const Json& body, const Redactor& redact) {
+ProviderError read_provider_error(int status, const Json& body, const Redactor& redact) {
   const Json& outer = body.is_array() && !body.empty() ? body.front() : body;
   Json error = member(outer, "error").is_null() ? outer : member(outer, "error");
-  if (error.is_object()) error.erase("failed_generation");  // The model's words, which could pass for the server's.
+  // This member holds the model's output, which could be mistaken for the server's message.
+  if (error.is_object()) error.erase("failed_generation");
   const std::string message = redact(printable(trim(message_of(error))));
   return {status / 100 == 2 ? status_within(outer, error) : status, error, message, to_lower(message),
           to_lower(to_text(error))};
@@ -96,7 +98,7 @@ size_t find_word(std::string_view text, std::string_view word) {
   return at;
 }
 
-bool is_overflow(const Complaint& said) {
+bool is_overflow(const ProviderError& said) {
   if (has_any(said.all, {"context_length_exceeded", "exceed_context_size_error"})) return true;
   if (said.status == 429) return contains(said.wording, "request too large");
   return said.status == 413 ||
@@ -106,26 +108,28 @@ bool is_overflow(const Complaint& said) {
                   "`inputs` tokens + `max_new_tokens`", "maximum model length", "maximum prompt length"});
 }
 
-std::optional<int64_t> window_in(const Complaint& said) {
+std::optional<int64_t> window_in(const ProviderError& said) {
   if (const auto window = count_member(said.error, "n_ctx"); window > 0) return window;
   return number_after(said.wording, {"context length is ", "tokens > ", "tokens allowed (",
                                      "must be <= ", "too large for model with ", "): limit ", "context size ("});
 }
 
-bool is_exhausted(const Complaint& said, const http::Headers& headers) {
+bool is_exhausted(const ProviderError& said, const http::Headers& headers) {
   if (said.status == 402) return http::find_header(headers, "retry-after").empty();
   if (has_any(said.all,
               {"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "spend_limit_reached",
                "usage_limit_exceeded", "credit balance is too low", "specified api usage limits"})) {
     return true;
   }
-  // Groq's day is a sliding one, and it says truly when there will be room. Gemini's short delay is not to be believed.
+  // Groq's daily limit is a sliding window, and the delay that it states is right. Gemini states a short delay even
+  // when the day's quota is spent.
   return said.status == 429 && has_any(said.all, {"perday", "per-day", "per day"}) &&
          !contains(said.wording, "try again in ");
 }
 
-/// The field that the server names in the place made for that, or else first in its message.
-std::string refused_field(const Complaint& said, const Sent& sent) {
+/// The request field that the server refused: the one that the error names as its parameter, or else the first that its
+/// message mentions.
+std::string refused_field(const ProviderError& said, const Sent& sent) {
   std::vector<std::string> fields = sent.optional_fields;
   fields.push_back(sent.cap_field);
   const std::string wording =
@@ -151,7 +155,7 @@ int64_t smaller_cap(std::string_view wording, int64_t cap) {
   return best > 0 ? best : cap / 2;
 }
 
-Fault about_a_field(const Complaint& said, const Sent& sent) {
+Fault about_a_field(const ProviderError& said, const Sent& sent) {
   const std::string field = refused_field(said, sent);
   if (field.empty()) return {Fault::Kind::fatal};
   if (field != sent.cap_field || has_any(said.all, {"unsupported", "not supported", "extra_forbidden", "not permitted",
@@ -163,8 +167,9 @@ Fault about_a_field(const Complaint& said, const Sent& sent) {
   return {.kind = Fault::Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
 }
 
-// The order matters: an overflow may come as 403, a spent balance as 400, and a rate limit may speak of billing.
-Fault sort_complaint(const Complaint& said, const http::Headers& headers, const Sent& sent) {
+// The order of these tests matters. A context overflow may come as 403, an empty balance as 400, and the message of a
+// rate limit may mention billing.
+Fault classify_error(const ProviderError& said, const http::Headers& headers, const Sent& sent) {
   if (contains(said.all, "tool_use_failed") || contains(said.wording, "error parsing tool call"))
     return {Fault::Kind::malformed};
   if (is_overflow(said)) return {.kind = Fault::Kind::overflow, .limit = window_in(said)};
@@ -183,8 +188,8 @@ Fault sort_complaint(const Complaint& said, const http::Headers& headers, const 
 }  // namespace
 
 Fault classify(int status, const http::Headers& headers, const Json& body, const Sent& sent, const Redactor& redact) {
-  const Complaint said = read_complaint(status, body, redact);
-  Fault fault = sort_complaint(said, headers, sent);
+  const ProviderError said = read_provider_error(status, body, redact);
+  Fault fault = classify_error(said, headers, sent);
   if (fault.kind == Fault::Kind::rate_limit || fault.kind == Fault::Kind::transient)
     fault.wait = stated_delay(headers, said.error, said.wording);
   if (fault.kind == Fault::Kind::rate_limit && !fault.wait) fault.wait = time_to_reset(headers, said.error);

@@ -10,20 +10,20 @@
 
 namespace smith::llm {
 
-/// Why a request gave no reply, sorted by what can be done about it.
+/// Why a request gave no reply. The kinds differ in what can be done about them.
 struct Fault {
   enum class Kind {
-    unreachable,    ///< The request never left.
+    unreachable,    ///< The request was never sent.
     transient,      ///< The same request may work later.
-    rate_limit,     ///< This key must rest.
+    rate_limit,     ///< This key has hit a rate limit.
     exhausted,      ///< This key's credit or allowance is spent.
     bad_key,        ///< This key is refused.
     overflow,       ///< The conversation is too long. `limit` is the window, if the server named it.
     parameter,      ///< `parameter` is refused.
-    cap_too_large,  ///< The model cannot write so much. `limit` is a cap to try.
+    cap_too_large,  ///< The output cap is more than the model allows. `limit` is a cap to try.
     malformed,      ///< What the model wrote was refused, by the server or by us.
     fatal,          ///< This model will not answer this request.
-    deadline,       ///< The request's own deadline came.
+    deadline,       ///< The request's deadline passed.
   };
 
   Kind kind = Kind::fatal;
@@ -33,7 +33,7 @@ struct Fault {
   std::optional<int64_t> limit;
 };
 
-/// What was sent, as far as a refusal may be about it.
+/// The parts of a request that a server may refuse.
 struct Sent {
   int64_t cap = 0;
   std::string cap_field;
@@ -41,8 +41,8 @@ struct Sent {
   bool has_stop = false;
 };
 
-/// Reads an error in any provider's shape. `body` is its JSON, or a string where it was none. Under status 200, the
-/// body's own code counts.
+/// Classifies an error in any provider's shape. `body` is the response's JSON, or its text as a string if it was not
+/// JSON. If the status is 200, the code in the body is used instead.
 Fault classify(int status, const http::Headers& headers, const Json& body, const Sent& sent, const Redactor& redact);
 
 }  // namespace smith::llm

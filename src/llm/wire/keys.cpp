@@ -32,7 +32,7 @@ Redactor::Redactor(const std::vector<Key>& keys, size_t min_length) {
   for (const Key& key : keys) {
     if (key.secret.size() >= min_length) secrets_.push_back(key.secret);
   }
-  // One key may be the start of another.
+  // Longer keys go first, because one key may be a prefix of another.
   std::ranges::sort(secrets_, std::greater{}, &std::string::size);
 }
 
@@ -48,7 +48,7 @@ size_t Redactor::undecided(std::string_view text) const {
       if (text.ends_with(secret.substr(0, length))) longest = length;
     }
   }
-  // A key that ends as another begins must not be cut in two.
+  // If the end of one key looks like the start of another, the first must not be cut in two.
   for (const std::string_view secret : secrets_) {
     const size_t cut = text.size() - longest;
     const size_t at = text.find(secret, cut - std::min(cut, secret.size() - 1));

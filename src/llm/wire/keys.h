@@ -17,7 +17,7 @@ struct Key {
   std::string secret;
 };
 
-/// The keys in `variable`, where commas part several, and in `variable`_1 to `variable`_20.
+/// The keys in `variable`, separated by commas, and those in `variable`_1 to `variable`_20.
 Result<std::vector<Key>> find_keys(const std::string& variable, const Variables& variables);
 
 inline constexpr size_t kShortestKeyInReply = 12;
@@ -27,7 +27,8 @@ inline constexpr size_t kShortestKeyInError = 4;
 class Redactor {
  public:
   Redactor() = default;
-  /// Keys under `min_length` stay: a server that needs none is often given a common word, which a reply may use too.
+  /// Keys shorter than `min_length` are not redacted. A server that needs no key is often given a common word as one,
+  /// and a reply may use that word too.
   Redactor(const std::vector<Key>& keys, size_t min_length);
 
   [[nodiscard]] std::string operator()(std::string text) const;

@@ -16,14 +16,16 @@ struct Provider {
   std::string base_url;
   std::string key_variable;
   bool key_is_optional = false;
-  /// A server that wants the newer name says so, whereas one that wants the older may ignore the newer in silence.
+  /// The name of the field for the output cap. The older name is the default: a server that wants the newer one says
+  /// so, but a server that wants the older one may silently ignore the newer.
   std::string cap_field = "max_tokens";
   std::string seed_field = "seed";
   bool ask_for_usage = true;
-  std::string ask_for_cache;     ///< Models whose name starts with this cache a prompt only when asked to.
-  bool hides_reasoning = false;  ///< It bills output that it does not stream, so the text is no guide to the usage.
-  Json body = Json::object();    ///< Merged into each request.
-  std::string price_list_name;   ///< Its name at models.dev, where that is not ours.
+  std::string ask_for_cache;  ///< Models whose name starts with this cache a prompt only when asked to.
+  /// Whether it bills reasoning that it does not stream. Then the usage cannot be estimated from the text.
+  bool hides_reasoning = false;
+  Json body = Json::object();   ///< Merged into each request.
+  std::string price_list_name;  ///< Its name at models.dev, where that is not ours.
   std::string example_model;
 
   static constexpr auto fields() {
@@ -47,7 +49,7 @@ using Providers = std::map<std::string, Provider>;
 /// The presets of providers.json, with the user's changes and additions: an object of the same shape.
 Result<Providers> load_providers(const Json& changes = Json::object());
 
-/// Refuses extra fields for a request that are no object, or that would undo the budget or the stream.
+/// Refuses extra request fields that are not a JSON object, or that would override the budget or turn streaming off.
 Result<> check_extra_body(const Json& body);
 
 }  // namespace smith::llm

@@ -8,7 +8,7 @@ void ReplyText::skip_thoughts(std::string_view raw, bool complete) {
   constexpr std::string_view kOpen = "<think>";
   constexpr std::string_view kClose = "</think>";
   const auto skip_blanks = [&] { taken_ = std::min(raw.size(), raw.find_first_not_of(" \t\r\n", taken_)); };
-  if (stage_ == Stage::opening) {
+  if (stage_ == Stage::start) {
     skip_blanks();
     if (raw.substr(taken_).starts_with(kOpen)) {
       stage_ = Stage::thinking;

@@ -8,9 +8,9 @@ namespace smith::llm {
 namespace {
 
 constexpr size_t kMaxRefusalBytes = 64 << 10;
-/// For a server that sends many tokens in one piece. No real text averages as many bytes a token.
+/// This bounds the output of a server that sends many tokens in one piece. No real text has so many bytes per token.
 constexpr int64_t kMostBytesPerToken = 32;
-/// A stream whose pieces average no more than this sends its tokens one by one.
+/// If a stream's pieces average no more bytes than this, each piece is taken to be one token.
 constexpr int64_t kMostBytesInLonePiece = 6;
 constexpr std::string_view kUseOllamaApi = "Name the model as ollama/NAME, without --base-url, to have that refused";
 
@@ -32,12 +32,12 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::ranges::find(words, word) != words.end();
 }
 
-/// Ollama ends a stream without a word once a token has come 31 times in a row. Asking again would get the same.
+/// Ollama ends a stream with no finish reason once a token has come 31 times in a row. A retry would end the same way.
 bool was_stopped_for_repeating(const PartialResponse& said) {
   return said.finish.empty() && said.repeats_of_piece >= 30;
 }
 
-/// JSON is written anew, so that no escape in it can hide a key from redaction.
+/// The JSON is parsed and written again, so that an escape sequence cannot hide a key from redaction.
 std::string normalized_arguments(const std::string& arguments) {
   const Result<Json> json = parse_json(trim(arguments).empty() ? "{}" : arguments);
   return json ? to_text(*json) : arguments;
@@ -138,7 +138,7 @@ Response ResponseReader::judge_refusal() const {
         "prompt along. If that address is right, use it instead",
         status_, first_bytes(split(location, '?').front(), 200));
   }
-  // A gateway that gave up waiting has left the model at work.
+  // After a gateway's timeout the model may still be working, so the request may be billed in full.
   if (fault.kind == Fault::Kind::malformed || status_ == 504 || status_ == 524)
     return charged_in_full(expected_, std::move(fault));
   return {tl::unexpected(std::move(fault)), kNoWork};
@@ -210,7 +210,7 @@ void ResponseReader::settle(Response& received) const {
     counts = kNoWork;
     return;
   }
-  // A count that came before the end is only a running one, and text cannot be made of no tokens.
+  // A count is not final if it came before the end of the response, or if it says 0 tokens although there was text.
   const bool final = !said.finish.empty() && (counts.output > 0 || seen_bytes_ == 0);
   const int64_t running = counts.output.value_or(0);
   if (!final) counts.output.reset();
@@ -220,9 +220,10 @@ void ResponseReader::settle(Response& received) const {
   if (!counts.input) counts.input = expected_.max_input_tokens;
   if (counts.output) return;
 
-  // The slack is for tokens that have no text: the end of the turn, and the frame of reasoning or of a call.
+  // The slack covers tokens that have no text: the end of the turn, and the markers around reasoning or a tool call.
   constexpr int64_t kSlack = 8;
-  // A token for each byte is some four times too many, and past the cap nothing else bounds that.
+  // One token per byte is about four times too many. If the server ignored the cap, nothing else limits that estimate,
+  // so count the pieces where possible.
   const auto bytes = static_cast<int64_t>(seen_bytes_);
   const bool by_pieces = overran() && bytes <= pieces_ * kMostBytesInLonePiece;
   const int64_t visible = std::max(running, by_pieces ? pieces_ : bytes) + kSlack * (1 + std::ssize(said.calls));

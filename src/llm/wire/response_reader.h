@@ -11,15 +11,16 @@ namespace smith::llm {
 struct Expectation {
   Api api = Api::chat;
   Sent sent;
-  int64_t max_input_tokens = 0;  ///< What is charged if the server does not count.
-  int64_t min_input_tokens = 0;  ///< A count below this cannot be of the whole prompt.
+  int64_t max_input_tokens = 0;  ///< The input tokens to charge if the server reports no count.
+  /// If the server reports fewer input tokens than this, it has not counted the whole prompt.
+  int64_t min_input_tokens = 0;
   bool hides_reasoning = false;
-  /// Once the listener has had enough, how many more pieces to read in the hope of reaching the usage.
+  /// How many more pieces to read after the listener wants no more, in the hope of reaching the token counts.
   int64_t patience = 0;
   std::vector<Key> keys;
 };
 
-/// A request's result. Its counts are all there, and where the server left one out it is an upper bound.
+/// A request's result. All its token counts are filled in. A count that the server left out is an upper bound.
 struct Response {
   tl::expected<Reply, Fault> reply;
   Counts counts;
@@ -27,15 +28,15 @@ struct Response {
   std::string warning;  ///< What the user should know about this server.
 };
 
-/// No tokenizer gets near this.
+/// No real tokenizer puts this many words in a token.
 inline constexpr int64_t kMostWordsPerToken = 2;
-/// The words that begin after a space, at `from` or later.
+/// Counts the words that follow a space, from position `from` on.
 int64_t count_words(std::string_view text, size_t from = 0);
 
 /// The result of a request that the server never answered.
 Response unanswered(const Expectation& expected, const Error& error);
 
-/// Reads one response, of any status, and judges it. It does no I/O.
+/// Reads one response of any status, and turns it into a reply or a fault. It does no I/O.
 class ResponseReader {
  public:
   ResponseReader(Expectation expected, int status, http::Headers headers, ReplyText::Listener on_text,
@@ -43,7 +44,7 @@ class ResponseReader {
   ResponseReader(const ResponseReader&) = delete;
 
   void feed(std::string_view bytes);
-  /// False once the rest of the body cannot matter, or must not be paid for.
+  /// False once the rest of the body is not needed, or would cost more than is allowed.
   [[nodiscard]] bool wants_more() const;
   /// `broken` is why the body could not be read to its end, if it could not.
   Response finish(const std::optional<Error>& broken = {});
@@ -75,7 +76,7 @@ class ResponseReader {
   size_t seen_text_ = 0;
   size_t seen_reasoning_ = 0;
   int64_t words_ = 0;
-  int64_t pieces_ = 0;  ///< Messages that held output. Each is at least one token.
+  int64_t pieces_ = 0;  ///< How many messages held output. Each is at least one token.
   int64_t unwanted_pieces_ = 0;
 };
 

@@ -11,7 +11,7 @@
 
 namespace smith::llm {
 
-/// What one request asks for, in no format yet.
+/// What one request asks for, independent of the wire format.
 struct Call {
   std::string model;
   std::span<const Message> messages;
@@ -23,9 +23,9 @@ struct Call {
   std::optional<int64_t> context_window;
 };
 
-/// A server's own counts.
+/// The token counts that a server reported.
 struct Counts {
-  std::optional<int64_t> input;  ///< The next two included.
+  std::optional<int64_t> input;  ///< This includes the tokens that were read from the cache and written to it.
   int64_t cache_read = 0;
   int64_t cache_write = 0;
   std::optional<int64_t> output;
@@ -33,7 +33,7 @@ struct Counts {
   bool input_is_a_bound = false;  ///< The server gave no count, so any of the input may have been written to a cache.
 };
 
-/// What a response has said so far, in no format any more.
+/// What has arrived of a response so far, independent of the wire format.
 struct PartialResponse {
   std::string text;
   std::string reasoning;
@@ -43,11 +43,12 @@ struct PartialResponse {
   Json error;                 ///< The message that reported a failure, if one did.
   bool ended = false;         ///< Nothing more will follow.
   int64_t listed_tokens = 0;  ///< Output tokens that the server named one by one.
-  std::string last_piece;     ///< Trimmed. Only Ollama's format keeps this and the next.
+  /// The last piece of text, trimmed. Only the Ollama format sets this and the next member.
+  std::string last_piece;
   int repeats_of_piece = 0;
-  bool cuts_prompts = false;  ///< The server has shown itself to be one that shortens a long prompt in silence.
+  bool cuts_prompts = false;  ///< Whether the server is of a kind that silently truncates a long prompt.
 
-  /// The bytes of text, reasoning and calls. No tokenizer makes more tokens of them than that.
+  /// The size of the text, reasoning and tool calls. No tokenizer makes more than one token per byte.
   [[nodiscard]] size_t output_bytes() const { return text.size() + reasoning.size() + call_bytes_; }
   void add_to_call(int64_t index, std::string_view name, const Json& arguments);
 
@@ -60,20 +61,20 @@ struct Wire {
   std::string_view path;
   Json (*body)(const Provider& provider, const Call& call);
   http::Headers (*headers)(const std::string& key, const Json& body);
-  /// Takes one event of a stream, or a whole response. It accepts any JSON.
+  /// Adds one event of a stream, or a whole response, to `partial`. It accepts any JSON.
   void (*take)(const Json& message, PartialResponse& partial);
 };
 
 extern const Wire kChatWire;
 extern const Wire kAnthropicWire;
 extern const Wire kOllamaWire;
-/// Ollama's too, for a model that is known to take ChatML. It leaves a last message of the assistant's open.
+/// Ollama's API with a prompt that we format as ChatML. A last message from the assistant is left open, as a prefill.
 extern const Wire kOllamaChatMlWire;
 const Wire& wire_of(Api api);
 
 /// {"role": ..., "content": ...}, as most APIs take a message of text.
 Json plain_message(Role role, std::string text);
-/// The member `key`, where it is a believable count.
+/// The member `key`, if it is a plausible token count.
 std::optional<int64_t> count_member(const Json& value, std::string_view key);
 /// The items of the member `key`: none where it is no array.
 std::span<const Json> items_member(const Json& value, std::string_view key);

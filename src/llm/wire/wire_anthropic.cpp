@@ -14,13 +14,13 @@ Json anthropic_body(const Provider& /*provider*/, const Call& call) {
     if (message.role == Role::system) {
       system.push_back(message.text());
     } else {
-      // A blank turn is refused.
+      // The API refuses a blank message.
       messages.push_back(plain_message(message.role, trim(message.text()).empty() ? "." : message.text()));
     }
   }
   if (!system.empty()) body["system"] = join(system, "\n\n");
   body["messages"] = std::move(messages);
-  // At the top level, this caches up to the last turn: just what the next step begins with.
+  // At the top level, this caches everything up to the last message, which is what the next request starts with.
   body["cache_control"]["type"] = "ephemeral";
   if (!call.stops.empty()) body["stop_sequences"] = call.stops;
   if (call.temperature) body["temperature"] = *call.temperature;
@@ -29,7 +29,7 @@ Json anthropic_body(const Provider& /*provider*/, const Call& call) {
 }
 
 http::Headers anthropic_headers(const std::string& key, const Json& body) {
-  // The newer version refuses these for every model, even one that has them.
+  // The newer API version refuses sampling parameters for every model, even one that supports them.
   const bool samples = body.contains("temperature") || body.contains("top_p") || body.contains("top_k");
   http::Headers headers{{"anthropic-version", samples ? "2023-06-01" : "2026-10-21"}};
   if (!key.empty()) headers.emplace_back("x-api-key", key);

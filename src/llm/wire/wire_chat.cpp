@@ -1,4 +1,4 @@
-// OpenAI's Chat Completions, as the many servers that copy it speak it.
+// OpenAI's Chat Completions API, as it is implemented by the many servers that copy it.
 
 #include <algorithm>
 
@@ -41,7 +41,7 @@ void take_chat_usage(const Json& usage, Counts& counts) {
   if (input == 0) return;
   counts.input = input;
   counts.output = count_member(usage, "completion_tokens");
-  // Gemini counts thinking in the total alone.
+  // Gemini counts reasoning tokens only in the total.
   if (const auto total = count_member(usage, "total_tokens"); total && *total - input > counts.output.value_or(0)) {
     counts.output = *total - input;
   }

@@ -1,4 +1,4 @@
-// Ollama's own API: the only one of its three that can be told not to cut a long prompt.
+// Ollama's native API. Of the three APIs that Ollama serves, only this one can be told not to truncate a long prompt.
 
 #include "base/text.h"
 #include "llm/wire/wire.h"
@@ -30,7 +30,7 @@ Json ollama_body(const Provider& /*provider*/, const Call& call) {
 Json ollama_chatml_body(const Provider& /*provider*/, const Call& call) {
   std::string prompt;
   for (const Message& message : call.messages) {
-    // A message must not be able to end its own turn.
+    // ChatML's markers in a message's text must not be able to end that message.
     prompt += fmt::format("{}<|im_start|>{}\n{}", prompt.empty() ? "" : "<|im_end|>\n",
                           names_of(message.role)[static_cast<size_t>(message.role)],
                           replace_all(message.text(), "<|im_", "< im_"));

@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-/// What a report says, apart from how it is written. Every string is plain text and may be any bytes: each writer
-/// escapes all of them, so whoever fills a document need not know which came from a model.
+/// The content of a report, independent of its output format. Every string is plain text and may hold any bytes. Each
+/// writer escapes all of them, so code that fills a document need not know which came from a model.
 namespace smith::report {
 
 enum class Tone { plain, faint, good, bad, notice };
@@ -32,7 +32,7 @@ struct Tile {
   std::string label;
   std::string value;
   std::string detail;
-  std::optional<double> share;  ///< Of a whole, for a gauge.
+  std::optional<double> share;  ///< A fraction from 0 to 1, shown as a gauge.
   Tone tone = Tone::plain;
 };
 using Tiles = std::vector<Tile>;
@@ -57,12 +57,12 @@ struct Table {
   std::vector<std::vector<Cell>> rows;
 };
 
-/// Stacked columns over time. Only a page shows it, so the figures must also be given in another way.
+/// Stacked columns over time. Only HTML shows charts, so the figures must also be given in another way.
 struct ColumnChart {
   struct Column {
     std::vector<double> parts;  ///< One for each series.
     std::string tip;
-    std::string anchor;  ///< That of a fold.
+    std::string anchor;  ///< The anchor of the `Fold` that the column links to.
     bool marked = false;
   };
   std::string label;
@@ -90,12 +90,12 @@ using BarCharts = std::vector<BarChart>;
 struct Fold;
 using Block = std::variant<Note, Listing, Tiles, Facts, Table, ColumnChart, BarCharts, Fold>;
 
-/// A titled part that a page can close. A terminal shows its title, and its blocks only if it is `essential`.
+/// A titled part that can be collapsed in HTML. A terminal shows its title, and its blocks only if it is `essential`.
 struct Fold {
   std::string title;
   std::string gist;
   std::string badge;
-  Tone tone = Tone::plain;  ///< The badge's.
+  Tone tone = Tone::plain;  ///< The tone of the badge.
   std::string figures;
   std::string anchor;
   bool open = false;
@@ -105,12 +105,12 @@ struct Fold {
 
 struct Section {
   std::string title;
-  std::vector<Block> blocks;  ///< A section with none is left out.
+  std::vector<Block> blocks;  ///< A section with no blocks is left out.
 };
 
 struct Document {
-  std::string subject;   ///< What it is about.
-  std::string headline;  ///< What came of it.
+  std::string subject;   ///< What the report is about.
+  std::string headline;  ///< The outcome, in a few words.
   Tone tone = Tone::plain;
   std::string lead;
   std::vector<Block> opening;

@@ -95,7 +95,7 @@ std::string markdown_text(std::string_view bytes) {
       text += c;
     }
   }
-  // What would start a list or a rule.
+  // Escape a mark that would start a list or a horizontal rule.
   const size_t mark = text.find_first_not_of("0123456789");
   if (mark == 0 && (text[0] == '-' || text[0] == '+' || text[0] == '=')) text.insert(0, "\\");
   if (mark != 0 && mark != std::string::npos && (text[mark] == '.' || text[mark] == ')') &&

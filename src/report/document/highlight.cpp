@@ -16,7 +16,8 @@ namespace {
 
 bool is_word_byte(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0; }
 
-/// Of the string literal that starts `code`. One in single quotes ends with its line at the latest.
+/// The length of the string literal that starts `code`. Unless it is triple-quoted, it ends with its line at the
+/// latest.
 size_t literal_length(std::string_view code) {
   const bool triple = code.starts_with(std::string(3, code.front()));
   const std::string_view quote = code.substr(0, triple ? 3 : 1);

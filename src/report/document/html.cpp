@@ -39,7 +39,7 @@ const char* tone_class(Tone tone) {
   return std::array{"plain", "faint", "good", "bad", "notice"}.at(static_cast<size_t>(tone));
 }
 
-/// To mustache an empty string is true.
+/// Mustache treats an empty string as true.
 Data unless_empty(const std::string& text) { return text.empty() ? Data(false) : Data(text); }
 
 template <class T, class Convert>

@@ -50,7 +50,7 @@ class TextWriter {
     return styled_ ? "\x1b[1m" + text + "\x1b[0m" : text;
   }
 
-  /// Goes on from column `indent` of the present line, and ends it.
+  /// Writes wrapped text from column `indent` of the current line, and ends the line.
   void wrap(Tone tone, std::string_view rest, size_t indent) {
     const size_t room = std::max(width_, indent + 20) - indent;
     while (true) {
@@ -67,7 +67,7 @@ class TextWriter {
     }
   }
 
-  /// Aligns the columns. The last one wraps, or with `cut` loses its end.
+  /// Aligns the columns. The last column wraps, or is truncated if `cut` is set.
   void grid(Rows rows, bool cut = false) {
     std::vector<size_t> widths;
     for (auto& row : rows) {
@@ -179,7 +179,7 @@ class TextWriter {
   size_t width_;
   bool styled_;
   std::string text_;
-  Rows folds_;  ///< Titles in a row, which are aligned as one table.
+  Rows folds_;  ///< The titles of consecutive folds, which are aligned as one table.
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace smith::report {
 
-/// `part` of `whole`, from 0 to 1 whatever they are.
+/// `part` divided by `whole`. The result is between 0 and 1 for any arguments.
 inline double share_of(double part, double whole) {
   const double share = whole > 0 ? part / whole : 0;
   return std::isnan(share) ? 0 : std::clamp(share, 0.0, 1.0);

@@ -46,7 +46,7 @@ std::string columns_svg(const ColumnChart& chart) {
     svg += "</a>";
     middle += slot;
   }
-  // Few enough numbers for a phone.
+  // Label only as many columns as fit on a phone's screen.
   const size_t count = chart.columns.size();
   size_t stride = 1;
   for (size_t turn = 0; count > stride * (stride < 50 ? 10 : 6); ++turn)

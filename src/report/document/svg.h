@@ -8,7 +8,7 @@
 /// full size.
 namespace smith::report {
 
-/// A round number that no column passes.
+/// A round number that is at least as large as every column.
 double top_of_scale(const ColumnChart& chart);
 
 std::string columns_svg(const ColumnChart& chart);
