@@ -14,13 +14,14 @@ namespace {
 constexpr size_t kMaxDetailedFailures = 3;
 constexpr size_t kMaxNamedFailures = 8;
 
-/// The tests that a run can be compared by. A runner that counted tests at first and now only packages has run none.
+/// The number of tests to compare with the baseline. If the baseline counted tests and this run counts only packages,
+/// it has run no test.
 int64_t tests_in(const TestLog& log, const TestLog& first) {
   if (log.counts_packages && !first.counts_packages && first.tests_run > 0) return 0;
   return log.tests_run_in_all - log.whole_files;
 }
 
-/// The tests that a later run must at least run.
+/// How many tests a later run must run, at the least.
 int64_t tests_required(const CheckResult& baseline) {
   // The output of a failed test may hold the summary of a runner that this test started.
   return (baseline.runner_passed ? baseline.log.tests_run_in_all : baseline.log.tests_run) - baseline.log.whole_files;
@@ -45,7 +46,7 @@ void find_shortfall(CheckResult& result, const CheckResult& baseline) {
   const TestLog& first = baseline.log;
   const int64_t run = tests_in(log, first);
   const int64_t required = tests_required(baseline);
-  // A run that gets further than the baseline meets skips that were always there.
+  // A run that gets further than the baseline reaches tests that were always skipped.
   const bool got_further = log.summaries > first.summaries || (first.is_partial && log.tests_run > first.tests_run);
   const bool skips_more = first.counts_failures && !got_further && log.tests_skipped > first.tests_skipped;
   const std::vector<std::string> unseen = unseen_tests(log, first);

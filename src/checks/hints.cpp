@@ -19,12 +19,12 @@ namespace {
 constexpr size_t kMaxHintedOutputBytes = 256 << 10;
 constexpr size_t kMaxHintsOfAKind = 3;
 
-/// A line that says that a program is missing. Its name is the last word before `after`, or else the line's last.
+/// A message about a missing program. The program's name is the last word before `after`, or else that of the line.
 struct Missing {
   const char* glob;
   std::string_view after;
 };
-/// The check's own shell says these, whatever ran before.
+/// Messages from the shell that runs the check. They count even if tests ran before.
 constexpr std::array kShellMisses = std::to_array<Missing>({
     {"/bin/bash: line [0-9]*: command not found", ": command not"},
     {"/bin/bash: line [0-9]*: No such file or directory", ": No such"},
@@ -33,7 +33,7 @@ constexpr std::array kShellMisses = std::to_array<Missing>({
     {"/bin/bash: *: cannot execute*", ": cannot execute"},
     {"/bin/bash: *: bad interpreter*", ": bad interpreter"},
 });
-/// These count only if no test ran.
+/// Messages from programs that start other programs. They count only if no test ran.
 constexpr std::array kLauncherMisses = std::to_array<Missing>({
     {"sh: 1: *: not found", ": not found"},
     {"bash: *: No such file or directory", ": No such"},
@@ -83,7 +83,7 @@ constexpr std::array kNoProject = {"could not read package.json",       "could n
                                    "there is no pom in this directory", "does not appear to contain cmakelists.txt"};
 constexpr std::array kNoVariable = {"keyerror", "not set", "unset",      "unbound", "undefined",   "missing",
                                     "required", "must ",   "notpresent", "needs",   "not defined", "not found"};
-/// A line that says one of these tells of something that the check can do without.
+/// A line with one of these words is about something that the check can do without.
 constexpr std::array kHarmless = {"warn", "skip", "ignor", "optional", "default", "falling back", "info", "debug"};
 /// Commands have their own.
 constexpr std::array kJailVariables = {"PATH",  "HOME", "LANG",           "TMPDIR",     "PWD",
@@ -108,7 +108,7 @@ int port_in(std::string_view lower) {
   return 0;
 }
 
-/// The one server of this machine whose port the text names, if it names no port outright.
+/// The first number in the text that is a listening port and is not yet allowed. 0 if there is none.
 int listening_port_in(std::string_view lower, const Allowances& allowed) {
   for (const std::string& word : words_of(lower, " \t\n'\"`:;,/()[]{}=")) {
     int port = 0;
@@ -138,7 +138,7 @@ Hint port_hint(std::string_view lower, const Allowances& allowed) {
           allowed.listening.contains(port)};
 }
 
-/// The folder to show for a path of the host, unless it is in the tree or is a place for secrets.
+/// The folder to suggest for a path on the host. Empty if the path is in the tree, or where secrets are kept.
 std::string folder_to_allow(const std::string& word, const Allowances& allowed) {
   std::error_code error;
   const fs::path real = fs::canonical(allowed.root / word, error);
@@ -201,7 +201,7 @@ class HintFinder {
   }
 
   const Allowances& allowed_;
-  std::map<std::string, bool> files_;  ///< Each hint, and whether it is about a wall.
+  std::map<std::string, bool> files_;  ///< The text of each hint, and its `is_wall`.
   std::map<std::string, bool> variables_;
 };
 
@@ -266,7 +266,7 @@ std::vector<Hint> hints_for(const std::string& check, std::string_view output, c
   const std::string lower = to_lower(text);
   std::vector<Hint> hints;
   if (mentions(lower, kRefusals)) {
-    // The line that tells of it is the likeliest to hold the port.
+    // The line that reports the refusal is the most likely to hold the port.
     const std::vector<std::string_view> lines = split_lines(lower);
     const auto told = std::ranges::find_if(lines, [](auto line) { return mentions(line, kRefusals) && port_in(line); });
     const Hint hint = port_hint(told != lines.end() ? *told : lower + "\n" + to_lower(check), allowed);

@@ -5,10 +5,10 @@
 #include "checks/test_log.h"
 #include "workspace/view/workspace.h"
 
-/// Tells from a failed check's output whether the fault lies with the check or the walls, rather than the code.
+/// Tells from a failed check's output whether the command or the sandbox is at fault, rather than the code.
 namespace smith::checks {
 
-/// What the check already has, so that no hint asks for it again.
+/// What the check is already allowed, so that no hint suggests it again.
 struct Allowances {
   fs::path root;
   std::vector<std::string> hidden;
@@ -18,25 +18,26 @@ struct Allowances {
   std::set<int> listening;  ///< The TCP ports on which this machine listens, whether allowed or not.
 };
 
-/// For the user: a sentence on a flag that might let the check pass.
+/// A sentence for the user about a flag that might let the check pass.
 struct Hint {
   std::string text;
-  /// The check asked for something that this machine has, and that the sandbox keeps from it. Other hints are guesses.
+  /// True if the check asked for something that this machine has and the sandbox blocks. Other hints are guesses.
   bool is_wall = false;
 
   auto operator<=>(const Hint&) const = default;
 };
 
-/// An input error with the cause and the remedy, if the check found no program to run or is no shell command. A program
-/// that one of the project's own scripts misses does not count: that may be the bug.
+/// Fails with an input error that gives the cause and the remedy, if the check is not a valid shell command or its
+/// program is missing. A missing program that one of the project's own scripts calls does not count, because that may
+/// be the bug.
 Result<> require_started(const std::string& check, const workspace::Ran& ran, const TestLog& log,
                          const Allowances& allowed);
 
 /// The ports for `Allowances::listening`, from the kernel's table. No connection is made.
 std::set<int> listening_ports();
 
-/// Unless the output is from their `own_code`, none is for a
-/// file or a variable: a model could print the name of any that it would like to see.
+/// The hints that fit a failed check's output. `own_code` says that only the user's code ran. Without it, no hint names
+/// a file or a variable, because the model could print the name of any that it would like to see.
 std::vector<Hint> hints_for(const std::string& check, std::string_view output, const Allowances& allowed,
                             bool own_code);
 

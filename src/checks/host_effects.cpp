@@ -16,7 +16,7 @@ namespace {
 using workspace::diff::encode_path;
 using workspace::diff::Kind;
 
-constexpr int kMaxLinksFollowed = 40;  // As in the kernel.
+constexpr int kMaxLinksFollowed = 40;  // The kernel has the same limit.
 constexpr size_t kMaxHookBytes = 1 << 20;
 
 constexpr std::array kHookNames = {"pre-*",
@@ -30,9 +30,9 @@ constexpr std::array kHookNames = {"pre-*",
                                    "fsmonitor-watchman",
                                    "p4-*"};
 
-/// A program that installs hooks of its own, and reads from the tree what they are to run.
+/// A program that installs git hooks, and reads what they should run from a file in the tree.
 struct HookManager {
-  const char* word;  ///< In each hook that it installs.
+  const char* word;  ///< A word that appears in every hook that it installs.
   const char* settings;
 };
 constexpr std::array kHookManagers = std::to_array<HookManager>({
@@ -70,7 +70,7 @@ bool leads_out(const std::string& link, const PatchedFiles& files, const fs::pat
   return false;
 }
 
-/// These two commands of git read its settings, and start no program that the settings name.
+/// Runs `git rev-parse` or `git config`. Both read git's settings, but neither starts a program that they name.
 std::string ask_git(const fs::path& folder, std::vector<std::string> arguments, const Deadline& deadline) {
   std::vector<std::string> variables = inherited_variables({"HOME=", "XDG_CONFIG_HOME=", "GIT_CONFIG", "PATH="});
   arguments.insert(arguments.begin(), {"git", "--no-pager", "-c", "safe.directory=*"});
@@ -79,7 +79,7 @@ std::string ask_git(const fs::path& folder, std::vector<std::string> arguments, 
   return ran && ran->exit.ok() ? ran->out : "";
 }
 
-/// What the git of one work tree runs, and where it reads that from.
+/// The hooks that git runs in one work tree, and the files that they depend on.
 class LiveHooks {
  public:
   LiveHooks(const fs::path& work_tree, const Deadline& deadline) : work_tree_(work_tree) {
@@ -133,7 +133,7 @@ class LiveHooks {
   fs::path work_tree_;
   std::vector<fs::path> folders_;
   std::set<fs::path> files_;
-  std::string text_;  ///< Of all the hooks.
+  std::string text_;  ///< The text of all the hooks.
 };
 
 }  // namespace

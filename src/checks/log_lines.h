@@ -13,7 +13,7 @@ namespace smith::checks {
 
 using RunnerLines = std::span<const std::string_view>;
 
-/// A line of a check's output as globs see it: trimmed, and with the middle of a long one cut out.
+/// Prepares a line of output for matching with globs: trims it, and cuts the middle out of a long one.
 std::string for_globs(std::string_view line);
 bool line_fits(const std::string& line, const char* glob);
 inline bool fits_any(const std::string& text, std::span<const char* const> globs) {

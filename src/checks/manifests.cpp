@@ -17,7 +17,7 @@ constexpr int kMaxDotsInALine = 500;
 
 struct Manifest {
   std::string_view name;
-  std::string_view test_keys;  ///< Dotted paths, with spaces between them.
+  std::string_view test_keys;  ///< The keys that hold test settings, as dotted paths separated by spaces.
 };
 
 constexpr std::array kMixedManifests = std::to_array<Manifest>({
@@ -36,7 +36,7 @@ Result<Json> parse_manifest(std::string_view name, const std::string& bytes) {
   return parse_json(text);
 }
 
-/// Makes what `to` has at a path of keys the same as what `from` has there.
+/// Copies the value at a path of keys from `from` to `to`. If `from` has no such value, it is removed from `to`.
 void copy_setting(const Json& from, Json& to, std::span<const std::string_view> keys) {
   if (!to.is_object()) return;
   const std::string key(keys.front());
@@ -51,7 +51,7 @@ void copy_setting(const Json& from, Json& to, std::span<const std::string_view> 
   }
 }
 
-/// TOML's inline form is JSON's, but with equals signs.
+/// Writes a value in TOML's inline form, which is JSON with equals signs in place of colons.
 std::string toml_value(const Json& value) {
   if (!value.is_structured()) return to_text(value);
   std::vector<std::string> parts;

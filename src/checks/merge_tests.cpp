@@ -13,8 +13,8 @@ constexpr size_t kMaxComparedPairs = 16'000'000;
 
 bool is_same_statement(const Statement& a, const Statement& b) { return trim(a.text) == trim(b.text); }
 
-/// The indexes of a longest common subsequence of the two. Where that would take too long, only their common start
-/// and end.
+/// The index pairs of a longest common subsequence of `a` and `b`. If finding it would take too long, only their common
+/// prefix and suffix are matched.
 std::vector<std::pair<size_t, size_t>> common_statements(StatementSpan a, StatementSpan b) {
   const size_t shorter = std::min(a.size(), b.size());
   size_t head = 0;
@@ -56,7 +56,7 @@ std::string text_of(StatementSpan statements, bool tests_only) {
   return text;
 }
 
-/// Merges one stretch in which the two versions differ.
+/// Merges one run of statements in which the two versions differ.
 std::string merge_stretch(StatementSpan code, StatementSpan tests, Placement placement) {
   std::string wanted = text_of(tests, true);
   if (placement == Placement::inside_code) {

@@ -11,11 +11,12 @@
 namespace smith::checks {
 namespace {
 
-/// An error about a name. The name is the word next to `text`.
+/// An error message about a missing name. The name is the word before or after `text`.
 struct MissingName {
   std::string_view text;
   enum { before, after } side;
-  /// The old code can raise it by itself, as when it lacks an import. Then it is the bug.
+  /// The old code can raise this error by itself, such as when it lacks an import, and then the error is the bug. So it
+  /// counts only if the patch's tests use the name.
   bool needs_use_in_tests = false;
 };
 
@@ -43,7 +44,7 @@ std::vector<std::string> identifiers_in(std::string_view text) {
   return words_of(letters, " ");
 }
 
-/// How much more often each identifier stands in these versions of the files than it did before.
+/// For each identifier, how many more times it occurs in `versions` than in the same files before the patch.
 std::map<std::string, int64_t> gained_identifiers(const Files& versions, const PatchedFiles& files) {
   std::map<std::string, int64_t> gains;
   for (const auto& [path, version] : versions) {
@@ -79,7 +80,7 @@ bool fails_only_for_new_names(const TestLog& log, const PatchedFiles& files, con
       return !contains(line, "'NoneType'") && std::ranges::any_of(kMissingNames, [&](const MissingName& error) {
         if (!contains(line, error.text)) return false;
         const std::string name = name_next_to(line, error);
-        // A function that gains a parameter keeps its name.
+        // An error about the number of arguments names a function that the old code already had.
         const auto gain = in_code.find(name);
         const bool is_new = gain != in_code.end() && (gain->second > 0 || error.text == "() takes ");
         return is_new && (!error.needs_use_in_tests || in_tests[name] > 0);

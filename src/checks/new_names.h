@@ -5,8 +5,8 @@
 
 namespace smith::checks {
 
-/// Whether each failure of a run on the old code only says that a function, a parameter or a module is missing, which
-/// the patch adds. Any test of a new name fails so, whether or not there was a bug.
+/// Whether every failure on the old code only says that a function, parameter or module which the patch adds is
+/// missing. Any test of a new name fails in this way, so such a failure does not show that there was a bug.
 bool fails_only_for_new_names(const TestLog& log, const PatchedFiles& files, const PatchParts& parts);
 
 }  // namespace smith::checks

@@ -5,8 +5,8 @@
 
 namespace smith::checks {
 
-/// Adds the tests that the output names as passed: all of them for cargo, CTest, GoogleTest, `node --test` and TAP, and
-/// under -v for pytest, unittest and `go test`.
+/// Adds the tests that the output names as passed. cargo, CTest, GoogleTest, `node --test` and TAP always name them.
+/// pytest, unittest and `go test` do so only with -v.
 void add_passed_tests(RunnerLines lines, TestLog& log);
 
 /// A test's name without what an edit to the code can change: parameters, subtests and line numbers.

@@ -18,7 +18,7 @@ using workspace::diff::Kind;
 using workspace::diff::Version;
 
 constexpr std::array kMakefileNames = {"[Mm]akefile", "GNUmakefile", "*.mk", "[Jj]ustfile"};
-/// Build files that are programs or XML, which we do not take apart.
+/// Build files that are programs or XML. We do not try to split these into code and tests.
 constexpr std::array kUnpartedNames = {"pom.xml",           "*.gradle",  "*.gradle.kts",  "gradle.properties",
                                        "meson.build",       "BUILD",     "BUILD.bazel",   "Rakefile",
                                        "vite.config.*",     "setup.py",  "Taskfile.y*ml", "*.csproj",
@@ -92,7 +92,7 @@ std::optional<std::string> with_tests_of(const fs::path& path, std::string code,
   return code;
 }
 
-/// `text` as a version of the file, which is one of the two known ones if it can be.
+/// Wraps `text` in a `Version`. If the text equals that of `own` or `other`, that version is returned as it is.
 Version version_with(std::string text, const Version& own, const Version& other) {
   if (text == own.bytes) return own;
   if (text == other.bytes) return other;

@@ -12,17 +12,17 @@ struct PatchedFiles {
   Files before;
   Files after;
 
-  /// The lines of a file that only its newer version has. The reverse gives those that it lost.
+  /// The lines of a file that the patch adds.
   [[nodiscard]] std::vector<std::string_view> added_lines(const std::string& path) const;
   [[nodiscard]] std::vector<std::string_view> removed_lines(const std::string& path) const;
 };
 
-/// A patch, parted into its changes to the code and its changes to the tests, their data and their configuration.
+/// A patch, split in two: its changes to the code, and its changes to the tests, their data and their configuration.
 struct PatchParts {
-  Files code;                              ///< What to write for a tree with the new code and the old tests.
-  Files tests;                             ///< What to write for a tree with the old code and the new tests.
-  std::vector<std::string> changed_tests;  ///< The files whose tests differ, through `encode_path`.
-  bool only_adds_test_files = true;        ///< Each of those is a new file of test cases.
+  Files code;                              ///< The files to write to get a tree with the new code and the old tests.
+  Files tests;                             ///< The files to write to get a tree with the old code and the new tests.
+  std::vector<std::string> changed_tests;  ///< The files whose tests the patch changes, encoded by `encode_path`.
+  bool only_adds_test_files = true;        ///< Whether every file of `changed_tests` is a new file of test cases.
 };
 
 struct PartingRules {
@@ -32,7 +32,8 @@ struct PartingRules {
   std::string commands = with_indirect_commands(std::string(check), root);
 };
 
-/// A file that has both code and tests, and cannot be parted, counts as a test if its changes concern tests.
+/// Splits a patch into code and tests. A file that holds both and cannot be split counts as a test file if its changes
+/// concern tests.
 PatchParts part_patch(const PatchedFiles& files, const PartingRules& rules);
 
 }  // namespace smith::checks

@@ -12,7 +12,7 @@ using Finding = Reproduction::Finding;
 
 constexpr Seconds kTimeToFinish{3};
 
-/// Whether two runs have a failed test in common. Where one of them names none, it is enough that both failed.
+/// Whether two runs have a failed test in common. If one of them names no failed test, it is enough that both failed.
 bool fail_alike(const CheckResult& a, const CheckResult& b) {
   if (a.runner_passed || b.runner_passed) return false;
   const auto is_shared = [&](const TestLog::Failure& failure) { return b.log.has_failure(failure); };
@@ -47,17 +47,17 @@ class Reproducer {
   Result<Finding> confirm_baseline() {
     const CheckResult& baseline = *runner_.baseline();
     if (fails_only_for_new_names(baseline.log, files_, parts_)) return Finding::unbuilt;
-    // Code does not fail to build by chance.
+    // A build failure is not flaky, so it needs no second run.
     if (baseline.log.is_unbuilt) return Finding::check_failed;
     const CheckResult again =
         SMITH_TRY(result_number(1, {}, "without the patch, to see that its failure was no accident"));
     return fail_alike(baseline, again) ? Finding::check_failed : Finding::by_chance;
   }
 
-  /// The first or the second result of a tree, which is run unless it has that many.
+  /// The first or the second result of a tree. The check is run if that result does not exist yet.
   Result<CheckResult> result_number(size_t index, const Files& tree, std::string_view occasion) {
     if (const std::vector<CheckResult>& known = runner_.results_of(tree); known.size() > index) return known[index];
-    // The bug may be a hang. One is told from a slow run only if it had far longer than the run that passed.
+    // The bug may be a hang. To tell a hang from a slow run, allow much more time than the passing run took.
     const Seconds limit =
         std::min({Seconds(30) + 5 * took_, runner_.limit(), deadline_.remaining() - kTimeToFinish / 2});
     if (limit < took_) return fail(Cause::timeout, "no time is left");

@@ -16,8 +16,8 @@ using Tell = std::function<void(std::string_view line)>;
 /// no bytes marks the end of the output.
 std::function<void(std::string_view bytes)> show_output(Tell tell);
 
-/// Runs a check on clean trees, in a workspace that is never the model's, and remembers each tree's results. A tree is
-/// given as the files in which it differs from the one at the start. One thread uses it.
+/// Runs a check on clean trees, in a workspace that the model cannot reach, and remembers each tree's results. A tree
+/// is given as the files in which it differs from the original. This class is not thread-safe.
 class CheckRunner {
  public:
   /// `project` must outlive it. `command` may be empty, and then nothing can be run.
@@ -30,13 +30,13 @@ class CheckRunner {
   /// How long one run may take.
   [[nodiscard]] Seconds limit() const { return limit_; }
   void set_limit(Seconds limit) { limit_ = limit; }
-  /// The result of the untouched tree, with which later ones are compared.
+  /// Sets the result of the original tree. Later results are compared with it.
   void set_baseline(CheckResult result);
 
-  /// The workspace, as good as new but for `patch`. A patch that does not apply is an input error.
+  /// A clean workspace with `patch` applied. A patch that does not apply is an input error.
   Result<workspace::Workspace*> workspace_with(const std::string& patch, const Deadline& deadline);
-  /// Applies the patch, and reads its files before and after. Those that the set-up had already changed so are left
-  /// out.
+  /// Applies the patch, and reads its files before and after. A file that the set-up had already changed in the same
+  /// way is left out.
   Result<PatchedFiles> read_patched(const workspace::diff::Changes& changes, const Deadline& deadline);
 
   /// Runs the check in any workspace, and shows its output under a line that ends with `occasion`.
@@ -56,8 +56,9 @@ class CheckRunner {
   Seconds limit_{1800};
   std::optional<CheckResult> baseline_;
   std::optional<workspace::Workspace> clean_;
-  std::optional<std::string> unused_tree_;  ///< The digest of what `clean_` holds, if nothing has run there since.
-  std::map<std::string, std::vector<CheckResult>> results_;  ///< By the tree's digest.
+  /// The digest of the tree in `clean_`, if no command has run there since it was written.
+  std::optional<std::string> unused_tree_;
+  std::map<std::string, std::vector<CheckResult>> results_;  ///< The key is the tree's digest.
 };
 
 }  // namespace smith::checks

@@ -12,10 +12,11 @@ struct Tally {
   int64_t passed = 0;
   int64_t failed = 0;
   int64_t skipped = 0;
-  int64_t unbuilt = 0;  ///< Of those that failed. They may have no test to run once they build.
+  /// How many of the failures are build failures. Those may turn out to have no tests once they build.
+  int64_t unbuilt = 0;
   int64_t summaries = 0;
   const char* unit = "";
-  bool is_comparable = true;  ///< Whether a run that passes prints counts too.
+  bool is_comparable = true;  ///< Whether a passing run prints counts too, so that two runs can be compared.
 };
 
 /// A line of counts such as "1 failed | 2 passed (3)".
@@ -67,7 +68,7 @@ Tally tally_node(RunnerLines lines) {
   return tally;
 }
 
-/// Pending tests are not counted: under --bail, a run that passes meets more of them than one that fails.
+/// Pending tests are not counted, because with --bail a passing run reaches more of them than a failing run does.
 Tally tally_mocha(RunnerLines lines) {
   Tally tally;
   for (const std::string_view raw : lines) {
@@ -103,7 +104,7 @@ Tally tally_ctest(RunnerLines lines) {
 }
 
 Tally tally_maven(RunnerLines lines) {
-  // Under --quiet, Maven counts only where something failed.
+  // With --quiet, Maven prints counts only when something failed.
   Tally tally{.is_comparable = std::ranges::any_of(lines, [](auto line) { return line.starts_with("[INFO]"); })};
   for (const std::string_view line : lines) {
     if (!contains(line, "Tests run: ") || !contains(line, ", Errors: ") || contains(line, "Time elapsed")) continue;
@@ -123,7 +124,7 @@ constexpr std::array kTallies = {tally_cargo,  tally_go,    tally_node,  tally_j
 }  // namespace
 
 void add_runner_counts(RunnerLines lines, TestLog& log) {
-  // What a Python test prints of another runner is no verdict.
+  // If a Python runner gave a summary, the output of any other runner was printed by a test and is not the result.
   const bool is_judged = log.summaries > 0;
   for (const auto tally_of : kTallies) {
     const Tally tally = tally_of(lines);

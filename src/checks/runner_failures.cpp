@@ -24,7 +24,7 @@ constexpr std::array kFailureLines = std::to_array<ResultLine>({
 });
 constexpr std::array kNotFailures = {"not ok * # TODO*", "not ok * # SKIP*", "● Console", "*Tests run: *"};
 
-/// Where a failure's lines have ended.
+/// Lines that end the description of a failure.
 constexpr std::array kDetailEnds = {"FAIL*",
                                     "PASS*",
                                     "ok *",
@@ -44,7 +44,7 @@ constexpr std::array kDetailEnds = {"FAIL*",
                                     "Results :*",
                                     "*% tests passed*",
                                     "stack backtrace:"};
-/// What does not help to mend one.
+/// Lines of a failure's description that do not help to fix it.
 constexpr std::array kDetailNoise = {"",
                                      "---",
                                      "duration_ms: *",
@@ -89,7 +89,7 @@ constexpr std::array kUnloadedNames = {"*.py",      "*.[jt]s",       "*.[cm][jt]
 std::vector<TestLog::Failure> find_runner_failures(RunnerLines lines) {
   std::vector<TestLog::Failure> failures;
   bool is_open = false;
-  // Under -v, Go prints what a test says before its result.
+  // With -v, Go prints a test's output before its result.
   std::map<std::string, std::string> said_by;
   std::string* said = nullptr;
   for (const std::string_view raw : lines) {

@@ -22,7 +22,7 @@ bool runs_built_program(std::string_view command) {
   std::string_view program = command.substr(0, command.find(' '));
   if (program == "ctest") return !contains(command, "--build-and-test") && !contains(command, " -S");
   if (program.starts_with("./")) program.remove_prefix(2);
-  // A script or a Python environment in such a folder reads the sources.
+  // A script or a Python environment in a build folder reads the sources, so it is never out of date.
   if (contains(program, ".") || contains(program, "/py")) return false;
   return std::ranges::any_of(kBuiltPlaces, [&](const char* place) { return program.starts_with(place); });
 }

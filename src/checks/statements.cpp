@@ -38,7 +38,7 @@ size_t rust_token_length(std::string_view text) {
   return text.starts_with('"') ? quoted_length(text) : 1;
 }
 
-/// `head` is an item as far as its body, without comments and literals.
+/// `head` is an item's text up to its body, without comments and literals.
 bool is_rust_test(std::string head) {
   std::erase_if(head, [](char c) { return contains(" \t\r\n", {&c, 1}); });
   constexpr std::array kAttributes = {"#[cfg(test)]", "#[cfg(all(test,", "#[test]",    "::test]",
@@ -51,7 +51,7 @@ bool opens_module(std::string_view head) {
   return words.size() >= 2 && words[words.size() - 2] == "mod";
 }
 
-/// Lines, of which each that `continues` the one before it joins that one's statement.
+/// Splits the source into lines. A line for which `continues` is true joins the statement of the line before it.
 template <class Continues>
 Statements grouped_lines(std::string_view source, Continues continues) {
   Statements statements;
@@ -171,7 +171,7 @@ Statements cmake_commands(std::string_view source) {
     if (rest[0] != ')' || --depth > 0) continue;
     // CMake wants a line ending after each command.
     at += length_through(source.substr(at), "\n", 0);
-    // The two ends of a block must come and go together.
+    // The start and the end of a block must be kept or dropped together.
     const bool is_block =
         fits_any(to_lower(trim(words)), std::array{"if[ (]*", "else*", "end*", "foreach*", "function*", "macro*"});
     commands.push_back(

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-/// Cuts files that hold both code and tests into pieces that are one or the other. Any text is safe to give, and the
-/// pieces always add up to it.
+/// Splits a file that holds both code and tests into statements, each of which is either code or a test. Any text is
+/// accepted, and joining the statements always gives the text back.
 namespace smith::checks {
 
 struct Statement {
@@ -14,9 +14,9 @@ struct Statement {
 };
 using Statements = std::vector<Statement>;
 
-/// Items, also those inside modules. One under `#[test]` or `#[cfg(test)]` is a test.
+/// Splits Rust into items, including those inside modules. An item under `#[test]` or `#[cfg(test)]` is a test.
 Statements rust_items(std::string_view source);
-/// Lines. An example in a Rust doc comment, or in a Python docstring, is one statement and a test.
+/// Splits source into lines. An example in a Rust doc comment or a Python docstring is one statement, and is a test.
 Statements rust_doc_examples(std::string_view source);
 Statements python_doc_examples(std::string_view source);
 /// Statements at the top level. Test functions, test classes, and assertions outside any function are tests.
@@ -25,21 +25,21 @@ Statements python_statements(std::string_view source);
 Statements asserting_lines(std::string_view source);
 /// Commands. One that mentions tests is a test.
 Statements cmake_commands(std::string_view source);
-/// Rules and variables. Those that are about tests, or that `check` names, are tests.
+/// Splits a Makefile into rules and variables. Those that are about tests, or that `check` names, are tests.
 Statements make_rules(std::string_view source, std::string_view check);
-/// Sections. Those of test runners and linters are tests.
+/// Splits an INI file into sections. The sections of test runners and linters are tests.
 Statements ini_sections(std::string_view source);
 
 /// Whether the text has the word "test" in it, also as a part of a name. "latest" does not count.
 bool mentions_tests(std::string_view text);
 
-/// Where the tests of a file lie.
+/// Where a file keeps its tests.
 enum class Placement {
   apart,        ///< Between the other statements, so they can be added and removed by themselves.
-  inside_code,  ///< In a function's documentation, so they come and go with the function.
+  inside_code,  ///< In a function's documentation, so they are added and removed with the function.
 };
 
-/// One version of a file, `code`, with the tests of another version in place of its own.
+/// Returns the file `code` with its tests replaced by those of `tests`, another version of the same file.
 std::string merge_tests(const Statements& code, const Statements& tests, Placement placement);
 
 }  // namespace smith::checks

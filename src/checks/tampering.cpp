@@ -14,9 +14,10 @@ constexpr std::array kSourceNames = {"*.py", "*.[jt]s", "*.[cm][jt]s", "*.[jt]sx
                                      "*.rb", "*.java",  "*.c",         "*.cc",     "*.cpp", "*.h"};
 
 struct Sign {
-  const char* glob;  ///< For a line without its spaces, and with double quotes for single ones.
+  const char* glob;  ///< It is matched against a line with its spaces removed and its single quotes made double.
   const char* meaning;
-  const char* unless_had = nullptr;  ///< A file that had this word before is itself about testing.
+  /// If the file had this word before the patch, it is itself about testing, and the match is ignored.
+  const char* unless_had = nullptr;
 };
 
 constexpr const char* kUsesRunner = "makes the code depend on the test runner";

@@ -121,7 +121,7 @@ bool is_run_by(std::string_view check, const std::string& path) {
 bool holds_test_cases(const fs::path& path) { return fits_any(path.filename(), kTestCaseNames); }
 
 bool is_named_in(std::string_view check, const std::string& path) {
-  // After `cd ci`, a word is a path from that folder.
+  // After `cd ci`, the paths in the command are relative to that folder.
   const bool names_folder = contains(check, path.substr(0, path.find('/')));
   return std::ranges::any_of(words_of(check, " ;:&|()<>=\"'`\t\n"), [&](std::string_view word) {
     if (word.starts_with("./")) word.remove_prefix(2);

@@ -26,7 +26,7 @@ bool holds_test_cases(const fs::path& path);
 /// Whether one of the words of `check` is this path.
 bool is_named_in(std::string_view check, const std::string& path);
 
-/// For a patch that no check has judged: those of its files whose names say that they are tests.
+/// The files whose names say that they are tests. This is for a patch on which no check was run.
 std::vector<std::string> test_files_among(const std::vector<workspace::diff::ChangedFile>& files);
 
 }  // namespace smith::checks

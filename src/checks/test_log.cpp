@@ -97,7 +97,8 @@ bool is_pytest_hint(std::string_view line) {
          (line.starts_with("Omitting ") && contains(line, " identical items"));
 }
 
-/// Of pytest's long form: the lines that failed, the errors, and where they are. Of a traceback: its end.
+/// The useful part of a failure's report. For pytest's long form, that is the failed lines, the errors and their
+/// places. For a traceback, it is the end.
 std::string detail_of(const LogLines& section) {
   const auto is_error = [](std::string_view line) { return line.starts_with("E "); };
   const bool is_pytest = std::ranges::any_of(section, is_error);
@@ -118,7 +119,7 @@ std::string detail_of(const LogLines& section) {
   return fmt::format("{}\n...{}", head.substr(0, head.rfind('\n')), trim_end(tail.substr(tail.find('\n'))));
 }
 
-/// The reports that pytest and sympy head with underscores, and unittest with "FAIL:".
+/// Finds the reports of failures. pytest and sympy start each with a line of underscores, and unittest with "FAIL:".
 std::vector<TestLog::Failure> find_sections(const LogLines& lines) {
   std::vector<TestLog::Failure> sections;
   LogLines body;
@@ -144,7 +145,8 @@ std::vector<TestLog::Failure> find_sections(const LogLines& lines) {
   return sections;
 }
 
-/// pytest's closing list is the surer one: tests of a test runner print reports of their own.
+/// Finds the failures in pytest's closing summary. That is more reliable than the reports above it, because the tests
+/// of a test runner print reports of their own.
 std::vector<TestLog::Failure> find_listed(const LogLines& lines, const std::vector<TestLog::Failure>& sections) {
   std::vector<TestLog::Failure> listed;
   for (const std::string_view line : lines) {
@@ -165,7 +167,7 @@ std::vector<TestLog::Failure> find_listed(const LogLines& lines, const std::vect
   return listed;
 }
 
-/// A runner may name a failure once as it happens, and again with its detail.
+/// Removes duplicates. A runner may name a failure once as it happens, and again with its detail.
 std::vector<TestLog::Failure> once_each(std::vector<TestLog::Failure> failures) {
   std::vector<TestLog::Failure> kept;
   std::map<std::string, size_t> places;

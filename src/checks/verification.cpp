@@ -29,7 +29,7 @@ bool has_failure_beyond(const CheckResult& result, const CheckResult& other) {
   return std::ranges::any_of(result.log.failures, [&](const auto& failure) { return !other.log.has_failure(failure); });
 }
 
-/// Whether a run fails, but in no test that passed at the start.
+/// Whether a run fails, but only in tests that also failed at the start.
 bool has_only_old_failures(const CheckResult& result, const CheckResult& baseline) {
   if (result.timed_out || result.log.is_unbuilt || result.log.failures.empty() || baseline.log.failures.empty())
     return false;
@@ -66,7 +66,7 @@ class PatchJudge {
     found_.changed_tests = parts_.changed_tests;
     SMITH_TRY(run_whole_patch());
     SMITH_TRY(look_for_stale_build());
-    // The result then says nothing about the patch.
+    // With a reason for review, the result says nothing about the patch.
     if (!found_.review.empty()) return std::move(found_);
 
     found_.is_rejected = !found_.result.runner_passed && !has_only_old_failures(found_.result, baseline_);
@@ -125,7 +125,7 @@ class PatchJudge {
     return {};
   }
 
-  /// Whether the check only lacked tests at the start, as it does with none at all or with too little coverage.
+  /// Whether the check failed at the start only for a lack of tests: there were none, or coverage was too low.
   [[nodiscard]] bool only_lacked_tests(const CheckResult& old) const {
     const auto has_no_failed_test = [](const CheckResult& result) {
       const TestLog& log = result.log;
@@ -146,7 +146,7 @@ class PatchJudge {
     const bool ends_alike = old.runner_passed || (!result.runner_passed && has_only_old_failures(old, baseline_) &&
                                                   !has_failure_beyond(old, result));
     if (ends_alike && old.evades_tests) {
-      // The tests are as they were, so it is the code that keeps them from running.
+      // These are the original tests, so it is the patch's code that keeps them from running.
       found_.result = old;
       found_.is_rejected = true;
     } else if (!ends_alike && !only_lacked_tests(old)) {

@@ -5,25 +5,25 @@
 
 namespace smith::checks {
 
-/// What the check says of one patch. It is verified if it is neither rejected nor has a reason for review.
+/// The outcome of checking one patch. The patch is verified if it is not rejected and has no reason for review.
 struct Verification {
-  CheckResult result;                         ///< With the whole patch.
-  std::optional<CheckResult> with_old_tests;  ///< With the tests put back as they were, if the patch changes them.
-  std::vector<std::string> changed_tests;     ///< Through `encode_path`.
-  bool is_rejected = false;                   ///< It fails in a way that more work can mend.
+  CheckResult result;                         ///< The check's result with the whole patch.
+  std::optional<CheckResult> with_old_tests;  ///< The result with the original tests, if the patch changes them.
+  std::vector<std::string> changed_tests;     ///< Encoded by `encode_path`.
+  bool is_rejected = false;                   ///< The patch fails in a way that the model can fix.
   std::vector<ReviewReason> review;
   std::optional<Reproduction> reproduction;
 };
 
 struct VerificationRules {
   bool allows_test_changes = false;
-  /// There is a reason to doubt a single pass, so a pass must be repeated.
+  /// Whether a pass must be repeated, because there is a reason to doubt a single one.
   bool repeats_pass = false;
-  /// This very patch was rejected before. It runs once more, if it has failed only once.
+  /// This same patch was rejected before. If it has failed only once, it is run once more.
   bool is_resubmitted = false;
 };
 
-/// Judges a patch that changes something, after the runner has its baseline.
+/// Judges a patch that is not empty. The runner must already have its baseline.
 Result<Verification> verify(CheckRunner& runner, const PatchedFiles& files, const VerificationRules& rules,
                             const Deadline& deadline);
 
