@@ -19,10 +19,10 @@ using workspace::diff::Version;
 
 constexpr std::array kMakefileNames = {"[Mm]akefile", "GNUmakefile", "*.mk", "[Jj]ustfile"};
 /// Build files that are programs or XML. We do not try to split these into code and tests.
-constexpr std::array kUnpartedNames = {"pom.xml",           "*.gradle",  "*.gradle.kts",  "gradle.properties",
-                                       "meson.build",       "BUILD",     "BUILD.bazel",   "Rakefile",
-                                       "vite.config.*",     "setup.py",  "Taskfile.y*ml", "*.csproj",
-                                       "CMakePresets.json", "build.sbt", "deno.json*"};
+constexpr std::array kUnsplitNames = {"pom.xml",           "*.gradle",  "*.gradle.kts",  "gradle.properties",
+                                      "meson.build",       "BUILD",     "BUILD.bazel",   "Rakefile",
+                                      "vite.config.*",     "setup.py",  "Taskfile.y*ml", "*.csproj",
+                                      "CMakePresets.json", "build.sbt", "deno.json*"};
 constexpr std::array kTestDependencies = {"*<scope>test</scope>*", "test[A-Z]*[ (]*[\"']*:*", "*<artifactId>*",
                                           "*<groupId>*", "*tests_require*"};
 
@@ -46,7 +46,7 @@ bool changes_test_settings(const PatchedFiles& files, const std::string& path) {
 }
 
 /// Whether the check gets this Python file by its path or as a module, and so may find tests in it.
-bool is_given_to_check(const fs::path& path, const PartingRules& rules) {
+bool is_given_to_check(const fs::path& path, const SplitRules& rules) {
   const std::string module = replace_all(fs::path(path).replace_extension().string(), "/", ".");
   return is_named_in(rules.commands, path) || is_named_in(rules.commands, module);
 }
@@ -75,7 +75,7 @@ bool only_adds_sources(const PatchedFiles& files, const std::string& path) {
 
 /// One version of a file with the tests of another. Nothing if its tests cannot be told from the rest.
 std::optional<std::string> with_tests_of(const fs::path& path, std::string code, const std::string& tests,
-                                         const PartingRules& rules) {
+                                         const SplitRules& rules) {
   const std::string name = path.filename();
   const auto merge = [&](auto statements_of, Placement placement = Placement::apart) {
     code = merge_tests(statements_of(code), statements_of(tests), placement);
@@ -104,7 +104,7 @@ struct FileParts {
   Version tests;
 };
 
-FileParts part_file(const PatchedFiles& files, const std::string& path, const PartingRules& rules,
+FileParts part_file(const PatchedFiles& files, const std::string& path, const SplitRules& rules,
                     ProjectSources& sources) {
   const Version& before = files.before.at(path);
   const Version& after = files.after.at(path);
@@ -115,7 +115,7 @@ FileParts part_file(const PatchedFiles& files, const std::string& path, const Pa
     // A check that names a test which is yet to be written cannot run without it.
     return before.kind == Kind::absent && is_named_in(rules.check, path) ? FileParts{after, after} : all_tests;
   }
-  if (fits_any(name, kUnpartedNames)) return changes_test_settings(files, path) ? all_tests : all_code;
+  if (fits_any(name, kUnsplitNames)) return changes_test_settings(files, path) ? all_tests : all_code;
   const bool is_document = fits_any(name, std::array{"*.md", "*.rst", "*.txt"});
   if (is_document && rules.runs_doc_tests && contains(before.bytes, ">>> ")) return all_tests;
   if ((name == "CMakeLists.txt" || fits_any(name, kMakefileNames)) && only_adds_sources(files, path)) return all_code;
@@ -142,7 +142,7 @@ std::vector<std::string_view> PatchedFiles::removed_lines(const std::string& pat
   return lines_not_in(before.at(path).bytes, after.at(path).bytes);
 }
 
-PatchParts part_patch(const PatchedFiles& files, const PartingRules& rules) {
+PatchParts split_patch(const PatchedFiles& files, const SplitRules& rules) {
   PatchParts parts;
   ProjectSources sources(rules.root);
   for (const auto& [path, after] : files.after) {

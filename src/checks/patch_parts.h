@@ -25,7 +25,7 @@ struct PatchParts {
   bool only_adds_test_files = true;        ///< Whether every file of `changed_tests` is a new file of test cases.
 };
 
-struct PartingRules {
+struct SplitRules {
   std::string_view check;
   fs::path root;
   bool runs_doc_tests = false;  ///< The examples in documentation are tests only if the check runs them.
@@ -34,6 +34,6 @@ struct PartingRules {
 
 /// Splits a patch into code and tests. A file that holds both and cannot be split counts as a test file if its changes
 /// concern tests.
-PatchParts part_patch(const PatchedFiles& files, const PartingRules& rules);
+PatchParts split_patch(const PatchedFiles& files, const SplitRules& rules);
 
 }  // namespace smith::checks

@@ -60,7 +60,7 @@ class PatchJudge {
         rules_(rules),
         deadline_(deadline),
         baseline_(*runner.baseline()),
-        parts_(part_patch(files, {runner.command(), runner.project().root(), runs_doc_tests(runner)})) {}
+        parts_(split_patch(files, {runner.command(), runner.project().root(), runs_doc_tests(runner)})) {}
 
   Result<Verification> judge() && {
     found_.changed_tests = parts_.changed_tests;

@@ -14,7 +14,7 @@ using workspace::diff::Kind;
 /// The file with the new code and the old tests.
 std::string with_old_tests_of(const std::string& path, const std::string& before, const std::string& after) {
   const PatchParts parts =
-      part_patch({{{path, {Kind::file, before}}}, {{path, {Kind::file, after}}}}, {"make", "/nonexistent", true});
+      split_patch({{{path, {Kind::file, before}}}, {{path, {Kind::file, after}}}}, {"make", "/nonexistent", true});
   return parts.code.contains(path) ? parts.code.at(path).bytes : before;
 }
 
