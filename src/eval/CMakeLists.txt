@@ -1,3 +1,2 @@
-smith_module(eval USES benchmarks)
+smith_module(eval USES session)
 add_subdirectory(pages)
-smith_embed(eval prompts/repo_system.txt)

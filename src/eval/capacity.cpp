@@ -9,7 +9,7 @@
 namespace smith::eval {
 namespace {
 
-// Descriptors, with room to spare.
+// How many file descriptors each part needs, with some to spare.
 constexpr size_t kFilesOfProcess = 64;
 constexpr size_t kFilesOfJob = 15;
 constexpr size_t kFilesOfTree = 32;

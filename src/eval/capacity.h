@@ -9,10 +9,10 @@ namespace smith::eval {
 /// How much one process does at once.
 struct Capacity {
   size_t jobs = 1;        ///< Tasks in flight.
-  size_t requests = 1;    ///< Of them, those that are waiting for the model.
-  size_t test_runs = 1;   ///< Those that are running code or being graded.
-  size_t workspaces = 1;  ///< Those that hold an interpreter or a working tree.
-  bool has_trees = true;  ///< Or a workspace is an interpreter alone, and needs fewer descriptors.
+  size_t requests = 1;    ///< Tasks that are waiting for the model.
+  size_t test_runs = 1;   ///< Tasks that are running code or being graded.
+  size_t workspaces = 1;  ///< Tasks that hold an interpreter or a working tree.
+  bool has_trees = true;  ///< If false, a workspace is only an interpreter and needs fewer descriptors.
   std::optional<double> requests_per_minute;
 };
 

@@ -4,14 +4,14 @@
 #include <set>
 
 #include "base/private_files.h"
-#include "eval/enrol.h"
+#include "eval/manifest.h"
 
 namespace smith::eval {
 namespace {
 
 constexpr Seconds kPublishingTime{120};
 
-/// Only what the user changed, so that a later version's new defaults do not part a folder from its evaluation.
+/// Only what the user changed is stored, so that an evaluation can continue after a new version changes a default.
 Json sandbox_changes(const sandbox::Config& config) {
   const Json usual = schema::write(sandbox::Config{});
   const Json chosen = schema::write(config);
@@ -21,10 +21,10 @@ Json sandbox_changes(const sandbox::Config& config) {
   return changes;
 }
 
-Manifest describe_plan(const Plan& plan, const BenchmarkInfo& benchmark, const sandbox::Setup& setup,
+Manifest describe_plan(const Plan& plan, const SuiteInfo& suite, const sandbox::Setup& setup,
                        const llm::ModelSource& models) {
-  Manifest manifest{.benchmark = benchmark.name, .model = models.new_model()->info().name, .ids = plan.tasks.ids};
-  manifest.settings = benchmark.settings;
+  Manifest manifest{.benchmark = suite.name, .model = models.new_model()->info().name, .ids = plan.tasks.ids};
+  manifest.settings = suite.settings;
   manifest.settings["limits"] = schema::write(plan.limits);
   manifest.settings["sampling"] = models.sampling();
   manifest.settings["fallback_models"] = plan.model.fallback_models;
@@ -32,8 +32,8 @@ Manifest describe_plan(const Plan& plan, const BenchmarkInfo& benchmark, const s
   return manifest;
 }
 
-/// A shard goes by a task's place in the manifest, which never changes.
-std::vector<TaskResult> share_of(const Selection& tasks, Evaluation evaluation) {
+/// The tasks of this process. A task's shard depends on its position in the manifest, which never changes.
+std::vector<TaskResult> tasks_of_shard(const Selection& tasks, Evaluation evaluation) {
   const std::set<std::string> chosen(tasks.ids.begin(), tasks.ids.end());
   std::vector<TaskResult> share;
   for (size_t at = 0; at < evaluation.results.size(); ++at)
@@ -42,11 +42,11 @@ std::vector<TaskResult> share_of(const Selection& tasks, Evaluation evaluation) 
   return share;
 }
 
-/// Under the lock, so that the last shard to finish writes last.
-Result<Evaluation> publish_summary(const Plan& plan, const Benchmark& benchmark) {
+/// The folder is read and written under its lock, so that the final summary includes every shard's results.
+Result<Evaluation> publish_summary(const Plan& plan, const Suite& suite) {
   const Fd lock = SMITH_TRY(lock_folder(plan.folder, Deadline::after(kPublishingTime)));
   Evaluation evaluation = SMITH_TRY(read_evaluation(plan.folder));
-  SMITH_TRY(benchmark.write_predictions(evaluation));
+  SMITH_TRY(suite.write_predictions(evaluation));
   SMITH_TRY(
       write_private_file(plan.folder / "summary.json", to_pretty_text(schema::write(summarize(evaluation))) + "\n"));
   SMITH_TRY(plan.publish_more(evaluation));
@@ -63,29 +63,29 @@ Result<llm::ModelSource> open_models(Plan& plan, const Progress& progress, const
 
 }  // namespace
 
-Result<Finished> evaluate(Plan plan, Benchmark& benchmark, const sandbox::Setup& setup, const Progress& progress,
+Result<Finished> evaluate(Plan plan, Suite& suite, const sandbox::Setup& setup, const Progress& progress,
                           Watcher& watcher, const Deadline& until) {
   Selection& tasks = plan.tasks;
-  tasks.ids = SMITH_TRY(tasks.among(benchmark.info().ids));
+  tasks.ids = SMITH_TRY(tasks.among(suite.info().ids));
   jail::Walls walls = SMITH_TRY(sandbox::Python(setup, {}).start(until));
   for (const std::string& warning : sandbox::warnings_about(walls)) watcher.warn(warning);
-  SMITH_TRY(benchmark.check(tasks.ids, until));
-  SMITH_TRY(check_place(plan.folder));
+  SMITH_TRY(suite.check(tasks.ids, until));
+  SMITH_TRY(check_out_folder(plan.folder));
 
   Capacity& capacity = plan.capacity;
   capacity.jobs = std::min(capacity.jobs, tasks.ids.size());
   if (const std::optional<std::string> warning = fit_to_open_files(capacity)) watcher.warn(*warning);
   const llm::ModelSource models = SMITH_TRY(open_models(plan, progress, until));
-  const Manifest wanted = describe_plan(plan, benchmark.info(), setup, models);
-  SMITH_TRY(enrol(plan.folder, wanted, tasks.shard ? std::optional(tasks.shard->count) : std::nullopt, until));
+  const Manifest wanted = describe_plan(plan, suite.info(), setup, models);
+  SMITH_TRY(create_or_join(plan.folder, wanted, tasks.shard ? std::optional(tasks.shard->count) : std::nullopt, until));
 
   Evaluation before = SMITH_TRY(read_evaluation(plan.folder));
-  SharedLimits commons(plan.folder, capacity, plan.max_total_cost_usd);
-  SMITH_TRY(commons.ledger.catch_up(summarize(before).cost_usd.value_or(0)));
-  const EvalConfig rig{plan.folder, benchmark,    setup,       std::move(walls),
-                       models,      wanted.model, plan.limits, plan.journal_settings};
-  PoolEnd end = run_pool(rig, commons, capacity.jobs, share_of(tasks, std::move(before)), watcher, until);
-  Evaluation after = SMITH_TRY(publish_summary(plan, benchmark));
+  SharedLimits shared(plan.folder, capacity, plan.max_total_cost_usd);
+  SMITH_TRY(shared.ledger.catch_up(summarize(before).cost_usd.value_or(0)));
+  const EvalConfig config{plan.folder, suite,        setup,       std::move(walls),
+                          models,      wanted.model, plan.limits, plan.journal_settings};
+  PoolEnd end = run_pool(config, shared, capacity.jobs, tasks_of_shard(tasks, std::move(before)), watcher, until);
+  Evaluation after = SMITH_TRY(publish_summary(plan, suite));
   return Finished{std::move(end), std::move(after)};
 }
 

@@ -16,18 +16,18 @@ struct Plan {
   llm::ModelOptions model;
   Json journal_settings;  ///< See `SessionOptions::settings`.
   Capacity capacity;
-  /// Writes more of the folder's files, as its summary is written.
+  /// Called whenever the summary is written, to write further files into the folder.
   std::function<Result<>(const Evaluation&)> publish_more = [](const Evaluation&) { return Result<>(); };
 };
 
 struct Finished {
-  PoolEnd end;            ///< Of this process's tasks.
+  PoolEnd end;            ///< How this process's tasks ended.
   Evaluation evaluation;  ///< The whole folder.
 };
 
 /// Does what is left of `plan`, and writes the folder's summary and predictions however that ends. An error comes
 /// before anything is spent, or from a folder that cannot be written.
-Result<Finished> evaluate(Plan plan, Benchmark& benchmark, const sandbox::Setup& setup, const Progress& progress,
+Result<Finished> evaluate(Plan plan, Suite& suite, const sandbox::Setup& setup, const Progress& progress,
                           Watcher& watcher, const Deadline& until);
 
 }  // namespace smith::eval

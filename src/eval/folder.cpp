@@ -62,7 +62,7 @@ Result<Evaluation> read_evaluation(const fs::path& folder) {
   std::vector<TaskResult> results;
   for (const std::string& id : manifest.ids) {
     TaskResult result = SMITH_TRY(read_result(folder, id));
-    // A process may have worked on it since, and have been killed before it could say so.
+    // A process may have worked on the task and been killed before it updated the result.
     if (!result.graded()) count_tries(folder, result);
     results.push_back(std::move(result));
   }

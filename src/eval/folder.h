@@ -20,7 +20,7 @@ struct Manifest {
   std::string benchmark;
   std::string model;
   Json settings;                 ///< All else that must stay the same: data, prompt, sampling, limits and sandbox.
-  std::vector<std::string> ids;  ///< It only grows, so a task's place, and with that its shard, never changes.
+  std::vector<std::string> ids;  ///< Ids are only appended, so a task's position and shard never change.
   int64_t shards = 1;            ///< The N of the latest --shard I/N.
 
   static constexpr auto fields() {
@@ -45,7 +45,7 @@ struct Evaluation {
 Result<> check_version(const Json& json, const fs::path& path);
 
 fs::path manifest_file(const fs::path& folder);
-/// Whatever the id holds, this is a folder of its own below tasks/.
+/// Each id gets its own folder directly below tasks/, whatever characters it contains.
 fs::path task_folder(const fs::path& folder, const std::string& id);
 
 bool is_evaluation(const fs::path& folder);

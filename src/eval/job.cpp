@@ -16,55 +16,49 @@ std::string host_name() {
 
 class Job {
  public:
-  Job(const EvalConfig& rig, SharedLimits& commons, const std::string& id, const Deadline& until)
-      : rig_(rig), until_(until), turns_(commons, until), folder_(task_folder(rig.folder, id)), result_{.id = id} {}
+  Job(const EvalConfig& config, SharedLimits& shared, const std::string& id, const Deadline& until)
+      : config_(config),
+        until_(until),
+        admission_(shared, until),
+        folder_(task_folder(config.folder, id)),
+        result_{.id = id} {}
 
   TaskResult run() && {
     if (const Result<> done = solve_and_grade(); !done) {
-      result_.status = turns_.deadline().cancelled() ? Status::unfinished : Status::error;
+      result_.status = admission_.deadline().cancelled() ? Status::unfinished : Status::error;
       result_.reason = done.error().message;
     }
-    result_.queue_seconds = turns_.queue_seconds();
+    result_.queue_seconds = admission_.queue_seconds();
     result_.host = host_name();
     return std::move(result_);
   }
 
  private:
   Result<> solve_and_grade() {
-    const Clock::time_point start = turns_.deadline().now();
-    Tries tries = count_tries(rig_.folder, result_);
-    if (rig_.limits.cost_usd && !tries.damage.empty()) {
+    const Clock::time_point start = admission_.deadline().now();
+    Tries tries = count_tries(config_.folder, result_);
+    if (config_.limits.cost_usd && !tries.damage.empty()) {
       return fail(Cause::system,
                   "what it has spent of its --max-cost is unknown, since a journal is damaged ({}). To pay for it "
                   "anew, delete {}",
                   tries.damage, folder_.string());
     }
-    // Taking a run up again runs its steps again.
-    const bool starts_at_work = rig_.benchmark.info().has_workspaces || tries.steps > 0;
-    if (starts_at_work) SMITH_TRY(turns_.take_workspace());
-    const std::shared_ptr<void> kept = SMITH_TRY(rig_.benchmark.fetch(result_.id, until_));
-    if (starts_at_work) SMITH_TRY(turns_.take_core());
+    // Resuming a run executes its finished steps again.
+    const bool runs_code_first = config_.suite.info().has_workspaces || tries.steps > 0;
+    if (runs_code_first) SMITH_TRY(admission_.take_workspace());
+    const std::shared_ptr<void> kept = SMITH_TRY(config_.suite.fetch(result_.id, until_));
+    if (runs_code_first) SMITH_TRY(admission_.take_core());
 
     const Spending before = tries.spent;
     const Result<Outcome> outcome = solve(tries);
-    tries = count_tries(rig_.folder, result_);
-    result_.setup_seconds = Seconds(turns_.ready_at().value_or(start) - start).count();
+    tries = count_tries(config_.folder, result_);
+    result_.setup_seconds = Seconds(admission_.ready_at().value_or(start) - start).count();
     if (!outcome) return fail(outcome.error());
-    const bool server_failed = tries.starved || (tries.priced_out && tries.spent.retries > before.retries);
+    const bool server_failed = tries.retry_reason == RetryReason::server_silent ||
+                               (tries.retry_reason == RetryReason::cost_lost && tries.spent.retries > before.retries);
     result_.stop_reason = server_failed ? StopReason::model_error : outcome->stop_reason;
-    if (tries.starved) {
-      return fail(Cause::system, "its budget went on requests that the model's server did not answer{}",
-                  tries.last_failure.empty() ? "" : ": " + tries.last_failure);
-    }
-    if (tries.priced_out) {
-      return fail(Cause::system,
-                  "its --max-cost went on requests with no reply, or on earlier tries. To pay for it anew, delete {}",
-                  folder_.string());
-    }
-    if (tries.cut_short) {
-      return fail(Cause::system, "a request that was lost when its run stopped took some of its budget, and then {}",
-                  outcome->error.value_or("that ran out"));
-    }
+    if (tries.retry_reason)
+      return fail(Cause::system, "{}", explain(*tries.retry_reason, tries.last_failure, *outcome));
     if (is_failure(outcome->stop_reason) || outcome->stop_reason == StopReason::interrupted)
       return fail(Cause::system, "{}", outcome->error.value_or(""));
 
@@ -73,53 +67,67 @@ class Job {
     return grade(*outcome);
   }
 
+  [[nodiscard]] std::string explain(RetryReason reason, const std::string& last_failure, const Outcome& outcome) const {
+    if (reason == RetryReason::server_silent) {
+      return fmt::format("its budget went on requests that the model's server did not answer{}",
+                         last_failure.empty() ? "" : ": " + last_failure);
+    }
+    if (reason == RetryReason::request_lost) {
+      return fmt::format("a request that was lost when its run stopped took some of its budget, and then {}",
+                         outcome.error.value_or("that ran out"));
+    }
+    return fmt::format(
+        "its --max-cost went on requests with no reply, or on earlier tries. To pay for it anew, delete {}",
+        folder_.string());
+  }
+
   Result<Outcome> solve(Tries& tries) {
-    // A run whose steps cannot be rebuilt is no reason to give the task up.
+    // If the latest try cannot be resumed, the task gets a new one.
     if (tries.can_go_on) {
       Result<Outcome> outcome = run_try(tries);
-      if (outcome || turns_.deadline().cancelled()) return outcome;
+      if (outcome || admission_.deadline().cancelled()) return outcome;
     }
     tries.begin_another();
     return run_try(tries);
   }
 
   Result<Outcome> run_try(const Tries& tries) {
-    session::Task task = SMITH_TRY(rig_.benchmark.new_task(result_.id));
-    session::SessionOptions options{tries.limits(rig_.limits), {try_folder(folder_, tries.count)}};
-    options.open_model = [&] { return session::ChosenModel{rig_.models.new_model(), rig_.models.sampling()}; };
+    session::Task task = SMITH_TRY(config_.suite.new_task(result_.id));
+    session::SessionOptions options{tries.limits(config_.limits), {try_folder(folder_, tries.count)}};
+    options.open_model = [&] { return session::ChosenModel{config_.models.new_model(), config_.models.sampling()}; };
     options.resume = true;
-    // A run that is over would be taken up again if it were given other settings, such as a new address.
-    if (!tries.can_go_on) options.settings = rig_.journal_settings;
-    if (!rig_.benchmark.info().has_workspaces) options.walls = rig_.walls;
-    session::TurnResult finished =
-        SMITH_TRY(session::run_one_turn(std::move(task), rig_.setup, std::move(options), turns_, turns_.deadline()));
+    // Only a new try gets the settings: a finished run would be resumed if they had changed, as with a new address.
+    if (!tries.can_go_on) options.settings = config_.journal_settings;
+    if (!config_.suite.info().has_workspaces) options.walls = config_.walls;
+    session::TurnResult finished = SMITH_TRY(
+        session::run_one_turn(std::move(task), config_.setup, std::move(options), admission_, admission_.deadline()));
     // The journal holds only text, and a patch may be any bytes.
     if (finished.patch) finished.outcome.solution = SMITH_TRY(read_file(*finished.patch, kMaxGradedPatchBytes));
     return std::move(finished.outcome);
   }
 
   Result<> grade(const Outcome& outcome) {
-    SMITH_TRY(turns_.take_core());
+    SMITH_TRY(admission_.take_core());
     const Clock::time_point start = Clock::now();
-    SMITH_TRY(rig_.benchmark.grade(result_, rig_.model_name, until_).context("grading"));
-    // A signal to the whole process group ends the tests too, and that is no verdict.
+    SMITH_TRY(config_.suite.grade(result_, config_.model_name, until_).context("grading"));
+    // A signal to the whole process group also kills the tests, which must not count as a failure.
     SMITH_TRY(until_.check());
     result_.grade_seconds = seconds_since(start);
     if (result_.status == Status::failed && outcome.error) result_.reason = *outcome.error + "\n" + result_.reason;
     return {};
   }
 
-  const EvalConfig& rig_;
+  const EvalConfig& config_;
   const Deadline& until_;
-  TaskAdmission turns_;
+  TaskAdmission admission_;
   fs::path folder_;
   TaskResult result_;
 };
 
 }  // namespace
 
-TaskResult do_job(const EvalConfig& rig, SharedLimits& commons, const std::string& id, const Deadline& until) {
-  return Job(rig, commons, id, until).run();
+TaskResult do_job(const EvalConfig& config, SharedLimits& shared, const std::string& id, const Deadline& until) {
+  return Job(config, shared, id, until).run();
 }
 
 }  // namespace smith::eval

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "eval/benchmark.h"
-#include "eval/turns.h"
+#include "eval/admission.h"
+#include "eval/suite.h"
 #include "llm/routing/model_source.h"
 #include "session/session.h"
 
@@ -10,7 +10,7 @@ namespace smith::eval {
 /// What every task of an evaluation is run with.
 struct EvalConfig {
   fs::path folder;
-  const Benchmark& benchmark;
+  const Suite& suite;
   const sandbox::Setup& setup;
   jail::Walls walls;
   const llm::ModelSource& models;
@@ -21,6 +21,6 @@ struct EvalConfig {
 
 /// Runs a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is not yet
 /// published. The caller holds the task's lock.
-TaskResult do_job(const EvalConfig& rig, SharedLimits& commons, const std::string& id, const Deadline& until);
+TaskResult do_job(const EvalConfig& config, SharedLimits& shared, const std::string& id, const Deadline& until);
 
 }  // namespace smith::eval

@@ -43,7 +43,7 @@ Result<> Ledger::catch_up(double spent_usd) {
 Result<bool> Ledger::reserve(double usd) {
   if (usd <= 0) return true;
   const auto add = [&](double sum) {
-    // A hair less, so that rounding in a sum cannot pass the ceiling.
+    // The ceiling is lowered very slightly, so that a rounding error cannot exceed it.
     return ceiling_usd_ && sum + usd > *ceiling_usd_ * (1 - 1e-9) ? std::nullopt : std::optional(sum + usd);
   };
   std::unique_lock lock(mutex_);

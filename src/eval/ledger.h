@@ -22,11 +22,11 @@ class Ledger {
   /// Sets money aside for a request. If it does not fit, it first waits for this process's other requests, which
   /// mostly cost less than they reserved. False means that the ceiling forbids it.
   Result<bool> reserve(double usd);
-  /// Follows each `reserve` that gave true.
+  /// Replaces a reservation by the actual cost. Call it after each `reserve` that returned true.
   Result<> settle(double reserved_usd, double spent_usd);
 
  private:
-  /// Replaces the sum by what `change` makes of it, unless that is nothing.
+  /// Replaces the stored sum by `change(sum)`. If that is empty, it stores nothing and returns false.
   Result<bool> update(const std::function<std::optional<double>(double)>& change);
 
   fs::path file_;

@@ -12,7 +12,7 @@ namespace smith::eval {
 namespace {
 
 constexpr Seconds kTickTime{0.2};
-/// One or two may be the task's own fault, such as a prompt that the server refuses.
+/// One or two model errors may be caused by the tasks themselves, as when the server refuses a prompt.
 constexpr int kModelErrorsThatHalt = 3;
 constexpr int64_t kFailuresBeforeWarning = 5;
 
@@ -27,21 +27,21 @@ std::string_view budget_flag_of(std::optional<StopReason> reason) {
 
 class Pool {
  public:
-  Pool(const EvalConfig& rig, SharedLimits& commons, Watcher& watcher, const Deadline& until)
-      : rig_(rig), commons_(commons), watcher_(watcher), until_(until.or_when(halt_)) {}
+  Pool(const EvalConfig& config, SharedLimits& shared, Watcher& watcher, const Deadline& until)
+      : config_(config), shared_(shared), watcher_(watcher), until_(until.or_when(halt_)) {}
 
   PoolEnd run(size_t jobs, std::span<const TaskResult> tasks) {
-    line_up(tasks);
+    fill_queue(tasks);
     watcher_.tick(tally());
     std::vector<std::jthread> workers = start_workers(std::min(jobs, queue_.size()));
     while (!workers.empty() && until_.or_when(drained_).sleep(kTickTime)) {
       const std::scoped_lock lock(mutex_);
       watcher_.tick(tally());
     }
-    for (Slots* slots : {&commons_.requests, &commons_.test_runs, &commons_.workspaces}) slots->close();
+    for (Slots* slots : {&shared_.requests, &shared_.test_runs, &shared_.workspaces}) slots->close();
     workers.clear();
     if (const Result<> went_on = until_.check(); !went_on && !halted_by_) halted_by_ = went_on.error();
-    return {tally(), errors_to_retry_, commons_.out_of_money, halted_by_};
+    return {tally(), errors_to_retry_, shared_.out_of_money, halted_by_};
   }
 
  private:
@@ -50,7 +50,7 @@ class Pool {
     bool was_taken = false;
   };
 
-  void line_up(std::span<const TaskResult> tasks) {
+  void fill_queue(std::span<const TaskResult> tasks) {
     std::vector<const TaskResult*> left;
     counts_.total = std::ssize(tasks);
     for (const TaskResult& task : tasks) {
@@ -60,7 +60,7 @@ class Pool {
       if (task.graded()) ++(task.status == Status::passed ? counts_.passed : counts_.failed);
       if (!task.graded()) left.push_back(&task);
     }
-    // What is paid for in part comes first. Errors come last, so that tasks which always fail hold up no other.
+    // Tasks that were begun come first. Errors come last, so that a task which always fails delays no other.
     std::ranges::stable_sort(left, {}, [](const TaskResult* task) {
       return task->status == Status::error ? 1 + task->spent.retries : -std::min<int64_t>(task->tries, 1);
     });
@@ -84,7 +84,7 @@ class Pool {
   void work() {
     while (std::optional<Waiting> next = take_next()) {
       if (next->was_taken) ignore(until_.sleep(kTickTime));
-      const Result<std::optional<TaskResult>> result = attend(next->id);
+      const Result<std::optional<TaskResult>> result = run_if_free(next->id);
       const std::scoped_lock lock(mutex_);
       --counts_.in_flight;
       if (!result) halt(result.error());
@@ -97,27 +97,27 @@ class Pool {
 
   std::optional<Waiting> take_next() {
     const std::scoped_lock lock(mutex_);
-    if (queue_.empty() || commons_.out_of_money || until_.cancelled()) return std::nullopt;
+    if (queue_.empty() || shared_.out_of_money || until_.cancelled()) return std::nullopt;
     Waiting next = std::move(queue_.front());
     queue_.pop_front();
     ++counts_.in_flight;
     return next;
   }
 
-  /// Nothing if another process has the task.
-  Result<std::optional<TaskResult>> attend(const std::string& id) {
-    const fs::path folder = task_folder(rig_.folder, id);
+  /// Runs a task and publishes its result. Returns nothing if another process holds the task's lock.
+  Result<std::optional<TaskResult>> run_if_free(const std::string& id) {
+    const fs::path folder = task_folder(config_.folder, id);
     SMITH_TRY(make_private_folders(folder));
     const std::optional<Fd> lock = SMITH_TRY(try_lock(folder / ".lock"));
     if (!lock) return std::nullopt;
-    TaskResult result = SMITH_TRY(read_result(rig_.folder, id));
+    TaskResult result = SMITH_TRY(read_result(config_.folder, id));
     if (result.graded()) return result;
-    result = do_job(rig_, commons_, id, until_);
-    SMITH_TRY(publish_result(rig_.folder, result));
+    result = do_job(config_, shared_, id, until_);
+    SMITH_TRY(publish_result(config_.folder, result));
     return result;
   }
 
-  // The rest need `mutex_`.
+  // The functions below are called with `mutex_` locked.
 
   void count(const TaskResult& result) {
     if (result.status == Status::unfinished) return;
@@ -125,7 +125,7 @@ class Pool {
     if (result.status == Status::error && !result.needs_network) ++errors_to_retry_;
     watcher_.finished(result, tally());
     if (result.status == Status::failed) watch_budgets(result);
-    if (result.stop_reason == StopReason::model_error && ++commons_.model_errors >= kModelErrorsThatHalt)
+    if (result.stop_reason == StopReason::model_error && ++shared_.model_errors >= kModelErrorsThatHalt)
       halt({Cause::system, fmt::format("stopped early, because the model failed {} tasks in a row: {}",
                                        kModelErrorsThatHalt, result.reason)});
   }
@@ -150,11 +150,11 @@ class Pool {
 
   [[nodiscard]] Tally tally() const {
     Tally now = counts_;
-    now.input_tokens += commons_.input_tokens;
-    now.output_tokens += commons_.output_tokens;
-    now.cost_usd += commons_.cost_usd;
-    now.queued = static_cast<int64_t>(commons_.requests.waiting() + commons_.test_runs.waiting() +
-                                      commons_.workspaces.waiting());
+    now.input_tokens += shared_.input_tokens;
+    now.output_tokens += shared_.output_tokens;
+    now.cost_usd += shared_.cost_usd;
+    now.queued =
+        static_cast<int64_t>(shared_.requests.waiting() + shared_.test_runs.waiting() + shared_.workspaces.waiting());
     // A task in flight is half done, on average.
     const double partly = static_cast<double>(now.in_flight) / 2;
     if (const auto done = static_cast<double>(now.done() - done_before_); done > 0)
@@ -163,8 +163,8 @@ class Pool {
     return now;
   }
 
-  const EvalConfig& rig_;
-  SharedLimits& commons_;
+  const EvalConfig& config_;
+  SharedLimits& shared_;
   Watcher& watcher_;
   Cancellation halt_;
   Cancellation drained_;
@@ -185,9 +185,9 @@ class Pool {
 
 }  // namespace
 
-PoolEnd run_pool(const EvalConfig& rig, SharedLimits& commons, size_t jobs, std::span<const TaskResult> tasks,
+PoolEnd run_pool(const EvalConfig& config, SharedLimits& shared, size_t jobs, std::span<const TaskResult> tasks,
                  Watcher& watcher, const Deadline& until) {
-  return Pool(rig, commons, watcher, until).run(jobs, tasks);
+  return Pool(config, shared, watcher, until).run(jobs, tasks);
 }
 
 }  // namespace smith::eval

@@ -4,14 +4,14 @@
 
 namespace smith::eval {
 
-/// How far a process has come with its tasks. It includes what earlier runs did of them.
+/// The progress of this process's tasks, including what earlier processes did of them.
 struct Tally {
   int64_t total = 0;
   int64_t passed = 0;
   int64_t failed = 0;
   int64_t errors = 0;
   int64_t in_flight = 0;
-  int64_t queued = 0;  ///< Of those in flight.
+  int64_t queued = 0;  ///< How many of the tasks in flight are waiting for a slot.
   int64_t input_tokens = 0;
   int64_t output_tokens = 0;
   double cost_usd = 0;
@@ -33,14 +33,14 @@ class Watcher {
 
 struct PoolEnd {
   Tally tally;
-  int64_t errors_to_retry = 0;  ///< All but those whose tests need the network, which will be the same next time.
+  int64_t errors_to_retry = 0;  ///< Errors for lack of a network are left out, since they would recur.
   bool out_of_money = false;
   std::optional<Error> halted_by;  ///< An interruption, a dead key or server, or a folder that cannot be written.
 };
 
 /// Does those of `tasks` that are not graded yet, and publishes each result. For a task that another process is doing
 /// it waits, and takes it over if that one dies.
-PoolEnd run_pool(const EvalConfig& rig, SharedLimits& commons, size_t jobs, std::span<const TaskResult> tasks,
+PoolEnd run_pool(const EvalConfig& config, SharedLimits& shared, size_t jobs, std::span<const TaskResult> tasks,
                  Watcher& watcher, const Deadline& until);
 
 }  // namespace smith::eval

@@ -9,7 +9,7 @@
 
 namespace smith::eval {
 
-/// The tasks whose place in a list leaves `index` when divided by `count`.
+/// The tasks whose position in a list, modulo `count`, is `index`.
 struct Shard {
   int64_t index = 0;
   int64_t count = 1;

@@ -6,7 +6,7 @@
 
 namespace smith::eval {
 
-/// A limit on how many threads do something at once.
+/// A counting semaphore that can be closed, and that knows how many threads wait for it.
 class Slots {
   struct GiveBack {
     void operator()(Slots* slots) const {
@@ -32,7 +32,7 @@ class Slots {
     return Slot(this);
   }
 
-  /// Sends away all who wait, now or later.
+  /// Makes every `take`, now or later, return an empty slot.
   void close() {
     const std::scoped_lock lock(mutex_);
     closed_ = true;

@@ -48,7 +48,7 @@ void add_up_spending(Summary& summary, std::span<const TaskResult> results) {
     latencies.insert(latencies.end(), spent.latency_seconds.begin(), spent.latency_seconds.end());
   }
   if (cost_unknown) summary.cost_usd.reset();
-  summary.latency_seconds = Spread::of(std::move(latencies));
+  summary.latency_seconds = Statistics::of(std::move(latencies));
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ Rate Rate::of(int64_t count, int64_t total) {
   return {share, std::clamp(middle - half, 0.0, share), std::clamp(middle + half, share, 1.0)};
 }
 
-Spread Spread::of(std::vector<double> values) {
+Statistics Statistics::of(std::vector<double> values) {
   if (values.empty()) return {};
   std::ranges::sort(values);
   const size_t count = values.size();
@@ -85,7 +85,7 @@ Summary summarize(const std::string& benchmark, std::span<const TaskResult> resu
     std::vector<double> values;
     for (const TaskResult& result : results)
       if (result.graded()) values.push_back(static_cast<double>(measure(result)));
-    return Spread::of(std::move(values));
+    return Statistics::of(std::move(values));
   };
   summary.task_seconds = spread([](const TaskResult& result) { return result.spent.seconds; });
   summary.task_steps = spread([](const TaskResult& result) { return result.steps; });

@@ -24,18 +24,18 @@ struct Rate {
   }
 };
 
-/// Some measurements in brief. All are 0 where there is none.
-struct Spread {
+/// Summary statistics of some measurements. All are 0 if there are no measurements.
+struct Statistics {
   double mean = 0;
   double median = 0;
   double p95 = 0;
   double max = 0;
 
-  static Spread of(std::vector<double> values);
+  static Statistics of(std::vector<double> values);
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("mean", &Spread::mean), schema::required("median", &Spread::median),
-                      schema::required("p95", &Spread::p95), schema::required("max", &Spread::max)};
+    return std::tuple{schema::required("mean", &Statistics::mean), schema::required("median", &Statistics::median),
+                      schema::required("p95", &Statistics::p95), schema::required("max", &Statistics::max)};
   }
 };
 
@@ -57,7 +57,7 @@ struct Summary {
   std::optional<double> cost_usd;
   std::map<std::string, std::string> reasons;  ///< For each failure and error.
 
-  Rate pass_rate;  ///< Of all but the missing: an error counts against it.
+  Rate pass_rate;  ///< Missing tasks are left out, and an error counts as not passed.
   std::vector<std::string> tampering_ids;
   std::vector<std::string> network_ids;  ///< Their tests need the network.
 
@@ -75,11 +75,11 @@ struct Summary {
   double total_queue_seconds = 0;
   double total_setup_seconds = 0;
   double total_grade_seconds = 0;
-  Spread latency_seconds;  ///< Of requests. The four below are of graded tasks.
-  Spread task_seconds;
-  Spread task_steps;
-  Spread task_input_tokens;
-  Spread task_output_tokens;
+  Statistics latency_seconds;  ///< Over all requests. The next four are over the graded tasks.
+  Statistics task_seconds;
+  Statistics task_steps;
+  Statistics task_input_tokens;
+  Statistics task_output_tokens;
 
   static constexpr auto fields() {
     using schema::optional;
@@ -123,7 +123,7 @@ struct Summary {
   }
 };
 
-/// All that follows from the results alone. A grading needs to fill in only each one's id, status, reason and flags.
+/// Fills in every member that follows from the results. They need only an id, a status, a reason and flags.
 Summary summarize(const std::string& benchmark, std::span<const TaskResult> results);
 
 }  // namespace smith::eval

@@ -9,7 +9,7 @@
 
 namespace smith::eval {
 
-/// Of an evaluation's manifest, results and summary.
+/// The format version of an evaluation's manifest, results and summary.
 inline constexpr int kFormatVersion = 1;
 
 enum class Status {
@@ -28,8 +28,8 @@ struct Spending {
   std::optional<double> cost_usd;  ///< Empty where nothing was asked, or a price is unknown.
   int64_t requests = 0;
   int64_t retries = 0;                  ///< Requests that gave no reply.
-  std::vector<double> latency_seconds;  ///< Of each that gave one.
-  double seconds = 0;                   ///< On the budget's clock.
+  std::vector<double> latency_seconds;  ///< The latency of each request that got a reply.
+  double seconds = 0;                   ///< The time that counted against the budget.
 
   static constexpr auto fields() {
     using schema::optional;
@@ -51,12 +51,12 @@ struct TaskResult {
   std::string id;
   Status status = Status::unfinished;
   std::string reason;                     ///< Why it has not passed.
-  std::optional<StopReason> stop_reason;  ///< Of its run. `solved` is the agent's claim of success.
+  std::optional<StopReason> stop_reason;  ///< Why its run stopped. `solved` is the agent's own claim.
   bool verified = false;                  ///< The answer passed the tests that the model could see.
   std::string solution;                   ///< What was graded: source text or a patch.
   bool refused = false;                   ///< It failed on something that the sandbox's config does not allow.
   std::vector<std::string> tampering;     ///< How the patch touches the test machinery.
-  bool needs_network = false;             ///< Its tests are known to, and so cannot pass in a jail.
+  bool needs_network = false;             ///< Its tests need the network, so they cannot pass in a jail.
   int64_t steps = 0;
   int64_t tries = 0;
   std::string run;  ///< The latest try's run folder, relative to the evaluation's. Empty before the first.
@@ -66,7 +66,7 @@ struct TaskResult {
   double setup_seconds = 0;  ///< Pulling an image, and making the workspace.
   double grade_seconds = 0;
   std::string host;
-  Json details;  ///< The benchmark's own: for SWE-bench, the instance's entry of the official report.
+  Json details;  ///< Anything more that the benchmark's grader wants to keep.
 
   [[nodiscard]] bool graded() const { return status == Status::passed || status == Status::failed; }
 

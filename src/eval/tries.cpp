@@ -10,11 +10,11 @@
 namespace smith::eval {
 namespace {
 
-/// A smaller loss is a server's usual noise, and no reason to pay for a task twice and give it a second chance.
-constexpr double kTellingShare = 0.1;
+/// Every server loses a few requests. A task gets a second try only if they took more than this share of its budget.
+constexpr double kSignificantShare = 0.1;
 
-bool is_telling(auto lost, auto spent) {
-  return static_cast<double>(lost) > static_cast<double>(spent) * kTellingShare;
+bool is_significant(auto lost, auto spent) {
+  return static_cast<double>(lost) > static_cast<double>(spent) * kSignificantShare;
 }
 
 void add_loss(Limits& lost, const Usage& usage, double seconds) {
@@ -57,25 +57,30 @@ Losses losses_of(const agent::SessionState& run) {
   return losses;
 }
 
-/// Decides whether a budget ran out through the server's fault, and so whether the try can go on.
-void judge_ending(const agent::SessionState& run, Tries& tries) {
+std::optional<RetryReason> retry_reason_of(const agent::SessionState& run, double earlier_cost_usd) {
   const StopReason end = run.ending().outcome.stop_reason;
   const Usage usage = run.totals.usage();
   const auto [lost, unanswered, unanswered_usd, idle_seconds] = losses_of(run);
-  tries.cut_short = (end == StopReason::input_tokens && lost.input_tokens > 0) ||
-                    (end == StopReason::output_tokens && lost.output_tokens > 0) ||
-                    (end == StopReason::time && lost.seconds > 0);
-  const bool drained = (end == StopReason::input_tokens && is_telling(unanswered.input_tokens, usage.input_tokens)) ||
-                       (end == StopReason::output_tokens && is_telling(unanswered.output_tokens, usage.output_tokens));
-  tries.starved =
-      (drained && !tries.cut_short) || (end == StopReason::time && idle_seconds > (run.seconds - lost.seconds) / 2);
-  tries.priced_out = end == StopReason::cost && is_telling(tries.earlier_cost_usd + unanswered_usd,
-                                                           tries.earlier_cost_usd + usage.cost_usd.value_or(0));
-  tries.can_go_on = !tries.starved && !tries.cut_short && end != StopReason::sandbox_error;
+  const bool request_lost = (end == StopReason::input_tokens && lost.input_tokens > 0) ||
+                            (end == StopReason::output_tokens && lost.output_tokens > 0) ||
+                            (end == StopReason::time && lost.seconds > 0);
+  const bool tokens_unanswered =
+      (end == StopReason::input_tokens && is_significant(unanswered.input_tokens, usage.input_tokens)) ||
+      (end == StopReason::output_tokens && is_significant(unanswered.output_tokens, usage.output_tokens));
+  if (end == StopReason::time && idle_seconds > (run.seconds - lost.seconds) / 2) return RetryReason::server_silent;
+  if (request_lost) return RetryReason::request_lost;
+  if (tokens_unanswered) return RetryReason::server_silent;
+  if (end == StopReason::cost &&
+      is_significant(earlier_cost_usd + unanswered_usd, earlier_cost_usd + usage.cost_usd.value_or(0)))
+    return RetryReason::cost_lost;
+  return std::nullopt;
 }
 
 void add_try(const agent::SessionState& run, Tries& tries) {
-  judge_ending(run, tries);
+  tries.retry_reason = retry_reason_of(run, tries.earlier_cost_usd);
+  // Tokens and time start afresh in a new try. Money does not, so a new try would not help there.
+  const bool needs_new_try = tries.retry_reason && tries.retry_reason != RetryReason::cost_lost;
+  tries.can_go_on = !needs_new_try && run.ending().outcome.stop_reason != StopReason::sandbox_error;
   Spending& spent = tries.spent;
   for (const agent::Step& step : run.steps) {
     if (step.reply) tries.steps = step.number();

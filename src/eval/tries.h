@@ -9,22 +9,23 @@
 
 namespace smith::eval {
 
+/// Why a try that ran out of a budget says nothing about the model, so that the task is not graded.
+enum class RetryReason {
+  server_silent,  ///< Its time or tokens went on requests that the server did not answer.
+  request_lost,   ///< The budget was also charged for a request that was lost when its process ended.
+  cost_lost,      ///< Its money went on such requests or on earlier tries, so another try would have none either.
+};
+
 /// What the journals in a task's folder say. Each try is a run, in try-1, try-2 and so on.
 struct Tries {
   int64_t count = 0;
-  Spending spent;  ///< By all of them.
+  Spending spent;  ///< The total over all tries.
   double earlier_cost_usd = 0;
   std::string damage;  ///< Why one of the journals cannot be read whole, if so. Then `spent` may be too low.
 
-  // Of the latest:
+  // The rest describes the latest try.
   int64_t steps = 0;
-  /// Set if its time or its tokens ran out on requests that the server did not answer, which says nothing of the model.
-  bool starved = false;
-  /// Set if it ran out of a budget that was also charged for a request which a kill, an interruption or a dead server
-  /// took from it. That says nothing of the model either.
-  bool cut_short = false;
-  /// Set if its money ran out on such requests, or on earlier tries. Another try would have none either.
-  bool priced_out = false;
+  std::optional<RetryReason> retry_reason;
   bool can_go_on = false;
   std::string last_failure;  ///< Why a request last failed.
 

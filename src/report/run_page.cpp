@@ -124,7 +124,7 @@ Section result_section(const agent::SessionState& run, const Json& repository) {
       section.blocks.insert(section.blocks.begin(), listing_of("The model's summary", summary, Syntax::prose));
     return section;
   }
-  const Syntax syntax = run.started.benchmark.starts_with("mbpp") ? Syntax::python : Syntax::output;
+  const Syntax syntax = run.started.task.contains("function_definition") ? Syntax::python : Syntax::output;
   return {outcome.solved() ? "Answer" : "Best attempt", {listing_of("", outcome.solution, syntax)}};
 }
 

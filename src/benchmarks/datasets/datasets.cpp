@@ -1,9 +1,10 @@
 #include "benchmarks/datasets/datasets.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "benchmarks/datasets/catalog.h"
 #include "benchmarks/datasets/hub.h"
 #include "fetch/cache_entry.h"
 #include "schema/parquet.h"
@@ -11,6 +12,31 @@
 
 namespace smith::datasets {
 namespace {
+
+struct Choice {
+  const DataSet& set;
+  const Split& split;
+};
+
+template <class Named>
+std::string list_names(const std::vector<Named>& all) {
+  std::vector<std::string> names;
+  for (const Named& each : all) names.push_back(each.name);
+  return join(names, ", ");
+}
+
+Result<Choice> choose(const std::vector<DataSet>& sets, const std::string& name) {
+  const std::string lower = to_lower(name);
+  const std::string wanted = lower.substr(0, lower.find(':'));
+  for (const DataSet& set : sets) {
+    if (set.name != wanted && std::ranges::count(set.aliases, wanted) == 0) continue;
+    if (wanted == lower) return Choice{set, set.splits.front()};
+    const auto split = std::ranges::find(set.splits, lower.substr(wanted.size() + 1), &Split::name);
+    if (split != set.splits.end()) return Choice{set, *split};
+    return fail(Cause::input, "{}: the splits of {} are {}", name, set.name, list_names(set.splits));
+  }
+  return fail(Cause::input, "{}: No such file, and the data sets with a name are {}", name, list_names(sets));
+}
 
 fetch::CacheEntry cache_entry_of(const DataSet& set) { return fetch::CacheEntry("datasets/" + set.name); }
 
@@ -61,26 +87,29 @@ Result<> get(const Choice& choice, const Progress& progress, const Deadline& dea
 
 }  // namespace
 
-Result<fs::path> locate(const std::string& name_or_file, const Progress& progress, const Deadline& deadline) {
-  // A folder of results may well be named after its benchmark.
+Result<fs::path> Catalog::locate(const std::string& name_or_file, const Progress& progress,
+                                 const Deadline& deadline) const {
+  // A folder of results may have the name of a data set, and is not taken for data.
   std::error_code error;
   const bool is_folder = fs::is_directory(name_or_file, error);
-  if (fs::exists(name_or_file, error) && !(is_folder && is_name(name_or_file))) {
+  if (fs::exists(name_or_file, error) && !(is_folder && has(name_or_file))) {
     if (is_parquet(name_or_file)) SMITH_TRY(install_parquet_reader(progress, deadline));
     return fs::path(name_or_file);
   }
-  const Choice choice = SMITH_TRY(choose(name_or_file));
+  const Choice choice = SMITH_TRY(choose(sets_, name_or_file));
   Result<> got = get(choice, progress, deadline).context("cannot get the data set " + choice.set.name);
   if (got) return file_of(choice.set, choice.split);
   if (got.error().cause == Cause::system) got.error().message += "\nOr give a copy of it with --data FILE";
   return fail(got.error());
 }
 
-bool is_name(const std::string& name) { return choose(name.substr(0, name.find(':'))).has_value(); }
+bool Catalog::has(const std::string& name) const { return choose(sets_, name.substr(0, name.find(':'))).has_value(); }
 
-Result<fs::path> folder_of(const std::string& name) {
-  const Choice choice = SMITH_TRY(choose(name));
+Result<fs::path> Catalog::folder_of(const std::string& name) const {
+  const Choice choice = SMITH_TRY(choose(sets_, name));
   return cache_entry_of(choice.set).path();
 }
+
+std::string Catalog::names() const { return list_names(sets_); }
 
 }  // namespace smith::datasets

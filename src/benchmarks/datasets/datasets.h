@@ -1,30 +1,54 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/deadline.h"
 #include "base/files.h"
 #include "base/progress.h"
+#include "fetch/download.h"
 
 namespace smith::datasets {
 
-/// The file for what a user gave as `--data`. Read it with `for_each_row` of "schema/rows.h", which takes Parquet too
-/// and names a bad row by its line.
-///
-/// A file that exists is given back as it is. Otherwise `name_or_file` is NAME or NAME:SPLIT, which is downloaded once
-/// and then needs no network. Each benchmark's own name is its default data set:
-///
-///     swebench (also verified, SWE-bench/SWE-bench_Verified), lite, lite:dev
-///     mbpp (the sanitized test split), mbpp:train, mbpp:validation, mbpp:prompt, mbpp:all, mbpp-full[:SPLIT]
-///     mbpp-plus (the rows of MbppPlus-OriginFmt)
-///
-/// Anything else is an input error that lists the names.
-Result<fs::path> locate(const std::string& name_or_file, const Progress& progress, const Deadline& deadline);
+struct Split {
+  std::string name;
+  /// If the data set is one file, the split is the rows whose `task_id` is in this range.
+  int64_t first_id = 0;
+  int64_t last_id = INT64_MAX;
+};
 
-/// Whether `name` is one that `locate` can download, with or without a split.
-bool is_name(const std::string& name);
+/// A data set that can be downloaded, from a Hugging Face repository or as a file on GitHub.
+struct DataSet {
+  std::string name;
+  std::vector<std::string> aliases;
+  std::vector<Split> splits;  ///< The first is the default.
+  std::string repository;
+  std::string github_folder;  ///< The file's URL without the host and the file's name.
+  fetch::RemoteFile file;
+};
 
-/// The folder that holds a name's download, with all its splits. It may not exist.
-Result<fs::path> folder_of(const std::string& name);
+/// Finds data sets by NAME or NAME:SPLIT, in upper or lower case.
+class Catalog {
+ public:
+  explicit Catalog(std::vector<DataSet> sets) : sets_(std::move(sets)) {}
+
+  /// The file for what the user gave as --data. A file that exists is returned as it is, and a named data set is
+  /// downloaded once. Anything else is an input error that lists the names.
+  [[nodiscard]] Result<fs::path> locate(const std::string& name_or_file, const Progress& progress,
+                                        const Deadline& deadline) const;
+
+  /// Whether `name` is a data set's, with or without a split.
+  [[nodiscard]] bool has(const std::string& name) const;
+
+  /// The folder that holds a data set with all its splits. It may not exist yet.
+  [[nodiscard]] Result<fs::path> folder_of(const std::string& name) const;
+
+  /// The names of all data sets, separated by commas.
+  [[nodiscard]] std::string names() const;
+
+ private:
+  std::vector<DataSet> sets_;
+};
 
 }  // namespace smith::datasets

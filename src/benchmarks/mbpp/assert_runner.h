@@ -19,7 +19,7 @@ class AssertRunner {
   /// `setup` gives the walls and limits of a solution.
   explicit AssertRunner(const sandbox::Setup& setup);
 
-  /// Has an interpreter for the next solution start meanwhile.
+  /// Starts an interpreter for the next solution in the background.
   void expect_solution();
 
   /// An error means that the sandbox failed or that `deadline` came.
@@ -33,7 +33,7 @@ class AssertRunner {
   /// The same as `run` for tests that a model wrote, which are therefore judged beside the solution.
   Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
-  /// For other helpers that only parse.
+  /// The judges, for other helper functions that parse code and do not run it.
   Judges& judge();
 
  private:

@@ -1,19 +1,28 @@
 #pragma once
 
 #include "benchmarks/mbpp/assert_runner.h"
+#include "eval/task_result.h"
 
 namespace smith::mbpp {
 
 /// A row of the data set, with what a model may not see: every assert, and the reference solution.
-struct MbppGrader {
+struct Row {
   MbppTask task;
   std::string reference;
-
-  /// Runs all asserts on `solution`, in the data set's order: imports, solution, set-up, asserts.
-  Result<TestResults> grade(AssertRunner& runner, const std::string& solution, const Deadline& deadline) const;
+  std::string plus_script;  ///< The further test cases of MBPP+. It is empty for MBPP.
 };
 
-/// Reads a data file. A bad or repeated row is named by its line and field.
-Result<std::vector<MbppGrader>> read_mbpp_data(const fs::path& path);
+/// The memory limit for a script of MBPP+. One reference solution needs over half of it.
+inline constexpr int64_t kPlusMemoryMb = 4096;
+
+/// Reads a data file. The error for a bad or repeated row names its line and field.
+Result<std::vector<Row>> read_rows(const fs::path& path, bool is_plus);
+
+/// An input error if the sandbox's Python cannot import numpy, which the scripts of MBPP+ need.
+Result<> require_numpy(const sandbox::Setup& setup, const Deadline& deadline);
+
+/// Runs all of a row's tests on `result.solution`, and sets the result's status, reason and `refused`. An error means
+/// that the sandbox failed or that the deadline passed.
+Result<> grade_row(const Row& row, const sandbox::Setup& setup, eval::TaskResult& result, const Deadline& deadline);
 
 }  // namespace smith::mbpp

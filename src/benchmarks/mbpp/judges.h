@@ -7,7 +7,7 @@
 
 namespace smith::mbpp {
 
-/// How an interpreter that checks something is used: once, and with its output dropped.
+/// The settings of an interpreter that checks a solution: it is used once, and its output is dropped.
 sandbox::Surroundings for_checking();
 
 /// Interpreters for our own helpers, where no code of a model runs. A helper keeps nothing between calls, so a few

@@ -8,7 +8,7 @@
 namespace smith::mbpp {
 namespace {
 
-/// Every later request pays for a step's output again, out of 6,000 tokens.
+/// A step's output is sent again in every later request, and a task has only 6,000 input tokens.
 constexpr size_t kMbppOutputBytes = 1'500;
 
 struct MbppTestArguments {

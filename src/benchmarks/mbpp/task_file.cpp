@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "benchmarks/solutions.h"
 #include "embedded/prompts/mbpp_system.txt.h"
 #include "embedded/prompts/mbpp_task.txt.h"
 #include "schema/codec.h"
@@ -94,7 +95,7 @@ std::string summary_of(std::string_view description) {
   return replace_all(summary, "\n", "\n    ");
 }
 
-/// A small model does best with the task restated where the code begins. Each way leads it to answers of its own.
+/// A small model does best when the task is restated at the start of the code. Each prefill leads to other answers.
 std::vector<std::string> reply_prefills(const MbppTask& task) {
   constexpr size_t kLongestDocstring = 400;
   const std::string bare = "```python\n" + task.signature;
@@ -108,21 +109,10 @@ std::vector<std::string> reply_prefills(const MbppTask& task) {
 
 }  // namespace
 
-Result<std::string> read_task_id(const Json& json) {
-  const Json& id = member(json, "task_id");
-  if (id.is_number_integer()) return to_text(id);
-  // As pandas writes a column of integers that once had a gap.
-  if (const std::string text = to_text(id); id.is_number() && text.ends_with(".0"))
-    return text.substr(0, text.size() - 2);
-  if (id.is_string() && !id.get_ref<const std::string&>().empty()) return id.get<std::string>();
-  if (id.is_null()) return fail(Cause::input, "task_id: missing; expected an integer or a string");
-  return fail(Cause::input, "task_id: expected an integer or a string, found {}", first_bytes(to_text(id), 60));
-}
-
 Result<MbppTask> read_mbpp_task(const Json& json) {
   MbppFields fields = SMITH_TRY(schema::read<MbppFields>(json));
   MbppTask task{.imports = fields.test_imports, .setup = fields.test_setup_code, .tests = fields.test_list};
-  task.id = SMITH_TRY(read_task_id(json));
+  task.id = SMITH_TRY(benchmarks::read_task_id(json));
   const bool is_row = !json.contains("task_definition") && !json.contains("function_definition") &&
                       (json.contains("code") || json.contains("prompt") || json.contains("text"));
   const char* field = !is_row ? "task_definition" : (json.contains("text") ? "text" : "prompt");

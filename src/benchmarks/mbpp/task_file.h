@@ -21,9 +21,6 @@ struct MbppTask {
   std::vector<std::string> tests;
 };
 
-/// The member `task_id`, which files hold as an integer or a string.
-Result<std::string> read_task_id(const Json& json);
-
 /// Reads the evaluator's form, or a row of the original or the sanitized data set. Errors give the field's path.
 Result<MbppTask> read_mbpp_task(const Json& json);
 

@@ -8,7 +8,7 @@ namespace smith::mbpp {
 namespace {
 
 constexpr const char* kCandidate = "mbpp.candidate";
-// The first failure says the most, and a model pays for each one on every later request.
+// Few failures are shown: the first says the most, and each costs tokens in every later request.
 constexpr size_t kMostFailuresShown = 2;
 
 std::string failure_report(const TestResults& results, size_t tests) {
@@ -103,7 +103,7 @@ Result<TestResults> MbppVerifier::verify(const std::string& answer, const Deadli
 Result<std::optional<Verdict>> MbppVerifier::review(const std::string& code, const Execution& execution,
                                                     const Deadline& deadline) {
   if (execution.end == StepEnd::lost) reset();
-  // What was killed once would most likely use up the time again.
+  // Code that was killed once would most likely run out of time again.
   if (execution.end == StepEnd::lost || execution.end == StepEnd::undone) {
     tested_.reset();
     return std::nullopt;
@@ -132,7 +132,7 @@ Result<std::string> MbppVerifier::run_tests(const std::string& code,
   const std::string answer = SMITH_TRY(with_imports_of_tests(code, deadline));
   const TestResults results =
       SMITH_TRY(own_tests ? runner_->run_untrusted(asked, code, deadline) : verify(answer, deadline));
-  // A text that failed has had its feedback here, and needs no second verdict.
+  // Code that fails here gets its feedback from this tool, so `review` need not check it again.
   if (results.ok()) tested_ = code;
   std::string output = results.ok() ? "ALL TESTS PASSED" : failure_report(results, asked.tests.size());
   if (results.ok() && asked.tests.empty()) output += " (there are none; the code loads)";

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kMaxListedFailures = 200;
 
-/// The official ids, each with what the log's own account of its failures says about it.
+/// The official ids of the tests, each with the message that the log gives for its failure.
 std::vector<checks::TestLog::Failure> explained(const std::vector<std::string>& ids, const checks::TestLog& log) {
   std::vector<checks::TestLog::Failure> failures;
   std::vector<std::string_view> functions;

@@ -17,7 +17,7 @@ class SwebenchCheck {
   checks::CheckResult judge(const workspace::Ran& ran, Seconds limit);
 
  private:
-  /// Gives the ids of the tests that stand in the way.
+  /// Returns the ids of the tests that keep the run from passing.
   std::vector<std::string> judge_statuses(const Statuses& statuses, checks::CheckResult& result) const;
 
   Tests tests_;

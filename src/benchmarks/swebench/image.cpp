@@ -6,7 +6,7 @@
 namespace smith::swebench {
 namespace {
 
-/// An official image's name tells it before any pull does.
+/// The architecture in an official image's name, which is known without pulling it.
 std::string architecture_in(std::string_view image) {
   for (const char* architecture : {"x86_64", "arm64"}) {
     if (contains(image, fmt::format("sweb.eval.{}.", architecture))) return architecture;

@@ -8,7 +8,7 @@
 
 namespace smith::swebench {
 
-/// Where images come from, and how a pull is shown. Any number of threads may share it if they may share `progress`.
+/// Where images come from, and how a pull is shown. It is thread-safe if `progress` is.
 struct ImageSource {
   images::Cache cache;
   Progress progress;
@@ -24,7 +24,7 @@ struct HeldImage {
   std::optional<images::Lease> lease;  ///< Nothing where a container engine holds the image.
 };
 
-/// `require_runnable`, then the pull if one is needed.
+/// Calls `require_runnable`, then pulls the image unless it is here.
 Result<HeldImage> hold_image(const std::string& image, const ImageSource& source, const sandbox::Setup& setup,
                              const Deadline& deadline);
 

@@ -8,7 +8,7 @@
 namespace smith::swebench {
 
 std::string swebench_goal(const Issue& issue, std::string_view hints, bool has_tests) {
-  // Every request repeats them, and some are a tracker's whole thread.
+  // Hints are cut because every request repeats them, and some are a whole thread of an issue tracker.
   constexpr size_t kMaxHintBytes = 6000;
   const auto tidy = [](std::string_view text) { return replace_all(trim(text), "\r\n", "\n"); };
   std::string goal =

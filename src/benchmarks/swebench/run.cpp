@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kNotAppliedCode = 42;
 
-/// A failed try may leave part of the patch behind. Where all fail, the patch may be in place even so.
+/// A failed command may leave part of the patch behind. If all fail, the patch may still turn out to be applied.
 constexpr std::string_view kApplyScript = R"(cd /testbed || exit
 command -v git >/dev/null || { echo 'the image has no git'; exit 1; }
 for way in 'git apply --verbose' 'git apply --verbose --3way' 'git apply --verbose --reject' \

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "benchmarks/swebench/check.h"
+#include "benchmarks/swebench/image.h"
 #include "benchmarks/swebench/problem.h"
 #include "benchmarks/swebench/run.h"
 #include "tasks/repository/task.h"
@@ -42,18 +43,19 @@ Result<SwebenchGoal> read_swebench_goal(const Json& file) {
                       std::move(instance.needs_network)};
 }
 
-session::Task new_swebench_task(SwebenchGoal goal, ImageSource source) {
+session::Task new_swebench_task(SwebenchGoal goal, benchmarks::Context context) {
   session::TaskInfo info{goal.issue.id, "swebench", kSwebenchLimits, schema::write(goal)};
   std::string text = swebench_goal(goal.issue, goal.hints, goal.tests.has_value());
-  auto prepare = [text = std::move(text), goal = std::move(goal), source = std::move(source),
+  auto prepare = [text = std::move(text), goal = std::move(goal), context = std::move(context),
                   image = std::make_shared<HeldImage>()](
                      const sandbox::Setup& setup,
                      const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
     if (!goal.needs_network.empty()) {
-      source.progress.notice(
+      context.progress.notice(
           fmt::format("{} needs the network, which a jail lacks: {}.", goal.issue.id, goal.needs_network));
     }
-    *image = SMITH_TRY(hold_image(goal.issue.image, source, setup, deadline));
+    images::Cache cache = SMITH_TRY(context.image_cache());
+    *image = SMITH_TRY(hold_image(goal.issue.image, {std::move(cache), context.progress}, setup, deadline));
     std::unique_ptr<tasks::PreparedRepo> repo = SMITH_TRY(open_image_repo(goal, image->options, deadline));
     return tasks::prepared_repo_task(std::move(repo), text);
   };

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "benchmarks/swebench/image.h"
+#include "benchmarks/benchmark.h"
 #include "benchmarks/swebench/official/instance.h"
 #include "session/task.h"
 
@@ -15,7 +15,7 @@ struct SwebenchGoal {
   Issue issue;
   std::string hints;
   std::optional<Tests> tests;  ///< `run_tests` runs them, and they verify the answer.
-  std::string needs_network;   ///< For the user: why they do. Empty for most.
+  std::string needs_network;   ///< Why the tests need the network, if they do.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("issue", &SwebenchGoal::issue), schema::optional("hints", &SwebenchGoal::hints),
@@ -24,10 +24,10 @@ struct SwebenchGoal {
   }
 };
 
-/// A task file hands over its tests and its hints. An input error names the field.
+/// Reads a task file, including its tests and hints. An input error names the field.
 Result<SwebenchGoal> read_swebench_goal(const Json& file);
 
 /// Work on the repository of the issue's image, which `prepare` pulls. Its git history ends at the present commit.
-session::Task new_swebench_task(SwebenchGoal goal, ImageSource source);
+session::Task new_swebench_task(SwebenchGoal goal, benchmarks::Context context);
 
 }  // namespace smith::swebench

@@ -13,7 +13,7 @@ double paired_p_value(int64_t only_one, int64_t only_other);
 /// Holm's correction for making several tests at once.
 std::vector<double> corrected_p_values(std::vector<double> p_values);
 
-/// How one side fares against the first.
+/// How one evaluation compares with the first.
 struct Pairing {
   std::vector<std::string> gained;  ///< It passed these, and the first did not.
   std::vector<std::string> lost;
@@ -27,7 +27,7 @@ struct Comparison {
   std::vector<Pairing> pairings;  ///< For each side but the first.
 };
 
-/// It takes two or more. With no task in common it is an input error.
+/// Compares two or more evaluations. It is an input error if they have no task in common.
 Result<Comparison> compare(std::vector<Scores> sides);
 
 Json comparison_json(const Comparison& comparison);

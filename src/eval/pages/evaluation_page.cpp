@@ -64,7 +64,7 @@ BarChart passes_by_step(const Scores& scores) {
   return chart;
 }
 
-BarChart latency_chart(const Spread& latency) {
+BarChart latency_chart(const Statistics& latency) {
   BarChart chart{.label = "Request latency"};
   for (const auto& [label, seconds] : {std::pair("Median", latency.median),
                                        {"Mean", latency.mean},
@@ -96,7 +96,7 @@ std::vector<Block> outcome_blocks(const Scores& scores) {
 std::vector<Block> spending_blocks_of(const Summary& summary) {
   const auto whole = [](double number) { return with_commas(std::llround(number)); };
   report::Table table{"Spending", {"Measure", "All tasks", "Median task", "95th percentile"}};
-  const auto add = [&](const char* name, auto total, const Spread& each, const auto& text) {
+  const auto add = [&](const char* name, auto total, const Statistics& each, const auto& text) {
     table.rows.push_back({{name}, {text(static_cast<double>(total))}, {text(each.median)}, {text(each.p95)}});
   };
   const auto graded = static_cast<double>(summary.passed_ids.size() + summary.failed_ids.size());

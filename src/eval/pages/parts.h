@@ -5,7 +5,7 @@
 #include "eval/pages/scores.h"
 #include "report/document/document.h"
 
-/// What the page of one evaluation and that of several share.
+/// Parts that the page of one evaluation shares with the page that compares several.
 namespace smith::eval {
 
 /// A page lists at most so many tasks in a table.

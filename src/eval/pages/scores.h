@@ -9,12 +9,12 @@ namespace smith::eval {
 
 /// An evaluation or a grading, as reports show it.
 struct Scores {
-  std::string name;  ///< Its folder's.
+  std::string name;  ///< The name of its folder.
   fs::path folder;
   Summary summary;
-  /// Where there is only a summary, each has just its id, status and reason.
+  /// If they come from a summary alone, each result has only its id, status and reason.
   std::vector<TaskResult> results;
-  bool measured = false;  ///< The results have what was spent, and how each run stopped.
+  bool measured = false;  ///< Whether the results say what was spent and how each run stopped.
 };
 
 Scores scores_of(Evaluation evaluation);

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
-smith_module(frontends_cli FOLDERS arguments commands options terminal trust views USES eval eval_pages frontends_mcp
+smith_module(frontends_cli FOLDERS arguments commands options terminal trust views USES cache eval_pages frontends_mcp
              LIBRARIES CLI11::CLI11 PkgConfig::EDIT)
 # CLI11 is slow to compile, and this file seldom changes.
 set_source_files_properties(arguments/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

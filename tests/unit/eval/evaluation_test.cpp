@@ -20,10 +20,10 @@ TEST(Rate, IsWilsons) {
   EXPECT_NEAR(Rate::of(0, 20).high, 0.1611, 1e-4);
 }
 
-TEST(Spread, OfTwentyValues) {
+TEST(Statistics, OfTwentyValues) {
   std::vector<double> values;
   for (int value = 20; value > 0; --value) values.push_back(value);
-  const Spread spread = Spread::of(values);
+  const Statistics spread = Statistics::of(values);
   EXPECT_EQ(std::tuple(spread.mean, spread.median, spread.p95, spread.max), std::tuple(10.5, 10.5, 19.0, 20.0));
 }
 

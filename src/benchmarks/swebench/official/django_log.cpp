@@ -91,7 +91,7 @@ Statuses parse_django_log(std::string_view log) {
   constexpr std::string_view kVersionTest = "--version is equivalent to version";
   Statuses statuses;
   std::optional<std::string_view> latest;
-  // Kept so that a flood of "ok" lines does not look a long name up again for each.
+  // This is cached, so that many "ok" lines do not each look up a long name again.
   std::string* latest_status = nullptr;
   for_each_line(log, [&](std::string_view line) {
     line = stripped(line);

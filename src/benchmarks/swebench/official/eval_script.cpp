@@ -13,7 +13,7 @@
 namespace smith::swebench {
 namespace {
 
-/// Files that a test patch may hold, and that no runner is given. "csv" has no dot in the official list either.
+/// Endings of data files in a test patch, which are not passed to the runner. "csv" has no dot in the official list.
 constexpr std::array kDataEndings = {".json", ".png", "csv",  ".txt",  ".md",  ".jpg",
                                      ".jpeg", ".pkl", ".yml", ".yaml", ".toml"};
 
@@ -29,7 +29,7 @@ std::string test_command(const Recipe& recipe, std::string_view test_patch) {
   return command;
 }
 
-/// The commands that stand for `line` if it is a plain `git checkout COMMIT FILE...`, and otherwise nothing.
+/// If `line` is a plain `git checkout COMMIT FILE...`, the commands that replace it.
 std::optional<std::string> resets_for(std::string_view line, const std::vector<PatchedFile>& files) {
   if (line.find_first_of(";&|<>$`#\\") != std::string_view::npos) return std::nullopt;
   if (take_word(line) != "git" || take_word(line) != "checkout") return std::nullopt;
@@ -85,7 +85,7 @@ std::string_view test_patch_of(std::string_view script) {
 }
 
 std::string runnable_script(std::string_view given) {
-  // A test patch may hold CRs of its own, so they go only where the whole script was saved with them.
+  // A test patch may contain carriage returns, so they are removed only if the whole script has CRLF line ends.
   const std::string script =
       before(given, "\n").ends_with('\r') ? replace_all(given, "\r\n", "\n") : std::string(given);
   const std::string_view patch = test_patch_of(script);

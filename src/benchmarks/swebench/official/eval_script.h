@@ -8,11 +8,11 @@
 /// The shell scripts that run in an instance's image.
 namespace smith::swebench {
 
-/// A script prints these around its tests, and the last after them.
+/// A script prints the first two markers around its tests, and the third after them.
 inline constexpr std::string_view kStartMarker = ">>>>> Start Test Output";
 inline constexpr std::string_view kEndMarker = ">>>>> End Test Output";
 inline constexpr std::string_view kExitCodeMarker = ">>>>> Test Exit Code:";
-/// These stand in the log of a run that gave no results.
+/// These markers appear in the log of a run that gave no results.
 inline constexpr std::string_view kNotAppliedMarker = ">>>>> Patch Apply Failed";
 inline constexpr std::string_view kTimeoutMarker = "Timeout error: ";
 

@@ -20,7 +20,7 @@ struct FaultSign {
   std::array<std::string_view, 3> texts;
 };
 
-/// The official signs, in their order: the first that a log shows names its fault.
+/// The official harness's signs of trouble, in its order. The first that a log contains names the fault.
 constexpr std::array kFaultSigns = {
     FaultSign{"browser_launch_failed", true, {"Failed to launch", "Failed to connect to the bus"}},
     FaultSign{"display_unavailable", true, {"cannot open display", "Missing X server", "unable to open X display"}},
@@ -52,7 +52,7 @@ void name_fault(std::string_view log, Grade& grade) {
   if (!timeout_line(log).empty()) grade.fault = "tests_timed_out";
 }
 
-/// At the end of a line, as in an error and not in the source that a traceback quotes.
+/// Matches only at the end of a line, to find an error message and not source code that a traceback quotes.
 bool shows_full_disk(std::string_view log) {
   bool is_full = false;
   for_each_line(log, [&](std::string_view line) {
@@ -63,7 +63,7 @@ bool shows_full_disk(std::string_view log) {
   return is_full;
 }
 
-/// A file of the patch that takes effect only through an install, where the script's install failed. Or nothing.
+/// If the script's install step failed: a file of the patch that only takes effect when it is installed.
 std::string file_left_unbuilt(std::string_view patch, std::string_view log) {
   const std::string_view set_up = before(log, kStartMarker);
   if (!contains(set_up, "\nERROR: ") && !contains(set_up, "error: subprocess-exited-with-error")) return {};
@@ -110,7 +110,7 @@ Grade new_grade(const Instance& instance, std::string_view patch, Standing stand
           .needs_network = !instance.needs_network.empty()};
 }
 
-/// Of a log that ends before any test does.
+/// The grade for a log that ends before any test has finished.
 std::optional<Grade> grade_of_unfinished(const Instance& instance, std::string_view patch, std::string_view log) {
   if (log.starts_with(kNotAppliedMarker)) {
     const std::string_view words = trim_end(log);

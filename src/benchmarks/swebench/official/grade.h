@@ -21,16 +21,16 @@ constexpr auto names_of(Standing /*unused*/) {
   return schema::names("resolved", "unresolved", "empty_patch", "not_applied", "timed_out", "error");
 }
 
-/// What came of one patch.
+/// The result of grading one patch.
 struct Grade {
   std::string id;
   Standing standing = Standing::error;
-  std::string reason;                  ///< For a reader. Mostly empty where it is resolved.
+  std::string reason;                  ///< Why it is not resolved, in words for the user.
   std::vector<std::string> tampered;   ///< See `find_tampering`.
-  bool needs_network = false;          ///< It is known to, or its log shows that it tried.
+  bool needs_network = false;          ///< Its tests are known to need it, or tried to use it.
   bool completed = false;              ///< Its script ran to the end, so it has an official report.
   std::string fault;                   ///< The official name of a sign of trouble in its log, such as "out_of_memory".
-  bool fault_is_environments = false;  ///< Otherwise the patch could have caused it too.
+  bool fault_is_environments = false;  ///< True if the patch cannot have caused that fault.
 
   static constexpr auto fields() {
     using schema::optional;
@@ -54,7 +54,7 @@ struct GradedLog {
 /// the network, had none and is not resolved is an `error`, whatever the patch.
 GradedLog grade_log(const Instance& instance, std::string_view patch, std::string_view log, bool had_network);
 
-/// The grade of a patch that was not run, because it is empty or for `error`.
+/// The grade of a patch that was not run, because it is empty or because of `error`.
 Grade grade_of_empty_patch(const Instance& instance);
 Grade grade_of_error(const Instance& instance, std::string_view patch, const Error& error);
 

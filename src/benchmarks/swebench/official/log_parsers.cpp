@@ -27,7 +27,7 @@ bool counts_skips(std::string_view status, std::string_view word) {
          word.find_first_not_of(kDigits, 1) == word.size() - 1;
 }
 
-/// A parameter that is a path keeps only its last name, and whatever follows the parameters goes.
+/// Shortens a parameter that is a path to its last component, and drops whatever follows the parameters.
 std::string with_short_path(std::string_view id) {
   const size_t open = id.find('[');
   const size_t close = id.rfind(']');
@@ -54,7 +54,7 @@ void read_matplotlib_line(std::string_view line, Statuses& statuses) {
   read_pytest_line(replace_all(replace_all(line, "MouseButton.LEFT", "1"), "MouseButton.RIGHT", "3"), false, statuses);
 }
 
-/// Without "[32m" and the like, and without control characters, even tabs.
+/// Removes colour codes such as "[32m" and all control characters, even tabs.
 std::string without_colours(std::string_view line) {
   std::string plain;
   for (size_t at = 0; at < line.size(); ++at) {
@@ -102,7 +102,7 @@ void read_seaborn_line(std::string_view line, Statuses& statuses) {
   }
 }
 
-/// "___ file.py:test_name ___" heads a traceback. Officially any line will do that has ".py:" between two spaces.
+/// "___ file.py:test_name ___" heads a traceback. The official parser takes any line with ".py:" between two spaces.
 void read_sympy_banner(std::string_view line, Statuses& statuses) {
   const size_t first = line.find(' ');
   const size_t last = line.rfind(' ');

@@ -21,11 +21,11 @@ class Statuses {
  public:
   struct Entry {
     std::string status;
-    size_t order = 0;  ///< Of the id's first mention.
+    size_t order = 0;  ///< The position of the test's first mention in the log.
   };
   using Entries = std::map<std::string, Entry, std::less<>>;
 
-  /// A later status replaces an earlier one. Gives the stored status, which stays where it is.
+  /// A later status replaces an earlier one. Returns the stored status, whose address does not change.
   std::string& set(std::string_view id, std::string_view status);
   /// Empty for a test that the log does not name.
   [[nodiscard]] std::string_view of(std::string_view id) const;

@@ -8,7 +8,7 @@
 namespace smith::swebench {
 namespace {
 
-/// Listed tests that call out, by the start and a part of their ids.
+/// Tests that use the network. Each is given as the start of its id and another part of it.
 struct Caller {
   std::string_view repo;
   std::string_view start;

@@ -32,7 +32,7 @@ std::string path_in_header(std::string_view name) {
   return path == "/dev/null" ? "" : path.substr(path.find('/') + 1);
 }
 
-/// Of "a/x b/x". It is all that names a file which is empty or binary.
+/// Reads the path from "a/x b/x", the only place where a diff names an empty or binary file.
 PatchedFile named_by_git_header(std::string_view names) {
   const size_t gap = names.ends_with('"') ? names.rfind(" \"") : names.rfind(" b/");
   const size_t divide = gap != std::string_view::npos ? gap : names.rfind(' ');

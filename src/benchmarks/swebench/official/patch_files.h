@@ -8,7 +8,7 @@ namespace smith::swebench {
 
 /// One file's part of a unified diff, in git's form or a plain one.
 struct PatchedFile {
-  std::string before;     ///< Its path, less the first name as under `patch -p1`. Empty if the patch creates it.
+  std::string before;     ///< Its old path, as `patch -p1` reads it. Empty if the patch creates it.
   std::string after;      ///< Empty if the patch deletes it.
   std::string_view text;  ///< The part of the patch, headers included.
 

@@ -67,7 +67,7 @@ Recipe recipe_for(const Project& project, std::string_view version, std::string_
   if (project.repo == "django/django") adapt_to_django(version, recipe);
   if (project.repo == "astropy/astropy" && version == "1.3")
     recipe.test += " -vv -o console_output_style=classic --tb=no";
-  // The publishers' repairs of two images.
+  // The data set's publishers added these commands to repair two images.
   if (instance_id == "astropy__astropy-8707") recipe.before_tests = "python -m pip install -q 'pytest<7.2'";
   if (instance_id == "astropy__astropy-8872") recipe.before_tests = "export SETUPTOOLS_USE_DISTUTILS=stdlib";
   return recipe;

@@ -6,12 +6,12 @@
 
 #include "benchmarks/swebench/official/log_parsers.h"
 
-/// What the data sets' older files leave out: how each project is installed and tested.
+/// How each project is installed and tested, which older versions of the data sets do not say.
 namespace smith::swebench {
 
 struct Project {
   std::string_view repo;
-  std::string_view parser_alias;  ///< Its `log_parser`, less "parse_log_".
+  std::string_view parser_alias;  ///< Its `log_parser`, without the prefix "parse_log_".
   Parser parser;
   std::string_view install = "python -m pip install -e .";
   std::string_view test = "pytest -rA";
@@ -29,7 +29,7 @@ struct Recipe {
 /// Null for a project that is in neither Verified nor Lite.
 const Project* find_project(std::string_view repo);
 
-/// By a row's `log_parser`.
+/// Finds a parser by the name in a row's `log_parser`.
 std::optional<Parser> find_parser(std::string_view name);
 
 Recipe recipe_for(const Project& project, std::string_view version, std::string_view instance_id);

@@ -12,7 +12,7 @@
 namespace smith::swebench {
 namespace {
 
-/// The first exit code that the log records, where that is not 0.
+/// The first exit code that the log records, unless it is 0.
 std::optional<std::string_view> failing_exit_code(std::string_view log) {
   for (size_t at = log.find(kExitCodeMarker); at != std::string_view::npos; at = log.find(kExitCodeMarker, at + 1)) {
     std::string_view rest = log.substr(at + kExitCodeMarker.size());
@@ -25,7 +25,7 @@ std::optional<std::string_view> failing_exit_code(std::string_view log) {
   return std::nullopt;
 }
 
-/// Some listed ids were cut at a space inside their brackets. Such a one stands for all that begin like it, provided
+/// Some listed ids were cut at a space inside their brackets. Such an id matches all that begin with it, provided
 /// that they all pass or all do not.
 std::string_view status_of_listed(const std::string& id, const Statuses& statuses) {
   const std::string_view exact = statuses.of(id);
@@ -151,7 +151,7 @@ Comparison compare_runs(const Tests& tests, const Statuses& baseline, const Stat
   }
   for (const auto& [id, entry] : baseline.entries()) {
     const std::string_view status = now.of(id);
-    // A failure is not mended by a skip, nor by its absence, unless it was only the heading of a traceback.
+    // A test that is now skipped or missing does not count as fixed, unless its failure was only a traceback's heading.
     const std::string_view function = function_of(id);
     const bool is_gone = status.empty() && changed.contains(function) && !passing.contains(function);
     if (is_pass(entry.status) ? !is_pass(status) : is_failure(entry.status) && (status == "SKIPPED" || is_gone)) {

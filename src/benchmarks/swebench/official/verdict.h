@@ -15,10 +15,10 @@ std::string_view function_of(std::string_view id);
 std::string_view test_output_of(std::string_view log);
 
 /// What a script's log says of each test. An input error says why the log does not count: the tests did not run to
-/// their end, or their exit code gives it the lie. Lines may end in any way.
+/// their end, or their exit code contradicts it. Any kind of line ending is accepted.
 Result<Statuses> read_statuses(Parser parser, std::string_view log);
 
-/// The listed tests of one kind. Officially, one whose status is no known word is in neither.
+/// The listed tests of one kind. As in the official harness, a test with an unknown status is in neither list.
 struct Tally {
   std::vector<std::string> success;
   std::vector<std::string> failure;
@@ -35,18 +35,18 @@ struct Tallies {
   [[nodiscard]] bool resolved() const { return fail_to_pass.failure.empty() && pass_to_pass.failure.empty(); }
 };
 
-/// By the official rules.
+/// Sorts the listed tests into successes and failures, by the official rules.
 Tallies tally(const Tests& tests, const Statuses& statuses);
 
-/// The listed tests that did not succeed, those in neither of the official lists too.
+/// The listed tests that did not succeed, including those that are in neither official list.
 std::vector<std::string> short_of_success(const Tests& tests, const Tallies& tallies);
 
 /// How a run compares with one on the untouched tree, for tests that have no lists.
 struct Comparison {
-  /// Those that fail, or are gone, and passed before; that fail and did not; and that fail and are of the test patch.
+  /// Tests that passed before and now fail or are missing, other new failures, and failing tests of the test patch.
   std::vector<std::string> blocking;
   std::vector<std::string> still_failing;  ///< The other failures. Most projects have tests that always fail.
-  size_t fixed = 0;                        ///< They pass, and did not.
+  size_t fixed = 0;                        ///< How many tests pass that did not before.
 };
 
 Comparison compare_runs(const Tests& tests, const Statuses& baseline, const Statuses& now);

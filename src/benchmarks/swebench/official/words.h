@@ -20,7 +20,7 @@ inline std::string_view before(std::string_view text, std::string_view separator
   return text.substr(0, text.find(separator));
 }
 
-/// Gives each piece between LFs to `take`, and keeps no list of them.
+/// Calls `take` with each line, without building a list of them.
 template <class Take>
 void for_each_line(std::string_view text, Take take) {
   while (!text.empty()) {

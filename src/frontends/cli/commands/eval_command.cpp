@@ -2,11 +2,9 @@
 
 #include "base/private_files.h"
 #include "base/text.h"
-#include "benchmarks/datasets/datasets.h"
+#include "benchmarks/registry.h"
 #include "eval/evaluate.h"
-#include "eval/mbpp_benchmark.h"
 #include "eval/pages/pages.h"
-#include "eval/swebench_benchmark.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/budget_flags.h"
 #include "frontends/cli/options/cache_settings.h"
@@ -56,26 +54,26 @@ Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
 }
 
 eval::Capacity capacity_from_flags(const EvalFlags& flags, const llm::ModelOptions& model,
-                                   const eval::BenchmarkInfo& benchmark) {
+                                   const eval::SuiteInfo& suite) {
   // Requests to the local model share this machine's cores, so each would take the longer.
   const bool is_local = model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
   const int64_t jobs = flags.jobs.value_or(is_local ? 1 : kUsualJobs);
   return {.jobs = static_cast<size_t>(jobs),
           .requests = static_cast<size_t>(flags.requests.value_or(jobs)),
           .test_runs =
-              flags.test_runs ? static_cast<size_t>(*flags.test_runs) : eval::usual_test_runs(benchmark.test_run_bytes),
+              flags.test_runs ? static_cast<size_t>(*flags.test_runs) : eval::usual_test_runs(suite.test_run_bytes),
           .workspaces = static_cast<size_t>(flags.workspaces.value_or(kUsualWorkspaces)),
-          .has_trees = benchmark.has_workspaces};
+          .has_trees = suite.has_workspaces};
 }
 
-Result<std::unique_ptr<eval::Benchmark>> open_benchmark(const EvalFlags& flags, const sandbox::Setup& setup,
-                                                        EvalView& view, const Deadline& until) {
-  if (flags.benchmark == "swebench" && flags.show_all_tests) return fail(Cause::input, "--show-all-tests is for MBPP");
+Result<std::unique_ptr<eval::Suite>> open_suite(const EvalFlags& flags, const sandbox::Setup& setup, EvalView& view,
+                                                const Deadline& until) {
+  const benchmarks::Benchmark* benchmark = SMITH_TRY(benchmarks::find(flags.benchmark));
+  if (flags.show_all_tests && !benchmark->hides_tests)
+    return fail(Cause::input, "--show-all-tests is for {}", benchmarks::titles(&benchmarks::Benchmark::hides_tests));
   const std::string& name = flags.data.empty() ? flags.benchmark : flags.data;
-  const fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
-  if (flags.benchmark != "swebench") return eval::open_mbpp(flags.benchmark, data, flags.show_all_tests, setup);
-  images::Cache cache = SMITH_TRY(image_cache());
-  return eval::open_swebench(data, flags.out, {std::move(cache), view.progress()}, setup);
+  const fs::path data = SMITH_TRY(benchmarks::catalog().locate(name, progress_on_stderr(), until));
+  return benchmark->open_suite({data, flags.out, flags.show_all_tests, setup, {image_cache, view.progress()}});
 }
 
 void print_evaluation(const eval::Evaluation& evaluation) {
@@ -107,12 +105,12 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   const sandbox::Setup setup =
       SMITH_TRY(sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, {}), until));
   EvalView view;
-  const std::unique_ptr<eval::Benchmark> benchmark = SMITH_TRY(open_benchmark(flags, setup, view, until));
-  plan.limits = flags.budget.over(benchmark->info().limits);
-  plan.capacity = capacity_from_flags(flags, plan.model, benchmark->info());
+  const std::unique_ptr<eval::Suite> suite = SMITH_TRY(open_suite(flags, setup, view, until));
+  plan.limits = flags.budget.over(suite->info().limits);
+  plan.capacity = capacity_from_flags(flags, plan.model, suite->info());
 
   const eval::Finished finished =
-      SMITH_TRY(eval::evaluate(std::move(plan), *benchmark, setup, progress_on_stderr(), view, until));
+      SMITH_TRY(eval::evaluate(std::move(plan), *suite, setup, progress_on_stderr(), view, until));
   view.close();
   print_evaluation(finished.evaluation);
   return exit_code_of_evaluation(finished.end, flags);
@@ -123,15 +121,15 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
 void add_eval_command(Flags& smith) {
   const auto flags = std::make_shared<EvalFlags>();
   Flags command = smith.command("eval", "Run and grade a benchmark; run it again to finish what is left");
-  command.add("benchmark", "mbpp|mbpp-plus|swebench", flags->benchmark, "The benchmark",
-              {"mbpp", "mbpp-plus", "swebench"});
+  command.add("benchmark", join(benchmarks::names(), "|"), flags->benchmark, "The benchmark", benchmarks::names());
   command.add("--out", "DIR", flags->out, "The evaluation's folder");
   command.add("--data", "NAME|FILE", flags->data, "The data set (default: the benchmark's own, downloaded once)");
   command.add("--ids", "A,B", flags->tasks.ids, "Only these tasks");
   command.add("--limit", "N", flags->tasks.limit, "Only the first N tasks", {1, 1e9});
   command.add("--shard", "I/N", flags->tasks.shard, "Only every Nth task, from task I; I counts from 0");
   command.refuse_empty("--shard");
-  command.add("--show-all-tests", flags->show_all_tests, "MBPP: show the model the first assert too");
+  command.add("--show-all-tests", flags->show_all_tests,
+              benchmarks::titles(&benchmarks::Benchmark::hides_tests) + ": show the model the first assert too");
   command.add("--max-total-cost", "USD", flags->max_total_cost, "A ceiling for the folder, over all shards and reruns",
               {0, 1e9});
   for (const char* name : {"benchmark", "--out"}) command.require(name);

@@ -2,12 +2,11 @@
 
 #include "base/private_files.h"
 #include "base/text.h"
-#include "benchmarks/datasets/datasets.h"
+#include "benchmarks/registry.h"
 #include "eval/capacity.h"
 #include "eval/folder.h"
-#include "eval/grade_mbpp.h"
 #include "frontends/cli/commands/commands.h"
-#include "frontends/cli/commands/grading.h"
+#include "frontends/cli/options/cache_settings.h"
 #include "frontends/cli/options/sandbox_flags.h"
 #include "frontends/cli/options/selection_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
@@ -43,33 +42,20 @@ std::string score_text(const eval::Summary& summary, size_t unanswered) {
   return text;
 }
 
-Result<Graded> grade_functions(const std::string& benchmark, const Grading& grading, const Deadline& until) {
-  const eval::Submissions read =
-      SMITH_TRY(eval::read_submissions(grading.data, grading.predictions, grading.ids, benchmark));
-  const std::vector<eval::Submission>& submissions = read.chosen;
-  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(grading.sandbox, until));
-  SMITH_TRY(make_out_folder(grading));
-  const jail::Walls walls = SMITH_TRY(sandbox::Python(setup, {}).start(until));
-  warn_about(walls);
-
-  const bool live = is_styled_terminal(STDERR_FILENO);
-  const auto progress = [&](size_t done) {
-    if (live)
-      write_to_stderr(
-          fmt::format("\rGraded {} of {}{}", done, submissions.size(), done == submissions.size() ? "\n" : ""));
-  };
-  eval::Summary summary = SMITH_TRY(eval::grade_mbpp(submissions, setup, grading.jobs, progress, until));
-  return Graded{std::move(summary), read.unanswered};
+void show_graded_count(size_t done, size_t total) {
+  if (is_styled_terminal(STDERR_FILENO))
+    write_to_stderr(fmt::format("\rGraded {} of {}{}", done, total, done == total ? "\n" : ""));
 }
 
-Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline& until) {
-  const bool is_swebench = arguments.benchmark == "swebench";
-  if (!is_swebench && (!arguments.logs.empty() || arguments.timeout)) {
-    return fail(Cause::input, "--logs and --timeout are for swebench alone");
+Result<benchmarks::GradeRequest> checked_request(const benchmarks::Benchmark& benchmark,
+                                                 const GradeArguments& arguments, const Deadline& until) {
+  if (!benchmark.grades_logs && (!arguments.logs.empty() || arguments.timeout)) {
+    return fail(Cause::input, "--logs and --timeout are for {} alone",
+                benchmarks::titles(&benchmarks::Benchmark::grades_logs));
   }
   if (arguments.predictions.empty() == arguments.logs.empty()) {
     return fail(Cause::input, "{}\nSee `smith grade --help`.",
-                is_swebench ? "give either --predictions or --logs" : "--predictions is required");
+                benchmark.grades_logs ? "give either --predictions or --logs" : "--predictions is required");
   }
   if (eval::is_evaluation(arguments.out)) {
     return fail(Cause::input, "--out: {} holds an evaluation, whose results this would replace. Name another folder",
@@ -77,62 +63,57 @@ Result<Grading> checked_grading(const GradeArguments& arguments, const Deadline&
   }
   eval::Selection selection = SMITH_TRY(arguments.tasks.read());
   const std::string& name = arguments.data.empty() ? arguments.benchmark : arguments.data;
-  fs::path data = SMITH_TRY(datasets::locate(name, progress_on_stderr(), until));
-  const uint64_t bytes_each = arguments.benchmark == "mbpp-plus" ? uint64_t{eval::kMbppPlusMemoryMb} << 20 : 0;
-  const size_t jobs = arguments.jobs ? static_cast<size_t>(*arguments.jobs) : eval::usual_test_runs(bytes_each);
-  eval::Capacity capacity{.jobs = jobs, .workspaces = jobs, .has_trees = is_swebench};
+  fs::path data = SMITH_TRY(benchmarks::catalog().locate(name, progress_on_stderr(), until));
+  const size_t jobs =
+      arguments.jobs ? static_cast<size_t>(*arguments.jobs) : eval::usual_test_runs(benchmark.grading_bytes);
+  eval::Capacity capacity{.jobs = jobs, .workspaces = jobs, .has_trees = benchmark.image_of_row != nullptr};
   if (const auto warning = eval::fit_to_open_files(capacity)) tell_on_stderr("warning: " + *warning);
-  return Grading{.out = arguments.out,
-                 .data = std::move(data),
-                 .predictions = arguments.predictions,
-                 .logs = arguments.logs,
-                 .ids = std::move(selection.ids),
-                 .jobs = capacity.jobs,
-                 .timeout = arguments.timeout,
-                 .sandbox = arguments.sandbox};
+  return benchmarks::GradeRequest{.data = std::move(data),
+                                  .out = arguments.out,
+                                  .predictions = arguments.predictions,
+                                  .logs = arguments.logs,
+                                  .ids = std::move(selection.ids),
+                                  .jobs = capacity.jobs,
+                                  .timeout_seconds = arguments.timeout,
+                                  .sandbox = arguments.sandbox,
+                                  .context = {image_cache, progress_on_stderr()},
+                                  .warn_about_walls = warn_about,
+                                  .show_count = show_graded_count};
 }
 
 Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& until) {
-  const Grading grading = SMITH_TRY(checked_grading(arguments, until));
-  const Graded graded =
-      SMITH_TRY(arguments.benchmark == "swebench" ? grade_swebench(grading, until)
-                                                  : grade_functions(arguments.benchmark, grading, until));
-  const fs::path file = grading.out / "summary.json";
+  const benchmarks::Benchmark* benchmark = SMITH_TRY(benchmarks::find(arguments.benchmark));
+  const benchmarks::GradeRequest request = SMITH_TRY(checked_request(*benchmark, arguments, until));
+  const benchmarks::GradeReport graded = SMITH_TRY(benchmark->grade(request, until));
+  const fs::path file = request.out / "summary.json";
   SMITH_TRY(write_private_file(file, to_pretty_text(schema::write(graded.summary)) + "\n"));
   write_to_stdout(printable(score_text(graded.summary, graded.unanswered) + graded.remarks + "See " + file.string()) +
                   "\n");
   const eval::Summary& summary = graded.summary;
   if (summary.error_ids.empty() || std::ssize(summary.error_ids) < summary.total) return kExitSolved;
-  // Judging logs runs nothing, so there the fault is theirs.
+  // Grading logs runs nothing, so an error there comes from the logs and not from this machine.
   const std::string& first = summary.error_ids.front();
-  return fail(grading.logs.empty() ? Cause::system : Cause::input, "nothing could be graded. {}: {}", first,
+  return fail(request.logs.empty() ? Cause::system : Cause::input, "nothing could be graded. {}: {}", first,
               summary.reasons.at(first));
 }
 
 }  // namespace
 
-Result<> make_out_folder(const Grading& grading) {
-  SMITH_TRY(check_plain_files(grading.out, {"logs"}));
-  if (const Result<> made = make_private_folders(grading.out); !made)
-    return fail(Cause::input, "--out: {}", made.error().message);
-  return {};
-}
-
 void add_grade_command(Flags& smith) {
   const auto arguments = std::make_shared<GradeArguments>();
   Flags flags = smith.command("grade", "Grade any agent's answers to a benchmark");
-  flags.add("benchmark", "mbpp|mbpp-plus|swebench", arguments->benchmark, "The benchmark",
-            {"mbpp", "mbpp-plus", "swebench"});
+  const std::string with_logs = benchmarks::titles(&benchmarks::Benchmark::grades_logs);
+  flags.add("benchmark", join(benchmarks::names(), "|"), arguments->benchmark, "The benchmark", benchmarks::names());
   flags.add("--data", "NAME|FILE", arguments->data,
             "The data set (default: the benchmark's own): a name such as lite, or JSON, JSON Lines, gzip or Parquet");
   flags.add("--predictions", "FILE|gold", arguments->predictions,
-            "Rows of {task_id, solution} or SWE-bench's own, or the reference solutions");
-  flags.add("--logs", "DIR", arguments->logs, "SWE-bench: judge DIR/ID/test_output.txt, and run nothing");
-  flags.add("--out", "DIR", arguments->out, "Where to write summary.json, and SWE-bench's logs and reports");
+            "Rows of {task_id, solution} or the benchmark's own, or the reference solutions");
+  flags.add("--logs", "DIR", arguments->logs, with_logs + ": judge DIR/ID/test_output.txt, and run nothing");
+  flags.add("--out", "DIR", arguments->out, "Where to write summary.json, and the benchmark's own logs and reports");
   flags.add("--ids", "A,B", arguments->tasks.ids, "Only these tasks");
   flags.add("--jobs", "N", arguments->jobs, "Tasks at once (default: one for each core)", {1, 1024});
-  flags.add("--timeout", "SECONDS", arguments->timeout, "SWE-bench: the limit on one instance's tests (default: 1800)",
-            {1, 1'000'000});
+  flags.add("--timeout", "SECONDS", arguments->timeout,
+            with_logs + ": the limit on one instance's tests (default: 1800)", {1, 1'000'000});
   for (const char* name : {"benchmark", "--out"}) flags.require(name);
   add_sandbox_flags(flags, arguments->sandbox);
   flags.footer(

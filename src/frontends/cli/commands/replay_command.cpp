@@ -82,8 +82,7 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
   const sandbox::Setup setup = SMITH_TRY(
       recall_setup(run, with_private_files(sandbox, "", mcp.config_files), !flags.sandbox.config_file.empty(), until));
-  const images::Cache cache = SMITH_TRY(image_cache());
-  const auto task = SMITH_TRY(recall_task(run, flags.repo, {cache, progress_on_stderr()}));
+  const auto task = SMITH_TRY(recall_task(run, flags.repo, {image_cache, progress_on_stderr()}));
 
   size_t unlike = 0;
   const session::ReplayWatcher watcher{

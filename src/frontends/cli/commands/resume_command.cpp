@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "benchmarks/recorded_task.h"
+#include "benchmarks/registry.h"
 #include "eval/folder.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/budget_flags.h"
@@ -38,9 +38,9 @@ struct ResumeFlags {
 
 /// A run that is over is only shown again. It needs no key, no server, no Python and no secret.
 Result<int> show_ended_run(const session::StoredRun& run, const ResumeFlags& flags, session::SessionOptions options,
-                           const swebench::ImageSource& images, const Deadline& until) {
+                           const benchmarks::Context& context, const Deadline& until) {
   const Result<sandbox::Setup> no_setup = fail(Cause::system, "the run has changed meanwhile; try again");
-  const auto task = SMITH_TRY(benchmarks::recorded_task(run.state.started, images));
+  const auto task = SMITH_TRY(benchmarks::recorded_task(run.state.started, context));
   if (flags.repo.apply && run.state.finished->outcome.solved() && !run.is_own && !flags.trust) {
     const Grants grants = grants_to_apply(member(run.state.finished->details, "repository"), flags.repo.repo);
     SMITH_TRY(ask_for_consent(run.folder, grants, until));
@@ -62,8 +62,7 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
     return fail(Cause::input, "{} holds an evaluation. To go on with it, give its `smith eval` command again",
                 folder.string());
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
-  const images::Cache cache = SMITH_TRY(image_cache());
-  const swebench::ImageSource images{cache, progress_on_stderr()};
+  const benchmarks::Context context{image_cache, progress_on_stderr()};
   if (flags.repo.apply && member(run.state.started.task, "repository").is_null())
     return fail(Cause::input, "--apply is for a run on a repository");
 
@@ -79,10 +78,10 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   }
   if (run.state.finished && session::is_over(run.state, options.limits, {}) &&
       (run.state.finished->outcome.solved() || !flags.change_settings()))
-    return show_ended_run(run, flags, std::move(options), images, until);
+    return show_ended_run(run, flags, std::move(options), context, until);
 
   SMITH_TRY(ask_to_resume(run, flags, until));
-  const auto task = SMITH_TRY(recall_task(run, flags.repo, images));
+  const auto task = SMITH_TRY(recall_task(run, flags.repo, context));
   const ModelFlags model = SMITH_TRY(recall_model(run, flags.model));
   const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(run, flags.sandbox));
   const McpOptions mcp = SMITH_TRY(recall_mcp(run, flags.mcp));

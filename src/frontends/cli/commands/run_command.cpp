@@ -1,13 +1,12 @@
 #include <unistd.h>
 
+#include <map>
 #include <memory>
 
 #include "base/io.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "benchmarks/mbpp/task.h"
-#include "benchmarks/mbpp/task_file.h"
-#include "benchmarks/swebench/task.h"
+#include "benchmarks/registry.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/budget_flags.h"
 #include "frontends/cli/options/cache_settings.h"
@@ -80,13 +79,7 @@ Result<session::Task> task_from_file(const RunFlags& flags, const Deadline& unti
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
   if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
   const Json json = SMITH_TRY(read_single_task(flags.task_file, until));
-  if (!member(json, "instance_id").is_null() || !member(json, "problem_statement").is_null()) {
-    swebench::SwebenchGoal goal = SMITH_TRY(swebench::read_swebench_goal(json).context(flags.task_file));
-    images::Cache cache = SMITH_TRY(image_cache());
-    return swebench::new_swebench_task(std::move(goal), {std::move(cache), progress_on_stderr()});
-  }
-  mbpp::MbppTask task = SMITH_TRY(mbpp::read_mbpp_task(json).context(flags.task_file));
-  return mbpp::new_mbpp_task(task);
+  return benchmarks::task_from_file(json, {image_cache, progress_on_stderr()}).context(flags.task_file);
 }
 
 Result<session::Task> task_from_goal(const RunFlags& flags, const Deadline& until) {
@@ -114,13 +107,23 @@ std::string budget_in_words(const Limits& limits) {
                      with_commas(limits.output_tokens), limits.seconds);
 }
 
+/// A line of help for goals, and one for each benchmark.
+std::string default_budgets() {
+  std::map<std::string, Limits> budgets{{"A goal", tasks::kGoalLimits}};
+  for (const benchmarks::Benchmark& each : benchmarks::all()) budgets.emplace("A task of " + each.title, each.limits);
+  std::string lines;
+  for (const auto& [kind, limits] : budgets) lines += fmt::format("  {:<19}  {}\n", kind, budget_in_words(limits));
+  return lines;
+}
+
 }  // namespace
 
 void add_run_command(Flags& smith) {
   const auto flags = std::make_shared<RunFlags>();
   Flags command = smith.command("run", "Solve one task");
   command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
-  command.add("--task-file", "FILE", flags->task_file, "An MBPP or SWE-bench task, as JSON, in place of a goal");
+  command.add("--task-file", "FILE", flags->task_file,
+              fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles()));
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
   add_repo_flags(command, flags->repo);
@@ -131,17 +134,14 @@ void add_run_command(Flags& smith) {
   add_mcp_flags(command, flags->mcp);
   command.footer(
       fmt::format("Default budgets:\n"
-                  "  A goal            {}\n"
-                  "  An MBPP task      {}\n"
-                  "  A SWE-bench task  {}\n\n"
+                  "{}\n"
                   "Examples:\n"
                   "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
                   "  smith run --task-file task.json\n"
                   "  smith run \"How many primes are below a million?\" --no-repo\n\n"
                   "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed,\n"
                   "4 needs review, 130 interrupted.",
-                  budget_in_words(tasks::kGoalLimits), budget_in_words(mbpp::kMbppLimits),
-                  budget_in_words(swebench::kSwebenchLimits)));
+                  default_budgets()));
   command.action([flags](const Deadline& until) { return run_one_task(*flags, until); });
 }
 

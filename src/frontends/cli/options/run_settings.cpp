@@ -4,7 +4,7 @@
 
 #include "base/secret_text.h"
 #include "base/text.h"
-#include "benchmarks/recorded_task.h"
+#include "benchmarks/registry.h"
 #include "frontends/cli/options/sandbox_flags.h"
 #include "frontends/cli/options/stored_settings.h"
 #include "frontends/cli/terminal/progress.h"
@@ -128,11 +128,11 @@ Result<McpOptions> recall_mcp(const session::StoredRun& run, McpOptions typed) {
 }
 
 Result<session::Task> recall_task(const session::StoredRun& run, const RepoFlags& typed,
-                                  const swebench::ImageSource& images) {
+                                  const benchmarks::Context& context) {
   if (member(run.state.started.task, "repository").is_null()) {
     if (typed.any_given())
       return fail(Cause::input, "--apply and the other flags for a repository are for a run on one");
-    return benchmarks::recorded_task(run.state.started, images);
+    return benchmarks::recorded_task(run.state.started, context);
   }
   if (typed.no_repo) return fail(Cause::input, "--no-repo: this run works on a repository");
   tasks::RepoGoal goal = SMITH_TRY(schema::read<tasks::RepoGoal>(run.state.started.task).context("the journal's task"));
@@ -143,7 +143,7 @@ Result<session::Task> recall_task(const session::StoredRun& run, const RepoFlags
     return fail(Cause::input, "give {} again: the journal has it without its secret, as {}", flag,
                 as_shell_word(command));
   }
-  return tasks::new_repo_task(goal, images.progress.notice);
+  return tasks::new_repo_task(goal, context.progress.notice);
 }
 
 Result<sandbox::Setup> recall_setup(const session::StoredRun& run, sandbox::Options recalled, bool config_was_typed,

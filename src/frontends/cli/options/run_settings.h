@@ -1,6 +1,6 @@
 #pragma once
 
-#include "benchmarks/swebench/image.h"
+#include "benchmarks/benchmark.h"
 #include "frontends/cli/options/mcp_flags.h"
 #include "frontends/cli/options/model_flags.h"
 #include "frontends/cli/options/repo_flags.h"
@@ -25,7 +25,7 @@ Result<McpOptions> recall_mcp(const session::StoredRun& run, McpOptions typed);
 
 /// The run's task. A set-up or a check that was stored without its secret is asked for in the same way.
 Result<session::Task> recall_task(const session::StoredRun& run, const RepoFlags& typed,
-                                  const swebench::ImageSource& images);
+                                  const benchmarks::Context& context);
 
 /// `sandbox::prepare`. The run's own config file is not read again: the journal has what it said.
 Result<sandbox::Setup> recall_setup(const session::StoredRun& run, sandbox::Options recalled, bool config_was_typed,

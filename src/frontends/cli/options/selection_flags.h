@@ -14,7 +14,6 @@ struct SelectionFlags {
   std::optional<int64_t> limit;
   std::string shard;
 
-  [[nodiscard]] bool any_given() const { return !ids.empty() || limit || !shard.empty(); }
   /// It is an input error if --ids was given and names no task.
   [[nodiscard]] Result<eval::Selection> read() const;
 };

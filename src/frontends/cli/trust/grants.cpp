@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "benchmarks/registry.h"
 #include "frontends/cli/options/stored_settings.h"
 #include "journal/signature.h"
 #include "llm/local/label.h"
@@ -40,11 +41,8 @@ bool is_current_tree(const fs::path& tree) {
 }
 
 Result<> list_task_grants(const event::RunStarted& started, const RepoFlags& typed, GrantList& list) {
-  if (started.benchmark == "swebench") {
-    const std::string image = string_member(member(started.task, "issue"), "image");
-    const bool is_official = image.starts_with("swebench/sweb.eval.") && std::ranges::count(image, '/') == 1;
-    if (!is_official) list.add("", image, "an image that is fetched or read, and shown to the model");
-  }
+  if (const std::string image = benchmarks::unofficial_image(started); !image.empty())
+    list.add("", image, "an image that is fetched or read, and shown to the model");
   if (member(started.task, "repository").is_null()) return {};
   const tasks::RepoGoal goal = SMITH_TRY(schema::read<tasks::RepoGoal>(started.task).context("the journal's task"));
   if (typed.repo.empty() && !is_current_tree(goal.repository))

@@ -1,4 +1,4 @@
-#include "eval/grade_swebench.h"
+#include "benchmarks/swebench/grader.h"
 
 #include <set>
 
@@ -10,28 +10,24 @@
 #include "benchmarks/swebench/run.h"
 #include "schema/rows.h"
 
-namespace smith::eval {
+namespace smith::swebench {
 namespace {
 
-using swebench::Instance;
-using swebench::Prediction;
-
-/// The official harness names its folders and its summary by this.
+/// The official harness uses a run id in the names of its folders and its summary.
 constexpr std::string_view kOfficialRunId = "smith";
-constexpr size_t kMaxKeptFileBytes = 4 * swebench::kMaxSwebenchLogBytes;
+constexpr size_t kMaxKeptFileBytes = 4 * kMaxSwebenchLogBytes;
 
 fs::path official_folder(const fs::path& out, const Prediction& prediction) {
   return out / "logs/run_evaluation" / kOfficialRunId / prediction.model_folder() / prediction.id;
 }
 
-/// The first line of run_instance.log: with the patch and the script, all that a run depends on.
+/// The first line of run_instance.log. A run depends only on this, the patch and the script.
 std::string conditions_of(const Instance& instance, Seconds limit) {
   return fmt::format("Image {}, for at most {:g} s\n", instance.issue.image, limit.count());
 }
 
-/// The log of the same run, if the folder holds one that need not be repeated. The log is written last, and whole.
-std::optional<std::string> kept_log(const SwebenchGrader& grader, const Instance& instance,
-                                    const Prediction& prediction) {
+/// The log of an identical earlier run, if it can be reused. A log is written last and atomically, so it is complete.
+std::optional<std::string> kept_log(const Grader& grader, const Instance& instance, const Prediction& prediction) {
   const fs::path folder = official_folder(grader.out, prediction);
   const auto read = [&](const char* name) { return read_file(folder / name, kMaxKeptFileBytes).value_or(""); };
   if (read("patch.diff") != prediction.patch || read("eval.sh") != instance.tests.script ||
@@ -39,44 +35,43 @@ std::optional<std::string> kept_log(const SwebenchGrader& grader, const Instance
     return std::nullopt;
   }
   std::string log = read("test_output.txt");
-  // The lack of a network would be the same again.
-  if (log.empty() || swebench::grade_log(instance, "", log, true).grade.standing == swebench::Standing::error) {
+  // A run that failed for lack of a network is reused too, since it would fail in the same way again.
+  if (log.empty() || grade_log(instance, "", log, true).grade.standing == Standing::error) {
     return std::nullopt;
   }
   return log;
 }
 
-/// Gives the text of test_output.txt, and adds to that of run_instance.log.
-Result<std::string> run_in_image(const SwebenchGrader& grader, const Instance& instance, const std::string& patch,
+/// Returns the text of test_output.txt, and appends to `account`, the text of run_instance.log.
+Result<std::string> run_in_image(const Grader& grader, const Instance& instance, const std::string& patch,
                                  std::string& account, const Deadline& deadline) {
-  const swebench::HeldImage image =
-      SMITH_TRY(swebench::hold_image(instance.issue.image, grader.images, grader.setup, deadline));
+  const HeldImage image = SMITH_TRY(hold_image(instance.issue.image, grader.images, grader.setup, deadline));
   if (image.lease) account += fmt::format("Its id is {}\n", image.lease->id);
   const auto project = SMITH_TRY(workspace::Project::open(image.options, deadline));
   const workspace::Workspace place = SMITH_TRY(workspace::Workspace::make(*project, deadline));
-  const swebench::PatchAttempts attempts = SMITH_TRY(swebench::apply_as_officially(place, patch, deadline));
+  const PatchAttempts attempts = SMITH_TRY(apply_as_officially(place, patch, deadline));
   if (!attempts.applied) {
-    const std::string log = fmt::format("{}:\n{}", swebench::kNotAppliedMarker, attempts.log);
+    const std::string log = fmt::format("{}:\n{}", kNotAppliedMarker, attempts.log);
     account += log;
     return log;
   }
   account += fmt::format(">>>>> Applied Patch:\n{}", attempts.log);
 
   const Clock::time_point start = Clock::now();
-  workspace::Ran ran = SMITH_TRY(swebench::run_test_script(place, instance.tests, grader.limit, deadline));
+  workspace::Ran ran = SMITH_TRY(run_test_script(place, instance.tests, grader.limit, deadline));
   account += fmt::format("Test runtime: {:.2f} seconds\n", seconds_since(start));
   if (!ran.exit) {
-    return fmt::format("{}\n\n{}{:.0f} seconds exceeded.", ran.output, swebench::kTimeoutMarker, grader.limit.count());
+    return fmt::format("{}\n\n{}{:.0f} seconds exceeded.", ran.output, kTimeoutMarker, grader.limit.count());
   }
-  // No code of the patch's can stop the script this early without killing its shell.
-  if (!contains(ran.output, swebench::kStartMarker)) {
+  // A script that stops this early points to the machine: the patch could only do that by killing the shell.
+  if (!contains(ran.output, kStartMarker)) {
     return fail(Cause::system, "the script {} before its tests began: {}", ran.exit->describe(),
                 last_bytes(trim(ran.output), 300));
   }
   return std::move(ran.output);
 }
 
-Result<swebench::Grade> report_in(const fs::path& folder, swebench::GradedLog graded) {
+Result<Grade> report_in(const fs::path& folder, GradedLog graded) {
   if (graded.report.empty()) {
     remove_tree(folder / "report.json");
   } else {
@@ -88,11 +83,11 @@ Result<swebench::Grade> report_in(const fs::path& folder, swebench::GradedLog gr
 
 }  // namespace
 
-Result<std::vector<Instance>> read_swebench_data(const fs::path& data) {
+Result<std::vector<Instance>> read_instances(const fs::path& data) {
   std::vector<Instance> instances;
   std::set<std::string> seen;
   SMITH_TRY(for_each_row(data, [&](const Json& row) -> Result<> {
-    Instance instance = SMITH_TRY(swebench::read_instance(row));
+    Instance instance = SMITH_TRY(read_instance(row));
     if (!seen.insert(instance.issue.id).second)
       return fail(Cause::input, "instance_id: {} comes twice", instance.issue.id);
     instances.push_back(std::move(instance));
@@ -101,22 +96,21 @@ Result<std::vector<Instance>> read_swebench_data(const fs::path& data) {
   return instances;
 }
 
-bool SwebenchGrader::must_run(const Instance& instance, const Prediction& prediction) const {
+bool Grader::must_run(const Instance& instance, const Prediction& prediction) const {
   return !prediction.patch.value_or("").empty() && !kept_log(*this, instance, prediction);
 }
 
-Result<swebench::Grade> SwebenchGrader::grade(const Instance& instance, const Prediction& prediction,
-                                              const Deadline& deadline) const {
+Result<Grade> Grader::grade(const Instance& instance, const Prediction& prediction, const Deadline& deadline) const {
   const fs::path folder = official_folder(out, prediction);
   const std::string patch = prediction.patch.value_or("");
   if (const std::optional<std::string> log = kept_log(*this, instance, prediction)) {
-    return report_in(folder, swebench::grade_log(instance, patch, *log, false));
+    return report_in(folder, grade_log(instance, patch, *log, false));
   }
-  // The log first, so that no crash leaves it beside another patch.
+  // The log is removed first, so that a crash cannot leave it beside another patch.
   for (const char* name : {"test_output.txt", "report.json", "patch.diff", "eval.sh", "run_instance.log"}) {
     remove_tree(folder / name);
   }
-  if (patch.empty()) return swebench::grade_of_empty_patch(instance);
+  if (patch.empty()) return grade_of_empty_patch(instance);
   SMITH_TRY(make_private_folders(folder));
   SMITH_TRY(write_private_file(folder / "patch.diff", patch));
   SMITH_TRY(write_private_file(folder / "eval.sh", instance.tests.script));
@@ -125,39 +119,36 @@ Result<swebench::Grade> SwebenchGrader::grade(const Instance& instance, const Pr
   const Result<std::string> log = run_in_image(*this, instance, patch, account, deadline);
   SMITH_TRY(deadline.check());
   SMITH_TRY(write_private_file(folder / "run_instance.log", log ? account : account + log.error().message + "\n"));
-  if (!log) return swebench::grade_of_error(instance, patch, log.error());
+  if (!log) return grade_of_error(instance, patch, log.error());
   SMITH_TRY(write_private_file(folder / "test_output.txt", *log));
-  return report_in(folder, swebench::grade_log(instance, patch, *log, false));
+  return report_in(folder, grade_log(instance, patch, *log, false));
 }
 
-Result<swebench::Grade> grade_swebench_log(const Instance& instance, const fs::path& logs, const Prediction& prediction,
-                                           const fs::path& out) {
+Result<Grade> grade_saved_log(const Instance& instance, const fs::path& logs, const Prediction& prediction,
+                              const fs::path& out) {
   const fs::path folder = logs / instance.issue.id;
   const std::string patch = read_file(folder / "patch.diff", kMaxKeptFileBytes).value_or("");
   const Result<std::string> log = read_text_file(folder / "test_output.txt", kMaxKeptFileBytes);
-  if (!log)
-    return report_in(official_folder(out, prediction), {swebench::grade_of_error(instance, patch, log.error()), ""});
-  const bool had_network = !swebench::shows_no_network(*log);
-  return report_in(official_folder(out, prediction), swebench::grade_log(instance, patch, *log, had_network));
+  if (!log) return report_in(official_folder(out, prediction), {grade_of_error(instance, patch, log.error()), ""});
+  const bool had_network = !shows_no_network(*log);
+  return report_in(official_folder(out, prediction), grade_log(instance, patch, *log, had_network));
 }
 
-void record_grade(const swebench::Grade& grade, TaskResult& result) {
-  using swebench::Standing;
+void record_grade(const Grade& grade, eval::TaskResult& result) {
   result.id = grade.id;
-  result.status = grade.standing == Standing::resolved ? Status::passed
-                  : grade.standing == Standing::error  ? Status::error
-                                                       : Status::failed;
+  result.status = grade.standing == Standing::resolved ? eval::Status::passed
+                  : grade.standing == Standing::error  ? eval::Status::error
+                                                       : eval::Status::failed;
   result.reason = grade.reason;
   result.tampering = grade.tampered;
   result.needs_network = grade.needs_network;
   result.details = schema::write(grade);
 }
 
-Result<fs::path> write_official_summary(const fs::path& out, const Prediction& first,
-                                        const std::vector<swebench::Grade>& grades,
+Result<fs::path> write_official_summary(const fs::path& out, const Prediction& first, const std::vector<Grade>& grades,
                                         const std::vector<std::string>& unanswered) {
   fs::path file = out / fmt::format("{}.{}.json", first.model_folder(), kOfficialRunId);
-  SMITH_TRY(write_private_file(file, swebench::official_summary(grades, unanswered)));
+  SMITH_TRY(write_private_file(file, official_summary(grades, unanswered)));
   return file;
 }
 
@@ -171,4 +162,4 @@ std::string network_notice(std::span<const Instance> instances) {
          lines;
 }
 
-}  // namespace smith::eval
+}  // namespace smith::swebench

@@ -1,4 +1,4 @@
-#include "eval/benchmark.h"
+#include "eval/suite.h"
 
 #include "fetch/digest.h"
 

@@ -1,4 +1,4 @@
-#include "eval/enrol.h"
+#include "eval/manifest.h"
 
 #include <set>
 
@@ -43,7 +43,7 @@ Result<Fd> lock_folder(const fs::path& folder, const Deadline& deadline) {
   return wait_for_lock(folder / ".lock", deadline);
 }
 
-Result<> check_place(const fs::path& folder) {
+Result<> check_out_folder(const fs::path& folder) {
   if (const Result<> made = make_private_folders(folder); !made)
     return fail(Cause::input, "--out: {}", made.error().message);
   if (::access(folder.c_str(), W_OK) != 0) return fail(Cause::input, "--out: {} cannot be written", folder.string());
@@ -58,8 +58,8 @@ Result<> check_place(const fs::path& folder) {
   return {};
 }
 
-Result<Manifest> enrol(const fs::path& folder, const Manifest& wanted, std::optional<int64_t> shards,
-                       const Deadline& deadline) {
+Result<Manifest> create_or_join(const fs::path& folder, const Manifest& wanted, std::optional<int64_t> shards,
+                                const Deadline& deadline) {
   const Fd lock = SMITH_TRY(lock_folder(folder, deadline));
   Manifest manifest = wanted;
   if (is_evaluation(folder)) {

@@ -11,7 +11,7 @@
 
 namespace smith::eval {
 
-/// What the tasks of one process share, and wait for.
+/// The limits that the tasks of one process share and wait for.
 struct SharedLimits {
   SharedLimits(const fs::path& folder, const Capacity& capacity, std::optional<double> max_cost_usd)
       : requests(capacity.requests),
@@ -28,22 +28,22 @@ struct SharedLimits {
 
   std::atomic<bool> out_of_money = false;
   std::atomic<int> model_errors = 0;  ///< Tasks that the server has failed since it last gave any a reply.
-  // By this process:
+  // What this process has spent.
   std::atomic<int64_t> input_tokens = 0;
   std::atomic<int64_t> output_tokens = 0;
   std::atomic<double> cost_usd = 0;
 };
 
-/// One task's place in the queues. It follows the task's events: a request needs a slot and its money, and a step
-/// needs a workspace, which it keeps, and a core, which it gives back for the next request. The task's clock stands
-/// still while it waits. One thread uses it.
+/// Makes one task wait for the shared limits. A request needs a request slot and a reservation of its cost. A step
+/// needs a workspace, which the task keeps, and a core, which it releases before its next request. The task's clock
+/// is paused while it waits. One thread uses it.
 class TaskAdmission : public session::Observer {
  public:
-  TaskAdmission(SharedLimits& commons, const Deadline& until);
+  TaskAdmission(SharedLimits& shared, const Deadline& until);
   TaskAdmission(const TaskAdmission&) = delete;
   ~TaskAdmission() override { settle(std::nullopt); }
 
-  /// For the run: it goes by the task's clock, and comes if the cost ceiling cuts the task.
+  /// The run's deadline. It uses the task's clock, and is cancelled if the evaluation reaches its cost ceiling.
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }
 
   /// Waits until what `event` announces may be done.
@@ -51,11 +51,11 @@ class TaskAdmission : public session::Observer {
   void on_event(const Event& event, const agent::SessionState& state) override;
 
   // A workspace is always taken before a core.
-  Result<> take_workspace() { return take(commons_.workspaces, workspace_); }
-  Result<> take_core() { return take(commons_.test_runs, core_); }
+  Result<> take_workspace() { return take(shared_.workspaces, workspace_); }
+  Result<> take_core() { return take(shared_.test_runs, core_); }
 
   [[nodiscard]] double queue_seconds() const { return Seconds(Clock::now() - clock_.now()).count(); }
-  /// When the problem was posed, or the run taken up again, by the task's clock.
+  /// When the problem was posed or the run was resumed, by the task's clock.
   [[nodiscard]] std::optional<Clock::time_point> ready_at() const { return ready_at_; }
 
  private:
@@ -64,10 +64,10 @@ class TaskAdmission : public session::Observer {
   /// With no `usage`, the request is charged its reservation.
   void settle(const std::optional<Usage>& usage);
 
-  SharedLimits& commons_;
+  SharedLimits& shared_;
   Deadline until_;
   TaskClock clock_;
-  Cancellation cut_;
+  Cancellation over_budget_;
   Deadline deadline_;
   Slots::Slot workspace_;
   Slots::Slot core_;

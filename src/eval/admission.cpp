@@ -1,9 +1,9 @@
-#include "eval/turns.h"
+#include "eval/admission.h"
 
 namespace smith::eval {
 
-TaskAdmission::TaskAdmission(SharedLimits& commons, const Deadline& until)
-    : commons_(commons), until_(until), deadline_(until.or_when(cut_).by(clock_)) {}
+TaskAdmission::TaskAdmission(SharedLimits& shared, const Deadline& until)
+    : shared_(shared), until_(until), deadline_(until.or_when(over_budget_).by(clock_)) {}
 
 Result<> TaskAdmission::take(Slots& slots, Slots::Slot& slot) {
   if (slot) return {};
@@ -23,7 +23,7 @@ Result<> TaskAdmission::admit(const Event& event) {
   const auto* sent = std::get_if<event::RequestSent>(&event);
   if (sent == nullptr) return {};
   core_.reset();
-  SMITH_TRY(take(commons_.requests, request_));
+  SMITH_TRY(take(shared_.requests, request_));
   clock_.pause();
   Result<> admitted = await_request(sent->reserved);
   clock_.resume();
@@ -32,12 +32,12 @@ Result<> TaskAdmission::admit(const Event& event) {
 }
 
 Result<> TaskAdmission::await_request(const Usage& reserved) {
-  SMITH_TRY(until_.sleep(commons_.rate.book(until_.remaining()).value_or(Seconds(0))));
+  SMITH_TRY(until_.sleep(shared_.rate.book(until_.remaining()).value_or(Seconds(0))));
   const double usd = reserved.cost_usd.value_or(0);
-  const bool affordable = SMITH_TRY(commons_.ledger.reserve(usd));
+  const bool affordable = SMITH_TRY(shared_.ledger.reserve(usd));
   if (!affordable) {
-    commons_.out_of_money = true;
-    cut_.request();
+    shared_.out_of_money = true;
+    over_budget_.request();
     return fail(Cause::cancelled, "the evaluation's cost ceiling is reached");
   }
   reserved_ = reserved;
@@ -48,7 +48,7 @@ Result<> TaskAdmission::await_request(const Usage& reserved) {
 
 void TaskAdmission::on_event(const Event& event, const agent::SessionState& /*state*/) {
   if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
-    commons_.model_errors = 0;
+    shared_.model_errors = 0;
     settle(reply->usage);
   } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
     settle(failure->usage);
@@ -63,10 +63,10 @@ void TaskAdmission::settle(const std::optional<Usage>& usage) {
   if (!reserved_) return;
   const Usage spent = usage.value_or(*reserved_);
   // If this fails, the reservation stays charged, and the next one reports the cause.
-  ignore(commons_.ledger.settle(reserved_->cost_usd.value_or(0), spent.cost_usd.value_or(0)));
-  commons_.input_tokens += spent.input_tokens;
-  commons_.output_tokens += spent.output_tokens;
-  commons_.cost_usd += spent.cost_usd.value_or(0);
+  ignore(shared_.ledger.settle(reserved_->cost_usd.value_or(0), spent.cost_usd.value_or(0)));
+  shared_.input_tokens += spent.input_tokens;
+  shared_.output_tokens += spent.output_tokens;
+  shared_.cost_usd += spent.cost_usd.value_or(0);
   reserved_.reset();
   request_.reset();
 }

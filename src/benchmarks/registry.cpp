@@ -1,0 +1,103 @@
+#include "benchmarks/registry.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "benchmarks/solutions.h"
+#include "embedded/benchmarks/headers.h"
+#include "schema/rows.h"
+#include "tasks/question/question.h"
+#include "tasks/repository/task.h"
+
+namespace smith::benchmarks {
+
+const std::vector<Benchmark>& all() {
+  static const std::vector<Benchmark> registry{
+      swebench::benchmark(),
+      mbpp::benchmark(),
+      mbpp::plus_benchmark(),
+  };
+  return registry;
+}
+
+namespace {
+
+const Benchmark& benchmark_of_file(const Json& file) {
+  for (const Benchmark& benchmark : all()) {
+    for (const std::string& name : benchmark.task_file_members)
+      if (!member(file, name).is_null()) return benchmark;
+  }
+  return *std::ranges::find_if(all(), &Benchmark::is_default);
+}
+
+Result<session::Task> task_of_run(const event::RunStarted& started, const Context& context) {
+  if (started.benchmark != "goal") {
+    const Benchmark* benchmark = SMITH_TRY(find(started.benchmark));
+    return benchmark->task_from_definition(started.task, context);
+  }
+  if (!member(started.task, "repository").is_null()) {
+    const tasks::RepoGoal goal = SMITH_TRY(schema::read<tasks::RepoGoal>(started.task));
+    return tasks::new_repo_task(goal, context.progress.notice);
+  }
+  const std::string question = SMITH_TRY(schema::read<std::string>(member(started.task, "goal")).context("goal"));
+  return tasks::new_question_task(question);
+}
+
+}  // namespace
+
+std::vector<std::string> names() {
+  std::set<std::string> sorted;
+  for (const Benchmark& benchmark : all()) sorted.insert(benchmark.name);
+  return {sorted.begin(), sorted.end()};
+}
+
+std::string titles(bool Benchmark::* feature) {
+  std::set<std::string> sorted;
+  for (const Benchmark& benchmark : all())
+    if (feature == nullptr || benchmark.*feature) sorted.insert(benchmark.title);
+  return join({sorted.begin(), sorted.end()}, " or ");
+}
+
+Result<const Benchmark*> find(const std::string& name) {
+  const auto found = std::ranges::find(all(), name, &Benchmark::name);
+  if (found == all().end()) return fail(Cause::input, "this smith does not know its kind, '{}'", name);
+  return &*found;
+}
+
+datasets::Catalog catalog() {
+  std::vector<datasets::DataSet> sets;
+  for (const Benchmark& benchmark : all())
+    sets.insert(sets.end(), benchmark.data_sets.begin(), benchmark.data_sets.end());
+  return datasets::Catalog(std::move(sets));
+}
+
+Result<session::Task> task_from_file(const Json& file, const Context& context) {
+  return benchmark_of_file(file).task_from_file(file, context);
+}
+
+Result<session::Task> recorded_task(const event::RunStarted& started, const Context& context) {
+  return task_of_run(started, context).context("the journal's task");
+}
+
+std::string unofficial_image(const event::RunStarted& started) {
+  const Benchmark* benchmark = find(started.benchmark).value_or(nullptr);
+  return benchmark != nullptr && benchmark->unofficial_image ? benchmark->unofficial_image(started.task) : "";
+}
+
+Result<std::vector<TaskImage>> images_in(const fs::path& file, const Deadline& deadline) {
+  std::vector<TaskImage> images;
+  const auto take = [&](const Json& row) -> Result<> {
+    const Benchmark& benchmark = benchmark_of_file(row);
+    // A file that holds no tasks at all is an error, not a file with no images.
+    if (benchmark.is_default) SMITH_TRY(read_task_id(row));
+    if (!benchmark.image_of_row) return {};
+    TaskImage image = SMITH_TRY(benchmark.image_of_row(row));
+    images.push_back(std::move(image));
+    return {};
+  };
+  SMITH_TRY(for_each_row(file, take, deadline));
+  return images;
+}
+
+}  // namespace smith::benchmarks
