@@ -20,7 +20,7 @@ Result<HostPrograms> HostPrograms::gather(const fs::path& scripts, const Deadlin
   }
   for (const char* name : {"rg", "ctags"}) {
     const std::optional<fs::path> program = find_program(name);
-    if (!program) continue;  // The tool that needs it says so.
+    if (!program) continue;  // The tool that needs it will report that it is missing.
     const std::string place = fmt::format("{}/libexec/{}", kTop, name);
     programs.show(*program, place);
     const std::vector<std::string> command = SMITH_TRY(programs.carry(*program, place, deadline));

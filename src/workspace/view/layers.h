@@ -10,7 +10,7 @@ namespace smith::workspace {
 struct Layer {
   std::string target;               ///< Where commands see it.
   std::vector<std::string> lowers;  ///< The first covers the others.
-  /// For a cache: what shows it read-only, where no overlay can be had. Any other layer cannot be done without.
+  /// For a cache: what shows it read-only, where no overlay can be had. Any other layer must have an overlay.
   std::optional<std::vector<jail::Mount>> read_only;
 };
 

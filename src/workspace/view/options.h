@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <optional>
@@ -41,6 +42,13 @@ struct Options {
   std::function<void(std::string_view)> on_setup_output;  ///< Optional. It gets raw bytes, as they come.
   std::vector<int> ports;                                 ///< TCP ports of the host's loopback that commands reach.
   std::map<std::string, std::string> variables;           ///< For every command. They override all others.
+
+  [[nodiscard]] bool turns_namespaces_off() const { return std::ranges::count(disabled_walls, "namespaces") > 0; }
+  /// The flag that grants access to the network, if one was given.
+  [[nodiscard]] std::string_view network_flag() const {
+    if (!setup.empty()) return "--setup";
+    return ports.empty() ? "" : "--allow-port";
+  }
 };
 
 }  // namespace smith::workspace

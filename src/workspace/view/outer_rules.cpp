@@ -8,7 +8,7 @@
 namespace smith::workspace {
 namespace {
 
-/// Rewrites `rules` to hold from their folder's subfolder `name`. Empty if they ignore that.
+/// Rewrites ignore `rules` to be relative to the subfolder `name`. Empty if they ignore that subfolder.
 std::string rules_one_level_down(const std::string& rules, const std::string& name) {
   std::string lowered;
   bool ignores_folder = false;

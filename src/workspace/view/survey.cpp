@@ -40,7 +40,7 @@ class Surveyor {
     if (depth > kMaxTreeDepth) return fail(Cause::input, "the repository is over {} folders deep", kMaxTreeDepth);
     const Result<std::vector<diff::Entry>> entries = diff::list_folder(root_ / folder);
     if (!entries && folder.empty()) return fail(Cause::input, "{}", entries.error().message);
-    // What we cannot search may still hold a file that can be opened by name.
+    // A folder that cannot be listed may still hold a file that can be opened by name.
     if (!entries) {
       hide(folder);
       return {};

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "workspace/diff/changes.h"
 #include "workspace/diff/files.h"
-#include "workspace/snapshot/copy.h"
 #include "workspace/view/project.h"
 
 namespace smith::workspace {
@@ -12,7 +9,7 @@ namespace smith::workspace {
 /// How a command in a workspace ended.
 struct Ran {
   std::optional<Exit> exit;  ///< Nothing if it ran out of time.
-  std::string output;        ///< Both streams: valid UTF-8, and only the head and the tail of a flood.
+  std::string output;        ///< Both streams: valid UTF-8, and only the start and the end of a very long output.
 };
 
 /// A private, writable view of a project, which jails see at /testbed. It has the user's uncommitted work, and none
@@ -21,7 +18,7 @@ class Workspace {
  public:
   static Result<Workspace> make(Project& project, const Deadline& deadline);
 
-  [[nodiscard]] const jail::SharedTree& tree() const { return tree_; }
+  [[nodiscard]] const jail::SharedTree& tree() const { return tree_.shared; }
 
   /// Starts `smith-tools` in a jail of its own, with the project's toolchains. It serves MCP on `socket`.
   [[nodiscard]] Result<jail::Jail> serve_tools(int socket, const Deadline& deadline) const;
@@ -40,14 +37,14 @@ class Workspace {
   /// How it differs from the project as that was at the start, before any set-up. Ignored files, caches, secrets, all
   /// that is git's own and the paths in `excluded` do not count.
   [[nodiscard]] Result<diff::Changes> changes(const std::vector<std::string>& excluded, const Deadline& deadline) const;
-  /// Makes it as good as new, with its caches or its image. For a copy, that is far quicker than making another. No
+  /// Undoes every change to it, and to its caches or its image. For a copy, that is far quicker than making another. No
   /// jail may be using it.
   Result<> reset(const Deadline& deadline);
   /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
   Result<> apply(const std::string& patch, const Deadline& deadline);
   /// The same for a patch from an earlier process, whose set-up may have done otherwise. See `diff::restore_saved`.
   Result<> restore(const std::string& patch, const Deadline& deadline);
-  /// The files that a fresh workspace does not have as such a patch expects them, through `encode_path`.
+  /// The files that a fresh workspace does not have as such a patch expects them, encoded by `encode_path`.
   [[nodiscard]] Result<std::vector<std::string>> outdated_files(const std::string& patch,
                                                                 const Deadline& deadline) const;
 
@@ -56,30 +53,11 @@ class Workspace {
                                             const Deadline& deadline) const;
 
  private:
-  friend class Project;
-  enum class Use { tools, command, setup };
-
-  Workspace(Project& project, jail::SharedTree tree) : project_(&project), tree_(std::move(tree)) {}
-  [[nodiscard]] fs::path folder() const { return tree_.path().parent_path(); }
-  Result<> fill_copy(const Deadline& deadline);
-  /// Runs `smith-diff VERB` with all of `diff::Folders`.
-  [[nodiscard]] Result<std::string> ask_differ(const char* verb, std::string_view input,
-                                               const Deadline& deadline) const;
-  /// A jail with the host's system, and the tree at /testbed.
-  [[nodiscard]] jail::Launch launch() const;
-
-  [[nodiscard]] jail::Launch tools_launch(Use use) const;
-  [[nodiscard]] jail::Launch host_launch() const;
-  [[nodiscard]] jail::Launch image_launch() const;
-  [[nodiscard]] std::set<std::string> host_folders() const;
-  [[nodiscard]] std::map<std::string, std::string> host_variables(Use use) const;
-  [[nodiscard]] Result<Exit> stream(Use use, const std::string& command,
-                                    const std::function<void(std::string_view)>& sink, const Deadline& deadline) const;
+  Workspace(Project& project, WorkspaceTree tree) : project_(&project), tree_(std::move(tree)) {}
+  [[nodiscard]] Backend& backend() const { return *project_->backend_; }
 
   Project* project_;
-  jail::SharedTree tree_;
-  Stamps stamps_;  ///< Only a copy has these two.
-  int64_t made_ns_ = 0;
+  WorkspaceTree tree_;
 };
 
 }  // namespace smith::workspace

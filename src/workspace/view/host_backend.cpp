@@ -1,0 +1,145 @@
+#include "workspace/view/host_backend.h"
+
+#include <algorithm>
+
+#include "base/environment.h"
+#include "sandbox/jail/remedy.h"
+#include "workspace/secrets/object_links.h"
+#include "workspace/snapshot/conversions.h"
+#include "workspace/snapshot/snapshot.h"
+#include "workspace/view/copy_backend.h"
+#include "workspace/view/jailed.h"
+#include "workspace/view/overlay_backend.h"
+#include "workspace/view/project.h"
+#include "workspace/view/tree_folders.h"
+
+namespace smith::workspace {
+namespace {
+
+Result<HostResources> find_host_resources(ProjectState& project, const Deadline& deadline) {
+  const Options& options = project.options;
+  HostResources host{find_toolchains(options.root, project.survey.manifests, options.readable)};
+  project.warnings.insert(project.warnings.end(), host.toolchains.warnings.begin(), host.toolchains.warnings.end());
+  for (const HostCache& cache : host.toolchains.caches) {
+    const fs::path mask = project.store.path() / fmt::format("mask-{}", host.layers.size());
+    Layer layer = SMITH_TRY(cache_layer(cache, options.root, mask));
+    host.layers.push_back(std::move(layer));
+  }
+
+  const std::string_view flag = options.network_flag();
+  if (!options.container.empty() || (flag.empty() && !project.survey.foreign)) return host;
+  const std::string why = SMITH_TRY(why_no_namespaces(options.disabled_walls, deadline));
+  host.has_namespaces = why.empty();
+  if (host.has_namespaces || flag.empty()) return host;
+  return fail(Cause::input,
+              "{} needs user namespaces, without which a jail cannot have a part of the network ({}).\nTo fix it: {}",
+              flag, why, options.turns_namespaces_off() ? "change the sandbox config" : jail::namespaces_fix());
+}
+
+/// Overlays are tried before the snapshot is taken, since the two back ends need different snapshots.
+Result<std::unique_ptr<HostBackend>> choose_host_backend(ProjectState& project, const HostResources& host,
+                                                         const Deadline& deadline) {
+  std::string why_copied = reason_to_copy(project);
+  if (why_copied.empty()) {
+    auto overlay = std::make_unique<OverlayBackend>(project, host);
+    const Result<> tried = overlay->try_overlays(deadline);
+    if (tried) {
+      SMITH_TRY(overlay->prepare(deadline));
+      return std::unique_ptr<HostBackend>(std::move(overlay));
+    }
+    SMITH_TRY(deadline.check());
+    why_copied = tried.error().message;
+  }
+  auto copy = std::make_unique<CopyBackend>(project, host, why_copied);
+  SMITH_TRY(copy->prepare(deadline));
+  return std::unique_ptr<HostBackend>(std::move(copy));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, const Deadline& deadline) {
+  const Options& options = project.options;
+  const Secrets secrets(options.hide, options.reveal, options.private_files);
+  project.survey = SMITH_TRY(survey_tree(options.root, secrets, deadline));
+  project.warnings = SMITH_TRY(filter_objects(project.survey, secrets, options, project.store.path(), deadline));
+  const HostResources host = SMITH_TRY(find_host_resources(project, deadline));
+  SMITH_TRY(project.save_git_state());
+  SMITH_TRY(add_conversion_settings(project.survey, deadline));
+  SMITH_TRY(make_folders(project.store.path() / diff::kSnapshot));
+
+  std::unique_ptr<HostBackend> backend = SMITH_TRY(choose_host_backend(project, host, deadline));
+  if (!options.setup.empty()) SMITH_TRY(backend->run_setup(deadline));
+  return std::unique_ptr<Backend>(std::move(backend));
+}
+
+Result<> HostBackend::write_snapshot(const LargeParts& large, bool is_for_copies, const Deadline& deadline) {
+  const Secrets secrets(options().hide, options().reveal, options().private_files);
+  const auto is_secret = [&](const fs::path& top, const std::string& path, bool is_folder) {
+    return secrets.hides(top, path, is_folder);
+  };
+  const SnapshotFindings found =
+      SMITH_TRY(take_snapshot(root(), snapshot(), {survey(), large, is_secret, is_for_copies}, deadline));
+  std::vector<std::string>& hidden_files = project().survey.secrets;
+  hidden_files.insert(hidden_files.end(), found.secrets.begin(), found.secrets.end());
+  std::ranges::sort(hidden_files);
+
+  if (!may_convert(survey(), snapshot(), found.attribute_files)) return {};
+  Result<std::string> guarded =
+      project().ask_differ("guard-converted", object_mounts(survey(), store()), project().diff_request({}), deadline);
+  SMITH_TRY(std::move(guarded).context("looking for files that git converts"));
+  return {};
+}
+
+Result<jail::SharedTree> HostBackend::mount_with_layers(jail::TreeFolder folder, std::vector<jail::Overlay> overlays,
+                                                        const Deadline& deadline) const {
+  if (may_mount_layers()) {
+    for (size_t at = 0; at < host_.layers.size(); ++at) overlays.push_back(overlay_of(host_.layers, at, folder.path));
+  }
+  return jail::SharedTree::make(std::move(folder), std::move(overlays), deadline);
+}
+
+void HostBackend::warn_of_read_only_caches(const jail::SharedTree& tree) {
+  if (std::exchange(has_warned_, true)) return;
+  for (size_t at = 0; at < host_.layers.size(); ++at) {
+    if (const std::string why = why_read_only(tree, at); !why.empty()) {
+      project().warnings.push_back(fmt::format("the cache at {} is read-only: {}", host_.layers[at].target, why));
+    }
+  }
+}
+
+std::string HostBackend::why_read_only(const jail::SharedTree& tree, size_t index) const {
+  if (!may_mount_layers()) return why_copied();
+  const auto refusal = tree.refused().find(overlay_of(host_.layers, index, tree.path().parent_path()).folder);
+  return refusal == tree.refused().end() ? "" : refusal->second;
+}
+
+jail::Hidden HostBackend::hidden() const {
+  std::vector<fs::path> paths = {config_folder(), cache_folder(), state_folder(), scratch_folder()};
+  paths.insert(paths.end(), host_.toolchains.secrets.begin(), host_.toolchains.secrets.end());
+  // The objects of a linked worktree, or of a tree that is a part of a repository, lie outside it.
+  for (const auto& [work_tree, git] : survey().repositories) paths.insert(paths.end(), {git.own, git.common});
+  if (const std::optional<fs::path> top = enclosing_work_tree(root().parent_path())) {
+    paths.push_back(*top / ".git");
+    if (const std::optional<GitFolder> git = find_git_folder(*top, *top)) paths.push_back(git->common);
+  }
+
+  jail::Hidden hidden{.tree = root(), .workspace_fits_tree = fits_root()};
+  for (const std::string& path : survey().secrets) hidden.paths.push_back(root() / path);
+  for (const std::string& path : survey().git_entries) hidden.paths.push_back(root() / path);
+  std::error_code error;
+  // Private files inside the tree are already among the survey's secrets, unless the user has revealed them.
+  for (const std::string& file : options().private_files) {
+    if (!is_within(fs::canonical(file, error), root())) paths.emplace_back(file);
+  }
+  // The target of a hidden link is hidden too, wherever it is. A file in /usr is not, since commands may need it.
+  for (const std::string& path : survey().secrets) {
+    const fs::path real = fs::canonical(root() / path, error);
+    if (!is_within(real, root()) && !is_within(real, "/usr") && fs::is_regular_file(real, error)) paths.push_back(real);
+  }
+  for (const fs::path& path : paths) {
+    if (const fs::path real = fs::canonical(path, error); !error) hidden.paths.push_back(real);
+  }
+  return hidden;
+}
+
+}  // namespace smith::workspace
