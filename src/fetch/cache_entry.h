@@ -20,7 +20,7 @@ Result<std::optional<Fd>> try_lock_to_change(const fs::path& file);
 Result<Fd> lock_to_use(const fs::path& file, const Deadline& deadline);
 
 /// A folder in the cache that one process fills, and all then share. It counts only once it has been marked ready, so
-/// a process that dies while filling it leaves nothing that could be taken for whole.
+/// a process that dies while filling it leaves nothing that could be mistaken for complete.
 class CacheEntry {
  public:
   /// `name` is a path below the cache folder.

@@ -155,7 +155,7 @@ Result<> download(const http::Client& client, const std::string& url, const Remo
   const fs::path whole = folder / file.name;
   const fs::path partial = partial_path(file, folder);
   if (size_or_zero(whole) == file.bytes) return {};
-  // What an earlier run left may be what is wrong, so a download that went on from it gets a second chance.
+  // The partial file of an earlier run may be corrupt, so a resumed download is tried once more from the start.
   for (bool resumed = size_or_zero(partial) > 0;; resumed = false) {
     SMITH_TRY(fetch_all(client, url, file, partial, progress, deadline).context("cannot download " + file.name));
     const std::string found = SMITH_TRY(sha256_of_file(partial, deadline));

@@ -26,8 +26,7 @@ Result<Versions> read_present(const fs::path& root, const std::vector<diff::Chan
   return versions;
 }
 
-/// The files as the patch expects them. One that is no longer so in the tree may be among an earlier call's
-/// `originals`.
+/// The files as the patch expects them. If one differs in the tree, an earlier call may have saved it in `originals`.
 Result<Versions> find_expected(const Versions& present, const std::vector<diff::ChangedFile>& files,
                                const fs::path& originals) {
   Versions versions;
@@ -77,7 +76,7 @@ Result<Versions> patched(const Versions& before, const std::string& patch, const
 Result<> keep_originals(const Versions& before, const fs::path& folder) {
   for (const auto& [path, version] : before) {
     if (version.kind == diff::Kind::absent) continue;
-    // Private, since the files may have been.
+    // The folder is private, because the original files may have been.
     if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) return fail_errno("cannot make {}", folder.string());
     SMITH_TRY(diff::write_version(folder, path, version).context(folder.string()));
   }
@@ -120,7 +119,8 @@ Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
       applied.skipped.push_back(diff::encode_path(path));
     }
   }
-  // It is in the tree, to be on the same file system. Its name lets the next call find what a killed one has left.
+  // The staging folder is in the tree so that renames work. It is named after the patch, so that a later call finds it
+  // if this one is killed.
   const fs::path staging = root / (".smith-apply-" + diff::hash_of(patch));
   const bool was_killed = fs::is_directory(fs::symlink_status(staging, error));
   if (!applied.skipped.empty() && !(was_killed && has_begun)) {

@@ -10,7 +10,7 @@ namespace smith::workspace {
 struct Applied {
   bool already = false;  ///< The tree had the whole patch before.
   /// The files that the user edited after an earlier call was killed halfway, and that were left alone. Each path is
-  /// through `encode_path`.
+  /// encoded by `encode_path`.
   std::vector<std::string> skipped;
 };
 

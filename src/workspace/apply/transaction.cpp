@@ -32,7 +32,7 @@ class Transaction {
   }
 
  private:
-  /// A folder that a killed process left is emptied but stays, as the sign that its work is still unfinished.
+  /// A staging folder that a killed process left is emptied but kept, to show that the patch is only partly applied.
   [[nodiscard]] Result<> make_staging() const {
     std::error_code error;
     if (!fs::is_directory(fs::symlink_status(staging_, error)) && ::mkdir(staging_.c_str(), 0700) != 0)
@@ -57,7 +57,7 @@ class Transaction {
     return {};
   }
 
-  /// The files that give way to a folder, and those of a folder that gives way to a file.
+  /// The files that a new folder replaces, and the files in a folder that a new file replaces.
   static std::set<std::string> deletions_in_the_way(const Versions& versions) {
     std::set<std::string> paths;
     for (const auto& [path, version] : versions) {

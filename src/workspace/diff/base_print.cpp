@@ -16,7 +16,7 @@ constexpr size_t kMaxFilesRead = 10'000;
 constexpr size_t kMaxBytesReadOfEach = 1 << 20;
 constexpr size_t kNewestNamed = 6;
 
-/// Nothing for a file that does not count. An empty one may be where the shell sends our own output.
+/// Returns nothing for a file that is skipped. An empty file is skipped, since our own output may be redirected to it.
 std::string print_of(const fs::path& base, const std::string& path, const struct stat& status, bool reads) {
   if (status.st_size == 0) return {};
   if (reads || S_ISLNK(status.st_mode)) {

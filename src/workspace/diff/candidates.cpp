@@ -31,7 +31,7 @@ class CandidateFinder {
     for (const std::string& path : request.excluded) excluded_.insert(decode_path(path));
   }
 
-  /// Which of the two trees have a folder at a path, and whether the workspace's may be another than the base's.
+  /// Which of the two trees have a folder at a path, and whether the workspace's folder may have replaced the base's.
   struct Sides {
     bool in_base = true;
     bool in_view = true;
@@ -48,7 +48,7 @@ class CandidateFinder {
         if (now.st_mode != 0) found.excluded.push_back(path);
         continue;
       }
-      // A folder of the user's does not turn into a build folder, which would lose the edits to it.
+      // A folder that the user already had never counts as a new build folder, or the edits in it would be lost.
       if (S_ISDIR(old.st_mode) && holds_build(folders_.base / path)) continue;
       if (old.st_mode == 0 && S_ISDIR(now.st_mode) && holds_build(folders_.view / path)) continue;
       if ((is_leaf(old) || is_leaf(now)) && (is_overlay() || sides.replaced || differs(old, now)))

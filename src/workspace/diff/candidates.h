@@ -11,7 +11,8 @@ struct Candidates {
   std::vector<std::string> excluded;  ///< The request's excluded paths at which the workspace has something.
 };
 
-/// Whether CMake, cargo or Maven builds in a folder, by the names that it `has`. One that holds sources too is not.
+/// Whether a folder is a build folder of CMake, cargo or Maven, judged by the names that it `has`. A folder that also
+/// holds sources does not count.
 bool is_build_folder(const std::function<bool(const char*)>& has);
 
 /// The paths at which the workspace may differ from its base, judging by names and times alone. Under an overlay this

@@ -13,9 +13,9 @@ namespace smith::workspace::diff {
 inline constexpr size_t kMaxFileBytes = 32 << 20;
 
 struct ChangedFile {
-  std::string path;    ///< From the top of the tree, through `encode_path`.
+  std::string path;    ///< From the top of the tree, encoded by `encode_path`.
   std::string before;  ///< The `fingerprint` of what the patch expects there.
-  /// Only stored reports have this, from runs with no snapshot: the patch may undo an edit of the user's to the file.
+  /// Set only in older reports, from runs with no snapshot. It means that the patch may undo an edit of the user's.
   bool overtaken = false;
   bool from_setup = false;  ///< It is exactly as the set-up left it, so the change is not the model's.
 
@@ -27,14 +27,15 @@ struct ChangedFile {
 };
 
 struct Changes {
-  /// In git's format, and empty if nothing changed. A file whose lines are not UTF-8 is in it as a binary one, so
-  /// that the patch survives in JSON. It travels apart from the fields.
+  /// In git's format, and empty if nothing changed. A file that is not UTF-8 is written as binary, so that the patch
+  /// can be stored in JSON. It is sent after the JSON fields, not among them.
   std::string patch;
   std::vector<ChangedFile> files;
-  std::vector<std::string> left_out;  ///< Changed, but too large or unreadable. Through `encode_path`, as are the rest.
-  std::vector<std::string> ignored;   ///< Written, but ignored by the project. Caches are not listed.
-  std::vector<std::string> excluded;  ///< Written, but excluded by the request.
-  std::vector<std::string> undone;    ///< Those of `files` that lose the user's uncommitted work.
+  std::vector<std::string>
+      left_out;  ///< Changed, but too large or unreadable. Encoded by `encode_path`, as are the rest.
+  std::vector<std::string> ignored;       ///< Written, but ignored by the project. Caches are not listed.
+  std::vector<std::string> excluded;      ///< Written, but excluded by the request.
+  std::vector<std::string> undone;        ///< Those of `files` that lose the user's uncommitted work.
   std::vector<std::string> stored_forms;  ///< Left out, since git wrote what it stores for them, with no filter.
   bool has_commits = false;               ///< Commits were made in the workspace. Only the patch outlives it.
 
@@ -50,8 +51,8 @@ struct Changes {
   }
 };
 
-/// A path as text that JSON and a terminal can hold: `%XX` for a percent sign, a control, and each high byte of a
-/// name that is not UTF-8.
+/// Encodes a path so that JSON and a terminal can hold it. A percent sign, a control character and each high byte of a
+/// name that is not UTF-8 become `%XX`.
 std::string encode_path(std::string_view path);
 std::string decode_path(std::string_view text);
 

@@ -89,7 +89,7 @@ Result<> guard_work_tree(const fs::path& store, const std::string& work_tree, st
     if (words[at + 1] == "filter") {
       filters.emplace(words[at + 2]);
       filtered.insert(path);
-      guarded.erase(std::string(words[at]));  // The line endings of its stored form say nothing.
+      guarded.erase(std::string(words[at]));  // It is filtered, so its line endings do not matter.
     } else {
       guarded.emplace(words[at]);
     }

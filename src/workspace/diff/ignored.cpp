@@ -50,7 +50,7 @@ Result<std::set<std::string>> ignored_among(const std::vector<std::string>& path
   std::string question;
   for (const std::string& path : paths) {
     for (fs::path at = fs::path(path).parent_path(); parents.insert(at).second;) at = at.parent_path();
-    // Without the dot, git reads a leading colon as magic.
+    // The dot keeps git from reading a leading colon as pathspec magic.
     question += "./" + path + '\0';
   }
   for (const std::string& parent : parents) {
@@ -89,8 +89,8 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
     const std::set<std::string> tracked = SMITH_TRY(tracked_files(folders, request));
     std::erase_if(ignored, [&](const std::string& path) { return tracked.contains(path); });
   }
-  // The index of the work tree above may be unreadable, so its rules could drop a tracked file if they held for old
-  // ones.
+  // The rules of the enclosing work tree apply only to new files. Its index may be unreadable, so an existing file that
+  // they match could be a tracked one.
   const std::string all_rules = rules + rules_in(folders.store, kOuterRules);
   std::set<std::string> ignored_new = SMITH_TRY(ignored_among(new_paths, {folders.view}, all_rules));
   ignored.merge(ignored_new);

@@ -6,14 +6,14 @@ namespace smith::workspace::diff {
 
 struct Sifted {
   std::vector<std::string> kept;
-  std::vector<std::string> ignored;  ///< Less the caches.
+  std::vector<std::string> ignored;  ///< Caches are not listed.
 };
 
-/// Takes the caches and what the project ignores out of `paths`. A new file is judged by the rules as they are now. An
-/// old one is ignored by the rules at the start too, unless it was tracked.
+/// Removes caches and ignored files from `paths`. A new file is judged by the current ignore rules. An existing file is
+/// also dropped if the rules at the start ignored it, unless it was tracked.
 Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request);
 
-/// Paths are through `encode_path`.
+/// Paths are encoded with `encode_path`.
 struct IgnoredFolders {
   std::vector<std::string> folders;        ///< None lies in another.
   std::vector<std::string> project_files;  ///< The files in them that are tracked, or that no rule ignores.
@@ -24,7 +24,7 @@ struct IgnoredFolders {
   }
 };
 
-/// Those of the request's folders of the base in which a new file would be ignored, and all but a few old ones are.
+/// The folders of the request in which git would ignore a new file, and does ignore nearly all existing files.
 Result<IgnoredFolders> find_ignored_folders(const Folders& folders, const Request& request);
 
 /// The files and links of the base that no rule ignores, in any order.

@@ -15,7 +15,7 @@
 namespace smith::workspace::diff {
 namespace {
 
-/// Of all changed files together, before and after.
+/// The limit for all changed files together, counting both their old and their new versions.
 constexpr size_t kMaxComparedBytes = 3 * kMaxFileBytes;
 constexpr size_t kMaxIgnoredNames = 10'000;
 
@@ -73,7 +73,7 @@ Result<std::string> patch_of(const std::vector<Change>& changes) {
   return git.run(compare);
 }
 
-/// Compares files one by one, and files each difference where it belongs in `changes`.
+/// Compares files one by one, and records each difference in the right list of `changes`.
 class Comparer {
  public:
   Comparer(const Folders& folders, const Request& request, Changes& changes)

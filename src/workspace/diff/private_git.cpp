@@ -26,7 +26,8 @@ Result<> PrivateGit::mark_binary(const std::vector<std::string>& paths) const {
   // This file overrides every .gitattributes.
   std::string attributes = "* -text !eol -ident !filter !working-tree-encoding\n";
   for (std::string path : paths) {
-    // A wildcard needs no quoting. At worst a file of a like name is written as binary too.
+    // Special characters become wildcards, which need no quoting. At worst a file with a similar name is written as
+    // binary too.
     for (char& c : path) c = std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '/' || c == '.' ? c : '?';
     attributes += "/" + path + " -diff\n";
   }
@@ -46,7 +47,7 @@ Result<std::string> PrivateGit::run(std::vector<std::string> arguments, std::str
                         {"GIT_DIR=" + (folder_.path() / "git").string(), "GIT_WORK_TREE=" + tree.string(),
                          "HOME=" + folder_.path().string(), "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"},
                         tree};
-  // The jail's owner holds the deadline.
+  // No deadline is needed here, since `smith` kills this jail when its own deadline passes.
   Captured ran = SMITH_TRY(capture(command, Deadline{}, 200 << 20, input));
   if (ran.exit.ok() || (ran.exit.code == 1 && ran.err.empty())) return std::move(ran.out);
   return fail(Cause::system, "git {} {}: {}", command.argv[1], ran.exit.describe(), trim(ran.err));

@@ -18,7 +18,7 @@ class PrivateGit {
   [[nodiscard]] fs::path scratch() const { return folder_.path() / "tree"; }
   /// Replaces a file of the repository, such as "info/exclude" or "index".
   [[nodiscard]] Result<> put(const std::string& name, std::string_view bytes) const;
-  /// Lets it read the objects in another repository's folder of them.
+  /// Lets git read the objects of another repository.
   [[nodiscard]] Result<> borrow_objects(const std::string& folder) const {
     return put("objects/info/alternates", folder + "\n");
   }
@@ -28,7 +28,7 @@ class PrivateGit {
   /// The id that git gives a file with these bytes.
   [[nodiscard]] Result<std::string> blob_id(std::string_view bytes) const;
 
-  /// Gives git's output. Its failure is an error with its complaint; an exit with code 1 and none is not a failure.
+  /// Returns git's output, or an error with git's message. Exit code 1 with no message does not count as a failure.
   [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments, std::string_view input = {},
                                         const fs::path& work_tree = {}) const;
 

@@ -14,16 +14,16 @@ struct Folders {
   fs::path view;  ///< The workspace. Nothing in it is trusted, and it may be changing.
   /// Out of the model's reach: the snapshot, the rules, each `index_copy` and `head_note`, and lists of files.
   fs::path store;
-  fs::path base;         ///< What a fresh workspace holds, less its large parts.
+  fs::path base;         ///< What a fresh workspace holds, without large parts.
   fs::path upper;        ///< The upper layer of its overlay. Empty for a copy.
-  fs::path large_upper;  ///< That of the overlay of its large parts, if it has any.
+  fs::path large_upper;  ///< The same for its large parts, if it has any.
 };
 
 /// The user's tree as it was at the start. An image has none.
 inline constexpr const char* kSnapshot = "snapshot";
 /// The rules that the user keeps outside the work tree.
 inline constexpr const char* kIgnoreRules = "ignore";
-/// Those of the folders above a tree that is only a part of a work tree, rewritten to hold from its top.
+/// If the tree is a subfolder of a work tree: the ignore rules of the folders above it, made relative to the tree.
 inline constexpr const char* kOuterRules = "ignore-outer";
 
 /// A work tree's index as it was at the start. It tells which files are tracked though ignored.
@@ -31,10 +31,10 @@ inline fs::path index_copy(const fs::path& store, const std::string& work_tree) 
   return store / ("index-" + hash_of(work_tree));
 }
 
-/// Where a work tree stood at the start. Each text is through `encode_path`.
+/// A work tree's HEAD at the start. Each string is encoded with `encode_path`.
 struct HeadNote {
-  std::string commit;   ///< Empty before the first one, and with a reftable.
-  std::string objects;  ///< The repository's folder of them.
+  std::string commit;   ///< Empty if there is no commit yet, or if the refs are in a reftable.
+  std::string objects;  ///< The repository's objects folder.
   std::string prefix;   ///< Where the tree is only a part of the work tree: its path there, and a slash.
   bool has_reftable = false;
 
@@ -45,12 +45,12 @@ struct HeadNote {
   }
 };
 
-/// The file that holds it.
+/// The file that holds a work tree's `HeadNote`.
 inline fs::path head_note(const fs::path& store, const std::string& work_tree) {
   return store / ("head-" + hash_of(work_tree));
 }
 
-/// Paths are through `encode_path`, and times are from `now_ns`.
+/// Paths are encoded with `encode_path`, and times come from `now_ns`.
 struct Request {
   int64_t made_ns = 0;  ///< When the workspace was complete.
   std::vector<std::string> excluded;
@@ -66,7 +66,7 @@ struct Request {
   }
 };
 
-/// By the clock that files' times come from.
+/// The current time, by the clock that the kernel uses for file times.
 inline int64_t now_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }

@@ -40,7 +40,7 @@ std::string unquoted_name(std::string_view text) {
   return name;
 }
 
-/// A line of a file's content starts with a sign or a space, and a binary one has no space, so neither can be taken
+/// A line of content starts with a sign or a space, and a line of binary data has no space, so neither can be mistaken
 /// for a header.
 std::map<std::string, Expected> expectations_of(std::string_view patch) {
   std::map<std::string, Expected> files;
@@ -84,8 +84,8 @@ Result<bool> is_as_expected(const PrivateGit& git, const fs::path& tree, const s
   return blob.starts_with(expected.blob);
 }
 
-/// Takes back what the set-up did to `paths`, and applies the patch. A file that ends as the set-up left it keeps its
-/// time, or Make would run the set-up's steps again, with no network.
+/// Undoes the set-up's changes to `paths`, and applies the patch. A file that ends up as the set-up left it keeps its
+/// modification time. Otherwise Make would repeat the set-up's steps, this time with no network.
 Result<> apply_over_set_up(const Folders& folders, const std::set<std::string>& paths, std::string_view patch) {
   struct Left {
     std::string path;

@@ -8,9 +8,9 @@
 /// is what the user has. So it holds the set-up's changes to the project's own files.
 namespace smith::workspace::diff {
 
-/// Given the workspace in which the set-up has just run, notes which of its changes belong in a patch: those to files
-/// that existed and are not ignored, and a new lock file in a folder with such a change. Gives the other new files
-/// that are not ignored.
+/// Runs in the workspace in which the set-up has just ended, and records which of its changes belong in a patch. Those
+/// are changes to existing files that are not ignored, and any new lock file beside such a file. Returns the other new
+/// files that are not ignored.
 Result<std::vector<std::string>> note_set_up(const Folders& folders, const Request& request);
 
 /// The files that were noted.

@@ -49,7 +49,7 @@ std::optional<std::string> run_in_snapshot(const fs::path& store, const std::str
                         {"GIT_DIR=" + (tree / ".git").string(), "GIT_WORK_TREE=" + tree.string(), "HOME=/nonexistent",
                          "GIT_CONFIG_NOSYSTEM=1"},
                         tree};
-  // The jail's owner holds the deadline.
+  // No deadline is needed here, since `smith` kills this jail when its own deadline passes.
   Result<Captured> ran = capture(command, Deadline{}, 200 << 20, input);
   return ran && ran->exit.ok() ? std::optional(std::move(ran->out)) : std::nullopt;
 }

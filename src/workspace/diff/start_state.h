@@ -22,7 +22,7 @@ struct StartState {
   [[nodiscard]] std::string name_of(const std::string& path) const {
     return prefix + path.substr(work_tree.empty() ? 0 : work_tree.size() + 1);
   }
-  /// The paths of the tree that the index has. One that this git cannot read has none.
+  /// The paths of the tree that are in the index. Empty if this version of git cannot read the index.
   [[nodiscard]] std::vector<std::string> tracked() const;
 };
 

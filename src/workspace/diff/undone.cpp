@@ -25,8 +25,8 @@ std::optional<std::string_view> take_object(std::string_view& answers) {
   return bytes;
 }
 
-/// Whether each line that the user added to `saved` has gone, and each that they removed is back. It goes by lines,
-/// since the model may have gone on to edit the file that it reverted.
+/// Whether each line that the user added to `saved` has gone, and each line that they removed is back. Lines are
+/// compared, not whole files, since the model may have edited the file again after reverting it.
 bool reverts_to(std::string_view saved, const Change& change) {
   if (change.before.kind == Kind::absent) return change.after.bytes == saved;
   if (change.before.bytes == saved) return false;
@@ -55,9 +55,9 @@ bool reverts_to(std::string_view saved, const Change& change) {
 Result<> add_undone(const std::string& work_tree, const std::vector<const Change*>& changes, const fs::path& store,
                     std::vector<std::string>& undone) {
   const std::optional<StartState> start = SMITH_TRY(StartState::read(store, work_tree));
-  // A folder of which the work tree above tracks nothing is no part of it.
+  // A folder is not part of the enclosing work tree if that tracks none of its files.
   if (!start || (!start->prefix.empty() && !start->is_unborn && start->tracked().empty())) return {};
-  // With no commit to ask about, the index answers for it.
+  // If there is no commit yet, the index is used instead.
   const std::string head = start->head.empty() ? ":0" : start->head;
   std::string question = start->head + "\n";
   for (const Change* change : changes) question += fmt::format("{0}:{1}\n:0:{1}\n", head, start->name_of(change->path));

@@ -10,9 +10,9 @@ struct Change {
   Version after;
 };
 
-/// The paths, through `encode_path`, at which a change takes back all that the user had not committed, or all that they
-/// had not staged, as `git stash`, `checkout`, `reset` and `clean` do. A file that only moved does not count. Nothing
-/// is found in a work tree whose last commit cannot be read.
+/// The encoded paths of the files in which the workspace has discarded all of the user's uncommitted or unstaged work,
+/// as `git stash`, `checkout`, `reset` and `clean` do. A file that only moved does not count. A work tree whose last
+/// commit cannot be read is skipped.
 Result<std::vector<std::string>> find_undone(const std::vector<Change>& changes, const Folders& folders,
                                              const Request& request);
 

@@ -28,8 +28,8 @@ Result<Version> read_version(const fs::path& root, const std::string& path, size
 /// Removes the file or link at `path`, and writes `version` there, with its folders.
 Result<> write_version(const fs::path& root, const std::string& path, const Version& version);
 
-/// Tells versions apart, to notice an edit: empty for an absent one. It is no defence against a forger. Reports store
-/// it, so it must not change.
+/// A hash for noticing an edit, which is empty for an absent file. It is not cryptographic. Reports store it, so the
+/// algorithm must not change.
 std::string fingerprint(const Version& version);
 std::string hash_of(std::string_view bytes);
 
@@ -38,7 +38,7 @@ Fd open_parent(const fs::path& root, const std::string& path);
 
 struct Entry {
   std::string name;
-  bool is_folder = false;  ///< Not for a link to one.
+  bool is_folder = false;  ///< False for a link to a folder.
 };
 Result<std::vector<Entry>> list_folder(const fs::path& folder);
 

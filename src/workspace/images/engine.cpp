@@ -10,7 +10,7 @@
 namespace smith::images {
 namespace {
 
-/// Any question makes Podman set up its storage, and leave a process behind, for a user who has never run it.
+/// Any command makes Podman set up its storage and leave a process behind, even for a user who has never run it.
 bool podman_has_storage() {
   if (environment("CONTAINERS_STORAGE_CONF") || environment("CONTAINER_HOST")) return true;
   const fs::path home = environment("HOME").value_or("/");

@@ -96,8 +96,8 @@ class Pull {
     return skopeo.layout();
   }
 
-  /// Keeps the stages that are here, waits for those that another pull is making, and takes the rest for this one.
-  /// Every pull locks from the first stage up, so none waits for one that waits for it.
+  /// Locks each stage: one that exists is kept, one that another pull is making is waited for, and the rest are ours to
+  /// make. Every pull locks the stages in the same order, so there is no deadlock.
   Result<> claim_stages(const Manifest& manifest) {
     config_digest_ = manifest.config.digest;
     layers_ = manifest.layers;

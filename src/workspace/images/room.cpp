@@ -28,7 +28,7 @@ Result<> shrink_to(const Store& store, uint64_t max_bytes, const Progress& progr
 
 Result<> make_room(const Store& store, uint64_t bytes, uint64_t spare, const Progress& progress) {
   const auto free_bytes = [&] {
-    std::error_code error;  // Where the disk does not say, the amount is the largest number.
+    std::error_code error;  // On failure, the free space is the largest number.
     return fs::space(store.folder(), error).available;
   };
   const auto is_enough = [&] { return free_bytes() >= bytes + spare; };

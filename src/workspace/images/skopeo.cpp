@@ -47,7 +47,7 @@ std::string advice_on(const Error& error, const Reference& reference) {
   return {};
 }
 
-/// A skopeo that was unpacked without root has none, and refuses to copy until it is told that this is so.
+/// A skopeo that was unpacked without root has no trust policy, and refuses to copy unless it is told to do without.
 bool has_signature_policy() {
   std::error_code error;
   return fs::exists("/etc/containers/policy.json", error) ||
@@ -124,7 +124,7 @@ Result<std::optional<Manifest>> Skopeo::inspect() {
     json = SMITH_TRY(parse_json(text).context("its manifest"));
   } else {
     pin("sha256:" + fetch::sha256_of_text(text));
-    // Each question counts against a rate limit, so this one is asked only where there is a doubt.
+    // Each request counts against a rate limit, so this one is sent only when it is needed.
     if (host_architecture() != "amd64" || contains(reference_.name, "arm64") || contains(reference_.name, "aarch64")) {
       text = SMITH_TRY(run({"inspect", "--config", "--raw", source_}, nothing));
       const Json config = SMITH_TRY(parse_json(text).context("its configuration"));

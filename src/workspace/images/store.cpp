@@ -34,7 +34,7 @@ Result<std::optional<Record>> read_record(const fs::path& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::optional<Record>();
   const Result<Json> json = read_json_file(path, kMaxManifestBytes);
-  // A record that we merely failed to read must not cost its image.
+  // An image must not be deleted only because its record could not be read.
   if (!json && json.error().code != 0 && json.error().code != ENOENT)
     return fail(Cause::system, "{}", json.error().message);
   if (!json) return std::optional<Record>();
@@ -138,7 +138,7 @@ bool Store::has_tree(const std::string& tree) const {
 Result<> Store::add_tree(const std::string& tree, const fs::path& draft, uint64_t bytes) const {
   SMITH_TRY(write_file(draft / "bytes", std::to_string(bytes)));
   const fs::path place = root_of(tree).parent_path();
-  remove_tree(place);  // A user who made room may have left half of it.
+  remove_tree(place);  // A user who was freeing disk space may have left a part of it.
   if (::rename(draft.c_str(), place.c_str()) != 0) return fail_errno("cannot write {}", place.string());
   return {};
 }

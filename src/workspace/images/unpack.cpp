@@ -14,7 +14,7 @@ Result<> make_plain(const fs::path& path, const Deadline& deadline) {
   if (::lstat(path.c_str(), &status) != 0) return fail_errno("cannot read {}", path.string());
   if (S_ISLNK(status.st_mode)) return {};
   const bool is_folder = S_ISDIR(status.st_mode);
-  // A jail has no capability with which to pass over a mode, as root in a container does.
+  // Root in a container can ignore file modes, but a jail has no such capability.
   const mode_t old_mode = status.st_mode & 07777;
   const mode_t mode = (old_mode & 01777) | (is_folder ? S_IRWXU : S_IRUSR);
   if (mode != old_mode && ::chmod(path.c_str(), mode) != 0) return fail_errno("cannot change {}", path.string());

@@ -28,7 +28,7 @@ std::string harmless_config(const fs::path& git) {
   static const std::set<std::string> kept = {
       "core.repositoryformatversion", "core.filemode",        "core.autocrlf", "core.eol", "core.symlinks",
       "extensions.objectformat",      "extensions.refstorage"};
-  // Commits work, and none starts a collector that would repack the user's whole history.
+  // These let commits work, and turn off automatic gc, which would repack the user's whole history.
   std::string config = "[user]\nname = smith\nemail = smith@localhost\n[gc]\nauto = 0\n";
   for (const auto& [name, value] : settings_in(git)) {
     const size_t dot = name.find('.');
@@ -41,7 +41,7 @@ std::string harmless_config(const fs::path& git) {
   return config;
 }
 
-/// Where a path leads that a file in `folder` holds. Empty if nowhere.
+/// Resolves a path that was read from a file in `folder`. Empty if it does not exist.
 fs::path destination(const fs::path& folder, std::string_view path) {
   std::error_code error;
   return trim(path).empty() ? fs::path() : fs::canonical(folder / trim(path), error);

@@ -15,12 +15,14 @@ struct GitFolder {
   fs::path common;  ///< Holds the objects, the refs and the config.
 };
 
-/// The repository of the work tree at `folder`. A `.git` file counts only if what it names lies in `root` or names
-/// `folder` in turn, so a tree from a stranger cannot bring one of the user's other repositories into a jail.
+/// The repository of the work tree at `folder`. A `.git` file counts only if the repository that it names is inside
+/// `root`, or points back to `folder`. So an untrusted tree cannot bring another of the user's repositories into a
+/// jail.
 std::optional<GitFolder> find_git_folder(const fs::path& root, const fs::path& folder);
 
-/// The files of a `.git` folder that stands in for `git`: its HEAD, index and refs, with its objects borrowed. It has
-/// no remote, credential, hook or log, and no setting but those that it takes to read the work tree.
+/// The files of a stand-in: a reduced `.git` folder that a workspace gets in place of `git`. It has the HEAD, index and
+/// refs, and borrows the objects as git alternates. It has no remote, credential, hook or log, and only the settings
+/// that are needed to read the work tree.
 std::map<std::string, std::string> stand_in_for(const GitFolder& git);
 
 /// The name of the commit that HEAD is on. Empty if there is none yet, or if the refs are in a reftable.

@@ -62,7 +62,7 @@ void HiddenBlobs::add_version(const std::string& path, const std::string& blob) 
 }
 
 void HiddenBlobs::add_change(std::string_view header, const std::string& path) {
-  // It has a colon for each parent, the modes in the parents and in the commit, their ids, and a status.
+  // The header has one colon for each parent, then the modes and the ids in the parents and the commit, then a status.
   const size_t parents = std::min(header.find_first_not_of(':'), header.size());
   const std::vector<std::string_view> words = split(header.substr(parents), ' ');
   if (words.size() != 2 * parents + 3 || words[parents] == kSubmoduleMode) return;

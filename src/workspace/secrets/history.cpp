@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kSubmodules = "modules";
 
-// Runs in a stand-in, which borrows the objects. With no window, deltas are reused and none is searched for.
+// The script runs in a stand-in for .git. A pack window of 0 makes git reuse deltas and search for no new ones.
 constexpr const char* kKeepThePast = R"sh(set -e
 export GIT_DIR=.
 head=$(git rev-parse --verify 'HEAD^{commit}')

@@ -45,7 +45,7 @@ PackedHistory HistoryCache::load(const std::string& rules, const fs::path& packs
 
 void HistoryCache::save(const PackedHistory& history, const fs::path& packs) const {
   if (!lock_) return;
-  // The record goes first and comes back last, so that a crash leaves nothing that could be taken for whole.
+  // The record is removed first and written last, so that a crash cannot leave a partial entry that looks complete.
   std::error_code error;
   fs::remove(folder_ / kHistoryRecord, error);
   for (const diff::Entry& entry : diff::list_folder(folder_).value_or(std::vector<diff::Entry>())) {

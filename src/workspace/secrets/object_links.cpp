@@ -19,7 +19,7 @@ namespace {
 
 using GitFiles = std::map<std::string, std::string>;
 
-/// The packs of a large history are far over the limit that commands have.
+/// The packs of a large history exceed the usual limit on the size of a file.
 constexpr int64_t kMaxHistoryMegabytes = 1 << 20;
 /// Git tries each of them on each file.
 constexpr size_t kMaxSparsePatterns = 1000;
@@ -109,7 +109,8 @@ class ObjectFilter {
     }
     SMITH_TRY(move_folder(folder_ / "objects", place));
 
-    // The refs are those that were searched. A reftable gives way to plain files, since it has the stash and the logs.
+    // The stand-in gets exactly the refs that were searched. A reftable is replaced with plain files, since it also
+    // holds the stash and the reflogs.
     std::erase_if(stand_in, [](const auto& file) {
       const auto& [path, bytes] = file;
       return path.starts_with("reftable/") ||
@@ -162,7 +163,7 @@ class ObjectFilter {
     return output;
   }
 
-  /// Searches the index and the commits that `known` lacks. It empties `known` if that cannot be built upon.
+  /// Searches the index, and the commits that `known` lacks. It clears `known` if that is no longer valid.
   Result<> search(PackedHistory& known) {
     HiddenBlobs blobs = new_search();
     SMITH_TRY(put("old-tips", known.tips));

@@ -14,7 +14,7 @@ namespace smith::workspace {
 Result<std::vector<std::string>> filter_objects(Survey& survey, const Secrets& secrets, const Options& options,
                                                 const fs::path& store, const Deadline& deadline);
 
-/// Shows those folders.
+/// The mounts that show those folders in a jail.
 std::vector<jail::Mount> object_mounts(const Survey& survey, const fs::path& store);
 
 }  // namespace smith::workspace

@@ -132,7 +132,7 @@ bool has_line(std::string_view text, const char* glob) {
                              [&](std::string_view line) { return fits(glob, std::string(line).c_str()); });
 }
 
-/// The name of the file of which `name` is an editor's or a person's spare copy, or else `name`; in lower case.
+/// The name in lower case, without the marks that an editor or a person adds to a backup copy.
 std::string original_name(std::string_view name) {
   if (name.size() > 2 && name.starts_with('#') && name.ends_with('#')) name = name.substr(1, name.size() - 2);
   if (name.size() > 5 && name.starts_with('.') && name.substr(name.size() - 4, 3) == ".sw") {

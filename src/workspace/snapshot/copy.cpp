@@ -28,7 +28,7 @@ Result<> copy_data(int from, int to, const struct stat& status, const Deadline& 
       ::lseek(to, at, SEEK_SET);
     }
     const auto wanted = static_cast<size_t>(std::min(end - at, kCopyStepBytes));
-    // The first shares blocks where the file system can, but does not cross from one to another.
+    // copy_file_range shares blocks where the file system can, but fails between two file systems.
     ssize_t count = ::copy_file_range(from, &at, to, nullptr, wanted, 0);
     if (count < 0) count = ::sendfile(to, from, &at, wanted);
     if (count < 0) return fail_errno("cannot copy it");
@@ -69,7 +69,8 @@ struct Copier {
     return {};
   }
 
-  /// Gives the paths that stay. A folder's stamp is empty, since its files speak for it.
+  /// Removes what is new or changed in `folder`, and returns the other paths. A subfolder has an empty stamp, since its
+  /// files are checked one by one.
   [[nodiscard]] Result<std::set<std::string>> remove_touched(const std::string& folder) const {
     ::chmod((to / folder).c_str(), 0755);
     const std::vector<diff::Entry> entries = SMITH_TRY(diff::list_folder(to / folder));

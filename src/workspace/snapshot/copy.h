@@ -2,7 +2,7 @@
 
 #include "workspace/view/survey.h"
 
-/// The two ways to make a tree look as its survey says.
+/// Helpers for copying a tree, and for hiding its files in an overlay.
 namespace smith::workspace {
 
 /// Fills `upper`, the upper layer of an overlay on `root`, with the whiteouts and files that the survey calls for.

@@ -20,8 +20,8 @@ struct LargeParts {
 /// Asks git which of some folders are ignored.
 using IgnoredFolderFinder = std::function<Result<diff::IgnoredFolders>(const std::vector<std::string>& folders)>;
 
-/// Chooses them so that about 5,000 files or 256 MB of their kind are left to copy, the smallest first. A part is a
-/// mount point, which can be emptied but not removed, so one that the shell text `commands` may remove is not chosen.
+/// Chooses the large parts. The smallest candidates are still copied, up to about 5,000 files or 256 MB. A large part
+/// becomes a mount point, which cannot be removed, so a path that the shell text `commands` may remove is never chosen.
 Result<LargeParts> find_large_parts(const fs::path& root, const Survey& survey, std::string_view commands,
                                     const IgnoredFolderFinder& find_ignored, const Deadline& deadline);
 

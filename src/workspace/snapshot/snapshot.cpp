@@ -24,7 +24,7 @@ class SnapshotTaker {
     }
   }
 
-  /// What holds for a folder, and so for all below it.
+  /// Properties that a folder passes on to everything below it.
   struct Within {
     bool large = false;
     bool installed = false;
@@ -53,8 +53,8 @@ class SnapshotTaker {
     if (entry.name == ".git" && !within.installed) return {};
     if (entry.name == "__pycache__" && plan_.is_for_copies) return {};
     if (!entry.is_folder) SMITH_TRY(copy_entry(root_ / path, to_ / path, deadline_).context(path));
-    // The copy of a file is judged, since it cannot change any more. Installed packages hold public keys that
-    // only the survey can tell from secrets.
+    // The copy is checked for secrets, not the original, which may still change. Installed packages are not checked
+    // again: they hold public keys, and only the survey can tell those from secrets.
     if (!within.installed && plan_.is_secret(entry.is_folder ? root_ : to_, path, entry.is_folder)) {
       findings.secrets.push_back(path);
       return diff::write_version(to_, path, {});

@@ -95,7 +95,8 @@ const std::vector<Ecosystem>& ecosystems() {
                    .told = {"POETRY_CACHE_DIR={}"},
                    .hidden = {"virtualenvs/*/pip.conf", "virtualenvs/*/src/*/.git"}}}},
       {.manifests = {"pom.xml"},
-       // Maven doubts a file that came from a mirror which it is not told of, and settings.xml is hidden.
+       // Maven rejects a cached file from a mirror that it does not know, and settings.xml, which names the mirror, is
+       // hidden.
        .caches = {{.places = {"$MAVEN_LOCAL_REPOSITORY", "~/.m2/repository"},
                    .told = {"MAVEN_OPTS=-Dmaven.repo.local={}",
                             "MAVEN_OPTS=-Daether.enhancedLocalRepository.trackingFilename=_smith.repositories"}},

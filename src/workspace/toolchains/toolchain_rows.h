@@ -11,8 +11,8 @@ namespace smith::workspace {
 
 /// One kind of installation. It lies at the first of its possible places that holds its marker.
 struct Installation {
-  std::string variable;              ///< Names its folder, here and in the jail.
-  std::vector<std::string> in_tree;  ///< Its usual folders in a project. One of these leads PATH.
+  std::string variable;              ///< The variable that names its folder.
+  std::vector<std::string> in_tree;  ///< Its usual folders in a project. These go first on PATH.
   /// Places, as globs, of Python environments. One counts if the project is installed in it, and then leads PATH.
   std::vector<std::string> environments;
   std::vector<std::string> places;
@@ -59,7 +59,7 @@ const std::vector<SavedSetting>& saved_settings();
 /// Places, as globs, of settings that may hold a credential and lie in folders that every jail shows.
 const std::vector<std::string>& system_settings();
 
-/// Whether a toolchain fails if the cache that this names is read-only, and so had better start an empty one.
+/// Whether this variable names a cache that must be writable. If the cache is read-only, the variable is left unset.
 bool names_written_cache(const std::string& variable);
 bool is_manifest(const std::string& name);
 

@@ -66,7 +66,7 @@ void show_parts(const fs::path& root, const fs::path& place, const std::vector<s
   }
 }
 
-/// A virtual environment holds only links to the Python that made it. Each step of the way must be there.
+/// A virtual environment only links to the Python that made it, so the jail needs every link in that chain.
 void show_base_python(const fs::path& root, const fs::path& environment, Toolchains& found) {
   std::error_code error;
   fs::path program = environment / "bin/python";
@@ -108,7 +108,7 @@ void add_installation(const Installation& row, const fs::path& root, Toolchains&
   found.offline.insert(row.offline.begin(), row.offline.end());
 }
 
-/// Gives whether the file may be shown, and warns if not.
+/// Returns whether the file may be shown, and warns if it may not.
 bool is_harmless_setting(const fs::path& file, Toolchains& found) {
   if (!holds_credential(read_setting(file))) return true;
   found.warnings.push_back(fmt::format("{} holds a credential, so commands run without its settings", file.string()));
@@ -180,7 +180,7 @@ void find_system_secrets(Toolchains& found) {
   }
 }
 
-/// The user's PATH, in its order, less what the jail does not show.
+/// The entries of the user's PATH that the jail shows, in their order.
 void add_user_path(const std::vector<std::string>& readable, Toolchains& found) {
   const std::string path = environment("PATH").value_or("") + ":/usr/local/bin:/usr/bin:/bin";
   for (const std::string_view entry : split(path, ':')) {

@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 
-/// Where the places of toolchain_rows.h lie for this user.
+/// Expands the path patterns of toolchain_rows.h for the current user.
 namespace smith::workspace {
 
 /// A variable's value: from the environment, else from a toolchain's own settings, else XDG's default.
