@@ -76,7 +76,13 @@ def test_random_edits_then_the_patch_on_a_clean_copy_give_the_same_tree(tiered, 
     edits = [next(commands), next(commands)]
     subprocess.run(["bash", "-c", "; ".join(edits)], cwd=wanted)
 
-    run = work(tiered, repo, [*map(shell, edits), DONE], "--check", "true", "--apply")
+    run = work(tiered, repo, [*map(shell, edits), DONE], "--check", "true", "--apply", expect={0, 4})
+    if run.process.returncode == 4:
+        # A new link leads out of the tree, so the patch is left for a person to review and apply.
+        assert "runs_on_host" in str(run.report)
+        assert snapshot(repo) == snapshot(by_git)
+        applied = tiered("apply", run.folder, "--force")
+        assert applied.returncode == 0, applied.stderr
     assert snapshot(repo) == snapshot(wanted)
     git(by_git, "apply", run.folder / "patch.diff")
     assert snapshot(by_git) == snapshot(wanted)
