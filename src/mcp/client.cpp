@@ -5,8 +5,8 @@
 namespace smith::mcp {
 namespace {
 
-/// Some legacy servers ignore a method that they do not know. A modern one that is merely slow loses nothing.
-constexpr Seconds kDiscoveryPatience{3};
+/// Some legacy servers never answer a method that they do not know. A modern server that is only slow is asked again.
+constexpr Seconds kDiscoveryTimeout{3};
 constexpr int kMaxPages = 200;
 constexpr int kMaxInputRounds = 10;
 
@@ -24,29 +24,29 @@ bool lists_modern_version(const Json& versions) {
 
 Result<Client> Client::connect(std::string name, Opener open, const Deadline& deadline) {
   Client client(std::move(name), std::move(open));
-  SMITH_TRY(client.shake_hands(deadline).context(client.label()));
+  SMITH_TRY(client.handshake(deadline).context(client.label()));
   return client;
 }
 
 std::string Client::label() const { return "MCP server " + name_; }
 
-bool Client::offers(Kind kind) const { return !member(capabilities_, words_for(kind).capability).is_null(); }
+bool Client::offers(Kind kind) const { return !member(capabilities_, names_for(kind).capability).is_null(); }
 
 Result<> Client::reopen(const Deadline& deadline) {
-  transport_.reset();  // First, in case the old server holds something that the new one needs.
+  transport_.reset();  // The old server may hold a lock or a port that the new one needs.
   transport_ = SMITH_TRY(open_(deadline));
   return {};
 }
 
-Result<> Client::shake_hands(const Deadline& deadline) {
+Result<> Client::handshake(const Deadline& deadline) {
   const bool was_legacy = is_legacy_version(version_);
   SMITH_TRY(reopen(deadline));
   if (was_legacy) return initialize(deadline);
 
-  const Result<> modern = discover(deadline.within(kDiscoveryPatience));
+  const Result<> modern = discover(deadline.within(kDiscoveryTimeout));
   if (modern) return {};
   SMITH_TRY(deadline.check());
-  // Some legacy servers die of a first message that is not `initialize`.
+  // Some legacy servers exit if their first message is not `initialize`.
   if (transport_->broken() && !reopen(deadline)) return modern;
   const Result<> legacy = initialize(deadline);
   if (!legacy && !transport_->broken() && modern.error().cause == Cause::timeout && discover(deadline)) return {};
@@ -81,10 +81,10 @@ Result<> Client::initialize(const Deadline& deadline) {
 
 Result<Json> Client::send(const std::string& method, Json params, const Deadline& deadline) {
   if (version_ == kModernVersion) params["_meta"] = modern_meta();
-  Message response = SMITH_TRY(transport_->exchange({++last_id_, method, std::move(params)}, deadline));
+  Message response = SMITH_TRY(transport_->exchange({.method = method, .params = std::move(params)}, deadline));
   if (!response.error.is_null()) {
     const std::string message = printable(first_bytes(string_member(response.error, "message"), 2000));
-    const int code = error_code_of(response.error);
+    const int code = rpc::error_code_of(response.error);
     return fail(Error{Cause::system, message.empty() ? fmt::format("error {}", code) : message, code});
   }
   if (!response.result.is_object()) return fail(Cause::system, "its result for {} is not an object", method);
@@ -95,7 +95,7 @@ Result<Json> Client::request(const std::string& method, Json params, const Deadl
   bool may_repeat = true;
   for (int round = 0; round < kMaxInputRounds; ++round) {
     if (!transport_ || transport_->broken()) {
-      if (const Result<> ready = shake_hands(deadline); !ready) {
+      if (const Result<> ready = handshake(deadline); !ready) {
         transport_.reset();
         return fail(ready.error());
       }
@@ -116,31 +116,31 @@ Result<Json> Client::request(const std::string& method, Json params, const Deadl
 }
 
 Result<std::vector<Json>> Client::list(Kind kind, const Deadline& deadline) {
-  const Words& words = words_for(kind);
+  const KindNames& names = names_for(kind);
   std::vector<Json> definitions;
   Json params = Json::object();
   size_t bytes = 0;
-  for (int pages = 0; pages < kMaxPages && bytes <= kMaxMessageBytes; ++pages) {
-    const Result<Json> page = request(words.list_method, params, deadline).context(label());
-    if (!page && page.error().code == kUnknownMethod) return definitions;
+  for (int pages = 0; pages < kMaxPages && bytes <= rpc::kMaxMessageBytes; ++pages) {
+    const Result<Json> page = request(names.list_method, params, deadline).context(label());
+    if (!page && page.error().code == rpc::kUnknownMethod) return definitions;
     if (!page) return fail(page.error());
     bytes += to_text(*page).size();
-    for (const Json& definition : member(*page, words.list_member)) {
-      if (!string_member(definition, words.identifier).empty()) definitions.push_back(definition);
+    for (const Json& definition : member(*page, names.list_member)) {
+      if (!string_member(definition, names.identifier).empty()) definitions.push_back(definition);
     }
     const Json& cursor = member(*page, "nextCursor");
     if (!cursor.is_string()) return definitions;
     params["cursor"] = cursor;
   }
-  return fail(Cause::system, "{}: its list of {} is over {} pages or {}", label(), words.capability, kMaxPages,
-              format_bytes(kMaxMessageBytes));
+  return fail(Cause::system, "{}: its list of {} is over {} pages or {}", label(), names.capability, kMaxPages,
+              format_bytes(rpc::kMaxMessageBytes));
 }
 
 Result<Json> Client::use(Kind kind, const std::string& name, const Json& arguments, const Deadline& deadline) {
-  const Words& words = words_for(kind);
-  Json params = {{words.use_member, name}};
+  const KindNames& names = names_for(kind);
+  Json params = {{names.use_member, name}};
   if (kind == Kind::tool || kind == Kind::prompt) params["arguments"] = arguments;
-  return request(words.use_method, std::move(params), deadline).context(label());
+  return request(names.use_method, std::move(params), deadline).context(label());
 }
 
 }  // namespace smith::mcp

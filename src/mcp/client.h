@@ -11,14 +11,14 @@ namespace smith::mcp {
 /// any shape. After a failure that breaks the connection, the next request opens a new one. One thread uses it.
 class Client {
  public:
-  /// Opens the connection and finds the era. `name` is ours for the server, and leads each error.
+  /// Opens the connection and negotiates the version. `name` is what error messages call the server.
   static Result<Client> connect(std::string name, Opener open, const Deadline& deadline);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::string& version() const { return version_; }
   [[nodiscard]] bool offers(Kind kind) const;
 
-  /// The definitions of all that the server has of one kind, from every page.
+  /// The definitions of one kind, from every page of the server's list.
   Result<std::vector<Json>> list(Kind kind, const Deadline& deadline);
   /// Calls a tool, reads a resource or gets a prompt, and gives the whole result. A tool's own failure is a result.
   Result<Json> use(Kind kind, const std::string& name, const Json& arguments, const Deadline& deadline);
@@ -26,7 +26,7 @@ class Client {
  private:
   Client(std::string name, Opener open) : name_(std::move(name)), open_(std::move(open)) {}
 
-  Result<> shake_hands(const Deadline& deadline);
+  Result<> handshake(const Deadline& deadline);
   Result<> discover(const Deadline& deadline);
   Result<> initialize(const Deadline& deadline);
   Result<> reopen(const Deadline& deadline);
@@ -39,7 +39,6 @@ class Client {
   std::unique_ptr<Transport> transport_;
   std::string version_;
   Json capabilities_;
-  int64_t last_id_ = 0;
 };
 
 /// The result of `Client::use` as text. What is not text, such as an image, is named in brackets.

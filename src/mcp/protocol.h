@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "schema/codec.h"
+#include "rpc/message.h"
 
-/// The Model Context Protocol has two eras. In the legacy one, `initialize` opens a session. In the modern one there
-/// is no session, and each request names its version.
+/// The Model Context Protocol has two generations, which its specification calls eras. In the legacy era,
+/// `initialize` opens a session. In the modern era there is no session, and each request names its version.
 namespace smith::mcp {
+
+using rpc::Message;
 
 inline constexpr std::string_view kModernVersion = "2026-07-28";
 /// The newest first.
@@ -20,14 +23,7 @@ inline bool is_legacy_version(std::string_view version) { return std::ranges::co
 inline constexpr const char* kVersionKey = "io.modelcontextprotocol/protocolVersion";
 inline constexpr const char* kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
 
-inline constexpr size_t kMaxMessageBytes = 16 << 20;
-
-/// JSON-RPC's error codes. An `Error` may carry one as its `code`: they are negative, and no `errno` is.
-inline constexpr int kParseError = -32700;
-inline constexpr int kInvalidRequest = -32600;
-inline constexpr int kUnknownMethod = -32601;
-inline constexpr int kInvalidParams = -32602;
-inline constexpr int kInternalError = -32603;
+/// The error codes that MCP adds to JSON-RPC's.
 inline constexpr int kHeaderMismatch = -32020;
 inline constexpr int kUnsupportedVersion = -32022;
 
@@ -35,8 +31,8 @@ inline constexpr int kUnsupportedVersion = -32022;
 enum class Kind { tool, resource, resource_template, prompt };
 inline constexpr std::array kKinds{Kind::tool, Kind::resource, Kind::resource_template, Kind::prompt};
 
-/// The protocol's words for one kind.
-struct Words {
+/// The method and member names that the protocol uses for one kind.
+struct KindNames {
   const char* capability;
   const char* list_method;
   const char* list_member;
@@ -44,42 +40,23 @@ struct Words {
   const char* use_method;
   const char* use_member;  ///< The member of `params` that names the one to use.
 };
-const Words& words_for(Kind kind);
+const KindNames& names_for(Kind kind);
 
-/// A request, a notification or a response.
-struct Message {
-  Json id;             ///< Null in a notification, and in an error about a request that could not be read.
-  std::string method;  ///< Empty in a response.
-  Json params;
-  Json result;
-  Json error;
+/// A member of a request's `params._meta`.
+const Json& meta_of(const Message& request, std::string_view key);
+bool is_modern(const Message& request);
+/// Whether a request calls a tool, reads a resource or gets a prompt, which may take any time.
+bool runs_handler(const Message& request);
 
-  [[nodiscard]] bool is_request() const { return !method.empty() && !id.is_null(); }
-  [[nodiscard]] bool is_response() const { return method.empty(); }
-  [[nodiscard]] const Json& meta(std::string_view key) const { return member(member(params, "_meta"), key); }
-  [[nodiscard]] bool is_modern() const { return !meta(kVersionKey).is_null() || method == "server/discover"; }
-  /// Whether it runs a handler, which may take any time.
-  [[nodiscard]] bool is_work() const;
-  /// For a request or a notification.
-  [[nodiscard]] Json to_json() const;
-};
+/// The notification that cancels `request`. There is none for a handshake, which must not be cancelled.
+std::optional<Message> cancellation_of(const Message& request);
+/// The id of the request that a notification cancels, or null if it is another kind of notification.
+Json cancelled_id(const Message& notification);
 
-/// Why some text is no message, as the response to send for it.
-struct Refusal {
-  Json response;
+/// Our client's response to a request from a server. It declares no capability, so it answers only a ping.
+Json answer_server(const Message& request);
 
-  [[nodiscard]] std::string reason() const { return string_member(member(response, "error"), "message"); }
-};
-
-/// Reads untrusted text.
-tl::expected<Message, Refusal> parse_message(std::string_view text);
-
-Json result_response(const Json& id, Json result);
-Json error_response(const Json& id, int code, std::string_view message, Json data = {});
-/// The code in a response's `error`, if it is one of JSON-RPC's, and otherwise 0.
-int error_code_of(const Json& error);
-
-/// How we name ourselves to a peer.
+/// The `clientInfo` or `serverInfo` that we send.
 Json implementation(std::string_view name);
 
 /// The `arguments` of a tool's or a prompt's `params`. Absent ones are an empty object.
@@ -88,6 +65,7 @@ const Json& arguments_of(const Json& params);
 Json text_result(std::string_view text);
 
 std::string to_base64(std::string_view bytes);
+/// Accepts only what `to_base64` writes: the standard alphabet, with padding and without white space.
 Result<std::string> from_base64(std::string_view text);
 
 }  // namespace smith::mcp

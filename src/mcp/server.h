@@ -13,9 +13,9 @@ namespace smith::mcp {
 
 /// What a handler knows of the request that it serves.
 struct Call {
-  Deadline deadline;    ///< Comes when the client cancels the request or goes away.
+  Deadline deadline;    ///< Expires when the client cancels the request or goes away.
   std::string session;  ///< Names the client's session. Empty where the protocol has none.
-  /// Tells the client how far the work is, if it asked. `done` must rise; a `total` of 0 is unknown.
+  /// Reports progress, if the client asked for that. `done` must increase. A `total` of 0 means unknown.
   std::function<void(double done, double total, std::string_view message)> progress;
   bool wants_progress = false;
 };
@@ -30,7 +30,7 @@ struct Annotations {
 
 struct Tool {
   std::string name;
-  std::string description;  ///< A model pays for it, and for its fields' descriptions, with every request.
+  std::string description;  ///< Keep it short: it is part of every request to a model.
   Annotations annotations;
 };
 
@@ -45,7 +45,7 @@ struct NoArguments {
   static constexpr auto fields() { return std::tuple{}; }
 };
 
-/// Tools, resources and prompts, and the answers to requests about them in both eras. It does no I/O: see
+/// Holds tools, resources and prompts, and answers requests about them in both eras. It does no I/O: see
 /// "mcp/stdio_server.h". Once everything is added, any number of threads may call `answer`.
 ///
 ///     server.add_tool<Page>({"read", "Reads a file.", {.read_only = true}},
@@ -77,11 +77,11 @@ class Server {
   /// A prompt of one message, with no arguments.
   void add_prompt(const std::string& name, const std::string& description,
                   std::function<Result<std::string>(const Call& call)> handler);
-  /// Anything else, in the protocol's own terms. `definition` is its entry in the list of its kind.
+  /// Adds a tool, resource or prompt from raw JSON. `definition` is its entry in the list that clients get.
   void add(Kind kind, Json definition, Handler handler);
 
   /// The response to a request. `notify` sends a notification to the client that made it.
-  [[nodiscard]] Json answer(const Message& request, Call call, const std::function<void(const Json&)>& notify) const;
+  [[nodiscard]] Json answer(const Message& request, Call call, const std::function<void(const Message&)>& notify) const;
 
   static Json define(const Tool& tool, Json input_schema);
 
@@ -102,7 +102,10 @@ class Server {
   std::vector<Entry> entries_;
 };
 
-/// The error response that `Server::answer` gives a modern request whose `_meta` is wanting.
+/// The part of `uri` that matches the `{variable}` of `pattern`. A pattern without a variable must equal the URI.
+std::optional<std::string> match_template(std::string_view pattern, std::string_view uri);
+
+/// The error response for a modern request whose `_meta` is incomplete or names another version.
 std::optional<Json> refuse_envelope(const Message& request);
 
 }  // namespace smith::mcp

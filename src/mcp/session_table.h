@@ -21,11 +21,12 @@ struct SessionLimits {
   Seconds evict_after{300};
 };
 
-/// Sessions by id. One that nobody has held for `SessionLimits::idle` is removed. Many clients never end theirs, so in
-/// a full table the one that has been idle longest gives way to a new one, unless it is still busy. Then the new one
-/// is refused.
+/// Sessions by id. A session expires when it has not been used for `SessionLimits::idle`. Many clients never end
+/// theirs, so a full table evicts the least recently used session to make room. If that one still counts as busy, the
+/// new session is refused.
 ///
-/// A session is destroyed once it is removed and let go, never under the table's lock. Any thread may use the table.
+/// A session is destroyed once it is removed and no longer in use, never under the table's lock. Any thread may use the
+/// table.
 template <class Session>
 class SessionTable {
  public:
@@ -39,7 +40,7 @@ class SessionTable {
     return found == slots_.end() ? nullptr : hold(found->second);
   }
 
-  /// The session `id`, which is made of `arguments` if there is none.
+  /// The session `id`, which is constructed from `arguments` if there is none.
   template <class... Arguments>
   Result<std::shared_ptr<Session>> open(const std::string& id, Arguments&&... arguments) {
     std::shared_ptr<Slot> displaced;
@@ -56,7 +57,7 @@ class SessionTable {
     return hold(slots_[id] = std::make_shared<Slot>(std::forward<Arguments>(arguments)...));
   }
 
-  /// A session that is kept gives way to no other. It still expires.
+  /// Protects a session from eviction. It can still expire.
   void keep(const std::string& id, bool kept = true) {
     const std::scoped_lock lock(mutex_);
     if (const auto found = slots_.find(id); found != slots_.end()) found->second->kept = kept;
@@ -68,8 +69,7 @@ class SessionTable {
     return found != slots_.end() && found->second->kept;
   }
 
-  /// The sessions that are not in use, with their ids, the one idle longest first. To look at them does not count as
-  /// use.
+  /// The sessions that are not in use, with their ids, least recently used first. This does not count as using them.
   std::vector<std::pair<std::string, std::shared_ptr<Session>>> idle() {
     const std::scoped_lock lock(mutex_);
     std::multimap<Clock::time_point, typename Slots::iterator> by_age;

@@ -2,172 +2,122 @@
 
 #include <fcntl.h>
 
-#include <thread>
-
 #include "base/io.h"
 #include "base/text.h"
-#include "mcp/lines.h"
-#include "mcp/stdio_server.h"
+#include "rpc/peer.h"
 
 namespace smith::mcp {
 namespace {
 
-/// It reads while it writes, so that a server which is busy talking cannot block us.
-class StreamTransport : public Transport {
+/// The stdio transport's client, over descriptors that a derived class owns.
+class PeerTransport : public Transport {
  public:
-  /// `to_server` is empty where `from_server` is a socket.
-  StreamTransport(Fd from_server, Fd to_server)
-      : from_server_(std::move(from_server)), to_server_(std::move(to_server)) {
-    if (to_server_) ::fcntl(to_server_.get(), F_SETFL, O_NONBLOCK);
-  }
+  explicit PeerTransport(rpc::Peer::Streams streams)
+      : peer_(std::move(streams),
+              {.on_request = [](rpc::Peer&, const Message& request, const Deadline&) { return answer_server(request); },
+               .cancellation_of = cancellation_of}) {}
 
   Result<Message> exchange(const Message& request, const Deadline& deadline) override {
-    SMITH_TRY(deadline.check());
-    post(request.to_json());
-    Result<Message> response = await(request.id, deadline);
-    if (response) return response;
-    if (response.error().cause != Cause::timeout && response.error().cause != Cause::cancelled) {
-      // A server that has only said too much is still there, and the lines after that are still whole.
-      broken_ = response.error().cause == Cause::system || restartable();
-    }
-    if (const std::optional<Message> cancellation = cancellation_of(request)) post(cancellation->to_json());
+    Result<Message> response = peer_.call(request, deadline);
+    // After a message that is malformed or too large, the lines that follow can still be read.
+    if (!response && response.error().cause == Cause::system) set_broken();
     return response;
   }
 
   Result<> notify(const Message& notification, const Deadline& /*deadline*/) override {
-    post(notification.to_json());
+    peer_.notify(notification);
     return {};
   }
 
-  [[nodiscard]] bool broken() const override { return broken_; }
-
- protected:
-  void hang_up() {
-    from_server_.reset();
-    to_server_.reset();
-  }
-
-  /// Two more descriptors to wait on: for the server's log, and for its end.
-  [[nodiscard]] virtual std::pair<int, int> watched() const { return {-1, -1}; }
-  virtual void read_log() {}
-  virtual std::string describe_end() { return "it closed the connection"; }
-  [[nodiscard]] virtual bool restartable() const { return false; }
-
  private:
-  [[nodiscard]] int output() const { return (to_server_ ? to_server_ : from_server_).get(); }
-
-  void post(const Json& message) {
-    unsent_ += to_text(message) + '\n';
-    flush();
-  }
-
-  /// Writes what the server will take now. The rest waits, so that a deadline never leaves half a line.
-  void flush() {
-    const ssize_t count = to_server_ ? ::write(output(), unsent_.data(), unsent_.size())
-                                     : ::send(output(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (count >= 0) unsent_.erase(0, static_cast<size_t>(count));
-    // A server that has gone shows as the end of its output, after its last words.
-    if (count < 0 && errno != EAGAIN && errno != EINTR) unsent_.clear();
-  }
-
-  Result<Message> await(const Json& id, const Deadline& deadline) {
-    for (size_t received = 0; received <= kMaxExchangeBytes;) {
-      const size_t count = SMITH_TRY(receive(deadline));
-      received += count;
-      while (auto line = lines_.next()) {
-        if (!*line) return fail(line->error());
-        // Servers do print banners and logs here, against the rules.
-        if (!trim(**line).starts_with('{') || !contains(**line, "\"jsonrpc\"")) continue;
-        auto message = parse_message(**line);
-        if (!message) return fail(Cause::input, "it sent a bad message: {}", message.error().reason());
-        if (message->is_request() && unsent_.size() < kMaxMessageBytes) post(answer_server(*message));
-        // An error with no id is about a request that the server could not read, and we have only one open.
-        if (message->is_response() && (message->id == id || message->id.is_null())) return std::move(*message);
-      }
-      if (count == 0) return fail(Cause::system, "{}", describe_end());
-    }
-    return fail(Cause::input, "it sent over {} with no answer", format_bytes(kMaxExchangeBytes));
-  }
-
-  /// Gives the number of bytes that came: 0 once the server has gone.
-  Result<size_t> receive(const Deadline& deadline) {
-    while (true) {
-      const auto [log, end] = watched();
-      std::array<pollfd, 4> fds{{{from_server_.get(), POLLIN, 0},
-                                 {unsent_.empty() ? -1 : output(), POLLOUT, 0},
-                                 {log, POLLIN, 0},
-                                 {end, POLLIN, 0}}};
-      SMITH_TRY(deadline.wait(fds));
-      if (fds[1].revents != 0) flush();
-      if (fds[2].revents != 0) read_log();
-      if (fds[0].revents != 0) return lines_.fill(from_server_.get(), deadline);
-      if (fds[3].revents != 0) return size_t{0};
-    }
-  }
-
-  Fd from_server_;
-  Fd to_server_;
-  LineReader lines_{kMaxMessageBytes};
-  std::string unsent_;
-  bool broken_ = false;
+  rpc::Peer peer_;
 };
 
-class ChildTransport : public StreamTransport {
+class SocketTransport : public PeerTransport {
+ public:
+  SocketTransport(Fd socket, std::shared_ptr<void> server)
+      : PeerTransport({socket.get(), socket.get()}), server_(std::move(server)), socket_(std::move(socket)) {}
+
+ private:
+  std::shared_ptr<void> server_;
+  Fd socket_;
+};
+
+class ChildTransport : public PeerTransport {
  public:
   ChildTransport(Child child, Fd from_server, Fd to_server, Fd log)
-      : StreamTransport(std::move(from_server), std::move(to_server)), child_(std::move(child)), log_(std::move(log)) {}
+      : PeerTransport({from_server.get(), to_server.get(), child.fd(), log.get(), [this] { return read_log(); }}),
+        child_(std::move(child)),
+        from_server_(std::move(from_server)),
+        to_server_(std::move(to_server)),
+        log_(std::move(log)) {
+    ::fcntl(to_server_.get(), F_SETFL, O_NONBLOCK);
+  }
 
   ~ChildTransport() override {
-    hang_up();
-    if (child_.wait(Deadline::after(kMoment))) return;
+    from_server_.reset();
+    to_server_.reset();
+    if (child_.wait(Deadline::after(kExitTimeout))) return;
     child_.signal(SIGTERM);
-    ignore(child_.wait(Deadline::after(kMoment)));
+    ignore(child_.wait(Deadline::after(kExitTimeout)));
+  }
+
+  Result<Message> exchange(const Message& request, const Deadline& deadline) override {
+    Result<Message> response = PeerTransport::exchange(request, deadline);
+    if (response || response.error().cause == Cause::timeout || response.error().cause == Cause::cancelled) {
+      return response;
+    }
+    set_broken();  // After any other failure, the client starts the server again.
+    if (response.error().code != rpc::kConnectionClosed) return response;
+    const Result<Exit> exit = child_.wait(Deadline::after(kExitTimeout));
+    read_log();
+    const std::string log(trim(printable(log_tail_)));
+    return fail(Cause::system, "it {}{}{}", exit ? exit->describe() : "closed its output", log.empty() ? "" : ": ",
+                log);
   }
 
  private:
-  static constexpr Seconds kMoment{0.5};
-  static constexpr size_t kLogBytes = 1000;
+  static constexpr Seconds kExitTimeout{0.5};
+  static constexpr size_t kLogTailBytes = 1000;
 
-  [[nodiscard]] std::pair<int, int> watched() const override { return {log_.get(), child_.fd()}; }
-  [[nodiscard]] bool restartable() const override { return true; }
-
-  void read_log() override {
-    if (!log_) return;
-    if (read_some(log_.get(), last_words_, Deadline::after(Seconds(0.05))) == size_t{0}) log_.reset();
-    last_words_ = std::string(last_bytes(last_words_, kLogBytes));
-  }
-
-  std::string describe_end() override {
-    const Result<Exit> exit = child_.wait(Deadline::after(kMoment));
-    read_log();
-    const std::string words(trim(printable(last_words_)));
-    return fmt::format("it {}{}{}", exit ? exit->describe() : "closed its output", words.empty() ? "" : ": ", words);
+  bool read_log() {
+    const Result<size_t> count = read_some(log_.get(), log_tail_, Deadline::after(Seconds(0.05)));
+    log_tail_ = std::string(last_bytes(log_tail_, kLogTailBytes));
+    return count != size_t{0};
   }
 
   Child child_;
+  Fd from_server_;
+  Fd to_server_;
   Fd log_;
-  std::string last_words_;
+  std::string log_tail_;
 };
 
-class ThreadTransport : public StreamTransport {
+class InProcessTransport : public Transport {
  public:
-  ThreadTransport(std::shared_ptr<const Server> server, SocketPair sockets)
-      : StreamTransport(std::move(sockets.ours), {}),
-        thread_([server = std::move(server), socket = std::move(sockets.theirs)] {
-          ignore(serve(*server, socket.get(), socket.get(), Deadline{}));
-        }) {}
-  ~ThreadTransport() override { hang_up(); }
+  explicit InProcessTransport(Server server) : server_(std::move(server)) {}
+
+  Result<Message> exchange(const Message& request, const Deadline& deadline) override {
+    SMITH_TRY(deadline.check());
+    const Message numbered{1, request.method, request.params};  // Only one request is open at a time.
+    const Json response = server_.answer(numbered, {.deadline = deadline}, [](const Message& /*notification*/) {});
+    SMITH_TRY(deadline.check());
+    // Going through text makes a handler's output valid UTF-8, as every other transport does.
+    auto message = rpc::parse_message(to_text(response));
+    if (!message) return fail(Cause::input, "it sent a bad message: {}", message.error().reason());
+    return std::move(*message);
+  }
+
+  Result<> notify(const Message& /*notification*/, const Deadline& /*deadline*/) override { return {}; }
 
  private:
-  std::jthread thread_;
+  Server server_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> over_socket(Fd socket) { return over_pipes(std::move(socket), {}); }
-
-std::unique_ptr<Transport> over_pipes(Fd from_server, Fd to_server) {
-  return std::make_unique<StreamTransport>(std::move(from_server), std::move(to_server));
+std::unique_ptr<Transport> over_socket(Fd socket, std::shared_ptr<void> server) {
+  return std::make_unique<SocketTransport>(std::move(socket), std::move(server));
 }
 
 Result<std::unique_ptr<Transport>> over_child(Command command) {
@@ -180,10 +130,7 @@ Result<std::unique_ptr<Transport>> over_child(Command command) {
                                           std::move(log.read));
 }
 
-Result<std::unique_ptr<Transport>> over_thread(std::shared_ptr<const Server> server) {
-  SocketPair sockets = SMITH_TRY(make_socket_pair());
-  return std::make_unique<ThreadTransport>(std::move(server), std::move(sockets));
-}
+std::unique_ptr<Transport> in_process(Server server) { return std::make_unique<InProcessTransport>(std::move(server)); }
 
 Opener only_once(std::unique_ptr<Transport> transport) {
   return [held = std::make_shared<std::unique_ptr<Transport>>(std::move(transport))](

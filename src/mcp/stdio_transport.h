@@ -4,19 +4,19 @@
 #include "mcp/server.h"
 #include "mcp/transport.h"
 
-/// Connections that carry a message to a line.
+/// The client's transports that need no HTTP.
 namespace smith::mcp {
 
-/// To a server that is already running, over a socket or a pair of pipes.
-std::unique_ptr<Transport> over_socket(Fd socket);
-std::unique_ptr<Transport> over_pipes(Fd from_server, Fd to_server);
+/// Connects to a server that is already running and sends one message per line. `server` is an object that keeps the
+/// server alive, such as its jail. It is destroyed after the socket is closed.
+std::unique_ptr<Transport> over_socket(Fd socket, std::shared_ptr<void> server = {});
 
-/// Starts `command` as the server, outside any jail. The end of its standard error is quoted if it dies. Destruction
-/// closes its input, waits a moment, and then signals its whole group.
+/// Starts `command` as the server, outside any jail. If it dies, the error quotes the end of its standard error.
+/// Destruction closes its input, waits a moment, and then signals its whole process group.
 Result<std::unique_ptr<Transport>> over_child(Command command);
 
-/// Serves `server` on a thread of this process, across a socket pair. Destruction cancels its handlers and waits.
-Result<std::unique_ptr<Transport>> over_thread(std::shared_ptr<const Server> server);
+/// Calls `server` directly. Each handler runs on the thread that makes the request, under that request's deadline.
+std::unique_ptr<Transport> in_process(Server server);
 
 /// An opener for a connection that cannot be made a second time.
 Opener only_once(std::unique_ptr<Transport> transport);

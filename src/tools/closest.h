@@ -6,8 +6,8 @@
 
 namespace smith::tools {
 
-/// Where in `lines` a run of `wanted.size()` lines is most like `wanted`, indentation aside. Nothing, if no run is
-/// alike enough to be worth showing.
+/// The index in `lines` at which the text is most similar to `wanted`, ignoring indentation. It is absent if nothing
+/// is similar enough to be worth showing.
 std::optional<size_t> closest_lines(const std::vector<std::string_view>& lines,
                                     const std::vector<std::string_view>& wanted);
 

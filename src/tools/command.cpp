@@ -10,8 +10,9 @@ namespace {
 constexpr size_t kCommandOutputBytes = 8000;
 constexpr size_t kMaxHeldLineBytes = 1 << 16;
 
-/// A runner that `| head` cut off would die of SIGPIPE with its verdict unknown, so a `head` that names no file reads
-/// on, though not for ever. It is all one line, which keeps the line numbers in bash's messages.
+/// Makes a pipeline fail if any part of it does. In `pytest | head`, pytest would then die of SIGPIPE before its result
+/// is known, so `head` is wrapped to read and discard up to 64 MB more of a pipe. This is all on one line, so that the
+/// line numbers in bash's messages stay right.
 constexpr std::string_view kStrictPipes =
     "set -o pipefail; head() { command head \"$@\" || return; "
     "if [[ -p /dev/stdin && $* != *[!-nc0-9\\ ]* ]]; then command head -c 67108864 >/dev/null; fi; }; ";
@@ -22,7 +23,7 @@ std::vector<std::string> shell_argv(const PathMap& paths, const std::string& com
   return {"/bin/bash", "-c", std::string(bash_prelude) + paths.to_real(command)};
 }
 
-bool stumbled_on_tmp(const PathMap& paths, std::string_view command, std::string_view output) {
+bool failed_on_tmp(const PathMap& paths, std::string_view command, std::string_view output) {
   return paths.scratch() != "/tmp" && contains(command, "/tmp") && contains(output, "/tmp") &&
          (contains(output, "Permission denied") || contains(output, "No such file"));
 }
@@ -46,7 +47,7 @@ Result<std::string> run_command(const PathMap& paths, const RunCommand& request,
 
   std::string text = paths.to_shown(trim_end(printable(output.text())));
   if (!text.empty()) text += '\n';
-  if (stumbled_on_tmp(paths, request.command, text)) text += "[commands cannot use /tmp here; use $TMPDIR]\n";
+  if (failed_on_tmp(paths, request.command, text)) text += "[commands cannot use /tmp here; use $TMPDIR]\n";
   if (!exit)
     return text + fmt::format("[killed after {:g} s; raise timeout, or end the command with &]", request.timeout);
   if (exit->signal != 0) return text + fmt::format("[the command {}]", exit->describe());
@@ -60,7 +61,7 @@ Result<Exit> relay_command(const PathMap& paths, const std::string& command, int
     held.erase(0, count);
     return passed;
   };
-  // Whole lines, so that no path is cut in two before it is translated.
+  // Output is passed on in whole lines, so that no path is cut in two before it is translated.
   const auto relay = [&](std::string_view bytes) {
     held += bytes;
     return pass(held.size() > kMaxHeldLineBytes ? held.size() : held.rfind('\n') + 1);

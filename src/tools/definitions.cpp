@@ -23,10 +23,10 @@ struct Tag {
   std::string end;
 };
 
-/// By file and line.
+/// The key is a file and a line.
 using Tags = std::map<std::pair<std::string, size_t>, Tag>;
 
-/// Without ctags there are none, and the keywords decide.
+/// Without ctags the result is empty, and the caller looks for keywords such as `def` instead.
 Tags tags_named(const PathMap& paths, const std::string& name, const std::vector<std::string>& files,
                 const Deadline& deadline) {
   std::string list;
@@ -88,8 +88,8 @@ bool follows_keyword(std::string_view text, const std::string& name) {
   return std::ranges::any_of(
       schema::names("def", "class", "fn", "func", "fun", "function", "struct", "enum", "interface", "trait", "type"),
       [&](std::string_view keyword) {
-        const std::string opening = fmt::format(" {} {}", keyword, name);
-        return contains(fmt::format(" {}", trim(text)), opening);
+        const std::string definition = fmt::format(" {} {}", keyword, name);
+        return contains(fmt::format(" {}", trim(text)), definition);
       });
 }
 

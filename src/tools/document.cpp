@@ -69,7 +69,7 @@ bool uses_crlf_at(std::string_view bytes, size_t at) {
 
 /// The bytes that store `text` in place of `[from, to)`.
 Result<std::string> stored_form(std::string_view bytes, size_t from, size_t to, std::string_view text) {
-  // The lines that the change touches, by how they read. Equal ones stay in their order.
+  // Maps the readable text of each line that the change touches to its bytes. Equal lines stay in their order.
   const size_t first = std::max(bytes.substr(0, from).rfind('\n') + 1, text_start(bytes));
   std::multimap<std::string, std::string_view> old_lines;
   for (size_t at = first, end = 0; at <= to && (end = bytes.find('\n', at)) != std::string_view::npos; at = end + 1) {

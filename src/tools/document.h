@@ -13,8 +13,8 @@ std::string readable(std::string_view bytes);
 
 /// `bytes`, changed so that the part `[start, start + length)` of `readable(bytes)` reads `replacement`.
 ///
-/// What the old and the new part share at either end keeps its bytes, and so does a line that both hold. The rest gets
-/// the ending of the line that it replaces, and the file's encoding. It is an input error if that cannot hold it.
+/// A common prefix, a common suffix and any unchanged lines keep their bytes. New text gets the file's encoding and the
+/// line ending of the line that it replaces. A character that the encoding lacks is an input error.
 Result<std::string> splice(std::string_view bytes, size_t start, size_t length, std::string_view replacement);
 
 /// A line for a result: at most `max_bytes` of it, with a mark if it was cut.

@@ -80,7 +80,7 @@ bool is_binary_or_utf16(std::string_view bytes) {
          bytes.substr(0, 8000).find('\0') != std::string_view::npos;
 }
 
-/// Python trusts its cache while the size and the second of the last change are the same, as after two quick edits.
+/// Python reuses a .pyc if the source has the same size and modification second, which two quick edits can leave.
 void drop_bytecode(const fs::path& source) {
   if (source.extension() != ".py") return;
   const std::string prefix = source.stem().string() + ".";
@@ -120,7 +120,7 @@ Result<std::string> FileTools::save(const fs::path& path, const std::optional<st
 
   const bool was_broken = broken_.erase(path) > 0;
   const std::string error = syntax_error(path, after, deadline);
-  // A template or a dialect never parsed, and that is no news.
+  // A file that did not parse before our first edit, such as a template, gets no warning.
   if (error.empty() || (!was_broken && before && !syntax_error(path, *before, deadline).empty())) return std::string();
   broken_.insert(path);
   return "\nThe file now has a syntax error: " + error;

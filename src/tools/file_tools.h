@@ -48,14 +48,14 @@ class FileTools {
   explicit FileTools(PathMap paths) : paths_(std::move(paths)) {}
 
   [[nodiscard]] Result<std::string> read(const ReadFile& request) const;
-  /// A text file that exists keeps its line endings, mark and encoding, unless the content spells out a CR.
+  /// A text file that exists keeps its line endings, byte order mark and encoding, unless the content has a CR.
   /// One that is binary or UTF-16 is refused.
   Result<std::string> write(const WriteFile& request, const Deadline& deadline);
   Result<std::string> edit(const EditFile& request, const Deadline& deadline);
 
  private:
   [[nodiscard]] Result<std::string> load(const fs::path& path) const;
-  /// Gives a line about a syntax error that the change brought in or left, or nothing.
+  /// Writes the file, and returns a warning if our changes have left it with a syntax error.
   Result<std::string> save(const fs::path& path, const std::optional<std::string>& before, const std::string& after,
                            const Deadline& deadline);
 

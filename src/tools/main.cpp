@@ -31,7 +31,7 @@ Result<int> run_helper(std::span<char*> arguments) {
     return exit.signal != 0 ? 128 + exit.signal : exit.code;
   }
   watch_for_suspension();  // The jail is stopped along with smith, and that time is no part of a command's timeout.
-  SMITH_TRY(mcp::serve(make_server(paths), STDIN_FILENO, STDOUT_FILENO, Deadline{}, lane_of_tool));
+  SMITH_TRY(mcp::serve(make_server(paths), STDIN_FILENO, STDOUT_FILENO, Deadline{}));
   return 0;
 }
 

@@ -24,7 +24,7 @@ bool starts_path(std::string_view text, size_t at) {
   return !is_name_character(before) && std::string_view("~})*").find(before) == std::string_view::npos;
 }
 
-/// The model sees U+FFFD for each byte of a name that is not UTF-8. This finds the name again, if only one reads so.
+/// The model sees U+FFFD for each byte of a name that is not UTF-8. This finds the real name, if only one matches.
 fs::path with_real_bytes(const fs::path& path) {
   constexpr std::string_view kReplaced = "\xEF\xBF\xBD";
   std::error_code error;

@@ -7,7 +7,7 @@
 
 namespace smith::tools {
 
-/// Translates between the paths that the model knows, such as /testbed, and the places where they really lie. The two
+/// Translates between the paths that the model knows, such as /testbed, and their real locations. The two
 /// differ where a jail has no mounts of its own.
 ///
 /// The place shown as /tmp is never translated in text: source code names /tmp too, and commands write source code.
@@ -23,11 +23,12 @@ class PathMap {
   explicit PathMap(std::vector<Place> places) : places_(std::move(places)) {}
 
   [[nodiscard]] fs::path root() const { return places_.front().real; }
-  /// Where a path of the model's lies. A relative one starts at the repository. It may start with $TMPDIR.
+  /// The real location of a path that the model gave. A relative one starts at the repository. It may start with
+  /// $TMPDIR.
   [[nodiscard]] fs::path resolve(const std::string& path) const;
   /// A real path as the model knows it. A relative one starts at the repository.
   [[nodiscard]] std::string show(const fs::path& path) const;
-  /// Where the place shown as /tmp lies.
+  /// The real location of what the model sees as /tmp.
   [[nodiscard]] std::string scratch() const;
 
   /// Every path in a command, or in a program's output, translated.

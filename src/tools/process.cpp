@@ -42,7 +42,7 @@ Result<Exit> stream(std::vector<std::string> argv, const std::string& folder, co
     if (!sink(bytes)) return Exit{};
   }
 
-  // Only what the pipe holds now, since something in the background may write for ever.
+  // Read only what the pipe holds now, because a background process may go on writing for ever.
   int waiting = 0;
   ::ioctl(pipe.read.get(), FIONREAD, &waiting);
   std::string rest;

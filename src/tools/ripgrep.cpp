@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kMaxShownHits = 30;
 constexpr size_t kMaxNamedFiles = 6;
 
-/// Its output, as far as `kMaxFound` records that end with `terminator`.
+/// Returns ripgrep's output, and stops it after `kMaxFound` records. Each record ends with `terminator`.
 Result<std::string> run_ripgrep_once(const PathMap& paths, std::vector<std::string> arguments, char terminator,
                                      const Deadline& deadline) {
   // These globs follow the caller's, since a later one wins.
@@ -23,7 +23,7 @@ Result<std::string> run_ripgrep_once(const PathMap& paths, std::vector<std::stri
   arguments.insert(operands, {"--glob=!.git", "--glob=!node_modules", "--glob=!site-packages", "--glob=!__pycache__"});
   arguments.insert(arguments.begin(), {"rg", "--no-config", "--hidden", "--no-require-git", "--no-ignore-parent",
                                        "--no-messages", "--no-ignore-messages", "--null"});
-  // To look for these two in each folder takes a sixth of a search, and few trees have them.
+  // Looking for these two files in each folder takes a sixth of a search, and few trees have them.
   if (std::error_code error;
       !fs::exists(paths.root() / ".ignore", error) && !fs::exists(paths.root() / ".rgignore", error)) {
     arguments.insert(arguments.begin() + 1, "--no-ignore-dot");
@@ -38,7 +38,7 @@ Result<std::string> run_ripgrep_once(const PathMap& paths, std::vector<std::stri
   const Result<Exit> exit = stream(std::move(arguments), paths.root(), keep, deadline.within(Seconds(60)));
   if (!exit && exit.error().code == ENOENT) return fail(Cause::system, "ripgrep is not installed; use run_command");
   if (!exit) return fail(exit.error());
-  // Code 2 also stands for a file that could not be read, which is silent.
+  // ripgrep also exits with 2 when it cannot read a file, but then it prints no message.
   if (exit->code == 2 && !output.empty() && output.find('\0') == std::string::npos) {
     return fail(Cause::input, "{}", shorten(trim(output), 400));
   }
@@ -47,8 +47,8 @@ Result<std::string> run_ripgrep_once(const PathMap& paths, std::vector<std::stri
   return output;
 }
 
-/// In no order. To sort, ripgrep gives up its threads, so it does so only where the order decides what is left out, or
-/// the jail has no room for threads.
+/// The records come in any order, because ripgrep uses only one thread when it sorts. The search is repeated with
+/// sorting only if there are too many records, so that the same ones are always kept, or if threads could not start.
 Result<std::string> run_ripgrep(const PathMap& paths, std::vector<std::string> arguments, char terminator,
                                 const Deadline& deadline) {
   Result<std::string> output = run_ripgrep_once(paths, arguments, terminator, deadline);
@@ -58,7 +58,7 @@ Result<std::string> run_ripgrep(const PathMap& paths, std::vector<std::string> a
   return run_ripgrep_once(paths, std::move(arguments), terminator, deadline);
 }
 
-/// The order of a walk through sorted folders.
+/// Orders paths as `rg --sort=path` does, component by component.
 bool is_walked_before(std::string_view left, std::string_view right) {
   const auto weight = [](unsigned char letter) { return letter == '/' ? 0 : letter; };
   return std::ranges::lexicographical_compare(left, right, {}, weight, weight);

@@ -12,13 +12,13 @@ namespace smith::tools {
 inline constexpr size_t kMaxFound = 5000;
 
 struct Hit {
-  std::string path;  ///< As ripgrep gave it: from the repository, or absolute.
+  std::string path;  ///< Relative to the repository, or absolute.
   size_t line = 0;
   std::string text;
 };
 
 /// Runs ripgrep in the repository, over hidden files too, but not over ignored ones, installed packages or git's own.
-/// Its complaint, such as one about a pattern, is an input error.
+/// An error message of ripgrep's, such as one about a pattern, is an input error.
 Result<std::vector<Hit>> grep_lines(const PathMap& paths, std::vector<std::string> arguments, const Deadline& deadline);
 /// The same, for arguments that make it list files.
 Result<std::vector<std::string>> grep_files(const PathMap& paths, std::vector<std::string> arguments,

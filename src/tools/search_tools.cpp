@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMaxListed = 100;
 
-/// From the repository where it lies there, which costs fewer tokens.
+/// A path inside the repository is made relative to it, which costs fewer tokens.
 std::string short_name(const PathMap& paths, const fs::path& path) {
   const fs::path whole = paths.root() / path;
   return is_within(whole, paths.root()) ? whole.lexically_normal().lexically_relative(paths.root()).string()
@@ -52,7 +52,7 @@ std::vector<std::string> scope_of(const PathMap& paths, const std::string& file_
   return {glob_argument(paths, file_pattern), "--", "."};
 }
 
-/// Letters such as é are other bytes in a Latin-1 file, so a pattern that has any takes a second search.
+/// Letters such as é have different bytes in a Latin-1 file, so a pattern with such letters is searched for twice.
 Result<std::vector<Hit>> grep_both_encodings(const PathMap& paths, std::string_view pattern,
                                              std::vector<std::string> arguments, const Deadline& deadline) {
   std::vector<Hit> hits = SMITH_TRY(grep_lines(paths, arguments, deadline));
@@ -61,7 +61,7 @@ Result<std::vector<Hit>> grep_both_encodings(const PathMap& paths, std::string_v
   for (const Hit& hit : hits) found.emplace(hit.path, hit.line);
   arguments.insert(arguments.begin(), "--encoding=latin1");
   std::vector<Hit> others = SMITH_TRY(grep_lines(paths, std::move(arguments), deadline));
-  // Read as Latin-1, a UTF-8 file has letters that are not there.
+  // A UTF-8 file that is read as Latin-1 can match by accident, so its hits are dropped.
   std::map<std::string, bool> is_latin1_file;
   for (Hit& hit : others) {
     if (hits.size() == kMaxFound || found.contains({hit.path, hit.line})) continue;

@@ -6,7 +6,7 @@
 #include "schema/fields.h"
 #include "tools/path_map.h"
 
-/// Each result is bounded, and says how to get the rest. To find nothing is no error.
+/// Each result is bounded, and says how to get the rest. Finding nothing is not an error.
 namespace smith::tools {
 
 struct ListFiles {
@@ -47,7 +47,8 @@ Result<std::string> list_files(const PathMap& paths, const ListFiles& request, c
 /// The pattern is a regular expression. One that is invalid or finds nothing is tried as plain text.
 Result<std::string> search_code(const PathMap& paths, const SearchCode& request, const Deadline& deadline);
 
-/// The name as a whole word. `filepath` and `line` say where it is defined: that line is left out, and its file leads.
+/// Finds the name as a whole word. `filepath` and `line` say where it is defined. That line is left out, and the hits
+/// in that file come first.
 Result<std::string> find_references(const PathMap& paths, const FindReferences& request, const Deadline& deadline);
 
 }  // namespace smith::tools

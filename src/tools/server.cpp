@@ -1,6 +1,5 @@
 #include "tools/server.h"
 
-#include "mcp/stdio_server.h"
 #include "tools/command.h"
 #include "tools/definitions.h"
 #include "tools/file_tools.h"
@@ -44,10 +43,6 @@ mcp::Server make_server(const PathMap& paths) {
   add_function(server, paths, {"run_command", "Runs bash, with no network; 120 s by default.", {.destructive = true}},
                run_command);
   return server;
-}
-
-std::string lane_of_tool(const mcp::Message& request) {
-  return std::string(string_member(request.params, "name") == "read_file" ? mcp::kQuickLane : "");
 }
 
 }  // namespace smith::tools

@@ -5,10 +5,8 @@
 
 namespace smith::tools {
 
-/// The file, search and command tools. They check no path: the jail that they run in does. Calls must take turns.
+/// The file, search and command tools. They check no paths, because their jail confines them.
+/// Only one of them may run at a time.
 mcp::Server make_server(const PathMap& paths);
-
-/// For `mcp::serve`. The tools take turns.
-std::string lane_of_tool(const mcp::Message& request);
 
 }  // namespace smith::tools

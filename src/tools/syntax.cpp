@@ -23,7 +23,7 @@ struct Parser {
   std::vector<std::string> argv;
 };
 
-/// Where an extension has several rows, a file is sound if any of them accepts it.
+/// Where an extension has several rows, a file is valid if any of them accepts it.
 const std::vector<Parser>& parsers() {
   static const std::vector<Parser> rows = {
       {".py", {"python3", "-I", "-S", "-W", "ignore", "-c", kCompilePython}},
@@ -39,10 +39,10 @@ const std::vector<Parser>& parsers() {
   return rows;
 }
 
-/// The lines before a stack trace of the parser's own.
-std::string brief_complaint(std::string_view complaint) {
+/// The first lines of a parser's error message, without its own stack trace.
+std::string brief_message(std::string_view message) {
   std::vector<std::string> kept;
-  for (const std::string_view line : split_lines(complaint)) {
+  for (const std::string_view line : split_lines(message)) {
     if (kept.size() == 4 || line.starts_with("    at ")) break;
     if (!trim(line).empty()) kept.push_back(shorten(line, 200));
   }
@@ -52,15 +52,15 @@ std::string brief_complaint(std::string_view complaint) {
 }  // namespace
 
 std::string syntax_error(const fs::path& name, std::string_view bytes, const Deadline& deadline) {
-  std::string complaint;
+  std::string message;
   for (const Parser& parser : parsers()) {
     if (name.extension() != parser.extension) continue;
     const Result<Captured> parsed =
         capture({parser.argv, whole_environment()}, deadline.within(Seconds(10)), 2 * bytes.size() + 4096, bytes);
     if (!parsed || parsed->exit.code == 0 || parsed->exit.code >= 126) return {};
-    complaint = brief_complaint(parsed->err);
+    message = brief_message(parsed->err);
   }
-  return complaint;
+  return message;
 }
 
 }  // namespace smith::tools

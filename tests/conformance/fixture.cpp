@@ -121,7 +121,7 @@ Result<> be_client(const std::string& url) {
     if (!client.offers(kind)) continue;
     const std::vector<Json> definitions = SMITH_TRY(client.list(kind, deadline));
     for (const Json& each : definitions) {
-      SMITH_TRY(client.use(kind, string_member(each, words_for(kind).identifier), Json::object(), deadline));
+      SMITH_TRY(client.use(kind, string_member(each, names_for(kind).identifier), Json::object(), deadline));
     }
   }
   return {};

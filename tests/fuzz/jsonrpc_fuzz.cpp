@@ -34,7 +34,7 @@ void require(bool condition) {
 /// Whatever we send must be one line, and a message.
 Message read_back(const Json& sent) {
   const std::string line = to_text(sent);
-  auto message = parse_message(line);
+  auto message = rpc::parse_message(line);
   require(message && line.find('\n') == std::string::npos);
   return std::move(*message);
 }
@@ -45,21 +45,23 @@ Message read_back(const Json& sent) {
 /// The input is one line from a peer: a request for our server, or a response for our client.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace smith::mcp;
+  namespace rpc = smith::rpc;
   static const Server server = make_server();
   const std::string text(reinterpret_cast<const char*>(data), size);
   require(decode_header_value(encode_header_value(text)) == text);
   smith::ignore(decode_header_value(text));
 
-  const auto message = parse_message(text);
+  const auto message = rpc::parse_message(text);
   if (!message) {
     require(read_back(message.error().response).is_response());
   } else if (message->is_request()) {
-    const Message response = read_back(server.answer(*message, {}, [](const smith::Json& sent) { read_back(sent); }));
+    const Message response =
+        read_back(server.answer(*message, {}, [](const Message& sent) { read_back(sent.to_json()); }));
     require(response.id == message->id && response.result.is_null() != response.error.is_null());
     mirrored_headers(*message, mirrors_in(message->params).value_or(std::vector<Mirror>{}));
   } else {
     for (const Kind kind : kKinds) text_of(kind, message->result);
-    require(error_code_of(message->error) <= 0);
+    require(rpc::error_code_of(message->error) <= 0);
   }
   return 0;
 }

@@ -177,13 +177,13 @@ void McpService::add_patch() {
 
 Result<> McpService::serve_stdio(const Deadline& until) {
   // The calls of one session keep their order. With a repository, all share its workspace.
-  const auto lane_of = [this](const mcp::Message& request) -> std::string {
+  const auto queue_of = [this](const mcp::Message& request) -> std::string {
     if (has_repository_) return {};
     const std::string handle = string_member(mcp::arguments_of(request.params), "session");
-    const bool is_new = handle == "new" || (handle.empty() && request.is_modern());
+    const bool is_new = handle == "new" || (handle.empty() && mcp::is_modern(request));
     return is_new ? "request " + to_text(request.id) : "session " + handle;
   };
-  return mcp::serve(server_, STDIN_FILENO, STDOUT_FILENO, until, lane_of);
+  return mcp::serve(server_, STDIN_FILENO, STDOUT_FILENO, until, queue_of);
 }
 
 Result<> McpService::serve_http(const http::Listener& listener, const std::string& token, const Deadline& until) {

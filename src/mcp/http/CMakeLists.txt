@@ -1,4 +1,4 @@
-smith_module(mcp_http USES mcp http http_server)
+smith_module(mcp_http USES mcp http http_server LIBRARIES crypto)
 
 # Our server and client as the official conformance suite wants them. Only scripts/conformance builds it.
 add_executable(mcp-fixture EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tests/conformance/fixture.cpp)

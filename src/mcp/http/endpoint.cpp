@@ -1,11 +1,13 @@
 #include "mcp/http/endpoint.h"
 
+#include <openssl/crypto.h>
+
 #include "base/random.h"
 #include "base/text.h"
 #include "http/server/server.h"
 #include "http/url.h"
 #include "mcp/http/headers.h"
-#include "mcp/pending.h"
+#include "rpc/open_requests.h"
 
 namespace smith::mcp {
 namespace {
@@ -14,8 +16,8 @@ http::ServerResponse json_reply(int status, const Json& body) {
   return {status, {{"Content-Type", "application/json"}}, to_text(body)};
 }
 
-http::ServerResponse refuse(int status, std::string_view why, const Json& id = {}, int code = kInvalidRequest) {
-  return json_reply(status, error_response(id, code, why));
+http::ServerResponse refuse(int status, std::string_view why, const Json& id = {}, int code = rpc::kInvalidRequest) {
+  return json_reply(status, rpc::error_response(id, code, why));
 }
 
 bool is_on_loopback(const std::string& url) {
@@ -23,17 +25,15 @@ bool is_on_loopback(const std::string& url) {
   return parsed && parsed->is_loopback() && !parsed->has_credentials;
 }
 
-/// Its time does not tell how much of a guess was right.
+/// Compares in constant time, so that timing does not reveal how much of a guess was right.
 bool is_bearer_of(std::string_view token, std::string_view authorization) {
   constexpr std::string_view kScheme = "bearer ";
   if (to_lower(authorization.substr(0, kScheme.size())) != kScheme) return false;
   const std::string_view given = trim(authorization.substr(kScheme.size()));
-  volatile size_t difference = given.size() ^ token.size();
-  for (size_t at = 0; at < given.size(); ++at) difference = difference | (given[at] ^ token[at % token.size()]);
-  return difference == 0;
+  return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
 }
 
-/// The first header that does not say what the body does.
+/// The name of the first header that disagrees with the body.
 std::optional<std::string> mismatched_header(const http::ServerRequest& incoming, const Message& request) {
   for (const auto& [name, value] : mirrored_headers(request)) {
     if (decode_header_value(incoming.header(name)) != value) return name;
@@ -49,7 +49,7 @@ struct LegacySession {
 
   std::string id;
   const EndpointOptions& options;
-  Pending pending;
+  rpc::OpenRequests requests;
 };
 
 class Endpoint {
@@ -87,10 +87,10 @@ class Endpoint {
 
   http::ServerResponse handle(const http::ServerRequest& incoming) {
     if (incoming.method == "DELETE") return end_session(incoming.header(kSessionHeader));
-    auto message = parse_message(incoming.body);
+    auto message = rpc::parse_message(incoming.body);
     if (!message) return json_reply(400, message.error().response);
     const std::string version = incoming.header(kVersionHeader);
-    if (message->is_modern() || version == kModernVersion) return handle_modern(incoming, std::move(*message));
+    if (is_modern(*message) || version == kModernVersion) return handle_modern(incoming, std::move(*message));
     if (message->is_request() && message->method == "initialize") return begin_session(*message);
     if (!version.empty() && !is_legacy_version(version))
       return refuse(400, "unsupported protocol version", message->id);
@@ -98,19 +98,19 @@ class Endpoint {
   }
 
  private:
-  static void drop(const Json& /*notification*/) {}
+  static void drop(const Message& /*notification*/) {}
 
   http::ServerResponse handle_modern(const http::ServerRequest& incoming, Message request) {
     if (!request.is_request()) return {202};
-    if (request.meta(kVersionKey).is_string()) {
+    if (meta_of(request, kVersionKey).is_string()) {
       if (const std::optional<std::string> header = mismatched_header(incoming, request)) {
         return refuse(400, fmt::format("the header {} must repeat the body", *header), request.id, kHeaderMismatch);
       }
     }
     if (const std::optional<Json> refusal = refuse_envelope(request)) return json_reply(400, *refusal);
-    if (request.is_work()) return work(incoming, std::move(request), nullptr);
+    if (runs_handler(request)) return run_handler(incoming, std::move(request), nullptr);
     const Json response = server_.answer(request, {until_}, drop);
-    return json_reply(error_code_of(member(response, "error")) == kUnknownMethod ? 404 : 200, response);
+    return json_reply(rpc::error_code_of(member(response, "error")) == rpc::kUnknownMethod ? 404 : 200, response);
   }
 
   http::ServerResponse handle_legacy(const http::ServerRequest& incoming, Message message) {
@@ -119,17 +119,17 @@ class Endpoint {
     std::shared_ptr<LegacySession> session = sessions_.find(id);
     if (!session) return refuse(404, "the session has ended: send initialize again", message.id);
     if (!message.is_request()) {
-      session->pending.hear(message);
+      session->requests.cancel(cancelled_id(message));
       return {202};
     }
-    if (message.is_work()) return work(incoming, std::move(message), std::move(session));
+    if (runs_handler(message)) return run_handler(incoming, std::move(message), std::move(session));
     return json_reply(200, server_.answer(message, {until_, id}, drop));
   }
 
   http::ServerResponse begin_session(const Message& request) {
     const std::string id = random_hex(16);
     if (const auto session = sessions_.open(id, id, options_); !session) {
-      return refuse(503, session.error().message, request.id, kInternalError);
+      return refuse(503, session.error().message, request.id, rpc::kInternalError);
     }
     http::ServerResponse reply = json_reply(200, server_.answer(request, {until_, id}, drop));
     reply.headers.emplace_back(kSessionHeader, id);
@@ -140,16 +140,16 @@ class Endpoint {
     const std::shared_ptr<LegacySession> session = sessions_.find(id);
     if (!session) return refuse(404, "the session has ended");
     sessions_.remove(id);
-    session->pending.cancel_all();
+    session->requests.cancel_all();
     return {200};
   }
 
-  /// A modern request is cancelled by hanging up, and a legacy one only by a notification in its session.
-  http::ServerResponse work(const http::ServerRequest& incoming, Message request,
-                            std::shared_ptr<LegacySession> session) {
+  /// A modern request is cancelled by closing its connection, and a legacy one only by a notification in its session.
+  http::ServerResponse run_handler(const http::ServerRequest& incoming, Message request,
+                                   std::shared_ptr<LegacySession> session) {
     Call call{until_};
     if (session) {
-      const Result<Cancellation> cancellation = session->pending.begin(request.id);
+      const Result<Cancellation> cancellation = session->requests.begin(request.id);
       if (!cancellation) return refuse(400, cancellation.error().message, request.id);
       call = {until_.or_when(*cancellation), session->id};
     }
@@ -162,8 +162,9 @@ class Endpoint {
       const auto send_event = [&](const Json& message) {
         if (as_events && !call.deadline.cancelled()) stream.write(fmt::format("data: {}\n\n", to_text(message)));
       };
-      const Json response = server_.answer(request, call, send_event);
-      if (session) session->pending.end(request.id);
+      const Json response =
+          server_.answer(request, call, [&](const Message& notification) { send_event(notification.to_json()); });
+      if (session) session->requests.end(request.id);
       if (session && options_.holds_work) sessions_.keep(session->id, options_.holds_work(session->id));
       send_event(response);
       if (!as_events) stream.write(to_text(response));
@@ -185,7 +186,7 @@ Result<> serve_http(const Server& server, const http::Listener& listener, const 
   Endpoint endpoint(server, options, !listener.is_file(), until);
   const http::Handlers handlers{[&](const http::ServerRequest& incoming) { return endpoint.check_headers(incoming); },
                                 [&](const http::ServerRequest& incoming) { return endpoint.handle(incoming); },
-                                kMaxMessageBytes};
+                                rpc::kMaxMessageBytes};
   return http::serve(listener, handlers, until);
 }
 

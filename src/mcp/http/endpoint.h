@@ -12,7 +12,7 @@ namespace smith::mcp {
 struct EndpointOptions {
   std::string token;  ///< The bearer token that every request must have. If empty, none is asked for.
   SessionLimits sessions{.most = 1024};
-  /// Told of each legacy session that has ended, once its last request has, so that what it held can go.
+  /// Called when a legacy session and its last request have ended, so that its resources can be freed.
   std::function<void(const std::string& session)> on_session_end;
   /// Says whether a legacy session holds work that must not be lost to make room for another session.
   std::function<bool(const std::string& session)> holds_work;

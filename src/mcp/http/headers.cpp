@@ -20,7 +20,8 @@ bool is_token(std::string_view text) {
   });
 }
 
-/// `path` is empty at the root, and absent where `schema` was not reached through `properties` alone.
+/// `path` names the properties that lead to `schema`. It is absent if the way there passed through another keyword,
+/// where the annotation is not allowed.
 Result<> collect_mirrors(const Json& schema, const std::optional<std::vector<std::string>>& path,
                          std::vector<Mirror>& mirrors) {
   if (schema.is_object() && schema.contains("x-mcp-header")) {
@@ -60,7 +61,7 @@ Result<std::vector<Mirror>> mirrors_in(const Json& input_schema) {
 http::Headers mirrored_headers(const Message& request, const std::vector<Mirror>& mirrors) {
   http::Headers headers = {{kVersionHeader, string_member(member(request.params, "_meta"), kVersionKey)},
                            {"Mcp-Method", request.method}};
-  if (request.is_work()) {
+  if (runs_handler(request)) {
     headers.emplace_back("Mcp-Name",
                          string_member(request.params, request.method == "resources/read" ? "uri" : "name"));
   }

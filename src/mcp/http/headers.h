@@ -6,7 +6,7 @@
 #include "http/client.h"
 #include "mcp/protocol.h"
 
-/// A modern request repeats parts of its body in headers, so that a proxy can route it unread.
+/// A modern request repeats parts of its body in headers, so that a proxy can route it without parsing the body.
 namespace smith::mcp {
 
 inline constexpr const char* kVersionHeader = "MCP-Protocol-Version";
@@ -14,7 +14,7 @@ inline constexpr const char* kSessionHeader = "Mcp-Session-Id";
 /// The WWW-Authenticate of our own server.
 inline constexpr const char* kOwnChallenge = R"(Bearer realm="smith")";
 
-/// An argument that a tool's schema asks to have repeated, with `x-mcp-header`.
+/// An argument that a tool's schema asks to have repeated in a header, with `x-mcp-header`.
 struct Mirror {
   std::string header;
   std::vector<std::string> path;

@@ -45,7 +45,7 @@ class PythonScope {
  public:
   [[nodiscard]] bool has(const std::string& name) const { return names_.contains(name); }
 
-  /// `wanted`, or else that with a number after it.
+  /// Reserves `wanted`, with a number appended if it is taken.
   std::string claim(const std::string& wanted) {
     std::string name = wanted;
     while (!names_.insert(name).second) name = fmt::format("{}_{}", wanted, ++repeats_[wanted] + 1);
@@ -57,7 +57,7 @@ class PythonScope {
   std::map<std::string, int> repeats_;
 };
 
-/// A schema in Python's words. References are not followed, and what is too deep to be of help is left out.
+/// A JSON schema as a Python type. References are not followed, and deeply nested parts are left out.
 std::string python_type(const Json& schema, int depth = 0) {
   static const std::map<std::string, std::string> kTypes{{"string", "str"},   {"integer", "int"}, {"number", "float"},
                                                          {"boolean", "bool"}, {"array", "list"},  {"object", "dict"}};
@@ -104,7 +104,7 @@ void name_parameters(std::vector<McpFunction::Parameter>& parameters) {
   }
 }
 
-/// On one line, and cut at the end of a sentence or a word if it is over `max_bytes`.
+/// Joins a description into one line, which is cut at the end of a sentence or a word if it is over `max_bytes`.
 std::string one_line_of(std::string_view description, size_t max_bytes) {
   std::string line;
   for (const char next : printable(first_bytes(description, 4 * max_bytes))) {
@@ -168,14 +168,14 @@ void choose_python_names(std::vector<McpFunction>& functions) {
     const std::string name = python_identifier((function.kind == Kind::prompt ? "prompt_" : "") + function.name);
     return hides_a_global(name) ? name + "_" : name;
   };
-  std::multimap<int, McpFunction*> by_right;
+  std::multimap<int, McpFunction*> by_priority;
   for (McpFunction& function : functions) {
     const bool is_exact = function.kind == Kind::tool && wanted_by(function) == function.name;
-    by_right.emplace((function.outside ? 2 : 0) + (is_exact ? 0 : 1), &function);
+    by_priority.emplace((function.outside ? 2 : 0) + (is_exact ? 0 : 1), &function);
   }
   PythonScope scope;
   std::vector<McpFunction*> losers;
-  for (const auto& [right, function] : by_right) {
+  for (const auto& [priority, function] : by_priority) {
     if (const std::string wanted = wanted_by(*function); !scope.has(wanted)) {
       function->python_name = scope.claim(wanted);
     } else {

@@ -10,7 +10,7 @@ namespace smith::mcp {
 /// Something that an MCP server offers, as a Python function.
 struct McpFunction {
   struct Parameter {
-    std::string name;  ///< The server's.
+    std::string name;  ///< As the server calls it.
     std::string python_name;
     bool required = false;
     std::string type;  ///< As the manual shows it. Empty for text.
@@ -19,12 +19,12 @@ struct McpFunction {
   };
 
   Kind kind = Kind::tool;
-  bool lists = false;  ///< It lists the resources, where otherwise it would read one.
-  std::string name;    ///< The server's.
+  bool lists = false;  ///< True for `list_resources`.
+  std::string name;    ///< As the server calls it.
   std::string description;
   std::vector<Parameter> parameters;  ///< The required ones first.
 
-  Json definition;  ///< The server's, for a tool.
+  Json definition;  ///< A tool's definition, as the server sent it.
 
   size_t peer = 0;  ///< Which of a toolbox's servers has it.
   std::string server;
@@ -38,8 +38,8 @@ McpFunction function_of_prompt(const Json& definition);
 /// `list_resources()` and `read_resource(uri)`. A server may have thousands, so they do not get a function each.
 std::vector<McpFunction> resource_functions();
 
-/// Gives each function a Python name that is its own and hides no keyword, builtin or function of the sandbox. Ours
-/// choose first, then those whose names need no change. One that loses gets its server's name in front.
+/// Gives each function a unique Python name that hides no keyword, builtin or function of the sandbox. In a clash,
+/// built-in tools win, and then those whose names need no change. The others get their server's name as a prefix.
 void choose_python_names(std::vector<McpFunction>& functions);
 
 /// The signature and what it does. A brief entry is one line, with an outside server's descriptions cut short.

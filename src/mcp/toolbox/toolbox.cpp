@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMaxFunctionsOfAServer = 1000;
 constexpr size_t kMaxToolReplyBytes = 1 << 20;
 
-/// The arguments under the server's own names.
+/// Parses a call's arguments, and changes their Python names back to the server's names.
 Result<Json> server_arguments(const McpFunction& function, const std::string& text) {
   const Json given = SMITH_TRY(parse_json(text));
   if (!given.is_object()) return fail(Cause::input, "the arguments must be an object");
@@ -31,7 +31,7 @@ Result<ToolReply> list_resources_of(Client& client, const Deadline& deadline) {
     const std::vector<Json> resources = SMITH_TRY(client.list(kind, deadline));
     for (const Json& resource : resources) {
       const std::string description = string_member(resource, "description");
-      lines.push_back(fmt::format("{} {}", string_member(resource, words_for(kind).identifier),
+      lines.push_back(fmt::format("{} {}", string_member(resource, names_for(kind).identifier),
                                   description.empty() ? string_member(resource, "name") : description));
     }
   }
@@ -68,8 +68,7 @@ Result<std::vector<McpFunction>> functions_of(Client& client, const Deadline& de
 }  // namespace
 
 Result<> McpToolbox::add(Server server, const Deadline& deadline) {
-  auto transport = SMITH_TRY(over_thread(std::make_shared<Server>(std::move(server))));
-  Client client = SMITH_TRY(Client::connect("smith", only_once(std::move(transport)), deadline));
+  Client client = SMITH_TRY(Client::connect("smith", only_once(in_process(std::move(server))), deadline));
   return add(std::move(client), deadline);
 }
 

@@ -11,7 +11,7 @@
 
 namespace smith::mcp {
 
-/// An MCP server of the user's. It is a value: each toolbox makes a connection of its own.
+/// An MCP server that the user configured. Each toolbox makes its own connection to it.
 struct OutsideServer {
   std::string name;
   Opener open;
@@ -19,12 +19,13 @@ struct OutsideServer {
 };
 
 /// The tools, resources and prompts of any number of MCP servers, as Python functions. Add every server before the
-/// interpreter starts: a later one may change the names of an outside server's functions, though never of ours.
+/// interpreter starts: a later one may change the names of an outside server's functions, but never those of a built-in
+/// one.
 class McpToolbox : public Toolbox {
  public:
-  /// One of ours, served on a thread of this process. Its handlers run one at a time, while `call` waits.
+  /// Adds a built-in server of this process. Its handlers run on the thread that calls `call`, under its deadline.
   Result<> add(Server server, const Deadline& deadline);
-  /// One of ours that runs elsewhere, such as in a jail.
+  /// Adds a built-in server that runs elsewhere, such as in a jail.
   Result<> add(Client client, const Deadline& deadline);
   Result<> add(const std::vector<OutsideServer>& servers, const Deadline& deadline);
 

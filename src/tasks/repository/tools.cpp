@@ -7,23 +7,6 @@
 namespace smith::tasks {
 namespace {
 
-class JailedTransport : public mcp::Transport {
- public:
-  JailedTransport(jail::Jail jail, Fd socket) : jail_(std::move(jail)), lines_(mcp::over_socket(std::move(socket))) {}
-
-  Result<mcp::Message> exchange(const mcp::Message& request, const Deadline& deadline) override {
-    return lines_->exchange(request, deadline);
-  }
-  Result<> notify(const mcp::Message& notification, const Deadline& deadline) override {
-    return lines_->notify(notification, deadline);
-  }
-  [[nodiscard]] bool broken() const override { return lines_->broken(); }
-
- private:
-  jail::Jail jail_;
-  std::unique_ptr<mcp::Transport> lines_;
-};
-
 Result<std::string> run_tests_tool(RepoWork& work, const Deadline& deadline) {
   if (work.repo().check().empty())
     return fail(Cause::input, "no check was given; run the project's tests with run_command");
@@ -45,7 +28,7 @@ mcp::Opener jailed_tools(const workspace::Workspace& place) {
   return [&place](const Deadline& deadline) -> Result<std::unique_ptr<mcp::Transport>> {
     SocketPair sockets = SMITH_TRY(make_socket_pair());
     jail::Jail jail = SMITH_TRY(place.serve_tools(sockets.theirs.get(), deadline));
-    return std::make_unique<JailedTransport>(std::move(jail), std::move(sockets.ours));
+    return mcp::over_socket(std::move(sockets.ours), std::make_shared<jail::Jail>(std::move(jail)));
   };
 }
 

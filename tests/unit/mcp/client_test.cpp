@@ -21,17 +21,15 @@ class ScriptedPeer : public ::testing::Test {
     Result<mcp::Message> exchange(const mcp::Message& request, const Deadline& /*deadline*/) override {
       const std::string next = peer.script.at(peer.heard.size());
       peer.heard.push_back(request);
-      is_broken = next == "death" || next == "expired";
-      if (is_broken) return fail(Error{Cause::system, next, next == "expired" ? mcp::kSessionExpired : 0});
+      if (next == "death" || next == "expired") set_broken();
+      if (broken()) return fail(Error{Cause::system, next, next == "expired" ? mcp::kSessionExpired : 0});
       if (next == "silence") return fail(Cause::timeout, "silence");
       const Json response = must(parse_json(next));
       return mcp::Message{.id = request.id, .result = member(response, "result"), .error = member(response, "error")};
     }
     Result<> notify(const mcp::Message& /*notification*/, const Deadline& /*deadline*/) override { return {}; }
-    [[nodiscard]] bool broken() const override { return is_broken; }
 
     ScriptedPeer& peer;
-    bool is_broken = false;
   };
 
   Result<mcp::Client> connect(std::vector<std::string> responses) {
@@ -81,12 +79,11 @@ TEST_F(ScriptedPeer, GivesUpOnAListWithNoEnd) {
   EXPECT_THAT(error_of(must(connect(pages)).list(mcp::Kind::tool, {})).message, ::testing::HasSubstr("200 pages"));
 }
 
-TEST_F(ScriptedPeer, EchoesRequestStateUnderANewIdButAsksNobody) {
+TEST_F(ScriptedPeer, EchoesRequestStateButAsksNobody) {
   mcp::Client client = must(connect({kModern, R"({"result":{"resultType":"input_required","requestState":"s"}})",
                                      R"({"result":{"resultType":"input_required","inputRequests":{"a":{}}}})"}));
   EXPECT_THAT(error_of(call(client)).message, ::testing::HasSubstr("asks for input"));
   EXPECT_EQ(heard.at(2).params["requestState"], "s");
-  EXPECT_NE(heard.at(2).id, heard.at(1).id);
 }
 
 TEST(Content, NamesWhatIsNotText) {

@@ -7,7 +7,6 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "mcp/client.h"
-#include "mcp/lines.h"
 #include "mcp/stdio_server.h"
 #include "mcp/stdio_transport.h"
 #include "support/results.h"
@@ -49,17 +48,21 @@ class StdioServer : public ::testing::Test {
   }
 
   mcp::Client connect() {
-    return must(mcp::Client::connect("it", mcp::only_once(must(mcp::over_thread(server))), patiently()));
+    SocketPair sockets = must(make_socket_pair());
+    serving = std::jthread([this, socket = std::move(sockets.theirs)] {
+      ignore(mcp::serve(*server, socket.get(), socket.get(), patiently()));
+    });
+    return must(mcp::Client::connect("it", mcp::only_once(mcp::over_socket(std::move(sockets.ours))), patiently()));
   }
 
   /// The lines that the server writes for `input`, which then ends.
-  std::vector<Json> replies_to(const std::string& input, const mcp::LaneOf& lane_of = {}) {
+  std::vector<Json> replies_to(const std::string& input) {
     const SocketPair sockets = must(make_socket_pair());
     const std::jthread writer([&] {
       must(write_all(sockets.ours.get(), input, patiently()));
       ::shutdown(sockets.ours.get(), SHUT_WR);
     });
-    must(mcp::serve(*server, sockets.theirs.get(), sockets.theirs.get(), patiently(), lane_of));
+    must(mcp::serve(*server, sockets.theirs.get(), sockets.theirs.get(), patiently()));
     ::shutdown(sockets.theirs.get(), SHUT_WR);
     const std::string output = must(read_all(sockets.ours.get(), 1 << 20, patiently()));
     std::vector<Json> replies;
@@ -69,6 +72,7 @@ class StdioServer : public ::testing::Test {
 
   std::shared_ptr<mcp::Server> server = std::make_shared<mcp::Server>("test");
   Cancellation hanging;
+  std::jthread serving;
 };
 
 TEST_F(StdioServer, ServesATypedToolInTheModernEra) {
@@ -84,7 +88,7 @@ TEST_F(StdioServer, ABadArgumentIsTheToolsErrorAndAnUnknownToolIsTheProtocols) {
   const Json result = must(client.use(mcp::Kind::tool, "repeat", {{"text", 7}}, patiently()));
   EXPECT_TRUE(mcp::is_error(result));
   EXPECT_EQ(mcp::text_of(mcp::Kind::tool, result), "text: expected a string, found 7");
-  EXPECT_EQ(error_of(client.use(mcp::Kind::tool, "nope", Json::object(), patiently())).code, mcp::kInvalidParams);
+  EXPECT_EQ(error_of(client.use(mcp::Kind::tool, "nope", Json::object(), patiently())).code, rpc::kInvalidParams);
 }
 
 TEST_F(StdioServer, CarriesMessagesLargerThanASocketHolds) {
@@ -123,22 +127,18 @@ TEST_F(StdioServer, AnswersWhileAToolRunsAndNeverAnswersACancelledCall) {
   EXPECT_EQ(to_text(replies[0]), R"({"jsonrpc":"2.0","id":2,"result":{}})");
 }
 
-TEST_F(StdioServer, AQuickRequestSkipsTheWorkersButNeverOvertakesOne) {
-  server->add_tool<mcp::NoArguments>({"where"}, [reader = std::this_thread::get_id()](auto, const mcp::Call&) {
-    return Result<std::string>(std::this_thread::get_id() == reader ? "reader" : "worker");
+TEST_F(StdioServer, InProcessAToolRunsOnTheCallingThreadUnderTheCallsDeadline) {
+  std::thread::id ran_on;
+  server->add_tool<mcp::NoArguments>({"where"}, [&](auto, const mcp::Call&) -> Result<std::string> {
+    ran_on = std::this_thread::get_id();
+    return "caf\xe9";
   });
-  const auto lane_of = [](const mcp::Message& request) {
-    return std::string(request.params["name"] == "where" ? mcp::kQuickLane : "");
-  };
-  const std::vector<Json> replies =
-      replies_to(R"({"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"where"}}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"hang"}}
-{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"where"}}
-{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}})",
-                 lane_of);
-  ASSERT_EQ(replies.size(), 2);
-  EXPECT_EQ(replies[0]["result"]["content"][0]["text"], "reader");
-  EXPECT_EQ(replies[1]["result"]["content"][0]["text"], "worker");
+  mcp::Client client = must(mcp::Client::connect("it", mcp::only_once(mcp::in_process(*server)), patiently()));
+  EXPECT_EQ(error_of(client.use(mcp::Kind::tool, "hang", Json::object(), patiently().or_when(hanging))).cause,
+            Cause::cancelled);
+  const Json result = must(client.use(mcp::Kind::tool, "where", Json::object(), patiently()));
+  EXPECT_EQ(ran_on, std::this_thread::get_id());
+  EXPECT_EQ(mcp::text_of(mcp::Kind::tool, result), "caf\xef\xbf\xbd");
 }
 
 TEST_F(StdioServer, ReportsProgressOnlyWhenAsked) {
@@ -152,52 +152,31 @@ TEST_F(StdioServer, ReportsProgressOnlyWhenAsked) {
 
 TEST_F(StdioServer, RefusesEachBadLineAndGoesOn) {
   const std::vector<std::pair<std::string, int>> cases = {
-      {"{", mcp::kParseError},
-      {std::string(5000, '['), mcp::kParseError},
-      {"[]", mcp::kInvalidRequest},
-      {std::string(mcp::kMaxMessageBytes + 1, 'x'), mcp::kInvalidRequest},
-      {R"({"id":1,"method":"ping"})", mcp::kInvalidRequest},
-      {R"({"jsonrpc":"2.0","id":null,"method":"ping"})", mcp::kInvalidRequest},
-      {R"({"jsonrpc":"2.0","id":1,"method":"ping","params":7})", mcp::kInvalidRequest},
-      {R"({"jsonrpc":"2.0","id":1,"method":"nope"})", mcp::kUnknownMethod},
-      {R"({"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"cursor":""}})", mcp::kInvalidParams},
-      {R"({"jsonrpc":"2.0","id":1,"method":"server/discover"})", mcp::kInvalidParams},
+      {"{", rpc::kParseError},
+      {std::string(5000, '['), rpc::kParseError},
+      {"[]", rpc::kInvalidRequest},
+      {std::string(rpc::kMaxMessageBytes + 1, 'x'), rpc::kInvalidRequest},
+      {R"({"id":1,"method":"ping"})", rpc::kInvalidRequest},
+      {R"({"jsonrpc":"2.0","id":null,"method":"ping"})", rpc::kInvalidRequest},
+      {R"({"jsonrpc":"2.0","id":1,"method":"ping","params":7})", rpc::kInvalidRequest},
+      {R"({"jsonrpc":"2.0","id":1,"method":"nope"})", rpc::kUnknownMethod},
+      {R"({"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"cursor":""}})", rpc::kInvalidParams},
+      {R"({"jsonrpc":"2.0","id":1,"method":"server/discover"})", rpc::kInvalidParams},
       {"\xef\xbb\xbf{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\r\n\r", 0}};
   std::string input;
   for (const auto& [line, code] : cases) input += line + "\n";
   const std::vector<Json> replies = replies_to(input);
   ASSERT_EQ(replies.size(), cases.size());
   for (size_t at = 0; at < cases.size(); ++at) {
-    EXPECT_EQ(mcp::error_code_of(member(replies[at], "error")), cases[at].second) << at;
+    EXPECT_EQ(rpc::error_code_of(member(replies[at], "error")), cases[at].second) << at;
   }
-}
-
-TEST(LineReader, GivesTheSameLinesHoweverTheStreamIsSplit) {
-  EXPECT_TRUE(rc::check([] {
-    const auto text = *rc::gen::container<std::string>(rc::gen::element('a', 'b', 'c', '\n'));
-    std::vector<std::string> expected;
-    for (const std::string_view line : split(text, '\n')) {
-      if (!line.empty()) expected.emplace_back(line.size() > 4 ? "too long" : line);
-    }
-    Pipe pipe = must(make_pipe());
-    mcp::LineReader reader(4);
-    std::vector<std::string> lines;
-    for (std::string_view rest = text; pipe.write;) {
-      const std::string_view piece = rest.substr(0, *rc::gen::inRange<size_t>(1, 9));
-      rest.remove_prefix(piece.size());
-      must(write_all(pipe.write.get(), piece, patiently()));
-      if (piece.empty()) pipe.write.reset();
-      must(reader.fill(pipe.read.get(), patiently()));
-      while (const auto line = reader.next()) lines.push_back(line->value_or("too long"));
-    }
-    RC_ASSERT(lines == expected);
-  }));
 }
 
 TEST(Base64, RoundTripsAndRefusesOtherText) {
   EXPECT_TRUE(
       rc::check([](const std::string& bytes) { RC_ASSERT(must(mcp::from_base64(mcp::to_base64(bytes))) == bytes); }));
-  for (const char* text : {"abc", "a===", "ab!=", "a=bc"}) EXPECT_FALSE(mcp::from_base64(text)) << text;
+  for (const char* text : {"abc", "a===", "ab!=", "a=bc", "====", " YQ=="})
+    EXPECT_FALSE(mcp::from_base64(text)) << text;
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include "mcp/lines.h"
+#include "rpc/line_reader.h"
 
 #include "base/io.h"
 #include "base/text.h"
 
-namespace smith::mcp {
+namespace smith::rpc {
 
 Result<size_t> LineReader::fill(int fd, const Deadline& deadline) {
   buffer_.erase(0, start_);
@@ -30,4 +30,4 @@ std::optional<Result<std::string>> LineReader::next() {
   return {};
 }
 
-}  // namespace smith::mcp
+}  // namespace smith::rpc

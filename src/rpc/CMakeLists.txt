@@ -1,0 +1,1 @@
+smith_module(rpc USES schema)
