@@ -7,9 +7,8 @@ import pytest
 from support.repos import put
 from support.smith import ROOT
 
-TABLE = "## Modules\n\n| Module | Job | Uses |\n|---|---|---|\n| `low` | | |\n| `mid` | | low |\n| `top` | | mid |\n"
 TREE = {
-    "docs/architecture.md": TABLE,
+    "docs/architecture.md": "top/ mid/ low/\n",
     "src/low/CMakeLists.txt": "smith_module(low)\n",
     "src/mid/CMakeLists.txt": "smith_module(mid\n             USES low LIBRARIES z)\n",
     "src/top/CMakeLists.txt": "smith_module(top USES mid)\n",
@@ -37,11 +36,9 @@ def test_a_sound_tree_passes(tmp_path):
         ("src/mid/a.h", "#  include <top/a.h>\n", "mid may use only low, mid"),
         ("src/mid/a.h", '#include "low/../top/a.h"\n', "mid may use only low, mid"),
         ("src/low/CMakeLists.txt", "smith_module(low USES top)\n", "use each other"),
-        ("src/top/CMakeLists.txt", "smith_module(top USES low mid)\n", "top uses [low mid], but"),
-        ("src/new/CMakeLists.txt", "smith_module(new)\n", "has [no row]"),
-        ("docs/architecture.md", TABLE + "| `gone` | | |\n", "has a row for gone"),
+        ("src/new/CMakeLists.txt", "smith_module(new)\n", "does not name new/"),
     ],
-    ids=["upward", "angled", "roundabout", "cycle", "undocumented use", "undocumented module", "stale row"],
+    ids=["upward", "angled", "roundabout", "cycle", "undocumented module"],
 )
 def test_a_broken_rule_is_named(tmp_path, path, text, complaint):
     done = check(tmp_path, {path: text})
