@@ -33,7 +33,7 @@ def install(folder: Path) -> None:
     try:
         (scratch / "requirements.txt").write_text(REQUIREMENTS)
         run(scratch, sys.executable, "-I", "-m", "venv", "venv")
-        pip = (scratch / "venv/bin/python", "-I", "-m", "pip", "install", *PIP_OPTIONS.split())
+        pip = (str(scratch / "venv/bin/python"), "-I", "-m", "pip", "install", *PIP_OPTIONS.split())
         run(scratch, *pip, "--require-hashes", "--requirement", "requirements.txt", "--target", "packages")
         (scratch / "packages").rename(folder)
     finally:
