@@ -40,7 +40,8 @@ struct SpawnSettings {
     const int end = std::max(3, fds.empty() ? 0 : fds.rbegin()->first + 1);
     for (int theirs = 0; theirs < end; ++theirs) {
       if (const auto ours = fds.find(theirs); ours != fds.end()) {
-        // A copy above every target, so that placing one descriptor cannot overwrite the source of the next.
+        // Copy it above every target number first, so that placing one descriptor cannot overwrite the source of the
+        // next.
         if (!copies.emplace_back(::fcntl(ours->second, F_DUPFD_CLOEXEC, end))) return fail_errno("cannot pass a file");
         posix_spawn_file_actions_adddup2(&actions, copies.back().get(), theirs);
       } else if (theirs <= STDERR_FILENO) {
@@ -105,7 +106,7 @@ Child::~Child() {
 
 Result<Exit> Child::wait(const Deadline& deadline) const {
   SMITH_TRY(deadline.wait(fd(), POLLIN));
-  // The zombie stays, so that its number cannot name another group when we signal it.
+  // The child is not reaped yet, so that its process id cannot be reused before we signal its group.
   siginfo_t ended{};
   if (::waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOWAIT) != 0) return fail_errno("cannot wait");
   return ended.si_code == CLD_EXITED ? Exit{.code = ended.si_status} : Exit{.signal = ended.si_status};
@@ -135,7 +136,8 @@ Result<Captured> capture(Command command, const Deadline& deadline, size_t max_b
   std::array<pollfd, 3> watched{{{out.read.get(), POLLIN, 0}, {err.read.get(), POLLIN, 0}, {child.fd(), POLLIN, 0}}};
   while (true) {
     SMITH_TRY(deadline.wait(watched).context(command.argv[0]));
-    // The child's end counts only once its pipes are empty. Whatever it left running may hold them open for ever.
+    // Stop once the child has ended and its pipes are empty. Waiting for them to close could take for ever, because a
+    // process that the child left running may hold them open.
     if (watched[0].revents == 0 && watched[1].revents == 0) break;
     for (pollfd& stream : std::span(watched).first(2)) {
       if (stream.revents == 0) continue;

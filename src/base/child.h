@@ -17,11 +17,12 @@ namespace smith {
 struct Command {
   std::vector<std::string> argv;         ///< A first word without a slash is looked up in our own PATH.
   std::vector<std::string> environment;  ///< NAME=value
-  std::string folder;                    ///< Empty for ours.
-  std::map<int, int> fds;                ///< Its descriptor, and ours to copy there. 0 to 2 default to /dev/null.
+  std::string folder;                    ///< The working directory. If it is empty, the child uses ours.
+  /// Maps each descriptor of the child to the one of ours that is copied there. 0 to 2 default to /dev/null.
+  std::map<int, int> fds;
 };
 
-/// Pointers to `strings` and a null one, as `execve` takes them.
+/// Pointers to `strings`, followed by a null pointer, as `execve` takes them.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
 struct Exit {
@@ -34,7 +35,7 @@ struct Exit {
   [[nodiscard]] std::string describe() const;
 };
 
-/// The one owner of a child process, which leads a session of its own: a Ctrl-C at the terminal does not reach it.
+/// Owns a child process. The child leads a session of its own, so a Ctrl-C at the terminal does not reach it.
 /// Destruction kills its process group and reaps it.
 class Child {
  public:
@@ -65,7 +66,7 @@ class Child {
 struct Captured {
   Exit exit;
   std::string out;
-  std::string err;  ///< Its head and tail, if it was long.
+  std::string err;  ///< Standard error. If it was long, only its head and tail.
 };
 
 /// Runs a program to its end, with `input` as its standard input. Standard output over `max_bytes` is an error.

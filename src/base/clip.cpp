@@ -13,7 +13,7 @@ void Clip::append(std::string_view bytes) {
   const size_t room = std::min(head_limit_ - head_.size(), bytes.size());
   head_ += bytes.substr(0, room);
   tail_ += bytes.substr(room);
-  // One byte more than the limit stays, so that `last_bytes` knows that it is cutting.
+  // Keep one byte more than the limit, so that `last_bytes` sees that it must cut at a character boundary.
   if (tail_.size() > 2 * tail_limit_ + 1) tail_.erase(0, tail_.size() - tail_limit_ - 1);
 }
 

@@ -13,7 +13,7 @@ class Clip {
 
   void append(std::string_view bytes);
 
-  /// What was kept, as valid UTF-8. A line in the middle counts the bytes that were not.
+  /// What was kept, as valid UTF-8. A line in the middle says how many bytes were left out.
   [[nodiscard]] std::string text() const;
   [[nodiscard]] uint64_t total_bytes() const { return total_; }
 
@@ -25,7 +25,7 @@ class Clip {
   uint64_t total_ = 0;
 };
 
-/// `text` through a `Clip`.
+/// The head and the tail of `text`, as a `Clip` of `max_bytes` keeps them.
 std::string clip(std::string_view text, size_t max_bytes);
 
 }  // namespace smith

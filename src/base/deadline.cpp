@@ -61,7 +61,7 @@ Deadline Deadline::by(TaskClock clock) const {
 }
 
 Deadline Deadline::within(Seconds duration) const {
-  // The plain clock would go on while the process is suspended.
+  // Without a `TaskClock`, time would keep running while the process is suspended.
   Deadline sooner = clock_ ? *this : by(TaskClock());
   // Comparing first keeps a huge duration from overflowing the clock.
   if (duration < remaining() - Seconds(1e-3)) {

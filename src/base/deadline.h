@@ -48,7 +48,8 @@ class TaskClock {
   std::shared_ptr<State> state_;
 };
 
-/// When a blocking call must give up: at a time, or on any of some cancellations. By default, never.
+/// When a blocking call must give up: at a certain time, or when one of its cancellations is requested. By default it
+/// never does.
 class Deadline {
  public:
   static Deadline after(Seconds duration) { return Deadline{}.within(duration); }
@@ -57,12 +58,12 @@ class Deadline {
   [[nodiscard]] Deadline within(Seconds duration) const;
   /// This deadline, or `cancellation` if that comes first.
   [[nodiscard]] Deadline or_when(Cancellation cancellation) const;
-  /// This deadline, and all that are made from it, going by `clock`.
+  /// This deadline, measured by `clock`. Deadlines that are derived from it use that clock too.
   [[nodiscard]] Deadline by(TaskClock clock) const;
 
-  /// The time by this deadline's clock. Measure with it what counts against a budget.
+  /// The time on this deadline's clock. Use it to measure anything that counts against a budget.
   [[nodiscard]] Clock::time_point now() const { return clock_ ? clock_->now() : Clock::now(); }
-  /// Never negative. Over a century where there is no time limit.
+  /// The time left. It is never negative, and is over a century if there is no time limit.
   [[nodiscard]] Seconds remaining() const;
   [[nodiscard]] bool cancelled() const;
   [[nodiscard]] const std::vector<Cancellation>& cancellations() const { return cancellations_; }

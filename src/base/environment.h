@@ -21,7 +21,7 @@ std::string with_home(std::string path);
 /// be a repository that we do not trust.
 std::optional<fs::path> find_program(const std::string& name);
 
-/// Our folder of each XDG kind, or its place under SMITH_HOME. It may not exist yet.
+/// Our folders for settings, cache and state. They follow SMITH_HOME or the XDG variables, and may not exist yet.
 fs::path config_folder();
 fs::path cache_folder();
 fs::path state_folder();

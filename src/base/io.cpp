@@ -24,7 +24,7 @@ Result<SocketPair> make_socket_pair(int type) {
 
 Result<Fd> file_in_memory(std::string_view bytes) {
   Fd file(::memfd_create("smith", MFD_CLOEXEC));
-  // A jail with no control group denies that call, and has a scratch folder of bounded size.
+  // A jail with no control group denies `memfd_create`. Its temporary folder has a size limit, so use that.
   if (!file) file.reset(::open(environment("TMPDIR").value_or("/tmp").c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   if (!file) return fail_errno("cannot make a temporary file");
   SMITH_TRY(append_to(file.get(), bytes));
@@ -41,7 +41,7 @@ Result<size_t> read_some(int fd, std::string& buffer, const Deadline& deadline) 
       buffer.append(chunk.data(), static_cast<size_t>(count));
       return static_cast<size_t>(count);
     }
-    // A socket whose peer closed with bytes unread reports a reset in place of its end.
+    // If a socket's peer closed it with bytes unread, reading reports a reset instead of the end of the stream.
     if (errno == ECONNRESET) return size_t{0};
     if (errno != EINTR && errno != EAGAIN) return fail_errno("cannot read");
   }
@@ -60,7 +60,7 @@ Result<> write_all(int fd, std::string_view bytes, const Deadline& deadline) {
   while (!bytes.empty()) {
     SMITH_TRY(deadline.wait(fd, POLLOUT));
     ssize_t count = ::send(fd, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    // A pipe that polls as writable takes PIPE_BUF bytes without blocking, and promises no more.
+    // A pipe that polls as writable is only guaranteed to take PIPE_BUF bytes without blocking.
     if (count < 0 && errno == ENOTSOCK) count = ::write(fd, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));
     if (count >= 0) {
       bytes.remove_prefix(static_cast<size_t>(count));

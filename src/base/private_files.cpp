@@ -9,7 +9,7 @@
 namespace smith {
 namespace {
 
-/// Lets the group use `made`, which has just been made at `path`, if that is in a team's folder.
+/// Gives the group access to `made`, which has just been created at `path`, if that is in a shared folder.
 void share_with_team(int made, const fs::path& path, bool is_folder) {
   struct stat parent{};
   if (::stat(path.has_parent_path() ? path.parent_path().c_str() : ".", &parent) != 0) return;

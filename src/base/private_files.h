@@ -6,11 +6,10 @@
 #include "base/fd.h"
 #include "base/files.h"
 
-/// Files that may quote the user's code, such as those of a run or an evaluation.
-///
-/// Only their owner may use them, whatever the umask. The exception is a team's folder, which is one that is setgid or
-/// that its group may write: what is made there gets the folder's group, and the rights that the group has to the
-/// folder. Other users never get any. The modes of a folder that already exists are left alone.
+/// Writes files that may quote the user's code, such as those of a run or an evaluation. Only their owner may use them,
+/// whatever the umask. The exception is a shared folder, meaning one that is setgid or writable by its group. Files
+/// made there get the folder's group, with the permissions that the group has on the folder. Other users never get any.
+/// The mode of a folder that already exists is left alone.
 namespace smith {
 
 /// Makes a folder and its parents, unless they exist.

@@ -11,7 +11,7 @@
 
 namespace smith {
 
-/// Whose failure it is. Callers choose a reaction, and the command line an exit code, by this alone.
+/// The kind of a failure. It alone decides how callers react, and which exit code the command line returns.
 enum class Cause {
   input,      ///< The user's arguments or files, or a peer's message.
   system,     ///< The machine, the sandbox or a server.

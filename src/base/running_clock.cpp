@@ -7,7 +7,7 @@ namespace smith {
 namespace {
 
 constexpr std::chrono::milliseconds kReadingInterval{100};
-/// A shorter gap may be the scheduler's doing, on a busy machine.
+/// On a busy machine, a shorter gap may be caused by the scheduler.
 constexpr std::chrono::milliseconds kShortestSuspension{500};
 
 struct ClockReadings {

@@ -16,7 +16,8 @@ constexpr size_t kShortestRandomWord = 20;
 
 bool is_named_like_a_secret(std::string_view name) {
   constexpr std::array kMarks = {"key", "token", "secret", "pass", "auth", "bearer", "credential", "signature"};
-  const std::string lower = replace_all(to_lower(name), "tokens", "");  // As in max_tokens.
+  // A name such as max_tokens is not that of a secret.
+  const std::string lower = replace_all(to_lower(name), "tokens", "");
   return std::ranges::any_of(kMarks, [&](const char* mark) { return contains(lower, mark); });
 }
 

@@ -12,7 +12,7 @@ namespace smith {
 inline void open_closed_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) >= 0) continue;
-    // `open` gives the lowest free number, which is this one. Where there is no /dev, the root folder holds the place.
+    // `open` returns the lowest free descriptor, which is this one. If there is no /dev, open the root folder instead.
     if (::open("/dev/null", O_RDWR) < 0) ::open("/", O_PATH);
   }
 }

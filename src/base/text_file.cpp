@@ -27,7 +27,7 @@ Result<std::string> gunzip(std::string packed, size_t max_bytes) {
     plain.append(chunk.data(), chunk.size() - stream.avail_out);
     if (plain.size() > max_bytes) return fail(Cause::input, "unpacks to more than the limit of {} bytes", max_bytes);
     if (status == Z_STREAM_END && stream.avail_in == 0) return plain;
-    if (status == Z_STREAM_END) inflateReset(&stream);  // Joined gzip files are one file.
+    if (status == Z_STREAM_END) inflateReset(&stream);  // Concatenated gzip files are read as one.
   }
 }
 

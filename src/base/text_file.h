@@ -6,8 +6,8 @@
 
 namespace smith {
 
-/// A text file as people save it, read like a clean one: gzip is unpacked, UTF-16 with a mark becomes UTF-8, a byte
-/// order mark is dropped, and CRLF or CR becomes LF. `max_bytes` holds for the unpacked size too.
+/// Reads a text file, however it was saved: gzip is unpacked, UTF-16 with a byte order mark becomes UTF-8, the mark is
+/// dropped, and CRLF or CR becomes LF. `max_bytes` also limits the unpacked size.
 Result<std::string> read_text_file(const fs::path& path, size_t max_bytes);
 
 /// The same for bytes that are already in memory.

@@ -15,7 +15,8 @@
 /// and string-keyed maps of those.
 namespace smith::schema {
 
-/// What to do about a member that no field names: tasks and messages grow, but in settings it is a typing mistake.
+/// What to do about a member that no field names. Tasks and messages may gain members over time, so those are ignored.
+/// In settings it is a typing mistake, and is refused.
 enum class Unknown { ignore, refuse };
 
 namespace detail {
@@ -25,7 +26,7 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Args>
 inline constexpr bool is_a<Template<Args...>, Template> = true;
 
-/// Where a value lies. The path is spelt out only for an error.
+/// Where a value is in a document. The path is turned into text only for an error.
 struct Place {
   const Place* parent = nullptr;
   std::string_view key;

@@ -29,7 +29,8 @@ Result<> check_shape(std::string_view text) {
     } else if (next == ':' && !keys.empty() && ++keys.back() > kMaxJsonKeys) {
       return fail(Cause::input, "a JSON object with over {} keys", kMaxJsonKeys);
     } else if (next == '\0') {
-      return fail(Cause::input, "not valid JSON: a zero byte at offset {}", at);  // The parser would stop there.
+      // The parser would take it for the end of the text.
+      return fail(Cause::input, "not valid JSON: a zero byte at offset {}", at);
     }
   }
   return {};
@@ -44,7 +45,7 @@ Result<Json> parse_json(std::string_view text) {
     return Json::parse(text);
   } catch (const Json::exception& error) {
     std::string_view what = error.what();
-    what.remove_prefix(what.find(' ') + 1);  // "[json.exception.parse_error.101]"
+    what.remove_prefix(what.find(' ') + 1);  // Drop the prefix, such as "[json.exception.parse_error.101]".
     return fail(Cause::input, "not valid JSON: {}", printable(first_bytes(what, 240)));
   }
 }

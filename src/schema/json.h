@@ -14,7 +14,8 @@ namespace smith {
 using Json = nlohmann::ordered_json;
 
 inline constexpr size_t kMaxJsonDepth = 100;
-inline constexpr size_t kMaxJsonKeys = 10'000;  ///< In one object. Ordered objects take quadratic time to build.
+/// The most keys in one object. Ordered objects take quadratic time to build.
+inline constexpr size_t kMaxJsonKeys = 10'000;
 
 /// Parses untrusted text. A syntax error, with its line and column, or a passed limit is an input error.
 Result<Json> parse_json(std::string_view text);
@@ -22,7 +23,7 @@ Result<Json> parse_json(std::string_view text);
 /// Reads a file with `read_text_file` and parses it. Errors name the file.
 Result<Json> read_json_file(const fs::path& path, size_t max_bytes);
 
-/// On one line, or indented. Bytes that are not UTF-8 become U+FFFD.
+/// `to_text` writes JSON on one line, and `to_pretty_text` indents it. Bytes that are not UTF-8 become U+FFFD.
 std::string to_text(const Json& value);
 std::string to_pretty_text(const Json& value);
 

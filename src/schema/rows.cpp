@@ -24,7 +24,7 @@ Result<> take_lines(std::string_view text, std::string_view unit, const RowTaker
   return {};
 }
 
-/// What jq prints by default: indented objects, one after another. No single JSON value holds this.
+/// By default jq prints indented objects one after another. This text lies between two, and never inside one.
 constexpr std::string_view kBetweenObjects = "\n}\n{";
 
 Result<> take_indented_objects(std::string_view text, const RowTaker& take) {
@@ -64,7 +64,7 @@ Result<> take_rows(std::string_view text, const RowTaker& take) {
   if (content.starts_with("version https://git-lfs.")) {
     return fail(Cause::input, "is only Git LFS's pointer to the data. In its repository, run: git lfs pull");
   }
-  // A first line that closes what it opens is JSON Lines; a lone object that is indented does not.
+  // If the first line holds a whole object, the file is JSON Lines. The first line of an indented object does not.
   if (content.starts_with('{') && trim(content.substr(0, content.find('\n'))).ends_with('}'))
     return take_lines(text, "line", take);
   if (content.starts_with('{') && contains(content, kBetweenObjects)) return take_indented_objects(text, take);

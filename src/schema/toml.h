@@ -6,7 +6,7 @@
 
 namespace smith {
 
-/// The same values as JSON text. A line with more than `max_depth` dots is refused.
+/// Converts TOML to JSON text. A line with more than `max_depth` dots is refused.
 Result<std::string> toml_as_json(const std::string& text, int max_depth);
 
 }  // namespace smith
