@@ -3,21 +3,19 @@
 
 #include "base/running_clock.h"
 #include "base/standard_streams.h"
-#include "frontends/cli/arguments/completion.h"
-#include "frontends/cli/arguments/manual.h"
-#include "frontends/cli/arguments/parser.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
+#include "frontends/cli/terminal/screen.h"
 #include "frontends/cli/terminal/terminal.h"
 
 namespace smith::cli {
 namespace {
 
-CommandSyntax program_syntax() {
-  CommandSyntax program{
-      "smith", "A coding agent that runs its model's Python in a sandbox, within a budget, and verifies the answer."};
-  Flags smith(program);
+constexpr const char* kSummary =
+    "A coding agent that runs its model's Python in a sandbox, within a budget, and verifies the answer.";
+
+void add_commands(Flags& smith) {
   add_run_command(smith);
   add_resume_command(smith);
   add_replay_command(smith);
@@ -37,16 +35,14 @@ CommandSyntax program_syntax() {
       "  smith run \"fix the date parser\" --check \"pytest -q\" --model PROVIDER/NAME\n\n"
       "`smith COMMAND --help` shows what a command takes, `smith --version` the version, and `man smith` the files "
       "and the variables.");
-  return program;
 }
 
-Result<Action> choose_action(const std::vector<std::string>& words) {
-  const CommandSyntax program = program_syntax();
-  // These two are for the shells and the build, and no help shows them.
-  const std::string first = words.empty() ? "" : words.front();
-  if (first == "__complete") return printing(completions_of(program, {words.begin() + 1, words.end()}));
-  if (first == "__manual") return printing(manual_page_of(program));
-  return parse_arguments(program, words);
+Result<int> run_command_line(std::vector<std::string> words, const Deadline& until) {
+  const size_t width = std::max<size_t>(Screen().width(), 60);
+  const Invocation invocation = SMITH_TRY(parse_command_line(kSummary, add_commands, std::move(words), width));
+  if (const auto* action = std::get_if<Action>(&invocation)) return (*action)(until);
+  write_to_stdout(std::get<std::string>(invocation));
+  return 0;
 }
 
 int show_error(const Error& error) {
@@ -56,8 +52,7 @@ int show_error(const Error& error) {
 
 int run_program(int argc, char** argv) {
   const Deadline until = watch_for_interruption();
-  const Result<Action> action = choose_action({argv + std::min(argc, 1), argv + argc});
-  const Result<int> code = action ? (*action)(until) : fail(action.error());
+  const Result<int> code = run_command_line({argv + std::min(argc, 1), argv + argc}, until);
   const int exit_code = code ? *code : show_error(code.error());
   const Result<> written = finish_output(until);
   // A reader that has seen enough, such as `head`, is no failure.

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/cli/arguments/syntax.h"
+#include <CLI/CLI.hpp>
 
 namespace smith::cli {
 
@@ -13,8 +13,9 @@ namespace smith::cli {
 /// The first line says which paths to offer too: "files", "folders" or "none". Each other line is a word, perhaps with
 /// a tab and its meaning. After `--flag=`, the words are those of the value alone.
 ///
-/// What stands for a value tells what it may be. FILE, PATH, SOCKET and a name with an extension are files, DIR is a
-/// folder, RUN is a folder or a kept run, and a part in small letters, as in "FILE|gold", is itself.
-std::string completions_of(const CommandSyntax& program, std::vector<std::string> words);
+/// The name of a value in the help says what to offer. FILE, PATH, SOCKET and a name with an extension are files, DIR
+/// is a folder, RUN is a folder or the name of a stored run, and a lower-case part, as in "FILE|gold", is a literal
+/// word.
+std::string completions_of(CLI::App& program, std::vector<std::string> words);
 
 }  // namespace smith::cli

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "frontends/cli/arguments/syntax.h"
+#include <CLI/CLI.hpp>
 
-/// What --help says, and the parts of it that the manual page says too.
+/// What --help says, in parts that the manual page and completion use too. CLI11's own help does not wrap its lines.
 namespace smith::cli {
 
 struct HelpEntry {
@@ -27,18 +27,28 @@ struct HelpParagraph {
   bool follows_gap = false;
 };
 
+std::vector<const CLI::App*> commands_of(const CLI::App& command);
+/// All but --help.
+std::vector<const CLI::Option*> arguments_of(const CLI::App& command);
+/// The values that an argument is limited to, if any.
+std::vector<std::string> choices_of(const CLI::Option& argument);
+/// As in "smith cache list".
+std::string full_name_of(const CLI::App& command);
+
+/// Removes the names of subcommands from the front of `words`, and gives the last of them, or else `command`.
+CLI::App& take_command(CLI::App& command, std::vector<std::string>& words);
+
 /// "a, b or c".
 std::string one_of(const std::vector<std::string>& choices);
 
 /// As in "smith apply RUN [OPTIONS]".
-std::string usage_of(const CommandSyntax& command);
+std::string usage_of(const CLI::App& command);
 
 /// The command's arguments under their headings, the positional ones first.
-std::vector<HelpSection> sections_of(const CommandSyntax& command);
+std::vector<HelpSection> sections_of(const CLI::App& command);
 
-std::vector<HelpParagraph> footer_of(const CommandSyntax& command);
+std::vector<HelpParagraph> footer_of(const CLI::App& command);
 
-/// The whole help, filled to the terminal's width.
-std::string help_of(const CommandSyntax& command);
+std::string help_of(const CLI::App& command, const std::string& usage, size_t width);
 
 }  // namespace smith::cli

@@ -1,6 +1,7 @@
 #include "frontends/cli/arguments/manual.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "embedded/packaging/manual_page.in.h"
@@ -9,41 +10,24 @@
 namespace smith::cli {
 namespace {
 
-// Lines that roff shows as they are, so that they can be pasted into a shell. What is in backquotes is bold.
+/// Escapes text so that it can be pasted from the page into a shell. What is in backquotes becomes bold.
 std::string as_roff(std::string_view text) {
+  static const std::map<char, std::string> escapes{{'\\', "\\e"},   {'-', "\\-"},   {'"', "\\(dq"},
+                                                   {'\'', "\\(aq"}, {'~', "\\(ti"}, {'\n', "\n\\&"}};
   std::string roff = "\\&";
   bool is_bold = false;
   for (const char letter : text) {
-    switch (letter) {
-      case '\\':
-        roff += "\\e";
-        break;
-      case '-':
-        roff += "\\-";
-        break;
-      case '"':
-        roff += "\\(dq";
-        break;
-      case '\'':
-        roff += "\\(aq";
-        break;
-      case '~':
-        roff += "\\(ti";
-        break;
-      case '\n':
-        roff += "\n\\&";
-        break;
-      case '`':
-        roff += (is_bold = !is_bold) ? "\\fB" : "\\fR";
-        break;
-      default:
-        roff += letter;
+    if (letter == '`') {
+      is_bold = !is_bold;
+      roff += is_bold ? "\\fB" : "\\fR";
+    } else {
+      roff += escapes.contains(letter) ? escapes.at(letter) : std::string{letter};
     }
   }
   return roff + "\n";
 }
 
-/// Sections that are on the page, with the command that each stands under. Several commands share most of them.
+/// The sections written so far, each with its command. A later command with the same section refers back to it.
 using ShownSections = std::vector<std::pair<HelpSection, std::string>>;
 
 std::string section_roff(const HelpSection& section, const std::string& command, ShownSections& shown) {
@@ -57,23 +41,24 @@ std::string section_roff(const HelpSection& section, const std::string& command,
   return roff + ".RE\n";
 }
 
-std::string commands_roff(const CommandSyntax& parent, ShownSections& shown) {
+std::string commands_roff(const CLI::App& parent, ShownSections& shown) {
   std::string roff;
-  for (const CommandSyntax& command : parent.commands) {
-    roff += ".SS " + as_roff(usage_of(command)) + as_roff(command.help + ".");
-    for (const HelpSection& section : sections_of(command)) roff += section_roff(section, command.name, shown);
-    for (const auto& [text, is_verbatim, follows_gap] : footer_of(command)) {
+  for (const CLI::App* command : commands_of(parent)) {
+    roff += ".SS " + as_roff(usage_of(*command)) + as_roff(command->get_description() + ".");
+    for (const HelpSection& section : sections_of(*command))
+      roff += section_roff(section, full_name_of(*command), shown);
+    for (const auto& [text, is_verbatim, follows_gap] : footer_of(*command)) {
       roff += follows_gap ? ".PP\n" : "";
       roff += is_verbatim ? ".EX\n" + as_roff(text) + ".EE\n" : as_roff(text);
     }
-    roff += commands_roff(command, shown);
+    roff += commands_roff(*command, shown);
   }
   return roff;
 }
 
 }  // namespace
 
-std::string manual_page_of(const CommandSyntax& program) {
+std::string manual_page_of(const CLI::App& program) {
   ShownSections shown;
   return replace_all(replace_all(embedded::manual_page, "{version}", SMITH_VERSION), "{commands}\n",
                      commands_roff(program, shown));

@@ -4,6 +4,7 @@
 #include "embedded/packaging/completion/for_fish.fish.h"
 #include "embedded/packaging/completion/for_zsh.zsh.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/terminal/output.h"
 
 namespace smith::cli {
 
@@ -18,11 +19,12 @@ void add_completion_command(Flags& smith) {
       "  source <(smith completion bash)\n"
       "  source <(smith completion zsh)\n"
       "  smith completion fish | source");
-  flags.action([shell](const Deadline& until) {
+  flags.action([shell](const Deadline& /*until*/) -> Result<int> {
     const std::string_view script = *shell == "bash"  ? embedded::for_bash
                                     : *shell == "zsh" ? embedded::for_zsh
                                                       : embedded::for_fish;
-    return printing(std::string(script))(until);
+    write_to_stdout(script);
+    return 0;
   });
 }
 
