@@ -197,3 +197,16 @@ def test_a_run_that_never_began_says_so_and_its_folder_can_be_used(smith, run):
     with ModelServer([block("final_answer(1)")]) as server:
         assert smith(*QUESTION, *server.flags).returncode == 0
     assert run.events[0]["type"] == "run_started"
+
+
+def test_a_journal_with_no_settings_is_refused_and_left_as_it_was(smith, run):
+    with ModelServer([block("print(1)")]) as server:
+        smith(*QUESTION, *server.flags, "--max-steps", 1)
+    start, *rest = run.events
+    del start["settings"]
+    text = "".join(json.dumps(event) + "\n" for event in [start, *rest])
+    (run.path / "journal.jsonl").write_text(text)
+    for command in ("resume", "replay"):
+        refused = smith(command, "run", "--trust")
+        assert (refused.returncode, "the journal has no settings" in refused.stderr) == (2, True), refused.stderr
+    assert (run.path / "journal.jsonl").read_text() == text

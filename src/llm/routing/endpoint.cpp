@@ -53,9 +53,9 @@ Error blame_silence(Error error, const Deadline& deadline) {
 
 }  // namespace
 
-Endpoint::Endpoint(Target target, Sampling sampling, Notice notice)
+Endpoint::Endpoint(Target target, ModelSettings settings, Notice notice)
     : target_(std::move(target)),
-      sampling_(std::move(sampling)),
+      settings_(std::move(settings)),
       notice_(std::move(notice)),
       keys_(std::max<size_t>(target_.keys.size(), 1)),
       limits_{.cap_field = target_.provider.cap_field, .context_window = target_.context_window} {}
@@ -80,15 +80,15 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
       provider, {.model = target_.model,
                  .messages = request.messages,
                  .cap = sent.cap,
-                 .temperature = sampling_.temperature ? sampling_.temperature : request.temperature,
-                 .seed = sampling_.seed ? std::optional(*sampling_.seed + variation) : std::nullopt,
+                 .temperature = settings_.temperature ? settings_.temperature : request.temperature,
+                 .seed = settings_.seed ? std::optional(*settings_.seed + variation) : std::nullopt,
                  .stops = request.stops.first(lessons.dropped.contains("stop") ? 0 : request.stops.size()),
-                 .reasoning_effort = sampling_.reasoning_effort,
+                 .reasoning_effort = settings_.reasoning_effort,
                  .context_window = target_.context_window});
   // The log probabilities list a stream's tokens as they come.
   if (lists_tokens(target_, sent.cap)) body["logprobs"] = true;
   body.merge_patch(provider.body);
-  body.merge_patch(sampling_.extra_body);
+  if (!settings_.extra_body.is_null()) body.merge_patch(settings_.extra_body);
   for (const std::string& field : lessons.dropped) body.erase(field);
   sent.has_stop = body.contains("stop") || member(body, "options").contains("stop");
 

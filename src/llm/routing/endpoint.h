@@ -4,24 +4,17 @@
 #include <set>
 
 #include "llm/routing/limiter.h"
+#include "llm/routing/model_settings.h"
 #include "llm/routing/target.h"
 #include "llm/wire/response_reader.h"
 
 namespace smith::llm {
 
-/// What the user asked of every model.
-struct Sampling {
-  std::optional<double> temperature;
-  std::optional<int64_t> seed;
-  std::string reasoning_effort;
-  Json extra_body = Json::object();
-};
-
 /// A target, with what all tasks have learnt about it. Any thread may use it.
 class Endpoint {
  public:
   using Notice = std::function<void(std::string_view)>;
-  Endpoint(Target target, Sampling sampling, Notice notice);
+  Endpoint(Target target, ModelSettings settings, Notice notice);
 
   /// Makes one request with the given key, and learns from a refusal what to send next time. The seed is raised by
   /// `variation`.
@@ -49,7 +42,7 @@ class Endpoint {
   void warn_once(const std::string& warning);
 
   const Target target_;
-  const Sampling sampling_;
+  const ModelSettings settings_;
   const Notice notice_;
   const http::Client client_;
   KeyRing keys_;

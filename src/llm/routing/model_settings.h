@@ -4,17 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "schema/codec.h"
+#include "schema/setting.h"
 
 namespace smith::llm {
 
-inline constexpr schema::Range kTemperatures{0, 2};
-inline constexpr schema::Range kSeeds{0, 4e15};
-inline constexpr schema::Range kWindows{128, 1e9};
-inline constexpr schema::Range kRequestRates{0.01, 1e6};
-
-/// The user's choice of model. Empty means not chosen. Each member has a flag, a variable, a key of config.toml and a
-/// place in the journal: the field list gives the last three.
+/// The user's choice of model. A member with an entry in `fields` has a flag, a SMITH_ variable and a key in
+/// config.toml. It is stored in the journal, and restored by a resume.
 struct ModelSettings {
   std::string model;  ///< PROVIDER/NAME, `local`, or with `base_url` the server's own name for it.
   std::vector<std::string> fallback_models;
@@ -27,37 +22,46 @@ struct ModelSettings {
   std::string price_file;
   std::optional<double> requests_per_minute;
 
-  /// A record that derives from this one begins its own list with `fields<Itself>()`.
-  template <class Record = ModelSettings>
   static constexpr auto fields() {
+    using schema::setting;
     using T = ModelSettings;
-    const auto field = []<class Value>(std::string_view name, Value T::* setting, schema::Range range = {}) {
-      return schema::optional<Record, Value>(name, setting).between(range.min, range.max);
-    };
-    return std::tuple{field("model", &T::model),
-                      field("fallback_models", &T::fallback_models),
-                      field("base_url", &T::base_url),
-                      field("temperature", &T::temperature, kTemperatures),
-                      field("seed", &T::seed, kSeeds),
-                      field("reasoning_effort", &T::reasoning_effort),
-                      field("context_window", &T::context_window, kWindows),
-                      field("extra_body", &T::extra_body),
-                      field("price_file", &T::price_file),
-                      field("requests_per_minute", &T::requests_per_minute, kRequestRates)};
+    return std::tuple{
+        setting("model", &T::model,
+                {"--model,--model-name", "NAME", "PROVIDER/NAME, or local (the default), local/NAME or local/PATH"})
+            .grants("is loaded on this machine")
+            .not_sampling(),
+        setting("fallback_models", &T::fallback_models,
+                {"--fallback-model", "NAME", "A model to go on with if that one fails; may repeat"})
+            .grants("may get your key and the conversation")
+            .not_sampling(),
+        setting("base_url", &T::base_url,
+                {"--base-url,--provider-url", "URL", "An OpenAI-compatible server; its key is SMITH_API_KEY"})
+            .grants("gets your key and the conversation")
+            .secret()
+            .not_sampling(),
+        setting("temperature", &T::temperature, {"--temperature", "T", "The temperature of every request", {0, 2}})
+            .harmless(),
+        setting("seed", &T::seed, {"--seed", "N", "The seed for sampling", {0, 4e15}}).harmless(),
+        setting("reasoning_effort", &T::reasoning_effort,
+                {"--reasoning-effort", "LEVEL", "Such as none, low or high, for a model that reasons"})
+            .harmless(),
+        setting("context_window", &T::context_window,
+                {"--context-window", "TOKENS", "How much the model can take at once", {128, 1e9}})
+            .harmless(),
+        // Some providers can be told here to call another server, or to use a more expensive model.
+        setting("extra_body", &T::extra_body, {"--extra-body", "JSON", "More fields for each request"})
+            .grants("is sent with each request")
+            .secret(),
+        setting("price_file", &T::price_file,
+                {"--price-file", "FILE", "Dollars for a million tokens of each model, as JSON"})
+            .grants("prices are read from it")
+            .path("price file")
+            .not_sampling(),
+        setting("requests_per_minute", &T::requests_per_minute,
+                {"--requests-per-minute", "N", "A rate that all tasks keep to together", {0.01, 1e6}})
+            .harmless()
+            .not_sampling()};
   }
-
-  /// Takes from `other` each setting that is not chosen here.
-  void fill_from(const ModelSettings& other);
 };
-
-/// Sets `chosen`, unless it has a value.
-template <class T>
-void unless_chosen(T& chosen, const T& other) {
-  if (chosen == T{}) chosen = other;
-}
-
-inline void ModelSettings::fill_from(const ModelSettings& other) {
-  std::apply([&](const auto&... field) { (unless_chosen(this->*field.member, other.*field.member), ...); }, fields());
-}
 
 }  // namespace smith::llm

@@ -21,14 +21,6 @@ Variables model_variables(const ModelOptions& options) {
   };
 }
 
-Result<Sampling> read_sampling(const ModelOptions& options) {
-  Sampling sampling{options.temperature, options.seed, options.reasoning_effort};
-  if (options.extra_body.is_null()) return sampling;
-  sampling.extra_body = options.extra_body;
-  SMITH_TRY(check_extra_body(sampling.extra_body).context("--extra-body"));
-  return sampling;
-}
-
 Result<PriceBook> open_price_book(const ModelOptions& options, const Providers& providers, const Deadline& deadline) {
   const fs::path list = cache_folder() / "prices.json";
   if (options.refresh_prices) {
@@ -83,13 +75,12 @@ void withhold_secrets(Json& value, const std::string& name, const ModelOptions& 
   }
 }
 
-Json describe_sampling(const ModelOptions& options, const Sampling& sampling) {
+Json describe_sampling(const ModelOptions& options) {
   Json described = Json::object();
-  if (sampling.temperature) described["temperature"] = *sampling.temperature;
-  if (sampling.seed) described["seed"] = *sampling.seed;
-  if (!sampling.reasoning_effort.empty()) described["reasoning_effort"] = sampling.reasoning_effort;
-  if (options.context_window) described["context_window"] = *options.context_window;
-  if (!sampling.extra_body.empty()) described["extra_body"] = sampling.extra_body;
+  schema::for_each_setting(ModelSettings::fields(), [&](const auto& setting) {
+    if (setting.is_sampling && !schema::as_typed(setting.of(options)).empty())
+      described[std::string(setting.name)] = schema::write(setting.of(options));
+  });
   return described;
 }
 
@@ -107,7 +98,7 @@ struct ModelSource::State {
 Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progress& progress, const Deadline& deadline) {
   const Variables variables = model_variables(options);
   const Providers providers = SMITH_TRY(load_providers(options.providers).context("config.toml"));
-  const Sampling sampling = SMITH_TRY(read_sampling(options));
+  if (!options.extra_body.is_null()) SMITH_TRY(check_extra_body(options.extra_body).context("--extra-body"));
   std::vector<std::string> names{options.model};
   if (options.model.empty() && options.base_url.empty()) {
     SMITH_TRY(check_no_key_is_set(providers, variables));
@@ -124,7 +115,7 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
   }
 
   auto state = std::make_unique<State>(options.requests_per_minute);
-  std::string described = to_text(describe_sampling(options, sampling));
+  std::string described = to_text(describe_sampling(options));
   for (size_t at = 0; at < names.size(); ++at) {
     if (!targets[at]) {
       const local::Wish wish{local::name_in(names[at]), variables("HF_ENDPOINT").value_or("https://huggingface.co"),
@@ -134,7 +125,7 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
       state->local_models.push_back(std::move(running));
     }
     described = Redactor(targets[at]->keys, kShortestKeyInReply)(described);
-    state->endpoints.push_back(std::make_unique<Endpoint>(*targets[at], sampling, progress.notice));
+    state->endpoints.push_back(std::make_unique<Endpoint>(*targets[at], options, progress.notice));
   }
   state->sampling = parse_json(described).value_or(Json::object());
   if (state->sampling.contains("extra_body")) withhold_secrets(state->sampling["extra_body"], "", options);

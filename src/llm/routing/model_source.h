@@ -13,8 +13,9 @@ namespace smith::llm {
 /// The settings, and all else that it takes to open their models.
 struct ModelOptions : ModelSettings {
   bool refresh_prices = false;
+  std::string env_file;
   Json providers = Json::object();  ///< Changes and additions to the presets.
-  /// An env file's variables. They count where the environment has none of that name, and no child inherits them.
+  /// The env file's variables. They count where the environment has none of that name, and no child inherits them.
   std::map<std::string, std::string> variables;
   /// Set where there is a ceiling on cost: a model with no known price is then refused.
   bool needs_price = false;

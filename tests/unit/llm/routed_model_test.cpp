@@ -56,7 +56,7 @@ class Routing : public ::testing::Test {
     return attempt.reply.error();
   }
 
-  Sampling sampling;
+  ModelSettings sampling;
   RateLimiter limiter{std::nullopt};
   std::vector<std::unique_ptr<Endpoint>> endpoints;
   std::vector<Message> messages{Message::of(Role::system, "rules"), Message::of(Role::user, "task")};

@@ -2,7 +2,7 @@
 
 #include "base/private_files.h"
 #include "frontends/cli/commands/commands.h"
-#include "frontends/cli/options/repo_flags.h"
+#include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/options/run_folder.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/terminal.h"

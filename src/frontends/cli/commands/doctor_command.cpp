@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/cache_settings.h"
-#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "llm/local/label.h"

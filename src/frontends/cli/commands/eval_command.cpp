@@ -6,12 +6,10 @@
 #include "eval/evaluate.h"
 #include "eval/pages/pages.h"
 #include "frontends/cli/commands/commands.h"
-#include "frontends/cli/options/budget_flags.h"
 #include "frontends/cli/options/cache_settings.h"
-#include "frontends/cli/options/model_flags.h"
-#include "frontends/cli/options/run_settings.h"
-#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/options/model_options.h"
 #include "frontends/cli/options/selection_flags.h"
+#include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
@@ -36,16 +34,14 @@ struct EvalFlags {
   std::optional<int64_t> test_runs;
   std::optional<int64_t> workspaces;
   std::optional<double> max_total_cost;
-  BudgetFlags budget;
-  ModelFlags model;
-  sandbox::Options sandbox;
+  RunSpec spec;
 };
 
 Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
   eval::Plan plan{.folder = flags.out, .max_total_cost_usd = flags.max_total_cost};
   plan.tasks = SMITH_TRY(flags.tasks.read());
-  plan.model = SMITH_TRY(resolve_model_options(flags.model));
-  plan.journal_settings = settings_for_journal({plan.model, flags.model.env_file}, flags.sandbox, {});
+  plan.model = SMITH_TRY(resolve_model_options(flags.spec.model));
+  plan.journal_settings = session::settings_for_journal({.model = plan.model, .sandbox = flags.spec.sandbox});
   plan.publish_more = [](const eval::Evaluation& evaluation) {
     const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, true);
     return write_private_file(evaluation.folder / "report.html", report::to_html(page));
@@ -102,11 +98,10 @@ Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& f
 
 Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   eval::Plan plan = SMITH_TRY(plan_from_flags(flags));
-  const sandbox::Setup setup =
-      SMITH_TRY(sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, {}), until));
+  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(session::sandbox_options(flags.spec), until));
   EvalView view;
   const std::unique_ptr<eval::Suite> suite = SMITH_TRY(open_suite(flags, setup, view, until));
-  plan.limits = flags.budget.over(suite->info().limits);
+  plan.limits = flags.spec.budget.over(suite->info().limits);
   plan.capacity = capacity_from_flags(flags, plan.model, suite->info());
 
   const eval::Finished finished =
@@ -142,9 +137,7 @@ void add_eval_command(Flags& smith) {
            kCounts);
   pool.add("--max-workspaces", "N", flags->workspaces,
            fmt::format("Tasks that hold an interpreter or a working tree (default: {})", kUsualWorkspaces), kCounts);
-  add_budget_flags(command, flags->budget);
-  add_model_flags(command, flags->model);
-  add_sandbox_flags(command, flags->sandbox);
+  add_spec_flags(command, flags->spec, {SettingGroup::budget, SettingGroup::model, SettingGroup::sandbox});
   command.footer(
       "Examples:\n"
       "  smith eval mbpp --out results/local --limit 20\n"

@@ -6,8 +6,8 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "frontends/cli/commands/commands.h"
-#include "frontends/cli/options/repo_flags.h"
-#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/options/repo_task.h"
+#include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/terminal.h"
 #include "frontends/mcp/service.h"
@@ -16,8 +16,7 @@ namespace smith::cli {
 namespace {
 
 struct McpCommand {
-  RepoFlags repo;
-  sandbox::Options sandbox;
+  RunSpec spec;
   std::string address;
   std::optional<int64_t> max_sessions;
   std::optional<double> session_timeout;
@@ -43,8 +42,8 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
     http::Listener opened = SMITH_TRY(http::Listener::open(command.address).context("--http"));
     listener.emplace(std::move(opened));
   }
-  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(command.sandbox, until));
-  frontends::McpService::Options options{.repository = [&] { return repo_task("", command.repo); },
+  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(command.spec.sandbox, until));
+  frontends::McpService::Options options{.repository = [&] { return repo_task("", command.spec); },
                                          .many_clients = listener.has_value()};
   if (command.max_sessions) options.limits.most = static_cast<size_t>(*command.max_sessions);
   if (command.session_timeout) options.limits.idle = Seconds(*command.session_timeout);
@@ -75,8 +74,7 @@ void add_mcp_command(Flags& smith) {
             {0.1, 1e8});
   flags.add("--evict-after", "SECONDS", command->evict_after,
             "When an idle session may give way to a new one in a full server (default 300)", {0, 1e8});
-  add_repo_flags(flags, command->repo);
-  add_sandbox_flags(flags, command->sandbox);
+  add_spec_flags(flags, command->spec, {SettingGroup::workspace, SettingGroup::sandbox});
   flags.footer(
       "A host starts it by itself, given this in its settings:\n"
       "  {\"mcpServers\": {\"smith\": {\"command\": \"smith\", \"args\": [\"mcp\", \"--no-repo\"]}}}\n\n"

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/cache_settings.h"
+#include "frontends/cli/options/mcp_servers.h"
+#include "frontends/cli/options/restore.h"
 #include "frontends/cli/options/run_folder.h"
-#include "frontends/cli/options/run_settings.h"
-#include "frontends/cli/options/sandbox_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
@@ -22,14 +22,12 @@ namespace {
 struct ReplayFlags {
   std::string run;
   bool trust = false;
-  RepoFlags repo;
-  sandbox::Options sandbox;
-  McpOptions mcp;
+  RunSpec spec;
 };
 
 void print_replay_line(const std::string& line) { write_to_stdout(printable(line) + "\n"); }
 
-/// Each from `column` on.
+/// Prints one side of a difference. Its first line starts at `column`.
 void print_side(char sign, std::span<const std::string_view> lines, size_t column) {
   constexpr size_t kLines = 10;
   constexpr size_t kBytes = 200;
@@ -42,7 +40,7 @@ void print_side(char sign, std::span<const std::string_view> lines, size_t colum
   if (lines.size() > kLines) print_replay_line(fmt::format("    {} ... {} more lines", sign, lines.size() - kLines));
 }
 
-/// The lines between those that both sides begin with and end with.
+/// Leaves out the lines that both sides begin with and end with.
 void print_difference(const session::Difference& difference) {
   const auto lines_of = [](std::string_view text) {
     return text.empty() ? std::vector<std::string_view>() : split(text, '\n');
@@ -73,29 +71,28 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
   if (session::steps_with_code(run.state).empty())
     return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
+  const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, flags.spec));
   if (!run.is_own && !flags.trust) {
-    const Grants grants = SMITH_TRY(grants_to_replay(run, flags.repo, flags.sandbox, flags.mcp));
+    const Grants grants = SMITH_TRY(grants_to_replay(run, flags.spec, stored));
     SMITH_TRY(ask_for_consent(folder, grants, until));
   }
-  const sandbox::Options sandbox = SMITH_TRY(recall_sandbox(run, flags.sandbox));
-  const McpOptions mcp = SMITH_TRY(recall_mcp(run, flags.mcp));
-  const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(mcp));
-  const sandbox::Setup setup = SMITH_TRY(
-      recall_setup(run, with_private_files(sandbox, "", mcp.config_files), !flags.sandbox.config_file.empty(), until));
-  const auto task = SMITH_TRY(recall_task(run, flags.repo, {image_cache, progress_on_stderr()}));
+  const RunSpec spec = SMITH_TRY(restore_sandbox_and_mcp(flags.spec, stored));
+  const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(spec.mcp));
+  const sandbox::Setup setup = SMITH_TRY(restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until));
+  const auto task = SMITH_TRY(restore_task(run, flags.spec, stored, {image_cache, progress_on_stderr()}));
 
-  size_t unlike = 0;
+  size_t differing = 0;
   const session::ReplayWatcher watcher{
       [](const std::string& warning) { tell_on_stderr("warning: " + warning); },
       [&](const agent::Step& step, const std::vector<session::Difference>& differences) {
         print_replay_line(
             fmt::format("Step {}: {}", step.number(), differences.empty() ? "same" : "differs (- recorded, + now)"));
         for (const session::Difference& difference : differences) print_difference(difference);
-        if (!differences.empty()) ++unlike;
+        if (!differences.empty()) ++differing;
       }};
   SMITH_TRY(session::replay(run, task, setup, servers, watcher, until));
-  print_replay_line(fmt::format("Steps that differ: {} of {}.", unlike, session::steps_with_code(run.state).size()));
-  return unlike == 0 ? kExitSolved : kExitNotSolved;
+  print_replay_line(fmt::format("Steps that differ: {} of {}.", differing, session::steps_with_code(run.state).size()));
+  return differing == 0 ? kExitSolved : kExitNotSolved;
 }
 
 }  // namespace
@@ -106,9 +103,7 @@ void add_replay_command(Flags& smith) {
   command.add("run", "RUN", flags->run, "The run's folder, which is only read");
   command.require("run");
   add_trust_flag(command, flags->trust);
-  add_repo_flags(command, flags->repo);
-  add_sandbox_flags(command, flags->sandbox);
-  add_mcp_flags(command, flags->mcp);
+  add_spec_flags(command, flags->spec, {SettingGroup::workspace, SettingGroup::sandbox, SettingGroup::mcp});
   command.footer(
       "The tools are real, those of outside MCP servers too. A flag that is left out keeps the run's own setting.\n\n"
       "Exit codes: 0 every step is the same, 1 some differ, 2 bad input, 3 the sandbox or machine failed.");

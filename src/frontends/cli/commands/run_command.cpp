@@ -8,13 +8,11 @@
 #include "base/text_file.h"
 #include "benchmarks/registry.h"
 #include "frontends/cli/commands/commands.h"
-#include "frontends/cli/options/budget_flags.h"
 #include "frontends/cli/options/cache_settings.h"
-#include "frontends/cli/options/mcp_flags.h"
-#include "frontends/cli/options/model_flags.h"
-#include "frontends/cli/options/repo_flags.h"
-#include "frontends/cli/options/run_settings.h"
-#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/options/mcp_servers.h"
+#include "frontends/cli/options/model_options.h"
+#include "frontends/cli/options/repo_task.h"
+#include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/views/shown_run.h"
 #include "schema/rows.h"
 #include "tasks/question/question.h"
@@ -28,13 +26,9 @@ constexpr size_t kMaxGoalBytes = 1 << 20;
 struct RunFlags {
   std::string goal;
   std::string task_file;
-  RepoFlags repo;
+  RunSpec spec;
   std::string output;
   std::string run_dir;
-  BudgetFlags budget;
-  ModelFlags model;
-  sandbox::Options sandbox;
-  McpOptions mcp;
 };
 
 Result<std::string> read_goal(const std::string& argument, const Deadline& until) {
@@ -48,11 +42,12 @@ Result<std::string> read_goal(const std::string& argument, const Deadline& until
 }
 
 Result<> check_output_spares_inputs(const RunFlags& flags) {
-  std::vector<std::pair<std::string_view, std::string>> inputs = {{"task file", flags.task_file},
-                                                                  {"env file", flags.model.env_file},
-                                                                  {"price file", flags.model.options.price_file},
-                                                                  {"sandbox config", flags.sandbox.config_file}};
-  for (const std::string& file : flags.mcp.config_files) inputs.emplace_back("MCP config", file);
+  std::vector<std::pair<std::string_view, std::string>> inputs = {{"task file", flags.task_file}};
+  const auto add_paths = [&](const auto& setting, const auto& part) {
+    if (setting.path_kind.empty()) return;
+    for (const std::string& path : schema::as_typed(setting.of(part))) inputs.emplace_back(setting.path_kind, path);
+  };
+  session::for_each_setting(session::all_setting_groups(), add_paths, flags.spec);
   for (const auto& [kind, file] : inputs) {
     if (std::error_code ignored; fs::equivalent(file, flags.output, ignored))
       return fail(Cause::input, "--output would replace the {}, {}", kind, file);
@@ -77,7 +72,8 @@ Result<Json> read_single_task(const std::string& file, const Deadline& until) {
 
 Result<session::Task> task_from_file(const RunFlags& flags, const Deadline& until) {
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
-  if (flags.repo.any_given()) return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
+  if (has_repo_flags(flags.spec))
+    return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
   const Json json = SMITH_TRY(read_single_task(flags.task_file, until));
   return benchmarks::task_from_file(json, {image_cache, progress_on_stderr()}).context(flags.task_file);
 }
@@ -86,20 +82,20 @@ Result<session::Task> task_from_goal(const RunFlags& flags, const Deadline& unti
   if (std::error_code ignored; flags.goal.ends_with(".json") && fs::is_regular_file(flags.goal, ignored))
     return fail(Cause::input, "{0} is a file, not a goal. For a task file, pass --task-file {0}", flags.goal);
   std::string goal = SMITH_TRY(read_goal(flags.goal, until));
-  std::optional<session::Task> task = SMITH_TRY(repo_task(goal, flags.repo));
+  std::optional<session::Task> task = SMITH_TRY(repo_task(goal, flags.spec));
   return task ? std::move(*task) : tasks::new_question_task(goal);
 }
 
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   SMITH_TRY(check_output_spares_inputs(flags));
   const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags, until));
-  const llm::ModelOptions model = SMITH_TRY(resolve_model_options(flags.model));
-  session::SessionOptions options{flags.budget.over(task.info.limits), {flags.run_dir, flags.output}};
-  options.servers = SMITH_TRY(outside_servers(flags.mcp));
-  options.settings = settings_for_journal({model, flags.model.env_file}, flags.sandbox, flags.mcp);
-  const Result<sandbox::Setup> setup =
-      sandbox::prepare(with_private_files(flags.sandbox, flags.model.env_file, flags.mcp.config_files), until);
-  return run_and_show(task, setup, model, std::move(options), flags.repo.apply, until);
+  RunSpec spec = flags.spec;
+  spec.model = SMITH_TRY(resolve_model_options(spec.model));
+  session::SessionOptions options{spec.budget.over(task.info.limits), {flags.run_dir, flags.output}};
+  options.servers = SMITH_TRY(outside_servers(spec.mcp));
+  options.settings = session::settings_for_journal(spec);
+  const Result<sandbox::Setup> setup = sandbox::prepare(session::sandbox_options(spec), until);
+  return run_and_show(task, setup, spec.model, std::move(options), spec.repo.apply, until);
 }
 
 std::string budget_in_words(const Limits& limits) {
@@ -126,12 +122,7 @@ void add_run_command(Flags& smith) {
               fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles()));
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
-  add_repo_flags(command, flags->repo);
-  add_verdict_flags(command, flags->repo);
-  add_budget_flags(command, flags->budget);
-  add_model_flags(command, flags->model);
-  add_sandbox_flags(command, flags->sandbox);
-  add_mcp_flags(command, flags->mcp);
+  add_spec_flags(command, flags->spec);
   command.footer(
       fmt::format("Default budgets:\n"
                   "{}\n"

@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "frontends/cli/commands/commands.h"
-#include "frontends/cli/options/mcp_flags.h"
-#include "frontends/cli/options/sandbox_flags.h"
+#include "frontends/cli/options/mcp_servers.h"
+#include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/line_editor.h"
 #include "frontends/cli/terminal/output.h"
@@ -28,8 +28,7 @@ constexpr size_t kMaxUnreadOutputBytes = 8 << 20;
 
 struct SandboxArguments {
   std::string config;
-  sandbox::Options sandbox;
-  McpOptions mcp;
+  RunSpec spec;
 };
 
 // A value goes with the output, and anything that went wrong to standard error.
@@ -121,16 +120,15 @@ Result<int> run_prompt(sandbox::Python& python, const Deadline& until) {
 }
 
 Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
-  if (!arguments.config.empty() && !arguments.sandbox.config_file.empty()) {
+  if (!arguments.config.empty() && !arguments.spec.sandbox.config_file.empty()) {
     return fail(Cause::input, "name one config: CONFIG.json or --sandbox-config");
   }
-  if (!arguments.config.empty()) arguments.sandbox.config_file = arguments.config;
+  if (!arguments.config.empty()) arguments.spec.sandbox.config_file = arguments.config;
   if (arguments.config.ends_with(".py")) {
     return fail(Cause::input, "a script goes to standard input: smith sandbox < {}", as_shell_word(arguments.config));
   }
-  const sandbox::Setup setup =
-      SMITH_TRY(sandbox::prepare(with_private_files(arguments.sandbox, "", arguments.mcp.config_files), until));
-  const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(arguments.mcp));
+  const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(session::sandbox_options(arguments.spec), until));
+  const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(arguments.spec.mcp));
   mcp::McpToolbox tools;
   SMITH_TRY(tools.add(servers, until));
   const Cancellation reader_gone;
@@ -165,8 +163,7 @@ void add_sandbox_command(Flags& smith) {
   const auto arguments = std::make_shared<SandboxArguments>();
   Flags flags = smith.command("sandbox", "Run Python in the sandbox: a prompt on a terminal, a script on a pipe");
   flags.add("config", "CONFIG.json", arguments->config, "Allowed imports, folders and limits");
-  add_sandbox_flags(flags, arguments->sandbox);
-  add_mcp_flags(flags, arguments->mcp);
+  add_spec_flags(flags, arguments->spec, {SettingGroup::sandbox, SettingGroup::mcp});
   flags.footer(
       "Examples:\n"
       "  smith sandbox\n"

@@ -21,9 +21,10 @@ std::string grants_in_words(const fs::path& folder, const Grants& grants) {
   std::string text = fmt::format(
       "the run in {} does not have your signature, so someone else may have made or changed it. It asks for:\n",
       shown_whole(folder.string()));
-  for (const Grant& grant : grants)
-    text += fmt::format("  {}{}{}  ({})\n", grant.flag, grant.flag.empty() ? "" : " ", shown_whole(grant.value),
-                        grant.effect);
+  for (const Grant& grant : grants) {
+    const std::string value = grant.value.empty() ? "" : shown_whole(grant.value);
+    text += fmt::format("  {}  ({})\n", trim(grant.flag + " " + value), grant.effect);
+  }
   return text;
 }
 

@@ -1,10 +1,7 @@
 #pragma once
 
-#include "frontends/cli/options/mcp_flags.h"
-#include "frontends/cli/options/model_flags.h"
-#include "frontends/cli/options/repo_flags.h"
+#include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/trust/consent.h"
-#include "sandbox/python/setup.h"
 #include "session/stored_run.h"
 
 /// What a run would take from its folder that reaches beyond the default sandbox: programs on the host, addresses, and
@@ -12,11 +9,10 @@
 namespace smith::cli {
 
 /// For running the steps again: those of the task, the sandbox and the MCP servers. No file that they name is opened.
-Result<Grants> grants_to_replay(const session::StoredRun& run, const RepoFlags& repo, const sandbox::Options& sandbox,
-                                const McpOptions& mcp);
+Result<Grants> grants_to_replay(const session::StoredRun& run, const RunSpec& typed, RunSpec stored);
 
-/// What asking the run's model adds to those.
-Result<Grants> grants_to_ask_model(const session::StoredRun& run, const ModelFlags& typed);
+/// Those, and what asking the run's model adds to them.
+Result<Grants> grants_to_resume(const session::StoredRun& run, const RunSpec& typed, RunSpec stored);
 
 /// For writing a patch to the tree that a report's member `repository` names. There is none if the user is in that
 /// tree, or has named it as `typed_tree`.

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "frontends/cli/options/repo_flags.h"
+#include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"

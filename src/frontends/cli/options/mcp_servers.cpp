@@ -1,4 +1,4 @@
-#include "frontends/cli/options/mcp_flags.h"
+#include "frontends/cli/options/mcp_servers.h"
 
 #include "base/environment.h"
 #include "base/text.h"
@@ -10,7 +10,8 @@
 namespace smith::cli {
 namespace {
 
-/// What a program needs to find its way about and to reach the network. A list of keys to withhold would miss some.
+/// Only the variables that a program needs to find its files and reach the network, since a list of secrets to remove
+/// would miss some.
 std::vector<std::string> mcp_server_environment(McpVariables variables) {
   for (const char* name : {"HOME",
                            "PATH",
@@ -45,7 +46,7 @@ std::vector<std::string> mcp_server_environment(McpVariables variables) {
 mcp::OutsideServer mcp_program(const McpEntry& entry, const fs::path& folder) {
   Command command{.argv = entry.args, .environment = mcp_server_environment(entry.env), .folder = folder / entry.cwd};
   command.argv.insert(command.argv.begin(), entry.command);
-  // A PATH in the entry is there to find the command by, and a child is otherwise looked up in ours.
+  // Through env, the command is looked up in the entry's PATH and not in ours.
   if (entry.env.contains("PATH") && !contains(entry.command, "/"))
     command.argv.insert(command.argv.begin(), "/usr/bin/env");
   return {entry.name, [command](const Deadline& /*deadline*/) { return mcp::over_child(command); }};
@@ -80,16 +81,7 @@ std::string mcp_name_in(const std::string& command_line) {
 
 }  // namespace
 
-void add_mcp_flags(const Flags& command, McpOptions& options) {
-  Flags flags = command.group("MCP servers, which run outside the sandbox");
-  flags.add("--mcp-stdio", "CMD", options.commands, "A shell command that starts one; may repeat");
-  flags.add("--mcp-server", "URL", options.urls, "A Streamable HTTP endpoint, or unix:SOCKET; may repeat");
-  flags.add("--mcp-config", "FILE", options.config_files, "JSON with an mcpServers object; may repeat");
-  flags.add("--mcp-timeout", "SECONDS", options.timeout, "How long one may take to start or answer (default 60)",
-            {0.001, 1e7});
-}
-
-Result<std::vector<mcp::OutsideServer>> outside_servers(const McpOptions& options) {
+Result<std::vector<mcp::OutsideServer>> outside_servers(const session::McpOptions& options) {
   std::vector<mcp::OutsideServer> servers;
   for (const std::string& path : options.config_files) {
     const std::vector<McpEntry> entries = SMITH_TRY(read_mcp_config(path));
