@@ -96,7 +96,7 @@ std::vector<Finding> image_findings(const std::string& container, const Deadline
 
 Result<Diagnosis> diagnose(const sandbox::Options& options, const Deadline& until) {
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(options, until));
-  // Some hosts grant a wall and then deny its use, so only starting the sandbox tells.
+  // Some hosts report a kernel feature and then deny its use, so the only sure test is to start the sandbox.
   const Result<jail::Walls> walls = sandbox::Python(setup, {}).start(until);
   SMITH_TRY(until.check());
   Diagnosis found{.walls = wall_findings(walls.value_or(jail::Walls{}))};

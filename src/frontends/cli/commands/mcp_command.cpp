@@ -23,7 +23,7 @@ struct McpCommand {
   std::optional<double> evict_after;
 };
 
-/// Standard output belongs to the protocol.
+/// Messages for the user go to standard error, since standard output is reserved for the protocol.
 Result<> serve_mcp_on(const http::Listener& listener, frontends::McpService& service, const Deadline& until) {
   std::string token(trim(environment("SMITH_MCP_TOKEN").value_or("")));
   if (token.empty()) {

@@ -95,7 +95,7 @@ class ReportWriter {
     return written(report::to_atif(run.state, run.folder.filename().string() + "@" + run.state.time));
   }
 
-  /// A terminal gets ASCII, where no character can command it or reorder the line.
+  /// A terminal gets only ASCII, so that no character can act as a control code or reorder the line.
   [[nodiscard]] std::string written(const Json& json) const {
     return json.dump(2, ' ', on_terminal_, Json::error_handler_t::replace) + "\n";
   }
@@ -131,7 +131,7 @@ Result<int> write_report_of(ReportFlags flags, const Deadline& until) {
   }
   if (const fs::path folder = fs::path(flags.output).parent_path(); !folder.empty())
     SMITH_TRY(make_private_folders(folder));
-  // A link in the folder that is reported on may be someone else's, and not the user's choice.
+  // Someone else may have put a symbolic link in the folder that is reported on, to redirect the output.
   const auto holds_output = [&](const std::string& path) {
     std::error_code ignored;
     return fs::equivalent(path, fs::absolute(flags.output, ignored).parent_path(), ignored);

@@ -36,7 +36,7 @@ Result<ReportSource> source_of_folder(const fs::path& folder, bool keep_all_tool
     Result<ReportSource> source = source_of_journal(folder / journal::kFileName, keep_all_tool_calls);
     const auto* run = source ? std::get_if<SavedRun>(&*source) : nullptr;
     if (run == nullptr || string_member(run->state.ending().details, "unfinished") != "killed") return source;
-    // A journal that met a full disk has no last event, though its run wrote a report.
+    // If the disk filled up, the journal lacks its last event, though the run may have written a report.
     const fs::path written = folder / "report.json";
     const bool reported =
         fs::exists(written, ignored) && !keep_all_tool_calls &&

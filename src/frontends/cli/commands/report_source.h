@@ -10,7 +10,7 @@ namespace smith::cli {
 struct SavedRun {
   agent::SessionState state;
   fs::path folder;  ///< Empty where there is only a report.json.
-  Json report;      ///< That file, then.
+  Json report;      ///< The content of report.json, where there is no folder.
 };
 
 using ReportSource = std::variant<SavedRun, eval::Scores>;

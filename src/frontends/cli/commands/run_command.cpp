@@ -55,7 +55,7 @@ Result<> check_output_spares_inputs(const RunFlags& flags) {
   return {};
 }
 
-/// A whole data set is the likeliest wrong file, and is named as such.
+/// Passing a whole data set is a likely mistake, so that gets an error of its own.
 Result<Json> read_single_task(const std::string& file, const Deadline& until) {
   Result<Json> json = read_json_file(file, kMaxTaskFileBytes);
   if (std::error_code ignored; (json && json->is_object()) || !fs::is_regular_file(file, ignored)) return json;

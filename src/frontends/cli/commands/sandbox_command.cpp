@@ -23,7 +23,7 @@ namespace {
 
 constexpr size_t kMaxScriptBytes = 1 << 20;
 constexpr size_t kStatementOutputBytes = 4 << 20;
-/// A script that is this far ahead of its reader waits between two statements, where no time limit runs.
+/// When this much output is unread, a script pauses between two statements, so the wait counts against no time limit.
 constexpr size_t kMaxUnreadOutputBytes = 8 << 20;
 
 struct SandboxArguments {
@@ -31,7 +31,7 @@ struct SandboxArguments {
   RunSpec spec;
 };
 
-// A value goes with the output, and anything that went wrong to standard error.
+// A statement's value goes to standard output, and an error to standard error.
 void show_ending(const Execution& execution) {
   if (execution.output.empty()) return;
   const auto write = execution.end == StepEnd::completed ? write_to_stdout : write_to_stderr;

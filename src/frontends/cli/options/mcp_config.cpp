@@ -8,7 +8,8 @@
 namespace smith::cli {
 namespace {
 
-/// Editors allow both in their settings. Blanks take their place, so that an error's line and column stay true.
+/// Editors allow comments and trailing commas in their settings. Spaces replace them, so that an error's line and
+/// column stay correct.
 std::string without_comments_and_last_commas(std::string text) {
   size_t comma = std::string::npos;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -29,7 +30,7 @@ std::string without_comments_and_last_commas(std::string text) {
   return text;
 }
 
-/// Other hosts' words for the URL become ours, and a number or a boolean that a program gets as text becomes that.
+/// Renames other hosts' keys for the URL to ours, and turns numbers and booleans into text where a program gets text.
 Json in_our_mcp_dialect(Json entry) {
   for (const char* key : {"serverUrl", "httpUrl"}) {
     if (member(entry, key).is_string()) entry["url"] = string_member(entry, key);
@@ -90,7 +91,7 @@ Result<McpEntry> mcp_entry_of(const std::string& name, const Json& json, const M
     for (auto& [key, value] : *variables) SMITH_TRY(expand_mcp_variables(value, of_editor));
   }
   if (entry.command.empty() && entry.url.empty()) return fail(Cause::input, "its variables leave it empty");
-  // Either mistake would show only as a program that is not found.
+  // Without this check, the user would only be told that the program was not found.
   std::error_code error;
   if (!entry.cwd.empty() && !fs::is_directory(entry.cwd, error))
     return fail(Cause::input, "cwd: {} is not a folder", entry.cwd);

@@ -5,7 +5,7 @@
 
 namespace smith::cli {
 
-/// A run is named by its folder, by a file in that, or by its name among the runs that we keep.
+/// A run is named by its folder, by a file in that folder, or by its name in the state folder.
 inline Result<fs::path> folder_of_run(const fs::path& run) {
   std::error_code error;
   if (fs::is_regular_file(run, error)) return fs::absolute(run, error).parent_path();

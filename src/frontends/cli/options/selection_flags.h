@@ -10,7 +10,7 @@ namespace smith::cli {
 
 /// --ids, --limit and --shard, as they were typed.
 struct SelectionFlags {
-  std::vector<std::string> ids;  ///< Each is a list, parted by commas or line breaks.
+  std::vector<std::string> ids;  ///< Each is a list, separated by commas or line breaks.
   std::optional<int64_t> limit;
   std::string shard;
 

@@ -21,7 +21,7 @@ bool is_env_name(std::string_view name) {
   });
 }
 
-/// Takes a value from the start of `text`, and the rest of its last line.
+/// Parses the value at the start of `text`, and advances `text` to the end of the value's last line.
 Result<std::string> take_env_value(std::string_view& text) {
   const auto take_line = [&] {
     const std::string_view line = text.substr(0, text.find('\n'));

@@ -10,7 +10,7 @@ inline constexpr int kExitBadInput = 2;
 inline constexpr int kExitFailed = 3;
 inline constexpr int kExitNeedsReview = 4;
 
-/// Catches SIGINT, SIGTERM and SIGHUP, and gives a deadline that comes with the first of them.
+/// Catches SIGINT, SIGTERM and SIGHUP, and gives a deadline that the first of them cancels.
 Deadline watch_for_interruption();
 
 /// 128 plus the signal that was caught.

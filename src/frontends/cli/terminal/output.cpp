@@ -69,7 +69,7 @@ class OutputQueue {
     std::string bytes;
   };
 
-  /// Without the thread, the caller writes for itself.
+  /// Gives false if there is no writer thread, in which case the caller does the writing.
   bool start_writer() {
     if (!may_block_ || has_writer_) return has_writer_;
     try {
@@ -108,7 +108,7 @@ class OutputQueue {
     return {};
   }
 
-  /// A failure on standard error is forgotten: a run goes on when nobody is watching.
+  /// A failure on standard error is ignored, so that a run goes on after its terminal has closed.
   void note_written(const Piece& piece, Result<> written) {
     unwritten_ -= piece.bytes.size();
     if (piece.fd == STDOUT_FILENO && stdout_status_) stdout_status_ = std::move(written);

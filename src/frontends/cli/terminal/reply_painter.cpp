@@ -9,9 +9,9 @@
 namespace smith::cli {
 namespace {
 
-Ink ink_of_python_word(const std::string& word) {
-  if (std::isdigit(static_cast<unsigned char>(word.front())) != 0) return Ink::number;
-  return is_python_keyword(word) ? Ink::keyword : Ink::plain;
+TextStyle ink_of_python_word(const std::string& word) {
+  if (std::isdigit(static_cast<unsigned char>(word.front())) != 0) return TextStyle::number;
+  return is_python_keyword(word) ? TextStyle::keyword : TextStyle::plain;
 }
 
 }  // namespace
@@ -26,8 +26,8 @@ void ReplyPainter::paint(std::string_view text) {
       held_ += c;
       const std::string_view start = trim(held_).substr(0, 3);
       if (std::string_view("```").starts_with(start) && held_.size() < 40) continue;
-      if (std::exchange(blank_owed_, false)) screen_.write(Ink::plain, "\n");
-      screen_.write(Ink::faint, in_code_ ? screen_.sign("  │ ", "  | ") : "  ");
+      if (std::exchange(blank_owed_, false)) screen_.write(TextStyle::plain, "\n");
+      screen_.write(TextStyle::faint, in_code_ ? screen_.sign("  │ ", "  | ") : "  ");
       in_line_ = true;
       for (const char each : std::exchange(held_, {})) put(each);
     }
@@ -51,13 +51,13 @@ void ReplyPainter::end_of_line() {
   end_word();
   if (in_code_ && (in_line_ || trim(held_).empty())) code_ += '\n';
   if (in_line_) {
-    screen_.write(Ink::plain, "\n");
+    screen_.write(TextStyle::plain, "\n");
     in_code_ = in_code_ != glued;
   } else if (!trim(held_).empty()) {
     in_code_ = !in_code_ || trim(held_) == "```python";
     blank_owed_ = false;
   } else if (in_code_) {
-    screen_.write(Ink::faint, screen_.sign("  │\n", "  |\n"));
+    screen_.write(TextStyle::faint, screen_.sign("  │\n", "  |\n"));
   } else {
     blank_owed_ = true;
   }
@@ -94,10 +94,13 @@ void ReplyPainter::end_word() {
   if (word_.empty()) return;
   const std::string word = std::exchange(word_, {});
   if (in_code_)
-    return screen_.write(quote_ == '#' ? Ink::faint : quote_ ? Ink::literal : ink_of_python_word(word), word);
+    return screen_.write(quote_ == '#' ? TextStyle::faint
+                         : quote_      ? TextStyle::literal
+                                       : ink_of_python_word(word),
+                         word);
   const bool wraps =
       screen_.styled() && word.starts_with(' ') && screen_.column() + columns_of(word) >= screen_.width();
-  screen_.write(Ink::plain, wraps ? "\n " + word : word);
+  screen_.write(TextStyle::plain, wraps ? "\n " + word : word);
 }
 
 }  // namespace smith::cli

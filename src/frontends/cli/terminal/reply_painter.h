@@ -24,7 +24,7 @@ class ReplyPainter {
   void put(char c);
   void put_code(char c);
   void end_word();
-  /// Removes a fence that is glued to the end of the line, and says whether there was one.
+  /// Removes a fence that follows code on the same line, and says whether there was one.
   bool take_glued_fence();
   void end_of_line();
 

@@ -5,7 +5,7 @@
 
 namespace smith::cli {
 
-enum class Ink { plain, faint, bold, good, bad, notice, keyword, literal, number };
+enum class TextStyle { plain, faint, bold, good, bad, notice, keyword, literal, number };
 
 /// Standard error, as a page that is written from top to bottom. All text passes through `printable`, so the only
 /// escape sequences are ours, and there are none without a terminal or under NO_COLOR.
@@ -22,11 +22,11 @@ class Screen {
   [[nodiscard]] size_t width() const;
   [[nodiscard]] size_t column() const { return column_; }
 
-  void write(Ink ink, std::string_view text);
-  /// Ends the line, unless it is empty, and takes down what `show_waiting` said.
+  void write(TextStyle style, std::string_view text);
+  /// Ends the line, unless it is empty, and erases what `show_waiting` said.
   void end_line();
   /// On a line of its own. Any further lines of `text` are indented.
-  void line(Ink ink, std::string_view text);
+  void line(TextStyle style, std::string_view text);
   /// Says what is being waited for, until the next `write`. A plain screen leaves it out.
   void show_waiting(std::string_view text);
   void flush();

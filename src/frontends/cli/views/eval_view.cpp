@@ -14,7 +14,7 @@ std::string short_count(int64_t count) {
   return count < 1'000'000 ? fmt::format("{:.1f}k", value / 1e3) : fmt::format("{:.2f}M", value / 1e6);
 }
 
-/// The most wanted figures come first, since a narrow terminal cuts the line.
+/// The most useful figures come first, since a narrow terminal cuts the line.
 std::string tally_text(const eval::Tally& tally) {
   std::string text = fmt::format("{}/{} done, {} passed", tally.done(), tally.total, tally.passed);
   if (tally.errors > 0) text += fmt::format(", {} in error", tally.errors);
@@ -38,31 +38,34 @@ std::string why_not_passed(const eval::TaskResult& result) {
 void EvalView::finished(const eval::TaskResult& result, const eval::Tally& tally) {
   const std::scoped_lock lock(mutex_);
   const std::string total = std::to_string(tally.total);
-  screen_.write(Ink::faint, fmt::format("{:>{}}/{} ", tally.done(), total.size(), total));
-  const Ink ink = result.status == eval::Status::passed ? Ink::good : result.graded() ? Ink::bad : Ink::notice;
-  screen_.write(ink, fmt::format("{:<7}", schema::name_of(result.status)));
-  screen_.write(Ink::plain, fmt::format("{:<4}", replace_all(result.id, "\n", " ")));
-  screen_.write(Ink::faint, fmt::format(" {}, {} in, {} out, {}", report::counted(result.steps, "step"),
-                                        short_count(result.spent.input_tokens), short_count(result.spent.output_tokens),
-                                        report::duration_text(result.spent.seconds)));
+  screen_.write(TextStyle::faint, fmt::format("{:>{}}/{} ", tally.done(), total.size(), total));
+  const TextStyle style = result.status == eval::Status::passed ? TextStyle::good
+                          : result.graded()                     ? TextStyle::bad
+                                                                : TextStyle::notice;
+  screen_.write(style, fmt::format("{:<7}", schema::name_of(result.status)));
+  screen_.write(TextStyle::plain, fmt::format("{:<4}", replace_all(result.id, "\n", " ")));
+  screen_.write(TextStyle::faint,
+                fmt::format(" {}, {} in, {} out, {}", report::counted(result.steps, "step"),
+                            short_count(result.spent.input_tokens), short_count(result.spent.output_tokens),
+                            report::duration_text(result.spent.seconds)));
   if (const std::string why = why_not_passed(result); !why.empty())
-    screen_.write(Ink::plain, fmt::format("  {}", first_bytes(why, 300)));
-  if (!result.tampering.empty()) screen_.write(Ink::notice, "  tampers with the tests");
-  if (result.needs_network) screen_.write(Ink::notice, "  its tests need the network");
+    screen_.write(TextStyle::plain, fmt::format("  {}", first_bytes(why, 300)));
+  if (!result.tampering.empty()) screen_.write(TextStyle::notice, "  tampers with the tests");
+  if (result.needs_network) screen_.write(TextStyle::notice, "  its tests need the network");
   screen_.end_line();
   tally_ = tally;
   draw();
 }
 
-void EvalView::warn(std::string_view text) { write_line(Ink::notice, fmt::format("Warning: {}", text)); }
+void EvalView::warn(std::string_view text) { write_line(TextStyle::notice, fmt::format("Warning: {}", text)); }
 
 void EvalView::tick(const eval::Tally& tally) {
   const std::scoped_lock lock(mutex_);
   if (!tally_) {
     const std::string before = tally.done() > 0 ? fmt::format(", of which {} are done already", tally.done()) : "";
-    screen_.write(Ink::bold, fmt::format("{}{}\n", report::counted(tally.total, "task"), before));
+    screen_.write(TextStyle::bold, fmt::format("{}{}\n", report::counted(tally.total, "task"), before));
   } else if (!screen_.styled() && seconds_since(told_at_) >= kSecondsBetweenTallies) {
-    screen_.write(Ink::plain, tally_text(tally) + "\n");
+    screen_.write(TextStyle::plain, tally_text(tally) + "\n");
     told_at_ = Clock::now();
   }
   tally_ = tally;
@@ -70,9 +73,9 @@ void EvalView::tick(const eval::Tally& tally) {
 }
 
 Progress EvalView::progress() {
-  return {[this](std::string_view text) { write_line(Ink::faint, text); },
+  return {[this](std::string_view text) { write_line(TextStyle::faint, text); },
           [this](std::string_view name, uint64_t done, uint64_t total) {
-            if (done == total) write_line(Ink::faint, fmt::format("  {}  {}", name, format_bytes(total)));
+            if (done == total) write_line(TextStyle::faint, fmt::format("  {}  {}", name, format_bytes(total)));
           }};
 }
 
@@ -83,9 +86,9 @@ void EvalView::close() {
   screen_.flush();
 }
 
-void EvalView::write_line(Ink ink, std::string_view text) {
+void EvalView::write_line(TextStyle style, std::string_view text) {
   const std::scoped_lock lock(mutex_);
-  screen_.write(ink, text);
+  screen_.write(style, text);
   screen_.end_line();
   draw();
 }

@@ -8,8 +8,8 @@
 
 namespace smith::cli {
 
-/// Shows an evaluation on standard error: a line for each task, and below them the tally. On a terminal that is
-/// redrawn; elsewhere it is a line now and then.
+/// Shows an evaluation on standard error: a line for each task, and below them the totals. On a terminal the totals
+/// are redrawn in place. Elsewhere they are printed now and then.
 class EvalView : public eval::Watcher {
  public:
   EvalView() = default;
@@ -22,11 +22,11 @@ class EvalView : public eval::Watcher {
 
   /// For downloads during the evaluation. Any thread may use it.
   Progress progress();
-  /// Takes the tally down.
+  /// Erases the line of totals.
   void close();
 
  private:
-  void write_line(Ink ink, std::string_view text);
+  void write_line(TextStyle style, std::string_view text);
   void draw();
 
   std::mutex mutex_;

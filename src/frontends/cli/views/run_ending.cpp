@@ -11,7 +11,7 @@ namespace {
 
 /// The flag that gives twice as much of what ran out, or another model in place of one that is stuck.
 std::string remedy_for(StopReason reason, const Limits& limits) {
-  // A first request needs some hundreds, however few were given.
+  // Doubling a tiny limit would not be enough, since even a first request takes hundreds of tokens.
   const auto tokens = [](int64_t limit) { return std::max<int64_t>(2 * limit, 2'000); };
   switch (reason) {
     case StopReason::steps:
@@ -48,38 +48,41 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
   const Usage& used = finished.usage;
   Screen screen;
   const Outcome& outcome = finished.outcome;
-  screen.write(Ink::plain, "\n");
+  screen.write(TextStyle::plain, "\n");
   const bool needs_review = outcome.stop_reason == StopReason::needs_review;
-  const auto [ink, sign] = outcome.solved() ? std::pair(Ink::good, "✓ ")
-                           : needs_review   ? std::pair(Ink::notice, "? ")
-                                            : std::pair(Ink::bad, "✗ ");
-  screen.line(ink, fmt::format("{}{}", screen.sign(sign, ""), verdict_of(outcome, finished.details)));
+  const auto [style, sign] = outcome.solved() ? std::pair(TextStyle::good, "✓ ")
+                             : needs_review   ? std::pair(TextStyle::notice, "? ")
+                                              : std::pair(TextStyle::bad, "✗ ");
+  screen.line(style, fmt::format("{}{}", screen.sign(sign, ""), verdict_of(outcome, finished.details)));
   for (const ReviewReason& reason : outcome.review)
-    screen.line(Ink::notice, fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
-  screen.line(Ink::plain, fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}",
-                                      report::counted(steps, "step"), used.estimated ? "at most " : "",
-                                      with_commas(used.input_tokens), with_commas(used.output_tokens), finished.seconds,
-                                      used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
+    screen.line(TextStyle::notice, fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
+  screen.line(
+      TextStyle::plain,
+      fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", report::counted(steps, "step"),
+                  used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
+                  finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
   if (finished.patch) {
-    screen.line(Ink::faint,
+    screen.line(TextStyle::faint,
                 fmt::format("  {}: {}", outcome.solved() ? "Patch" : "Unverified patch", finished.patch->string()));
   } else if (!outcome.solved() && outcome.stop_reason != StopReason::no_change && !outcome.solution.empty()) {
-    screen.line(Ink::faint, "  The best attempt is the report's solution, unverified.");
+    screen.line(TextStyle::faint, "  The best attempt is the report's solution, unverified.");
   }
-  if (finished.report) screen.line(Ink::faint, "  Report: " + finished.report->string());
+  if (finished.report) screen.line(TextStyle::faint, "  Report: " + finished.report->string());
   if (finished.patch && say_how_to_apply)
-    screen.line(Ink::plain, fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
-                                        outcome.solved() || needs_review ? "" : " --force"));
+    screen.line(TextStyle::plain,
+                fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
+                            outcome.solved() || needs_review ? "" : " --force"));
   screen.flush();
 }
 
 void say_how_to_go_on(const session::TurnResult& finished, const fs::path& output, bool apply) {
   if (finished.outcome.solved() || !finished.outcome.review.empty() || !finished.has_journal) return;
   Screen screen;
-  screen.line(Ink::plain, fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
-                                      remedy_for(finished.outcome.stop_reason, finished.limits),
-                                      output.empty() ? "" : " --output " + as_shell_word(output.string()),
-                                      apply ? " --apply" : ""));
+  screen.line(
+      TextStyle::plain,
+      fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
+                  remedy_for(finished.outcome.stop_reason, finished.limits),
+                  output.empty() ? "" : " --output " + as_shell_word(output.string()), apply ? " --apply" : ""));
   screen.flush();
 }
 

@@ -43,7 +43,8 @@ std::string call_summary(const event::ToolCalled& called) {
   return fmt::format("{}({})", called.name, join(arguments, ", "));
 }
 
-/// Whether every line of `code` is in `shown`, in order. Blocks are joined, and indented anew, before they run.
+/// Whether every line of `code` is in `shown`, in order. The two may differ, because a reply's blocks are joined
+/// and re-indented before they run.
 bool was_shown(std::string_view code, std::string_view shown) {
   const std::vector<std::string_view> seen = split_lines(shown);
   auto next = seen.begin();
@@ -74,19 +75,19 @@ void RunView::close() {
   screen_.flush();
 }
 
-void RunView::excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines) {
+void RunView::excerpt(TextStyle style, std::string_view mark, std::string_view text, size_t max_lines) {
   const std::string safe = printable(trim_end(text));
   const std::vector<std::string_view> lines = split_lines(safe);
   const size_t room = screen_.styled() ? screen_.width() - columns_of(mark) - 1 : kLineBytes;
   for (size_t at = 0; at < lines.size(); ++at) {
     if (lines.size() > max_lines + 1 && at == max_lines / 2) {
-      screen_.line(Ink::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
+      screen_.line(TextStyle::faint, fmt::format("{}... {} more lines", mark, lines.size() - max_lines));
       at += lines.size() - max_lines;
     }
     const std::string kept = shortened(lines[at], kLineBytes);
     std::string_view rest = kept;
-    screen_.line(ink, fmt::format("{}{}", mark, take_row(rest, room)));
-    while (!rest.empty()) screen_.line(ink, fmt::format("{:{}}{}", "", columns_of(mark), take_row(rest, room)));
+    screen_.line(style, fmt::format("{}{}", mark, take_row(rest, room)));
+    while (!rest.empty()) screen_.line(style, fmt::format("{:{}}{}", "", columns_of(mark), take_row(rest, room)));
   }
 }
 
@@ -97,32 +98,32 @@ std::string RunView::title() const {
 
 void RunView::show(const event::RunResumed& /*resumed*/) {
   if (state_->steps.empty()) return;
-  screen_.line(Ink::bold, fmt::format("{}, resumed", title()));
+  screen_.line(TextStyle::bold, fmt::format("{}, resumed", title()));
   show_budget();
 }
 
 void RunView::show(const event::ProblemPosed& posed) {
-  screen_.line(Ink::bold, title());
-  excerpt(Ink::plain, "  ", posed.statement, kStatementLines);
+  screen_.line(TextStyle::bold, title());
+  excerpt(TextStyle::plain, "  ", posed.statement, kStatementLines);
 }
 
-void RunView::show(const event::Warning& warning) { screen_.line(Ink::notice, "warning: " + warning.text); }
+void RunView::show(const event::Warning& warning) { screen_.line(TextStyle::notice, "warning: " + warning.text); }
 
 void RunView::heading(int64_t step, const std::string& model) {
   if (std::exchange(headed_step_, step) == step) return;
   const std::string_view rule = screen_.sign("─", "-");
-  screen_.write(Ink::faint, "\n" + repeated(rule, 2));
-  screen_.write(Ink::bold, fmt::format(" Step {} ", step));
-  screen_.write(Ink::faint, fmt::format("of {} ", state_->started.limits.steps));
-  if (model != model_) screen_.write(Ink::faint, fmt::format("{} {} ", repeated(rule, 2), model));
-  screen_.write(Ink::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
+  screen_.write(TextStyle::faint, "\n" + repeated(rule, 2));
+  screen_.write(TextStyle::bold, fmt::format(" Step {} ", step));
+  screen_.write(TextStyle::faint, fmt::format("of {} ", state_->started.limits.steps));
+  if (model != model_) screen_.write(TextStyle::faint, fmt::format("{} {} ", repeated(rule, 2), model));
+  screen_.write(TextStyle::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
   screen_.end_line();
   model_ = model;
 }
 
 void RunView::show(const event::RequestSent& sent) {
   heading(sent.step, sent.model);
-  if (sent.model != model_) screen_.line(Ink::notice, "  Switching to " + sent.model);
+  if (sent.model != model_) screen_.line(TextStyle::notice, "  Switching to " + sent.model);
   model_ = sent.model;
   reply_.emplace(screen_);
   screen_.show_waiting("  thinking...");
@@ -131,23 +132,23 @@ void RunView::show(const event::RequestSent& sent) {
 void RunView::show(const event::ReplyReceived& reply) {
   reply_->finish();
   if (!reply.reasoning.empty())
-    screen_.line(Ink::faint,
+    screen_.line(TextStyle::faint,
                  fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
 }
 
 void RunView::show(const event::RequestFailed& failed) {
   reply_->finish();
   if (failed.advice == Advice::retry)
-    excerpt(Ink::notice, "  ",
+    excerpt(TextStyle::notice, "  ",
             fmt::format("{} (retry in {:.1f} s)", shortened(failed.error, kLineBytes - 40), failed.wait_seconds), 4);
-  if (failed.advice == Advice::shrink) excerpt(Ink::notice, "  ", failed.error, 4);
+  if (failed.advice == Advice::shrink) excerpt(TextStyle::notice, "  ", failed.error, 4);
 }
 
 void RunView::show(const event::CodeStarted& started) {
   tool_calls_ = 0;
   heading(started.step, model_);
   if (!reply_ || !was_shown(printable(started.code), reply_->code())) {
-    screen_.line(Ink::faint, reply_ ? "  runs as" : "  from the journal");
+    screen_.line(TextStyle::faint, reply_ ? "  runs as" : "  from the journal");
     ReplyPainter code(screen_, true);
     code.paint(started.code);
     code.finish();
@@ -157,51 +158,51 @@ void RunView::show(const event::CodeStarted& started) {
 
 void RunView::show(const event::ToolCalled& called) {
   if (++tool_calls_ > kToolCallsShown) return;
-  excerpt(Ink::number, screen_.sign("  → ", "  -> "), call_summary(called), 2);
+  excerpt(TextStyle::number, screen_.sign("  → ", "  -> "), call_summary(called), 2);
   screen_.show_waiting("  running...");
 }
 
 void RunView::show(const event::CodeFinished& finished) {
   if (tool_calls_ > kToolCallsShown)
-    screen_.line(Ink::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
-  const Ink ink = finished.end == StepEnd::completed ? Ink::faint : Ink::bad;
-  excerpt(ink, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
+    screen_.line(TextStyle::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
+  const TextStyle style = finished.end == StepEnd::completed ? TextStyle::faint : TextStyle::bad;
+  excerpt(style, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
   screen_.show_waiting("  checking...");
 }
 
 void RunView::show(const event::CodeCut& cut) {
-  excerpt(Ink::faint, screen_.sign("  ‹ ", "  < "), cut.output, kOutputLines);
+  excerpt(TextStyle::faint, screen_.sign("  ‹ ", "  < "), cut.output, kOutputLines);
 }
 
 void RunView::show(const event::StepFinished& finished) {
   heading(finished.step, model_);
   if (finished.verdict && !finished.verdict->ends_task())
-    excerpt(Ink::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
-  for (const std::string& note : finished.notes) excerpt(Ink::notice, "  ! ", note, 4);
+    excerpt(TextStyle::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
+  for (const std::string& note : finished.notes) excerpt(TextStyle::notice, "  ! ", note, 4);
   if (!finished.verdict || !finished.verdict->ends_task()) show_budget();
 }
 
 void RunView::show(const event::HistoryShrunk& shrunk) {
-  screen_.line(Ink::faint, fmt::format("  History shortened from {} to {} bytes", with_commas(shrunk.bytes_before),
-                                       with_commas(shrunk.bytes_after)));
+  screen_.line(TextStyle::faint, fmt::format("  History shortened from {} to {} bytes",
+                                             with_commas(shrunk.bytes_before), with_commas(shrunk.bytes_after)));
 }
 
 void RunView::show(const event::FreshAttempt& fresh) {
-  screen_.write(Ink::plain, "\n");
-  screen_.line(Ink::notice,
+  screen_.write(TextStyle::plain, "\n");
+  screen_.line(TextStyle::notice,
                fmt::format("{}Attempt {} starts afresh: {}", screen_.sign("↻ ", ""), fresh.attempt, fresh.reason));
 }
 
 void RunView::gauge(double used, double limit, const std::string& label) {
   constexpr size_t kCells = 6;
-  screen_.write(Ink::plain, screen_.column() + kCells + label.size() + 4 > screen_.width() ? "\n  " : "  ");
+  screen_.write(TextStyle::plain, screen_.column() + kCells + label.size() + 4 > screen_.width() ? "\n  " : "  ");
   if (screen_.styled()) {
     const double share = limit > 0 ? std::min(used / limit, 1.0) : 0;
     const auto full = static_cast<size_t>(std::lround(share * kCells));
-    screen_.write(share > 0.8 ? Ink::notice : Ink::number, repeated("━", full));
-    screen_.write(Ink::faint, repeated("─", kCells - full) + " ");
+    screen_.write(share > 0.8 ? TextStyle::notice : TextStyle::number, repeated("━", full));
+    screen_.write(TextStyle::faint, repeated("─", kCells - full) + " ");
   }
-  screen_.write(Ink::faint, label);
+  screen_.write(TextStyle::faint, label);
 }
 
 void RunView::show_budget() {

@@ -38,10 +38,10 @@ class RunView : public session::Observer {
   void show(const event::ToolReturned& /*returned*/) {}
   void show(const event::PatchSaved& /*saved*/) {}
 
-  /// Unless that step has one already.
+  /// Prints a step's heading, unless it has one already.
   void heading(int64_t step, const std::string& model);
-  /// The first and last lines of `text`, each behind `mark` and wrapped to the screen.
-  void excerpt(Ink ink, std::string_view mark, std::string_view text, size_t max_lines);
+  /// The first and last lines of `text`, each prefixed by `mark` and wrapped to the screen.
+  void excerpt(TextStyle style, std::string_view mark, std::string_view text, size_t max_lines);
   void gauge(double used, double limit, const std::string& label);
   [[nodiscard]] std::string title() const;
   void show_budget();
