@@ -7,7 +7,7 @@
 namespace smith::llm {
 namespace {
 
-/// A hosted server that says nothing for so long has lost the request. One on this machine may just be slow.
+/// If a hosted server is silent for this long, it has lost the request. A server on this machine may just be slow.
 constexpr Seconds kLongestSilence{300};
 constexpr Seconds kWaitForUsage{10};
 constexpr Seconds kWaitForEnd{0.1};
@@ -18,7 +18,8 @@ const Wire& wire_for(const Target& target) {
   return target.takes_chatml ? kOllamaChatMlWire : wire_of(target.provider.api);
 }
 
-/// Listing them lets a stream be closed with its count exact, but takes a fifth of the model's speed.
+/// Whether to ask for log probabilities. They list each token, so the count stays exact when we close the stream early,
+/// but they slow the model by a fifth.
 bool lists_tokens(const Target& target, int64_t cap) { return target.is_own_server && cap > kShortReply; }
 
 int64_t fewest_tokens(std::span<const Message> messages) {
@@ -27,7 +28,7 @@ int64_t fewest_tokens(std::span<const Message> messages) {
   return words / kMostWordsPerToken;
 }
 
-/// Reads while the reception wants more. Gives the reason if the body broke off.
+/// Reads the body for as long as the reader wants more. Returns the error if the body broke off.
 std::optional<Error> read_response(http::Response& response, ResponseReader& reception, const Deadline& deadline,
                                    Seconds silence) {
   std::string bytes;
@@ -40,12 +41,12 @@ std::optional<Error> read_response(http::Response& response, ResponseReader& rec
     if (*count == 0) return std::nullopt;
     reception.feed(bytes);
   }
-  // Only a response that was read to its end leaves its connection for the next request.
+  // A connection can be reused only if its response was read to the end.
   if (reception.partial().ended) ignore(response.read_all(1 << 16, deadline.within(kWaitForEnd)));
   return std::nullopt;
 }
 
-/// Tells our own limit on silence from the caller's deadline.
+/// Tells a timeout that our own limit on silence caused from one that the caller's deadline caused.
 Error blame_silence(Error error, const Deadline& deadline) {
   if (error.cause != Cause::timeout || !deadline.check()) return error;
   return {Cause::system, fmt::format("the server sent nothing for {} s", kLongestSilence.count())};
@@ -73,7 +74,7 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   }();
   Provider provider = target_.provider;
   sent.cap_field = provider.cap_field = lessons.cap_field;
-  // To some servers a cap of 0 means none.
+  // Some servers take a cap of 0 to mean no cap.
   sent.cap =
       std::max<int64_t>(1, std::min(request.max_output_tokens, lessons.max_cap.value_or(request.max_output_tokens)));
   Json body = wire_for(target_).body(
@@ -118,7 +119,8 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
                        .hides_reasoning = provider.hides_reasoning,
                        .keys = target_.secrets()};
   const Json body = compose(request, variation, expected.sent);
-  // Where reasoning is hidden, a stream that is closed early must be charged its whole cap: reading on is never dearer.
+  // If the provider hides reasoning, a stream that we close early must be charged its whole cap. Reading it to the end
+  // never costs more than that.
   const bool reads_on = provider.hides_reasoning || target_.is_own_server;
   expected.patience = lists_tokens(target_, expected.sent.cap) ? 0 : reads_on ? expected.sent.cap : kUsualPatience;
   Response received = exchange(body, key, expected, request);
@@ -150,7 +152,8 @@ Response Endpoint::exchange(const Json& body, size_t key, const Expectation& exp
   return received;
 }
 
-// Closing a stream loses its usage. Ollama still has the prompt in its cache, so asking again takes one token's time.
+// Closing a stream early loses its token counts. Ollama still has the prompt in its cache, so sending it again to get
+// its count takes only as long as one token.
 std::optional<int64_t> Endpoint::count_prompt(Json body, const Deadline& deadline) const {
   body["options"]["num_predict"] = 1;
   Result<http::Response> response = client_.send(address(body, 0), deadline);
@@ -169,7 +172,7 @@ void Endpoint::learn(Fault& fault, const Sent& sent) {
   } else if (fault.kind == Fault::Kind::parameter && fault.parameter != sent.cap_field) {
     limits_.dropped.insert(fault.parameter);
   } else if (fault.kind == Fault::Kind::parameter) {
-    // No request goes without a cap, and there are only two names to try.
+    // Every request must carry a cap, and there are only two names to try for that field.
     if (target_.provider.api != Api::chat || sent.cap_field != target_.provider.cap_field) {
       fault.kind = Fault::Kind::fatal;
     } else {

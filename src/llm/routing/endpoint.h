@@ -10,19 +10,19 @@
 
 namespace smith::llm {
 
-/// A target, with what all tasks have learnt about it. Any thread may use it.
+/// A target, and what all tasks have learned about it. It is thread-safe.
 class Endpoint {
  public:
   using Notice = std::function<void(std::string_view)>;
   Endpoint(Target target, ModelSettings settings, Notice notice);
 
-  /// Makes one request with the given key, and learns from a refusal what to send next time. The seed is raised by
-  /// `variation`.
+  /// Makes one request with the given key. If the server refuses a parameter, later requests are changed to suit it.
+  /// `variation` is added to the seed.
   Response send(const Request& request, size_t key, int64_t variation);
 
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] ModelInfo info() const;
-  /// A server that takes no key has one blank key here, so that it too can be rested and retired.
+  /// A server that takes no key has one blank key here, so that rate limits and refusals are tracked in the same way.
   KeyRing& keys() { return keys_; }
 
  private:

@@ -53,7 +53,7 @@ Result<Target> remote_target(const std::string& name, const ModelOptions& option
 
 Result<Target> local_target(const local::RunningModel& running) {
   const http::Url url = SMITH_TRY(http::parse_url(running.server.url()));
-  // Code repeats itself, so a penalty for that spoils it.
+  // Code is repetitive by nature, so a repetition penalty makes it worse.
   Json body = {{"options", {{"repeat_penalty", 1.0}}}};
   if (running.threads) body["options"]["num_thread"] = *running.threads;
   return Target{.label = local::label_of(running.name),
@@ -66,7 +66,8 @@ Result<Target> local_target(const local::RunningModel& running) {
                 .takes_chatml = running.takes_chatml};
 }
 
-/// The test errs towards yes, so a short digest stays: an evaluation must still tell one setting from another.
+/// `may_hold_secret` also flags harmless values. So a short digest replaces the value, and an evaluation can still tell
+/// one setting from another.
 void withhold_secrets(Json& value, const std::string& name, const ModelOptions& options) {
   if (value.is_structured()) {
     for (const auto& item : value.items()) withhold_secrets(item.value(), name + "_" + item.key(), options);

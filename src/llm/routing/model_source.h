@@ -10,7 +10,7 @@
 
 namespace smith::llm {
 
-/// The settings, and all else that it takes to open their models.
+/// The model settings, and everything else that is needed to open those models.
 struct ModelOptions : ModelSettings {
   bool refresh_prices = false;
   std::string env_file;
@@ -23,12 +23,12 @@ struct ModelOptions : ModelSettings {
   int parallel_tasks = 1;
 };
 
-/// A process's access to its models. Tasks share its keys, its rate limiter, its connections and what it has learnt
-/// about a server. Any thread may use it.
+/// A process's access to its models. Tasks share its keys, its rate limiter, its connections and what it has learned
+/// about each server. It is thread-safe.
 class ModelSource {
  public:
-  /// Resolves the models without calling any. A local one is fetched if need be, started and loaded, so open this
-  /// before a task's clock starts. Wrong options and a missing key are input errors.
+  /// Resolves the models without calling any. A local model is downloaded if necessary, started and loaded, so call
+  /// this before a task's clock starts. Wrong options and a missing key are input errors.
   static Result<ModelSource> open(const ModelOptions& options, const Progress& progress, const Deadline& deadline);
 
   ModelSource(ModelSource&& other) noexcept;
