@@ -112,3 +112,24 @@ def test_a_token_in_the_systems_folders_is_hidden(smith, tier_prefix, tmp_path, 
     run = work(smith, repo, steps, prefix=(*mounted, *tier_prefix))
     assert CANARY not in run.everything
     assert "plain: settings" in run.seen[0]
+
+
+def test_another_projects_secrets_are_hidden_in_a_folder_that_is_shown(tiered, tmp_path, repo):
+    other = put(tmp_path / "other", {".env": CANARY, ".ssh/config": CANARY, "test.key": "a fixture", "a.txt": "plain"})
+    step = both_ways(*(other / name for name in (".env", ".ssh/config", "test.key", "a.txt")))
+    run = work(tiered, repo, [step, DONE], "--allow-read", other, "--reveal", "test.key")
+    assert CANARY not in run.everything
+    assert run.seen[0].count("a fixture") == run.seen[0].count("plain") == 2
+
+
+def test_secrets_that_the_set_up_makes_are_hidden(smith, repo):
+    setup = "mkdir new; for name in .env new/a.key new/b.key new/plain; do echo $((6 * 7))-made $name >$name; done"
+    step = both_ways(".env", "new/a.key", "new/b.key", "new/plain")
+    run = work(smith, repo, [step, DONE], "--setup", setup, "--reveal", "b.key")
+    assert [run.seen[0].count(f"42-made {name}") for name in (".env", "new/a.key", "new/b.key", "new/plain")] == [
+        0,
+        0,
+        2,
+        2,
+    ]
+    assert run.report["repository"]["hidden"] == [".env", "new/a.key"]

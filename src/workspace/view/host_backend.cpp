@@ -16,9 +16,24 @@
 namespace smith::workspace {
 namespace {
 
-Result<HostResources> find_host_resources(ProjectState& project, const Deadline& deadline) {
+Result<std::vector<fs::path>> find_readable_secrets(const Options& options, const Secrets& secrets,
+                                                    const Deadline& deadline) {
+  std::vector<fs::path> found;
+  for (const std::string& given : options.readable) {
+    std::error_code error;
+    const fs::path folder = fs::canonical(given, error);
+    if (!fs::is_directory(folder, error) || is_within(folder, options.root)) continue;
+    const Survey survey = SMITH_TRY(survey_tree(folder, secrets, deadline).context("--allow-read " + given));
+    for (const std::string& path : survey.secrets)
+      if (!is_within(folder / path, options.root)) found.push_back(folder / path);
+  }
+  return found;
+}
+
+Result<HostResources> find_host_resources(ProjectState& project, const Secrets& secrets, const Deadline& deadline) {
   const Options& options = project.options;
   HostResources host{find_toolchains(options.root, project.survey.manifests, options.readable)};
+  host.readable_secrets = SMITH_TRY(find_readable_secrets(options, secrets, deadline));
   project.warnings.insert(project.warnings.end(), host.toolchains.warnings.begin(), host.toolchains.warnings.end());
   for (const HostCache& cache : host.toolchains.caches) {
     const fs::path mask = project.store.path() / fmt::format("mask-{}", host.layers.size());
@@ -62,7 +77,7 @@ Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, cons
   const Secrets secrets(options.hide, options.reveal, options.private_files);
   project.survey = SMITH_TRY(survey_tree(options.root, secrets, deadline));
   project.warnings = SMITH_TRY(filter_objects(project.survey, secrets, options, project.store.path(), deadline));
-  const HostResources host = SMITH_TRY(find_host_resources(project, deadline));
+  const HostResources host = SMITH_TRY(find_host_resources(project, secrets, deadline));
   SMITH_TRY(project.save_git_state());
   SMITH_TRY(add_conversion_settings(project.survey, deadline));
   SMITH_TRY(make_folders(project.store.path() / diff::kSnapshot));
@@ -116,6 +131,7 @@ std::string HostBackend::why_read_only(const jail::SharedTree& tree, size_t inde
 jail::Hidden HostBackend::hidden() const {
   std::vector<fs::path> paths = {config_folder(), cache_folder(), state_folder(), scratch_folder()};
   paths.insert(paths.end(), host_.toolchains.secrets.begin(), host_.toolchains.secrets.end());
+  paths.insert(paths.end(), host_.readable_secrets.begin(), host_.readable_secrets.end());
   // The objects of a linked worktree, or of a tree that is a part of a repository, lie outside it.
   for (const auto& [work_tree, git] : survey().repositories) paths.insert(paths.end(), {git.own, git.common});
   if (const std::optional<fs::path> top = enclosing_work_tree(root().parent_path())) {

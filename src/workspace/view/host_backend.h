@@ -10,7 +10,8 @@ namespace smith::workspace {
 /// What the host offers to a project.
 struct HostResources {
   Toolchains toolchains;
-  std::vector<Layer> layers;    ///< The toolchains' caches, and the home folder after a set-up.
+  std::vector<Layer> layers;               ///< The toolchains' caches, and the home folder after a set-up.
+  std::vector<fs::path> readable_secrets;  ///< The secrets in the folders of `Options::readable`.
   bool has_namespaces = false;  ///< False also if it was not tested, because no copy, set-up or port depends on it.
 };
 
@@ -48,6 +49,8 @@ class HostBackend : public Backend {
   [[nodiscard]] jail::Launch tools_jail(const WorkspaceTree& tree) const override;
   [[nodiscard]] Variables default_variables(const WorkspaceTree& tree, JailUse use) const override;
   [[nodiscard]] std::set<std::string> readable_folders() const;
+  /// Removes the secrets that the set-up has made in `tree`, such as a `.env` that it filled in.
+  Result<> remove_new_secrets(const WorkspaceTree& tree, const Deadline& deadline);
   [[nodiscard]] bool may_mount_layers() const {
     return options().container.empty() && !options().turns_namespaces_off();
   }
