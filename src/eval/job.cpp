@@ -99,8 +99,9 @@ class Job {
     // Only a new try gets the settings: a finished run would be resumed if they had changed, as with a new address.
     if (!tries.can_go_on) options.settings = config_.journal_settings;
     if (!config_.suite.info().has_workspaces) options.walls = config_.walls;
-    session::TurnResult finished = SMITH_TRY(
-        session::run_one_turn(std::move(task), config_.setup, std::move(options), admission_, admission_.deadline()));
+    const auto running = SMITH_TRY(
+        session::Session::open(std::move(task), config_.setup, std::move(options), admission_, admission_.deadline()));
+    session::TurnResult finished = SMITH_TRY(running->finish_turn());
     // The journal holds only text, and a patch may be any bytes.
     if (finished.patch) finished.outcome.solution = SMITH_TRY(read_file(*finished.patch, kMaxGradedPatchBytes));
     return std::move(finished.outcome);

@@ -125,12 +125,9 @@ void Session::note_result(Result<fs::path> report, event::RunFinished finished) 
                 .has_journal = recorder_.has_begun()};
 }
 
-Result<TurnResult> run_one_turn(Task task, Result<sandbox::Setup> setup, SessionOptions options, Observer& observer,
-                                const Deadline& until) {
-  const std::unique_ptr<Session> session =
-      SMITH_TRY(Session::open(std::move(task), std::move(setup), std::move(options), observer, until));
-  while (!session->last_turn()) SMITH_TRY(session->step());
-  return *session->last_turn();
+Result<TurnResult> Session::finish_turn() {
+  while (!last_turn_) SMITH_TRY(step());
+  return *last_turn_;
 }
 
 }  // namespace smith::session

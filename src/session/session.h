@@ -65,6 +65,8 @@ class Session {
   /// An error is bad input that was found before anything was spent, or a run that cannot be taken up again, for
   /// whatever cause. The folder then stays as it was.
   Result<bool> step();
+  /// Makes steps until the current turn has ended.
+  Result<TurnResult> finish_turn();
 
   [[nodiscard]] const agent::SessionState& state() const { return recorder_.state(); }
   /// Nothing while a turn is running.
@@ -108,9 +110,5 @@ class Session {
   Cancellation interruption_;
   std::deque<std::string> messages_;
 };
-
-/// Opens a session and makes the steps of its first turn.
-Result<TurnResult> run_one_turn(Task task, Result<sandbox::Setup> setup, SessionOptions options, Observer& observer,
-                                const Deadline& until);
 
 }  // namespace smith::session

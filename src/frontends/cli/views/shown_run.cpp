@@ -38,7 +38,8 @@ Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup
   };
 
   RunView view;
-  const session::TurnResult finished = SMITH_TRY(session::run_one_turn(std::move(task), setup, options, view, until));
+  auto running = SMITH_TRY(session::Session::open(std::move(task), setup, options, view, until));
+  const session::TurnResult finished = SMITH_TRY(running->finish_turn());
   const StopReason reason = finished.outcome.stop_reason;
   if (reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change)
     print_solution(finished.outcome.solution);
@@ -46,6 +47,8 @@ Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup
   view.close();
   show_run_ending(finished, !applies);
   say_how_to_go_on(finished, options.destination.output, apply);
+  // Removing a large workspace takes a while, so the user hears the result first.
+  running.reset();
   if (!finished.report) return fail(finished.report.error());
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
   if (const Result<> sent = wait_for_stdout(until); !sent && sent.error().cause != Cause::cancelled)
