@@ -16,18 +16,18 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view body(reinterpret_cast<const char*>(data) + 3, size - 3);
 
   std::string heard;
-  llm::ResponseReader reception({.api = static_cast<llm::Api>(data[0] % 3),
-                                 .sent = {1000, "max_tokens", {"temperature", "stop"}, true},
-                                 .max_input_tokens = 100,
-                                 .keys = {{"KEY", key}}},
-                                kStatuses[data[1] % kStatuses.size()],
-                                {{"Retry-After", std::string(body.substr(0, 40))}}, [&](std::string_view text) {
-                                  if (valid_utf8(text) != text) std::abort();
-                                  heard += text;
-                                  return true;
-                                });
-  for (size_t at = 0; at < body.size() && reception.wants_more(); at += piece) reception.feed(body.substr(at, piece));
-  const llm::Response received = reception.finish();
+  llm::ResponseReader reader({.api = static_cast<llm::Api>(data[0] % 3),
+                              .sent = {1000, "max_tokens", {"temperature", "stop"}, true},
+                              .max_input_tokens = 100,
+                              .keys = {{"KEY", key}}},
+                             kStatuses[data[1] % kStatuses.size()], {{"Retry-After", std::string(body.substr(0, 40))}},
+                             [&](std::string_view text) {
+                               if (valid_utf8(text) != text) std::abort();
+                               heard += text;
+                               return true;
+                             });
+  for (size_t at = 0; at < body.size() && reader.wants_more(); at += piece) reader.feed(body.substr(at, piece));
+  const llm::Response received = reader.finish();
 
   if (received.counts.input.value() < 0 || received.counts.output.value() < 0) std::abort();
   if (received.reply && !received.reply->text.starts_with(heard)) std::abort();

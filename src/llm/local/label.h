@@ -11,7 +11,7 @@ inline constexpr std::string_view kLabelPrefix = "local/";
 
 inline bool is_label(std::string_view model) { return model == kBestLabel || model.starts_with(kLabelPrefix); }
 
-/// The NAME or PATH, as `Wish::model` takes it.
+/// The NAME or PATH, as `ModelRequest::model` takes it.
 inline std::string name_in(std::string_view label) {
   return std::string(label.starts_with(kLabelPrefix) ? label.substr(kLabelPrefix.size()) : "");
 }

@@ -124,11 +124,11 @@ Result<CachedModel> cache_from_path(const std::string& typed, const Progress& pr
   return cached;
 }
 
-Result<CachedModel> cache_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
-  if (wish.model.empty()) return cache_best(wish.hub_url, progress, deadline);
-  const auto listed = std::ranges::find(catalog(), wish.model, &CatalogModel::name);
-  if (listed == catalog().end()) return cache_from_path(wish.model, progress, deadline);
-  return cache_from_catalog(*listed, wish.hub_url, progress, deadline);
+Result<CachedModel> cache_model(const ModelRequest& wanted, const Progress& progress, const Deadline& deadline) {
+  if (wanted.model.empty()) return cache_best(wanted.hub_url, progress, deadline);
+  const auto listed = std::ranges::find(catalog(), wanted.model, &CatalogModel::name);
+  if (listed == catalog().end()) return cache_from_path(wanted.model, progress, deadline);
+  return cache_from_catalog(*listed, wanted.hub_url, progress, deadline);
 }
 
 /// Has the model write one token, so that its weights are loaded. Returns the context window, which may be smaller than
@@ -151,15 +151,15 @@ Result<int64_t> warm_up(const Server& server, int64_t window, std::optional<int>
 
 }  // namespace
 
-Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
-  const CachedModel cached = SMITH_TRY(cache_model(wish, progress, deadline));
+Result<RunningModel> start_model(const ModelRequest& wanted, const Progress& progress, const Deadline& deadline) {
+  const CachedModel cached = SMITH_TRY(cache_model(wanted, progress, deadline));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
   const std::optional<int> threads = threads_for_busy_machine(deadline);
   const std::string why =
       threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
   progress.notice(fmt::format("Loading {}{}.", cached.name, why));
-  Server server = SMITH_TRY(Server::start(ollama, cached.entry.path(), wish.slots, deadline));
-  Result<int64_t> window = warm_up(server, wish.context_window.value_or(cached.context_window), threads, deadline);
+  Server server = SMITH_TRY(Server::start(ollama, cached.entry.path(), wanted.slots, deadline));
+  Result<int64_t> window = warm_up(server, wanted.context_window.value_or(cached.context_window), threads, deadline);
   if (!window && window.error().cause == Cause::system) {
     return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", cached.name,
                 window.error().message, cached.entry.path().string());
@@ -168,8 +168,8 @@ Result<RunningModel> start_model(const Wish& wish, const Progress& progress, con
   return RunningModel{std::move(server), cached.name, std::string(kServedName), *window, threads, cached.takes_chatml};
 }
 
-Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline) {
-  const CachedModel cached = SMITH_TRY(cache_model(wish, progress, deadline));
+Result<std::string> get_model(const ModelRequest& wanted, const Progress& progress, const Deadline& deadline) {
+  const CachedModel cached = SMITH_TRY(cache_model(wanted, progress, deadline));
   SMITH_TRY(get_ollama(progress, deadline));
   return cached.name;
 }

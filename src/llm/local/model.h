@@ -10,7 +10,7 @@
 
 namespace smith::local {
 
-struct Wish {
+struct ModelRequest {
   /// A listed model's name, or the path of a GGUF file or a safetensors folder. Empty for the best that can be had.
   std::string model;
   std::string hub_url;
@@ -30,10 +30,10 @@ struct RunningModel {
 };
 
 /// Gets whatever is missing, starts a server and loads the model. Several processes may do so at once.
-Result<RunningModel> start_model(const Wish& wish, const Progress& progress, const Deadline& deadline);
+Result<RunningModel> start_model(const ModelRequest& wanted, const Progress& progress, const Deadline& deadline);
 
 /// Downloads what `start_model` would, but starts nothing. Returns the model's name.
-Result<std::string> get_model(const Wish& wish, const Progress& progress, const Deadline& deadline);
+Result<std::string> get_model(const ModelRequest& wanted, const Progress& progress, const Deadline& deadline);
 
 /// What is on this machine already. `start_model` gets the rest.
 struct Inventory {

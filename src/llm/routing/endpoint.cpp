@@ -29,20 +29,20 @@ int64_t fewest_tokens(std::span<const Message> messages) {
 }
 
 /// Reads the body for as long as the reader wants more. Returns the error if the body broke off.
-std::optional<Error> read_response(http::Response& response, ResponseReader& reception, const Deadline& deadline,
+std::optional<Error> read_response(http::Response& response, ResponseReader& reader, const Deadline& deadline,
                                    Seconds silence) {
   std::string bytes;
   std::optional<Deadline> after_reply;
-  while (reception.wants_more()) {
-    if (!after_reply && !reception.partial().finish.empty()) after_reply = deadline.within(kWaitForUsage);
+  while (reader.wants_more()) {
+    if (!after_reply && !reader.partial().finish.empty()) after_reply = deadline.within(kWaitForUsage);
     bytes.clear();
     const Result<size_t> count = response.read_some(bytes, after_reply.value_or(deadline.within(silence)));
     if (!count) return count.error();
     if (*count == 0) return std::nullopt;
-    reception.feed(bytes);
+    reader.feed(bytes);
   }
   // A connection can be reused only if its response was read to the end.
-  if (reception.partial().ended) ignore(response.read_all(1 << 16, deadline.within(kWaitForEnd)));
+  if (reader.partial().ended) ignore(response.read_all(1 << 16, deadline.within(kWaitForEnd)));
   return std::nullopt;
 }
 
@@ -64,33 +64,33 @@ Endpoint::Endpoint(Target target, ModelSettings settings, Notice notice)
 ModelInfo Endpoint::info() const {
   const std::lock_guard lock(mutex_);
   return {target_.label, target_.api_url(), limits_.context_window,
-          target_.tariff ? std::optional(target_.tariff->dearest()) : std::nullopt, target_.takes_chatml};
+          target_.prices ? std::optional(target_.prices->dearest()) : std::nullopt, target_.takes_chatml};
 }
 
 Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) const {
-  const LearnedLimits lessons = [&] {
+  const LearnedLimits learned = [&] {
     const std::lock_guard lock(mutex_);
     return limits_;
   }();
   Provider provider = target_.provider;
-  sent.cap_field = provider.cap_field = lessons.cap_field;
+  sent.cap_field = provider.cap_field = learned.cap_field;
   // Some servers take a cap of 0 to mean no cap.
   sent.cap =
-      std::max<int64_t>(1, std::min(request.max_output_tokens, lessons.max_cap.value_or(request.max_output_tokens)));
+      std::max<int64_t>(1, std::min(request.max_output_tokens, learned.max_cap.value_or(request.max_output_tokens)));
   Json body = wire_for(target_).body(
       provider, {.model = target_.model,
                  .messages = request.messages,
                  .cap = sent.cap,
                  .temperature = settings_.temperature ? settings_.temperature : request.temperature,
                  .seed = settings_.seed ? std::optional(*settings_.seed + variation) : std::nullopt,
-                 .stops = request.stops.first(lessons.dropped.contains("stop") ? 0 : request.stops.size()),
+                 .stops = request.stops.first(learned.dropped.contains("stop") ? 0 : request.stops.size()),
                  .reasoning_effort = settings_.reasoning_effort,
                  .context_window = target_.context_window});
   // The log probabilities list a stream's tokens as they come.
   if (lists_tokens(target_, sent.cap)) body["logprobs"] = true;
   body.merge_patch(provider.body);
   if (!settings_.extra_body.is_null()) body.merge_patch(settings_.extra_body);
-  for (const std::string& field : lessons.dropped) body.erase(field);
+  for (const std::string& field : learned.dropped) body.erase(field);
   sent.has_stop = body.contains("stop") || member(body, "options").contains("stop");
 
   static const std::set<std::string> essential{"model",    "messages", "system", "stream", "options",
@@ -132,18 +132,18 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
 Response Endpoint::exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const {
   const Deadline& deadline = request.deadline;
   const Seconds silence = target_.url.is_loopback() ? Seconds::max() : kLongestSilence;
-  std::optional<ResponseReader> reception;
+  std::optional<ResponseReader> reader;
   std::optional<Error> broken;
   {
     Result<http::Response> response = client_.send(address(body, key), deadline.within(silence));
     if (!response) return unanswered(expected, blame_silence(response.error(), deadline));
-    reception.emplace(expected, response->status(), response->headers(), request.on_text, request.on_output);
-    broken = read_response(*response, *reception, deadline, silence);
+    reader.emplace(expected, response->status(), response->headers(), request.on_text, request.on_output);
+    broken = read_response(*response, *reader, deadline, silence);
   }
-  Response received = reception->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);
+  Response received = reader->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);
 
-  const int64_t listed = reception->partial().listed_tokens;
-  if (target_.is_own_server && reception->closed_early() && listed > 0) {
+  const int64_t listed = reader->partial().listed_tokens;
+  if (target_.is_own_server && reader->closed_early() && listed > 0) {
     if (const auto input = count_prompt(body, deadline)) {
       received.counts = {.input = input, .output = listed};
       received.estimated = false;
@@ -158,9 +158,9 @@ std::optional<int64_t> Endpoint::count_prompt(Json body, const Deadline& deadlin
   body["options"]["num_predict"] = 1;
   Result<http::Response> response = client_.send(address(body, 0), deadline);
   if (!response) return std::nullopt;
-  ResponseReader reception({.api = Api::ollama, .sent = {.cap = 1}}, response->status(), {}, {});
-  read_response(*response, reception, deadline, Seconds::max());
-  return reception.partial().counts.input;
+  ResponseReader reader({.api = Api::ollama, .sent = {.cap = 1}}, response->status(), {}, {});
+  read_response(*response, reader, deadline, Seconds::max());
+  return reader.partial().counts.input;
 }
 
 void Endpoint::learn(Fault& fault, const Sent& sent) {

@@ -39,8 +39,8 @@ Result<Target> remote_target(const std::string& name, const ModelOptions& option
     if (may_hold_secret(part, options.variables)) target.secrets_in_path.emplace_back(part);
   }
   target.context_window = options.context_window;
-  target.tariff = prices.find(name, target.provider, target.model);
-  if (options.needs_price && !target.tariff) {
+  target.prices = prices.find(name, target.provider, target.model);
+  if (options.needs_price && !target.prices) {
     return fail(
         Cause::input,
         "--max-cost and --max-total-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to "
@@ -61,7 +61,7 @@ Result<Target> local_target(const local::RunningModel& running) {
                 .provider = {.api = Api::ollama, .body = body},
                 .url = {.origin = url.origin, .host = url.host},
                 .context_window = running.context_window,
-                .tariff = Tariff{},
+                .prices = PriceTiers{},
                 .is_own_server = true,
                 .takes_chatml = running.takes_chatml};
 }
@@ -119,9 +119,10 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
   std::string described = to_text(describe_sampling(options));
   for (size_t at = 0; at < names.size(); ++at) {
     if (!targets[at]) {
-      const local::Wish wish{local::name_in(names[at]), variables("HF_ENDPOINT").value_or("https://huggingface.co"),
-                             options.context_window, options.parallel_tasks};
-      local::RunningModel running = SMITH_TRY(local::start_model(wish, progress, deadline));
+      const local::ModelRequest wanted{local::name_in(names[at]),
+                                       variables("HF_ENDPOINT").value_or("https://huggingface.co"),
+                                       options.context_window, options.parallel_tasks};
+      local::RunningModel running = SMITH_TRY(local::start_model(wanted, progress, deadline));
       targets[at] = SMITH_TRY(local_target(running));
       state->local_models.push_back(std::move(running));
     }

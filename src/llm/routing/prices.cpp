@@ -18,13 +18,13 @@ Price dearest_of(const Rates& rates) {
 
 }  // namespace
 
-Price Tariff::dearest() const {
+Price PriceTiers::dearest() const {
   const Price usual = dearest_of(rates);
   const Price long_one = dearest_of(long_prompt.value_or(rates));
   return {std::max(usual.input, long_one.input), std::max(usual.output, long_one.output)};
 }
 
-double Tariff::cost(const Counts& counts) const {
+double PriceTiers::cost(const Counts& counts) const {
   const int64_t input = counts.input.value_or(0);
   const Rates& due = input > kLongPromptTokens && long_prompt ? *long_prompt : rates;
   const int64_t read = std::min(counts.cache_read, input);
@@ -47,16 +47,16 @@ Result<PriceBook> PriceBook::open(const fs::path& own_file, const fs::path& list
   return book;
 }
 
-std::optional<Tariff> PriceBook::find(const std::string& typed, const Provider& provider,
-                                      const std::string& name) const {
+std::optional<PriceTiers> PriceBook::find(const std::string& typed, const Provider& provider,
+                                          const std::string& name) const {
   for (const std::string& key : {typed, name}) {
-    if (const auto found = own_.find(key); found != own_.end()) return Tariff{found->second};
+    if (const auto found = own_.find(key); found != own_.end()) return PriceTiers{found->second};
   }
   const Json& cost = member(member(listed_, provider.price_list_name), name);
   const Result<Rates> rates = schema::read<Rates>(cost);
   if (!rates) return std::nullopt;
   const Result<Rates> long_prompt = schema::read<Rates>(member(cost, "context_over_200k"));
-  return Tariff{*rates, long_prompt ? std::optional(*long_prompt) : std::nullopt};
+  return PriceTiers{*rates, long_prompt ? std::optional(*long_prompt) : std::nullopt};
 }
 
 Result<> refresh_price_list(const std::string& url, const Providers& providers, const fs::path& list_file,

@@ -23,7 +23,7 @@ struct Rates {
   }
 };
 
-struct Tariff {
+struct PriceTiers {
   Rates rates;
   std::optional<Rates> long_prompt;  ///< For a prompt of over 200,000 tokens.
 
@@ -38,8 +38,8 @@ class PriceBook {
   static Result<PriceBook> open(const fs::path& own_file, const fs::path& list_file);
 
   /// `typed` is the model as the user named it; `name` is what its provider calls it.
-  [[nodiscard]] std::optional<Tariff> find(const std::string& typed, const Provider& provider,
-                                           const std::string& name) const;
+  [[nodiscard]] std::optional<PriceTiers> find(const std::string& typed, const Provider& provider,
+                                               const std::string& name) const;
 
  private:
   std::map<std::string, Rates> own_;

@@ -37,11 +37,11 @@ size_t hash_of(std::span<const Message> messages) {
   return hash;
 }
 
-Usage usage_of(const Response& received, const std::optional<Tariff>& tariff) {
+Usage usage_of(const Response& received, const std::optional<PriceTiers>& prices) {
   const Counts& counts = received.counts;
   Usage usage{counts.input.value_or(0), counts.output.value_or(0), counts.cache_read, counts.cost_usd,
               received.estimated};
-  if (!usage.cost_usd && tariff) usage.cost_usd = tariff->cost(counts);
+  if (!usage.cost_usd && prices) usage.cost_usd = prices->cost(counts);
   return usage;
 }
 
@@ -64,14 +64,14 @@ std::optional<size_t> RoutedModel::find_usable(size_t from) const {
 }
 
 RequestResult RoutedModel::complete(const Request& request) {
-  const std::optional<Tariff>& tariff = endpoint().target().tariff;
+  const std::optional<PriceTiers>& prices = endpoint().target().prices;
   const tl::expected<size_t, Failure> key = await_turn(request.deadline);
-  if (!key) return {tl::unexpected(key.error()), usage_of({}, tariff)};
+  if (!key) return {tl::unexpected(key.error()), usage_of({}, prices)};
 
   // With one seed throughout, a fresh attempt at the same prompt would get the same reply.
   int64_t& variation = times_answered_[hash_of(request.messages)];
   Response received = endpoint().send(request, *key, variation);
-  const Usage usage = usage_of(received, tariff);
+  const Usage usage = usage_of(received, prices);
   if (!received.reply) return {tl::unexpected(react(received.reply.error(), *key, request.deadline)), usage};
   ++variation;
   faults_.clear();

@@ -16,7 +16,7 @@ struct Target {
   std::vector<Key> keys;
   std::vector<std::string> secrets_in_path;  ///< Parts of the URL's path that look like a key.
   std::optional<int64_t> context_window;
-  std::optional<Tariff> tariff;
+  std::optional<PriceTiers> prices;
   /// Whether it is the Ollama that we started. Requests to it are free, so we may send a prompt again to count it.
   bool is_own_server = false;
   /// Whether the model is known to use ChatML. Then we format the prompt ourselves, and can prefill the reply.

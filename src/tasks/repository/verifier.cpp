@@ -99,7 +99,8 @@ Outcome RepoVerifier::conclude(Outcome outcome, const std::string& patch) const 
                                     StopReason::time,  StopReason::cost,         StopReason::stuck};
   const bool is_pending =
       pending_ && pending_->patch == patch && std::ranges::count(kCutShort, outcome.stop_reason) > 0;
-  return is_pending ? pending_->outcome : outcome;
+  if (is_pending) return pending_->outcome;
+  return outcome;
 }
 
 std::optional<std::string> RepoVerifier::objection_to(const Submission& submission) {

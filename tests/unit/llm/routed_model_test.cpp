@@ -250,13 +250,13 @@ TEST(RateLimiter, SpacesTurnsAndBooksNoneThatComesTooLate) {
   EXPECT_EQ(limiter.book(Seconds(9), now), Seconds(4));
 }
 
-TEST(Tariff, NoMixOfTokensCostsMoreThanItsDearestPrice) {
-  const Tariff tariff{{3, 15, 0.3, 3.75}, Rates{6, 22.5}};
-  EXPECT_DOUBLE_EQ(tariff.cost({3210, 3000, 200, 25}), (10 * 3 + 3000 * 0.3 + 200 * 3.75 + 25 * 15) / 1e6);
+TEST(PriceTiers, NoMixOfTokensCostsMoreThanItsDearestPrice) {
+  const PriceTiers prices{{3, 15, 0.3, 3.75}, Rates{6, 22.5}};
+  EXPECT_DOUBLE_EQ(prices.cost({3210, 3000, 200, 25}), (10 * 3 + 3000 * 0.3 + 200 * 3.75 + 25 * 15) / 1e6);
   for (const int64_t input : {1'000, 300'000}) {
     for (const int64_t written : {int64_t{0}, input / 2, input, input * 2}) {
-      EXPECT_LE(tariff.cost({input, 0, written, 10}),
-                (input * tariff.dearest().input + 10 * tariff.dearest().output) * (1 + 1e-12));
+      EXPECT_LE(prices.cost({input, 0, written, 10}),
+                (input * prices.dearest().input + 10 * prices.dearest().output) * (1 + 1e-12));
     }
   }
 }

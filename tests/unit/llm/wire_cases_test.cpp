@@ -105,12 +105,12 @@ Expectation expectation_for(const Json& recorded, Providers providers) {
 
 Response receive(const Expectation& expected, int status, const http::Headers& headers, std::string_view body,
                  size_t first, size_t rest) {
-  ResponseReader reception(expected, status, headers, {});
-  for (size_t size = first; !body.empty() && reception.wants_more(); size = rest) {
-    reception.feed(body.substr(0, size));
+  ResponseReader reader(expected, status, headers, {});
+  for (size_t size = first; !body.empty() && reader.wants_more(); size = rest) {
+    reader.feed(body.substr(0, size));
     body.remove_prefix(std::min(size, body.size()));
   }
-  return reception.finish();
+  return reader.finish();
 }
 
 TEST(WireCases, EachGetsItsReactionWhereverItIsSplit) {

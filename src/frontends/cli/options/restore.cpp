@@ -57,8 +57,9 @@ Result<sandbox::Setup> restore_setup(const session::StoredRun& run, const RunSpe
   sandbox::Options options = session::sandbox_options(spec);
   // A file that the run once took keys from stays hidden, even after another has taken its place.
   for (const Json& settings : run.state.past_settings) {
-    const RunSpec past = session::read_settings_in_journal(settings).value_or(RunSpec());
-    for (const std::string& file : session::sandbox_options(past).private_files) options.private_files.push_back(file);
+    const Result<RunSpec> past = session::read_settings_in_journal(settings);
+    if (!past) continue;
+    for (const std::string& file : session::sandbox_options(*past).private_files) options.private_files.push_back(file);
   }
   const Json& config = member(run.state.started.sandbox, "config");
   if (config_was_typed || config.is_null()) return sandbox::prepare(options, until);
