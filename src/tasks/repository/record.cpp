@@ -28,7 +28,7 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
   if (member(report, "repository").is_null()) {
     return fail(Cause::input, "the run in {} did not work on a repository", folder.string());
   }
-  if (member(report, "benchmark") == "swebench") {
+  if (member(report, "benchmark") != "goal") {
     return fail(Cause::input,
                 "the run in {} worked in an image, not on a tree of yours. Its patch is patch.diff there.",
                 folder.string());

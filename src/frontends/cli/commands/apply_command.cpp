@@ -24,8 +24,8 @@ Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until)
   SMITH_TRY(check_plain_files(folder, {"report.json", "patch.diff"}));
   if (trust) return {};
   const Json report = SMITH_TRY(read_json_file(folder / "report.json", kMaxAppliedReportBytes));
-  // A run in an image has no tree to write, and is refused later.
-  if (member(report, "benchmark") == "swebench") return {};
+  // A benchmark's run has no tree of the user's to write, and is refused later.
+  if (member(report, "benchmark") != "goal") return {};
   const Grants grants = grants_to_apply(member(report, "repository"));
   return grants.empty() || is_own_report(folder, report) ? Result<>() : ask_for_consent(folder, grants, until);
 }
