@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/deadline.h"
+#include "sandbox/image.h"
 #include "schema/fields.h"
 
 namespace smith {
@@ -35,6 +37,7 @@ struct Execution {
   std::string output;
   std::optional<Answer> answer;
   std::optional<std::string> gave_up;  ///< The argument of `give_up`. A step has this or an answer, never both.
+  std::vector<Image> images;           ///< Its plots, and the pictures that its tool calls gave, in order.
 };
 
 /// Runs untrusted code, and keeps its variables between steps. One thread uses it.

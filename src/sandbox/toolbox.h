@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/deadline.h"
+#include "sandbox/image.h"
 
 namespace smith {
 
@@ -21,6 +22,10 @@ struct ToolSignature {
 struct ToolReply {
   std::string text;
   bool is_error = false;  ///< The code gets an exception with this text.
+  /// The attributes of the result in the code, as the text of a JSON object, so that no number is rounded. May be
+  /// empty.
+  std::string fields;
+  std::vector<Image> images;  ///< They join those of the step.
 };
 
 /// The tools that an interpreter offers to its code. One thread uses it.

@@ -12,7 +12,9 @@
 namespace smith::session {
 namespace {
 
-SettingGroups groups_in_settings() { return {SettingGroup::model, SettingGroup::sandbox, SettingGroup::mcp}; }
+SettingGroups groups_in_settings() {
+  return {SettingGroup::model, SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp};
+}
 
 void make_absolute(std::string& path) {
   if (std::error_code ignored; !path.empty()) path = fs::absolute(path, ignored);

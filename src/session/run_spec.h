@@ -136,6 +136,9 @@ inline constexpr std::tuple kSandboxSettings{
                     {"--sandbox-config", "FILE", "Allowed imports, folders and limits, as JSON"})
         .grants("this file sets the sandbox's walls")
         .path("sandbox config"),
+    schema::setting("allow_imports", &sandbox::Options::allow_imports,
+                    {"--allow-import", "NAME", "One more module for the code, with its submodules; may repeat"})
+        .grants("its code may import this module"),
     schema::setting("python", &sandbox::Options::python,
                     {"--python", "PATH", "The CPython (3.10+) or virtual environment to run code in"})
         .grants("runs on this machine"),
@@ -147,6 +150,16 @@ inline constexpr std::tuple kSandboxSettings{
                     {"--container", "docker|podman", "Put a container around the sandbox"})
         .choice()
         .grants("runs on this machine")};
+
+inline constexpr std::tuple kFileSettings{
+    schema::setting("files", &sandbox::Options::files,
+                    {"--file", "PATH", "Copy this file into the code's working folder; may repeat"})
+        .grants("its code and its model read this file")
+        .path("input file"),
+    schema::setting("out_dir", &sandbox::Options::out_dir,
+                    {"--out-dir", "DIR", "Save the files that the code leaves in its working folder here"})
+        .grants("its code's files are saved in this folder")
+        .path("output folder")};
 
 /// The outside MCP servers.
 struct McpOptions {
@@ -184,13 +197,13 @@ struct RunSpec {
   std::vector<std::string> withheld;  ///< In a stored spec: the flags that were left out as they may hold a secret.
 };
 
-enum class SettingGroup { workspace, verdict, budget, model, sandbox, mcp };
+enum class SettingGroup { workspace, verdict, budget, model, sandbox, files, mcp };
 using SettingGroups = std::vector<SettingGroup>;
 
 inline SettingGroups repo_setting_groups() { return {SettingGroup::workspace, SettingGroup::verdict}; }
 inline SettingGroups all_setting_groups() {
-  return {SettingGroup::workspace, SettingGroup::verdict, SettingGroup::budget,
-          SettingGroup::model,     SettingGroup::sandbox, SettingGroup::mcp};
+  return {SettingGroup::workspace, SettingGroup::verdict, SettingGroup::budget, SettingGroup::model,
+          SettingGroup::sandbox,   SettingGroup::files,   SettingGroup::mcp};
 }
 
 /// Calls `visit(setting, parts...)` for each setting of `groups`, with the part of each spec that holds it.
@@ -202,6 +215,7 @@ void for_each_setting(const SettingGroups& groups, const Visit& visit, Specs&...
     if (group == SettingGroup::budget) schema::for_each_setting(kBudgetSettings, visit, specs.budget...);
     if (group == SettingGroup::model) schema::for_each_setting(kModelSettings, visit, specs.model...);
     if (group == SettingGroup::sandbox) schema::for_each_setting(kSandboxSettings, visit, specs.sandbox...);
+    if (group == SettingGroup::files) schema::for_each_setting(kFileSettings, visit, specs.sandbox...);
     if (group == SettingGroup::mcp) schema::for_each_setting(kMcpSettings, visit, specs.mcp...);
   }
 }

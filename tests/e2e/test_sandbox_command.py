@@ -119,7 +119,7 @@ def test_an_exception_ends_a_script_with_the_scripts_own_lines(smith):
     assert (run.stdout, run.returncode) == ("", 1)
 
 
-@pytest.mark.parametrize(("call", "code"), [("exit()", 0), ("sys.exit(0)", 0), ("sys.exit(4)", 1)])
+@pytest.mark.parametrize(("call", "code"), [("exit()", 0), ("sys.exit(0)", 0), ("sys.exit(4)", 4), ("sys.exit('no')", 1)])
 def test_exit_ends_a_script(smith, call, code):
     run = pipe(smith, f"import sys\n{call}\nprint('not reached')")
     assert (run.stdout, run.returncode) == ("", code)

@@ -15,11 +15,7 @@ constexpr std::string_view kDefaultImports = "@default";
 bool is_import_pattern(std::string_view pattern) {
   if (pattern == "*" || pattern == kDefaultImports) return true;
   if (pattern.ends_with(".*")) pattern.remove_suffix(2);
-  return std::ranges::all_of(split(pattern, '.'), [](std::string_view name) {
-    return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
-      return letter == '_' || letter >= 0x80 || std::isalnum(letter) != 0;
-    });
-  });
+  return is_module_name(pattern);
 }
 
 // Normalises `folder`, and gives what was expected of it if it will not do.
@@ -48,6 +44,7 @@ Result<> check_each(std::string_view field, std::vector<std::string>& items, Che
 
 Result<Config> checked_config(const Json& json) {
   Config config = SMITH_TRY(schema::read<Config>(json, schema::Unknown::refuse));
+  config.lists_imports = !member(json, "authorized_imports").is_null();
   SMITH_TRY(check_each("authorized_imports", config.authorized_imports, [](const std::string& pattern) {
     return is_import_pattern(pattern) ? std::nullopt : std::optional<std::string>("a module, as in x, x.y or x.*");
   }));
@@ -66,6 +63,14 @@ Result<Config> checked_config(const Json& json) {
 }
 
 }  // namespace
+
+bool is_module_name(std::string_view name) {
+  return std::ranges::all_of(split(name, '.'), [](std::string_view part) {
+    return !part.empty() && std::ranges::all_of(part, [](unsigned char letter) {
+      return letter == '_' || letter >= 0x80 || std::isalnum(letter) != 0;
+    });
+  });
+}
 
 std::vector<std::string> default_imports() {
   const std::vector<std::string_view> names = split(

@@ -12,8 +12,11 @@ namespace smith::sandbox {
 /// The walls inside the interpreter.
 inline constexpr auto kPythonWalls = schema::names("static_check", "allow_list", "audit_hook");
 
-/// The pure standard library, and `sys` as a harmless view.
+/// The pure standard library, and `sys`.
 std::vector<std::string> default_imports();
+
+/// Whether `name` is that of a module, as in x or x.y.
+bool is_module_name(std::string_view name);
 
 /// The sandbox's JSON config.
 struct Config {
@@ -26,6 +29,7 @@ struct Config {
   int64_t max_disk_mb = 128;
   std::optional<int64_t> max_output_bytes;
   std::vector<std::string> disabled_walls;
+  bool lists_imports = false;  ///< Whether the file has `authorized_imports`. It is not a field of the file.
 
   bool operator==(const Config&) const = default;
 

@@ -29,10 +29,10 @@ std::string describe(const Death& death, const Config& config) {
   return "crashed: Python " + death.exit->describe();
 }
 
-// ["done", end, report] and perhaps [answer, function] or [the reason for giving up].
+// ["done", end, report] and perhaps [answer, function] or [the reason for giving up] or [exit status].
 std::optional<StepEnd> end_of(const Frame& frame) {
   if (frame[0] != "done" || frame.size() < 3 || frame.size() > 5) return std::nullopt;
-  if (frame[1] == "exited") return frame[2].empty() ? StepEnd::completed : StepEnd::raised;
+  if (frame[1] == "exited" && frame.size() == 4) return frame[2].empty() ? StepEnd::completed : StepEnd::raised;
   for (const StepEnd end : {StepEnd::completed, StepEnd::raised, StepEnd::refused}) {
     if (frame[1] == schema::name_of(end)) return end;
   }
@@ -97,6 +97,15 @@ bool Python::roll_back(StepOutput& output) {
   return false;
 }
 
+void Python::add_image(Image image, StepOutput& output) {
+  if (images_.size() < kMaxStepImages && image.data.size() <= kMaxImageBytes) {
+    images_.push_back(std::move(image));
+  } else {
+    output.append(fmt::format("[An image was left out: a step may give {}, of {} MB each in base64.]\n", kMaxStepImages,
+                              kMaxImageBytes >> 20));
+  }
+}
+
 Result<Python::Ending> Python::send_and_serve_tools(Frame request, StepOutput& output, const Deadline& deadline) {
   SMITH_TRY(start(deadline));
   const bool ready = SMITH_TRY(await_checkpoint(output, deadline));
@@ -127,12 +136,14 @@ Result<Python::Ending> Python::send_and_serve_tools(Frame request, StepOutput& o
     if (frame.size() != 3 || surroundings_.tools == nullptr) return Ending(tl::unexpect, kBrokeProtocol);
     // A tool's time counts against the task, not the step.
     ToolReply reply = surroundings_.tools->call(frame[1], frame[2], deadline);
-    request = {reply.is_error ? "error" : "text", valid_utf8(reply.text)};
+    request = {reply.is_error ? "error" : "text", valid_utf8(reply.text), std::move(reply.fields)};
+    for (Image& image : reply.images) add_image(std::move(image), output);
   }
 }
 
 Result<Execution> Python::run(const std::string& code, const Deadline& deadline) {
-  asked_to_exit_ = false;
+  exit_status_.reset();
+  images_.clear();
   if (code.size() > kMaxCodeBytes) {
     return Execution{StepEnd::refused,
                      fmt::format("Refused; nothing ran. Code may be {} MB at most.", kMaxCodeBytes >> 20)};
@@ -144,8 +155,11 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
   if (const std::optional<StepEnd> end = ending ? end_of(*ending) : std::nullopt) {
     const Frame& frame = *ending;
     checkpoint_.reset();
-    asked_to_exit_ = frame[1] == "exited";
-    Execution execution{*end, output.finish(frame[2])};
+    Execution execution{.end = *end, .output = output.finish(frame[2]), .images = std::move(images_)};
+    if (frame[1] == "exited") {
+      std::from_chars(frame[3].data(), frame[3].data() + frame[3].size(), exit_status_.emplace(1));
+      return execution;
+    }
     if (frame.size() == 4) execution.gave_up = valid_utf8(frame[3]);
     if (frame.size() == 5) execution.answer = Answer{valid_utf8(frame[3]), valid_utf8(frame[4])};
     return execution;
@@ -157,7 +171,8 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
     report += undone ? " It was undone: variables are as they were before it. Files and tool calls are not undone."
                      : " State lost: Python starts afresh, with no variables.";
   }
-  return Execution{undone ? StepEnd::undone : StepEnd::lost, output.finish(report)};
+  return Execution{
+      .end = undone ? StepEnd::undone : StepEnd::lost, .output = output.finish(report), .images = std::move(images_)};
 }
 
 Result<Frame> Python::call(const std::string& module, const std::string& function, const Frame& arguments,

@@ -17,7 +17,7 @@ class StepOutput;
 
 enum class Use {
   steps,     ///< A model's steps.
-  prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` sets `asked_to_exit`.
+  prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` sets `exit_status`.
   checking,  ///< Code that runs once, as a file would: it has no checkpoint, and shows no value.
 };
 
@@ -60,14 +60,15 @@ class Python : public Interpreter {
   /// False before the first use, and once state is lost.
   [[nodiscard]] bool running() const { return guest_ != nullptr; }
 
-  /// Whether the last step of a prompt called `exit()`. It then counts as raised unless the code was 0.
-  [[nodiscard]] bool asked_to_exit() const { return asked_to_exit_; }
+  /// The status that the last step of a prompt passed to `exit()`, if it called that.
+  [[nodiscard]] std::optional<int> exit_status() const { return exit_status_; }
 
  private:
   /// The runner's last frame for a request, or what ended it first: "ran past the time limit of 30 s".
   using Ending = tl::expected<Frame, std::string>;
 
   Result<Ending> send_and_serve_tools(Frame request, StepOutput& output, const Deadline& deadline);
+  void add_image(Image image, StepOutput& output);
   bool note_checkpoint(const Frame& ready);
   Result<bool> await_checkpoint(StepOutput& output, const Deadline& deadline);
   bool roll_back(StepOutput& output);
@@ -77,7 +78,8 @@ class Python : public Interpreter {
   Surroundings surroundings_;
   std::unique_ptr<Guest> guest_;
   std::optional<int> checkpoint_;  // Empty while the runner is still taking it.
-  bool asked_to_exit_ = false;
+  std::optional<int> exit_status_;
+  std::vector<Image> images_;  // Of the step that is running.
   std::string cut_output_;
 };
 

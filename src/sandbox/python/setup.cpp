@@ -69,9 +69,28 @@ Result<Installation> choose_python(const Options& options, const Deadline& deadl
 
 }  // namespace
 
+std::vector<std::string> allowed_imports(const Setup& setup, bool has_workspace) {
+  std::vector<std::string> imports = setup.config.authorized_imports;
+  if (has_workspace && !setup.config.lists_imports) imports.insert(imports.end(), {"os", "glob", "shutil"});
+  imports.insert(imports.end(), setup.more_imports.begin(), setup.more_imports.end());
+  return imports;
+}
+
 Result<Setup> prepare(const Options& options, const Deadline& deadline) {
   Setup setup{.container = options.container};
   if (!options.config_file.empty()) setup.config = SMITH_TRY(read_config(options.config_file));
+  for (std::string_view name : options.allow_imports) {
+    if (name.ends_with(".*")) name.remove_suffix(2);
+    if (!is_module_name(name)) return fail(Cause::input, "--allow-import {}: name one module, such as numpy", name);
+    setup.more_imports.push_back(fmt::format("{}.*", name));
+  }
+  for (const std::string& given : options.files) {
+    std::error_code error;
+    if (!fs::is_regular_file(given, error))
+      return fail(Cause::input, "--file {}: {}", given, error ? error.message() : "it is not a plain file");
+    setup.files.push_back(fs::absolute(given, error));
+  }
+  if (std::error_code error; !options.out_dir.empty()) setup.out_dir = fs::absolute(options.out_dir, error);
   for (const std::string& given : options.allow_read) {
     std::error_code error;
     const fs::path path = fs::canonical(given, error);

@@ -18,6 +18,9 @@ struct Options {
   std::string container;
   /// The files that other flags name and that may hold the user's keys. No jail shows them.
   std::vector<std::string> private_files;
+  std::vector<std::string> allow_imports;
+  std::vector<std::string> files;
+  std::string out_dir;
 };
 
 /// A CPython installation, as it describes itself.
@@ -38,9 +41,17 @@ struct Setup {
   std::string container;
   std::vector<std::string> private_files;         ///< Those of the options and our own settings, as absolute paths.
   std::shared_ptr<jail::ForkServer> fork_server;  ///< Null if `python` lies in a container.
+  std::vector<std::string> more_imports;          ///< Patterns that join those of the config.
+  /// The user's files, as absolute paths. Each interpreter for steps starts with copies in its working folder.
+  std::vector<std::string> files;
+  std::string out_dir;  ///< Where the files that the code leaves in that folder are saved, or empty.
 
   bool operator==(const Setup&) const = default;
 };
+
+/// What the code may import, as patterns. With a workspace that includes `os`, `glob` and `shutil`, unless the config
+/// lists its own imports.
+std::vector<std::string> allowed_imports(const Setup& setup, bool has_workspace);
 
 /// Reads the config, finds the interpreter, and starts its fork server without waiting for it.
 Result<Setup> prepare(const Options& options, const Deadline& deadline);

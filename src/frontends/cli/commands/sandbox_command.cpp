@@ -62,9 +62,8 @@ Result<int> run_script(sandbox::Python& python, const std::string& script, const
     }
     show_ending(execution);
     if (execution.end != StepEnd::completed) exit_code = kExitNotSolved;
-    if (execution.end == StepEnd::raised || execution.end == StepEnd::refused || python.asked_to_exit()) {
-      return exit_code;
-    }
+    if (const std::optional<int> status = python.exit_status()) return *status != 0 ? *status : exit_code;
+    if (execution.end == StepEnd::raised || execution.end == StepEnd::refused) return exit_code;
   }
   const Result<sandbox::Frame> joined = python.call("runner.script", "join_threads", {}, until);
   if (joined) return exit_code;
@@ -100,7 +99,7 @@ Result<int> run_prompt(sandbox::Python& python, const Deadline& until) {
   on_interrupt.sa_handler = cancel_running_statement;
   ::sigaction(SIGINT, &on_interrupt, nullptr);
   LineEditor editor(state_folder() / "sandbox_history");
-  while (!python.asked_to_exit()) {
+  while (!python.exit_status()) {
     ignore(wait_for_stdout(until));  // The line editor writes its prompt directly.
     const auto statement = read_statement(editor, python, until);
     if (!statement || !*statement) write_to_stdout("\n");
@@ -116,7 +115,7 @@ Result<int> run_prompt(sandbox::Python& python, const Deadline& until) {
     if (!execution && !stop.requested()) return fail(execution.error());
     show_ending(execution.value_or(Execution{StepEnd::undone, "\nInterrupted, and undone."}));
   }
-  return kExitSolved;
+  return python.exit_status().value_or(kExitSolved);
 }
 
 Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {

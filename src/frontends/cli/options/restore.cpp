@@ -41,7 +41,8 @@ Result<llm::ModelOptions> restore_model(const RunSpec& typed, const RunSpec& sto
 }
 
 Result<RunSpec> restore_sandbox_and_mcp(const RunSpec& typed, const RunSpec& stored) {
-  RunSpec spec = SMITH_TRY(session::fill_from_stored(typed, stored, {SettingGroup::sandbox, SettingGroup::mcp}));
+  RunSpec spec = SMITH_TRY(
+      session::fill_from_stored(typed, stored, {SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp}));
   const std::string& container = spec.sandbox.container;
   if (!container.empty() && container != "docker" && container != "podman")
     return fail(Cause::input, "the journal's container is neither docker nor podman");

@@ -18,6 +18,8 @@ std::string heading_of(SettingGroup group) {
       return "Model";
     case SettingGroup::sandbox:
       return "Sandbox";
+    case SettingGroup::files:
+      return "Files";
     case SettingGroup::mcp:
       return "MCP servers, which run outside the sandbox";
   }

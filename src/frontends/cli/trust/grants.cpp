@@ -73,7 +73,8 @@ Result<Grants> grants_to_replay(const session::StoredRun& run, const RunSpec& ty
   // Where the journal has the config file's content, that is used, and the file is not read.
   const Json& config = member(started.sandbox, "config");
   if (!config.is_null()) stored.sandbox.config_file.clear();
-  add_grants(grants, typed, stored, {SettingGroup::workspace, SettingGroup::verdict, SettingGroup::sandbox});
+  add_grants(grants, typed, stored,
+             {SettingGroup::workspace, SettingGroup::verdict, SettingGroup::sandbox, SettingGroup::files});
   if (!config.is_null() && typed.sandbox.config_file.empty()) {
     const Json weakened =
         weakened_settings(SMITH_TRY(schema::read<sandbox::Config>(config).context("the journal's sandbox")));

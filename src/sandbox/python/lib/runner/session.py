@@ -123,7 +123,9 @@ class Session:
             posix._exit(OUT_OF_MEMORY)
         except BaseException as error:
             if self._prompt and isinstance(error, SystemExit):
-                return ("exited", "") if error.code in (None, 0) else ("exited", errors.summarize(error))
+                # As in Python, anything but a number is a message, and the status is 1.
+                code = 0 if error.code is None else error.code
+                return ("exited", "", str(code & 0xFF)) if isinstance(code, int) else ("exited", str(code), "1")
             ending = "raised", self.describe(error)
         return *ending, *self._answer
 

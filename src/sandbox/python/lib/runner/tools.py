@@ -34,7 +34,7 @@ def make_tool(signature: str, manual: str, plain: Callable[[object], object]) ->
         request = json.dumps(given, default=plain, ensure_ascii=False, allow_nan=False)
         with channel.lock:
             channel.send("tool", name, request)
-            kind, text = channel.receive()
+            kind, text, _fields = channel.receive()
         if kind == "error":
             raise ToolError(text)
         return text
