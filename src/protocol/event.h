@@ -95,15 +95,17 @@ struct RequestSent {
   int64_t step = 0;
   std::string model;
   std::string api_url;
-  std::optional<double> temperature;  ///< The loop's wish.
+  std::optional<double> temperature;  ///< The loop's wish, which only the local model gets.
   Usage reserved;                     ///< The most that it can consume, and its charge if no answer is recorded.
   std::string prefill;                ///< The start of the reply, where we wrote it for the model.
+  std::vector<std::string> dropped;   ///< Parameters that are left out, because the server does not take them.
 
   static constexpr auto fields() {
     using T = RequestSent;
     return std::tuple{schema::required("step", &T::step),         schema::required("model", &T::model),
                       schema::required("api_url", &T::api_url),   schema::optional("temperature", &T::temperature),
-                      schema::required("reserved", &T::reserved), schema::optional("opening", &T::prefill)};
+                      schema::required("reserved", &T::reserved), schema::optional("opening", &T::prefill),
+                      schema::optional("dropped", &T::dropped)};
   }
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/deadline.h"
 #include "protocol/item.h"
@@ -37,7 +38,7 @@ struct Request {
   std::span<const Message> messages;
   int64_t max_input_tokens = 0;  ///< The budget's upper bound for `messages`: what a request with no usage is charged.
   int64_t max_output_tokens = 0;
-  /// The loop's wish. A temperature that the user set wins, and with neither the server chooses.
+  /// The loop's wish, which only the local model gets. A temperature that the user set wins.
   std::optional<double> temperature;
   /// A hint: texts at which the server may end the reply, leaving them out. Not every server will.
   std::span<const std::string_view> stops;
@@ -85,7 +86,12 @@ struct ModelInfo {
   std::optional<Price> price;
   /// It goes on from a last message that is the assistant's. Its reply is then only what follows.
   bool takes_prefill = false;
+  std::vector<std::string> dropped;  ///< Parameters that the server does not take, which are therefore not sent.
 };
+
+inline std::string dropped_parameter_warning(std::string_view model, std::string_view parameter) {
+  return fmt::format("Dropped '{}': {} does not take it, so the server's default applies.", parameter, model);
+}
 
 /// One task's access to a language model. One thread uses it.
 class Model {

@@ -42,12 +42,12 @@ def test_a_run_killed_at_random_moments_resumes_to_the_same_result(smith, story,
         whole = RunFolder(smith.folder / "whole")
         expected = smith("run", *flags, *server.flags, "--run-dir", whole.path)
         assert expected.returncode == 0, expected.stderr
-        conversations = [(request.messages, request.body["temperature"]) for request in server.requests]
+        conversations = [(request.messages, request.cap) for request in server.requests]
         killed_after = []
 
         def steps_asked(since):
             """It fails for a conversation that the whole run never had."""
-            asked = [(request.messages, request.body["temperature"]) for request in server.requests[since:]]
+            asked = [(request.messages, request.cap) for request in server.requests[since:]]
             return [conversations.index(each) + 1 for each in asked]
 
         while len(killed_after) < kills:

@@ -123,7 +123,7 @@ def test_a_fresh_attempt_forgets_the_conversation_and_the_variables(play, task, 
     done, server = play([wrong, wrong, block("print(secret)"), RIGHT], *task)
     assert done.returncode == 0
     assert server.requests[2].messages == server.requests[0].messages
-    assert [request.body["temperature"] for request in server.requests[:3]] == [0, 0, 0.8]
+    assert not any("temperature" in request.body for request in server.requests)
     assert "NameError" in folder.report["steps"][2]["sandbox_output"]
     assert [step["attempt"] for step in folder.report["steps"][:3]] == [1, 1, 2]
 

@@ -103,7 +103,6 @@ def test_the_same_step_again_and_again_is_stuck(play):
     code, report, server = play(lambda _: block("print(1)"))
     assert (code, report["stop_reason"], len(server.requests)) == (1, "stuck", 4)
     assert "done this before" in server.requests[2].last
-    assert server.requests[2].body["temperature"] > server.requests[0].body["temperature"]
 
 
 @pytest.mark.parametrize("flags", [("--context-window", 8192), ()], ids=["known", "unknown"])

@@ -83,8 +83,8 @@ class Asker {
   Result<std::optional<Failure>> send(const ModelInfo& model, const Usage& reserved) {
     const int64_t step = state_.next_step;
     const std::string prefill = prefill_for(model);
-    SMITH_TRY(seams_.events.record(
-        event::RequestSent{step, model.name, model.api_url, state_.strategy.temperature(), reserved, prefill}));
+    SMITH_TRY(seams_.events.record(event::RequestSent{step, model.name, model.api_url, state_.strategy.temperature(),
+                                                      reserved, prefill, model.dropped}));
     RunawayWatch watch(reserved.output_tokens);
     std::string arrived;
     const Clock::time_point start = deadline_.now();

@@ -20,6 +20,16 @@ void shorten_tool_use(ToolUse& use) {
     if (text != nullptr && text->size() > kToolTextBytes) *text = clip(*text, kToolTextBytes);
 }
 
+/// Takes a parameter out of the sampling settings, and lists it under "dropped".
+void mark_dropped(Json& sampling, const std::string& parameter) {
+  if (!sampling.is_object()) sampling = Json::object();
+  sampling.erase(parameter);
+  if (member(sampling, "extra_body").is_object()) sampling["extra_body"].erase(parameter);
+  Json& dropped = sampling["dropped"];
+  if (!dropped.is_array()) dropped = Json::array();
+  if (std::find(dropped.begin(), dropped.end(), parameter) == dropped.end()) dropped.push_back(parameter);
+}
+
 /// It has no overload for "any other event", so a new kind of event does not compile until it is handled here.
 struct Fold {
   SessionState& state;
@@ -96,6 +106,10 @@ struct Fold {
     step.requests.push_back({sent.reserved, state.resumptions});
     for (Totals* totals : {&state.totals, &step.totals}) totals->begin_request(sent.reserved);
     state.conversation.set_prefill(sent.prefill);
+    for (const std::string& parameter : sent.dropped) {
+      (*this)(event::Warning{dropped_parameter_warning(sent.model, parameter)});
+      mark_dropped(state.posed.sampling, parameter);
+    }
   }
 
   void operator()(const event::ReplyReceived& reply) {

@@ -1,6 +1,7 @@
 #include "llm/routing/endpoint.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/text.h"
 
@@ -26,6 +27,28 @@ int64_t fewest_tokens(std::span<const Message> messages) {
   int64_t words = 0;
   for (const Message& message : messages) words += count_words(message.text());
   return words / kMostWordsPerToken;
+}
+
+/// For a server that takes no system message: the first user message begins with its text.
+std::vector<Message> without_system_role(std::span<const Message> messages) {
+  std::vector<Message> merged;
+  bool follows_system = false;
+  for (const Message& message : messages) {
+    if (follows_system && message.role != Role::assistant) {
+      merged.back().items.insert(merged.back().items.end(), message.items.begin(), message.items.end());
+    } else {
+      merged.push_back(message);
+      if (message.role == Role::system) merged.back().role = Role::user;
+    }
+    follows_system = message.role == Role::system;
+  }
+  return merged;
+}
+
+/// Replaces any header of that name.
+void set_request_header(http::Headers& headers, const std::string& name, std::string value) {
+  std::erase_if(headers, [&](const auto& header) { return to_lower(header.first) == to_lower(name); });
+  headers.emplace_back(name, std::move(value));
 }
 
 /// Reads the body for as long as the reader wants more. Returns the error if the body broke off.
@@ -63,8 +86,22 @@ Endpoint::Endpoint(Target target, ModelSettings settings, Notice notice)
 
 ModelInfo Endpoint::info() const {
   const std::lock_guard lock(mutex_);
-  return {target_.label, target_.api_url(), limits_.context_window,
-          target_.prices ? std::optional(target_.prices->dearest()) : std::nullopt, target_.takes_chatml};
+  return {target_.label,          target_.api_url(),
+          limits_.context_window, target_.prices ? std::optional(target_.prices->dearest()) : std::nullopt,
+          target_.takes_chatml,   dropped_parameters()};
+}
+
+std::vector<std::string> Endpoint::dropped_parameters() const {
+  std::set<std::string> names;
+  if (settings_.seed && target_.provider.api == Api::anthropic) names.insert("seed");
+  for (const std::string& field : limits_.dropped) {
+    const bool is_effort = field == "output_config" || field == "think" || field == "reasoning";
+    const bool is_extra = settings_.extra_body.contains(field);
+    if (is_effort && !settings_.reasoning_effort.empty()) names.insert("reasoning_effort");
+    if (is_extra || !is_effort || settings_.reasoning_effort.empty())
+      names.insert(field == target_.provider.seed_field && !is_extra ? "seed" : field);
+  }
+  return {names.begin(), names.end()};
 }
 
 Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) const {
@@ -77,20 +114,33 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   // Some servers take a cap of 0 to mean no cap.
   sent.cap =
       std::max<int64_t>(1, std::min(request.max_output_tokens, learned.max_cap.value_or(request.max_output_tokens)));
+  const bool takes_system_role = !learned.dropped.contains(std::string(kSystemRole));
+  const std::vector<Message> merged =
+      takes_system_role ? std::vector<Message>() : without_system_role(request.messages);
+  sent.has_system_role = takes_system_role && std::ranges::count(request.messages, Role::system, &Message::role) > 0;
+  // Hosted models are tuned for their own default temperature, and many refuse any other.
+  const std::optional<double> temperature =
+      settings_.temperature || !target_.is_own_server ? settings_.temperature : request.temperature;
   Json body = wire_for(target_).body(
       provider, {.model = target_.model,
-                 .messages = request.messages,
+                 .messages = takes_system_role ? request.messages : std::span<const Message>(merged),
                  .cap = sent.cap,
-                 .temperature = settings_.temperature ? settings_.temperature : request.temperature,
+                 .temperature = temperature,
                  .seed = settings_.seed ? std::optional(*settings_.seed + variation) : std::nullopt,
                  .stops = request.stops.first(learned.dropped.contains("stop") ? 0 : request.stops.size()),
                  .reasoning_effort = settings_.reasoning_effort,
                  .context_window = target_.context_window});
   // The log probabilities list a stream's tokens as they come.
   if (lists_tokens(target_, sent.cap)) body["logprobs"] = true;
+  if (provider.greedy_needs_top_p && temperature == 0) body["top_p"] = 1;
   body.merge_patch(provider.body);
   if (!settings_.extra_body.is_null()) body.merge_patch(settings_.extra_body);
   for (const std::string& field : learned.dropped) body.erase(field);
+  sent.streams = body.contains("stream");
+  if (!sent.streams) {
+    body["stream"] = false;
+    body.erase("stream_options");
+  }
   sent.has_stop = body.contains("stop") || member(body, "options").contains("stop");
 
   static const std::set<std::string> essential{"model",    "messages", "system", "stream", "options",
@@ -104,10 +154,16 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
 http::Request Endpoint::address(const Json& body, size_t key) const {
   const Wire& wire = wire_for(target_);
   const http::Url& url = target_.url;
+  const std::string secret = target_.keys.empty() ? "" : target_.keys[key].secret;
+  const std::string& key_header = target_.provider.key_header;
   http::Request request{
       "POST", fmt::format("{}{}{}{}{}", url.origin, url.path, wire.path, url.query.empty() ? "" : "?", url.query),
-      wire.headers(target_.keys.empty() ? "" : target_.keys[key].secret, body), to_text(body)};
+      wire.headers(key_header.empty() ? secret : "", body), to_text(body)};
   request.headers.emplace_back("Content-Type", "application/json");
+  for (const auto& [name, value] : target_.headers) set_request_header(request.headers, name, value);
+  if (!key_header.empty() && !secret.empty())
+    set_request_header(request.headers, key_header,
+                       to_lower(key_header) == "authorization" ? "Bearer " + secret : secret);
   return request;
 }
 
@@ -119,6 +175,9 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
                        .hides_reasoning = provider.hides_reasoning,
                        .keys = target_.secrets()};
   const Json body = compose(request, variation, expected.sent);
+  if (!target_.headers.empty())
+    std::ranges::copy(target_.secrets_in_headers(to_text(body)), std::back_inserter(expected.keys));
+  for (const std::string& name : info().dropped) warn_once(dropped_parameter_warning(target_.label, name));
   // If the provider hides reasoning, a stream that we close early must be charged its whole cap. Reading it to the end
   // never costs more than that.
   const bool reads_on = provider.hides_reasoning || target_.is_own_server;
@@ -131,7 +190,8 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
 
 Response Endpoint::exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const {
   const Deadline& deadline = request.deadline;
-  const Seconds silence = target_.url.is_loopback() ? Seconds::max() : kLongestSilence;
+  // A reply that is not streamed is silent until it is whole.
+  const Seconds silence = target_.url.is_loopback() || !expected.sent.streams ? Seconds::max() : kLongestSilence;
   std::optional<ResponseReader> reader;
   std::optional<Error> broken;
   {

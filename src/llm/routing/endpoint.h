@@ -39,6 +39,8 @@ class Endpoint {
   Response exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const;
   [[nodiscard]] std::optional<int64_t> count_prompt(Json body, const Deadline& deadline) const;
   void learn(Fault& fault, const Sent& sent);
+  /// The names under which the user knows the parameters that are not sent. The caller holds the mutex.
+  [[nodiscard]] std::vector<std::string> dropped_parameters() const;
   void warn_once(const std::string& warning);
 
   const Target target_;

@@ -11,15 +11,7 @@
 namespace smith::llm {
 namespace {
 
-/// Looks in the environment, and then in the env file.
-Variables model_variables(const ModelOptions& options) {
-  return [&options](const std::string& name) -> std::optional<std::string> {
-    if (auto value = environment(name)) return value;
-    const auto found = options.variables.find(name);
-    if (found == options.variables.end() || found->second.empty()) return std::nullopt;
-    return found->second;
-  };
-}
+Variables model_variables(const ModelOptions& options) { return with_env_file(environment, options.variables); }
 
 Result<PriceBook> open_price_book(const ModelOptions& options, const Providers& providers, const Deadline& deadline) {
   const fs::path list = cache_folder() / "prices.json";
@@ -32,9 +24,10 @@ Result<PriceBook> open_price_book(const ModelOptions& options, const Providers& 
 
 Result<Target> remote_target(const std::string& name, const ModelOptions& options, const Providers& providers,
                              const PriceBook& prices) {
-  const Variables variables = model_variables(options);
-  Target target = SMITH_TRY(options.base_url.empty() ? target_by_name(name, providers, variables)
-                                                     : target_at_url(options.base_url, name, providers, variables));
+  Target target =
+      SMITH_TRY(options.base_url.empty() ? target_by_name(name, providers, environment, options.variables)
+                                         : target_at_url(options.base_url, name, providers, environment,
+                                                         options.variables, options.base_url_is_from_env_file));
   for (const std::string_view part : split(target.url.path, '/')) {
     if (may_hold_secret(part, options.variables)) target.secrets_in_path.emplace_back(part);
   }

@@ -17,6 +17,7 @@ struct ModelOptions : ModelSettings {
   Json providers = Json::object();  ///< Changes and additions to the presets.
   /// The env file's variables. They count where the environment has none of that name, and no child inherits them.
   std::map<std::string, std::string> variables;
+  bool base_url_is_from_env_file = false;
   /// Set where there is a ceiling on cost: a model with no known price is then refused.
   bool needs_price = false;
   /// How many tasks will run at once. The local server gets a slot for each.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "base/text.h"
+
 namespace smith::llm {
 namespace {
 
@@ -106,6 +108,10 @@ Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadl
     return {{deadline.cancelled() ? Cause::cancelled : Cause::timeout, fault.message}};
   const Target& target = endpoint().target();
   std::string message = fmt::format("{} at {}: {}", target.label, target.api_url(), fault.message);
+  for (const auto& [header, variable] : target.provider.header_variables) {
+    if (!contains(to_lower(fault.message), to_lower(header))) continue;
+    message = followed_by(message, fmt::format("Set {} to that header's value, where the key is set", variable));
+  }
   if (fault.kind == Fault::Kind::bad_key || fault.kind == Fault::Kind::exhausted)
     return react_to_key(fault, key, std::move(message), deadline);
   if (fault.message.starts_with("HTTP 404") && target.provider.api == Api::chat && target.url.path.empty()) {

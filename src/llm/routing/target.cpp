@@ -1,5 +1,8 @@
 #include "llm/routing/target.h"
 
+#include <algorithm>
+
+#include "base/secret_text.h"
 #include "base/text.h"
 
 namespace smith::llm {
@@ -37,15 +40,70 @@ const Provider* provider_at(const http::Url& url, const Providers& providers) {
   return on_host.size() == 1 ? on_host.front() : nullptr;
 }
 
-Result<> find_provider_keys(Target& target, const Variables& variables) {
+bool is_azure_host(std::string_view host) {
+  return host.ends_with(".openai.azure.com") || host.ends_with(".cognitiveservices.azure.com") ||
+         host.ends_with(".services.ai.azure.com");
+}
+
+bool is_providers_own(const http::Url& url, const Provider& provider) {
+  const Result<http::Url> own = parse_base_url(provider.base_url);
+  return own && own->origin == url.origin && own->path == url.path;
+}
+
+/// The address that the provider's SDK would make of its variable's value.
+Result<http::Url> url_in_variable(const Provider& provider, const std::string& value) {
+  http::Url url = SMITH_TRY(parse_base_url(value));
+  if (!url.path.ends_with(provider.base_url_suffix)) url.path += provider.base_url_suffix;
+  return url;
+}
+
+Variables env_file_alone(const EnvFile& file) {
+  return with_env_file([](const std::string& /*name*/) { return std::nullopt; }, file);
+}
+
+/// Finds the keys, in the first of `key_variables` that has any, and the headers. `named_by` is the env file's variable
+/// that chose the address, if one did.
+Result<> find_credentials(Target& target, const std::vector<std::string>& key_variables, const Variables& environment,
+                          const EnvFile& file, const std::string& named_by) {
   const Provider& provider = target.provider;
-  target.keys = SMITH_TRY(find_keys(provider.key_variable, variables));
-  if (!target.keys.empty() || provider.key_variable.empty() || provider.key_is_optional) return {};
-  return fail(Cause::input, "{} needs a key. Set {} in the environment, or in a file named by --env-file", target.label,
-              provider.key_variable);
+  const Variables allowed = named_by.empty() ? with_env_file(environment, file) : env_file_alone(file);
+  std::vector<Key> users_keys;
+  for (const std::string& variable : key_variables) {
+    if (target.keys.empty()) target.keys = SMITH_TRY(find_keys(variable, allowed));
+    if (users_keys.empty()) users_keys = SMITH_TRY(find_keys(variable, environment));
+  }
+  if (!named_by.empty() && (!provider.headers.empty() || (target.keys.empty() && !users_keys.empty()))) {
+    return fail(
+        Cause::input,
+        "the env file sets {0} to {1}, and an address in an env file gets only the keys in that file, not {2}. "
+        "If you trust the address, export {0}",
+        named_by, target.url.origin,
+        provider.headers.empty() ? users_keys.front().label + " from the environment" : "the headers in config.toml");
+  }
+  if (target.keys.empty() && !provider.key_variable.empty() && !provider.key_is_optional) {
+    return fail(Cause::input, "{} needs a key. Set {} in the environment, or in a file named by --env-file",
+                target.label, provider.key_variable);
+  }
+  target.headers.assign(provider.headers.begin(), provider.headers.end());
+  const Variables& for_headers = named_by.empty() && !users_keys.empty() ? environment : allowed;
+  for (const auto& [header, variable] : provider.header_variables) {
+    const std::string value(trim(for_headers(variable).value_or("")));
+    SMITH_TRY(check_header_value(value).context(variable));
+    if (!value.empty()) target.headers.emplace_back(header, value);
+  }
+  return {};
 }
 
 }  // namespace
+
+Variables with_env_file(Variables environment, const EnvFile& file) {
+  return [environment = std::move(environment), &file](const std::string& name) -> std::optional<std::string> {
+    if (auto value = environment(name)) return value;
+    const auto found = file.find(name);
+    if (found == file.end() || found->second.empty()) return std::nullopt;
+    return found->second;
+  };
+}
 
 std::string Target::api_url() const {
   std::string path = Redactor(keys, kShortestKeyInReply)(url.path);
@@ -64,7 +122,25 @@ std::vector<Key> Target::secrets() const {
   return all;
 }
 
-Result<Target> target_by_name(const std::string& typed, const Providers& providers, const Variables& variables) {
+std::vector<Key> Target::secrets_in_headers(std::string_view request) const {
+  constexpr size_t kShortestPart = 8;
+  std::vector<Key> all;
+  for (const auto& [name, value] : headers) {
+    if (to_lower(name) == "accept" || to_lower(name) == "content-type") continue;
+    const bool looks_secret = may_hold_secret(name + ": " + value, {});
+    // A server may repeat only the token of "Bearer TOKEN", or one value of a cookie.
+    std::string spaced = value;
+    std::ranges::replace_if(spaced, [](char next) { return contains(",;=\"", {&next, 1}); }, ' ');
+    std::vector<std::string_view> parts = split(looks_secret ? std::string_view(spaced) : "", ' ');
+    std::erase_if(parts, [&](std::string_view part) { return part.size() < kShortestPart || contains(request, part); });
+    if (looks_secret || !contains(request, value)) parts.push_back(trim(value));
+    for (const std::string_view part : parts) all.push_back({.secret = std::string(part)});
+  }
+  return all;
+}
+
+Result<Target> target_by_name(const std::string& typed, const Providers& providers, const Variables& environment,
+                              const EnvFile& file) {
   const size_t slash = typed.find('/');
   const auto found = providers.find(typed.substr(0, slash));
   if (found == providers.end() || slash == std::string::npos || slash + 1 == typed.size()) {
@@ -75,24 +151,54 @@ Result<Target> target_by_name(const std::string& typed, const Providers& provide
                 join(names, ", "));
   }
   Target target{.label = typed, .model = typed.substr(slash + 1), .provider = found->second};
-  const auto host = found->first == "ollama" ? variables("OLLAMA_HOST") : std::nullopt;
-  target.url = SMITH_TRY(parse_base_url(host ? ollama_address(*host) : target.provider.base_url)
-                             .context(host ? "OLLAMA_HOST" : fmt::format("providers: {}.base_url", found->first)));
-  SMITH_TRY(find_provider_keys(target, variables));
+  Provider& provider = target.provider;
+  const bool is_ollama = found->first == "ollama" && provider.base_url_variable.empty();
+  const std::string variable = is_ollama ? "OLLAMA_HOST" : provider.base_url_variable;
+  const std::optional<std::string> value = with_env_file(environment, file)(variable);
+  if (value) {
+    target.url = SMITH_TRY(url_in_variable(provider, is_ollama ? ollama_address(*value) : *value).context(variable));
+  } else if (provider.base_url.empty() && !variable.empty()) {
+    return fail(Cause::input, "{} needs an address. Set {} in the environment, or in a file named by --env-file", typed,
+                variable);
+  } else {
+    target.url =
+        SMITH_TRY(parse_base_url(provider.base_url).context(fmt::format("providers: {}.base_url", found->first)));
+  }
+  const bool is_elsewhere = !is_providers_own(target.url, provider);
+  // Any server may be behind the variable, and some silently ignore the newer name of the output cap.
+  if (is_elsewhere && !provider.base_url.empty() && provider.cap_field == "max_completion_tokens")
+    provider.cap_field = Provider().cap_field;
+  const bool is_from_file = is_elsewhere && !environment(variable);
+  SMITH_TRY(find_credentials(target, {provider.key_variable}, environment, file, is_from_file ? variable : ""));
   return target;
 }
 
 Result<Target> target_at_url(const std::string& base_url, const std::string& model, const Providers& providers,
-                             const Variables& variables) {
+                             const Variables& environment, const EnvFile& file, bool is_from_file) {
   Target target{.label = model, .model = model};
   target.url = SMITH_TRY(parse_base_url(base_url).context("--base-url"));
   if (model.empty()) return fail(Cause::input, "--base-url needs --model too: the name that the server knows it by");
-  target.provider = {.key_variable = kOwnKeyVariable, .key_is_optional = true};
-  if (const Provider* provider = provider_at(target.url, providers)) target.provider = *provider;
+  Provider& provider = target.provider;
+  provider = {.key_variable = kOwnKeyVariable, .key_is_optional = true};
+  provider.hides_reasoning = is_azure_host(target.url.host);
+  if (const Provider* known = provider_at(target.url, providers)) provider = *known;
+
+  // If the SDK's variable names a gateway, the provider's key and headers are that gateway's.
+  if (const auto gateway = with_env_file(environment, file)(provider.base_url_variable)) {
+    if (const Result<http::Url> url = parse_base_url(*gateway); !url || url->origin != target.url.origin) {
+      provider.key_variable = kOwnKeyVariable;
+      provider.headers.clear();
+      provider.header_variables.clear();
+    }
+  }
+  // The env file may choose a provider's own address for that provider's key.
+  if (is_from_file && provider.key_variable != kOwnKeyVariable && is_providers_own(target.url, provider)) {
+    if (Target own = target; find_credentials(own, {provider.key_variable}, environment, file, "") && !own.keys.empty())
+      return own;
+  }
   // If the provider's variable is set too, SMITH_API_KEY is most likely meant for another server.
-  const Result<> found = find_provider_keys(target, variables);
-  if (target.keys.empty()) target.keys = SMITH_TRY(find_keys(kOwnKeyVariable, variables));
-  if (!found && target.keys.empty()) return fail(found.error());
+  SMITH_TRY(find_credentials(target, {provider.key_variable, kOwnKeyVariable}, environment, file,
+                             is_from_file ? "SMITH_BASE_URL" : ""));
   return target;
 }
 

@@ -1,6 +1,7 @@
 #include "llm/wire/decoder.h"
 
 #include "base/text.h"
+#include "llm/wire/finish_reason.h"
 
 namespace smith::llm {
 
@@ -41,11 +42,18 @@ Result<> Decoder::feed_lines(std::string_view bytes) {
 
 Result<> Decoder::finish() { return take(std::exchange(pending_, {})); }
 
+void Decoder::end_response() {
+  partial_.ended = true;
+  // Some servers never send a finish reason. Ollama does, unless it has aborted the reply.
+  if (partial_.finish.empty() && partial_.error.is_null() && partial_.output_bytes() > 0 && !partial_.cuts_prompts)
+    partial_.finish = kUnstatedFinish;
+}
+
 Result<> Decoder::take(std::string_view text) {
   text = trim(text);
-  if (text == "[DONE]") partial_.ended = true;
+  if (text == "[DONE]") end_response();
   if (partial_.ended || text.empty()) return {};
-  const Result<Json> parsed = parse_json(valid_utf8(text));
+  const Result<Json> parsed = parse_json(join_surrogates_(valid_utf8(text)));
   // The parser's own message quotes a piece of the text, which could be a piece of a key.
   if (!parsed)
     return fail(Cause::input, "{}", text.starts_with('<') ? "a web page" : "a message that is not valid JSON");
@@ -54,7 +62,9 @@ Result<> Decoder::take(std::string_view text) {
   wire_of(api_).take(message, partial_);
   const Json& error = member(message, "error");
   if (!string_member(message, "error").empty() || (error.is_structured() && !error.empty())) partial_.error = message;
-  if (!partial_.error.is_null()) partial_.ended = true;
+  // Ollama counts no tokens for a reply that it has aborted.
+  const bool is_whole = framing_ == Framing::whole && member(member(message, "usage"), "prompt_tokens") != 0;
+  if (partial_.ended || is_whole || !partial_.error.is_null()) end_response();
   if (partial_.output_bytes() > kMaxReplyBytes) return fail(Cause::input, "a reply of over {} bytes", kMaxReplyBytes);
   on_message_();
   return {};

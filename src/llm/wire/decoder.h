@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "http/event_stream.h"
+#include "llm/wire/surrogates.h"
 #include "llm/wire/wire.h"
 
 namespace smith::llm {
@@ -30,12 +31,14 @@ class Decoder {
   Result<> feed_events(std::string_view bytes);
   Result<> feed_lines(std::string_view bytes);
   Result<> take(std::string_view text);
+  void end_response();
 
   Api api_;
   std::function<void()> on_message_;
   Framing framing_ = Framing::unknown;
   http::EventParser events_{kMaxReplyBytes};
   std::string pending_;
+  SurrogateJoiner join_surrogates_;
   PartialResponse partial_;
 };
 

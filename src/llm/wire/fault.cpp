@@ -21,6 +21,7 @@ struct ProviderError {
   std::string wording;  ///< The message in lower case.
   /// The whole error in lower case. Error codes are searched for here, because providers put them in different places.
   std::string all;
+  std::string failed_generation;
 };
 
 bool has_any(std::string_view text, Phrases phrases) {
@@ -66,10 +67,15 @@ ProviderError read_provider_error(int status, const Json& body, const Redactor& 
   const Json& outer = body.is_array() && !body.empty() ? body.front() : body;
   Json error = member(outer, "error").is_null() ? outer : member(outer, "error");
   // This member holds the model's output, which could be mistaken for the server's message.
+  std::string failed_generation = string_member(error, "failed_generation");
   if (error.is_object()) error.erase("failed_generation");
   const std::string message = redact(printable(trim(message_of(error))));
-  return {status / 100 == 2 ? status_within(outer, error) : status, error, message, to_lower(message),
-          to_lower(to_text(error))};
+  return {status / 100 == 2 ? status_within(outer, error) : status,
+          error,
+          message,
+          to_lower(message),
+          to_lower(to_text(error)),
+          std::move(failed_generation)};
 }
 
 std::optional<int64_t> leading_number(std::string_view text) {
@@ -167,14 +173,46 @@ Fault about_a_field(const ProviderError& said, const Sent& sent) {
   return {.kind = Fault::Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
 }
 
+/// The output cap that the key's plan or credit allows, where the request was refused for asking more.
+std::optional<int64_t> allowed_cap(const ProviderError& said, const Sent& sent) {
+  constexpr int64_t kLeastUseful = 200;
+  const auto limit = number_after(said.wording, {"can only afford ", "output tokens per minute (otpm): limit "});
+  const bool is_busy = contains(said.wording, "rate limit reached");
+  return !is_busy && limit >= kLeastUseful && limit < sent.cap ? limit : std::nullopt;
+}
+
+/// "stream" or `kSystemRole`, if the server refuses that. Many messages mention these words, so they must say more.
+std::string refused_feature(const ProviderError& said, const Sent& sent) {
+  const auto mentions = [&](std::string_view word) { return find_word(said.wording, word) != std::string_view::npos; };
+  const bool refuses = has_any(said.wording, {"support", "enabled", "disabled", "allow", "permit", "verif", "available",
+                                              "implemented", "must be", "should be", "one of", "invalid role"});
+  const std::string parameter = string_member(said.error, "param");
+  if (sent.streams && parameter == "stream") return parameter;
+  if (!refused_field(said, sent).empty()) return {};
+  // The last two are raised by chat templates that expect the user to speak first.
+  if (sent.has_system_role &&
+      ((refuses && (mentions("system") || has_any(said.wording, {"developer instruction", "system_instruction"}))) ||
+       has_any(said.wording, {"roles must alternate", "only user and assistant roles"}))) {
+    return std::string(kSystemRole);
+  }
+  return sent.streams && refuses && (mentions("stream") || mentions("streaming")) ? "stream" : "";
+}
+
 // The order of these tests matters. A context overflow may come as 403, an empty balance as 400, and the message of a
 // rate limit may mention billing.
 Fault classify_error(const ProviderError& said, const http::Headers& headers, const Sent& sent) {
   if (contains(said.all, "tool_use_failed") || contains(said.wording, "error parsing tool call"))
-    return {Fault::Kind::malformed};
+    return {.kind = Fault::Kind::malformed, .failed_generation = said.failed_generation};
+  if (contains(said.wording, kOllamaRepeatError)) return {Fault::Kind::malformed};
+  if (const auto cap = allowed_cap(said, sent)) return {.kind = Fault::Kind::cap_too_large, .limit = cap};
+  if (contains(said.wording, "output tokens per minute")) return {Fault::Kind::rate_limit};
   if (is_overflow(said)) return {.kind = Fault::Kind::overflow, .limit = window_in(said)};
   if (is_exhausted(said, headers)) return {Fault::Kind::exhausted};
   if (said.status == 429 || said.status == 402) return {Fault::Kind::rate_limit};
+  // llama-server answers 500 when a chat template raises an error.
+  const bool may_pass = said.status > 501 || (said.status == 500 && !has_any(said.wording, {"role", "not supported"}));
+  if (std::string feature = refused_feature(said, sent); !feature.empty() && said.status != 401 && !may_pass)
+    return {.kind = Fault::Kind::parameter, .parameter = std::move(feature)};
   if (said.status == 401 || has_any(said.all, {"api_key_invalid", "api key not valid", "valid api key"}) ||
       (said.status == 403 && !has_any(said.wording, {"flagged", "moderation"}))) {
     return {Fault::Kind::bad_key};

@@ -31,7 +31,12 @@ struct Fault {
   std::optional<Seconds> wait;
   std::string parameter;
   std::optional<int64_t> limit;
+  std::string failed_generation;  ///< What the model wrote, where the server sent that with its refusal.
 };
+
+/// The `parameter` of a fault that refuses the system message.
+inline constexpr std::string_view kSystemRole = "system role";
+inline constexpr std::string_view kOllamaRepeatError = "token repeat limit reached";
 
 /// The parts of a request that a server may refuse.
 struct Sent {
@@ -39,6 +44,8 @@ struct Sent {
   std::string cap_field;
   std::vector<std::string> optional_fields;
   bool has_stop = false;
+  bool has_system_role = false;
+  bool streams = false;
 };
 
 /// Classifies an error in any provider's shape. `body` is the response's JSON, or its text as a string if it was not

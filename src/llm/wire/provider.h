@@ -14,8 +14,14 @@ constexpr auto names_of(Api /*api*/) { return schema::names("chat", "anthropic",
 struct Provider {
   Api api = Api::chat;
   std::string base_url;
+  /// The variable with which the provider's SDK is pointed at a gateway, and the path that the SDK adds to its value.
+  std::string base_url_variable;
+  std::string base_url_suffix;
   std::string key_variable;
   bool key_is_optional = false;
+  std::string key_header;                               ///< Where it is not the API's usual one.
+  std::map<std::string, std::string> headers;           ///< Sent with each request. A value may be a secret.
+  std::map<std::string, std::string> header_variables;  ///< More headers, each with the variable that holds its value.
   /// The name of the field for the output cap. The older name is the default: a server that wants the newer one says
   /// so, but a server that wants the older one may silently ignore the newer.
   std::string cap_field = "max_tokens";
@@ -24,20 +30,27 @@ struct Provider {
   std::string ask_for_cache;  ///< Models whose name starts with this cache a prompt only when asked to.
   /// Whether it bills reasoning that it does not stream. Then the usage cannot be estimated from the text.
   bool hides_reasoning = false;
-  Json body = Json::object();   ///< Merged into each request.
-  std::string price_list_name;  ///< Its name at models.dev, where that is not ours.
+  bool greedy_needs_top_p = false;  ///< Whether it refuses a temperature of 0 unless `top_p` is 1.
+  Json body = Json::object();       ///< Merged into each request.
+  std::string price_list_name;      ///< Its name at models.dev, where that is not ours.
   std::string example_model;
 
   static constexpr auto fields() {
     return std::tuple{schema::optional("api", &Provider::api),
                       schema::required("base_url", &Provider::base_url),
+                      schema::optional("base_url_variable", &Provider::base_url_variable),
+                      schema::optional("base_url_suffix", &Provider::base_url_suffix),
                       schema::optional("key_variable", &Provider::key_variable),
                       schema::optional("key_is_optional", &Provider::key_is_optional),
+                      schema::optional("key_header", &Provider::key_header),
+                      schema::optional("headers", &Provider::headers),
+                      schema::optional("header_variables", &Provider::header_variables),
                       schema::optional("cap_field", &Provider::cap_field),
                       schema::optional("seed_field", &Provider::seed_field),
                       schema::optional("ask_for_usage", &Provider::ask_for_usage),
                       schema::optional("ask_for_cache", &Provider::ask_for_cache),
                       schema::optional("hides_reasoning", &Provider::hides_reasoning),
+                      schema::optional("greedy_needs_top_p", &Provider::greedy_needs_top_p),
                       schema::optional("body", &Provider::body),
                       schema::optional("price_list_name", &Provider::price_list_name),
                       schema::optional("example_model", &Provider::example_model)};
@@ -48,6 +61,9 @@ using Providers = std::map<std::string, Provider>;
 
 /// The presets of providers.json, with the user's changes and additions: an object of the same shape.
 Result<Providers> load_providers(const Json& changes = Json::object());
+
+/// Refuses a value that is not one line of text. The error does not quote it.
+Result<> check_header_value(std::string_view value);
 
 /// Refuses extra request fields that are not a JSON object, or that would override the budget or turn streaming off.
 Result<> check_extra_body(const Json& body);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "llm/wire/finish_reason.h"
+#include "llm/wire/refused_call.h"
 
 namespace smith::llm {
 namespace {
@@ -28,18 +30,9 @@ Fault fault_of(const Error& error) {
   return {http::was_never_sent(error) ? Fault::Kind::unreachable : Fault::Kind::transient, error.message};
 }
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-/// Ollama ends a stream with no finish reason once a token has come 31 times in a row. A retry would end the same way.
-bool was_stopped_for_repeating(const PartialResponse& said) {
-  return said.finish.empty() && said.repeats_of_piece >= 30;
-}
-
 /// The JSON is parsed and written again, so that an escape sequence cannot hide a key from redaction.
 std::string normalized_arguments(const std::string& arguments) {
-  const Result<Json> json = parse_json(trim(arguments).empty() ? "{}" : arguments);
+  const Result<Json> json = parse_json(trim(arguments).empty() ? "{}" : SurrogateJoiner()(arguments));
   return json ? to_text(*json) : arguments;
 }
 
@@ -107,7 +100,7 @@ bool ResponseReader::wants_more() const {
 }
 
 Response ResponseReader::finish(const std::optional<Error>& broken) {
-  if (status_ / 100 != 2) return judge_refusal();
+  if (status_ / 100 != 2) return with_refused_call(judge_refusal());
   if (!broken && wants_more()) {
     if (Result<> finished = decoder_.finish(); !finished) unreadable_ = finished.error();
   }
@@ -125,12 +118,23 @@ Response ResponseReader::finish(const std::optional<Error>& broken) {
   } else if (counted_too_little()) {
     received.warning = "The server counted far fewer tokens than the prompt has, so it may have truncated the prompt.";
   }
+  return with_refused_call(std::move(received));
+}
+
+Response ResponseReader::with_refused_call(Response received) const {
+  if (received.reply) return received;
+  std::optional<item::ToolCall> call = call_in_failed_generation(received.reply.error().failed_generation);
+  if (!call) return received;
+  call->name = redact_reply_(call->name);
+  call->arguments = redact_reply_(call->arguments);
+  received.reply = Reply{.items = {std::move(*call)}};
   return received;
 }
 
 Response ResponseReader::judge_refusal() const {
   const std::string text = valid_utf8(refusal_);
-  Fault fault = classify(status_, headers_, parse_json(text).value_or(Json(text)), expected_.sent, redact_error_);
+  Fault fault = classify(status_, headers_, parse_json(SurrogateJoiner()(text)).value_or(Json(text)), expected_.sent,
+                         redact_error_);
   if (status_ / 100 == 3) {
     const std::string location = redact_error_(printable(http::find_header(headers_, "location")));
     fault.message = fmt::format(
@@ -151,7 +155,8 @@ std::optional<Fault> ResponseReader::find_fault(const std::optional<Error>& brok
                  fmt::format("the server truncated the prompt to {} tokens. {}", *said.counts.input, kUseOllamaApi)};
   }
   if (reply_text_.closed()) return std::nullopt;
-  if (!said.error.is_null()) return classify(status_, headers_, said.error, expected_.sent, redact_error_);
+  if (!said.error.is_null() && !was_stopped_for_repeating(said))
+    return classify(status_, headers_, said.error, expected_.sent, redact_error_);
   if (overran()) {
     return Fault{Fault::Kind::malformed,
                  fmt::format("the server ignored the output cap of {} tokens, so the reply was cut off and not used",
@@ -165,22 +170,13 @@ std::optional<Fault> ResponseReader::find_fault(const std::optional<Error>& brok
 }
 
 std::optional<Fault> ResponseReader::fault_in_ending() const {
-  const std::string finish = to_lower(partial().finish);
-  if (is_among(finish, {"error", "abort", "aborted", "insufficient_system_resource", "network_error", "unload"})) {
-    return Fault{Fault::Kind::transient, fmt::format("the server gave up on the reply ({})", finish)};
-  }
-  if (is_among(finish, {"refusal", "content_filter", "safety"})) {
-    return Fault{Fault::Kind::fatal, fmt::format("the model declined to answer ({})", finish)};
-  }
+  if (std::optional<Fault> fault = fault_in_finish_reason(partial(), redact_error_)) return fault;
   const bool only_reasoned = trim(reply_text_.text()).empty() && partial().calls.empty() &&
                              !(partial().reasoning.empty() && reply_text_.thoughts().empty());
-  if (finish == "stop" && expected_.sent.has_stop && only_reasoned) {
+  if (partial().finish == "stop" && expected_.sent.has_stop && only_reasoned) {
     return Fault{.kind = Fault::Kind::parameter,
                  .message = "the stop text ended the reply inside its reasoning",
                  .parameter = "stop"};
-  }
-  if (contains(finish, "malformed_function_call")) {
-    return Fault{Fault::Kind::malformed, "the server refused a malformed function call"};
   }
   return std::nullopt;
 }
@@ -195,9 +191,7 @@ Reply ResponseReader::reply() const {
     whole.items.emplace_back(
         item::ToolCall{redact_reply_(call.name), redact_reply_(normalized_arguments(call.arguments))});
   }
-  whole.truncated =
-      was_stopped_for_repeating(partial()) ||
-      is_among(to_lower(partial().finish), {"length", "max_tokens", "model_length", "model_context_window_exceeded"});
+  whole.truncated = was_truncated(partial(), expected_.sent, pieces_);
   return whole;
 }
 

@@ -57,6 +57,8 @@ class ResponseReader {
   [[nodiscard]] bool overran() const;
   [[nodiscard]] bool counted_too_little() const;
   [[nodiscard]] Response judge_refusal() const;
+  /// Makes a reply of a tool call that the server refused and sent back. What the request is charged stays the same.
+  [[nodiscard]] Response with_refused_call(Response received) const;
   [[nodiscard]] std::optional<Fault> find_fault(const std::optional<Error>& broken) const;
   [[nodiscard]] std::optional<Fault> fault_in_ending() const;
   [[nodiscard]] Reply reply() const;

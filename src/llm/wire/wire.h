@@ -38,7 +38,8 @@ struct PartialResponse {
   std::string text;
   std::string reasoning;
   std::map<int64_t, item::ToolCall> calls;
-  std::string finish;  ///< The server's own word for why it stopped.
+  std::string finish;   ///< The server's own word for why it stopped.
+  std::string refusal;  ///< Why the model declined to answer, where the server says.
   Counts counts;
   Json error;                 ///< The message that reported a failure, if one did.
   bool ended = false;         ///< Nothing more will follow.
@@ -49,7 +50,7 @@ struct PartialResponse {
   bool cuts_prompts = false;  ///< Whether the server is of a kind that silently truncates a long prompt.
 
   /// The size of the text, reasoning and tool calls. No tokenizer makes more than one token per byte.
-  [[nodiscard]] size_t output_bytes() const { return text.size() + reasoning.size() + call_bytes_; }
+  [[nodiscard]] size_t output_bytes() const { return text.size() + reasoning.size() + refusal.size() + call_bytes_; }
   void add_to_call(int64_t index, std::string_view name, const Json& arguments);
 
  private:

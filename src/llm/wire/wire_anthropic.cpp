@@ -59,6 +59,10 @@ void take_anthropic_block(int64_t index, const Json& block, PartialResponse& par
 void take_anthropic_end(const Json& stop, const Json& usage, PartialResponse& partial) {
   take_anthropic_input(usage, partial.counts);
   if (std::string reason = string_member(stop, "stop_reason"); !reason.empty()) partial.finish = std::move(reason);
+  if (const Json& details = member(stop, "stop_details"); string_member(details, "type") == "refusal") {
+    const std::string category = string_member(details, "category");
+    partial.refusal = (category.empty() ? "" : "category " + category + ". ") + string_member(details, "explanation");
+  }
   if (const auto output = count_member(usage, "output_tokens")) partial.counts.output = output;
 }
 

@@ -55,7 +55,8 @@ void take_chat_usage(const Json& usage, Counts& counts) {
 void take_chat_delta(const Json& delta, PartialResponse& partial) {
   const std::string reasoning = string_member(delta, "reasoning_content");
   partial.reasoning += reasoning.empty() ? string_member(delta, "reasoning") : reasoning;
-  partial.text += string_member(delta, "content") + string_member(delta, "refusal");
+  partial.text += string_member(delta, "content");
+  partial.refusal += string_member(delta, "refusal");
   for (const Json& part : items_member(delta, "content")) {
     partial.text += string_member(part, "text");
     for (const Json& thought : items_member(part, "thinking")) partial.reasoning += string_member(thought, "text");
@@ -84,6 +85,10 @@ void take_chat(const Json& message, PartialResponse& partial) {
   if (!member(choice, "error").empty()) partial.error = choice;
   if (std::string finish = string_member(choice, "finish_reason"); !finish.empty()) {
     partial.finish = std::move(finish);
+  }
+  // Azure names the filters that ended the reply.
+  for (const auto& filter : member(choice, "content_filter_results").items()) {
+    if (member(filter.value(), "filtered") == true) partial.refusal += "category " + filter.key() + ". ";
   }
 }
 

@@ -20,7 +20,8 @@ def function_story(smith):
     )
 
     def script(request):
-        if request.body["temperature"] > 0:
+        # The two attempts begin with the same messages. The second begins with a small output cap.
+        if request.cap < 1000 if len(request.messages) == 2 else "first = 1" not in request.text:
             return second(request)
         return block("first = 1\nprint(first)") if len(request.messages) == 2 else HALF_RIGHT
 

@@ -46,7 +46,7 @@ const std::map<std::string, std::string> kReactions{
     {"openrouter-402-wait", "rate_limit wait=5 0/0"},
     {"openrouter-free-day", "exhausted 0/0"},
     {"groq-usage", "'ok' 18/2"},
-    {"groq-tool-use-failed", "malformed ~5000/1024"},
+    {"groq-tool-use-failed", R"x('' python{"code":"print(1)"} ~5000/1024)x"},
     {"groq-too-large", "overflow limit=6000 0/0"},
     {"groq-day", "rate_limit wait=578.016 0/0"},
     {"mistral-extra-field", "parameter max_completion_tokens 0/0"},

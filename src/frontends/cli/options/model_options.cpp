@@ -92,7 +92,9 @@ Result<llm::ModelOptions> resolve_model_options(llm::ModelOptions options) {
     return options.variables.contains(name) ? std::optional(options.variables.at(name)) : std::nullopt;
   };
   const ModelSettings from_env_file = SMITH_TRY(settings_in_variables(in_env_file).context(options.env_file));
+  const bool had_base_url = !options.base_url.empty();
   fill_model_options(options, from_env_file);
+  options.base_url_is_from_env_file = !had_base_url && !options.base_url.empty();
   warn_of_unread_variables(options);
 
   const Json file = SMITH_TRY(read_settings());
