@@ -19,7 +19,7 @@ Result<StepResult> act(int64_t step, const Action& action, const Seams& seams, c
   if (!ran && !deadline.check())
     ignore(seams.events.record(event::CodeCut{step, seams.interpreter.cut_output(), seconds}));
   result.execution = SMITH_TRY(std::move(ran));
-  const auto& [end, output, answer, gave_up] = result.execution;
+  const auto& [end, output, answer, gave_up, images] = result.execution;
   SMITH_TRY(seams.events.record(event::CodeFinished{step, end, output, answer, seconds, gave_up}));
   if (!gave_up) result.verdict = SMITH_TRY(seams.verifier.review(action.code, result.execution, deadline));
   return result;
