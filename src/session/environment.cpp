@@ -1,5 +1,8 @@
 #include "session/environment.h"
 
+#include "base/text.h"
+#include "embedded/prompts/how_to_act.txt.h"
+
 namespace smith::session {
 
 Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedTask> prepared,
@@ -17,7 +20,12 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
 
 Result<Problem> Environment::pose(const Deadline& deadline) {
   SMITH_TRY(prepared_->run_first_check(deadline));
-  return task_->pose(servers_.manual(), deadline);
+  const int64_t output_bytes =
+      setup_.config.max_output_bytes.value_or(static_cast<int64_t>(task_->surroundings().output_bytes));
+  const std::string limits =
+      fmt::format("A step may run {:g} s, tool calls aside, and shows {} bytes of output at most.",
+                  setup_.config.max_execution_time_seconds, with_commas(output_bytes));
+  return task_->pose({std::string(trim(embedded::how_to_act)), limits, servers_.manual()}, deadline);
 }
 
 }  // namespace smith::session

@@ -1,5 +1,7 @@
 #include "session/task.h"
 
+#include "base/text.h"
+
 namespace smith::session {
 namespace {
 
@@ -17,6 +19,11 @@ class NothingPrepared : public PreparedTask {
 };
 
 }  // namespace
+
+std::string Briefing::fill(std::string_view prompt) const {
+  return std::string(trim(fmt::format(fmt::runtime(prompt), fmt::arg("how_to_act", how_to_act),
+                                      fmt::arg("limits", limits), fmt::arg("manual", manual))));
+}
 
 Task task_without_preparation(TaskInfo info, EnvironmentMaker make) {
   return {std::move(info), [make = std::move(make)](const sandbox::Setup& setup, const Deadline& /*deadline*/) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "mcp/toolbox/toolbox.h"
 #include "protocol/problem.h"
@@ -22,6 +23,16 @@ struct TaskInfo {
   Json definition;        ///< For the journal: all that it takes to make the task again.
 };
 
+/// What the session has to tell the model, for a task to place in its system prompt.
+struct Briefing {
+  std::string how_to_act;  ///< A sentence on how the model gets its code run.
+  std::string limits;      ///< A sentence on a step's time and output.
+  std::string manual;      ///< A line for each tool.
+
+  /// `prompt` with `{how_to_act}`, `{limits}` and `{manual}` filled in.
+  [[nodiscard]] std::string fill(std::string_view prompt) const;
+};
+
 /// The task's side of one attempt: its workspace, if it has one, and its verifier. One thread uses it.
 class TaskEnvironment {
  public:
@@ -30,8 +41,8 @@ class TaskEnvironment {
   /// What the interpreter needs of the task. The caller adds the tools.
   [[nodiscard]] virtual sandbox::Surroundings surroundings() const { return {}; }
 
-  /// What the model is asked. `manual` describes its tools. The budget's clock is running.
-  virtual Result<Problem> pose(const std::string& manual, const Deadline& deadline) = 0;
+  /// What the model is asked. The budget's clock is running.
+  virtual Result<Problem> pose(const Briefing& briefing, const Deadline& deadline) = 0;
 
   virtual Verifier& verifier() = 0;
 

@@ -17,10 +17,9 @@ constexpr std::string_view kStrictPipes =
     "set -o pipefail; head() { command head \"$@\" || return; "
     "if [[ -p /dev/stdin && $* != *[!-nc0-9\\ ]* ]]; then command head -c 67108864 >/dev/null; fi; }; ";
 
-std::vector<std::string> shell_argv(const PathMap& paths, const std::string& command,
-                                    std::string_view bash_prelude = "") {
+std::vector<std::string> shell_argv(const PathMap& paths, const std::string& command) {
   if (::access("/bin/bash", X_OK) != 0) return {"/bin/sh", "-c", paths.to_real(command)};
-  return {"/bin/bash", "-c", std::string(bash_prelude) + paths.to_real(command)};
+  return {"/bin/bash", "-c", std::string(kStrictPipes) + paths.to_real(command)};
 }
 
 bool failed_on_tmp(const PathMap& paths, std::string_view command, std::string_view output) {
@@ -66,7 +65,7 @@ Result<Exit> relay_command(const PathMap& paths, const std::string& command, int
     held += bytes;
     return pass(held.size() > kMaxHeldLineBytes ? held.size() : held.rfind('\n') + 1);
   };
-  Result<Exit> exit = stream(shell_argv(paths, command, kStrictPipes), paths.root(), relay, Deadline{});
+  Result<Exit> exit = stream(shell_argv(paths, command), paths.root(), relay, Deadline{});
   if (!pass(held.size())) return fail(Cause::system, "cannot pass the command's output on");
   return exit;
 }

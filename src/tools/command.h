@@ -22,7 +22,7 @@ struct RunCommand {
 Result<std::string> run_command(const PathMap& paths, const RunCommand& request, const Deadline& deadline);
 
 /// Runs a shell command in the repository, and copies its output to `fd` as it comes, with paths translated.
-/// A pipeline fails if any part of it does.
+/// Here and in `run_command`, a pipeline fails if any part of it does.
 Result<Exit> relay_command(const PathMap& paths, const std::string& command, int fd);
 
 }  // namespace smith::tools

@@ -22,7 +22,7 @@ void add_function(mcp::Server& server, const PathMap& paths, const mcp::Tool& to
 mcp::Server make_server(const PathMap& paths) {
   mcp::Server server("smith-tools");
   const auto files = std::make_shared<FileTools>(paths);
-  server.add_tool<ReadFile>({"read_file", "Numbered lines, 200 by default.", kReads},
+  server.add_tool<ReadFile>({"read_file", "Numbered lines: 200 by default; shows 12 kB.", kReads},
                             [=](const ReadFile& request, const mcp::Call&) { return files->read(request); });
   server.add_tool<WriteFile>(
       {"write_file", "Creates or replaces a file.", {.destructive = true, .idempotent = true}},
@@ -40,8 +40,10 @@ mcp::Server make_server(const PathMap& paths) {
                find_definition);
   add_function(server, paths, {"find_references", "Uses of the name defined at filepath and line.", kReads},
                find_references);
-  add_function(server, paths, {"run_command", "Runs bash, with no network; 120 s by default.", {.destructive = true}},
-               run_command);
+  add_function(
+      server, paths,
+      {"run_command", "Runs bash with pipefail and no network; 120 s by default; shows 8 kB.", {.destructive = true}},
+      run_command);
   return server;
 }
 

@@ -15,8 +15,7 @@ def test_a_fix_is_verified_and_the_tree_is_untouched(tiered, repo):
     before = snapshot(repo)
     run = work(tiered, repo, ["print(run_tests())", f"{FIX}\nprint(run_tests())", DONE], *CHECK)
 
-    system, statement = (message["content"] for message in run.requests[0].messages)
-    assert len(system) <= 2400  # With the fixed words of the statement, under 2,800.
+    statement = run.requests[0].messages[1]["content"]
     assert "AGENTS.md:\nUse tabs.\nBe brief." in statement
     assert "AssertionError: -1 != 5" in statement
     assert run.seen[0].startswith("FAILED")

@@ -37,9 +37,9 @@ class FunctionEnvironment : public session::TaskEnvironment {
 
   [[nodiscard]] sandbox::Surroundings surroundings() const override { return {.output_bytes = kMbppOutputBytes}; }
 
-  Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
+  Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
     if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_.check_task(deadline));
-    return mbpp_problem(task_, manual);
+    return mbpp_problem(task_, briefing.manual);
   }
 
   Verifier& verifier() override { return verifier_; }

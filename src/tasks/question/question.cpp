@@ -7,11 +7,6 @@
 
 namespace smith::tasks {
 
-Problem question_problem(const std::string& goal, const std::string& manual) {
-  const std::string system = fmt::format(embedded::question_system, fmt::arg("manual", manual));
-  return {.system_prompt = std::string(trim(system)), .statement = goal};
-}
-
 Result<std::optional<Verdict>> UncheckedAnswer::review(const std::string& code, const Execution& execution,
                                                        const Deadline& /*deadline*/) {
   if (!execution.answer) return std::nullopt;
@@ -31,8 +26,8 @@ class QuestionEnvironment : public session::TaskEnvironment {
  public:
   explicit QuestionEnvironment(std::string goal) : goal_(std::move(goal)) {}
 
-  Result<Problem> pose(const std::string& manual, const Deadline& /*deadline*/) override {
-    return question_problem(goal_, manual);
+  Result<Problem> pose(const session::Briefing& briefing, const Deadline& /*deadline*/) override {
+    return Problem{.system_prompt = briefing.fill(embedded::question_system), .statement = goal_};
   }
 
   Verifier& verifier() override { return verifier_; }

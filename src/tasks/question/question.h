@@ -8,9 +8,6 @@ namespace smith::tasks {
 
 inline const Limits kGoalLimits{.steps = 50, .input_tokens = 1'000'000, .output_tokens = 50'000, .seconds = 1'800};
 
-/// A question that is answered by computing. `manual` is the manual of its tools, and may be empty.
-Problem question_problem(const std::string& goal, const std::string& manual);
-
 /// For a task with no check: accepts any `final_answer` that is not empty, and never calls it verified.
 /// None, which is what a function with no `return` gives, goes back to the model once.
 class UncheckedAnswer : public Verifier {

@@ -49,9 +49,18 @@ std::string instructions_section(const std::string& bytes) {
                      text.size() > kMaxInstructionBytes ? "\n[cut here; read the file for the rest]" : "");
 }
 
+/// The tool itself stays, since clients of `smith mcp` expect it, and its error says what to do instead.
+std::string without_run_tests(std::string_view manual) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split_lines(manual)) {
+    if (!line.starts_with("run_tests(")) lines.emplace_back(line);
+  }
+  return join(lines, "\n");
+}
+
 }  // namespace
 
-Result<Problem> repo_problem(const std::string& goal, const std::string& manual, const RepoWork& work,
+Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing, const RepoWork& work,
                              const Deadline& deadline) {
   const std::string look =
       fmt::format("ls -p --group-directories-first | head -n 200; echo //; test -f AGENTS.md && head -c {} AGENTS.md",
@@ -76,8 +85,8 @@ Result<Problem> repo_problem(const std::string& goal, const std::string& manual,
                                    usual.empty() ? "" : fmt::format(", with `{}`", usual)));
   }
   if (!work.repo().in_image()) sections.emplace_back(trim(embedded::repo_give_up));
-  return Problem{fmt::format(fmt::runtime(trim(embedded::repo_system)), fmt::arg("manual", manual)),
-                 join(sections, "\n\n")};
+  if (work.repo().check().empty()) briefing.manual = without_run_tests(briefing.manual);
+  return Problem{briefing.fill(embedded::repo_system), join(sections, "\n\n")};
 }
 
 }  // namespace smith::tasks

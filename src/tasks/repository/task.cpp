@@ -38,8 +38,8 @@ class RepoEnvironment : public session::TaskEnvironment {
             .output_bytes = kRepoStepOutputBytes};
   }
 
-  Result<Problem> pose(const std::string& manual, const Deadline& deadline) override {
-    return repo_problem(goal_, manual, work_, deadline);
+  Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
+    return repo_problem(goal_, briefing, work_, deadline);
   }
 
   Verifier& verifier() override { return verifier_; }

@@ -57,7 +57,7 @@ class AnyAnswer : public TaskEnvironment, public Verifier {
                                     });
   }
 
-  Result<Problem> pose(const std::string& /*manual*/, const Deadline& /*deadline*/) override {
+  Result<Problem> pose(const Briefing& /*briefing*/, const Deadline& /*deadline*/) override {
     return Problem{"rules", "Pick a number."};
   }
   Verifier& verifier() override { return *this; }

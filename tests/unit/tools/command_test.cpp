@@ -50,7 +50,12 @@ TEST_F(Commands, ACheckFailsWithAnyPartOfAPipeline) {
   EXPECT_EQ(code("(seq 200000; exit 3) | head -2"), 3);
   EXPECT_EQ(code("yes | head -1"), 141);
   EXPECT_EQ(code("echo a >f; test $(seq 3 | while read n; do head f; done | wc -l) = 3"), 0);
-  EXPECT_EQ(run("false | cat"), "[exit code 0]");
+}
+
+TEST_F(Commands, FailWithAnyPartOfAPipelineAsTheCheckDoes) {
+  EXPECT_EQ(run("false | cat"), "[exit code 1]");
+  EXPECT_EQ(run("seq 200000 | head -n 1"), "1\n[exit code 0]");
+  EXPECT_EQ(run("set +o pipefail; false | cat"), "[exit code 0]");
 }
 
 TEST(PathMaps, TranslateWholePathsOnly) {
