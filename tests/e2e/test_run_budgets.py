@@ -77,7 +77,7 @@ def test_retries_belong_to_their_step_and_a_cut_stream_never_runs(play):
 
 @pytest.mark.parametrize(("stall_after", "most"), [(200, 850), (None, 1300)], ids=["closed early", "too fast to close"])
 def test_a_runaway_reply_leaves_room_for_the_answer(smith, play, stall_after, most):
-    runaway = "```python\n" + "".join(f"print(double({n}))\n" for n in range(2000))
+    runaway = "```python\n" + "print(double(12))\n" * 2000
     code, report, _ = play([Reply(runaway, stall_after=stall_after), RIGHT], task=task_flags(smith.folder))
     assert code == 0
     assert report["steps"][0]["sandbox_input"] == ""

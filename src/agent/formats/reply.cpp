@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "agent/formats/python_text.h"
+#include "agent/formats/quotation.h"
 #include "agent/formats/reply_layout.h"
 #include "agent/formats/tool_call.h"
 #include "base/text.h"
@@ -96,11 +97,29 @@ std::vector<Candidate> candidates_of(const Layout& layout) {
   return candidates;
 }
 
+/// Removes the blocks that the model quotes before the one with which it acts. Returns whether there were any.
+bool drop_leading_quotations(std::vector<Candidate>& candidates, Ending ending) {
+  size_t quoted = 0;
+  for (size_t at = 1; at < candidates.size(); ++at) {
+    const Candidate& later = candidates[at];
+    const auto is_quoted = [&](const Candidate& each) {
+      return is_quoted_before(each.block->lead, each.code, later.code);
+    };
+    if (!std::all_of(candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(at), is_quoted)) break;
+    const bool is_whole = later.block->closed || ending != Ending::cut;
+    if (later.use == Use::action && is_whole && !trim(later.block->lead).empty()) quoted = at;
+  }
+  candidates.erase(candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(quoted));
+  return quoted > 0;
+}
+
 /// Chooses the blocks to run, and returns the highest `Use` among them. For example, a reply has a block that defines
 /// `f`, some prose, a block that calls `f`, more prose, and a third block. The first two run. The third does not,
 /// because the model wrote it without having seen the result of the call. With no prose before it, it would run too.
 Use take_blocks(const Layout& layout, Ending ending, size_t reply_bytes, Action& action) {
-  const std::vector<Candidate> candidates = candidates_of(layout);
+  std::vector<Candidate> candidates = candidates_of(layout);
+  if (drop_leading_quotations(candidates, ending))
+    action.notes.emplace_back("Your first code was taken for a quotation, and did not run.");
   std::vector<std::string> taken;
   Use best = Use::none;
   bool left_out = false;
@@ -238,6 +257,10 @@ Action parse_action(std::string_view reply, Ending ending) {
 
   const Layout layout = lay_out(text);
   const Use use = take_blocks(layout, ending, text.size(), action);
+  if (ending == Ending::cut && use != Use::none && !layout.reasoned &&
+      has_second_thoughts(std::string_view(text).substr(text.size() - action.trailing_bytes))) {
+    return parse_action(reply, Ending::cut_maybe_reasoning);
+  }
   if (use != Use::action && !layout.tool_calls.empty() && ending != Ending::cut) {
     take_tool_calls(layout.tail, layout.tool_calls, action);
   } else if (use == Use::none) {

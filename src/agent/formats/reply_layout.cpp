@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/formats/python_text.h"
+#include "agent/formats/quotation.h"
 #include "agent/formats/tool_call.h"
 #include "base/text.h"
 
@@ -18,8 +19,12 @@ constexpr int kMaxCallProbes = 8;
 
 using Markers = std::span<const std::string_view>;
 // Some models lose the bracket of "<thought>".
-constexpr std::string_view kReasoningStarts[] = {"<think>", "<thinking>", "<thought", "<reasoning>", "[THINK]"};
-constexpr std::string_view kReasoningEnds[] = {"</think>", "</thinking>", "</thought>", "</reasoning>", "[/THINK]"};
+constexpr std::string_view kReasoningStarts[] = {"<think>",     "<thinking>",        "<thought",
+                                                 "<reasoning>", "[THINK]",           "<seed:think>",
+                                                 "◁think▷",     "<|channel>thought", "<|channel|>analysis"};
+constexpr std::string_view kReasoningEnds[] = {"</think>",     "</thinking>", "</thought>",
+                                               "</reasoning>", "[/THINK]",    "</seed:think>",
+                                               "◁/think▷",     "<channel|>",  "<|channel|>final<|message|>"};
 constexpr std::string_view kObservations[] = {"Observation:", "**Observation", "<observation>", "<tool_response>"};
 /// These mark a made-up observation, but only after some code. Before that they are ordinary words.
 constexpr std::string_view kResults[] = {"Output:", "Result:", "Execution logs:", "[SANDBOX]", "<output>", "```output"};
@@ -48,7 +53,7 @@ bool is_in_an_argument(std::string_view rest) {
 size_t after_lone_reasoning_end(std::string_view text) {
   for (size_t at = 0; at < text.size() && marker_length(text.substr(at), kReasoningStarts) == 0; ++at) {
     const size_t length = marker_length(text.substr(at), kReasoningEnds);
-    if (length == 0) continue;
+    if (length == 0 || is_in_a_sentence(text, at, length)) continue;
     const std::string_view rest = text.substr(at + length);
     if (text.substr(0, at).ends_with('\n') || rest.empty() || rest.starts_with('\n'))
       return is_in_an_argument(rest) ? kNowhere : at + length;
@@ -119,15 +124,14 @@ class Scanner {
     if (opening > 0 && (line_start_ || rest().substr(opening).starts_with('\n'))) {
       size_t end = at_;
       while (end < text_.size() && marker_length(text_.substr(end), kReasoningEnds) == 0) ++end;
+      if (started_ && end == text_.size() && is_in_a_sentence(text_, at_, opening)) return false;
       layout_.reasoned = true;
       layout_.unfinished_reasoning = end == text_.size();
       resume_at(end + marker_length(text_.substr(end), kReasoningEnds));
       return true;
     }
     const size_t length = marker_length(rest(), kReasoningEnds);
-    if (length == 0 || (at_ > 0 && contains("`'\"", text_.substr(at_ - 1, 1)) && !rest().substr(length).empty() &&
-                        rest()[length] == text_[at_ - 1]))
-      return false;
+    if (length == 0 || is_in_a_sentence(text_, at_, length)) return false;
     // If the chat template opened the reasoning, the reply has only the closing tag. Everything before it is reasoning.
     if (!layout_.reasoned) take_all_so_far_for_reasoning();
     resume_at(at_ + length);
@@ -184,7 +188,12 @@ class Scanner {
     size_t start = 0;
     const std::string_view fence = read_opening_fence(block, start);
     if (fence.empty()) return false;
-    const size_t end = std::min(end_of_body(start, fence, block.tag.empty() || block.tagged_python()), text_.size());
+    size_t end = std::min(end_of_body(start, fence, block.tag.empty() || block.tagged_python()), text_.size());
+    // A block of other text may show a tag that ends reasoning.
+    if (const size_t close = text_.find(fence, end); !block.tagged_python() && close != kNowhere) {
+      const std::string_view after_close = text_.substr(close + fence.size());
+      if (after_close.empty() || after_close.starts_with('\n')) end = close;
+    }
     block.body = text_.substr(start, end - start);
     const std::string_view after = text_.substr(end);
     block.closed = after.starts_with(fence) && !after.starts_with("```python\n");

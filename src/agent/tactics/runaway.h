@@ -6,7 +6,8 @@
 
 namespace smith::agent {
 
-/// Detects a streaming reply that keeps repeating itself. Lines that differ only in their numbers count as equal.
+/// Detects a streaming reply that keeps repeating the very same statements or sentences. Lines that differ, if only in
+/// a number, and data inside brackets or a string, may be a table that will end. Only the output cap ends those.
 class RunawayWatch {
  public:
   explicit RunawayWatch(int64_t output_cap);
@@ -16,9 +17,11 @@ class RunawayWatch {
 
  private:
   [[nodiscard]] bool ends_in_a_loop() const;
+  [[nodiscard]] bool ends_in_data() const;
 
   size_t span_;
-  std::string shape_;  ///< The text so far, with each number replaced by a single 0.
+  std::string text_;
+  size_t next_check_;
   bool ran_away_ = false;
 };
 

@@ -156,7 +156,7 @@ TEST_F(Loop, StartsAfreshWhenOnlyThatFits) {
 
 TEST_F(Loop, ARunawayReplyLeavesBudgetForAnother) {
   std::string loop = "```python\n";
-  for (int line = 0; line < 2'000; ++line) loop += fmt::format("print(f({}))\n", line);
+  for (int line = 0; line < 2'000; ++line) loop += "print(f(1))\n";
   EXPECT_TRUE(play({loop, block("answer 9")}).solved());
   EXPECT_TRUE(all<event::ReplyReceived>().at(0).closed);
   EXPECT_THAT(ran, ElementsAre("answer 9"));

@@ -1,5 +1,6 @@
 #include "agent/formats/reply.h"
 
+#include <map>
 #include <random>
 #include <set>
 
@@ -71,6 +72,59 @@ TEST(Reply, PassesOverWhatIsOnlyQuoted) {
         "```text\nf(1)\n```", "```\nfoo(1)\n```", "```python\n# a comment\n```"}) {
     expect_parsed({{"I saw\n" + quoted + "\nso:\n```python\nprint(1)\n```", "print(1)", ""}});
   }
+}
+
+std::string fenced(std::string_view lead, std::string_view code) {
+  return fmt::format("{}\n```python\n{}\n```\n", lead, code);
+}
+
+TEST(Reply, PassesOverCodeThatItsProseDescribes) {
+  for (const std::string& quoted :
+       {fenced("The parser calls it like this:", "tree = build(tokens)"), fenced("In main.py:", "tree = b.build(x)"),
+        fenced("I looked. The script has:", "print(total)"), fenced("The failing test:", "assert build([]) == 1"),
+        fenced("It currently reads", "save(tree)") + fenced("and line 9 is", "tree = load(path)")}) {
+    for (const char* real : {"print(1)", "tree = read_file('a.py')\nprint(tree)", "edit_file('a', 'tree = b', 'c')"})
+      expect_parsed({{quoted + fenced("Let me see.", real), real, "quotation"}});
+  }
+}
+
+TEST(Reply, TakesNoBlockOfTheModelsOwnForAQuotation) {
+  const std::string then = fenced("Then:", "print(2)");
+  expect_parsed({
+      {fenced("First I build it:", "tree = build(1)") + then, "tree = build(1)", "did not run"},
+      {fenced("The file has this:", "text = read_file('a')") + then, "text = read_file('a')", "did not run"},
+      {fenced("Compute the sum:", "print(sum(row))") + then, "print(sum(row))", "did not run"},
+      {fenced("The tree:", "t = build(1)") + fenced("Show:", "print(f'{t}')"), "t = build(1)", "did not run"},
+      {fenced("This shows it:", "print(f(1))") + fenced("So:", "final_answer(3)"), "print(f(1))", "did not run"},
+      {fenced("It has one line:", "def f(): return 1") + fenced("Test:", "print(f())"),
+       "def f(): return 1\n\nprint(f())", "as one"},
+  });
+}
+
+TEST(Reply, ATagThatProseMentionsEndsNoReasoning) {
+  for (const std::string prose :
+       {"It strips </think> from the text.", "The marker is </think>.", "The marker is </think>", "(</think>) ends it",
+        "</think> is a marker.", "Both <think> and </think> occur.", "<think> opens it.", "See `</thinking>`",
+        "```text\n</think>\n```"}) {
+    expect_parsed({{fenced("Look.", "print(1)") + prose, "print(1)", ""},
+                   {"Look.\n" + fenced(prose, "print(1)"), "print(1)", ""}});
+  }
+}
+
+TEST(Reply, KnowsEachFamilysMarksOfReasoning) {
+  for (const auto& [open, close] : std::map<std::string, std::string>{
+           {"<seed:think>", "</seed:think>"},
+           {"◁think▷", "◁/think▷"},
+           {"<|channel>thought", "<channel|>"},
+           {"<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"},
+           {"", "No. </think> Here:"}}) {
+    expect_parsed({{open + fenced("Perhaps", "bad()") + fenced(close, "good()"), "good()", ""}});
+  }
+}
+
+TEST(Reply, RunsNoBlockOfACutReplyThatTheModelWentOnToDoubt) {
+  for (const char* doubt : {"No, that fails for", "Wait, an empty list", "That looks right. Let me check it with"})
+    expect_parsed({{fenced("So:", "def f(x): return x") + doubt, "", "cut off"}}, Ending::cut);
 }
 
 TEST(Reply, JoinsBlocksUntilOneNeedsItsResult) {
@@ -205,18 +259,36 @@ TEST(Reply, AnyJumbleOfMarkersYieldsCodeOrFeedback) {
   }
 }
 
-TEST(RunawayWatch, NoticesALoopEvenWhenItCounts) {
-  RunawayWatch watch(1'500);
-  int lines = 0;
-  while (!watch.ran_away() && lines < 100) watch.append(fmt::format("print(f({}))  # case {}\n", lines++, 7));
-  EXPECT_GT(lines, 15);
-  EXPECT_LT(lines, 30);
+TEST(RunawayWatch, NoticesTheSameStatementsOrSentencesAgainAndAgain) {
+  for (const std::string start : {"```python\n", "So (it's odd:\n```python\nx = [1]\n```\n"}) {
+    for (const char* again : {"print(f(7))  # case 7\n", "I don't know that yet. ", "```python\nf()\n```\nAgain.\n"}) {
+      RunawayWatch watch(1'500);
+      watch.append(start);
+      size_t bytes = 0;
+      for (; !watch.ran_away() && bytes < 5'000; bytes += std::string_view(again).size()) watch.append(again);
+      EXPECT_GE(bytes, 400) << again;
+      EXPECT_LT(bytes, 600) << again;
+    }
+  }
 }
 
-TEST(RunawayWatch, LetsATableThroughWhereTheCapIsLarge) {
-  RunawayWatch watch(8'192);
-  for (int row = 0; row < 60; ++row) watch.append("    [0, 0, 1, 0, 0, 0],\n");
-  EXPECT_FALSE(watch.ran_away());
+TEST(RunawayWatch, LetsAnyTableThrough) {
+  const std::vector<std::pair<std::string, std::string>> tables{
+      {"", "assert f({0}) == {0}\n"},
+      {"if n == 0: pass\n", "elif n == {0}:\n    return {0}\n"},
+      {"", "print(f({0}))\n"},
+      {"grid = [\n", "    [0, 0, 1, 0, 0, 0],\n"},
+      {"write_file('a', \"\"\"\n", "the same\n"},
+      {"zeros = '", "00"},
+      {"names = dict(\n", "    a{0}=None,\n"}};
+  for (const int64_t cap : {200, 1'250, 8'192}) {
+    for (const auto& [start, row] : tables) {
+      RunawayWatch watch(cap);
+      watch.append("Here's the table :)\n```python\n" + start);
+      for (int number = 0; number < 1'200; ++number) watch.append(fmt::format(fmt::runtime(row), number));
+      EXPECT_FALSE(watch.ran_away()) << cap << " " << row;
+    }
+  }
 }
 
 }  // namespace
