@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "fetch/digest.h"
+#include "llm/local/ollama.h"
 #include "llm/local/server.h"
 
 namespace smith::local {
@@ -84,9 +85,12 @@ Result<> import_weights(const Weights& weights, const fetch::CacheEntry& entry, 
     remove_tree(entry.path() / "store");
     remove_tree(entry.path() / "home");
   };
-  clear();
+  const auto create = [&](const fs::path& program) {
+    clear();
+    return create_model(weights, entry, program, progress, deadline);
+  };
   progress.notice("Preparing the model for its server, once.");
-  if (Result<> created = create_model(weights, entry, ollama, progress, deadline); !created) {
+  if (Result<> created = try_with_ollama(ollama, create, progress, deadline); !created) {
     clear();
     return std::move(created).context("cannot prepare the model");
   }

@@ -56,7 +56,7 @@ Result<> import_from_catalog(const CatalogModel& model, const std::string& hub, 
   uint64_t missing = model.bytes();
   for (const fetch::RemoteFile& file : model.files) missing -= fetch::downloaded_bytes(file, folder);
   SMITH_TRY(entry.require_room(model.name, missing + import_bytes(model.files.size(), model.bytes())));
-  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  const fs::path ollama = SMITH_TRY(get_ollama_for_import(model.files.size() == 1, progress, deadline));
   if (missing == model.bytes()) {
     progress.notice(
         fmt::format("Downloading {} ({}, once) from {}.", model.name, format_bytes(missing), hub_address.origin));
@@ -119,7 +119,7 @@ Result<CachedModel> cache_from_path(const std::string& typed, const Progress& pr
   if (is_imported(entry)) return cached;
   const uint64_t bytes = total_bytes(weights);
   SMITH_TRY(entry.require_room(typed, bytes + import_bytes(weights.files.size(), bytes)));
-  const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
+  const fs::path ollama = SMITH_TRY(get_ollama_for_import(weights.files.size() == 1, progress, deadline));
   SMITH_TRY(import_weights(weights, entry, ollama, progress, deadline));
   return cached;
 }
@@ -138,6 +138,9 @@ Result<int64_t> warm_up(const Server& server, int64_t window, std::optional<int>
   Json request = {{"model", kServedName},
                   {"messages", Json::array({greeting})},
                   {"stream", false},
+                  // Real requests have these, and the server loads the model again if they differ.
+                  {"truncate", false},
+                  {"shift", false},
                   {"options", {{"num_ctx", window}, {"num_predict", 1}}}};
   if (threads) request["options"]["num_thread"] = *threads;
   SMITH_TRY(server.call("/api/chat", request, deadline));
@@ -158,14 +161,21 @@ Result<RunningModel> start_model(const ModelRequest& wanted, const Progress& pro
   const std::string why =
       threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
   progress.notice(fmt::format("Loading {}{}.", cached.name, why));
-  Server server = SMITH_TRY(Server::start(ollama, cached.entry.path(), wanted.slots, deadline));
-  Result<int64_t> window = warm_up(server, wanted.context_window.value_or(cached.context_window), threads, deadline);
-  if (!window && window.error().cause == Cause::system) {
-    return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", cached.name,
-                window.error().message, cached.entry.path().string());
-  }
-  if (!window) return fail(window.error());
-  return RunningModel{std::move(server), cached.name, std::string(kServedName), *window, threads, cached.takes_chatml};
+  std::optional<RunningModel> running;
+  const auto load = [&](const fs::path& program) -> Result<> {
+    Server server = SMITH_TRY(Server::start(program, cached.entry.path(), wanted.slots, deadline));
+    Result<int64_t> window = warm_up(server, wanted.context_window.value_or(cached.context_window), threads, deadline);
+    if (!window && window.error().cause == Cause::system) {
+      return fail(Cause::system, "cannot load {}: {}\nIf its files are damaged, delete {} and run again", cached.name,
+                  window.error().message, cached.entry.path().string());
+    }
+    if (!window) return fail(window.error());
+    running.emplace(
+        RunningModel{std::move(server), cached.name, std::string(kServedName), *window, threads, cached.takes_chatml});
+    return {};
+  };
+  SMITH_TRY(try_with_ollama(ollama, load, progress, deadline));
+  return std::move(running).value();
 }
 
 Result<std::string> get_model(const ModelRequest& wanted, const Progress& progress, const Deadline& deadline) {
