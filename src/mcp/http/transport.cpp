@@ -1,5 +1,6 @@
 #include "mcp/http/transport.h"
 
+#include <cerrno>
 #include <map>
 
 #include "base/text.h"
@@ -27,7 +28,9 @@ Error status_error(const http::Response& response, std::string_view body) {
       : status == 404 || status == 405 ? "; check that the URL is a Streamable HTTP endpoint, often /mcp"
                                        : "";
   const std::string words = replace_all(printable(trim(first_bytes(body, 200))), "\n", " ");
-  return {Cause::system, fmt::format("HTTP {}{}{}", status, words.empty() ? "" : " (" + words + ")", advice)};
+  const bool wants_sign_in = (status == 401 || status == 403) && !asks_for_own_token(response);
+  return {Cause::system, fmt::format("HTTP {}{}{}", status, words.empty() ? "" : " (" + words + ")", advice),
+          wants_sign_in ? EACCES : 0};
 }
 
 class HttpTransport : public Transport {

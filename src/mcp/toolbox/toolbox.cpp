@@ -1,5 +1,7 @@
 #include "mcp/toolbox/toolbox.h"
 
+#include <cerrno>
+
 #include "base/clip.h"
 #include "base/text.h"
 #include "mcp/stdio_transport.h"
@@ -82,6 +84,13 @@ Result<> McpToolbox::add(const std::vector<OutsideServer>& servers, const Deadli
     Result<Client> client = Client::connect(server.name, server.open, soon);
     const Result<> added = client ? discover({std::move(*client), server.timeout}, soon) : fail(client.error());
     if (added) continue;
+    if (server.may_be_left_out && added.error().code == EACCES) {
+      warnings_.push_back(fmt::format(
+          "MCP server {} is left out: it wants you to sign in, and smith has no OAuth. To use it, give it a token in "
+          "\"headers\"",
+          printable(server.name)));
+      continue;
+    }
     if (added.error().cause != Cause::timeout || !deadline.check()) return added;
     return fail(Cause::system, "MCP server {}: it did not start within {} s; see --mcp-timeout", server.name,
                 server.timeout.count());

@@ -16,6 +16,9 @@ struct OutsideServer {
   std::string name;
   Opener open;
   Seconds timeout{60};  ///< For its start, and for each call.
+  /// Whether to go on without it if it wants the user to sign in. A file that is shared with an editor often lists such
+  /// servers, because the editor can sign in with OAuth.
+  bool may_be_left_out = false;
 };
 
 /// The tools, resources and prompts of any number of MCP servers, as Python functions. Add every server before the
@@ -33,6 +36,8 @@ class McpToolbox : public Toolbox {
   /// and whole in `signatures`. It does not mention `final_answer`.
   [[nodiscard]] std::string manual() const;
 
+  /// One for each server that was left out.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   [[nodiscard]] const std::vector<McpFunction>& functions() const { return functions_; }
   [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return signatures_; }
   ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override;
@@ -46,6 +51,7 @@ class McpToolbox : public Toolbox {
   Result<> discover(Peer peer, const Deadline& deadline);
 
   std::vector<Peer> peers_;
+  std::vector<std::string> warnings_;
   std::vector<McpFunction> functions_;
   std::vector<ToolSignature> signatures_;  ///< One for each function.
 };

@@ -16,6 +16,7 @@
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/line_editor.h"
 #include "frontends/cli/terminal/output.h"
+#include "frontends/cli/terminal/progress.h"
 #include "sandbox/python/python.h"
 
 namespace smith::cli {
@@ -130,6 +131,7 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   const std::vector<mcp::OutsideServer> servers = SMITH_TRY(outside_servers(arguments.spec.mcp));
   mcp::McpToolbox tools;
   SMITH_TRY(tools.add(servers, until));
+  for (const std::string& warning : tools.warnings()) progress_on_stderr().notice(warning);
   const Cancellation reader_gone;
   const auto pass_on = [&](std::string_view text) {
     write_to_stdout(text);

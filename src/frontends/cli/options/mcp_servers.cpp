@@ -90,6 +90,8 @@ Result<std::vector<mcp::OutsideServer>> outside_servers(const session::McpOption
           entry.url.empty() ? mcp_program(entry, options.folder) : mcp_endpoint(entry, options.folder);
       if (!server) return fail(server.error().cause, "{}: {}: {}", path, entry.name, server.error().message);
       servers.push_back(*server);
+      const http::Headers headers(entry.headers.begin(), entry.headers.end());
+      servers.back().may_be_left_out = !entry.url.empty() && http::find_header(headers, "Authorization").empty();
     }
   }
   for (const std::string& line : options.commands) {
