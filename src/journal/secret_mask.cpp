@@ -71,11 +71,14 @@ std::string SecretMask::text(std::string text) const {
 Json SecretMask::json(Json value) const {
   if (value.is_string()) return text(value.get<std::string>());
   if (!value.is_structured()) return value;
-  constexpr std::array kExact = {"solution", "answer", "path", "repository", "file",    "base", "task_id",
-                                 "base_url", "model",  "end",  "advice",     "finding", "kind", "stop_reason"};
+  constexpr std::array kExact = {"solution", "answer",      "path",    "repository", "file",   "base",
+                                 "task_id",  "base_url",    "model",   "end",        "advice", "finding",
+                                 "kind",     "stop_reason", "actions", "mime_type"};
   for (const auto& item : value.items()) {
     if (item.value().is_string() && std::ranges::count(kExact, item.key()) > 0) continue;
-    item.value() = json(std::move(item.value()));
+    Json masked = json(item.value());
+    // A provider refuses signed reasoning that was changed, so that goes altogether.
+    item.value() = item.key() == "opaque" && masked != item.value() ? Json() : std::move(masked);
   }
   return value;
 }

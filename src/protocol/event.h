@@ -62,6 +62,8 @@ struct ProblemPosed {
   Json sampling;  ///< What the user chose.
   Json walls;
   std::string base;  ///< A fingerprint of the tree that patches apply to, if there is one.
+  Actions actions = Actions::text;
+  std::vector<item::ImageFile> images;  ///< Shown with the statement.
 
   static constexpr auto fields() {
     using T = ProblemPosed;
@@ -70,7 +72,9 @@ struct ProblemPosed {
                       schema::required("fresh_attempts", &T::fresh_attempts),
                       schema::optional("sampling", &T::sampling),
                       schema::optional("walls", &T::walls),
-                      schema::optional("base", &T::base)};
+                      schema::optional("base", &T::base),
+                      schema::optional("actions", &T::actions),
+                      schema::optional("images", &T::images)};
   }
 };
 
@@ -112,19 +116,20 @@ struct RequestSent {
 struct ReplyReceived {
   static constexpr std::string_view kName = "reply_received";
   int64_t step = 0;
-  std::string text;
+  std::string text;  ///< With any native calls written out after it.
   std::string reasoning;
   bool truncated = false;  ///< The output cap ended it.
   bool closed = false;     ///< We ended it, because it had run away.
   Usage usage;
   double seconds = 0;
+  Json items;  ///< With native actions, the reply as it came: see `write_reply_items`. Otherwise null.
 
   static constexpr auto fields() {
     using T = ReplyReceived;
     return std::tuple{schema::required("step", &T::step),           schema::required("text", &T::text),
                       schema::required("reasoning", &T::reasoning), schema::required("truncated", &T::truncated),
                       schema::required("closed", &T::closed),       schema::required("usage", &T::usage),
-                      schema::required("seconds", &T::seconds)};
+                      schema::required("seconds", &T::seconds),     schema::optional("items", &T::items)};
   }
 };
 
@@ -203,14 +208,18 @@ struct CodeFinished {
   std::optional<Answer> answer;
   double seconds = 0;
   std::optional<std::string> gave_up;
+  std::vector<item::ImageFile> images;
+  std::vector<std::string> images_left_out;  ///< Why, for each image that no model could be shown.
 
   [[nodiscard]] Execution execution() const { return {end, output, answer, gave_up}; }
 
   static constexpr auto fields() {
     using T = CodeFinished;
-    return std::tuple{schema::required("step", &T::step),       schema::required("end", &T::end),
-                      schema::required("output", &T::output),   schema::optional("answer", &T::answer),
-                      schema::required("seconds", &T::seconds), schema::optional("gave_up", &T::gave_up)};
+    return std::tuple{
+        schema::required("step", &T::step),       schema::required("end", &T::end),
+        schema::required("output", &T::output),   schema::optional("answer", &T::answer),
+        schema::required("seconds", &T::seconds), schema::optional("gave_up", &T::gave_up),
+        schema::optional("images", &T::images),   schema::optional("images_left_out", &T::images_left_out)};
   }
 };
 
@@ -224,6 +233,20 @@ struct CodeCut {
   static constexpr auto fields() {
     return std::tuple{schema::required("step", &CodeCut::step), schema::required("output", &CodeCut::output),
                       schema::required("seconds", &CodeCut::seconds)};
+  }
+};
+
+/// The next of a reply's native calls has its result. If it had code to run, that code's events came just before.
+struct CallFinished {
+  static constexpr std::string_view kName = "call_finished";
+  int64_t step = 0;
+  std::string result;  ///< For the model: the code's output and the verdict's feedback, or why nothing ran.
+  std::optional<Verdict> verdict;
+
+  static constexpr auto fields() {
+    using T = CallFinished;
+    return std::tuple{schema::required("step", &T::step), schema::required("result", &T::result),
+                      schema::optional("verdict", &T::verdict)};
   }
 };
 
@@ -251,6 +274,14 @@ struct HistoryShrunk {
     return std::tuple{schema::required("bytes_before", &HistoryShrunk::bytes_before),
                       schema::required("bytes_after", &HistoryShrunk::bytes_after)};
   }
+};
+
+/// A run that began with native actions goes on in text, for a model that takes no tools. It never changes back.
+struct SwitchedToText {
+  static constexpr std::string_view kName = "switched_to_text";
+  std::string instructions;  ///< Added to the system prompt.
+
+  static constexpr auto fields() { return std::tuple{schema::required("instructions", &SwitchedToText::instructions)}; }
 };
 
 /// The conversation and the interpreter start again. Budgets and step numbers go on.
@@ -283,11 +314,11 @@ struct RunFinished {
 
 namespace smith {
 
-using Event =
-    std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent, event::ReplyReceived,
-                 event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
-                 event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
-                 event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage>;
+using Event = std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent,
+                           event::ReplyReceived, event::RequestFailed, event::CodeStarted, event::ToolCalled,
+                           event::ToolReturned, event::PatchSaved, event::CodeFinished, event::StepFinished,
+                           event::HistoryShrunk, event::FreshAttempt, event::RunFinished, event::RunResumed,
+                           event::CodeCut, event::UserMessage, event::CallFinished, event::SwitchedToText>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/deadline.h"
+#include "protocol/image_store.h"
 #include "protocol/item.h"
 
 namespace smith {
@@ -34,6 +35,17 @@ struct Price {
   double output = 0;
 };
 
+/// How a model acts: by fenced blocks in its text, or by calls of a native `python` tool.
+enum class Actions { text, native };
+constexpr auto names_of(Actions /*actions*/) { return schema::names("text", "native"); }
+
+/// A tool that a model is offered through its API.
+struct ToolDefinition {
+  std::string name;
+  std::string description;
+  Json parameters;  ///< A JSON Schema.
+};
+
 struct Request {
   std::span<const Message> messages;
   int64_t max_input_tokens = 0;  ///< The budget's upper bound for `messages`: what a request with no usage is charged.
@@ -50,6 +62,9 @@ struct Request {
   /// If set, is called for each piece of any output, such as reasoning: a model that is slow is not a server that
   /// hangs.
   std::function<void()> on_output;
+  std::span<const ToolDefinition> tools;
+  bool forbids_calls = false;          ///< The tools are defined, as the history needs, but the reply must be text.
+  const ImageStore* images = nullptr;  ///< Holds the images of `messages`.
 };
 
 struct Reply {
@@ -87,6 +102,10 @@ struct ModelInfo {
   /// It goes on from a last message that is the assistant's. Its reply is then only what follows.
   bool takes_prefill = false;
   std::vector<std::string> dropped;  ///< Parameters that the server does not take, which are therefore not sent.
+  Actions actions = Actions::text;
+
+  /// Tells this model at this server from any other.
+  [[nodiscard]] std::string identity() const { return api_url + " " + name; }
 };
 
 inline std::string dropped_parameter_warning(std::string_view model, std::string_view parameter) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sandbox/image.h"
 #include "schema/fields.h"
 
 namespace smith {
@@ -38,6 +39,7 @@ struct Problem {
   std::string system_prompt;
   std::string statement;
   Tactics tactics;
+  std::vector<Image> images;  ///< Shown with the statement.
 };
 
 }  // namespace smith

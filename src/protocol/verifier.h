@@ -39,7 +39,8 @@ class Verifier {
   virtual ~Verifier() = default;
 
   /// Sees every step, after it ran. Gives nothing if the step put forward no answer. An error means that the sandbox
-  /// failed or that `deadline` came.
+  /// failed or that `deadline` came. With native actions it sees each call, and also a reply that has no call: `code`
+  /// is then empty, and the answer is the reply's text.
   virtual Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
                                                 const Deadline& deadline) = 0;
   /// In place of `review`, for a step of a resumed run that already has its `verdict`. By default it reviews the step

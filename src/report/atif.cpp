@@ -12,22 +12,11 @@ Json metrics_of(const Usage& usage, const std::string& prefix) {
   return metrics;
 }
 
-/// The step's code is a call of `python`. The calls that the code made follow it, and name it as their parent.
-void add_calls(const agent::Step& step, Json& entry) {
-  const std::string id = fmt::format("call_{}", step.number());
-  Json calls = Json::array();
-  Json results = Json::array();
-  if (step.finished || step.ran || step.cut) results.push_back({{"content", step.output()}});
-  if (step.code) {
-    calls.push_back({{"tool_call_id", id}, {"function_name", "python"}, {"arguments", {{"code", step.code->code}}}});
-    if (!results.empty()) {
-      results[0]["source_call_id"] = id;
-      results[0]["extra"] = {{"end", step.ran ? schema::name_of(step.ran->end) : "cut"},
-                             {"seconds", step.code_seconds()}};
-    }
-  }
-  for (const auto& [call, result] : step.tools) {
-    const std::string inner = fmt::format("{}_{}", id, calls.size());
+/// The calls that a piece of code made. Each names that code's own call as its parent.
+void add_inner_calls(const agent::CodeRun& run, const std::string& id, Json& calls, Json& results) {
+  size_t count = 0;
+  for (const auto& [call, result] : run.tools) {
+    const std::string inner = fmt::format("{}_{}", id, ++count);
     Json arguments = parse_json(call.arguments).value_or(Json());
     Json extra = {{"parent_call_id", id}};
     if (!arguments.is_object()) {
@@ -40,6 +29,29 @@ void add_calls(const agent::Step& step, Json& entry) {
     results.push_back({{"source_call_id", inner},
                        {"content", result->text},
                        {"extra", {{"is_error", result->is_error}, {"seconds", result->seconds}, {"seen_by", "code"}}}});
+  }
+}
+
+/// Each piece of a step's code is a call of `python`.
+void add_calls(const agent::Step& step, Json& entry) {
+  Json calls = Json::array();
+  Json results = Json::array();
+  if (step.runs.empty() && step.finished) results.push_back({{"content", step.output()}});
+  const std::vector<item::ToolCall> native = items_of<item::ToolCall>(step.reply_items());
+  for (const agent::CodeRun& run : step.runs) {
+    const auto at = static_cast<size_t>(&run - step.runs.data());
+    const std::string id = fmt::format("call_{}{}", step.number(), at == 0 ? "" : fmt::format("-{}", at + 1));
+    Json call = {{"tool_call_id", id}, {"function_name", "python"}, {"arguments", Json::object()}};
+    if (run.code) call["arguments"]["code"] = run.code->code;
+    if (at < native.size()) call["extra"]["provider_call_id"] = native[at].id;
+    if (at < native.size() && !run.code) call["extra"]["raw_arguments"] = native[at].arguments;
+    calls.push_back(std::move(call));
+    if (run.finished || run.ran || run.cut) {
+      Json extra = {{"end", run.cut ? "cut" : schema::name_of(run.execution().end)}, {"seconds", run.seconds()}};
+      if (!run.images().empty()) extra["images"] = schema::write(run.images());
+      results.push_back({{"content", step.output_of(run)}, {"source_call_id", id}, {"extra", std::move(extra)}});
+    }
+    add_inner_calls(run, id, calls, results);
   }
   if (!calls.empty()) entry["tool_calls"] = std::move(calls);
   if (!results.empty()) entry["observation"] = {{"results", std::move(results)}};
@@ -68,7 +80,7 @@ class Trajectory {
     pose(run_.time);
     for (const agent::Step& step : run_.steps) {
       for (const agent::ConversationChange& change : step.changes) add(change);
-      add("agent", step.time, step.reply ? step.reply->text : "", agent_entry(step));
+      add("agent", step.time, step.prose(), agent_entry(step));
     }
     for (const agent::ConversationChange& change : run_.changes) add(change);
     return std::move(steps_);
@@ -102,6 +114,8 @@ class Trajectory {
       add("system", change.time, "Old steps were shortened or dropped.", {{"extra", extra}});
     } else if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
       add("user", change.time, message->text);
+    } else if (const auto* switched = std::get_if<event::SwitchedToText>(&change.what)) {
+      add("system", change.time, switched->instructions);
     } else {
       const auto& resumed = std::get<event::RunResumed>(change.what);
       const Json facts = {{"limits", schema::write(resumed.limits)}, {"note", resumed.note}};

@@ -22,7 +22,7 @@ Json step_json(const agent::Step& step, size_t text_bytes) {
           {"api_url", step.request.api_url},
           {"model_name", step.request.model},
           {"llm_output", text(step.reply ? step.reply->text : "")},
-          {"sandbox_input", text(step.code ? step.code->code : "")},
+          {"sandbox_input", text(step.code())},
           {"sandbox_output", text(step.output())},
           {"attempt", step.attempt},
           {"usage_estimated", usage.estimated}};

@@ -33,14 +33,20 @@ std::string figures_of(const agent::Step& step) {
 }
 
 std::pair<std::string, Tone> badge_of(const agent::Step& step) {
-  if (!step.finished) return {step.cut ? "cut short" : step.reply ? "unfinished" : "no reply", Tone::notice};
+  if (!step.finished)
+    return {!step.runs.empty() && step.runs.back().cut ? "cut short"
+            : step.reply                               ? "unfinished"
+                                                       : "no reply",
+            Tone::notice};
   if (const auto& verdict = step.finished->verdict) {
     if (!verdict->review.empty()) return {"needs review", Tone::notice};
     if (!verdict->accepted) return {"rejected", Tone::bad};
     return {verdict->verified ? "verified" : "accepted", Tone::good};
   }
-  if (!step.code) return {"no code", Tone::notice};
-  if (step.ran && step.ran->end != StepEnd::completed) return {std::string(schema::name_of(step.ran->end)), Tone::bad};
+  if (step.code().empty()) return {"no code", Tone::notice};
+  for (const agent::CodeRun& run : step.runs) {
+    if (run.ran && run.ran->end != StepEnd::completed) return {std::string(schema::name_of(run.ran->end)), Tone::bad};
+  }
   return {"", Tone::plain};
 }
 
@@ -53,6 +59,8 @@ Note note_of(const agent::ConversationChange& change) {
             Tone::faint};
   if (const auto* message = std::get_if<event::UserMessage>(&change.what))
     return {"The user said: " + gist_of(message->text, 2'000), Tone::plain};
+  if (std::holds_alternative<event::SwitchedToText>(change.what))
+    return {"From here on the model acts by fenced blocks, not by native calls", Tone::notice};
   const std::string& note = std::get<event::RunResumed>(change.what).note;
   return {fmt::format("The run was resumed{}{}", note.empty() ? "" : ", and the model told: ", note), Tone::notice};
 }
@@ -74,11 +82,11 @@ void add_failures(const agent::Step& step, size_t max_bytes, std::vector<Block>&
     blocks.emplace_back(Note{fmt::format("{} more failed", failures.size() - kFailuresShown), Tone::notice});
 }
 
-Fold tools_fold(const agent::Step& step, size_t max_bytes) {
-  Fold fold{.title = counted(step.tool_calls, "tool call")};
+Fold tools_fold(const agent::CodeRun& run, size_t max_bytes) {
+  Fold fold{.title = counted(run.tool_calls, "tool call")};
   std::vector<std::string> names;
-  const size_t each_bytes = std::max<size_t>(max_bytes / step.tools.size(), 100);
-  for (const auto& [call, result] : step.tools) {
+  const size_t each_bytes = std::max<size_t>(max_bytes / run.tools.size(), 100);
+  for (const auto& [call, result] : run.tools) {
     if (std::ranges::find(names, call.name) == names.end()) names.push_back(call.name);
     const std::string label = fmt::format("{} {} · {}", call.name, gist_of(call.arguments, 160),
                                           result ? duration_text(result->seconds) : "no result");
@@ -86,7 +94,7 @@ Fold tools_fold(const agent::Step& step, size_t max_bytes) {
     if (result && result->is_error) listing.tone = Tone::bad;
     fold.blocks.emplace_back(std::move(listing));
   }
-  if (const int64_t rest = step.tool_calls - std::ssize(step.tools); rest > 0)
+  if (const int64_t rest = run.tool_calls - std::ssize(run.tools); rest > 0)
     fold.blocks.emplace_back(Note{fmt::format("The journal has {} more.", with_commas(rest)), Tone::faint});
   fold.gist = gist_of(join(names, ", "), 200);
   return fold;
@@ -99,7 +107,7 @@ Fold step_fold(const agent::Step& step, size_t max_bytes) {
             .tone = tone,
             .figures = figures_of(step),
             .anchor = anchor_of(step)};
-  const auto show = [&](const char* label, std::string_view text, Syntax syntax) {
+  const auto show = [&](const std::string& label, std::string_view text, Syntax syntax) {
     if (trim(text).empty()) return;
     fold.blocks.emplace_back(listing_of(label, text, syntax, max_bytes));
     if (fold.gist.empty()) fold.gist = gist_of(text, 140);
@@ -107,24 +115,35 @@ Fold step_fold(const agent::Step& step, size_t max_bytes) {
   add_failures(step, max_bytes, fold.blocks);
   if (step.reply && !step.reply->reasoning.empty())
     fold.blocks.emplace_back(closed_fold("Reasoning", step.reply->reasoning, max_bytes));
-  if (step.code) {
-    show("Thought", trim(step.code->thought), Syntax::prose);
-    show("Code", step.code->code, Syntax::python);
-  } else if (step.reply) {
-    show("Reply", step.reply->text, Syntax::prose);
-  }
+  const bool is_native = step.reply && !step.reply->items.is_null();
+  const event::CodeStarted* first = step.runs.empty() || !step.runs[0].code ? nullptr : &*step.runs[0].code;
+  show(step.runs.empty() ? "Reply" : "Thought", trim(first != nullptr ? first->thought : step.prose()), Syntax::prose);
   if (step.reply && (step.reply->truncated || step.reply->closed))
     fold.blocks.emplace_back(Note{
         step.reply->closed ? "The reply fell into a loop, and was stopped." : "The output cap cut the reply short.",
         Tone::notice});
-  if (!step.tools.empty()) fold.blocks.emplace_back(tools_fold(step, max_bytes));
-  if (const std::string output = step.output(); !trim(output).empty()) {
+  const auto show_output = [&](const std::string& output, bool is_bad) {
+    if (trim(output).empty()) return;
     Listing observation = listing_of(step.finished ? "Observation" : "Output", output, Syntax::output, max_bytes);
-    if (tone == Tone::bad) observation.tone = tone;
+    if (is_bad) observation.tone = Tone::bad;
     fold.blocks.emplace_back(std::move(observation));
+  };
+  if (step.runs.empty()) show_output(step.output(), tone == Tone::bad);
+  const std::vector<item::ToolCall> calls = items_of<item::ToolCall>(step.reply_items());
+  for (size_t at = 0; at < step.runs.size(); ++at) {
+    const agent::CodeRun& run = step.runs[at];
+    const std::string label = calls.size() > 1 ? fmt::format("Call {} of {}", at + 1, calls.size()) : "Code";
+    if (run.code) show(label, run.code->code, Syntax::python);
+    if (!run.code && at < calls.size()) show(label, calls[at].arguments, Syntax::output);
+    if (!run.tools.empty()) fold.blocks.emplace_back(tools_fold(run, max_bytes));
+    show_output(step.output_of(run),
+                step.runs.size() == 1 ? tone == Tone::bad : run.execution().end != StepEnd::completed);
+    for (const item::ImageFile& image : run.images())
+      fold.blocks.emplace_back(Note{"The image is in the run's folder, as " + image.file, Tone::faint});
   }
   // Show the whole reply only if it holds more than the thought and the code.
-  if (step.code && step.reply && step.reply->text.size() > step.code->thought.size() + step.code->code.size() + 40)
+  if (!is_native && first != nullptr && step.reply &&
+      step.reply->text.size() > first->thought.size() + first->code.size() + 40)
     fold.blocks.emplace_back(closed_fold("The whole reply", step.reply->text, max_bytes));
   if (fold.blocks.empty()) fold.blocks.emplace_back(Note{"Nothing came of this step's request.", Tone::faint});
   return fold;

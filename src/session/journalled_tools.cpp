@@ -63,8 +63,10 @@ Result<> JournalledTools::check_offered(const agent::SessionState& state) const 
     return {};
   };
   for (const agent::Step& step : state.steps) {
-    SMITH_TRY(check(step.tools));
-    SMITH_TRY(check(step.earlier_tools));
+    for (const agent::CodeRun& run : step.runs) {
+      SMITH_TRY(check(run.tools));
+      SMITH_TRY(check(run.earlier_tools));
+    }
   }
   return {};
 }

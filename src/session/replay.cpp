@@ -25,21 +25,21 @@ std::string verdict_text(const std::optional<Verdict>& verdict) {
                      verdict->feedback);
 }
 
-Result<std::vector<Difference>> replay_step(const fs::path& folder, const agent::Step& step, Environment& environment,
+Result<std::vector<Difference>> replay_code(const fs::path& folder, const agent::CodeRun& run, Environment& environment,
                                             const journal::SecretMask& mask, const Deadline& deadline) {
-  const Execution execution = SMITH_TRY(environment.python().run(step.code->code, deadline));
+  const Execution execution = SMITH_TRY(environment.python().run(run.code->code, deadline));
   const Result<std::optional<std::string>> patch = environment.task().patch(deadline);
   std::optional<Verdict> verdict;
   if (!execution.gave_up)
-    verdict = SMITH_TRY(environment.task().verifier().review(step.code->code, execution, deadline));
+    verdict = SMITH_TRY(environment.task().verifier().review(run.code->code, execution, deadline));
 
-  const Execution before = step.execution();
+  const Execution before = run.execution();
   std::vector<Difference> differences{
       {"end", std::string(schema::name_of(before.end)), std::string(schema::name_of(execution.end))},
       {"output", without_task_note(before.output), without_task_note(execution.output)},
       {"answer", before.answer.value_or(Answer{}).text, execution.answer.value_or(Answer{}).text},
       {"reason for giving up", before.gave_up.value_or(""), execution.gave_up.value_or("")},
-      {"verdict", verdict_text(step.finished->verdict), verdict_text(verdict)}};
+      {"verdict", verdict_text(run.finished->verdict), verdict_text(verdict)}};
   for (Difference& each : differences) {
     each.recorded = mask.text(std::move(each.recorded));
     each.replayed = mask.text(std::move(each.replayed));
@@ -47,7 +47,7 @@ Result<std::vector<Difference>> replay_step(const fs::path& folder, const agent:
   std::erase_if(differences, [](const Difference& each) { return alike(each.recorded, each.replayed); });
   // A patch that cannot be made was not saved in the run either.
   if (patch && *patch) {
-    std::string saved = SMITH_TRY(read_saved_patch(folder, step.patch_file));
+    std::string saved = SMITH_TRY(read_saved_patch(folder, run.patch_file));
     if (saved != **patch) differences.push_back({"patch", std::move(saved), **patch});
   }
   return differences;
@@ -72,19 +72,23 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
   const journal::SecretMask mask(task.info.definition);
   int64_t attempt = 1;
   std::optional<Difference> patches;
-  for (const agent::Step* step : steps_with_code(run.state)) {
-    if (std::exchange(attempt, step->attempt) != step->attempt) {
+  const std::vector<const agent::CodeRun*> runs = finished_code(run.state);
+  std::vector<Difference> of_step;
+  for (size_t at = 0; at < runs.size(); ++at) {
+    const agent::CodeRun& code = *runs[at];
+    if (std::exchange(attempt, code.attempt) != code.attempt) {
       environment->python().reset();
       environment->task().verifier().reset();
     }
     std::vector<Difference> differences =
-        SMITH_TRY(replay_step(run.folder, *step, *environment, mask, until.within(allowed)));
+        SMITH_TRY(replay_code(run.folder, code, *environment, mask, until.within(allowed)));
     // Patches that have parted stay apart, which is no news about a later step.
     if (!differences.empty() && differences.back().part == "patch") {
       const std::optional<Difference> known = std::exchange(patches, differences.back());
       if (known && known->recorded == patches->recorded && known->replayed == patches->replayed) differences.pop_back();
     }
-    watcher.step(*step, differences);
+    std::ranges::move(differences, std::back_inserter(of_step));
+    if (at + 1 == runs.size() || runs[at + 1]->step != code.step) watcher.step(code.step, std::exchange(of_step, {}));
   }
   return {};
 }

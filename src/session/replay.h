@@ -18,7 +18,7 @@ struct Difference {
 
 struct ReplayWatcher {
   std::function<void(const std::string& warning)> warn;
-  std::function<void(const agent::Step& step, const std::vector<Difference>& differences)> step;
+  std::function<void(int64_t step, const std::vector<Difference>& differences)> step;
 };
 
 /// Runs the code of a run's finished steps on a new workspace, with real tools and no model. It writes nothing in the

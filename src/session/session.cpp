@@ -80,7 +80,8 @@ Result<bool> Session::step() {
     if (const Result<> recorded = record_message(std::move(*message)); !recorded) outcome = ended_by(recorded.error());
   }
   if (!outcome) {
-    const agent::Seams seams{*model_, *interpreter_, environment_->task().verifier(), recorder_, tactics_.prefills};
+    const agent::Seams seams{*model_,   *interpreter_, environment_->task().verifier(),
+                             recorder_, images_,       tactics_.prefills};
     outcome = agent::make_step(state(), seams, deadline_);
   }
   if (outcome) end_turn(std::move(*outcome));

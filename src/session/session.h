@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "protocol/operation.h"
+#include "session/image_folder.h"
 #include "session/patch_saver.h"
 
 namespace smith::session {
@@ -95,6 +96,7 @@ class Session {
   SessionOptions options_;
   Recorder recorder_;
   FullDiskWatch disk_{recorder_};
+  ImageFolder images_{recorder_.folder()};
   std::unique_ptr<Model> model_;
   Json sampling_;
   jail::Walls walls_;

@@ -84,8 +84,13 @@ Result<std::optional<Outcome>> Session::pose() {
     const Problem problem = SMITH_TRY(environment_->pose(deadline_));
     SMITH_TRY(environment_->prepared().check_solvable());
     tactics_ = problem.tactics;
-    return recorder_.record(event::ProblemPosed{problem.system_prompt, problem.statement, tactics_.fresh_attempts,
-                                                sampling_, schema::write(walls_), std::move(base)});
+    event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_attempts, sampling_,
+                              schema::write(walls_), std::move(base),   model_->info().actions};
+    for (const Image& image : problem.images) {
+      item::ImageFile saved = SMITH_TRY(images_.save(image).context("an image cannot be shown to the model"));
+      event.images.push_back(std::move(saved));
+    }
+    return recorder_.record(event);
   }();
   is_ready_ = posed.has_value();
   if (posed) return std::nullopt;
@@ -109,7 +114,7 @@ Result<std::optional<Outcome>> Session::resume() {
   const Problem problem = SMITH_TRY(environment_->pose(deadline_.within(agent::working_time(options_.limits.seconds))));
   tactics_ = problem.tactics;
   news += SMITH_TRY(rebuild(recorder_.folder(), state(), *environment_, deadline_));
-  if (const agent::Step* cut = state().unfinished_step())
+  if (const agent::CodeRun* cut = state().steps.empty() ? nullptr : state().steps.back().unfinished_run())
     environment_->tools().reuse(cut->tools.size() >= cut->earlier_tools.size() ? cut->tools : cut->earlier_tools);
 
   const std::string doubt(trim(news));

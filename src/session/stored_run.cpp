@@ -33,11 +33,13 @@ Result<std::string> read_saved_patch(const fs::path& folder, const std::string& 
   return read_file(folder / file, kMaxPastPatchBytes).context("the run's saved patch");
 }
 
-std::vector<const agent::Step*> steps_with_code(const agent::SessionState& state) {
-  std::vector<const agent::Step*> steps;
-  for (const agent::Step& step : state.steps)
-    if (step.finished && step.code) steps.push_back(&step);
-  return steps;
+std::vector<const agent::CodeRun*> finished_code(const agent::SessionState& state) {
+  std::vector<const agent::CodeRun*> runs;
+  for (const agent::Step& step : state.steps) {
+    for (const agent::CodeRun& run : step.runs)
+      if (run.finished && run.code) runs.push_back(&run);
+  }
+  return runs;
 }
 
 bool is_over(const agent::SessionState& state, const Limits& limits, const Json& settings) {
@@ -70,7 +72,7 @@ Result<> check_run_files(const fs::path& folder) {
   // The originals of an applied patch may themselves be links.
   if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / "originals", ignored)))
     SMITH_TRY(check_plain_files(folder, {"originals"}));
-  return check_plain_files(folder, {journal::kFileName, "patches"});
+  return check_plain_files(folder, {journal::kFileName, "patches", "images"});
 }
 
 }  // namespace smith::session

@@ -21,8 +21,8 @@ struct StoredRun {
 /// The text of a patch that a journal names. It is empty if `file` is.
 Result<std::string> read_saved_patch(const fs::path& folder, const std::string& file);
 
-/// The finished steps that had code, in order.
-std::vector<const agent::Step*> steps_with_code(const agent::SessionState& state);
+/// The pieces of code that were started and have finished, in order.
+std::vector<const agent::CodeRun*> finished_code(const agent::SessionState& state);
 
 /// Whether going on under these terms could only end as the run has. Null settings are the run's own.
 bool is_over(const agent::SessionState& state, const Limits& limits, const Json& settings);

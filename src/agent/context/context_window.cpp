@@ -49,7 +49,7 @@ tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const M
 }
 
 void ContextWindow::learn(const Conversation& conversation, const ModelInfo& model, const Usage& usage) {
-  if (!usage.estimated && usage.input_tokens > 0) meter_.learn(conversation.messages(), model, usage.input_tokens);
+  if (!usage.estimated && usage.input_tokens > 0) meter_.learn(conversation, model, usage.input_tokens);
 }
 
 void ContextWindow::note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap) {

@@ -18,7 +18,7 @@ class ContextWindow {
                                 int64_t wanted_output, int64_t steps_left) const;
 
   [[nodiscard]] Size measure(const Conversation& conversation, const ModelInfo& model) const {
-    return meter_.measure(conversation.messages(), model);
+    return meter_.measure(conversation, model);
   }
 
   /// Takes note of a request's usage.

@@ -14,10 +14,28 @@ namespace {
 /// The system prompt and the statement.
 constexpr size_t kFixedMessages = 2;
 
+size_t longest_text(const std::vector<item::ToolResult>& results) {
+  size_t longest = 0;
+  for (const item::ToolResult& each : results) longest = std::max(longest, each.text.size());
+  return longest;
+}
+
+void add_result(item::ToolResult result, Message& message) {
+  if (!result.call_id.empty()) {
+    message.items.emplace_back(std::move(result));
+    return;
+  }
+  message.items.emplace_back(item::Text{std::move(result.text)});
+  std::ranges::move(result.images, std::back_inserter(message.items));
+}
+
 }  // namespace
 
-Conversation::Conversation(std::string system_prompt, std::string statement)
-    : messages_{Message::of(Role::system, std::move(system_prompt)), Message::of(Role::user, std::move(statement))} {
+Conversation::Conversation(std::string system_prompt, std::string statement, Actions actions,
+                           const std::vector<item::ImageFile>& images)
+    : actions_(actions),
+      messages_{Message::of(Role::system, std::move(system_prompt)), Message::of(Role::user, std::move(statement))} {
+  std::ranges::copy(images, std::back_inserter(messages_.back().items));
   render();
 }
 
@@ -42,16 +60,30 @@ Conversation Conversation::without_steps() const {
   return fresh;
 }
 
-void Conversation::append(std::string reply, std::string observation) {
-  const size_t size = observation.size();
-  steps_.push_back({std::move(reply), std::move(observation), size});
+void Conversation::append(Message reply, std::vector<item::ToolResult> results) {
+  const size_t size = longest_text(results);
+  steps_.push_back({std::move(reply), std::move(results), size});
   render();
 }
 
 void Conversation::remark(std::string_view line) {
-  if (steps_.empty() || steps_.back().observation.ends_with(line)) return;
-  steps_.back().observation += fmt::format("\n{}", line);
-  steps_.back().shown_bytes += line.size() + 1;
+  if (steps_.empty() || line.empty()) return;
+  Exchange& step = steps_.back();
+  if (step.results.empty()) step.results.emplace_back();
+  if (step.results.back().text.ends_with(line)) return;
+  step.results.back().text += fmt::format("\n{}", line);
+  step.shown_bytes += line.size() + 1;
+  render();
+}
+
+void Conversation::switch_to_text(const std::string& instructions) {
+  actions_ = Actions::text;
+  messages_.front().items.emplace_back(item::Text{instructions});
+  for (Exchange& step : steps_) {
+    const bool whole = step.shown_bytes >= longest_text(step.results);
+    rewrite_as_text(step.reply, step.results);
+    if (whole) step.shown_bytes = longest_text(step.results);
+  }
   render();
 }
 
@@ -80,8 +112,11 @@ void Conversation::shrink_to(int64_t size) {
 bool Conversation::shorten(Exchange& step, size_t bytes) {
   // Shortening adds a line that says what was left out, so it must save at least this many bytes.
   constexpr size_t kWorthwhile = 80;
-  if (step.shown_bytes < bytes + kWorthwhile) return false;
-  step.shown_bytes = bytes;
+  const auto has_images = [](const item::ToolResult& each) { return !each.images.empty(); };
+  const bool hides_images = step.shows_images && std::ranges::any_of(step.results, has_images);
+  if (!hides_images && step.shown_bytes < bytes + kWorthwhile) return false;
+  step.shown_bytes = std::min(step.shown_bytes, bytes);
+  step.shows_images = false;
   render();
   return true;
 }
@@ -97,17 +132,23 @@ bool Conversation::drop_oldest() {
 void Conversation::render() {
   messages_.resize(kFixedMessages);
   for (const Exchange& step : steps_) {
-    const bool whole = step.shown_bytes == step.observation.size();
-    std::string observation = whole ? step.observation : clip(step.observation, step.shown_bytes);
-    // This is never put in the model's own messages, because it would imitate the remark.
-    if (dropped_ > 0 && messages_.size() == kFixedMessages)
-      observation += fmt::format("\n({} earlier steps are no longer shown. What they did still stands.)", dropped_);
-    messages_.push_back(Message::of(Role::assistant, step.reply));
-    messages_.push_back(Message::of(Role::user, std::move(observation)));
-    std::ranges::copy(step.from_user, std::back_inserter(messages_.back().items));
+    Message told{Role::user};
+    for (const item::ToolResult& whole : step.results) {
+      item::ToolResult result = whole;
+      if (result.text.size() > step.shown_bytes) result.text = clip(whole.text, step.shown_bytes);
+      if (!step.shows_images && !std::exchange(result.images, {}).empty())
+        result.text += "\n(Its images are no longer shown.)";
+      // This is never put in the model's own messages, because it would imitate the remark.
+      if (dropped_ > 0 && &step == &steps_.front() && &whole == &step.results.back())
+        result.text += fmt::format("\n({} earlier steps are no longer shown. What they did still stands.)", dropped_);
+      add_result(std::move(result), told);
+    }
+    std::ranges::copy(step.from_user, std::back_inserter(told.items));
+    messages_.push_back(step.reply);
+    if (!told.items.empty()) messages_.push_back(std::move(told));
   }
   bytes_ = 0;
-  for (const Message& message : messages_) bytes_ += message.text().size();
+  for (const Message& message : messages_) bytes_ += message.content().size();
   if (!prefill_.empty()) messages_.push_back(Message::of(Role::assistant, prefill_));
 }
 

@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/item.h"
+#include "agent/formats/action_format.h"
+#include "protocol/model.h"
 
 namespace smith::agent {
 
@@ -15,20 +16,27 @@ namespace smith::agent {
 class Conversation {
  public:
   Conversation() : Conversation("", "") {}
-  Conversation(std::string system_prompt, std::string statement);
+  Conversation(std::string system_prompt, std::string statement, Actions actions = Actions::text,
+               const std::vector<item::ImageFile>& images = {});
 
   [[nodiscard]] std::span<const Message> messages() const { return messages_; }
+  [[nodiscard]] Actions actions() const { return actions_; }
+  /// The tools that each request offers.
+  [[nodiscard]] std::span<const ToolDefinition> tools() const { return format_of(actions_).tools(); }
   [[nodiscard]] size_t bytes() const { return bytes_; }  ///< The size of the messages, without the prefill.
   [[nodiscard]] const std::string& prefill() const { return prefill_; }
   [[nodiscard]] size_t steps() const { return steps_.size(); }
 
   /// Sets the text that the next reply starts with. An empty `prefill` removes it.
   void set_prefill(std::string prefill);
-  void append(std::string reply, std::string observation);
+  /// `results` has one entry for each call of `reply`. One with no `call_id` is sent as the user's text.
+  void append(Message reply, std::vector<item::ToolResult> results);
   /// The text is added to the last message, which always has the user's role.
   void add_user_message(std::string text);
   /// Adds a line to the last observation, if there is one.
   void remark(std::string_view line);
+  /// Rewrites native calls and their results as text, and adds `instructions` to the system prompt.
+  void switch_to_text(const std::string& instructions);
 
   /// What a fresh attempt starts from: the system prompt, and all that the user said.
   [[nodiscard]] Conversation without_steps() const;
@@ -43,10 +51,12 @@ class Conversation {
   void shrink_to(int64_t size);
 
  private:
+  /// A reply and its results stay or go together, because a server refuses a call with no result.
   struct Exchange {
-    std::string reply;
-    std::string observation;
-    size_t shown_bytes;           ///< How much of the observation the model is shown.
+    Message reply;
+    std::vector<item::ToolResult> results;
+    size_t shown_bytes = 0;  ///< How much of each result's text the model is shown.
+    bool shows_images = true;
     std::vector<Item> from_user;  ///< What the user said after this step.
   };
 
@@ -54,6 +64,7 @@ class Conversation {
   bool drop_oldest();
   void render();
 
+  Actions actions_;
   std::vector<Exchange> steps_;
   std::vector<Message> messages_;
   std::string prefill_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "agent/context/extra_tokens.h"
+
 namespace smith::agent {
 namespace {
 
@@ -18,15 +20,17 @@ uint64_t hash_of(const ModelInfo& model) { return mix(mix(0, model.api_url), mod
 
 }  // namespace
 
-Size TokenMeter::measure(std::span<const Message> messages, const ModelInfo& model) const {
-  Size size{kTemplateTokens + hidden_tokens_, 0};
+Size TokenMeter::measure(const Conversation& conversation, const ModelInfo& model) const {
+  Size size = size_of_tools(conversation.tools());
+  size.bound += kTemplateTokens + hidden_tokens_;
   uint64_t hash = hash_of(model);
-  for (const Message& message : messages) {
-    const std::string text = message.text();
+  for (const Message& message : conversation.messages()) {
+    const std::string text = message.content();
     hash = mix(hash, text);
     const int64_t bytes = std::ssize(text);
-    size.bound += bytes + kMessageTokens;
-    size.estimate += std::llround(static_cast<double>(bytes) * tokens_per_byte_) + kMessageTokens / 4;
+    const Size extra = size_beyond_content(message, model);
+    size.bound += bytes + kMessageTokens + extra.bound;
+    size.estimate += std::llround(static_cast<double>(bytes) * tokens_per_byte_) + kMessageTokens / 4 + extra.estimate;
     // The same request can count a little more later: a template's date changes, or a router picks another server.
     if (const auto known = counts_.find(hash); known != counts_.end())
       size = {known->second + kMessageTokens, known->second};
@@ -34,18 +38,20 @@ Size TokenMeter::measure(std::span<const Message> messages, const ModelInfo& mod
   return size;
 }
 
-void TokenMeter::learn(std::span<const Message> messages, const ModelInfo& model, int64_t tokens) {
-  hidden_tokens_ += std::max<int64_t>(0, tokens - measure(messages, model).bound);
+void TokenMeter::learn(const Conversation& conversation, const ModelInfo& model, int64_t tokens) {
+  hidden_tokens_ += std::max<int64_t>(0, tokens - measure(conversation, model).bound);
   uint64_t hash = hash_of(model);
   size_t bytes = 1;
-  for (const Message& message : messages) {
-    const std::string text = message.text();
+  int64_t of_text = tokens - size_of_tools(conversation.tools()).estimate;
+  for (const Message& message : conversation.messages()) {
+    const std::string text = message.content();
     hash = mix(hash, text);
     bytes += text.size();
+    of_text -= size_beyond_content(message, model).estimate;
   }
   // A server with a prompt cache may count only the new tokens, so keep the highest count.
   counts_[hash] = std::max(counts_[hash], tokens);
-  tokens_per_byte_ = std::clamp(static_cast<double>(tokens) / static_cast<double>(bytes), 0.2, 1.0);
+  tokens_per_byte_ = std::clamp(static_cast<double>(of_text) / static_cast<double>(bytes), 0.2, 1.0);
 }
 
 }  // namespace smith::agent

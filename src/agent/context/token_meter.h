@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <unordered_map>
 
+#include "agent/context/conversation.h"
 #include "protocol/model.h"
 
 namespace smith::agent {
@@ -21,9 +21,9 @@ struct Size {
 /// others cost one token per byte. So in a growing conversation, only the last step is overestimated.
 class TokenMeter {
  public:
-  [[nodiscard]] Size measure(std::span<const Message> messages, const ModelInfo& model) const;
+  [[nodiscard]] Size measure(const Conversation& conversation, const ModelInfo& model) const;
   /// Takes note of the server's own count for a request.
-  void learn(std::span<const Message> messages, const ModelInfo& model, int64_t tokens);
+  void learn(const Conversation& conversation, const ModelInfo& model, int64_t tokens);
 
  private:
   /// The server's counts. The key is a hash of the model and the messages.

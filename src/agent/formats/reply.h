@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/item.h"
+
 namespace smith::agent {
 
 enum class Ending {
@@ -15,6 +17,12 @@ enum class Ending {
   cut_maybe_reasoning,
 };
 
+/// One native call.
+struct CodeCall {
+  std::string code;     ///< Empty if the call cannot run.
+  std::string problem;  ///< What the model is told in that case.
+};
+
 /// What a reply asks for.
 struct Action {
   std::string thought;  ///< The prose before the code, without reasoning.
@@ -23,6 +31,11 @@ struct Action {
   std::vector<std::string> notes;
   bool reasoned = false;      ///< Whether the reply's text holds reasoning.
   size_t trailing_bytes = 0;  ///< How many bytes followed the first block that was taken.
+
+  // These are set only with native actions.
+  std::vector<CodeCall> calls;  ///< Each runs by itself. `code` then holds the code of all.
+  bool is_answer = false;       ///< The reply has no call, so `thought` is the model's answer.
+  Message reply;                ///< As it goes back to the model. It has no items if the reply came to nothing.
 
   /// The reply as the model should have written it. Models imitate their history, so the history keeps this form.
   [[nodiscard]] std::string canonical() const;

@@ -75,24 +75,6 @@ std::string python_literal(const Json& value) {
 
 std::string shown(const std::string& call) { return call.starts_with("final_answer(") ? call : "print(" + call + ")"; }
 
-/// `arguments` is an object of named arguments, null for no arguments, or else the only argument.
-std::optional<std::string> python_call(std::string_view tool, const Json& arguments) {
-  if (trim(tool).empty()) return std::nullopt;
-  const std::string name = python_name(tool);
-  if (name == "python" || name == "code_interpreter") {
-    const std::string code = arguments.is_string() ? arguments.get<std::string>() : string_member(arguments, "code");
-    if (!trim(code).empty()) return tidy_code(code);
-  }
-  std::vector<std::string> parts;
-  if (arguments.is_object()) {
-    for (const auto& item : arguments.items())
-      parts.push_back(python_name(item.key()) + "=" + python_literal(item.value()));
-  } else if (!arguments.is_null()) {
-    parts.push_back(python_literal(arguments));
-  }
-  return shown(name + "(" + join(parts, ", ") + ")");
-}
-
 std::optional<std::string> json_call(const Json& call) {
   if (call.is_array()) {
     std::vector<std::string> lines;
@@ -192,6 +174,23 @@ std::optional<std::string> take_call(std::string_view& text) {
 }
 
 }  // namespace
+
+std::optional<std::string> python_call(std::string_view tool, const Json& arguments) {
+  if (trim(tool).empty()) return std::nullopt;
+  const std::string name = python_name(tool);
+  if (name == "python" || name == "code_interpreter") {
+    const std::string code = arguments.is_string() ? arguments.get<std::string>() : string_member(arguments, "code");
+    if (!trim(code).empty()) return tidy_code(code);
+  }
+  std::vector<std::string> parts;
+  if (arguments.is_object()) {
+    for (const auto& item : arguments.items())
+      parts.push_back(python_name(item.key()) + "=" + python_literal(item.value()));
+  } else if (!arguments.is_null()) {
+    parts.push_back(python_literal(arguments));
+  }
+  return shown(name + "(" + join(parts, ", ") + ")");
+}
 
 bool may_start_tool_call(std::string_view text, bool at_line_start) {
   if (at_line_start && (text.starts_with("Action:") || text.starts_with('{') || text.starts_with("[{"))) return true;

@@ -5,6 +5,7 @@
 #include "agent/formats/tool_call.h"
 #include "agent/tactics/runaway.h"
 #include "agent/tactics/tuning.h"
+#include "embedded/prompts/switch_to_text.txt.h"
 
 namespace smith::agent {
 namespace {
@@ -19,6 +20,8 @@ class Asker {
     while (true) {
       SMITH_TRY(deadline_.check());
       const ModelInfo model = seams_.model.info();
+      if (model.actions == Actions::text && state_.conversation.actions() == Actions::native)
+        SMITH_TRY(seams_.events.record(event::SwitchedToText{std::string(trim(embedded::switch_to_text))}));
       const tl::expected<Usage, Stop> reserved = SMITH_TRY(reserve(model));
       if (!reserved) return std::optional(reserved.error());
       const std::optional<Failure> failure = SMITH_TRY(send(model, *reserved));
@@ -73,7 +76,9 @@ class Asker {
                     .max_input_tokens = reserved.input_tokens,
                     .max_output_tokens = reserved.output_tokens,
                     .temperature = state_.strategy.temperature(),
-                    .deadline = deadline_};
+                    .deadline = deadline_,
+                    .tools = state_.conversation.tools(),
+                    .images = &seams_.images};
     if (state_.stops_at_fence()) request.stops = tuning::kClosingFence;
     if (!state_.conversation.prefill().empty()) request.stops = tuning::kEndsOfFunction;
     return request;
@@ -104,9 +109,10 @@ class Asker {
     const Usage usage = with_cost(reported, model.price);
 
     if (reply) {
-      SMITH_TRY(seams_.events.record(event::ReplyReceived{step, prefill + text_with_tool_calls(reply->items),
-                                                          joined_text<item::Reasoning>(reply->items), reply->truncated,
-                                                          watch.ran_away(), usage, seconds}));
+      SMITH_TRY(seams_.events.record(
+          event::ReplyReceived{step, prefill + text_with_tool_calls(reply->items),
+                               joined_text<item::Reasoning>(reply->items), reply->truncated, watch.ran_away(), usage,
+                               seconds, request.tools.empty() ? Json() : write_reply_items(reply->items)}));
     } else {
       const Failure& failure = reply.error();
       SMITH_TRY(seams_.events.record(event::RequestFailed{step, failure.error.message, failure.advice,

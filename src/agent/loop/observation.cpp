@@ -43,7 +43,8 @@ event::StepFinished observe(const SessionState& state, const StepResult& result,
   std::vector<std::string> notes = action.notes;
   if (!result.ends_task() && strategy.going_in_circles())
     notes.emplace_back("You have done this before, with the same result. Try something different.");
-  std::string observation = stacked(result.describe(action), join(notes, "\n"));
+  const std::string shown = action.calls.empty() ? result.describe(action) : state.steps.back().output();
+  std::string observation = stacked(shown, join(notes, "\n"));
   if (!result.ends_task() && strategy.reason_to_restart().empty() &&
       is_tight(state, observation.size(), model, deadline)) {
     notes.push_back(what_is_left(state, deadline));

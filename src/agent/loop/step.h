@@ -3,6 +3,7 @@
 #include <span>
 
 #include "agent/state/session_state.h"
+#include "protocol/image_store.h"
 #include "protocol/model.h"
 #include "protocol/verifier.h"
 #include "sandbox/interpreter.h"
@@ -16,6 +17,7 @@ struct Seams {
   Verifier& verifier;
   /// Applies each event to the state before it returns. That is the only way in which the loop changes the state.
   EventSink& events;
+  ImageStore& images;
   /// Ways to begin a reply. A model that takes a prefill gets each in turn.
   std::span<const std::string> prefills;
 };

@@ -24,9 +24,10 @@ struct StepResult {
 
   [[nodiscard]] bool ends_task() const { return execution.gave_up || (verdict && verdict->ends_task()); }
   /// The code's output and the verdict's feedback, for the model.
-  [[nodiscard]] std::string describe(const Action& action) const {
+  [[nodiscard]] std::string describe(const Action& action) const { return describe(!action.code.empty()); }
+  [[nodiscard]] std::string describe(bool had_code) const {
     const std::string text = stacked(execution.output, verdict ? verdict->feedback : "");
-    return text.empty() && !ends_task() && !action.code.empty() ? "(no output)" : text;
+    return text.empty() && !ends_task() && had_code ? "(no output)" : text;
   }
 };
 

@@ -44,7 +44,7 @@ struct Fold {
   void operator()(const event::ProblemPosed& posed) {
     state.posed = posed;
     state.is_posed = true;
-    state.conversation = Conversation(posed.system_prompt, posed.statement);
+    state.conversation = Conversation(posed.system_prompt, posed.statement, posed.actions, posed.images);
     state.strategy = Strategy(posed.fresh_attempts);
   }
 
@@ -57,7 +57,12 @@ struct Fold {
     if (!resumed.sampling.is_null()) state.posed.sampling = resumed.sampling;
     if (!resumed.walls.is_null()) state.posed.walls = resumed.walls;
     ++state.resumptions;
-    state.conversation.remark(resumed.note);
+    // A signature on a reply's reasoning may cover all that came before it, which must therefore stay as it is.
+    if (state.action && !state.action->reply.items.empty()) {
+      state.pending_note = stacked(state.pending_note, resumed.note);
+    } else {
+      state.conversation.remark(resumed.note);
+    }
     state.changes.push_back({resumed, time});
   }
 
@@ -84,6 +89,11 @@ struct Fold {
   void operator()(const event::HistoryShrunk& shrunk) {
     state.conversation.shrink_to(shrunk.bytes_after);
     state.changes.push_back({shrunk, time});
+  }
+
+  void operator()(const event::SwitchedToText& switched) {
+    state.conversation.switch_to_text(switched.instructions);
+    state.changes.push_back({switched, time});
   }
 
   void operator()(const event::FreshAttempt& fresh) {
@@ -117,7 +127,7 @@ struct Fold {
     if (step == nullptr) return;
     step->requests.back().reply_seconds = reply.seconds;
     step->reply = reply;
-    state.action = action_in(reply);
+    state.action = action_in(reply, *step);
     state.pacing.note(reply, *state.action);
   }
 
@@ -132,54 +142,62 @@ struct Fold {
   }
 
   void operator()(const event::CodeStarted& code) {
-    Step* step = current_step();
-    if (step == nullptr) return;
-    state.action = Action{code.thought, code.code, code.repairs};
-    step->code = code;
-    if (step->tools.size() >= step->earlier_tools.size()) step->earlier_tools.swap(step->tools);
-    step->tools.clear();
-    step->tool_calls = 0;
-    step->ran.reset();
-    step->cut.reset();
-    step->finished.reset();
+    CodeRun* run = current_run();
+    if (run == nullptr) return;
+    if (!state.action || state.action->calls.empty()) state.action = Action{code.thought, code.code, code.repairs};
+    run->code = code;
+    if (run->tools.size() >= run->earlier_tools.size()) run->earlier_tools.swap(run->tools);
+    run->tools.clear();
+    run->tool_calls = 0;
+    run->ran.reset();
+    run->cut.reset();
   }
 
   void operator()(const event::ToolCalled& called) {
-    Step* step = current_step();
-    if (step == nullptr) return;
-    ++step->tool_calls;
-    if (state.keeps_all_tool_calls || step->tools.size() < kToolCallsKept) step->tools.push_back({called});
-    if (!state.keeps_all_tool_calls) shorten_tool_use(step->tools.back());
+    CodeRun* run = running_code();
+    if (run == nullptr) return;
+    ++run->tool_calls;
+    if (state.keeps_all_tool_calls || run->tools.size() < kToolCallsKept) run->tools.push_back({called});
+    if (!state.keeps_all_tool_calls) shorten_tool_use(run->tools.back());
   }
 
   void operator()(const event::ToolReturned& returned) {
-    Step* step = current_step();
-    if (step == nullptr || step->tools.empty() || step->tool_calls != std::ssize(step->tools)) return;
-    step->tools.back().result = returned;
-    if (!state.keeps_all_tool_calls) shorten_tool_use(step->tools.back());
+    CodeRun* run = running_code();
+    if (run == nullptr || run->tools.empty() || run->tool_calls != std::ssize(run->tools)) return;
+    run->tools.back().result = returned;
+    if (!state.keeps_all_tool_calls) shorten_tool_use(run->tools.back());
   }
 
   void operator()(const event::CodeFinished& ran) {
-    if (Step* step = current_step()) step->ran = ran;
+    if (CodeRun* run = running_code()) run->ran = ran;
   }
 
   void operator()(const event::CodeCut& cut) {
-    if (Step* step = current_step()) step->cut = cut;
+    if (CodeRun* run = running_code()) run->cut = cut;
+  }
+
+  void operator()(const event::CallFinished& finished) {
+    CodeRun* run = current_run();
+    if (run == nullptr) return;
+    run->finished = finished;
+    run->patch_file = state.patch_file;
+    run->earlier_tools.clear();
+    note_verdict(finished.verdict);
   }
 
   void operator()(const event::StepFinished& finished) {
     Step* step = current_step();
     if (step == nullptr) return;
+    if (const CodeRun* run = step->unfinished_run())
+      (*this)(event::CallFinished{finished.step, run->output(), finished.verdict});
     step->finished = finished;
-    step->patch_file = state.patch_file;
-    step->earlier_tools.clear();
     const Action action = std::exchange(state.action, std::nullopt).value_or(Action{});
-    const StepResult result{step->execution(), finished.verdict};
-    if (const auto& verdict = finished.verdict; verdict && !verdict->answer.empty()) {
-      if (!state.best || verdict->checks_passed >= state.best->checks_passed) state.best = verdict;
-    }
+    const StepResult result{step->result().execution, finished.verdict};
+    note_verdict(finished.verdict);
     state.strategy.note(action, result, !state.conversation.prefill().empty());
-    state.conversation.append(action.canonical(), "Observation:\n" + finished.observation);
+    const ActionFormat& format = format_of(state.conversation.actions());
+    state.conversation.append(format.reply_for(action), format.results_for(action, results_of(*step), finished));
+    state.conversation.remark(std::exchange(state.pending_note, {}));
     state.replies_without_code = action.code.empty() ? state.replies_without_code + 1 : 0;
     state.outcome = outcome_after(result);
     ++state.next_step;
@@ -193,6 +211,31 @@ struct Fold {
     if (state.steps.empty()) return nullptr;
     std::ranges::move(std::exchange(state.changes, {}), std::back_inserter(state.steps.back().changes));
     return &state.steps.back();
+  }
+
+  /// The step's code that has started and not finished, if there is any.
+  CodeRun* running_code() {
+    Step* step = current_step();
+    return step == nullptr || step->unfinished_run() == nullptr ? nullptr : &step->runs.back();
+  }
+
+  /// That, or else the step's next.
+  CodeRun* current_run() {
+    if (CodeRun* run = running_code(); run != nullptr || state.steps.empty()) return run;
+    Step& step = state.steps.back();
+    return &step.runs.emplace_back(CodeRun{step.number(), step.attempt});
+  }
+
+  static std::vector<item::ToolResult> results_of(const Step& step) {
+    std::vector<item::ToolResult> results;
+    for (const CodeRun& run : step.runs)
+      results.push_back({"", run.finished->result, run.images(), run.execution().end != StepEnd::completed});
+    return results;
+  }
+
+  void note_verdict(const std::optional<Verdict>& verdict) {
+    if (!verdict || verdict->answer.empty()) return;
+    if (!state.best || verdict->checks_passed >= state.best->checks_passed) state.best = verdict;
   }
 
   Step* end_request(const Usage& usage, double seconds) {
@@ -212,14 +255,15 @@ struct Fold {
     state.finished.reset();
   }
 
-  [[nodiscard]] Action action_in(const event::ReplyReceived& reply) const {
+  [[nodiscard]] Action action_in(const event::ReplyReceived& reply, const Step& step) const {
     const Ending whole = state.stops_at_fence() ? Ending::at_fence : Ending::whole;
     // A draft of one short answer does no harm, since it is accepted only if it passes the tests.
     const bool may_be_draft = !state.posed.fresh_attempts && state.pacing.may_be_reasoning(reply);
     const Ending cut = may_be_draft ? Ending::cut_maybe_reasoning : Ending::cut;
-    Action action = parse_action(reply.text, reply.truncated || reply.closed ? cut : whole);
+    const ReplyContext context{reply.truncated || reply.closed ? cut : whole, state.posed.fresh_attempts,
+                               model_of(step).identity()};
+    Action action = format_of(state.conversation.actions()).read(reply, context);
     if (reply.closed) action.notes.emplace_back("It had begun to repeat itself, and was stopped.");
-    if (action.code.empty()) action.thought = std::string(first_bytes(action.thought, tuning::kOldObservationBytes));
     return action;
   }
 
@@ -250,9 +294,11 @@ void SessionState::apply(const Event& event, const std::string& timestamp, doubl
 void SessionState::shorten_tool_calls() {
   keeps_all_tool_calls = false;
   for (Step& step : steps) {
-    step.tools.resize(std::min(step.tools.size(), kToolCallsKept));
-    for (ToolUse& use : step.tools) shorten_tool_use(use);
-    step.earlier_tools.clear();
+    for (CodeRun& run : step.runs) {
+      run.tools.resize(std::min(run.tools.size(), kToolCallsKept));
+      for (ToolUse& use : run.tools) shorten_tool_use(use);
+      run.earlier_tools.clear();
+    }
   }
 }
 

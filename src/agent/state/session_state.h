@@ -20,7 +20,8 @@ struct ToolUse {
 
 /// Something that happened to the conversation as a whole.
 struct ConversationChange {
-  std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage> what;
+  std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText>
+      what;
   std::string time;
 };
 
@@ -32,6 +33,30 @@ struct RequestRecord {
   std::optional<event::RequestFailed> failure;
 };
 
+/// One piece of a reply's code, and what came of it. A reply has one at most in text, and one for each native call.
+struct CodeRun {
+  int64_t step = 0;
+  int64_t attempt = 1;
+  // If a resumed session ran the code again, these are of the last time.
+  std::optional<event::CodeStarted> code;  ///< Nothing for a native call that did not run.
+  std::vector<ToolUse> tools;
+  int64_t tool_calls = 0;  ///< This includes those that `tools` leaves out.
+  std::optional<event::CodeFinished> ran;
+  std::optional<event::CodeCut> cut;
+  /// Where the journal has no such event, as in text, it is made when the step finishes.
+  std::optional<event::CallFinished> finished;
+  /// Until it finishes: the tool calls of the earlier run of its code that got furthest.
+  std::vector<ToolUse> earlier_tools;
+  std::string patch_file;  ///< The changes as of its end. Empty if none had been saved.
+
+  /// Code that was cut short counts as undone, since the interpreter goes back to its checkpoint.
+  [[nodiscard]] Execution execution() const;
+  /// What it printed, and a line for each of its images.
+  [[nodiscard]] std::string output() const;
+  [[nodiscard]] std::vector<item::ImageFile> images() const;
+  [[nodiscard]] double seconds() const { return ran ? ran->seconds : cut ? cut->seconds : 0; }
+};
+
 /// A reply of the model's, and all that came of it.
 struct Step {
   std::vector<ConversationChange> changes;  ///< Before it, or while it was unfinished.
@@ -41,24 +66,28 @@ struct Step {
   std::vector<RequestRecord> requests;
   Totals totals;
   std::optional<event::ReplyReceived> reply;
-  // If a resumed session ran the code again, these are of the last time.
-  std::optional<event::CodeStarted> code;
-  std::vector<ToolUse> tools;
-  int64_t tool_calls = 0;  ///< This includes those that `tools` leaves out.
-  std::optional<event::CodeFinished> ran;
-  std::optional<event::CodeCut> cut;
+  std::vector<CodeRun> runs;  ///< Those that have been reached, in order.
   std::optional<event::StepFinished> finished;
-  std::vector<ToolUse>
-      earlier_tools;       ///< Until it finishes: the calls of the earlier run of its code that got furthest.
-  std::string patch_file;  ///< The changes as of its end. Empty if none had been saved.
 
   [[nodiscard]] int64_t number() const { return request.step; }
   [[nodiscard]] std::vector<event::RequestFailed> failures() const;
-  /// Code that was cut short counts as undone, since the interpreter goes back to its checkpoint.
-  [[nodiscard]] Execution execution() const;
-  /// The observation, or what the code printed if the step did not finish.
+  /// The last run, if it has not finished.
+  [[nodiscard]] const CodeRun* unfinished_run() const {
+    return runs.empty() || runs.back().finished ? nullptr : &runs.back();
+  }
+  /// All the code that was started.
+  [[nodiscard]] std::string code() const;
+  /// How the last code ended, with its `CodeRun::output`, and the last verdict on any of the step's code.
+  [[nodiscard]] StepResult result() const;
+  /// The observation, or what there is of it if the step did not finish.
   [[nodiscard]] std::string output() const;
-  [[nodiscard]] double code_seconds() const { return ran ? ran->seconds : cut ? cut->seconds : 0; }
+  /// The part of that which is about one of `runs`.
+  [[nodiscard]] std::string output_of(const CodeRun& run) const;
+  [[nodiscard]] double code_seconds() const;
+  /// Empty unless it has a reply with native actions.
+  [[nodiscard]] std::vector<Item> reply_items() const { return read_reply_items(reply ? reply->items : Json()); }
+  /// The reply's text without its native calls.
+  [[nodiscard]] std::string prose() const;
 };
 
 /// All that is known of a session, as the fold of its events. The loop, resuming, replaying, reports and evaluations
@@ -94,6 +123,7 @@ struct SessionState {
   Pacing pacing;
   Strategy strategy{false};
   std::optional<Action> action;    ///< Of a step that has its reply, and has not finished.
+  std::string pending_note;        ///< For the end of that step's observation.
   std::optional<Outcome> outcome;  ///< Set if the last step ended the turn.
   std::optional<Verdict> best;     ///< The turn's best answer so far.
   int replies_without_code = 0;    ///< In a row.

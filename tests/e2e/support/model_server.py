@@ -88,7 +88,7 @@ class ModelServer(LoopbackServer):
         self._script = script if callable(script) else iter(script)
         self._lock = threading.Lock()
         self._closing = threading.Event()
-        super().__init__(_Handler, tls)
+        super().__init__(Handler, tls)
         self.url += "/v1"
         self.flags = ("--base-url", self.url, "--model", "scripted")
 
@@ -115,7 +115,7 @@ class ModelServer(LoopbackServer):
         return Reply(item) if isinstance(item, str) else item
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 

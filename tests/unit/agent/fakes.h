@@ -18,7 +18,7 @@ inline RequestResult failed(Advice advice, Usage usage = {}, Seconds wait = {}) 
 /// Every seam of the loop.
 ///
 /// Code prints itself, but `big N` prints N kB. `answer N ...` is a candidate that passes N checks, and 9 is all.
-struct World : Model, Interpreter, Verifier, EventSink {
+struct World : Model, Interpreter, Verifier, EventSink, ImageStore {
   struct Sent {
     std::vector<Message> messages;
     int64_t cap;
@@ -43,10 +43,12 @@ struct World : Model, Interpreter, Verifier, EventSink {
   Outcome solve(std::span<const Event> past = {}) {
     state = {};
     state.apply(event::RunStarted{.limits = limits});
-    state.apply(event::ProblemPosed{problem.system_prompt, problem.statement, problem.tactics.fresh_attempts});
+    state.apply(event::ProblemPosed{
+        problem.system_prompt, problem.statement, problem.tactics.fresh_attempts, {}, {}, "", model.actions});
     for (const Event& event : past) state.apply(event);
     std::optional<Outcome> outcome;
-    while (!outcome) outcome = make_step(state, {*this, *this, *this, *this, problem.tactics.prefills}, deadline);
+    while (!outcome)
+      outcome = make_step(state, {*this, *this, *this, *this, *this, problem.tactics.prefills}, deadline);
     return *outcome;
   }
 
@@ -58,7 +60,7 @@ struct World : Model, Interpreter, Verifier, EventSink {
 
   [[nodiscard]] int64_t input_of(std::span<const Message> messages) const {
     int64_t total = 0;
-    for (const Message& message : messages) total += tokens(message.text()) + 4;
+    for (const Message& message : messages) total += tokens(message.content()) + 4;
     return total;
   }
 
@@ -108,6 +110,11 @@ struct World : Model, Interpreter, Verifier, EventSink {
     return Verdict{passed == 9, passed == 9, code, "wrong", passed};
   }
   void reset() override { ++resets; }
+
+  Result<item::ImageFile> save(const Image& image) override {
+    return item::ImageFile{image.data, image.mime_type, 8, 8};
+  }
+  [[nodiscard]] Result<std::string> load(const item::ImageFile& image) const override { return image.file; }
 
   Result<> record(const Event& event) override {
     if (journal_fails(event)) return fail(Cause::system, "the disk is full");

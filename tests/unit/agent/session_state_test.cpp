@@ -21,8 +21,8 @@ TEST(SessionState, AResumedRunVoidsItsEndingAndGoesOnWithItsStep) {
   EXPECT_EQ(run.started.limits.steps, 9);
   EXPECT_EQ(run.warnings, std::vector<std::string>{"lasting"});
   ASSERT_EQ(run.steps.size(), 1U);
-  ASSERT_EQ(run.steps[0].tools.size(), 1U);
-  EXPECT_EQ(run.steps[0].tools[0].call.name, "second");
+  ASSERT_EQ(run.steps[0].runs[0].tools.size(), 1U);
+  EXPECT_EQ(run.steps[0].runs[0].tools[0].call.name, "second");
   EXPECT_EQ(run.steps[0].output(), "");
   EXPECT_EQ(run.steps[0].changes.size(), 1U);
 }
@@ -33,10 +33,10 @@ TEST(SessionState, ALoopOfToolCallsIsCountedButNotKept) {
     run.apply(event::ToolCalled{std::to_string(call)}, "");
     run.apply(event::ToolReturned{std::to_string(call)}, "");
   }
-  const Step& step = run.steps[0];
-  EXPECT_EQ(step.tool_calls, 100);
-  EXPECT_LT(step.tools.size(), 100U);
-  EXPECT_EQ(step.tools.back().result->text, step.tools.back().call.name);
+  const CodeRun& code = run.steps[0].runs[0];
+  EXPECT_EQ(code.tool_calls, 100);
+  EXPECT_LT(code.tools.size(), 100U);
+  EXPECT_EQ(code.tools.back().result->text, code.tools.back().call.name);
 }
 
 }  // namespace

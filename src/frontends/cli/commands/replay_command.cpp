@@ -69,7 +69,7 @@ void print_difference(const session::Difference& difference) {
 Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const fs::path folder = SMITH_TRY(folder_of_run(flags.run));
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
-  if (session::steps_with_code(run.state).empty())
+  if (session::finished_code(run.state).empty())
     return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
   const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, flags.spec));
   if (!run.is_own && !flags.trust) {
@@ -81,17 +81,19 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const sandbox::Setup setup = SMITH_TRY(restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until));
   const auto task = SMITH_TRY(restore_task(run, flags.spec, stored, {image_cache, progress_on_stderr()}));
 
+  size_t replayed = 0;
   size_t differing = 0;
   const session::ReplayWatcher watcher{
       [](const std::string& warning) { tell_on_stderr("warning: " + warning); },
-      [&](const agent::Step& step, const std::vector<session::Difference>& differences) {
+      [&](int64_t step, const std::vector<session::Difference>& differences) {
         print_replay_line(
-            fmt::format("Step {}: {}", step.number(), differences.empty() ? "same" : "differs (- recorded, + now)"));
+            fmt::format("Step {}: {}", step, differences.empty() ? "same" : "differs (- recorded, + now)"));
         for (const session::Difference& difference : differences) print_difference(difference);
+        ++replayed;
         if (!differences.empty()) ++differing;
       }};
   SMITH_TRY(session::replay(run, task, setup, servers, watcher, until));
-  print_replay_line(fmt::format("Steps that differ: {} of {}.", differing, session::steps_with_code(run.state).size()));
+  print_replay_line(fmt::format("Steps that differ: {} of {}.", differing, replayed));
   return differing == 0 ? kExitSolved : kExitNotSolved;
 }
 

@@ -78,7 +78,7 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   if (changes_run(flags.spec, session::repo_setting_groups())) options.settings["task"] = task.info.definition;
   options.servers = SMITH_TRY(outside_servers(spec.mcp));
   const Result<sandbox::Setup> setup = restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until);
-  if (!session::steps_with_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))
+  if (!session::finished_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
   return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, until);
 }

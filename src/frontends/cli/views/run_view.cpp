@@ -148,7 +148,8 @@ void RunView::show(const event::CodeStarted& started) {
   tool_calls_ = 0;
   heading(started.step, model_);
   if (!reply_ || !was_shown(printable(started.code), reply_->code())) {
-    screen_.line(TextStyle::faint, reply_ ? "  runs as" : "  from the journal");
+    const bool is_native = state_->action && !state_->action->calls.empty();
+    if (!reply_ || !is_native) screen_.line(TextStyle::faint, reply_ ? "  runs as" : "  from the journal");
     ReplyPainter code(screen_, true);
     code.paint(started.code);
     code.finish();
@@ -166,7 +167,7 @@ void RunView::show(const event::CodeFinished& finished) {
   if (tool_calls_ > kToolCallsShown)
     screen_.line(TextStyle::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
   const TextStyle style = finished.end == StepEnd::completed ? TextStyle::faint : TextStyle::bad;
-  excerpt(style, screen_.sign("  ‹ ", "  < "), finished.output, kOutputLines);
+  excerpt(style, screen_.sign("  ‹ ", "  < "), state_->steps.back().runs.back().output(), kOutputLines);
   screen_.show_waiting("  checking...");
 }
 
@@ -174,10 +175,25 @@ void RunView::show(const event::CodeCut& cut) {
   excerpt(TextStyle::faint, screen_.sign("  ‹ ", "  < "), cut.output, kOutputLines);
 }
 
+void RunView::show_rejection(const std::optional<Verdict>& verdict) {
+  if (verdict && !verdict->ends_task())
+    excerpt(TextStyle::bad, screen_.sign("  ✗ ", "  x "), verdict->feedback, kOutputLines);
+}
+
+void RunView::show(const event::CallFinished& finished) {
+  heading(finished.step, model_);
+  if (!state_->steps.back().runs.back().code) excerpt(TextStyle::notice, "  ! ", finished.result, 4);
+  show_rejection(finished.verdict);
+  has_shown_calls_ = true;
+}
+
+void RunView::show(const event::SwitchedToText& /*switched*/) {
+  screen_.line(TextStyle::notice, "  Going on with fenced blocks in place of native calls");
+}
+
 void RunView::show(const event::StepFinished& finished) {
   heading(finished.step, model_);
-  if (finished.verdict && !finished.verdict->ends_task())
-    excerpt(TextStyle::bad, screen_.sign("  ✗ ", "  x "), finished.verdict->feedback, kOutputLines);
+  if (!std::exchange(has_shown_calls_, false)) show_rejection(finished.verdict);
   for (const std::string& note : finished.notes) excerpt(TextStyle::notice, "  ! ", note, 4);
   if (!finished.verdict || !finished.verdict->ends_task()) show_budget();
 }

@@ -29,6 +29,8 @@ class RunView : public session::Observer {
   void show(const event::ToolCalled& called);
   void show(const event::CodeFinished& finished);
   void show(const event::CodeCut& cut);
+  void show(const event::CallFinished& finished);
+  void show(const event::SwitchedToText& switched);
   void show(const event::StepFinished& finished);
   void show(const event::HistoryShrunk& shrunk);
   void show(const event::FreshAttempt& fresh);
@@ -45,13 +47,15 @@ class RunView : public session::Observer {
   void gauge(double used, double limit, const std::string& label);
   [[nodiscard]] std::string title() const;
   void show_budget();
+  void show_rejection(const std::optional<Verdict>& verdict);
 
   Screen screen_;
   std::optional<ReplyPainter> reply_;
   const agent::SessionState* state_ = nullptr;  ///< While an event is being shown.
   std::string model_;
   int64_t headed_step_ = 0;
-  int tool_calls_ = 0;  ///< In this step.
+  int tool_calls_ = 0;            ///< Of the code that is running.
+  bool has_shown_calls_ = false;  ///< This step's verdicts were shown with its native calls.
 };
 
 }  // namespace smith::cli
