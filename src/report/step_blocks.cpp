@@ -40,6 +40,7 @@ std::pair<std::string, Tone> badge_of(const agent::Step& step) {
             Tone::notice};
   if (const auto& verdict = step.finished->verdict) {
     if (!verdict->review.empty()) return {"needs review", Tone::notice};
+    if (!verdict->accepted && step.runs.empty()) return {"no code", Tone::notice};
     if (!verdict->accepted) return {"rejected", Tone::bad};
     return {verdict->verified ? "verified" : "accepted", Tone::good};
   }

@@ -25,7 +25,7 @@ bool lists_tokens(const Target& target, int64_t cap) { return target.is_own_serv
 
 int64_t fewest_tokens(std::span<const Message> messages) {
   int64_t words = 0;
-  for (const Message& message : messages) words += count_words(message.text());
+  for (const Message& message : messages) words += count_words(message.content());
   return words / kMostWordsPerToken;
 }
 
@@ -82,18 +82,26 @@ Endpoint::Endpoint(Target target, ModelSettings settings, Notice notice)
       settings_(std::move(settings)),
       notice_(std::move(notice)),
       keys_(std::max<size_t>(target_.keys.size(), 1)),
-      limits_{.cap_field = target_.provider.cap_field, .context_window = target_.context_window} {}
+      limits_{.cap_field = target_.provider.api == Api::responses ? "max_output_tokens" : target_.provider.cap_field,
+              .context_window = target_.context_window,
+              .refused = {.all_images = !target_.provider.takes_images}} {}
 
 ModelInfo Endpoint::info() const {
   const std::lock_guard lock(mutex_);
-  return {target_.label,          target_.api_url(),
-          limits_.context_window, target_.prices ? std::optional(target_.prices->dearest()) : std::nullopt,
-          target_.takes_chatml,   dropped_parameters()};
+  return {target_.label,
+          target_.api_url(),
+          limits_.context_window,
+          target_.prices ? std::optional(target_.prices->dearest()) : std::nullopt,
+          target_.takes_chatml,
+          dropped_parameters(),
+          limits_.refuses_tools ? Actions::text : target_.provider.actions};
 }
 
 std::vector<std::string> Endpoint::dropped_parameters() const {
   std::set<std::string> names;
-  if (settings_.seed && target_.provider.api == Api::anthropic) names.insert("seed");
+  const Api api = target_.provider.api;
+  if (limits_.refuses_tools) names.emplace(kTools);
+  if (settings_.seed && (api == Api::anthropic || api == Api::responses)) names.insert("seed");
   for (const std::string& field : limits_.dropped) {
     const bool is_effort = field == "output_config" || field == "think" || field == "reasoning";
     const bool is_extra = settings_.extra_body.contains(field);
@@ -115,21 +123,26 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   sent.cap =
       std::max<int64_t>(1, std::min(request.max_output_tokens, learned.max_cap.value_or(request.max_output_tokens)));
   const bool takes_system_role = !learned.dropped.contains(std::string(kSystemRole));
-  const std::vector<Message> merged =
-      takes_system_role ? std::vector<Message>() : without_system_role(request.messages);
+  History history = history_for(request, info().identity(), learned.refused);
+  if (!takes_system_role) history.messages = without_system_role(history.messages);
+  sent.has_tools = !history.tools.empty();
+  sent.has_images = history.has_images;
+  sent.has_reasoning = history.has_reasoning;
   sent.has_system_role = takes_system_role && std::ranges::count(request.messages, Role::system, &Message::role) > 0;
   // Hosted models are tuned for their own default temperature, and many refuse any other.
   const std::optional<double> temperature =
       settings_.temperature || !target_.is_own_server ? settings_.temperature : request.temperature;
   Json body = wire_for(target_).body(
       provider, {.model = target_.model,
-                 .messages = takes_system_role ? request.messages : std::span<const Message>(merged),
+                 .messages = history.messages,
                  .cap = sent.cap,
                  .temperature = temperature,
                  .seed = settings_.seed ? std::optional(*settings_.seed + variation) : std::nullopt,
                  .stops = request.stops.first(learned.dropped.contains("stop") ? 0 : request.stops.size()),
                  .reasoning_effort = settings_.reasoning_effort,
-                 .context_window = target_.context_window});
+                 .context_window = target_.context_window,
+                 .tools = history.tools,
+                 .forbids_calls = request.forbids_calls});
   // The log probabilities list a stream's tokens as they come.
   if (lists_tokens(target_, sent.cap)) body["logprobs"] = true;
   if (provider.greedy_needs_top_p && temperature == 0) body["top_p"] = 1;
@@ -143,8 +156,8 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   }
   sent.has_stop = body.contains("stop") || member(body, "options").contains("stop");
 
-  static const std::set<std::string> essential{"model",    "messages", "system", "stream", "options",
-                                               "truncate", "shift",    "prompt", "raw"};
+  static const std::set<std::string> essential{"model", "messages", "system", "stream", "options", "truncate",
+                                               "shift", "prompt",   "raw",    "input",  "tools",   "store"};
   for (const auto& field : body.items()) {
     if (!essential.contains(field.key()) && field.key() != sent.cap_field) sent.optional_fields.push_back(field.key());
   }
@@ -178,12 +191,15 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
   if (!target_.headers.empty())
     std::ranges::copy(target_.secrets_in_headers(to_text(body)), std::back_inserter(expected.keys));
   for (const std::string& name : info().dropped) warn_once(dropped_parameter_warning(target_.label, name));
+  const auto has_images = [](const Message& message) { return !message.images().empty(); };
+  if (!provider.takes_images && std::ranges::any_of(request.messages, has_images))
+    warn_once(fmt::format("{} cannot see images, so it is told of them in words.", target_.label));
   // If the provider hides reasoning, a stream that we close early must be charged its whole cap. Reading it to the end
   // never costs more than that.
   const bool reads_on = provider.hides_reasoning || target_.is_own_server;
   expected.patience = lists_tokens(target_, expected.sent.cap) ? 0 : reads_on ? expected.sent.cap : kUsualPatience;
   Response received = exchange(body, key, expected, request);
-  if (!received.reply) learn(received.reply.error(), expected.sent);
+  if (!received.reply) learn(received.reply.error(), expected.sent, request);
   if (!received.warning.empty()) warn_once(received.warning);
   return received;
 }
@@ -223,8 +239,26 @@ std::optional<int64_t> Endpoint::count_prompt(Json body, const Deadline& deadlin
   return reader.partial().counts.input;
 }
 
-void Endpoint::learn(Fault& fault, const Sent& sent) {
+bool Endpoint::learn_refused_part(std::string_view part, const Request& request) {
+  if (part == kTools) {
+    limits_.refuses_tools = true;
+  } else if (part == kToolName) {
+    limits_.refused.tool_name = true;
+  } else if (part == kImages) {
+    limits_.refused.add_images_of(request.messages);
+  } else if (part == kSignedReasoning) {
+    limits_.refused.add_reasoning_of(request.messages);
+  } else if (part == kAnyReasoning) {
+    limits_.refused.all_reasoning = true;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Endpoint::learn(Fault& fault, const Sent& sent, const Request& request) {
   const std::lock_guard lock(mutex_);
+  if (fault.kind == Fault::Kind::parameter && learn_refused_part(fault.parameter, request)) return;
   if (fault.kind == Fault::Kind::overflow && fault.limit) {
     limits_.context_window = std::min(*fault.limit, limits_.context_window.value_or(*fault.limit));
   } else if (fault.kind == Fault::Kind::cap_too_large) {

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "llm/routing/history.h"
 #include "llm/routing/limiter.h"
 #include "llm/routing/model_settings.h"
 #include "llm/routing/target.h"
@@ -32,13 +33,17 @@ class Endpoint {
     std::optional<int64_t> max_cap;
     std::optional<int64_t> context_window;
     std::set<std::string> warnings;
+    RefusedParts refused;
+    bool refuses_tools = false;
   };
 
   Json compose(const Request& request, int64_t variation, Sent& sent) const;
   [[nodiscard]] http::Request address(const Json& body, size_t key) const;
   Response exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const;
   [[nodiscard]] std::optional<int64_t> count_prompt(Json body, const Deadline& deadline) const;
-  void learn(Fault& fault, const Sent& sent);
+  void learn(Fault& fault, const Sent& sent, const Request& request);
+  /// Gives false if `part` names no part of a conversation. The caller holds the mutex.
+  bool learn_refused_part(std::string_view part, const Request& request);
   /// The names under which the user knows the parameters that are not sent. The caller holds the mutex.
   [[nodiscard]] std::vector<std::string> dropped_parameters() const;
   void warn_once(const std::string& warning);

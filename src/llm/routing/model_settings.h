@@ -14,6 +14,7 @@ struct ModelSettings {
   std::string model;  ///< PROVIDER/NAME, `local`, or with `base_url` the server's own name for it.
   std::vector<std::string> fallback_models;
   std::string base_url;
+  std::string actions;  ///< The name of an `Actions`. If it is empty, the provider decides.
   std::optional<double> temperature;
   std::optional<int64_t> seed;
   std::string reasoning_effort;
@@ -39,6 +40,10 @@ struct ModelSettings {
             .grants("gets your key and the conversation")
             .secret()
             .not_sampling(),
+        setting("actions", &T::actions,
+                {"--actions", "native|text", "Act by a native python tool, or by fenced blocks; a preset chooses"})
+            .choice()
+            .harmless(),
         setting("temperature", &T::temperature, {"--temperature", "T", "The temperature of every request", {0, 2}})
             .harmless(),
         setting("seed", &T::seed, {"--seed", "N", "The seed for sampling", {0, 4e15}}).harmless(),

@@ -51,7 +51,7 @@ Result<Target> local_target(const local::RunningModel& running) {
   if (running.threads) body["options"]["num_thread"] = *running.threads;
   return Target{.label = local::label_of(running.name),
                 .model = running.served_name,
-                .provider = {.api = Api::ollama, .body = body},
+                .provider = {.api = Api::ollama, .takes_images = false, .body = body},
                 .url = {.origin = url.origin, .host = url.host},
                 .context_window = running.context_window,
                 .prices = PriceTiers{},
@@ -119,6 +119,10 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
       targets[at] = SMITH_TRY(local_target(running));
       state->local_models.push_back(std::move(running));
     }
+    Actions& actions = targets[at]->provider.actions;
+    if (!options.actions.empty()) actions = SMITH_TRY(schema::read<Actions>(options.actions).context("--actions"));
+    // Only the server's own chat template knows how the model calls tools.
+    if (actions == Actions::native) targets[at]->takes_chatml = false;
     described = Redactor(targets[at]->keys, kShortestKeyInReply)(described);
     state->endpoints.push_back(std::make_unique<Endpoint>(*targets[at], options, progress.notice));
   }

@@ -35,7 +35,7 @@ Seconds back_off(Fault::Kind kind, int tries) {
 
 size_t hash_of(std::span<const Message> messages) {
   size_t hash = 0;
-  for (const Message& message : messages) hash = hash * 31 + std::hash<std::string>{}(message.text());
+  for (const Message& message : messages) hash = hash * 31 + std::hash<std::string>{}(message.content());
   return hash;
 }
 
@@ -45,6 +45,13 @@ Usage usage_of(const Response& received, const std::optional<PriceTiers>& prices
               received.estimated};
   if (!usage.cost_usd && prices) usage.cost_usd = prices->cost(counts);
   return usage;
+}
+
+std::string change_after_refusal_of(const std::string& parameter) {
+  if (parameter == kToolName) return "The tool gets another name";
+  if (parameter == kImages) return "The model is told in words that it cannot see them";
+  if (parameter == kSignedReasoning || parameter == kAnyReasoning) return "The reasoning so far is no longer sent";
+  return fmt::format("'{}' is no longer sent", parameter);
 }
 
 /// Joins two sentences, and adds a full stop to the first if the server left it out.
@@ -136,7 +143,7 @@ Failure RoutedModel::react(const Fault& fault, size_t key, const Deadline& deadl
   if (fault.kind == Fault::Kind::overflow) return {{Cause::system, std::move(message)}, Advice::shrink};
   if (fault.kind == Fault::Kind::malformed) return {{Cause::system, fault.message}, Advice::correct};
   const std::string change = fault.kind == Fault::Kind::parameter
-                                 ? fmt::format("'{}' is no longer sent", fault.parameter)
+                                 ? change_after_refusal_of(fault.parameter)
                                  : fmt::format("The output cap is now at most {}", fault.limit.value_or(0));
   return {{Cause::system, followed_by(message, change)}, Advice::retry};
 }

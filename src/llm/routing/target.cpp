@@ -164,6 +164,8 @@ Result<Target> target_by_name(const std::string& typed, const Providers& provide
     target.url =
         SMITH_TRY(parse_base_url(provider.base_url).context(fmt::format("providers: {}.base_url", found->first)));
   }
+  if (!provider.responses_host.empty() && ("." + target.url.host).ends_with("." + provider.responses_host))
+    provider.api = Api::responses;
   const bool is_elsewhere = !is_providers_own(target.url, provider);
   // Any server may be behind the variable, and some silently ignore the newer name of the output cap.
   if (is_elsewhere && !provider.base_url.empty() && provider.cap_field == "max_completion_tokens")
@@ -182,6 +184,7 @@ Result<Target> target_at_url(const std::string& base_url, const std::string& mod
   provider = {.key_variable = kOwnKeyVariable, .key_is_optional = true};
   provider.hides_reasoning = is_azure_host(target.url.host);
   if (const Provider* known = provider_at(target.url, providers)) provider = *known;
+  provider.actions = Actions::text;
 
   // If the SDK's variable names a gateway, the provider's key and headers are that gateway's.
   if (const auto gateway = with_env_file(environment, file)(provider.base_url_variable)) {

@@ -198,6 +198,28 @@ std::string refused_feature(const ProviderError& said, const Sent& sent) {
   return sent.streams && refuses && (mentions("stream") || mentions("streaming")) ? "stream" : "";
 }
 
+/// The part of the conversation that the server refuses, if the run can go on without it.
+std::string_view refused_part(const ProviderError& said, const Sent& sent) {
+  const std::string& wording = said.wording;
+  const std::string parameter = string_member(said.error, "param");
+  if (said.status == 401 || said.status > 501 || std::ranges::count(sent.optional_fields, parameter) > 0) return {};
+  const bool lacks = has_any(wording, {"support", "not permitted", "unknown", "unrecognized", "unexpected", "extra_"});
+  if (sent.has_tools && contains(wording, "is reserved")) return kToolName;
+  if (sent.has_images && has_any(wording, {"image", "multimodal", "multi-modal", " vision", "must be a string"}))
+    return kImages;
+  if (sent.has_reasoning && has_any(wording, {"signature", "encrypted", "thinking` block", "thinking block",
+                                              "'reasoning' item", "type 'reasoning'", "item with id 'rs_"})) {
+    return kSignedReasoning;
+  }
+  if (sent.has_reasoning && lacks && contains(wording, "messages") && has_any(wording, {"reasoning", "thinking"}))
+    return kAnyReasoning;
+  const bool needs_flag = has_any(wording, {"--enable-auto-tool-choice", "--jinja"});
+  const bool names_tools = parameter == kTools || find_word(wording, kTools) != std::string_view::npos ||
+                           has_any(wording, {"tool use", "tool calling", "function calling"});
+  // A refusal of tools together with another parameter is mended by dropping that one.
+  return sent.has_tools && (needs_flag || (lacks && names_tools && refused_field(said, sent).empty())) ? kTools : "";
+}
+
 // The order of these tests matters. A context overflow may come as 403, an empty balance as 400, and the message of a
 // rate limit may mention billing.
 Fault classify_error(const ProviderError& said, const http::Headers& headers, const Sent& sent) {
@@ -209,6 +231,8 @@ Fault classify_error(const ProviderError& said, const http::Headers& headers, co
   if (is_overflow(said)) return {.kind = Fault::Kind::overflow, .limit = window_in(said)};
   if (is_exhausted(said, headers)) return {Fault::Kind::exhausted};
   if (said.status == 429 || said.status == 402) return {Fault::Kind::rate_limit};
+  if (const std::string_view part = refused_part(said, sent); !part.empty())
+    return {.kind = Fault::Kind::parameter, .parameter = std::string(part)};
   // llama-server answers 500 when a chat template raises an error.
   const bool may_pass = said.status > 501 || (said.status == 500 && !has_any(said.wording, {"role", "not supported"}));
   if (std::string feature = refused_feature(said, sent); !feature.empty() && said.status != 401 && !may_pass)

@@ -36,6 +36,12 @@ struct Fault {
 
 /// The `parameter` of a fault that refuses the system message.
 inline constexpr std::string_view kSystemRole = "system role";
+/// Those of faults that refuse other parts of the conversation.
+inline constexpr std::string_view kTools = "tools";
+inline constexpr std::string_view kToolName = "the tool's name";
+inline constexpr std::string_view kImages = "images";
+inline constexpr std::string_view kSignedReasoning = "signed reasoning";
+inline constexpr std::string_view kAnyReasoning = "earlier reasoning";
 inline constexpr std::string_view kOllamaRepeatError = "token repeat limit reached";
 
 /// The parts of a request that a server may refuse.
@@ -46,6 +52,9 @@ struct Sent {
   bool has_stop = false;
   bool has_system_role = false;
   bool streams = false;
+  bool has_tools = false;
+  bool has_images = false;
+  bool has_reasoning = false;
 };
 
 /// Classifies an error in any provider's shape. `body` is the response's JSON, or its text as a string if it was not

@@ -57,6 +57,7 @@ Result<Providers> load_providers(const Json& changes) {
     SMITH_TRY(check_provider_change(change.key(), change.value()).context("providers"));
     // As in the SDKs, an address that is given explicitly wins over their variable.
     if (change.value().contains("base_url")) table[change.key()]["base_url_variable"] = "";
+    if (change.value().contains("api")) table[change.key()]["responses_host"] = "";
   }
   table.merge_patch(changes);
   Providers providers = SMITH_TRY(schema::read<Providers>(table, schema::Unknown::refuse).context("providers"));
@@ -75,12 +76,13 @@ Result<> check_header_value(std::string_view value) {
 Result<> check_extra_body(const Json& body) {
   if (!body.is_object()) return fail(Cause::input, "expected a JSON object");
   const Json& options = member(body, "options");
-  for (const char* name : {"max_tokens", "max_completion_tokens", "n_predict", "num_predict", "n", "best_of"}) {
+  for (const char* name :
+       {"max_tokens", "max_completion_tokens", "max_output_tokens", "n_predict", "num_predict", "n", "best_of"}) {
     if (body.contains(name) || options.contains(name)) {
       return fail(Cause::input, "'{}' would get round the budget. Limit the output with --max-output-tokens", name);
     }
   }
-  for (const char* name : {"model", "messages", "system", "stream"}) {
+  for (const char* name : {"model", "messages", "system", "stream", "input", "previous_response_id", "conversation"}) {
     if (body.contains(name)) return fail(Cause::input, "'{}' is set by smith, and cannot be replaced", name);
   }
   if (body.contains("options") && !options.is_object()) return fail(Cause::input, "options: expected an object");

@@ -3,16 +3,24 @@
 #include <map>
 #include <string>
 
+#include "protocol/model.h"
 #include "schema/codec.h"
 
 namespace smith::llm {
 
-enum class Api { chat, anthropic, ollama };
-constexpr auto names_of(Api /*api*/) { return schema::names("chat", "anthropic", "ollama"); }
+enum class Api { chat, anthropic, ollama, responses };
+constexpr auto names_of(Api /*api*/) { return schema::names("chat", "anthropic", "ollama", "responses"); }
 
 /// Where a provider is, and how its dialect differs. The defaults suit an unknown Chat Completions server.
 struct Provider {
   Api api = Api::chat;
+  /// At this host and those below it, `api` is Responses. A gateway at another address may not have that API.
+  std::string responses_host;
+  Actions actions = Actions::text;
+  bool takes_images = true;                ///< A refusal shows it too, but some servers silently ignore an image.
+  Json unsigned_call;                      ///< Merged into a call that has no signature, where the server demands one.
+  bool needs_reasoning_content = false;    ///< Whether each reply must go back with some, if there are tools.
+  bool needs_reply_after_results = false;  ///< Whether it refuses a user's message straight after a tool's.
   std::string base_url;
   /// The variable with which the provider's SDK is pointed at a gateway, and the path that the SDK adds to its value.
   std::string base_url_variable;
@@ -37,6 +45,12 @@ struct Provider {
 
   static constexpr auto fields() {
     return std::tuple{schema::optional("api", &Provider::api),
+                      schema::optional("responses_host", &Provider::responses_host),
+                      schema::optional("actions", &Provider::actions),
+                      schema::optional("takes_images", &Provider::takes_images),
+                      schema::optional("unsigned_call", &Provider::unsigned_call),
+                      schema::optional("needs_reasoning_content", &Provider::needs_reasoning_content),
+                      schema::optional("needs_reply_after_results", &Provider::needs_reply_after_results),
                       schema::required("base_url", &Provider::base_url),
                       schema::optional("base_url_variable", &Provider::base_url_variable),
                       schema::optional("base_url_suffix", &Provider::base_url_suffix),

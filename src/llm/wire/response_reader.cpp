@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "llm/wire/finish_reason.h"
 #include "llm/wire/refused_call.h"
+#include "llm/wire/reply_items.h"
 
 namespace smith::llm {
 namespace {
@@ -28,12 +29,6 @@ Fault fault_of(const Error& error) {
   if (error.cause == Cause::timeout || error.cause == Cause::cancelled) return {Fault::Kind::deadline, error.message};
   if (error.cause == Cause::input) return {Fault::Kind::fatal, error.message};
   return {http::was_never_sent(error) ? Fault::Kind::unreachable : Fault::Kind::transient, error.message};
-}
-
-/// The JSON is parsed and written again, so that an escape sequence cannot hide a key from redaction.
-std::string normalized_arguments(const std::string& arguments) {
-  const Result<Json> json = parse_json(trim(arguments).empty() ? "{}" : SurrogateJoiner()(arguments));
-  return json ? to_text(*json) : arguments;
 }
 
 }  // namespace
@@ -182,17 +177,8 @@ std::optional<Fault> ResponseReader::fault_in_ending() const {
 }
 
 Reply ResponseReader::reply() const {
-  Reply whole;
-  if (const std::string reasoning = partial().reasoning + reply_text_.thoughts(); !reasoning.empty())
-    whole.items.emplace_back(item::Reasoning{redact_reply_(reasoning)});
-  if (!reply_text_.text().empty()) whole.items.emplace_back(item::Text{reply_text_.text()});
-  if (reply_text_.closed()) return whole;
-  for (const auto& [index, call] : partial().calls) {
-    whole.items.emplace_back(
-        item::ToolCall{redact_reply_(call.name), redact_reply_(normalized_arguments(call.arguments))});
-  }
-  whole.truncated = was_truncated(partial(), expected_.sent, pieces_);
-  return whole;
+  return {reply_items(partial(), reply_text_, redact_reply_),
+          !reply_text_.closed() && was_truncated(partial(), expected_.sent, pieces_)};
 }
 
 void ResponseReader::settle(Response& received) const {

@@ -21,6 +21,8 @@ struct Call {
   std::span<const std::string_view> stops;
   std::string reasoning_effort;
   std::optional<int64_t> context_window;
+  std::span<const ToolDefinition> tools;
+  bool forbids_calls = false;
 };
 
 /// The token counts that a server reported.
@@ -35,8 +37,20 @@ struct Counts {
 
 /// What has arrived of a response so far, independent of the wire format.
 struct PartialResponse {
-  std::string text;
-  std::string reasoning;
+  /// A block of text or of reasoning.
+  struct Part {
+    bool is_reasoning = false;
+    std::string text;
+    Json opaque;  ///< See "protocol/item.h".
+  };
+  /// The positions of the parts in a format that has one of each, before its calls.
+  static constexpr int64_t kReasoning = -2;
+  static constexpr int64_t kText = -1;
+
+  std::string text;       ///< Of all parts.
+  std::string reasoning;  ///< Of all parts.
+  // The keys of these two are positions in the reply.
+  std::map<int64_t, Part> parts;
   std::map<int64_t, item::ToolCall> calls;
   std::string finish;   ///< The server's own word for why it stopped.
   std::string refusal;  ///< Why the model declined to answer, where the server says.
@@ -51,7 +65,9 @@ struct PartialResponse {
 
   /// The size of the text, reasoning and tool calls. No tokenizer makes more than one token per byte.
   [[nodiscard]] size_t output_bytes() const { return text.size() + reasoning.size() + refusal.size() + call_bytes_; }
-  void add_to_call(int64_t index, std::string_view name, const Json& arguments);
+  void add_text(int64_t index, std::string_view piece);
+  void add_reasoning(int64_t index, std::string_view piece);
+  void add_to_call(int64_t index, std::string_view id, std::string_view name, const Json& arguments);
 
  private:
   size_t call_bytes_ = 0;
@@ -68,6 +84,7 @@ struct Wire {
 
 extern const Wire kChatWire;
 extern const Wire kAnthropicWire;
+extern const Wire kResponsesWire;
 extern const Wire kOllamaWire;
 /// Ollama's API with a prompt that we format as ChatML. A last message from the assistant is left open, as a prefill.
 extern const Wire kOllamaChatMlWire;
@@ -75,6 +92,9 @@ const Wire& wire_of(Api api);
 
 /// {"role": ..., "content": ...}, as most APIs take a message of text.
 Json plain_message(Role role, std::string text);
+/// {"name": ..., "description": ..., "parameters": ...}, as most APIs take a tool.
+Json function_of(const ToolDefinition& tool);
+std::string data_url(const item::ImageFile& image);
 /// The member `key`, if it is a plausible token count.
 std::optional<int64_t> count_member(const Json& value, std::string_view key);
 /// The items of the member `key`: none where it is no array.

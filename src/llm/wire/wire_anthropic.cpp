@@ -6,20 +6,70 @@
 namespace smith::llm {
 namespace {
 
+constexpr const char* kAnthropicKey = "anthropic";
+
+Json anthropic_text(const std::string& text) { return {{"type", "text"}, {"text", text}}; }
+
+Json anthropic_image(const item::ImageFile& image) {
+  return {{"type", "image"}, {"source", {{"type", "base64"}, {"media_type", image.mime_type}, {"data", image.data}}}};
+}
+
+/// An item as a block of content, or null for one that the API would refuse.
+struct AnthropicBlock {
+  Json operator()(const item::Text& text) const { return trim(text.text).empty() ? Json() : anthropic_text(text.text); }
+  Json operator()(const item::ImageFile& image) const { return anthropic_image(image); }
+
+  Json operator()(const item::Reasoning& reasoning) const {
+    const Json& kept = member(reasoning.opaque, kAnthropicKey);
+    if (kept.contains("data")) return {{"type", "redacted_thinking"}, {"data", kept["data"]}};
+    if (!kept.contains("signature")) return {};
+    return {{"type", "thinking"}, {"thinking", reasoning.text}, {"signature", kept["signature"]}};
+  }
+
+  Json operator()(const item::ToolCall& call) const {
+    return {{"type", "tool_use"},
+            {"id", call.id},
+            {"name", call.name},
+            {"input", parse_json(call.arguments).value_or(Json::object())}};
+  }
+
+  Json operator()(const item::ToolResult& result) const {
+    const std::string text = trim(result.text).empty() ? "." : result.text;
+    Json block = {{"type", "tool_result"}, {"tool_use_id", result.call_id}, {"content", text}};
+    if (!result.images.empty()) block["content"] = Json::array({anthropic_text(text)});
+    for (const item::ImageFile& image : result.images) block["content"].push_back(anthropic_image(image));
+    // The API takes only text in a result that is marked as an error.
+    if (result.is_error && result.images.empty()) block["is_error"] = true;
+    return block;
+  }
+};
+
+Json anthropic_message(const Message& message, bool is_task) {
+  Json blocks = Json::array();
+  for (const Item& each : message.items)
+    if (Json block = std::visit(AnthropicBlock{}, each); !block.is_null()) blocks.push_back(std::move(block));
+  if (blocks.empty()) blocks.push_back(anthropic_text("."));  // The API refuses a blank message.
+  // The task stays in the cache when the steps after it are shortened.
+  if (is_task) blocks.back()["cache_control"]["type"] = "ephemeral";
+  const bool is_plain = !is_task && blocks.size() == 1 && blocks[0].contains("text");
+  return {{"role", schema::name_of(message.role)}, {"content", is_plain ? blocks[0]["text"] : blocks}};
+}
+
 Json anthropic_body(const Provider& /*provider*/, const Call& call) {
-  Json body = {{"model", call.model}, {"max_tokens", call.cap}, {"stream", true}};
+  Json body = {{"model", call.model}, {"stream", true}};
+  for (const ToolDefinition& tool : call.tools)
+    body["tools"].push_back(
+        {{"name", tool.name}, {"description", tool.description}, {"input_schema", tool.parameters}});
   std::vector<std::string> system;
   Json messages = Json::array();
   for (const Message& message : call.messages) {
-    if (message.role == Role::system) {
-      system.push_back(message.text());
-    } else {
-      // The API refuses a blank message.
-      messages.push_back(plain_message(message.role, trim(message.text()).empty() ? "." : message.text()));
-    }
+    if (message.role == Role::system) system.push_back(message.text());
+    if (message.role != Role::system) messages.push_back(anthropic_message(message, messages.empty()));
   }
   if (!system.empty()) body["system"] = join(system, "\n\n");
   body["messages"] = std::move(messages);
+  body["max_tokens"] = call.cap;
+  if (call.forbids_calls && !call.tools.empty()) body["tool_choice"]["type"] = "none";
   // At the top level, this caches everything up to the last message, which is what the next request starts with.
   body["cache_control"]["type"] = "ephemeral";
   if (!call.stops.empty()) body["stop_sequences"] = call.stops;
@@ -49,11 +99,16 @@ void take_anthropic_input(const Json& usage, Counts& counts) {
 }
 
 void take_anthropic_block(int64_t index, const Json& block, PartialResponse& partial) {
-  partial.text += string_member(block, "text");
-  partial.reasoning += string_member(block, "thinking");
-  const bool begins_call = string_member(block, "type") == "tool_use";
-  if (begins_call) partial.add_to_call(index, string_member(block, "name"), member(block, "input"));
-  if (partial.calls.contains(index)) partial.add_to_call(index, "", member(block, "partial_json"));
+  const std::string type = string_member(block, "type");
+  partial.add_text(index, string_member(block, "text"));
+  if (contains(type, "thinking") || type == "signature_delta")
+    partial.add_reasoning(index, string_member(block, "thinking"));
+  if (type == "redacted_thinking") partial.parts[index].opaque[kAnthropicKey]["data"] = string_member(block, "data");
+  if (const std::string signature = string_member(block, "signature"); !signature.empty())
+    partial.parts[index].opaque[kAnthropicKey]["signature"] = signature;
+  if (type == "tool_use")
+    partial.add_to_call(index, string_member(block, "id"), string_member(block, "name"), member(block, "input"));
+  if (partial.calls.contains(index)) partial.add_to_call(index, "", "", member(block, "partial_json"));
 }
 
 void take_anthropic_end(const Json& stop, const Json& usage, PartialResponse& partial) {

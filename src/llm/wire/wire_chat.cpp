@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "llm/wire/chat_messages.h"
 #include "llm/wire/wire.h"
 
 namespace smith::llm {
 namespace {
 
 Json chat_body(const Provider& provider, const Call& call) {
-  Json body = {{"model", call.model}, {"messages", Json::array()}, {"stream", true}};
-  for (const Message& message : call.messages) body["messages"].push_back(plain_message(message.role, message.text()));
+  Json body = {{"model", call.model}, {"stream", true}};
+  for (const ToolDefinition& tool : call.tools)
+    body["tools"].push_back({{"type", "function"}, {"function", function_of(tool)}});
+  body["messages"] = chat_messages(provider, call);
+  if (call.forbids_calls && !call.tools.empty()) body["tool_choice"] = "none";
   body[provider.cap_field] = call.cap;
   if (provider.ask_for_usage) body["stream_options"]["include_usage"] = true;
   if (call.temperature) body["temperature"] = *call.temperature;
@@ -52,21 +57,73 @@ void take_chat_usage(const Json& usage, Counts& counts) {
   if (const auto cost = chat_cost(usage)) counts.cost_usd = cost;
 }
 
-void take_chat_delta(const Json& delta, PartialResponse& partial) {
-  const std::string reasoning = string_member(delta, "reasoning_content");
-  partial.reasoning += reasoning.empty() ? string_member(delta, "reasoning") : reasoning;
-  partial.text += string_member(delta, "content");
+/// What is kept of the reply's reasoning besides its text.
+Json& chat_reasoning(PartialResponse& partial) {
+  partial.add_reasoning(PartialResponse::kReasoning, "");
+  return partial.parts[PartialResponse::kReasoning].opaque[kChatKey];
+}
+
+void take_chat_reasoning(const char* field, const std::string& piece, PartialResponse& partial) {
+  if (piece.empty()) return;
+  partial.add_reasoning(PartialResponse::kReasoning, piece);
+  chat_reasoning(partial)["field"] = field;
+}
+
+// OpenRouter streams an entry of text in pieces, the last of which has its signature. It must go back whole.
+void take_reasoning_detail(const Json& piece, bool is_streamed, PartialResponse& partial) {
+  if (!piece.is_object()) return;
+  Json& details = chat_reasoning(partial)["members"]["reasoning_details"];
+  const std::string type = string_member(piece, "type");
+  const char* field = type == "reasoning.summary" ? "summary" : "text";
+  const bool goes_on = is_streamed && !details.empty() && string_member(details.back(), "type") == type &&
+                       (type == "reasoning.text" || type == "reasoning.summary") &&
+                       (string_member(details.back(), "signature").empty() || string_member(piece, field).empty());
+  if (!goes_on) return details.push_back(piece);
+  for (const auto& each : piece.items()) {
+    Json& known = details.back()[each.key()];
+    if (each.key() == field && known.is_string()) {
+      known.get_ref<std::string&>() += string_member(piece, field);
+    } else if (known.is_null() || known == "") {
+      known = each.value();
+    }
+  }
+}
+
+/// The position of the call that a piece belongs to. Gemini gives no index, or gives each call the same.
+int64_t position_of_call(const Json& piece, const PartialResponse& partial) {
+  const std::optional<int64_t> index = count_member(piece, "index");
+  const std::string id = string_member(piece, "id");
+  const bool has_name = !string_member(member(piece, "function"), "name").empty();
+  const int64_t last = partial.calls.empty() ? -1 : partial.calls.rbegin()->first;
+  if (!index) return has_name ? last + 1 : std::max<int64_t>(last, 0);
+  const auto known = partial.calls.find(*index);
+  // A later piece of a call may bring a new id, but it follows arguments that are not yet whole.
+  const bool is_another = known != partial.calls.end() && has_name && !id.empty() && known->second.id != id &&
+                          parse_json(known->second.arguments).has_value();
+  return is_another ? last + 1 : *index;
+}
+
+void take_chat_delta(const Json& delta, bool is_streamed, PartialResponse& partial) {
+  const char* field = string_member(delta, "reasoning_content").empty() ? "reasoning" : "reasoning_content";
+  take_chat_reasoning(field, string_member(delta, field), partial);
+  for (const Json& piece : items_member(delta, "reasoning_details")) take_reasoning_detail(piece, is_streamed, partial);
+  if (const Json& extra = member(delta, "extra_content"); contains(to_text(extra), "signature"))
+    chat_reasoning(partial)["members"]["extra_content"] = extra;
+  partial.add_text(PartialResponse::kText, string_member(delta, "content"));
   partial.refusal += string_member(delta, "refusal");
   for (const Json& part : items_member(delta, "content")) {
-    partial.text += string_member(part, "text");
-    for (const Json& thought : items_member(part, "thinking")) partial.reasoning += string_member(thought, "text");
+    partial.add_text(PartialResponse::kText, string_member(part, "text"));
+    for (const Json& thought : items_member(part, "thinking"))
+      take_chat_reasoning("content", string_member(thought, "text"), partial);
   }
   for (const Json& call : items_member(delta, "tool_calls")) {
     const Json& function = member(call, "function");
-    const std::string name = string_member(function, "name");
-    // Without an index, a name begins the next call.
-    const int64_t guess = std::ssize(partial.calls) - (name.empty() ? 1 : 0);
-    partial.add_to_call(count_member(call, "index").value_or(guess), name, member(function, "arguments"));
+    const int64_t position = position_of_call(call, partial);
+    partial.add_to_call(position, string_member(call, "id"), string_member(function, "name"),
+                        member(function, "arguments"));
+    // This is where Gemini puts its thought signature.
+    if (const Json& extra = member(call, "extra_content"); !extra.empty() && partial.calls.contains(position))
+      partial.calls[position].opaque[kChatKey]["extra_content"] = extra;
   }
 }
 
@@ -81,7 +138,8 @@ void take_chat(const Json& message, PartialResponse& partial) {
   const std::span<const Json> choices = items_member(message, "choices");
   if (choices.empty()) return;
   const Json& choice = choices.front();
-  take_chat_delta(member(choice, member(choice, "delta").is_object() ? "delta" : "message"), partial);
+  const bool is_streamed = member(choice, "delta").is_object();
+  take_chat_delta(member(choice, is_streamed ? "delta" : "message"), is_streamed, partial);
   if (!member(choice, "error").empty()) partial.error = choice;
   if (std::string finish = string_member(choice, "finish_reason"); !finish.empty()) {
     partial.finish = std::move(finish);

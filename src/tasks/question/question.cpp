@@ -11,7 +11,7 @@ Result<std::optional<Verdict>> UncheckedAnswer::review(const std::string& code, 
                                                        const Deadline& /*deadline*/) {
   if (!execution.answer) return std::nullopt;
   if (trim(execution.answer->text).empty()) return Verdict{.feedback = "The answer is empty. Pass it to final_answer."};
-  const bool wrote_the_word = contains(code, "'None'") || contains(code, "\"None\"");
+  const bool wrote_the_word = code.empty() || contains(code, "'None'") || contains(code, "\"None\"");
   if (execution.answer->text == "None" && !wrote_the_word && !std::exchange(doubted_none_, true)) {
     return Verdict{.feedback =
                        "The answer is None, which is what print() or a function with no return gives. Pass the value "

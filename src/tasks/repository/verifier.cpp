@@ -9,6 +9,7 @@
 #include "checks/log_lines.h"
 #include "embedded/prompts/repo_rejected.txt.h"
 #include "embedded/prompts/repo_review.txt.h"
+#include "embedded/prompts/repo_submit.txt.h"
 #include "embedded/prompts/repo_unchanged.txt.h"
 
 namespace smith::tasks {
@@ -59,11 +60,16 @@ std::vector<std::string> describe_left_out(const workspace::diff::Changes& chang
   return lines;
 }
 
-Result<std::optional<Verdict>> RepoVerifier::review(const std::string& /*code*/, const Execution& execution,
+Result<std::optional<Verdict>> RepoVerifier::review(const std::string& code, const Execution& execution,
                                                     const Deadline& deadline) {
   std::optional<workspace::diff::Changes> changes = std::exchange(offered_, std::nullopt);
+  const bool was_asked = std::exchange(asked_to_submit_, false);
   if (!execution.answer) return std::nullopt;
   if (!changes) changes = SMITH_TRY(work_.changes(deadline));
+  if (code.empty() && !changes->patch.empty())
+    return std::optional(judge_unsubmitted(changes->patch, execution.answer->text, was_asked));
+  // A reply with no call and no change is the model's last word.
+  if (code.empty()) doubted_empty_patch_ = true;
   pending_.reset();
   Submission submission{std::move(*changes), execution.answer->text};
   Result<Verdict> verdict = judge(submission, deadline);
@@ -123,6 +129,16 @@ std::optional<std::string> RepoVerifier::objection_to(const Submission& submissi
       "Not accepted: the patch undoes the user's uncommitted work in {}. Restore it (git stash pop, or "
       "see get_patch()). If the task calls for this, call final_answer again.",
       first_few(changes.undone));
+}
+
+// The words may well be "I could not finish", so they never submit a patch.
+Verdict RepoVerifier::judge_unsubmitted(const std::string& patch, const std::string& words, bool was_asked) {
+  constexpr size_t kMaxWordsBytes = 4'000;
+  asked_to_submit_ = !was_asked;
+  if (!was_asked) return {.feedback = std::string(trim(embedded::repo_submit))};
+  if (pending_ && pending_->patch == patch) return ending_with(pending_->outcome);
+  return ending_with({StopReason::gave_up, false, patch,
+                      "the model stopped without submitting its changes: " + clip(words, kMaxWordsBytes)});
 }
 
 Verdict RepoVerifier::judge_unchanged(const Submission& submission) {

@@ -43,6 +43,8 @@ class RepoVerifier : public Verifier {
   Result<Verdict> judge(Submission& submission, const Deadline& deadline);
   /// Why the changes should go back to the model before any check, if they should.
   std::optional<std::string> objection_to(const Submission& submission);
+  /// For a reply with no call, after files have changed.
+  Verdict judge_unsubmitted(const std::string& patch, const std::string& words, bool was_asked);
   Verdict judge_unchanged(const Submission& submission);
   Verdict judge_review(const std::string& patch, std::vector<ReviewReason> reasons);
   Result<checks::Verification> verify(const Submission& submission, const checks::PatchedFiles& files,
@@ -60,6 +62,7 @@ class RepoVerifier : public Verifier {
   std::optional<Submission> submission_;
   std::optional<Pending> pending_;
   bool doubted_empty_patch_ = false;
+  bool asked_to_submit_ = false;  ///< By the last verdict.
   std::set<std::string> doubted_undone_;
   std::set<ReviewReason::Kind> told_;    ///< The model has heard of these reasons for review.
   std::optional<ReviewReason> flaky_;    ///< Once the check has contradicted itself, no later pass of it is proof.

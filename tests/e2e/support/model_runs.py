@@ -71,11 +71,11 @@ def wait_for_page(url):
 
 
 @contextmanager
-def served_by_ollama(home, context_window):
-    """Gives the address of an Ollama as a user would run it, which has the real model as "smith"."""
-    program = shutil.which("ollama") or REAL_HOME / "cache/ollama/prefix/bin/ollama"
+def served_by_ollama(home, context_window, program=None, store=REAL_STORE):
+    """Gives the address of an Ollama as a user would run it, whose usual store has the real model as "smith"."""
+    program = program or shutil.which("ollama") or REAL_HOME / "cache/ollama/prefix/bin/ollama"
     url = f"http://127.0.0.1:{free_port()}"
-    env = {"HOME": home, "OLLAMA_HOST": url, "OLLAMA_MODELS": REAL_STORE}
+    env = {"HOME": home, "OLLAMA_HOST": url, "OLLAMA_MODELS": store}
     env |= {"OLLAMA_NO_CLOUD": "1", "OLLAMA_NOPRUNE": "1", "OLLAMA_CONTEXT_LENGTH": str(context_window)}
     env["OLLAMA_FLASH_ATTENTION"] = "0"  # On a processor it is the slower way through a long prompt.
 

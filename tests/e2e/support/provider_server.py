@@ -88,7 +88,9 @@ class ProviderServer(LoopbackServer):
         others = [
             table for table in (path.read_text() if path.exists() else "").split("\n\n") if f".{preset}]" not in table
         ]
-        path.write_text("\n\n".join([*others, f'[providers.{preset}]\nbase_url = "{self.url}/v1"\nkey_variable = ""']))
+        table = f'[providers.{preset}]\napi = "{self.wire.api}"\nbase_url = "{self.url}/v1"\nkey_variable = ""'
+        table += '\nactions = "native"'
+        path.write_text("\n\n".join([*others, table]))
         return ("--model", f"{preset}/{model}")
 
     @property

@@ -103,8 +103,9 @@ struct World : Model, Interpreter, Verifier, EventSink, ImageStore {
     if (code == "crash") return fail(Cause::system, "the jail is gone");
     return Execution{.output = code.starts_with("big ") ? std::string(std::stoul(code.substr(4)) * 1000, 'x') : code};
   }
-  Result<std::optional<Verdict>> review(const std::string& code, const Execution& /*execution*/,
+  Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
                                         const Deadline& /*deadline*/) override {
+    if (code.empty()) return Verdict{.accepted = true, .answer = execution.answer.value().text};
     if (!code.starts_with("answer ")) return std::nullopt;
     const int passed = code[7] - '0';
     return Verdict{passed == 9, passed == 9, code, "wrong", passed};

@@ -207,8 +207,9 @@ TEST_F(Routing, AsksAnthropicToCacheAndReadsItsToolCalls) {
   EXPECT_THAT(server.requests()[0], AllOf(HasSubstr("POST /messages "), HasSubstr("x-api-key: key\r"),
                                           HasSubstr("anthropic-version: 2026-10-21")));
   EXPECT_EQ(to_text(body_of(server.requests()[0])),
-            R"({"model":"m","max_tokens":100,"stream":true,"system":"rules",)"
-            R"("messages":[{"role":"user","content":"task"}],"cache_control":{"type":"ephemeral"}})");
+            R"({"model":"m","stream":true,"system":"rules","messages":[{"role":"user","content":)"
+            R"([{"type":"text","text":"task","cache_control":{"type":"ephemeral"}}]}],)"
+            R"("max_tokens":100,"cache_control":{"type":"ephemeral"}})");
 }
 
 TEST(Targets, AKeyGoesOnlyToItsOwnHost) {
