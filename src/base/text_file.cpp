@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "base/encoding.h"
 #include "base/text.h"
 
 namespace smith {
@@ -31,9 +32,9 @@ Result<std::string> gunzip(std::string packed, size_t max_bytes) {
   }
 }
 
-Result<std::string> from_utf16(std::string wide) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) return fail(Cause::input, "is UTF-16: save it as UTF-8");
+Result<std::string> wide_to_utf8(std::string wide, const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(converter) == -1) return fail(Cause::input, "is {}: save it as UTF-8", encoding);
   std::string text(wide.size() * 2, '\0');
   char* from = wide.data();
   char* to = text.data();
@@ -41,7 +42,7 @@ Result<std::string> from_utf16(std::string wide) {
   size_t room = text.size();
   iconv(converter, &from, &unread, &to, &room);
   iconv_close(converter);
-  if (unread != 0) return fail(Cause::input, "is not valid UTF-16 at byte {}", wide.size() - unread);
+  if (unread != 0) return fail(Cause::input, "is not valid {} at byte {}", encoding.substr(0, 6), wide.size() - unread);
   text.resize(text.size() - room);
   return text;
 }
@@ -60,7 +61,8 @@ Result<> refuse_other_packing(std::string_view bytes) {
 Result<std::string> decode_text(std::string bytes, size_t max_bytes) {
   SMITH_TRY(refuse_other_packing(bytes));
   if (bytes.starts_with("\x1f\x8b")) bytes = SMITH_TRY(gunzip(std::move(bytes), max_bytes));
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) bytes = SMITH_TRY(from_utf16(std::move(bytes)));
+  const std::string encoding = marked_encoding(bytes).name;
+  if (!encoding.empty() && encoding != "UTF-8") bytes = SMITH_TRY(wide_to_utf8(std::move(bytes), encoding));
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   if (contains(bytes, "\r")) bytes = replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n");
   return bytes;

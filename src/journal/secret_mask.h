@@ -20,6 +20,8 @@ class SecretMask {
   /// `task` is a `TaskInfo::definition`.
   explicit SecretMask(const Json& task);
 
+  [[nodiscard]] bool empty() const { return secrets_.empty(); }
+
   /// A password that may be an ordinary word, such as "postgres", is masked only after its label. Any other secret is
   /// masked everywhere, and so is a long piece of it that remains where output was truncated.
   [[nodiscard]] std::string text(std::string text) const;

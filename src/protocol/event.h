@@ -171,7 +171,8 @@ struct CodeStarted {
 struct ToolCalled {
   static constexpr std::string_view kName = "tool_called";
   std::string name;
-  std::string arguments;  ///< As the jail sent them: the text of a JSON object, unless it misbehaved.
+  /// As the jail sent them: the text of a JSON object, unless it misbehaved. Long ones are cut, and end in a digest.
+  std::string arguments;
 
   static constexpr auto fields() {
     return std::tuple{schema::required("name", &ToolCalled::name),
@@ -181,14 +182,17 @@ struct ToolCalled {
 
 struct ToolReturned {
   static constexpr std::string_view kName = "tool_returned";
-  std::string text;
+  std::string text;  ///< As it is shown.
   bool is_error = false;
   double seconds = 0;
+  std::string values;  ///< The whole text and the fields, as the text of a JSON object, if they are small.
+  std::string file;    ///< Where they are otherwise, relative to the run's folder.
 
   static constexpr auto fields() {
     using T = ToolReturned;
     return std::tuple{schema::required("text", &T::text), schema::required("is_error", &T::is_error),
-                      schema::required("seconds", &T::seconds)};
+                      schema::required("seconds", &T::seconds), schema::optional("values", &T::values),
+                      schema::optional("file", &T::file)};
   }
 };
 

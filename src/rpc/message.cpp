@@ -1,5 +1,7 @@
 #include "rpc/message.h"
 
+#include "schema/big_integers.h"
+
 namespace smith::rpc {
 namespace {
 
@@ -37,7 +39,7 @@ tl::expected<Message, InvalidMessage> parse_message(std::string_view text) {
   const auto refuse = [](const Json& id, int code, std::string_view why) {
     return tl::unexpected(InvalidMessage{error_response(id, code, why)});
   };
-  Result<Json> json = parse_json(text);
+  Result<Json> json = parse_json_exactly(text);
   if (!json) return refuse({}, kParseError, json.error().message);
   if (!json->is_object()) return refuse({}, kInvalidRequest, "expected one JSON-RPC object; batches are not served");
   if (const std::string_view fault = fault_in(*json); !fault.empty()) {

@@ -1,5 +1,6 @@
 #include "schema/json.h"
 
+#include <algorithm>
 #include <vector>
 
 #include <nlohmann/json.hpp>
@@ -36,6 +37,27 @@ Result<> check_shape(std::string_view text) {
   return {};
 }
 
+bool holds_binary(const Json& value) {
+  return value.is_structured() ? std::any_of(value.begin(), value.end(), holds_binary) : value.is_binary();
+}
+
+/// A binary value is the digits of an integer: see "schema/big_integers.h".
+void append_json(std::string& text, const Json& value) {
+  if (value.is_binary()) {
+    text.append(value.get_binary().begin(), value.get_binary().end());
+  } else if (!holds_binary(value)) {
+    text += value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  } else {
+    text += value.is_object() ? '{' : '[';
+    for (const auto& item : value.items()) {
+      if (value.is_object()) text += to_text(item.key()) + ':';
+      append_json(text, item.value());
+      text += ',';
+    }
+    text.back() = value.is_object() ? '}' : ']';
+  }
+}
+
 }  // namespace
 
 Result<Json> parse_json(std::string_view text) {
@@ -55,7 +77,11 @@ Result<Json> read_json_file(const fs::path& path, size_t max_bytes) {
   return parse_json(text).context(path.string());
 }
 
-std::string to_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string to_text(const Json& value) {
+  std::string text;
+  append_json(text, value);
+  return text;
+}
 
 std::string to_pretty_text(const Json& value) { return value.dump(2, ' ', false, Json::error_handler_t::replace); }
 

@@ -3,17 +3,49 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/clip.h"
+#include "base/text.h"
+#include "fetch/digest.h"
+
 namespace smith::session {
+namespace {
+
+constexpr size_t kMaxJournalledArgumentBytes = 16'000;
+
+/// Long arguments, such as a whole file, are only ever shown in part and compared. A digest serves for the comparison.
+std::string journalled_arguments(const std::string& arguments) {
+  if (arguments.size() <= kMaxJournalledArgumentBytes) return arguments;
+  return fmt::format("{} [sha256 {}]", clip(arguments, kMaxJournalledArgumentBytes / 4),
+                     fetch::sha256_of_text(arguments));
+}
+
+bool are_same_arguments(const event::ToolCalled& recorded, const std::string& arguments) {
+  return recorded.arguments == arguments || recorded.arguments == journalled_arguments(arguments);
+}
+
+}  // namespace
 
 ToolReply JournalledTools::call(const std::string& name, const std::string& arguments, const Deadline& deadline) {
   if (replay_) return next_recorded_reply(*replay_, name, arguments);
-  if (const Result<> noted = events_.record(event::ToolCalled{name, arguments}); !noted)
+  if (const Result<> noted = events_.record(event::ToolCalled{name, journalled_arguments(arguments)}); !noted)
     return {"the run is ending: its journal cannot be written", true};
   const Clock::time_point start = deadline.now();
   std::optional<ToolReply> reply = take_reusable(name, arguments);
+  if (!reply && writes_masked_text(name, arguments)) {
+    reply = {
+        fmt::format("{} stands for a secret, which this would overwrite. Change the text around it with edit_file, "
+                    "or compute the content from a new read_file(...).text",
+                    journal::kRedacted),
+        true};
+  }
   if (!reply) reply = tools_.call(name, arguments, deadline);
+  event::ToolReturned returned = results_.store(*reply, Seconds(deadline.now() - start).count());
+  if (!results_.mask().empty() && !has_masked_reply_) {
+    const std::string all = reply->text + reply->fields;
+    has_masked_reply_ = results_.mask().text(all) != all;
+  }
   // A journal that has failed fails again at the step's end, which stops the run.
-  ignore(events_.record(event::ToolReturned{reply->text, reply->is_error, Seconds(deadline.now() - start).count()}));
+  ignore(events_.record(std::move(returned)));
   return std::move(*reply);
 }
 
@@ -31,19 +63,30 @@ ToolReply JournalledTools::next_recorded_reply(Replay& replay, const std::string
     return {"this call was not made when the step first ran", true};
   }
   // Other arguments, such as a time or a random name, still get the reply that the model has seen.
-  if (past->call.arguments != arguments) replay.is_same = false;
+  if (!are_same_arguments(past->call, arguments)) replay.is_same = false;
   ++replay.next;
-  return {past->result->text, past->result->is_error};
+  ToolReply reply = results_.load(*past->result);
+  has_masked_reply_ =
+      has_masked_reply_ || (!results_.mask().empty() && contains(reply.text + reply.fields, journal::kRedacted));
+  return reply;
 }
 
 std::optional<ToolReply> JournalledTools::take_reusable(const std::string& name, const std::string& arguments) {
   // An error may be the interruption's own.
   const auto past = std::ranges::find_if(reusable_, [&](const agent::ToolUse& each) {
-    return each.call.name == name && each.call.arguments == arguments && each.result && !each.result->is_error;
+    return each.call.name == name && are_same_arguments(each.call, arguments) && each.result && !each.result->is_error;
   });
   if (past == reusable_.end()) return std::nullopt;
   if (const mcp::McpFunction* function = find(name); function == nullptr || !function->outside) return std::nullopt;
-  return ToolReply{std::exchange(past->result, std::nullopt)->text};
+  return results_.load(*std::exchange(past->result, std::nullopt));
+}
+
+bool JournalledTools::writes_masked_text(const std::string& name, const std::string& arguments) const {
+  if (!has_masked_reply_ || (name != "write_file" && name != "edit_file")) return false;
+  const Json given = parse_json(arguments).value_or(Json());
+  // An edit that finds the mark in the file is not about a secret.
+  if (contains(string_member(given, "old_str"), journal::kRedacted)) return false;
+  return contains(string_member(given, name == "write_file" ? "content" : "new_str"), journal::kRedacted);
 }
 
 const mcp::McpFunction* JournalledTools::find(const std::string& name) const {

@@ -6,6 +6,7 @@
 #include "agent/state/session_state.h"
 #include "mcp/toolbox/toolbox.h"
 #include "protocol/event.h"
+#include "session/result_store.h"
 
 namespace smith::session {
 
@@ -16,6 +17,9 @@ class JournalledTools : public Toolbox {
 
   [[nodiscard]] const std::vector<ToolSignature>& signatures() const override { return tools_.signatures(); }
   ToolReply call(const std::string& name, const std::string& arguments, const Deadline& deadline) override;
+
+  /// Says where the whole values of results are kept. Without this, only small ones are.
+  void keep_results_in(ResultStore store) { results_ = std::move(store); }
 
   /// Until `end_replay`, the calls get the replies of `calls` in order. No tool runs, and nothing is recorded.
   void begin_replay(const std::vector<agent::ToolUse>& calls);
@@ -36,12 +40,15 @@ class JournalledTools : public Toolbox {
     bool is_same = true;
   };
 
-  static ToolReply next_recorded_reply(Replay& replay, const std::string& name, const std::string& arguments);
+  ToolReply next_recorded_reply(Replay& replay, const std::string& name, const std::string& arguments);
   std::optional<ToolReply> take_reusable(const std::string& name, const std::string& arguments);
+  [[nodiscard]] bool writes_masked_text(const std::string& name, const std::string& arguments) const;
   [[nodiscard]] const mcp::McpFunction* find(const std::string& name) const;
 
   mcp::McpToolbox& tools_;
   EventSink& events_;
+  ResultStore results_;
+  bool has_masked_reply_ = false;  ///< Whether the model has seen a reply with a secret masked.
   std::optional<Replay> replay_;
   std::vector<agent::ToolUse> reusable_;
 };

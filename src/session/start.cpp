@@ -48,6 +48,7 @@ Result<> Session::open_environment() {
 
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task_.prepare(*setup_, deadline_));
   environment_ = SMITH_TRY(Environment::open(std::move(prepared), *setup_, options_.servers, disk_, deadline_));
+  environment_->tools().keep_results_in({recorder_.folder(), journal::SecretMask(task_.info.definition)});
   interpreter_.emplace(*environment_, recorder_, disk_);
   if (options_.walls) walls_ = *options_.walls;
   if (!options_.walls) walls_ = SMITH_TRY(environment_->python().start(deadline_.within(kInterpreterStartTime)));

@@ -3,12 +3,14 @@
 #include "base/clip.h"
 #include "base/io.h"
 #include "base/text.h"
+#include "tools/document.h"
 
 namespace smith::tools {
 namespace {
 
 constexpr size_t kCommandOutputBytes = 8000;
-constexpr size_t kMaxHeldLineBytes = 1 << 16;
+/// As the timeout program has it.
+constexpr int kTimedOutCode = 124;
 
 /// Makes a pipeline fail if any part of it does. In `pytest | head`, pytest would then die of SIGPIPE before its result
 /// is known, so `head` is wrapped to read and discard up to 64 MB more of a pipe. This is all on one line, so that the
@@ -27,30 +29,72 @@ bool failed_on_tmp(const PathMap& paths, std::string_view command, std::string_v
          (contains(output, "Permission denied") || contains(output, "No such file"));
 }
 
+/// Keeps a stream until it is past `limit`.
+void keep_up_to(std::string& kept, std::string_view bytes, size_t limit) {
+  if (kept.size() <= limit) kept += bytes;
+}
+
+std::string as_displayed(const PathMap& paths, std::string_view output) {
+  const std::string text = paths.to_shown(trim_end(printable(output)));
+  return text.empty() ? text : text + '\n';
+}
+
+/// A field may be written to a file, so a path in it is translated only where the real one is a temporary folder.
+std::string as_field(const PathMap& paths, std::string_view bytes) {
+  const std::string text = readable(bytes, LineEnds::exact);
+  return paths.has_real_mounts() ? text : paths.to_shown(text);
+}
+
 }  // namespace
 
-Result<std::string> run_command(const PathMap& paths, const RunCommand& request, const Deadline& deadline) {
+Result<Reply> run_command(const PathMap& paths, const RunCommand& request, const Deadline& deadline) {
   const fs::path folder = paths.resolve(request.workdir);
   std::error_code error;
   if (!fs::is_directory(folder, error)) return fail(Cause::input, "{} is not a folder", paths.show(folder));
   if (request.command.find('\0') != std::string::npos) return fail(Cause::input, "a command cannot hold a NUL byte");
 
-  Clip output(kCommandOutputBytes);
-  const auto keep = [&](std::string_view bytes) {
-    output.append(bytes);
-    return true;
+  Clip clipped(kCommandOutputBytes);
+  std::string both;
+  std::string out;
+  std::string err;
+  const auto into = [&](std::string& kept) -> Sink {
+    return [&clipped, &both, &kept](std::string_view bytes) {
+      clipped.append(bytes);
+      keep_up_to(both, bytes, 2 * kMaxFieldBytes);
+      keep_up_to(kept, bytes, kMaxFieldBytes);
+      return true;
+    };
   };
-  const Result<Exit> exit =
-      stream(shell_argv(paths, request.command), folder, keep, deadline.within(Seconds(request.timeout)));
+  const Result<Exit> exit = stream(shell_argv(paths, request.command), folder, into(out), into(err),
+                                   deadline.within(Seconds(request.timeout)));
   if (!exit && exit.error().cause != Cause::timeout) return fail(exit.error());
 
-  std::string text = paths.to_shown(trim_end(printable(output.text())));
-  if (!text.empty()) text += '\n';
-  if (failed_on_tmp(paths, request.command, text)) text += "[commands cannot use /tmp here; use $TMPDIR]\n";
-  if (!exit)
-    return text + fmt::format("[killed after {:g} s; raise timeout, or end the command with &]", request.timeout);
-  if (exit->signal != 0) return text + fmt::format("[the command {}]", exit->describe());
-  return text + fmt::format("[exit code {}]", exit->code);
+  Reply reply{.shown = as_displayed(paths, clipped.text())};
+  for (const auto& [field, bytes] : {std::pair{"stdout", &out}, std::pair{"stderr", &err}}) {
+    // What was cut must not come under the limit by being translated.
+    reply.set_text(field, bytes->size() > kMaxFieldBytes ? *bytes : as_field(paths, *bytes),
+                   "send the output to a file, and read that in parts");
+  }
+  reply.fields["exit_code"] = !exit ? kTimedOutCode : exit->signal != 0 ? 128 + exit->signal : exit->code;
+
+  std::string ending;
+  if (failed_on_tmp(paths, request.command, reply.shown)) ending += "[commands cannot use /tmp here; use $TMPDIR]\n";
+  if (out.size() <= kMaxFieldBytes && !is_utf8(out))
+    ending += "[not UTF-8: in stdout, other bytes are read as Latin-1]\n";
+  if (!exit) {
+    ending += fmt::format("[killed after {:g} s; raise timeout, or end the command with &]", request.timeout);
+  } else {
+    ending += exit->signal != 0 ? fmt::format("[the command {}]", exit->describe())
+                                : fmt::format("[exit code {}]", exit->code);
+  }
+  if (clipped.total_bytes() > kCommandOutputBytes) {
+    if (clipped.total_bytes() == both.size()) reply.whole = as_displayed(paths, both) + ending;
+    const bool has_all = reply.fields.contains("stdout") && reply.fields.contains("stderr");
+    reply.shown +=
+        has_all ? "[the result's stdout and stderr fields are whole]\n" : "[to see it all, send it to a file]\n";
+  }
+  reply.shown += ending;
+  return reply;
 }
 
 Result<Exit> relay_command(const PathMap& paths, const std::string& command, int fd) {
@@ -60,10 +104,10 @@ Result<Exit> relay_command(const PathMap& paths, const std::string& command, int
     held.erase(0, count);
     return passed;
   };
-  // Output is passed on in whole lines, so that no path is cut in two before it is translated.
+  // Only what may be the start of a path is held back, so that no path is cut in two before it is translated.
   const auto relay = [&](std::string_view bytes) {
     held += bytes;
-    return pass(held.size() > kMaxHeldLineBytes ? held.size() : held.rfind('\n') + 1);
+    return pass(paths.translatable_size(held));
   };
   Result<Exit> exit = stream(shell_argv(paths, command), paths.root(), relay, Deadline{});
   if (!pass(held.size())) return fail(Cause::system, "cannot pass the command's output on");

@@ -3,6 +3,7 @@
 #include "schema/fields.h"
 #include "tools/path_map.h"
 #include "tools/process.h"
+#include "tools/reply.h"
 
 namespace smith::tools {
 
@@ -18,8 +19,9 @@ struct RunCommand {
   }
 };
 
-/// The head and the tail of the output, then how the command ended. A command that fails or times out is no error.
-Result<std::string> run_command(const PathMap& paths, const RunCommand& request, const Deadline& deadline);
+/// The output, then how the command ended, and the fields `stdout`, `stderr` and `exit_code`. The head and the tail of
+/// the output are shown. A command that fails or times out is no error.
+Result<Reply> run_command(const PathMap& paths, const RunCommand& request, const Deadline& deadline);
 
 /// Runs a shell command in the repository, and copies its output to `fd` as it comes, with paths translated.
 /// Here and in `run_command`, a pipeline fails if any part of it does.

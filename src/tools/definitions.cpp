@@ -6,16 +6,18 @@
 #include <set>
 
 #include "base/child.h"
+#include "base/encoding.h"
 #include "base/environment.h"
 #include "base/text.h"
-#include "tools/file_tools.h"
-#include "tools/ripgrep.h"
+#include "tools/hits.h"
+#include "tools/read_file.h"
 
 namespace smith::tools {
 namespace {
 
 constexpr size_t kMaxBodyLines = 60;
 constexpr size_t kMaxBodyBytes = 3000;
+constexpr size_t kMaxParsedBytes = 4 << 20;
 
 struct Tag {
   std::string kind;
@@ -31,7 +33,9 @@ Tags tags_named(const PathMap& paths, const std::string& name, const std::vector
                 const Deadline& deadline) {
   std::string list;
   for (const std::string& file : files) {
-    if (!contains(file, "\n")) list += "./" + file + "\n";
+    std::error_code error;
+    if (!contains(file, "\n") && fs::file_size(paths.root() / file, error) <= kMaxParsedBytes)
+      list += "./" + file + "\n";
   }
   const Command ctags{{"ctags", "--options=NONE", "--sort=no", "--kinds-Python=-Iix",
                        "--languages=-Markdown,ReStructuredText,Asciidoc,HTML,JSON", "-x",
@@ -63,25 +67,35 @@ std::string with_extent(const Hit& hit, const Tag& tag) {
   std::vector<std::string> notes;
   if (!tag.scope.empty()) notes.push_back("in " + tag.scope);
   if (!tag.end.empty() && tag.end != std::to_string(hit.line)) notes.push_back("to line " + tag.end);
-  return notes.empty() ? hit.text : fmt::format("{}  [{}]", first_bytes(trim(hit.text), 120), join(notes, ", "));
+  return notes.empty() ? std::string(trim(hit.text))
+                       : fmt::format("{}  [{}]", first_bytes(trim(hit.text), 120), join(notes, ", "));
 }
 
-/// The lines after the definition's first, as `read_file` shows them, each after a newline.
-std::string body_of(const PathMap& paths, const Hit& hit, const Tag& tag) {
+/// Adds the lines after the definition's first, as `read_file` gives them.
+void add_body(Reply& reply, const PathMap& paths, const Hit& hit, const Tag& tag, const Deadline& deadline) {
   size_t end = 0;
   std::from_chars(tag.end.data(), tag.end.data() + tag.end.size(), end);
-  if (end <= hit.line) return "";
-  const Result<std::string> text = FileTools(paths).read(
-      {hit.path, static_cast<int64_t>(hit.line + 1), static_cast<int64_t>(std::min(end, hit.line + kMaxBodyLines))});
-  if (!text) return "";
-  std::string body;
-  size_t next = hit.line + 1;
-  for (const std::string_view line : split_lines(*text)) {
-    if (body.size() + line.size() > kMaxBodyBytes) break;
-    body += fmt::format("\n{}", line);
-    ++next;
+  const Result<EncodedFile> file = load_text(paths, paths.root() / hit.path, "", deadline);
+  if (!file) return;
+  const std::string text = file->text();
+  const std::vector<std::string_view> lines = split_lines(text);
+  end = std::min(end, lines.size());
+  std::string shown;
+  size_t next = hit.line;
+  for (; next < std::min(end, hit.line + kMaxBodyLines); ++next) {
+    const std::string line = numbered(lines, next);
+    if (shown.size() + line.size() > kMaxBodyBytes) break;
+    shown += "\n" + line;
   }
-  return next > end ? body : fmt::format("{}\n[go on with read_file, start_line={}]", body, next);
+  if (next < end) shown += fmt::format("\n[go on with read_file, start_line={}]", next + 1);
+  reply.shown += shown;
+  for (size_t at = hit.line; at < end && !reply.whole.empty(); ++at)
+    reply.whole += fmt::format("\n{}: {}", at + 1, lines[at]);
+}
+
+bool is_wide(const fs::path& path) {
+  const std::string encoding = marked_encoding(read_file(path, kMaxParsedBytes).value_or("")).name;
+  return !encoding.empty() && encoding != "UTF-8";
 }
 
 bool follows_keyword(std::string_view text, const std::string& name) {
@@ -95,42 +109,58 @@ bool follows_keyword(std::string_view text, const std::string& name) {
 
 }  // namespace
 
-Result<std::string> find_definition(const PathMap& paths, const FindDefinition& request, const Deadline& deadline) {
+Result<Reply> find_definition(Searcher& searcher, const FindDefinition& request, const Deadline& deadline) {
+  const PathMap& paths = searcher.paths();
   const std::string whole = replace_all(trim(request.name), "::", ".");
   const std::vector<std::string_view> parts = split(whole, '.');
   const std::string name(parts.back());
   if (name.empty()) return fail(Cause::input, "name is empty");
 
   // Only the files that hold the word are parsed, so there is no index to build or to go stale.
-  std::vector<std::string> word = {"--word-regexp", "--fixed-strings", "--regexp=" + name, "--"};
-  std::vector<std::string> listing = word;
-  listing.insert(listing.begin(), {"--files-with-matches", "--max-filesize=4M"});
-  listing.emplace_back(".");
-  const std::vector<std::string> holders = SMITH_TRY(grep_files(paths, listing, deadline));
+  const Words word = {"--word-regexp", "--fixed-strings", "--regexp=" + name};
+  Matches uses = SMITH_TRY(searcher.lines(word, {}, "", deadline));
+  Words holders;
+  for (const Hit& hit : uses.items) {
+    if (holders.empty() || holders.back() != hit.path) holders.push_back(hit.path);
+  }
+  if (!uses.is_whole) {
+    Words listing = word;
+    listing.emplace_back("--files-with-matches");
+    Found<std::string> all = SMITH_TRY(searcher.files(listing, {}, deadline));
+    holders = std::move(all.items);
+  }
   Tags tags = tags_named(paths, name, holders, deadline);
+  std::set<std::string> tagged;
+  for (const auto& [place, tag] : tags) tagged.insert(place.first);
   if (parts.size() > 1) prefer(tags, [&](const Tag& tag) { return tag.scope.ends_with(parts.rbegin()[1]); });
   prefer(tags, [](const Tag& tag) { return tag.kind != "variable" && tag.kind != "field"; });
 
-  std::set<std::string> files;
-  for (const auto& [place, tag] : tags) files.insert(place.first);
-  if (files.empty()) files.insert(".");
-  word.insert(word.end(), files.begin(), files.end());
-  std::vector<Hit> uses = SMITH_TRY(grep_lines(paths, word, deadline));
-  std::vector<Hit> hits;
-  for (Hit& hit : uses) {
-    if (const auto tag = tags.find({hit.path, hit.line}); tag != tags.end()) {
-      hit.text = with_extent(hit, tag->second);
-      hits.push_back(std::move(hit));
-    } else if (tags.empty() && follows_keyword(hit.text, name)) {
-      hits.push_back(std::move(hit));
-    }
+  // The uses of a common name were too many, but those in the files that define it may not be.
+  if (!uses.is_whole && !tags.empty()) {
+    Found<Hit> fewer = SMITH_TRY(grep_lines(paths, word, Words(tagged.begin(), tagged.end()), deadline));
+    std::ranges::stable_sort(fewer.items, is_walked_before, &Hit::path);
+    uses = {std::move(fewer)};
   }
-  if (hits.empty())
-    return std::string(holders.empty() ? "No file holds that name." : "No definition; try search_code.");
-  rank_hits(hits);
-  const std::string shown = show_hits(paths, hits, "ask for Class.name");
-  if (hits.size() > 1 || tags.empty()) return shown;
-  return shown + body_of(paths, hits[0], tags[{hits[0].path, hits[0].line}]);
+  std::erase_if(uses.items, [&](const Hit& hit) {
+    if (tags.contains({hit.path, hit.line})) return false;
+    if (!follows_keyword(hit.text, name)) return true;
+    // ctags cannot read UTF-16 or UTF-32.
+    return !tags.empty() && (tagged.contains(hit.path) || !is_wide(paths.root() / hit.path));
+  });
+  if (uses.items.empty()) {
+    return reply_of_hits(paths, uses, holders.empty() ? "No file holds that name." : "No definition; try search_code.");
+  }
+  rank_hits(uses.items);
+  // The note on such files follows the body.
+  std::set<std::string> undeclared = std::exchange(uses.undeclared, {});
+  std::erase_if(undeclared,
+                [&](const std::string& path) { return std::ranges::count(uses.items, path, &Hit::path) == 0; });
+  Reply reply = reply_of_hits(paths, uses, "ask for Class.name",
+                              [&](const Hit& hit) { return with_extent(hit, tags[{hit.path, hit.line}]); });
+  const Hit& first = uses.items.front();
+  if (uses.items.size() == 1) add_body(reply, paths, first, tags[{first.path, first.line}], deadline);
+  reply.add_note(undeclared_note(paths, undeclared));
+  return reply;
 }
 
 }  // namespace smith::tools

@@ -2,7 +2,8 @@
 
 #include "base/deadline.h"
 #include "schema/fields.h"
-#include "tools/path_map.h"
+#include "tools/reply.h"
+#include "tools/searcher.h"
 
 namespace smith::tools {
 
@@ -14,6 +15,6 @@ struct FindDefinition {
 
 /// Where a name, or `Class.name`, is defined in any language that ctags knows, with its scope and its last line.
 /// Variables count only where nothing else has the name. A lone match is followed by the start of its body.
-Result<std::string> find_definition(const PathMap& paths, const FindDefinition& request, const Deadline& deadline);
+Result<Reply> find_definition(Searcher& searcher, const FindDefinition& request, const Deadline& deadline);
 
 }  // namespace smith::tools

@@ -1,114 +1,60 @@
 #include "tools/document.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <unordered_map>
 
 #include "base/text.h"
 
 namespace smith::tools {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
+bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
 /// One character at the start of some bytes: its size there, and its size in the readable text.
 struct Unit {
   size_t stored;
   size_t shown;
+
+  [[nodiscard]] bool is_stray() const { return stored < shown; }
 };
 
-Unit first_unit(std::string_view bytes) {
+/// How one file's bytes are read.
+struct Reading {
+  LineEnds ends;
+  bool is_latin1 = false;  ///< Then every byte beyond ASCII is a stray one, even where some happen to form UTF-8.
+};
+
+Unit first_unit(std::string_view bytes, Reading reading) {
   const auto lead = static_cast<unsigned char>(bytes[0]);
-  if (lead < 0x80) return {bytes.starts_with("\r\n") ? 2U : 1U, 1};
+  if (lead < 0x80) return {lead == '\r' && reading.ends == LineEnds::folded && bytes.starts_with("\r\n") ? 2U : 1U, 1};
   const std::string_view character = bytes.substr(0, lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2);
-  return valid_utf8(character) == character ? Unit{character.size(), character.size()} : Unit{1, 2};
+  return !reading.is_latin1 && valid_utf8(character) == character ? Unit{character.size(), character.size()}
+                                                                  : Unit{1, 2};
 }
 
-size_t text_start(std::string_view bytes) { return bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; }
-
-/// The offset in `bytes` that lies `shown` bytes of readable text after `at`.
-size_t skip_shown(std::string_view bytes, size_t at, size_t shown) {
-  for (size_t passed = 0; passed < shown && at < bytes.size();) {
-    const Unit unit = first_unit(bytes.substr(at));
-    at += unit.stored;
-    passed += unit.shown;
-  }
-  return at;
-}
-
-/// A stray byte in a file that is otherwise UTF-8 does not make it Latin-1.
-bool is_latin1(std::string_view bytes) {
+/// A few stray bytes in a file that is otherwise UTF-8 do not make it Latin-1.
+Reading reading_of(std::string_view bytes, LineEnds ends) {
+  if (is_utf8(bytes)) return {ends};
   int64_t balance = 0;
-  for (size_t at = 0; at < bytes.size();) {
-    const Unit unit = first_unit(bytes.substr(at));
-    if (unit.shown > 1) balance += unit.stored == 1 ? 1 : -1;
-    at += unit.stored;
+  while (!bytes.empty()) {
+    const Unit unit = first_unit(bytes, {ends});
+    if (unit.shown > 1) balance += unit.is_stray() ? 1 : -1;
+    bytes.remove_prefix(unit.stored);
   }
-  return balance > 0;
+  return {ends, balance > 0};
 }
 
-Result<std::string> to_latin1(std::string_view text) {
-  std::string bytes;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const auto lead = static_cast<unsigned char>(text[at]);
-    if (lead > 0xC3) {
-      return fail(Cause::input, "the file is Latin-1, which cannot hold '{}'; write it as an escape",
-                  text.substr(at, first_unit(text.substr(at)).stored));
-    }
-    bytes += lead < 0x80 ? text[at] : static_cast<char>((lead << 6) | (text[++at] & 0x3F));
+std::string read_as(std::string_view bytes, Reading reading) {
+  if (!reading.is_latin1 && is_utf8(bytes)) {
+    return reading.ends == LineEnds::folded ? replace_all(bytes, "\r\n", "\n") : std::string(bytes);
   }
-  return bytes;
-}
-
-bool uses_crlf_at(std::string_view bytes, size_t at) {
-  size_t end = bytes.find('\n', at);
-  if (end == std::string_view::npos) end = bytes.rfind('\n');
-  return end != std::string_view::npos && end > 0 && bytes[end - 1] == '\r';
-}
-
-/// The bytes that store `text` in place of `[from, to)`.
-Result<std::string> stored_form(std::string_view bytes, size_t from, size_t to, std::string_view text) {
-  // Maps the readable text of each line that the change touches to its bytes. Equal lines stay in their order.
-  const size_t first = std::max(bytes.substr(0, from).rfind('\n') + 1, text_start(bytes));
-  std::multimap<std::string, std::string_view> old_lines;
-  for (size_t at = first, end = 0; at <= to && (end = bytes.find('\n', at)) != std::string_view::npos; at = end + 1) {
-    const std::string_view line = bytes.substr(at, end + 1 - at);
-    if (text_start(line) == 0) old_lines.emplace(readable(line), line);
-  }
-
-  const bool wants_latin1 = is_latin1(bytes);
-  std::string stored;
-  std::string lead = readable(bytes.substr(first, from - first));
-  for (size_t place = from; !text.empty(); lead.clear()) {
-    std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
-    text.remove_prefix(line.size());
-    std::string_view kept;
-    if (const auto old = old_lines.lower_bound(lead + line); old != old_lines.end() && old->first == lead + line) {
-      kept = old->second;
-      place = static_cast<size_t>(kept.data() - bytes.data());
-      old_lines.erase(old);
-    }
-    if (!kept.empty() && lead.empty()) {
-      stored += kept;
-    } else {
-      if (uses_crlf_at(bytes, place)) line = replace_all(line, "\n", "\r\n");
-      if (wants_latin1) line = SMITH_TRY(to_latin1(line));
-      stored += line;
-    }
-    place = std::min(std::min(bytes.find('\n', place), to) + 1, to);
-  }
-  return stored;
-}
-
-}  // namespace
-
-std::string readable(std::string_view bytes) {
   std::string text;
   text.reserve(bytes.size());
-  for (size_t at = text_start(bytes); at < bytes.size();) {
-    const Unit unit = first_unit(bytes.substr(at));
-    if (unit.stored < unit.shown) {
+  for (size_t at = 0; at < bytes.size();) {
+    const Unit unit = first_unit(bytes.substr(at), reading);
+    if (unit.is_stray()) {
       const auto byte = static_cast<unsigned char>(bytes[at]);
       text += {static_cast<char>(0xC0 | (byte >> 6)), static_cast<char>(0x80 | (byte & 0x3F))};
     } else {
@@ -119,24 +65,171 @@ std::string readable(std::string_view bytes) {
   return text;
 }
 
-Result<std::string> splice(std::string_view bytes, size_t start, size_t length, std::string_view replacement) {
-  const std::string text = readable(bytes);
-  std::string_view old = std::string_view(text).substr(start, length);
+/// The offset in `bytes` that lies `shown` bytes of readable text after `at`.
+size_t skip_shown(std::string_view bytes, size_t at, size_t shown, Reading reading) {
+  for (size_t passed = 0; passed < shown && at < bytes.size();) {
+    const Unit unit = first_unit(bytes.substr(at), reading);
+    at += unit.stored;
+    passed += unit.shown;
+  }
+  return at;
+}
 
-  auto head = static_cast<size_t>(std::ranges::mismatch(old, replacement).in1 - old.begin());
-  while (head > 0 && head < old.size() && is_continuation(old[head])) --head;
-  old.remove_prefix(head);
-  replacement.remove_prefix(head);
-  auto tail = static_cast<size_t>(
-      std::mismatch(old.rbegin(), old.rend(), replacement.rbegin(), replacement.rend()).first - old.rbegin());
-  while (tail > 0 && is_continuation(old[old.size() - tail])) --tail;
-  old.remove_suffix(tail);
-  replacement.remove_suffix(tail);
+/// Gives new text the bytes that one file has for such text.
+class Rewriter {
+ public:
+  Rewriter(std::string_view file, Reading reading) : reading_(reading) {
+    if (is_utf8(file)) return;
+    while (!file.empty()) {
+      const std::string_view stored = file.substr(0, first_unit(file, reading_).stored);
+      if (static_cast<unsigned char>(stored[0]) >= 0x80) forms_.try_emplace(read_as(stored, reading_), stored);
+      file.remove_prefix(stored.size());
+    }
+  }
 
-  const size_t from = skip_shown(bytes, text_start(bytes), start + head);
-  const size_t to = skip_shown(bytes, from, old.size());
-  const std::string middle = SMITH_TRY(stored_form(bytes, from, to, replacement));
-  return fmt::format("{}{}{}", bytes.substr(0, from), middle, bytes.substr(to));
+  /// The bytes that store `text` in place of `old`. `newline` ends a line that has no ending to take over.
+  [[nodiscard]] Result<std::string> rewrite(std::string_view old, std::string_view text,
+                                            std::string_view newline) const {
+    const std::string old_text = read_as(old, reading_);
+    if (old.empty()) return rewrite_characters(old, text, newline);
+    const std::vector<std::string_view> stored_lines = lines_with_ends(old);
+    const std::vector<std::string_view> old_lines = lines_with_ends(old_text);
+    const std::vector<std::string_view> lines = lines_with_ends(text);
+    const std::vector<size_t> pairs = pair_lines(old_lines, lines);
+    std::string stored;
+    for (size_t at = 0; at < lines.size(); ++at) {
+      const std::string_view before = stored_lines[pairs[at]];
+      const std::string_view shown = old_lines[pairs[at]];
+      const size_t head = common_prefix(shown, lines[at]);
+      const size_t tail = common_suffix(shown.substr(head), lines[at].substr(head));
+      const size_t from = skip_shown(before, 0, head, reading_);
+      const size_t to = skip_shown(before, from, shown.size() - head - tail, reading_);
+      const std::string middle = SMITH_TRY(rewrite_characters(
+          before.substr(from, to - from), lines[at].substr(head, lines[at].size() - head - tail), newline));
+      stored.append(before.substr(0, from)).append(middle).append(before.substr(to));
+    }
+    return stored;
+  }
+
+ private:
+  /// A character that `old` has too takes its bytes from there, in order.
+  [[nodiscard]] Result<std::string> rewrite_characters(std::string_view old, std::string_view text,
+                                                       std::string_view newline) const {
+    if (forms_.empty()) return replace_all(text, "\n", newline);
+    std::map<std::string, std::deque<std::string_view>, std::less<>> kept;
+    while (!old.empty()) {
+      const Unit unit = first_unit(old, reading_);
+      if (unit.shown > 1) kept[read_as(old.substr(0, unit.stored), reading_)].push_back(old.substr(0, unit.stored));
+      old.remove_prefix(unit.stored);
+    }
+    std::string stored;
+    for (std::string_view next; !(next = first_character_of(text)).empty(); text.remove_prefix(next.size())) {
+      const auto same = kept.find(next);
+      if (next.size() == 1) {
+        stored += next == "\n" ? newline : next;
+      } else if (same != kept.end() && !same->second.empty()) {
+        stored += same->second.front();
+        same->second.pop_front();
+      } else if (const auto known = forms_.find(next); known != forms_.end()) {
+        stored += known->second;
+      } else if (!reading_.is_latin1) {
+        stored += next;
+      } else if (const auto lead = static_cast<unsigned char>(next[0]); lead <= 0xC3) {
+        stored += static_cast<char>((lead << 6) | (next[1] & 0x3F));
+      } else {
+        return fail(Cause::input,
+                    "it is not UTF-8, so it is read as Latin-1, which cannot hold '{}'; pass its encoding=", next);
+      }
+    }
+    return stored;
+  }
+
+  Reading reading_;
+  /// How the file first stores each character beyond ASCII. Empty if the file is UTF-8.
+  std::map<std::string, std::string_view, std::less<>> forms_;
+};
+
+}  // namespace
+
+bool is_utf8(std::string_view bytes) {
+  const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+  return std::ranges::all_of(bytes, is_ascii) || valid_utf8(bytes) == bytes;
+}
+
+std::string readable(std::string_view bytes, LineEnds ends) { return read_as(bytes, reading_of(bytes, ends)); }
+
+Result<std::string> splice(std::string_view bytes, const std::vector<Change>& changes, LineEnds ends) {
+  const Reading reading = reading_of(bytes, ends);
+  const Rewriter rewriter(bytes, reading);
+  const size_t last_newline = bytes.rfind('\n');
+  std::string stored;
+  size_t to = 0;
+  size_t shown = 0;
+  size_t line_end = bytes.find('\n');
+  for (const Change& change : changes) {
+    const size_t from = skip_shown(bytes, to, change.start - shown, reading);
+    stored += bytes.substr(to, from - to);
+    to = skip_shown(bytes, from, change.length, reading);
+    shown = change.start + change.length;
+    if (line_end < to) line_end = bytes.find('\n', to);
+    const size_t near = std::min(line_end, last_newline);
+    const bool is_crlf = ends == LineEnds::folded && near < bytes.size() && near > 0 && bytes[near - 1] == '\r';
+    const std::string middle =
+        SMITH_TRY(rewriter.rewrite(bytes.substr(from, to - from), change.replacement, is_crlf ? "\r\n" : "\n"));
+    stored += middle;
+  }
+  return stored.append(bytes.substr(to));
+}
+
+std::vector<std::string_view> lines_with_ends(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (; !text.empty(); text.remove_prefix(lines.back().size())) {
+    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+  }
+  return lines;
+}
+
+std::vector<size_t> pair_lines(const std::vector<std::string_view>& before,
+                               const std::vector<std::string_view>& after) {
+  const auto head = static_cast<size_t>(std::ranges::mismatch(before, after).in1 - before.begin());
+  size_t tail = 0;
+  while (head + tail < std::min(before.size(), after.size()) && before.rbegin()[tail] == after.rbegin()[tail]) ++tail;
+  // Where no line came or went, each stands where it stood. Otherwise equal lines are paired in their order.
+  std::unordered_map<std::string_view, std::vector<size_t>> unpaired;
+  if (before.size() != after.size()) {
+    for (size_t at = before.size() - tail; at > head; --at) unpaired[before[at - 1]].push_back(at - 1);
+  }
+  std::vector<size_t> pairs;
+  for (size_t at = 0, next = 0; at < after.size(); ++at, ++next) {
+    if (at + tail >= after.size()) {
+      next = before.size() - (after.size() - at);
+    } else if (const auto same = unpaired.find(after[at]);
+               at >= head && same != unpaired.end() && !same->second.empty()) {
+      next = same->second.back();
+      same->second.pop_back();
+    }
+    pairs.push_back(std::min(next, before.size() - 1));
+  }
+  return pairs;
+}
+
+size_t common_prefix(std::string_view left, std::string_view right) {
+  auto size = static_cast<size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
+  while (size > 0 && size < left.size() && continues_character(left[size])) --size;
+  return size;
+}
+
+size_t common_suffix(std::string_view left, std::string_view right) {
+  auto size = static_cast<size_t>(std::mismatch(left.rbegin(), left.rend(), right.rbegin(), right.rend()).first -
+                                  left.rbegin());
+  while (size > 0 && continues_character(left[left.size() - size])) --size;
+  return size;
+}
+
+std::string_view first_character_of(std::string_view text) {
+  size_t size = 1;
+  while (size < text.size() && continues_character(text[size])) ++size;
+  return text.substr(0, size);
 }
 
 std::string shorten(std::string_view line, size_t max_bytes) {

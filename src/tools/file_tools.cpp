@@ -2,26 +2,22 @@
 
 #include <algorithm>
 
+#include "base/child.h"
+#include "base/encoding.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "tools/closest.h"
-#include "tools/document.h"
+#include "tools/invisible.h"
+#include "tools/read_file.h"
 #include "tools/syntax.h"
 
 namespace smith::tools {
 namespace {
 
-constexpr size_t kMaxTextFileBytes = 32 << 20;
-constexpr size_t kMaxLineBytes = 1000;
-constexpr size_t kMaxReadBytes = 12'000;
-constexpr size_t kDefaultReadLines = 200;
 constexpr size_t kMaxEchoedLines = 8;
 constexpr size_t kMaxListedMatches = 8;
 
 using Lines = std::vector<std::string_view>;
-
-std::string numbered(const Lines& lines, size_t index) {
-  return fmt::format("{}: {}", index + 1, shorten(lines[index], kMaxLineBytes));
-}
 
 /// The lines `[first, end)`, each after a newline, with the middle left out if there are over `max_lines`.
 std::string excerpt(const Lines& lines, size_t first, size_t end, size_t max_lines) {
@@ -54,31 +50,58 @@ std::string changed_lines(std::string_view before, std::string_view after) {
 tl::unexpected<Error> no_match(std::string_view text, std::string_view wanted, const std::string& name) {
   const Lines lines = split_lines(text);
   const Lines wanted_lines = split_lines(wanted);
-  const std::optional<size_t> first = closest_lines(lines, wanted_lines);
-  if (!first) return fail(Cause::input, "old_str is not in {}, and nothing there is like it", name);
-  return fail(Cause::input, "old_str is not in {}. The closest text:{}", name,
-              excerpt(lines, *first, *first + wanted_lines.size(), 30));
+  const std::optional<size_t> alike = line_but_for_spaces(text, wanted);
+  const std::optional<size_t> first = alike ? alike : closest_lines(lines, wanted_lines);
+  const size_t start = first.value_or(0);
+  const size_t end = first ? start + wanted_lines.size() + 1 : lines.size();
+  std::string difference;
+  if (start < lines.size() && (first || text.size() < 200)) {
+    const std::string_view near(lines[start].data(),
+                                end < lines.size() ? lines[end].data() : text.data() + text.size());
+    difference = describe_difference(near, start, wanted, !alike);
+  }
+  if (!first && difference.empty())
+    return fail(Cause::input, "old_str is not in {}, and nothing there is like it", name);
+  return fail(Cause::input, "old_str is not in {}. {}{}The closest text:{}", name, difference,
+              difference.empty() ? "" : " ", excerpt(lines, start, first ? end - 1 : end, 30));
 }
 
-Result<size_t> find_once(std::string_view text, std::string_view wanted, const std::string& name) {
-  const size_t first = text.find(wanted);
-  if (first == std::string_view::npos) return no_match(text, wanted, name);
-  if (text.find(wanted, first + 1) == std::string_view::npos) return first;
-
+tl::unexpected<Error> several_matches(std::string_view text, std::string_view wanted, const std::string& name) {
   const Lines lines = split_lines(text);
   const size_t indent = std::min(wanted.find_first_not_of(" \t\n"), wanted.size() - 1);
   std::string places;
   size_t count = 0;
-  for (size_t at = first; at != std::string_view::npos; at = text.find(wanted, at + 1)) {
+  for (size_t at = text.find(wanted); at != std::string_view::npos; at = text.find(wanted, at + 1)) {
     if (++count <= kMaxListedMatches) places += "\n" + numbered(lines, count_newlines(text.substr(0, at + indent)));
   }
-  return fail(Cause::input, "old_str is in {} {} times. Add a neighbouring line to choose one:{}", name, count, places);
+  return fail(Cause::input,
+              "old_str is in {} {} times. Pass replace_all=True, or add a neighbouring line to choose one:{}", name,
+              count, places);
 }
 
-bool is_binary_or_utf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
-         bytes.substr(0, 8000).find('\0') != std::string_view::npos;
+/// Whether a write that asks for `encoding` means to convert the file, which plainly has another.
+bool asks_for_another(std::string_view bytes, const std::string& encoding) {
+  const std::string asked = iconv_name(encoding);
+  if (asked.empty()) return false;
+  if (const std::string marked = marked_encoding(bytes).name; !marked.empty()) return !marked.starts_with(asked);
+  if (asked.starts_with("UTF-16") || asked.starts_with("UTF-32")) return bytes.find('\0') == std::string_view::npos;
+  return asked == "UTF-8" && !is_utf8(bytes);
 }
+
+/// The bytes of a file that holds `before`, once it holds what is asked.
+Result<std::string> rewritten(const std::string& before, const WriteFile& request, const Deadline& deadline) {
+  const bool converts = asks_for_another(before, request.encoding);
+  Result<EncodedFile> file = EncodedFile::decode(before, converts ? "" : request.encoding, deadline);
+  if (file && !converts) return file->replaced(request.content, deadline);
+  if (!file && !converts) file = EncodedFile::decode(before, "", deadline);
+  if (!file) return fail(file.error());
+  const std::string old = file->text(LineEnds::exact);
+  Result<std::string> text = request.content;
+  if (!contains(request.content, "\r\n")) text = splice(old, {{0, readable(old).size(), request.content}});
+  return text ? EncodedFile::encode(*text, request.encoding, deadline) : text;
+}
+
+std::string with_note(std::string text, const std::string& note) { return note.empty() ? text : text + "\n" + note; }
 
 /// Python reuses a .pyc if the source has the same size and modification second, which two quick edits can leave.
 void drop_bytecode(const fs::path& source) {
@@ -92,24 +115,6 @@ void drop_bytecode(const fs::path& source) {
 }
 
 }  // namespace
-
-Result<std::string> FileTools::load(const fs::path& path) const {
-  const std::string name = paths_.show(path);
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) return fail(Cause::input, "{}: {}", name, error.message());
-  if (fs::is_directory(status)) return fail(Cause::input, "{} is a folder; use list_files", name);
-  if (!fs::is_regular_file(status)) return fail(Cause::input, "{} is not a regular file", name);
-  if (const uintmax_t size = fs::file_size(path, error); size > kMaxTextFileBytes) {
-    return fail(Cause::input, "{} is too large ({}); use search_code or run_command", name, format_bytes(size));
-  }
-  Result<std::string> bytes = read_file(path, kMaxTextFileBytes);
-  if (!bytes) return fail(Cause::input, "{}", paths_.to_shown(bytes.error().message));
-  if (is_binary_or_utf16(*bytes)) {
-    return fail(Cause::input, "{} is binary or UTF-16 ({}); use run_command", name, format_bytes(bytes->size()));
-  }
-  return bytes;
-}
 
 Result<std::string> FileTools::save(const fs::path& path, const std::optional<std::string>& before,
                                     const std::string& after, const Deadline& deadline) {
@@ -126,63 +131,84 @@ Result<std::string> FileTools::save(const fs::path& path, const std::optional<st
   return "\nThe file now has a syntax error: " + error;
 }
 
-Result<std::string> FileTools::read(const ReadFile& request) const {
-  const fs::path path = paths_.resolve(request.filepath);
-  const std::string bytes = SMITH_TRY(load(path));
-  const std::string text = readable(bytes);
-  const Lines lines = split_lines(text);
-  if (lines.empty()) return std::string("[empty file]");
-
-  const auto first = static_cast<size_t>(std::max<int64_t>(request.start_line.value_or(1), 1) - 1);
-  if (first >= lines.size()) return fail(Cause::input, "{} has only {} lines", paths_.show(path), lines.size());
-  const bool has_end = request.end_line.value_or(0) > 0;
-  const size_t wanted = has_end ? std::min(static_cast<size_t>(*request.end_line), lines.size()) : lines.size();
-  if (wanted <= first) return fail(Cause::input, "end_line is before start_line");
-
-  const size_t end = has_end ? wanted : std::min(wanted, first + kDefaultReadLines);
-  std::vector<std::string> shown;
-  size_t at = first;
-  for (size_t size = 0; at < end && size < kMaxReadBytes; ++at) size += shown.emplace_back(numbered(lines, at)).size();
-  if (at < wanted) shown.push_back(fmt::format("[{} lines in all; go on with start_line={}]", lines.size(), at + 1));
-  return join(shown, "\n");
-}
-
 Result<std::string> FileTools::write(const WriteFile& request, const Deadline& deadline) {
   const fs::path path = paths_.resolve(request.filepath);
+  const std::string name = paths_.show(path);
   std::error_code error;
   const bool exists = fs::exists(path, error);
-  if (exists && !fs::is_regular_file(path, error)) {
-    return fail(Cause::input, "{} is not a regular file", paths_.show(path));
-  }
+  if (exists && !fs::is_regular_file(path, error)) return fail(Cause::input, "{} is not a regular file", name);
   std::optional<std::string> before;
   if (Result<std::string> bytes = read_file(path, kMaxTextFileBytes)) before = std::move(*bytes);
-  if (before && is_binary_or_utf16(*before)) {
-    return fail(Cause::input, "{} is binary or UTF-16, and would become UTF-8; use run_command, or remove it first",
-                paths_.show(path));
+
+  Result<std::string> after = before && !before->empty()
+                                  ? rewritten(*before, request, deadline)
+                                  : EncodedFile::encode(request.content, request.encoding, deadline);
+  if (!after) return std::move(after).context(name);
+  std::string note;
+  if (request.encoding.empty() && !is_utf8(*after)) {
+    if (const Result<EncodedFile> file = EncodedFile::decode(*after, "", deadline)) note = file->note();
   }
-  std::string after = request.content;
-  if (before && !contains(request.content, "\r")) {
-    after = SMITH_TRY(splice(*before, 0, std::string::npos, readable(request.content)));
-  }
-  const std::string warning = SMITH_TRY(save(path, before, after, deadline));
-  const size_t count = split_lines(after).size();
-  return fmt::format("{} {} ({} line{}){}", exists ? "Replaced" : "Created", paths_.show(path), count,
-                     count == 1 ? "" : "s", warning);
+  const std::string warning = SMITH_TRY(save(path, before, *after, deadline));
+  const size_t count = split_lines(request.content).size();
+  return with_note(
+      fmt::format("{} {} ({} line{}){}", exists ? "Replaced" : "Created", name, count, count == 1 ? "" : "s", warning),
+      note);
 }
 
 Result<std::string> FileTools::edit(const EditFile& request, const Deadline& deadline) {
   const fs::path path = paths_.resolve(request.filepath);
-  const std::string before = SMITH_TRY(load(path));
-  const std::string text = readable(before);
+  const std::string name = paths_.show(path);
+  const EncodedFile file = SMITH_TRY(load_text(paths_, path, request.encoding, deadline));
+  const std::string text = file.text();
   const std::string old_text = replace_all(request.old_str, "\r\n", "\n");
   const std::string new_text = replace_all(request.new_str, "\r\n", "\n");
   if (old_text.empty()) return fail(Cause::input, "old_str is empty; use write_file for a whole file");
-  if (old_text == new_text) return fail(Cause::input, "old_str and new_str are the same");
 
-  const size_t start = SMITH_TRY(find_once(text, old_text, paths_.show(path)));
-  const std::string after = SMITH_TRY(splice(before, start, old_text.size(), new_text));
-  const std::string warning = SMITH_TRY(save(path, before, after, deadline));
-  return fmt::format("Edited {}{}{}", paths_.show(path), changed_lines(text, readable(after)), warning);
+  const size_t first = text.find(old_text);
+  if (first == std::string::npos) {
+    return fail(Cause::input, "{}", with_note(no_match(text, old_text, name).value().message, file.note()));
+  }
+  if (old_text == new_text) return fmt::format("Edited {}: no change, since new_str equals old_str", name);
+  if (!request.replace_all && text.find(old_text, first + 1) != std::string::npos) {
+    return several_matches(text, old_text, name);
+  }
+  std::vector<Change> changes;
+  for (size_t at = first; at != std::string::npos; at = text.find(old_text, at + old_text.size())) {
+    changes.push_back({at, old_text.size(), new_text});
+    if (changes.size() * new_text.size() > kMaxTextFileBytes) {
+      return fail(Cause::input, "{} would grow past {} MiB", name, kMaxTextFileBytes >> 20);
+    }
+  }
+  const std::string after = SMITH_TRY(file.changed(changes, LineEnds::folded, deadline).context(name));
+  const std::string warning = SMITH_TRY(save(path, file.bytes(), after, deadline));
+  const std::string echo = changes.size() > 1 ? fmt::format(" in {} places", changes.size())
+                                              : changed_lines(text, replace_all(text, old_text, new_text));
+  return with_note(fmt::format("Edited {}{}{}", name, echo, warning), file.note());
+}
+
+Result<std::string> FileTools::move(const MoveFile& request, const Deadline& deadline) {
+  const auto without_slash = [](const fs::path& path) { return path.has_filename() ? path : path.parent_path(); };
+  const fs::path source = without_slash(paths_.resolve(request.source));
+  const fs::path target = without_slash(paths_.resolve(request.target));
+  const std::string from = paths_.show(source);
+  const std::string to = paths_.show(target);
+  std::error_code error;
+  if (!fs::exists(fs::symlink_status(source, error))) return fail(Cause::input, "{}: {}", from, error.message());
+  if (fs::exists(fs::symlink_status(target, error))) {
+    return fail(Cause::input, "{} exists; target is the whole new path, and nothing is overwritten", to);
+  }
+  if (is_within(paths_.root(), source)) return fail(Cause::input, "the repository itself cannot be moved");
+  if (is_within(target, source)) return fail(Cause::input, "{} cannot be moved into itself", from);
+  if (const Result<> made = make_folders(target.parent_path()); !made) {
+    return fail(Cause::input, "{}", paths_.to_shown(made.error().message));
+  }
+  // Unlike a rename, mv also crosses file systems.
+  const Captured moved = SMITH_TRY(capture({{"mv", "--", source, target}, whole_environment()}, deadline));
+  if (!moved.exit.ok()) return fail(Cause::input, "{}", paths_.to_shown(shorten(trim(moved.err), 400)));
+  drop_bytecode(source);
+  drop_bytecode(target);
+  if (broken_.erase(source) > 0) broken_.insert(target);
+  return fmt::format("Moved {} to {}", from, to);
 }
 
 }  // namespace smith::tools

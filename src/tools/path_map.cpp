@@ -70,9 +70,26 @@ std::string PathMap::to_real(std::string_view text) const { return translate(tex
 
 std::string PathMap::to_shown(std::string_view text) const { return translate(text, &Place::real, &Place::shown); }
 
+size_t PathMap::translatable_size(std::string_view text) const {
+  size_t size = text.size();
+  for (const Place& place : places_) {
+    if (place.shown == place.real || place.shown == kShownScratch) continue;
+    for (size_t at = text.size() - std::min(text.size(), place.real.size()); at < size; ++at) {
+      if (place.real.starts_with(text.substr(at))) size = at;
+    }
+  }
+  return size;
+}
+
+bool PathMap::has_real_mounts() const { return std::ranges::count(places_, places_.front().shown, &Place::real) > 0; }
+
 std::string PathMap::translate(std::string_view text, std::string Place::* from, std::string Place::* to) const {
   std::string result;
   for (size_t at = 0; at < text.size();) {
+    const size_t slash = std::min(text.find('/', at), text.size());
+    result += text.substr(at, slash - at);
+    at = slash;
+    if (at == text.size()) break;
     const Place* best = nullptr;
     if (starts_path(text, at)) {
       for (const Place& place : places_) {

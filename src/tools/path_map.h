@@ -34,6 +34,10 @@ class PathMap {
   /// Every path in a command, or in a program's output, translated.
   [[nodiscard]] std::string to_real(std::string_view text) const;
   [[nodiscard]] std::string to_shown(std::string_view text) const;
+  /// How much of a program's output can be translated now. The rest may be the start of a path that must be.
+  [[nodiscard]] size_t translatable_size(std::string_view text) const;
+  /// Whether the path that the model knows for the repository also exists, so that no translation is needed to use it.
+  [[nodiscard]] bool has_real_mounts() const;
 
  private:
   [[nodiscard]] std::string translate(std::string_view text, std::string Place::* from, std::string Place::* to) const;

@@ -1,8 +1,11 @@
 #include "tools/process.h"
 
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <thread>
 
 #include "base/environment.h"
@@ -24,35 +27,75 @@ void keep_draining(Fd pipe) {
   }
 }
 
+struct Outlet {
+  Pipe pipe;
+  const Sink* sink;
+};
+
+/// Reads only what the pipe holds now, because a background process may go on writing for ever.
+Result<> pass_rest(const Outlet& outlet, const Deadline& deadline) {
+  int waiting = 0;
+  ::ioctl(outlet.pipe.read.get(), FIONREAD, &waiting);
+  std::string rest;
+  while (rest.size() < static_cast<size_t>(waiting)) {
+    const size_t count = SMITH_TRY(read_some(outlet.pipe.read.get(), rest, deadline));
+    if (count == 0) break;
+  }
+  (*outlet.sink)(rest);
+  return {};
+}
+
+/// The first sink gets standard output, and the last gets standard error.
+Result<Exit> stream_to(std::vector<std::string> argv, const std::string& folder,
+                       std::initializer_list<const Sink*> sinks, const Deadline& deadline) {
+  // Unlike poll, epoll lists the pipes in the order in which they were written to.
+  const Fd written(::epoll_create1(EPOLL_CLOEXEC));
+  if (!written) return fail_errno("cannot watch a program's output");
+  std::vector<Outlet> outlets;
+  for (const Sink* sink : sinks) {
+    Pipe pipe = SMITH_TRY(make_pipe());
+    epoll_event event{.events = EPOLLIN, .data = {.u64 = outlets.size()}};
+    if (::epoll_ctl(written.get(), EPOLL_CTL_ADD, pipe.read.get(), &event) != 0)
+      return fail_errno("cannot watch a pipe");
+    outlets.push_back({std::move(pipe), sink});
+  }
+  const Command command{std::move(argv),
+                        whole_environment(),
+                        folder,
+                        {{1, outlets.front().pipe.write.get()}, {2, outlets.back().pipe.write.get()}}};
+  Child child = SMITH_TRY(Child::spawn(command));
+  for (Outlet& outlet : outlets) outlet.pipe.write.reset();
+
+  std::array<pollfd, 2> watched{{{written.get(), POLLIN, 0}, {child.fd(), POLLIN, 0}}};
+  while (watched[1].revents == 0) {
+    SMITH_TRY(deadline.wait(watched));
+    std::array<epoll_event, 2> ready{};
+    const int count = ::epoll_wait(written.get(), ready.data(), ready.size(), 0);
+    for (const epoll_event& event : std::span(ready).first(static_cast<size_t>(std::max(count, 0)))) {
+      const Outlet& outlet = outlets[event.data.u64];
+      std::string bytes;
+      const size_t size = SMITH_TRY(read_some(outlet.pipe.read.get(), bytes, deadline));
+      if (size == 0) ::epoll_ctl(written.get(), EPOLL_CTL_DEL, outlet.pipe.read.get(), nullptr);
+      if (!(*outlet.sink)(bytes)) return Exit{};
+    }
+  }
+  for (const Outlet& outlet : outlets) SMITH_TRY(pass_rest(outlet, deadline));
+  const Exit exit = SMITH_TRY(child.wait(deadline));
+  child.detach();
+  for (Outlet& outlet : outlets) keep_draining(std::move(outlet.pipe.read));
+  return exit;
+}
+
 }  // namespace
 
 Result<Exit> stream(std::vector<std::string> argv, const std::string& folder, const Sink& sink,
                     const Deadline& deadline) {
-  Pipe pipe = SMITH_TRY(make_pipe());
-  const Command command{std::move(argv), whole_environment(), folder, {{1, pipe.write.get()}, {2, pipe.write.get()}}};
-  Child child = SMITH_TRY(Child::spawn(command));
-  pipe.write.reset();
+  return stream_to(std::move(argv), folder, {&sink}, deadline);
+}
 
-  std::array<pollfd, 2> watched{{{pipe.read.get(), POLLIN, 0}, {child.fd(), POLLIN, 0}}};
-  while (true) {
-    SMITH_TRY(deadline.wait(watched));
-    if (watched[1].revents != 0) break;
-    std::string bytes;
-    if (SMITH_TRY(read_some(pipe.read.get(), bytes, deadline)) == 0) watched[0].fd = -1;
-    if (!sink(bytes)) return Exit{};
-  }
-
-  // Read only what the pipe holds now, because a background process may go on writing for ever.
-  int waiting = 0;
-  ::ioctl(pipe.read.get(), FIONREAD, &waiting);
-  std::string rest;
-  while (rest.size() < static_cast<size_t>(waiting) && SMITH_TRY(read_some(pipe.read.get(), rest, deadline)) > 0) {
-  }
-  sink(rest);
-  const Exit exit = SMITH_TRY(child.wait(deadline));
-  child.detach();
-  keep_draining(std::move(pipe.read));
-  return exit;
+Result<Exit> stream(std::vector<std::string> argv, const std::string& folder, const Sink& out, const Sink& err,
+                    const Deadline& deadline) {
+  return stream_to(std::move(argv), folder, {&out, &err}, deadline);
 }
 
 }  // namespace smith::tools

@@ -16,4 +16,8 @@ using Sink = std::function<bool(std::string_view bytes)>;
 Result<Exit> stream(std::vector<std::string> argv, const std::string& folder, const Sink& sink,
                     const Deadline& deadline);
 
+/// The same with a sink for each stream. Writes to the two that follow each other at once may come in another order.
+Result<Exit> stream(std::vector<std::string> argv, const std::string& folder, const Sink& out, const Sink& err,
+                    const Deadline& deadline);
+
 }  // namespace smith::tools

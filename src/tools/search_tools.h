@@ -4,9 +4,10 @@
 
 #include "base/deadline.h"
 #include "schema/fields.h"
-#include "tools/path_map.h"
+#include "tools/reply.h"
+#include "tools/searcher.h"
 
-/// Each result is bounded, and says how to get the rest. Finding nothing is not an error.
+/// What is shown of a result is bounded, and says how to get the rest. Finding nothing is not an error.
 namespace smith::tools {
 
 struct ListFiles {
@@ -22,10 +23,12 @@ struct ListFiles {
 struct SearchCode {
   std::string pattern;
   std::string file_pattern;
+  std::string encoding;
 
   static constexpr auto fields() {
     return std::tuple{schema::required("pattern", &SearchCode::pattern),
-                      schema::optional("file_pattern", &SearchCode::file_pattern)};
+                      schema::optional("file_pattern", &SearchCode::file_pattern),
+                      schema::optional("encoding", &SearchCode::encoding)};
   }
 };
 
@@ -42,13 +45,13 @@ struct FindReferences {
 };
 
 /// A folder's own entries or, with a pattern, the files that match it at any depth.
-Result<std::string> list_files(const PathMap& paths, const ListFiles& request, const Deadline& deadline);
+Result<Reply> list_files(Searcher& searcher, const ListFiles& request, const Deadline& deadline);
 
 /// The pattern is a regular expression. One that is invalid or finds nothing is tried as plain text.
-Result<std::string> search_code(const PathMap& paths, const SearchCode& request, const Deadline& deadline);
+Result<Reply> search_code(Searcher& searcher, const SearchCode& request, const Deadline& deadline);
 
 /// Finds the name as a whole word. `filepath` and `line` say where it is defined. That line is left out, and the hits
 /// in that file come first.
-Result<std::string> find_references(const PathMap& paths, const FindReferences& request, const Deadline& deadline);
+Result<Reply> find_references(Searcher& searcher, const FindReferences& request, const Deadline& deadline);
 
 }  // namespace smith::tools

@@ -3,6 +3,7 @@
 #include "tools/command.h"
 #include "tools/definitions.h"
 #include "tools/file_tools.h"
+#include "tools/read_file.h"
 #include "tools/search_tools.h"
 
 namespace smith::tools {
@@ -10,40 +11,69 @@ namespace {
 
 constexpr mcp::Annotations kReads{.read_only = true, .idempotent = true};
 
-template <class Request>
-void add_function(mcp::Server& server, const PathMap& paths, const mcp::Tool& tool,
-                  Result<std::string> (*function)(const PathMap&, const Request&, const Deadline&)) {
-  server.add_tool<Request>(
-      tool, [=](const Request& request, const mcp::Call& call) { return function(paths, request, call.deadline); });
-}
+struct ToolState {
+  PathMap paths;
+  FileTools files{paths};
+  Searcher searcher{paths};
+};
+
+Json as_mcp_result(const std::string& text) { return mcp::text_result(text); }
+Json as_mcp_result(Reply reply) { return to_mcp_result(std::move(reply)); }
+
+/// Adds tools that share one state. `function` is called with the state's `part`, the request and the deadline.
+struct ToolAdder {
+  mcp::Server& server;
+  std::shared_ptr<ToolState> state;
+
+  template <class Request, class Part, class Function>
+  void add(const mcp::Tool& tool, Part ToolState::* part, Function function) const {
+    Json parameters = schema::describe<Request>();
+    for (Json& parameter : parameters["properties"]) {
+      if (parameter["type"] == "boolean") parameter["default"] = false;
+    }
+    const auto handler = [shared = state, part, function, only_reads = tool.annotations.read_only](
+                             const Json& params, const mcp::Call& call) -> Result<Json> {
+      const Request request = SMITH_TRY(schema::read<Request>(mcp::arguments_of(params), schema::Unknown::refuse));
+      if (!only_reads) shared->searcher.forget();
+      auto result = SMITH_TRY(std::invoke(function, (*shared).*part, request, call.deadline));
+      return as_mcp_result(std::move(result));
+    };
+    server.add(mcp::Kind::tool, mcp::Server::define(tool, std::move(parameters)), handler);
+  }
+};
 
 }  // namespace
 
 mcp::Server make_server(const PathMap& paths) {
   mcp::Server server("smith-tools");
-  const auto files = std::make_shared<FileTools>(paths);
-  server.add_tool<ReadFile>({"read_file", "Numbered lines: 200 by default; shows 12 kB.", kReads},
-                            [=](const ReadFile& request, const mcp::Call&) { return files->read(request); });
-  server.add_tool<WriteFile>(
-      {"write_file", "Creates or replaces a file.", {.destructive = true, .idempotent = true}},
-      [=](const WriteFile& request, const mcp::Call& call) { return files->write(request, call.deadline); });
-  server.add_tool<EditFile>(
-      {"edit_file", "Replaces old_str, which must occur exactly once.", {.destructive = true}},
-      [=](const EditFile& request, const mcp::Call& call) { return files->edit(request, call.deadline); });
-  add_function(server, paths, {"list_files", "A folder's entries; with a glob, matching files at any depth.", kReads},
-               list_files);
-  add_function(server, paths, {"search_code", "Lines matching a regex; file_pattern is a glob or a path.", kReads},
-               search_code);
-  add_function(server, paths,
-               {"search_function_or_class_definition_in_code",
-                "Where name or Class.name is defined; a lone match comes with its body.", kReads},
-               find_definition);
-  add_function(server, paths, {"find_references", "Uses of the name defined at filepath and line.", kReads},
-               find_references);
-  add_function(
-      server, paths,
-      {"run_command", "Runs bash with pipefail and no network; 120 s by default; shows 8 kB.", {.destructive = true}},
-      run_command);
+  const ToolAdder tools{server, std::make_shared<ToolState>(ToolState{paths})};
+  tools.add<ReadFile>(
+      {"read_file", "Numbered lines, or a picture; shows 200 lines or 12 kB. .text is whole and unnumbered.", kReads},
+      &ToolState::paths, read_lines);
+  tools.add<WriteFile>({"write_file", "Creates or replaces a file.", {.destructive = true, .idempotent = true}},
+                       &ToolState::files, &FileTools::write);
+  tools.add<EditFile>(
+      {"edit_file", "Replaces old_str, which must occur once unless replace_all.", {.destructive = true}},
+      &ToolState::files, &FileTools::edit);
+  tools.add<MoveFile>({"move_file", "Moves a file or folder.", {.destructive = true}}, &ToolState::files,
+                      &FileTools::move);
+  tools.add<ListFiles>({"list_files", "A folder's entries; with a glob, matches at any depth. .paths has all.", kReads},
+                       &ToolState::searcher, list_files);
+  tools.add<SearchCode>(
+      {"search_code",
+       "Lines matching a regex; file_pattern is a glob or a path. Shows 30; .hits has all, with path, line, text.",
+       kReads},
+      &ToolState::searcher, search_code);
+  tools.add<FindDefinition>({"search_function_or_class_definition_in_code",
+                             "Where name or Class.name is defined; a lone match comes with its body.", kReads},
+                            &ToolState::searcher, find_definition);
+  tools.add<FindReferences>({"find_references", "Uses of the name defined at filepath and line.", kReads},
+                            &ToolState::searcher, find_references);
+  tools.add<RunCommand>({"run_command",
+                         "Runs bash with pipefail and no network; 120 s by default; shows 8 kB. Has .stdout, .stderr "
+                         "(both whole) and .exit_code.",
+                         {.destructive = true}},
+                        &ToolState::paths, run_command);
   return server;
 }
 

@@ -19,7 +19,7 @@ def test_typescript_sdk(smith, sdk, transport):
         command = [NODE, Path(__file__).parent / "sdk_client.mjs", sdk, server.url if server else smith.program]
         env = smith.env | {"SMITH_NODE_MODULES": str(MODULES), "SMITH_MCP_TOKEN": TOKEN}
         seen = json.loads(subprocess.check_output(command, env=env, timeout=120))
-    expected = {"tools": ["python"], "prompts": ["manual"], "cancelled": True, "answer": "42"}
+    expected = {"tools": ["python", "run_tests"], "prompts": ["manual"], "cancelled": True, "answer": "42"}
     assert seen == expected | {"handle": sdk == "modern"}
 
 

@@ -67,6 +67,17 @@ print(get_weather(max_days=2, from_="Oslo"), get_weather("Oslo", None))
     assert (json.loads(first), json.loads(second)) == ({"from": "Oslo", "max-days": 2}, {"from": "Oslo"})
 
 
+def test_structured_content_and_integers_of_any_size_come_through(smith):
+    script = """
+value = {"n": [2**63, -(2**63) - 1, 2**64, -(10**400), 1e30, "12345678901234567890123"], "7" * 30: None}
+result = mirror(value=value)
+print(result, result.data == {"value": value}, get_weather("Oslo").data)
+long = mirror(text="x" * 2_000_000)
+print(len(long))
+"""
+    assert sandbox(smith, script, "--mcp-stdio", shlex.join(PEER)) == ["mirrored True None", "2000000"]
+
+
 def test_a_server_that_dies_floods_or_errs_is_an_exception_and_then_works_again(smith):
     expected = {
         "die": "exited with code 1: out of cheese",
@@ -86,7 +97,7 @@ def test_a_run_tells_the_model_of_the_tools_and_of_a_servers_death(smith):
     with ModelServer([block("die()"), block("final_answer(get_weather('Oslo'))")]) as model:
         done = smith("run", "The weather?", "--no-repo", "--mcp-stdio", shlex.join(PEER), *model.flags)
     assert (done.returncode, done.stdout) == (0, 'get_weather {"from": "Oslo"}\n'), done.stderr
-    assert "get_weather(from_, max_days:int=None)" in model.requests[0].text
+    assert "get_weather(from_:str, max_days:int=None)" in model.requests[0].text
     assert "out of cheese" in model.requests[1].last
 
 

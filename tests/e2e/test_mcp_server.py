@@ -1,6 +1,7 @@
 """`smith mcp`, with the official Python SDK as its client."""
 
 import asyncio
+import base64
 import json
 import subprocess
 
@@ -36,7 +37,7 @@ def repo(tmp_path):
 async def test_python_keeps_its_variables_through_errors_and_cancellation(smith, transport, era):
     async with connect(smith, transport, era, "--no-repo") as client:
         assert client.protocol_version == {"legacy": "2025-11-25", "modern": MODERN}[era]
-        [tool] = (await client.list_tools()).tools
+        tool, _ = (await client.list_tools()).tools
         assert (tool.name, tool.annotations.open_world_hint) == ("python", False)
         assert "Imports: " in (await client.get_prompt("manual")).messages[0].content.text
 
@@ -69,6 +70,33 @@ async def test_clients_see_nothing_of_each_other(smith, era):
                 await mine("python", code=probe)
             unknown = await second.call_tool("python", {"code": "secret", "session": "0" * 32})
             assert "no such session" in unknown.content[0].text
+
+
+async def test_without_a_repository_run_tests_tries_code_on_asserts(smith):
+    async with connect(smith, "stdio", "legacy", "--no-repo") as client:
+        call = Caller(client)
+        tests = ["assert double(2) == 4", "assert double(3) == 6"]
+        right = await call("run_tests", code="def double(n):\n    return 2 * n", test_list=tests)
+        wrong = await call("run_tests", code="def double(n):\n    return n * n", test_list=tests)
+        broken = await call("run_tests", code="def double(", test_list=tests)
+    assert json.loads(right) == {"success": True, "output": "ALL TESTS PASSED"}
+    assert [json.loads(each)["success"] for each in (wrong, broken)] == [False, False]
+    assert "double(3)" in json.loads(wrong)["output"]
+
+
+async def test_a_host_gets_short_text_whole_fields_and_pictures(smith, repo):
+    picture, lines = b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "line\n" * 500
+    (repo / "logo.png").write_bytes(picture)
+    (repo / "long.txt").write_text(lines)
+    async with connect(smith, "stdio", "legacy", "--repo", repo) as client:
+        call = Caller(client)
+        read = await call.result("read_file", filepath="long.txt")
+        assert read.content[0].text.endswith("go on with start_line=201]")
+        assert read.structured_content == {"output": read.content[0].text, "text": lines}
+        direct = await call.result("read_file", filepath="logo.png")
+        for result in direct, await call.result("python", code="read_file('logo.png')"):
+            image = result.content[1]
+            assert (image.mime_type, base64.b64decode(image.data)) == ("image/png", picture)
 
 
 @each_era

@@ -5,8 +5,10 @@
 #include <thread>
 
 #include "base/text.h"
+#include "benchmarks/mbpp/verifier.h"
 #include "mcp/http/endpoint.h"
 #include "mcp/stdio_server.h"
+#include "mcp/structured.h"
 #include "sandbox/python/prewarmed_pool.h"
 
 namespace smith::frontends {
@@ -32,6 +34,16 @@ struct McpPythonCall {
   }
 };
 
+struct McpTestCall {
+  std::string code;
+  std::optional<std::vector<std::string>> test_list;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("code", &McpTestCall::code),
+                      schema::optional("test_list", &McpTestCall::test_list)};
+  }
+};
+
 /// Reports the seconds that a call has taken, so that a host which times out on silence goes on waiting.
 class McpHeartbeat {
  public:
@@ -53,9 +65,16 @@ class McpHeartbeat {
 Json mcp_result_of(const ToolReply& reply, const McpVisit& visit) {
   // Some model APIs refuse an empty block of text, and hosts pass ours straight on.
   Json result = mcp::text_result(reply.text.empty() ? "(no output)" : reply.text);
+  for (const Image& image : reply.images) {
+    result["content"].push_back({{"type", "image"}, {"mimeType", image.mime_type}, {"data", image.data}});
+  }
   if (!visit.news.empty()) result["content"].push_back({{"type", "text"}, {"text", visit.news}});
   // Some hosts show a model only the structured form, so it has the text too.
-  if (!visit.handle.empty()) result["structuredContent"] = {{"output", reply.text}, {"session", visit.handle}};
+  Json structured = {{"output", reply.text}};
+  if (!visit.handle.empty()) structured["session"] = visit.handle;
+  if (const Result<Json> fields = parse_json(reply.fields)) structured.update(*fields);
+  structured.erase(mcp::kWholeTextKey);
+  if (structured.size() > 1) result["structuredContent"] = std::move(structured);
   result["isError"] = reply.is_error;
   return result;
 }
@@ -64,7 +83,7 @@ ToolReply mcp_reply_of(const Result<Execution>& execution) {
   if (!execution) return {execution.error().message, true};
   std::string text = execution->output;
   if (execution->answer) text += (text.empty() || text.ends_with('\n') ? "" : "\n") + execution->answer->text;
-  return {text, execution->end != StepEnd::completed};
+  return {.text = text, .is_error = execution->end != StepEnd::completed, .images = execution->images};
 }
 
 std::string mcp_manual(const sandbox::Config& config, const McpWorkspace& workspace) {
@@ -74,8 +93,9 @@ std::string mcp_manual(const sandbox::Config& config, const McpWorkspace& worksp
       "calls. A call may take {} s and {} MB; one that is killed leaves the variables as they were.\n\nImports: {}",
       config.max_execution_time_seconds, config.max_memory_mb, join(config.authorized_imports, ", "));
   if (!workspace.task) return manual;
-  return fmt::format("{}\n\n{} These are tools, and also functions in Python, where they return text or raise:\n\n{}",
-                     manual, kMcpRepositoryHelp, workspace.tools->manual());
+  return fmt::format(
+      "{}\n\n{} These are tools, and also functions in Python, where they return text with fields, or raise:\n\n{}",
+      manual, kMcpRepositoryHelp, workspace.tools->manual());
 }
 
 }  // namespace
@@ -99,13 +119,14 @@ McpService::McpService(const sandbox::Setup& setup, const Options& options, cons
       has_repository_(first->task != nullptr),
       many_clients_(options.many_clients),
       limits_(options.limits),
+      test_slots_(static_cast<ptrdiff_t>(options.limits.most)),
       sessions_(setup, options.repository, has_repository_ && !many_clients_ ? first : nullptr, options.limits),
       server_("smith", std::string(has_repository_ ? kMcpRepositoryHelp : "")) {
   for (const mcp::McpFunction& function : first->tools->functions()) {
     if (!function.definition.is_null()) add_repository_tool(function);
   }
   add_python_tool();
-  if (has_repository_) add_patch();
+  has_repository_ ? add_patch() : add_test_tool();
   server_.add_prompt("manual", "How to use the sandbox and its tools.",
                      [manual = mcp_manual(setup.config, *first)](const mcp::Call& /*call*/) { return manual; });
 }
@@ -119,6 +140,27 @@ void McpService::add_python_tool() {
       {.destructive = has_repository_}};
   server_.add(mcp::Kind::tool, mcp::Server::define(tool, schema::describe<McpPythonCall>()),
               [this](const Json& params, const mcp::Call& call) { return run_python(params, call); });
+}
+
+void McpService::add_test_tool() {
+  const mcp::Tool tool{
+      "run_tests",
+      "Runs Python source, then each assert of test_list, in a fresh sandbox. Gives JSON with success and output.",
+      {.read_only = true}};
+  const auto run = [this](const Json& params, const mcp::Call& call) -> Result<Json> {
+    const auto asked = SMITH_TRY(schema::read<McpTestCall>(mcp::arguments_of(params), schema::Unknown::refuse));
+    const McpHeartbeat heartbeat(call);
+    const Deadline deadline = call.deadline.within(kLongestMcpCall);
+    while (!test_slots_.try_acquire()) SMITH_TRY(deadline.sleep(Seconds(0.02)));
+    const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> slot(
+        &test_slots_, [](std::counting_semaphore<>* slots) { slots->release(); });
+    const std::string verdict =
+        SMITH_TRY(mbpp::MbppVerifier({}, setup_).run_tests(asked.code, asked.test_list, deadline));
+    Json result = mcp::text_result(verdict);
+    result["structuredContent"] = parse_json(verdict).value_or(Json::object());
+    return result;
+  };
+  server_.add(mcp::Kind::tool, mcp::Server::define(tool, schema::describe<McpTestCall>()), run);
 }
 
 Result<Json> McpService::run_python(const Json& params, const mcp::Call& call) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <semaphore>
 #include <string>
 
 #include "frontends/mcp/sessions.h"
@@ -8,7 +9,8 @@
 
 namespace smith::frontends {
 
-/// What `smith mcp` serves: the `python` tool, the manual, and for a repository its tools and its patch.
+/// What `smith mcp` serves: the `python` tool, the manual, and for a repository its tools and its patch. Without a
+/// repository, `run_tests` is that of MBPP.
 class McpService {
  public:
   struct Options {
@@ -30,6 +32,7 @@ class McpService {
   McpService(const sandbox::Setup& setup, const Options& options, const std::shared_ptr<McpWorkspace>& first);
 
   void add_python_tool();
+  void add_test_tool();
   void add_repository_tool(const mcp::McpFunction& function);
   void add_patch();
   Result<Json> run_python(const Json& params, const mcp::Call& call);
@@ -38,6 +41,7 @@ class McpService {
   bool has_repository_;
   bool many_clients_;
   mcp::SessionLimits limits_;
+  std::counting_semaphore<> test_slots_;  ///< As many runs of tests at once as there may be sessions.
   McpSessions sessions_;
   mcp::Server server_;
   jail::Walls walls_;

@@ -6,6 +6,7 @@
 
 #include "base/python_keywords.h"
 #include "base/text.h"
+#include "mcp/toolbox/python_types.h"
 
 namespace smith::mcp {
 namespace {
@@ -57,42 +58,6 @@ class PythonScope {
   std::map<std::string, int> repeats_;
 };
 
-/// A JSON schema as a Python type. References are not followed, and deeply nested parts are left out.
-std::string python_type(const Json& schema, int depth = 0) {
-  static const std::map<std::string, std::string> kTypes{{"string", "str"},   {"integer", "int"}, {"number", "float"},
-                                                         {"boolean", "bool"}, {"array", "list"},  {"object", "dict"}};
-  if (depth > 3) return {};
-  std::vector<std::string> choices;
-  const auto add = [&](const std::string& choice) {
-    if (!choice.empty() && choices.size() < 12) choices.emplace_back(first_bytes(choice, 200));
-  };
-  for (const Json& value : member(schema, "enum")) add(to_text(value));
-  for (const char* key : {"anyOf", "oneOf"}) {
-    for (const Json& option : member(schema, key)) add(python_type(option, depth + 1));
-  }
-  if (!choices.empty()) return join(choices, "|");
-
-  for (const Json& type : member(schema, "type")) {  // One name, or an array of them.
-    const auto known = type.is_string() ? kTypes.find(type.get<std::string>()) : kTypes.end();
-    if (known == kTypes.end()) continue;
-    const std::string item = python_type(member(schema, "items"), depth + 1);
-    std::vector<std::string> keys;
-    for (const auto& property : member(schema, "properties").items()) keys.push_back(to_text(Json(property.key())));
-    if (known->second == "list" && !item.empty()) {
-      add(fmt::format("list[{}]", item));
-    } else {
-      add(keys.empty() ? known->second : fmt::format("{{{}}}", join(keys, ",")));
-    }
-  }
-  return join(choices, "|");
-}
-
-std::string python_literal(const Json& value) {
-  if (value.is_boolean()) return value == true ? "True" : "False";
-  const std::string text = to_text(value);
-  return value.is_null() || value.is_structured() || text.size() > 40 ? "None" : text;
-}
-
 void name_parameters(std::vector<McpFunction::Parameter>& parameters) {
   std::ranges::stable_partition(parameters, &McpFunction::Parameter::required);
   PythonScope scope;
@@ -130,12 +95,20 @@ McpFunction function_of_tool(const Json& definition) {
   }
   if (const Json& properties = member(schema, "properties"); properties.is_object()) {
     for (const auto& [name, property] : properties.items()) {
-      const std::string type = python_type(property);
+      const Json& target = resolve_reference(schema, property);
+      const auto own_or_targets = [&](const char* key) -> const Json& {
+        return member(member(property, key).is_null() ? target : property, key);
+      };
+      const Json& description = own_or_targets("description");
+      const bool is_required = required.erase(name) != 0;
+      std::string type = python_type(schema, property);
+      // Any optional parameter takes None.
+      if (!is_required && type.ends_with("|None")) type.resize(type.rfind('|'));
       function.parameters.push_back({.name = name,
-                                     .required = required.erase(name) != 0,
-                                     .type = type == "str" ? "" : type,
-                                     .default_value = python_literal(member(property, "default")),
-                                     .description = string_member(property, "description")});
+                                     .required = is_required,
+                                     .type = std::move(type),
+                                     .default_value = python_literal(own_or_targets("default")),
+                                     .description = description.is_string() ? description.get<std::string>() : ""});
     }
   }
   for (const std::string& name : required) function.parameters.push_back({.name = name, .required = true});

@@ -13,7 +13,7 @@ struct McpFunction {
     std::string name;  ///< As the server calls it.
     std::string python_name;
     bool required = false;
-    std::string type;  ///< As the manual shows it. Empty for text.
+    std::string type;  ///< As the manual shows it. Empty if it is not known.
     std::string default_value = "None";
     std::string description;
   };

@@ -5,16 +5,18 @@
 #include "base/clip.h"
 #include "base/text.h"
 #include "mcp/stdio_transport.h"
+#include "mcp/structured.h"
+#include "schema/big_integers.h"
 
 namespace smith::mcp {
 namespace {
 
 constexpr size_t kMaxFunctionsOfAServer = 1000;
-constexpr size_t kMaxToolReplyBytes = 1 << 20;
+constexpr size_t kMaxShownReplyBytes = 1 << 20;
 
 /// Parses a call's arguments, and changes their Python names back to the server's names.
 Result<Json> server_arguments(const McpFunction& function, const std::string& text) {
-  const Json given = SMITH_TRY(parse_json(text));
+  const Json given = SMITH_TRY(parse_json_exactly(text));
   if (!given.is_object()) return fail(Cause::input, "the arguments must be an object");
   Json arguments = Json::object();
   for (const auto& [name, value] : given.items()) {
@@ -27,6 +29,37 @@ Result<Json> server_arguments(const McpFunction& function, const std::string& te
   return arguments;
 }
 
+/// The pictures among a result's blocks or a resource's contents, of the types that the providers take.
+std::vector<Image> images_in(const Json& result) {
+  std::vector<Image> images;
+  const auto add = [&](const Json& holder, const char* key) {
+    const std::string type = string_member(holder, "mimeType");
+    const auto known = schema::names("image/png", "image/jpeg", "image/gif", "image/webp");
+    std::string data = string_member(holder, key);
+    std::erase_if(data, [](char letter) { return letter == '\n' || letter == '\r'; });
+    if (std::ranges::count(known, type) > 0 && !data.empty() && from_base64(data))
+      images.push_back({type, std::move(data)});
+  };
+  const auto add_block = [&](const Json& block) {
+    add(block, "data");
+    add(member(block, "resource"), "blob");
+  };
+  for (const Json& block : member(result, "content")) add_block(block);
+  for (const Json& message : member(result, "messages")) add_block(member(message, "content"));
+  for (const Json& contents : member(result, "contents")) add(contents, "blob");
+  return images;
+}
+
+/// A text that is too long to show is shortened, and goes whole among the fields.
+ToolReply reply_with(std::string text, Json fields) {
+  if (text.size() > kMaxShownReplyBytes) {
+    std::string shown = clip(text, kMaxShownReplyBytes);
+    if (text.size() <= rpc::kMaxMessageBytes) fields[kWholeTextKey] = text;
+    text = std::move(shown);
+  }
+  return {.text = valid_utf8(text), .fields = fields.is_object() ? to_text(fields) : ""};
+}
+
 Result<ToolReply> list_resources_of(Client& client, const Deadline& deadline) {
   std::vector<std::string> lines;
   for (const Kind kind : {Kind::resource, Kind::resource_template}) {
@@ -37,7 +70,7 @@ Result<ToolReply> list_resources_of(Client& client, const Deadline& deadline) {
                                   description.empty() ? string_member(resource, "name") : description));
     }
   }
-  return ToolReply{join(lines, "\n")};
+  return reply_with(join(lines, "\n"), {});
 }
 
 Result<ToolReply> call_through(Client& client, const McpFunction& function, const std::string& text,
@@ -46,7 +79,14 @@ Result<ToolReply> call_through(Client& client, const McpFunction& function, cons
   if (function.lists) return list_resources_of(client, deadline);
   const std::string name = function.kind == Kind::resource ? string_member(arguments, "uri") : function.name;
   const Json result = SMITH_TRY(client.use(function.kind, name, arguments, deadline));
-  return ToolReply{text_of(function.kind, result), is_error(result)};
+  std::string said = text_of(function.kind, result);
+  if (is_error(result)) return ToolReply{clip(said, kMaxShownReplyBytes), true};
+  const Json& structured = member(result, "structuredContent");
+  Json fields = structured.is_object() && !function.outside ? structured : Json();
+  if (function.outside && function.kind == Kind::tool) fields["data"] = structured;
+  ToolReply reply = reply_with(std::move(said), std::move(fields));
+  reply.images = images_in(result);
+  return reply;
 }
 
 Result<std::vector<McpFunction>> functions_of(Client& client, const Deadline& deadline) {
@@ -136,9 +176,9 @@ ToolReply McpToolbox::call(const std::string& name, const std::string& arguments
   if (function == functions_.end())
     return {fmt::format("no tool is named {}", printable(first_bytes(name, 100))), true};
   Peer& peer = peers_[function->peer];
-  const Result<ToolReply> reply =
+  Result<ToolReply> reply =
       call_through(peer.client, *function, arguments, peer.timeout ? deadline.within(*peer.timeout) : deadline);
-  if (reply) return {clip(reply->text, kMaxToolReplyBytes), reply->is_error};
+  if (reply) return std::move(*reply);
   if (reply.error().cause == Cause::timeout && peer.timeout && deadline.check()) {
     return {fmt::format("MCP server {}: no answer within {} s, so the call was cancelled", function->server,
                         peer.timeout->count()),

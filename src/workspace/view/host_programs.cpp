@@ -9,6 +9,11 @@
 #include "base/text.h"
 
 namespace smith::workspace {
+namespace {
+
+constexpr const char* kGconvPath = "/.smith-host/gconv";
+
+}  // namespace
 
 Result<HostPrograms> HostPrograms::gather(const fs::path& scripts, const Deadline& deadline) {
   HostPrograms programs;
@@ -18,15 +23,24 @@ Result<HostPrograms> HostPrograms::gather(const fs::path& scripts, const Deadlin
     programs.helpers_[name] =
         SMITH_TRY(programs.carry(helper_folder() / name, fmt::format("{}/{}", jail::kHelperPath, name), deadline));
   }
-  for (const char* name : {"rg", "ctags"}) {
+  for (const char* name : {"rg", "ctags", "iconv"}) {
     const std::optional<fs::path> program = find_program(name);
     if (!program) continue;  // The tool that needs it will report that it is missing.
     const std::string place = fmt::format("{}/libexec/{}", kTop, name);
     programs.show(*program, place);
     const std::vector<std::string> command = SMITH_TRY(programs.carry(*program, place, deadline));
     SMITH_TRY(
-        write_file(scripts / name, fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexec {} \"$@\"\n", join(command, " "))));
+        write_file(scripts / name, fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexport GCONV_PATH={}\nexec {} \"$@\"\n",
+                                               kGconvPath, join(command, " "))));
     ::chmod((scripts / name).c_str(), 0755);
+  }
+  // iconv loads a module for each encoding, from a folder beside the C library.
+  const auto libc = std::ranges::find(programs.mounts_, fmt::format("{}/lib/libc.so.6", kTop), &jail::Mount::target);
+  if (libc != programs.mounts_.end()) {
+    const fs::path beside = fs::path(libc->source).parent_path() / "gconv";
+    for (const fs::path& folder : {beside, "/usr" / beside.relative_path()}) {
+      if (std::error_code error; fs::is_directory(folder, error)) programs.show(folder, kGconvPath);
+    }
   }
   return programs;
 }

@@ -5,7 +5,7 @@ import os
 import sys
 
 NAMES = ["get-weather", "get_weather", "class", "print", "final_answer", "get_manual", "2fa"]
-HABITS = ["hang", "die", "flood", "endless_line", "too_deep", "noisy", "refuse", "cancelled", "environment"]
+HABITS = ["hang", "die", "flood", "endless_line", "too_deep", "noisy", "refuse", "cancelled", "environment", "mirror"]
 SCHEMA = {"type": "object", "properties": {"max-days": {"type": "integer"}, "from": {"type": "string"}}}
 cancelled = []
 
@@ -48,6 +48,9 @@ for line in sys.stdin:
         send(id=request["id"], result={"tools": tools, "nextCursor": "more"})
     elif method == "tools/list":
         send(id=request["id"], result={"tools": [{"name": name, "inputSchema": {}} for name in HABITS]})
+    elif method == "tools/call" and params["name"] == "mirror":
+        content = [{"type": "text", "text": params["arguments"].get("text", "mirrored")}]
+        send(id=request["id"], result={"content": content, "structuredContent": params["arguments"]})
     elif method == "tools/call":
         if (text := call(params["name"], params["arguments"])) is not None:
             content = [{"type": "text", "text": text}]

@@ -1,5 +1,7 @@
 #include "tools/command.h"
 
+#include <thread>
+
 #include "base/io.h"
 #include "tools/project.h"
 
@@ -8,7 +10,7 @@ namespace {
 
 struct Commands : Project {
   std::string run(const std::string& command, double timeout = 60) {
-    return must(run_command(paths, {command, "", timeout}, {}));
+    return must(run_command(paths, {command, "", timeout}, {})).shown;
   }
 };
 
@@ -16,7 +18,8 @@ TEST_F(Commands, GiveBothStreamsAndTheEnd) {
   EXPECT_EQ(run("echo out; echo err >&2; exit 3"), "out\nerr\n[exit code 3]");
   EXPECT_EQ(run("cat"), "[exit code 0]");
   EXPECT_EQ(run("kill -TERM $$"), "[the command was killed by SIGTERM]");
-  EXPECT_EQ(run(R"(printf '\033[31mred\033[0m \377')"), "red \uFFFD\n[exit code 0]");
+  EXPECT_EQ(run(R"(printf '\033[31mred\033[0m \377')"),
+            "red \uFFFD\n[not UTF-8: in stdout, other bytes are read as Latin-1]\n[exit code 0]");
   EXPECT_EQ(error_of(run_command(paths, {"true", "gone"}, {})).message, "/testbed/gone is not a folder");
 }
 
@@ -33,7 +36,7 @@ TEST_F(Commands, KeepTheHeadAndTheTailOfAFlood) {
   const std::string output = run("echo first; yes | head -c 20000000; echo last");
   EXPECT_LT(output.size(), 8200);
   EXPECT_THAT(output, StartsWith("first\n"));
-  EXPECT_THAT(output, EndsWith("last\n[exit code 0]"));
+  EXPECT_THAT(output, EndsWith("last\n[to see it all, send it to a file]\n[exit code 0]"));
 }
 
 TEST_F(Commands, MayLeaveSomethingRunningThatStillWrites) {
@@ -56,6 +59,35 @@ TEST_F(Commands, FailWithAnyPartOfAPipelineAsTheCheckDoes) {
   EXPECT_EQ(run("false | cat"), "[exit code 1]");
   EXPECT_EQ(run("seq 200000 | head -n 1"), "1\n[exit code 0]");
   EXPECT_EQ(run("set +o pipefail; false | cat"), "[exit code 0]");
+}
+
+TEST_F(Commands, GiveEachStreamExactly) {
+  const Reply reply = must(run_command(paths, {R"(printf ' a\r\n\033[0m\n\n'; printf e >&2; kill -TERM $$)"}, {}));
+  EXPECT_EQ(to_text(reply.fields), R"({"stdout":" a\r\n\u001b[0m\n\n","stderr":"e","exit_code":143})");
+}
+
+TEST_F(Commands, AFieldThatDoesNotFitAMessageIsMissing) {
+  const Json result = to_mcp_result(must(run_command(paths, {"head -c 3000000 /dev/zero"}, {})));
+  EXPECT_FALSE(result["structuredContent"].contains("stdout"));
+  EXPECT_TRUE(result["structuredContent"]["missing"].contains("stdout"));
+}
+
+TEST_F(Commands, AnUnfinishedLineIsPassedOnAtOnce) {
+  Pipe pipe = must(make_pipe());
+  must(run_command(paths, {"mkfifo go"}, {}));
+  const std::jthread check([&] { must(relay_command(paths, "printf 'a.py ..'; read <go", pipe.write.get())); });
+  std::string seen;
+  ignore(read_some(pipe.read.get(), seen, Deadline::after(Seconds(30))));
+  run("echo >go");
+  EXPECT_EQ(seen, "a.py ..");
+}
+
+TEST(PathMaps, HoldBackOnlyWhatMayBecomeAPath) {
+  const PathMap paths({{"/testbed", "/tmp/w/1"}});
+  EXPECT_EQ(paths.translatable_size("a/b .."), 6);
+  EXPECT_EQ(paths.translatable_size("in /tmp/w"), 3);
+  EXPECT_EQ(paths.translatable_size("in /tmp/w/1"), 3);
+  EXPECT_EQ(paths.translatable_size("in /tmp/w/1/a"), 13);
 }
 
 TEST(PathMaps, TranslateWholePathsOnly) {

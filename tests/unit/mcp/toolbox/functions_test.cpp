@@ -56,13 +56,27 @@ TEST(McpFunctions, TheManualPutsRequiredParametersFirstAndCutsOnlyOutsideText) {
       "tags": {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "null"}]},
       "where": {"type": ["object", "null"], "properties": {"x": {}, "y": {}}}}}})")));
   function.python_name = "find";
-  const std::string brief = R"(find(from_, undeclared, max_hits:int=5, order:"up"|"down"=None, tags:list[str]=None, )"
-                            R"(where:{"x","y"}=None): Finds things.)";
+  const std::string brief =
+      R"(find(from_:str, undeclared, max_hits:int=5, order:"up"|"down"=None, tags:list[str]=None, )"
+      R"(where:dict{"x"?,"y"?}=None): Finds things.)";
   EXPECT_EQ(mcp::manual_entry(function, true), brief + " max_hits: At most");
   function.outside = true;
   function.description += " " + std::string(500, 'x');
   EXPECT_EQ(mcp::manual_entry(function, true), brief);
   EXPECT_THAT(mcp::manual_entry(function, false), ::testing::EndsWith("xxx; max_hits: At most"));
+}
+
+TEST(McpFunctions, ReferencesAreFollowedAndEnd) {
+  const mcp::McpFunction function = mcp::function_of_tool(must(parse_json(R"({"inputSchema": {
+    "required": ["tree", "unit"],
+    "properties": {"tree": {"$ref": "#/$defs/Node"}, "unit": {"allOf": [{"$ref": "#/definitions/a~1b"}]},
+                   "loop": {"$ref": "#/properties/loop"}, "far": {"$ref": "other.json#/x"}, "gone": {"$ref": "#/x/0"}},
+    "definitions": {"a/b": {"enum": ["m", true]}},
+    "$defs": {"Node": {"type": "object", "description": "A node", "required": ["name"], "properties": {
+      "name": {"type": "string"}, "below": {"type": "array", "items": {"$ref": "#/$defs/Node"}}}}}}})")));
+  EXPECT_EQ(
+      mcp::manual_entry(function, false),
+      R"((tree:dict{"name":str,"below"?:list[dict]}, unit:"m"|True, loop=None, far=None, gone=None): tree: A node)");
 }
 
 TEST(McpFunctions, ASchemaOfAnyShapeIsHarmless) {

@@ -10,8 +10,9 @@ from runner.check import RefusedError, check, may_object
 from runner.compiler import Compiler, parse_step
 from runner.modules import AllowList
 from runner.names import make_builtins
+from runner.results import ToolError, print_shortened, shortened
 from runner.settings import Settings
-from runner.tools import ToolError, make_tool
+from runner.tools import make_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ class Session:
             offered[name] = make_tool(signature, manual, self._plain)
         # Among the builtins too, so that `del` brings back a tool whose name a step has taken.
         self._builtins |= offered | {"ToolError": ToolError}
+        if settings.tools:
+            self._builtins["print"] = print_shortened
         self.variables |= offered | {"__builtins__": self._builtins}
 
     def final_answer(self, answer: object) -> None:
@@ -113,7 +116,7 @@ class Session:
             posix._exit(OUT_OF_MEMORY)
         try:
             value = self._execute(parts, self.variables)
-            ending = "completed", "" if value is None else self._show(value)
+            ending = "completed", "" if value is None else self._show(shortened(value))
             if value is not None and self._prompt:
                 self._builtins["_"] = value
         except _Answered:

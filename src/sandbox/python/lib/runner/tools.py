@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from runner import channel
+from runner.results import ToolError, make_result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-
-class ToolError(Exception):
-    pass
 
 
 def make_tool(signature: str, manual: str, plain: Callable[[object], object]) -> Callable[..., str]:
@@ -34,10 +31,10 @@ def make_tool(signature: str, manual: str, plain: Callable[[object], object]) ->
         request = json.dumps(given, default=plain, ensure_ascii=False, allow_nan=False)
         with channel.lock:
             channel.send("tool", name, request)
-            kind, text, _fields = channel.receive()
+            kind, text, fields = channel.receive()
         if kind == "error":
             raise ToolError(text)
-        return text
+        return make_result(text, fields)
 
     tool.__name__ = tool.__qualname__ = name
     tool.__doc__ = manual
