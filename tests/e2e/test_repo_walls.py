@@ -46,7 +46,8 @@ def test_no_secret_of_the_repository_reaches_the_model_or_the_report(tiered, rep
 
 def test_a_link_cannot_draw_a_secret_into_the_patch(tiered, repo):
     put(commit_all(put(repo, {"plain/config": "plain\n"})), {".aws/config": CANARY})
-    run = work(tiered, repo, [shell("rm -r plain; ln -s /base/.aws plain; ln -s /base/.aws/config x"), DONE])
+    links = shell("rm -r plain; ln -s /base/.aws plain; ln -s /base/.aws/config x")
+    run = work(tiered, repo, [links, DONE], expect=4)
     assert run.files == ["plain", "plain/config", "x"]
     assert CANARY not in run.everything
 
@@ -80,7 +81,7 @@ def test_a_folder_that_is_shown_does_not_bring_the_original_tree_with_it(tiered,
 def test_commands_and_the_check_have_no_network(tiered, repo):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = f"echo hello >/dev/tcp/127.0.0.1/{listener.getsockname()[1]}"
-        run = work(tiered, repo, [shell(command), DONE], "--check", command, expect=1)
+        run = work(tiered, repo, [shell(command), DONE], "--check", command, "--allow-blocked-check", expect=1)
         assert "[exit code 1]" in run.seen[0]
         assert not select.select([listener], [], [], 0)[0]
         subprocess.run(["bash", "-c", command], check=True)
