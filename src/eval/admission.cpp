@@ -50,6 +50,8 @@ void TaskAdmission::on_event(const Event& event, const agent::SessionState& /*st
   if (const auto* reply = std::get_if<event::ReplyReceived>(&event)) {
     shared_.model_errors = 0;
     settle(reply->usage);
+  } else if (const auto* summarised = std::get_if<event::HistorySummarised>(&event)) {
+    settle(summarised->usage);
   } else if (const auto* failure = std::get_if<event::RequestFailed>(&event)) {
     settle(failure->usage);
   } else if (std::holds_alternative<event::RunFinished>(event)) {

@@ -18,6 +18,7 @@ struct SuiteInfo {
   Json settings;                 ///< What must not change during an evaluation, such as digests of data and prompt.
   bool has_workspaces = false;   ///< Whether a task needs a workspace from its start, before its first step.
   uint64_t test_run_bytes = 0;   ///< The memory to allow for each test run, or 0 if that is little.
+  std::string budget_warning;    ///< What to know before spending, if the user has not replaced the default budget.
 };
 
 /// Digests for `SuiteInfo::settings`. `content` should not depend on the format of the data's file.

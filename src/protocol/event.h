@@ -103,13 +103,14 @@ struct RequestSent {
   Usage reserved;                     ///< The most that it can consume, and its charge if no answer is recorded.
   std::string prefill;                ///< The start of the reply, where we wrote it for the model.
   std::vector<std::string> dropped;   ///< Parameters that are left out, because the server does not take them.
+  bool for_summary = false;           ///< It asks for a summary of the history, and not for the step's reply.
 
   static constexpr auto fields() {
     using T = RequestSent;
     return std::tuple{schema::required("step", &T::step),         schema::required("model", &T::model),
                       schema::required("api_url", &T::api_url),   schema::optional("temperature", &T::temperature),
                       schema::required("reserved", &T::reserved), schema::optional("opening", &T::prefill),
-                      schema::optional("dropped", &T::dropped)};
+                      schema::optional("dropped", &T::dropped),   schema::optional("for_summary", &T::for_summary)};
   }
 };
 
@@ -273,10 +274,33 @@ struct HistoryShrunk {
   static constexpr std::string_view kName = "history_shrunk";
   int64_t bytes_before = 0;
   int64_t bytes_after = 0;
+  int64_t blanked_steps = 0;  ///< If not 0, all that happened is that so many of the oldest steps lost their outputs.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("bytes_before", &HistoryShrunk::bytes_before),
-                      schema::required("bytes_after", &HistoryShrunk::bytes_after)};
+                      schema::required("bytes_after", &HistoryShrunk::bytes_after),
+                      schema::optional("blanked_steps", &HistoryShrunk::blanked_steps).between(0, 1e9)};
+  }
+};
+
+/// In place of `ReplyReceived`, for a request for a summary. The step's own request is still to come.
+struct HistorySummarised {
+  static constexpr std::string_view kName = "history_summarised";
+  int64_t step = 0;
+  std::string summary;                 ///< Empty if the model gave none. The conversation then stays as it is.
+  std::vector<std::string> variables;  ///< Their names, which the model is told with the summary.
+  int64_t replaced_steps = 0;          ///< It replaces so many of the oldest steps, and any earlier summary.
+  Usage usage;
+  double seconds = 0;
+
+  static constexpr auto fields() {
+    using T = HistorySummarised;
+    return std::tuple{schema::required("step", &T::step),
+                      schema::required("summary", &T::summary),
+                      schema::required("variables", &T::variables),
+                      schema::required("replaced_steps", &T::replaced_steps).between(0, 1e9),
+                      schema::required("usage", &T::usage),
+                      schema::required("seconds", &T::seconds)};
   }
 };
 
@@ -318,11 +342,12 @@ struct RunFinished {
 
 namespace smith {
 
-using Event = std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent,
-                           event::ReplyReceived, event::RequestFailed, event::CodeStarted, event::ToolCalled,
-                           event::ToolReturned, event::PatchSaved, event::CodeFinished, event::StepFinished,
-                           event::HistoryShrunk, event::FreshAttempt, event::RunFinished, event::RunResumed,
-                           event::CodeCut, event::UserMessage, event::CallFinished, event::SwitchedToText>;
+using Event =
+    std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent, event::ReplyReceived,
+                 event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
+                 event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
+                 event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage, event::CallFinished,
+                 event::SwitchedToText, event::HistorySummarised>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {

@@ -100,6 +100,9 @@ struct Message {
   std::string author;
   /// What that reply was charged. Its reasoning, which may be hidden, is no longer than this when it is sent back.
   int64_t output_tokens = 0;
+  /// If not 0, all up to the end of so many of its items is the same in every request: the place for a cache
+  /// breakpoint.
+  size_t stable_items = 0;
 
   /// A message that is only text.
   static Message of(Role role, std::string text) { return {role, {item::Text{std::move(text)}}}; }

@@ -31,8 +31,16 @@ struct Usage {
 
 /// US dollars for one token, at the dearest rate that can apply.
 struct Price {
+  /// The rates for a whole request whose input has more than `above` tokens.
+  struct Tier {
+    int64_t above = 0;
+    double input = 0;
+    double output = 0;
+  };
+
   double input = 0;
   double output = 0;
+  std::vector<Tier> tiers;
 };
 
 /// How a model acts: by fenced blocks in its text, or by calls of a native `python` tool.
@@ -120,6 +128,8 @@ class Model {
   /// Makes at most one request, so that every retry passes through the budget and the journal. The model bounds its
   /// own retries: after enough failures in a row its advice is to stop.
   virtual RequestResult complete(const Request& request) = 0;
+  /// Asks the server how many input tokens `request` has, which costs nothing. Gives nothing if it cannot say.
+  virtual std::optional<int64_t> count_input(const Request& /*request*/) { return std::nullopt; }
   [[nodiscard]] virtual ModelInfo info() const = 0;
 };
 

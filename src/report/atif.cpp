@@ -112,6 +112,10 @@ class Trajectory {
       Json extra = context("pruning", "truncate");
       extra["history_shrunk"] = schema::write(*shrunk);
       add("system", change.time, "Old steps were shortened or dropped.", {{"extra", extra}});
+    } else if (const auto* summarised = std::get_if<event::HistorySummarised>(&change.what)) {
+      Json extra = summarised->summary.empty() ? Json::object() : context("compaction", "replace");
+      extra["history_summarised"] = schema::write(*summarised);
+      add("system", change.time, summarised->summary, {{"extra", extra}});
     } else if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
       add("user", change.time, message->text);
     } else if (const auto* switched = std::get_if<event::SwitchedToText>(&change.what)) {

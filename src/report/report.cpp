@@ -17,7 +17,7 @@ Json step_json(const agent::Step& step, size_t text_bytes) {
           {"input_tokens", usage.input_tokens},
           {"output_tokens", usage.output_tokens},
           {"request_time_ms", std::round(step.totals.request_seconds() * 1e4) / 10},
-          {"retries", step.totals.requests() - 1},
+          {"retries", step.retries()},
           {"timestamp", step.time},
           {"api_url", step.request.api_url},
           {"model_name", step.request.model},

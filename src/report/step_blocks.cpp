@@ -25,7 +25,7 @@ double seconds_waited(const agent::Step& step) {
 
 std::string figures_of(const agent::Step& step) {
   const Usage usage = step.totals.usage();
-  const int64_t retries = step.totals.requests() - 1;
+  const int64_t retries = step.retries();
   return fmt::format("{}{} in · {} out · {}{}", usage.estimated ? "≤ " : "", with_commas(usage.input_tokens),
                      with_commas(usage.output_tokens),
                      duration_text(step.totals.request_seconds() + seconds_waited(step) + step.code_seconds()),
@@ -52,6 +52,12 @@ std::pair<std::string, Tone> badge_of(const agent::Step& step) {
 }
 
 Note note_of(const agent::ConversationChange& change) {
+  if (const auto* summarised = std::get_if<event::HistorySummarised>(&change.what)) {
+    if (summarised->summary.empty()) return {"The model was asked for a summary, and gave none", Tone::notice};
+    return {fmt::format("The model summarised {}: {}", counted(summarised->replaced_steps, "old step"),
+                        gist_of(summarised->summary, 2'000)),
+            Tone::faint};
+  }
   if (const auto* fresh = std::get_if<event::FreshAttempt>(&change.what))
     return {fmt::format("Attempt {} starts afresh: {}", fresh->attempt, fresh->reason), Tone::notice};
   if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&change.what))
@@ -171,7 +177,7 @@ std::vector<Block> timeline_blocks(const agent::SessionState& run) {
     time.columns.push_back({{step.totals.request_seconds(), seconds_waited(step), step.code_seconds()},
                             tip,
                             anchor_of(step),
-                            step.totals.requests() > 1});
+                            step.retries() > 0});
   }
   return {std::move(tokens), std::move(time)};
 }

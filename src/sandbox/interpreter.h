@@ -49,6 +49,8 @@ class Interpreter {
   virtual Result<Execution> run(const std::string& code, const Deadline& deadline) = 0;
   /// After a `run` that failed: what the code had printed by then.
   [[nodiscard]] virtual std::string cut_output() const { return {}; }
+  /// The names that the code has defined, oldest first. They come from the jail, so they may be any bytes.
+  virtual Result<std::vector<std::string>> variable_names(const Deadline& /*deadline*/) { return {}; }
   /// Forgets every variable and scratch file.
   virtual void reset() = 0;
 };

@@ -28,6 +28,9 @@ class PatchSaver : public Interpreter {
 
   Result<Execution> run(const std::string& code, const Deadline& deadline) override;
   [[nodiscard]] std::string cut_output() const override { return environment_.python().cut_output(); }
+  Result<std::vector<std::string>> variable_names(const Deadline& deadline) override {
+    return environment_.python().variable_names(deadline);
+  }
   void reset() override { environment_.python().reset(); }
 
   /// A full disk is an error. The step then stays unfinished, and a resumed run does it again.

@@ -96,22 +96,35 @@ inline constexpr auto kVerdictSettings =
                    std::tuple{schema::flag_only(
                        &RepoOptions::apply, {"--apply", "", "Write the patch to your tree if the task is solved"})});
 
+/// The steps that SWE-bench's leaderboard allows, with a mean of 100,000 input and 4,000 output tokens for each.
+inline const Limits kLeaderboardLimits{
+    .steps = 250, .input_tokens = 25'000'000, .output_tokens = 1'000'000, .seconds = 14'400};
+
 /// The ceilings that the user set. The journal has them, with the task's defaults filled in, as the run's `limits`.
 struct BudgetOptions {
+  std::string preset;  ///< "leaderboard" replaces the defaults.
   std::optional<int64_t> steps;
   std::optional<int64_t> input_tokens;
   std::optional<int64_t> output_tokens;
   std::optional<double> seconds;
   std::optional<double> cost_usd;
 
+  /// Whether the steps or the tokens are left at the task's default.
+  [[nodiscard]] bool keeps_a_default_size() const {
+    return preset.empty() && !(steps && input_tokens && output_tokens);
+  }
   [[nodiscard]] Limits over(const Limits& defaults) const {
-    return {steps.value_or(defaults.steps), input_tokens.value_or(defaults.input_tokens),
-            output_tokens.value_or(defaults.output_tokens), seconds.value_or(defaults.seconds),
+    const Limits& base = preset.empty() ? defaults : kLeaderboardLimits;
+    return {steps.value_or(base.steps), input_tokens.value_or(base.input_tokens),
+            output_tokens.value_or(base.output_tokens), seconds.value_or(base.seconds),
             cost_usd ? cost_usd : defaults.cost_usd};
   }
 };
 
 inline constexpr std::tuple kBudgetSettings{
+    schema::flag_only(&BudgetOptions::preset,
+                      {"--budget", "leaderboard", "250 steps, and tokens and time to match; the flags below win"})
+        .choice(),
     schema::flag_only(&BudgetOptions::steps, {"--max-steps", "N", "Replies of the model", {1, 1e6}}),
     schema::flag_only(&BudgetOptions::input_tokens,
                       {"--max-input-tokens", "N", "Tokens sent, cached ones included", {1, 1e12}}),

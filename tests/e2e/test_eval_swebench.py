@@ -5,6 +5,7 @@ import json
 import pytest
 from support.evaluations import result_of, summary_of
 from support.images import swe_images  # noqa: F401
+from support.instances import find_row
 from support.model_server import ModelServer, Stall
 from support.runs import block
 
@@ -30,6 +31,7 @@ def test_it_pulls_runs_resumes_and_grades(smith, swe_images):  # noqa: F811
     with ModelServer([block(code) for code in script]) as second:
         run = smith(*flags, *second.flags, timeout=900)
     assert run.returncode == 3, run.stderr
+    assert "--budget leaderboard" in run.stderr
 
     out = smith.folder / "out"
     summary = summary_of(out)
@@ -48,3 +50,12 @@ def test_it_pulls_runs_resumes_and_grades(smith, swe_images):  # noqa: F811
     assert "sympy/physics/vector/vector.py" in predictions[0]["model_patch"]
     official = json.loads((out / "scripted.smith.json").read_text())
     assert (official["resolved_ids"], official["incomplete_ids"]) == ([FIXED], [ABSENT])
+
+
+@pytest.mark.parametrize(("flags", "warns"), [((), True), (("--max-steps", 99), True), (("--budget", "leaderboard"), False)])
+def test_it_says_whose_budget_the_default_is_before_it_can_spend(smith, flags, warns):
+    row = find_row("SWE-bench_Verified.test.jsonl", FIXED)
+    (smith.folder / "rows.jsonl").write_text(json.dumps(row))
+    # An unknown task ends the command just after the warning.
+    done = smith("eval", "swebench", "--data", "rows.jsonl", "--out", "out", "--ids", "none", *flags)
+    assert (done.returncode, "École 42 assignment" in done.stderr) == (2, warns)

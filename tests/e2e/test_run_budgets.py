@@ -152,3 +152,9 @@ def test_a_server_that_ignores_the_cap_is_cut_and_named(play):
     assert (code, report["stop_reason"]) == (1, "output_tokens")
     assert any("a ceiling may be passed" in warning for warning in report["warnings"])
     assert "Left:" not in report["steps"][0]["sandbox_output"]
+
+
+def test_the_leaderboards_budget_replaces_the_defaults_and_not_the_flags(smith, play):
+    _, report, _ = play([FINISH], "--budget", "leaderboard", "--max-seconds", 99)
+    assert report["limits"].items() >= {"steps": 250, "output_tokens": 1_000_000, "seconds": 99}.items()
+    assert smith("run", "A question.", "--no-repo", "--budget", "large").returncode == 2

@@ -9,19 +9,86 @@ namespace {
 
 int64_t share(int64_t tokens, double part) { return static_cast<int64_t>(static_cast<double>(tokens) * part); }
 
+/// Asks the server for a count where the upper bound, and not a likely size, refuses a request or cuts its cap.
+class CountingReserver {
+ public:
+  CountingReserver(const Budget& budget, const ModelInfo& model, const TokenCounter& count)
+      : budget_(budget), model_(model), count_(count) {}
+
+  tl::expected<Usage, Stop> reserve(const Conversation& conversation, const Size& size, int64_t cap) {
+    const tl::expected<Usage, Stop> bounded = budget_.reserve(size.bound, cap, model_.price);
+    // The estimate may be too high as well, so the first count is made on a smaller hope.
+    const int64_t likely = counts_ == 0 ? size.estimate * 2 / 3 : size.estimate;
+    const tl::expected<Usage, Stop> hoped = budget_.reserve(likely, cap, model_.price);
+    const bool in_the_way = hoped && (!bounded || bounded->output_tokens < hoped->output_tokens / 2);
+    if (!in_the_way || ++counts_ > kMostCounts) return bounded;
+    const std::optional<int64_t> counted = count_(conversation);
+    if (!counted) return bounded;
+    // Anthropic says that the request itself may count a little more.
+    return budget_.reserve(std::min(size.bound, *counted + *counted / 100 + 32), cap, model_.price);
+  }
+
+ private:
+  static constexpr int kMostCounts = 4;
+
+  const Budget& budget_;
+  const ModelInfo& model_;
+  const TokenCounter& count_;
+  int counts_ = 0;
+};
+
 }  // namespace
 
-tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
-                                             int64_t wanted_output, int64_t steps_left) const {
-  const int64_t window = std::min(model.context_window.value_or(learned_window_), learned_window_);
-  const int64_t room = window - std::clamp<int64_t>(wanted_output, 0, window / 4);
+int64_t ContextWindow::window_of(const ModelInfo& model) const {
+  return std::min(model.context_window.value_or(learned_window_), learned_window_);
+}
+
+int64_t ContextWindow::room_for_input(const ModelInfo& model, int64_t wanted_output) const {
+  return window_of(model) - std::clamp<int64_t>(wanted_output, 0, window_of(model) / 4);
+}
+
+// Some servers count the output cap against the window. So the cap is what the input leaves, less a margin for error.
+int64_t ContextWindow::cap_within_window(const Size& size, const ModelInfo& model, int64_t wanted_output) const {
+  const int64_t free = window_of(model) - std::min(size.bound, size.estimate + size.estimate / 8);
+  return std::min(wanted_output, std::max(free, tuning::kSmallestCap));
+}
+
+tl::expected<Usage, Stop> ContextWindow::reserve(const Size& size, const ModelInfo& model, const Budget& budget,
+                                                 int64_t wanted_output) const {
+  return budget.reserve(size.bound, cap_within_window(size, model, wanted_output), model.price);
+}
+
+ContextPlan ContextWindow::plan(const Conversation& conversation, const ModelInfo& model, int64_t wanted_output) const {
+  constexpr size_t kUsualBytesPerToken = 3;
   const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
+  // A user may ask for a summary long before the window is full, or while its size is unknown.
+  const int64_t room = std::min(room_for_input(model, wanted_output), estimate(conversation));
+  const int64_t for_steps = std::max<int64_t>(0, room - estimate(conversation.without_steps()));
+  ContextPlan plan{.old_steps = conversation.old_steps(static_cast<size_t>(share(for_steps, tuning::kRecentShare)) *
+                                                       kUsualBytesPerToken),
+                   .summary_tokens = std::clamp(share(for_steps, tuning::kSummaryShare), tuning::kShortestSummary,
+                                                tuning::kLongestSummary)};
+
+  Conversation blanked = conversation;
+  blanked.blank_outputs(plan.old_steps);
+  Conversation summarised = conversation;
+  summarised.replace_with_summary(plan.old_steps, "", {});
+  const int64_t gain = estimate(blanked) - estimate(summarised);
+  // If it is too long even when blanked, the old steps would be dropped, and a summary is better than that.
+  plan.needs_summary =
+      gain > 2 * plan.summary_tokens && (gain > share(for_steps, tuning::kSummariseAbove) || estimate(blanked) > room);
+  return plan;
+}
+
+tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
+                                             int64_t wanted_output, int64_t steps_left,
+                                             const TokenCounter& count) const {
+  const int64_t room = room_for_input(model, wanted_output);
+  const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
+  CountingReserver reserver(budget, model, count);
   const auto reserve = [&](const Conversation& each) {
-    // Some servers count the output cap against the window. So the cap is what the input leaves, less a margin for
-    // error.
     const Size size = measure(each, model);
-    const int64_t free = window - std::min(size.bound, size.estimate + size.estimate / 8);
-    return budget.reserve(size.bound, std::min(wanted_output, std::max(free, tuning::kSmallestCap)), model.price);
+    return reserver.reserve(each, size, cap_within_window(size, model, wanted_output));
   };
 
   Conversation fitted = conversation;

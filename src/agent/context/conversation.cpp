@@ -7,12 +7,17 @@
 
 #include "agent/tactics/tuning.h"
 #include "base/clip.h"
+#include "base/text.h"
 
 namespace smith::agent {
 namespace {
 
-/// The system prompt and the statement.
-constexpr size_t kFixedMessages = 2;
+/// Claude's signature covers every message before the reasoning, and the API refuses it once one of those has changed.
+/// OpenRouter passes such reasoning on, under a format that names it.
+bool binds_earlier_messages(const Item& item) {
+  const Json& opaque = opaque_of(item);
+  return opaque.contains("anthropic") || (!opaque.is_null() && contains(to_text(opaque), "anthropic-claude"));
+}
 
 size_t longest_text(const std::vector<item::ToolResult>& results) {
   size_t longest = 0;
@@ -34,8 +39,10 @@ void add_result(item::ToolResult result, Message& message) {
 Conversation::Conversation(std::string system_prompt, std::string statement, Actions actions,
                            const std::vector<item::ImageFile>& images)
     : actions_(actions),
-      messages_{Message::of(Role::system, std::move(system_prompt)), Message::of(Role::user, std::move(statement))} {
-  std::ranges::copy(images, std::back_inserter(messages_.back().items));
+      opening_(Message::of(Role::user, std::move(statement))),
+      messages_{Message::of(Role::system, std::move(system_prompt))} {
+  std::ranges::copy(images, std::back_inserter(opening_.items));
+  opening_.stable_items = opening_.items.size();
   render();
 }
 
@@ -46,14 +53,13 @@ void Conversation::set_prefill(std::string prefill) {
 }
 
 void Conversation::add_user_message(std::string text) {
-  (steps_.empty() ? messages_[kFixedMessages - 1].items : steps_.back().from_user)
-      .emplace_back(item::Text{std::move(text)});
+  (steps_.empty() ? opening_.items : steps_.back().from_user).emplace_back(item::Text{std::move(text)});
   render();
 }
 
 Conversation Conversation::without_steps() const {
   Conversation fresh = *this;
-  while (!fresh.steps_.empty()) fresh.drop_oldest();
+  fresh.remove_oldest(steps_.size());
   fresh.dropped_ = 0;
   fresh.prefill_.clear();
   fresh.render();
@@ -80,10 +86,54 @@ void Conversation::switch_to_text(const std::string& instructions) {
   actions_ = Actions::text;
   messages_.front().items.emplace_back(item::Text{instructions});
   for (Exchange& step : steps_) {
+    if (step.is_quoted) continue;
     const bool whole = step.shown_bytes >= longest_text(step.results);
     rewrite_as_text(step.reply, step.results);
     if (whole) step.shown_bytes = longest_text(step.results);
   }
+  render();
+}
+
+size_t Conversation::old_steps(size_t recent_bytes) const {
+  size_t old = steps_.size();
+  for (size_t bytes = 0; old > 0; --old) {
+    const Exchange& step = steps_[old - 1];
+    bytes += step.reply.content().size();
+    for (const item::ToolResult& each : step.results) bytes += std::min(each.text.size(), step.shown_bytes);
+    const bool has_images = std::ranges::any_of(step.results, [](const auto& each) { return !each.images.empty(); });
+    if ((bytes > recent_bytes || has_images) && steps_.size() - old >= tuning::kRecentSteps) break;
+  }
+  return old;
+}
+
+bool Conversation::blank_outputs(size_t count) {
+  std::optional<size_t> first;
+  for (size_t at = 0; at < std::min(count, steps_.size()); ++at) {
+    for (item::ToolResult& result : steps_[at].results) {
+      if (result.text.size() <= tuning::kLongestKeptOutput && result.images.empty()) continue;
+      result.text = "(This output is no longer shown.)";
+      result.images.clear();
+      steps_[at].shown_bytes = longest_text(steps_[at].results);
+      first = first.value_or(at);
+    }
+  }
+  if (!first) return false;
+  before_change(*first + 1);
+  render();
+  return true;
+}
+
+void Conversation::replace_with_summary(size_t count, std::string_view summary,
+                                        const std::vector<std::string>& variables) {
+  if (summary_at_) opening_.items.erase(opening_.items.begin() + static_cast<std::ptrdiff_t>(*summary_at_));
+  remove_oldest(std::min(count, steps_.size()));
+  before_change(0);
+  dropped_ = 0;
+  std::string text = fmt::format(
+      "Your earlier steps are no longer shown. What they did still stands. You summarised them:\n\n{}", summary);
+  if (!variables.empty()) text += "\n\nThese Python names are still defined: " + join(variables, ", ");
+  summary_at_ = opening_.items.size();
+  opening_.items.emplace_back(item::Text{std::move(text)});
   render();
 }
 
@@ -117,20 +167,43 @@ bool Conversation::shorten(Exchange& step, size_t bytes) {
   if (!hides_images && step.shown_bytes < bytes + kWorthwhile) return false;
   step.shown_bytes = std::min(step.shown_bytes, bytes);
   step.shows_images = false;
+  before_change(static_cast<size_t>(&step - steps_.data()) + 1);
   render();
   return true;
 }
 
 bool Conversation::drop_oldest() {
-  std::ranges::move(steps_.front().from_user, std::back_inserter(messages_[kFixedMessages - 1].items));
-  steps_.erase(steps_.begin());
+  remove_oldest(1);
+  before_change(0);
   ++dropped_;
   render();
   return true;
 }
 
+void Conversation::remove_oldest(size_t count) {
+  for (Exchange& step : std::span(steps_).first(count))
+    std::ranges::move(step.from_user, std::back_inserter(opening_.items));
+  steps_.erase(steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(count));
+}
+
+// Reasoning that is bound to what came before it cannot be sent after a change there. Some models also refuse their
+// last call without its reasoning. So the steps are quoted as text from then on, which every model takes.
+void Conversation::before_change(size_t first_later_step) {
+  const auto is_bound = [](const Exchange& step) {
+    return std::ranges::any_of(step.reply.items, binds_earlier_messages);
+  };
+  if (std::ranges::none_of(std::span(steps_).subspan(first_later_step), is_bound)) return;
+  for (Exchange& step : steps_) {
+    if (std::exchange(step.is_quoted, true)) continue;
+    const bool whole = step.shown_bytes >= longest_text(step.results);
+    rewrite_as_text(step.reply, step.results);
+    if (whole) step.shown_bytes = longest_text(step.results);
+  }
+}
+
 void Conversation::render() {
-  messages_.resize(kFixedMessages);
+  messages_.resize(1);
+  messages_.push_back(opening_);
   for (const Exchange& step : steps_) {
     Message told{Role::user};
     for (const item::ToolResult& whole : step.results) {
@@ -144,6 +217,12 @@ void Conversation::render() {
       add_result(std::move(result), told);
     }
     std::ranges::copy(step.from_user, std::back_inserter(told.items));
+    if (step.is_quoted) {
+      messages_.back().items.emplace_back(
+          item::Text{"In an earlier step, you wrote or ran this:\n" + step.reply.text()});
+      std::ranges::move(told.items, std::back_inserter(messages_.back().items));
+      continue;
+    }
     messages_.push_back(step.reply);
     if (!told.items.empty()) messages_.push_back(std::move(told));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -41,6 +42,13 @@ class Conversation {
   /// What a fresh attempt starts from: the system prompt, and all that the user said.
   [[nodiscard]] Conversation without_steps() const;
 
+  /// How many steps are old: all but the latest, which take at most `recent_bytes` or are the fewest that stay whole.
+  [[nodiscard]] size_t old_steps(size_t recent_bytes) const;
+  /// Removes the outputs and images of the `count` oldest steps, and keeps their code. Gives whether any was removed.
+  bool blank_outputs(size_t count);
+  /// Replaces the `count` oldest steps and any earlier summary. What the user said meanwhile stays.
+  void replace_with_summary(size_t count, std::string_view summary, const std::vector<std::string>& variables);
+
   /// Shortens the oldest observation that is long, or else drops the oldest step. The latest steps stay whole. Gives
   /// false if there is nothing more to take.
   bool shrink_old();
@@ -58,13 +66,19 @@ class Conversation {
     size_t shown_bytes = 0;  ///< How much of each result's text the model is shown.
     bool shows_images = true;
     std::vector<Item> from_user;  ///< What the user said after this step.
+    bool is_quoted = false;       ///< It is shown as text in the user's first message. See `before_change`.
   };
 
   bool shorten(Exchange& step, size_t bytes);
   bool drop_oldest();
+  void remove_oldest(size_t count);
+  void before_change(size_t first_later_step);
   void render();
 
   Actions actions_;
+  /// The statement and its images, and then what the user said during steps that are gone, and any summary.
+  Message opening_;
+  std::optional<size_t> summary_at_;  ///< Among those items.
   std::vector<Exchange> steps_;
   std::vector<Message> messages_;
   std::string prefill_;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "agent/formats/tool_call.h"
-#include "agent/tactics/runaway.h"
+#include "agent/loop/compact.h"
+#include "agent/loop/request.h"
 #include "agent/tactics/tuning.h"
 #include "embedded/prompts/switch_to_text.txt.h"
 
@@ -22,6 +22,12 @@ class Asker {
       const ModelInfo model = seams_.model.info();
       if (model.actions == Actions::text && state_.conversation.actions() == Actions::native)
         SMITH_TRY(seams_.events.record(event::SwitchedToText{std::string(trim(embedded::switch_to_text))}));
+      // A task of one short answer starts afresh instead.
+      if (!state_.posed.fresh_attempts) {
+        const bool made_request =
+            SMITH_TRY(make_room(state_, seams_, model, output_cap(state_.conversation), deadline_));
+        if (made_request) continue;
+      }
       const tl::expected<Usage, Stop> reserved = SMITH_TRY(reserve(model));
       if (!reserved) return std::optional(reserved.error());
       const std::optional<Failure> failure = SMITH_TRY(send(model, *reserved));
@@ -56,13 +62,18 @@ class Asker {
 
   tl::expected<Usage, Stop> fit(Conversation& conversation, const ModelInfo& model) const {
     conversation.set_prefill(prefill_for(model));
-    const Budget budget = state_.budget();
-    const int64_t steps_left = state_.started.limits.steps - state_.next_step + 1;
-    const bool cheap = state_.posed.fresh_attempts && conversation.steps() == 0;
-    const int64_t cap = conversation.prefill().empty()
-                            ? state_.pacing.output_cap(budget.output_left(), steps_left, cheap)
-                            : Pacing::cap_after_prefill(budget.output_left(), steps_left);
-    return state_.window.fit(conversation, model, budget, cap, steps_left);
+    const auto count = [&](const Conversation& each) {
+      return seams_.model.count_input(request_for(each, seams_, deadline_));
+    };
+    return state_.window.fit(conversation, model, state_.budget(), output_cap(conversation), state_.steps_left(),
+                             count);
+  }
+
+  [[nodiscard]] int64_t output_cap(const Conversation& conversation) const {
+    const int64_t left = state_.budget().output_left();
+    if (!conversation.prefill().empty()) return Pacing::cap_after_prefill(left, state_.steps_left());
+    return state_.pacing.output_cap(left, state_.steps_left(),
+                                    state_.posed.fresh_attempts && conversation.steps() == 0);
   }
 
   [[nodiscard]] std::string prefill_for(const ModelInfo& model) const {
@@ -70,82 +81,26 @@ class Asker {
     return seams_.prefills[static_cast<size_t>(state_.next_step - 1) % seams_.prefills.size()];
   }
 
-  /// The request that the state's last event has announced.
-  [[nodiscard]] Request request_within(const Usage& reserved) const {
-    Request request{.messages = state_.conversation.messages(),
-                    .max_input_tokens = reserved.input_tokens,
-                    .max_output_tokens = reserved.output_tokens,
-                    .temperature = state_.strategy.temperature(),
-                    .deadline = deadline_,
-                    .tools = state_.conversation.tools(),
-                    .images = &seams_.images};
-    if (state_.stops_at_fence()) request.stops = tuning::kClosingFence;
-    if (!state_.conversation.prefill().empty()) request.stops = tuning::kEndsOfFunction;
-    return request;
-  }
-
   /// Makes one request, and gives its failure if it had no reply.
   Result<std::optional<Failure>> send(const ModelInfo& model, const Usage& reserved) {
-    const int64_t step = state_.next_step;
-    const std::string prefill = prefill_for(model);
-    SMITH_TRY(seams_.events.record(event::RequestSent{step, model.name, model.api_url, state_.strategy.temperature(),
-                                                      reserved, prefill, model.dropped}));
-    RunawayWatch watch(reserved.output_tokens);
-    std::string arrived;
-    const Clock::time_point start = deadline_.now();
-    Clock::time_point last_heard = start;
-    Request request = request_within(reserved);
-    request.on_output = [&] { last_heard = deadline_.now(); };
-    request.on_text = [&](std::string_view text) {
-      if (arrived.empty() && !prefill.empty()) seams_.events.stream(arrived = prefill);
-      arrived += text;
-      seams_.events.stream(text);
-      watch.append(text);
-      return !watch.ran_away();
-    };
-    const auto [reply, reported] = seams_.model.complete(request);
-    const Clock::time_point end = deadline_.now();
-    const double seconds = Seconds(end - start).count();
-    const Usage usage = with_cost(reported, model.price);
-
-    if (reply) {
-      SMITH_TRY(seams_.events.record(
-          event::ReplyReceived{step, prefill + text_with_tool_calls(reply->items),
-                               joined_text<item::Reasoning>(reply->items), reply->truncated, watch.ran_away(), usage,
-                               seconds, request.tools.empty() ? Json() : write_reply_items(reply->items)}));
-    } else {
-      const Failure& failure = reply.error();
-      SMITH_TRY(seams_.events.record(event::RequestFailed{step, failure.error.message, failure.advice,
-                                                          failure.wait.count(), usage, seconds, std::move(arrived),
-                                                          Seconds(end - last_heard).count()}));
-    }
-    SMITH_TRY(warn_of_excess(usage, reserved));
-    return reply ? std::nullopt : std::optional(reply.error());
-  }
-
-  Result<> warn_of_excess(const Usage& usage, const Usage& reserved) const {
-    if (usage.input_tokens <= reserved.input_tokens && usage.output_tokens <= reserved.output_tokens) return {};
-    return seams_.events.record(event::Warning{fmt::format(
-        "the server took {} input and {} output tokens where at most {} and {} were due, so a ceiling may be passed",
-        usage.input_tokens, usage.output_tokens, reserved.input_tokens, reserved.output_tokens)});
+    const event::RequestSent sent{state_.next_step, model.name,         model.api_url, state_.strategy.temperature(),
+                                  reserved,         prefill_for(model), model.dropped};
+    // The state's conversation gets the prefill only from that event.
+    Conversation conversation = state_.conversation;
+    conversation.set_prefill(sent.prefill);
+    Request request = request_for(conversation, seams_, deadline_);
+    request.temperature = sent.temperature;
+    if (state_.stops_at_fence(conversation)) request.stops = tuning::kClosingFence;
+    if (!sent.prefill.empty()) request.stops = tuning::kEndsOfFunction;
+    return send_request(sent, std::move(request), model, seams_);
   }
 
   /// Gets ready to ask again, or says why that is of no use.
   Result<std::optional<Stop>> recover(const Failure& failure, const Usage& reserved) {
-    const std::string& message = failure.error.message;
-    // The user's own rate limit has no turn before the deadline: a spent budget, and no fault of the model's.
-    if (failure.error.cause == Cause::timeout) return Stop{StopReason::time, message};
-    if (failure.advice == Advice::stop) return Stop{StopReason::model_error, message};
-    if (failure.advice == Advice::shrink) {
-      if (reserved.output_tokens > tuning::kSmallestCap || Conversation(state_.conversation).shrink())
-        return std::nullopt;
-      return Stop{StopReason::model_error, "the task does not fit the model's window: " + message};
-    }
-    if (failure.wait >= deadline_.remaining())
-      return Stop{StopReason::model_error,
-                  fmt::format("{}; there is no time to wait {:.1f} s and ask again", message, failure.wait.count())};
-    SMITH_TRY(deadline_.sleep(failure.wait));
-    return std::nullopt;
+    if (failure.advice != Advice::shrink) return wait_to_retry(failure, deadline_);
+    if (reserved.output_tokens > tuning::kSmallestCap || Conversation(state_.conversation).shrink())
+      return std::nullopt;
+    return Stop{StopReason::model_error, "the task does not fit the model's window: " + failure.error.message};
   }
 
   const SessionState& state_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "agent/tactics/tuning.h"
 #include "base/text.h"
 
 namespace smith::agent {
@@ -12,8 +13,27 @@ namespace {
 /// Some servers refuse a smaller cap, and little code fits in one.
 constexpr int64_t kLeastUsefulOutput = 16;
 
+/// The dearest rates for a request with at most so many input tokens.
+Price price_up_to(int64_t input_tokens, const Price& price) {
+  Price due{price.input, price.output};
+  for (const Price::Tier& tier : price.tiers)
+    if (input_tokens > tier.above) due = {std::max(due.input, tier.input), std::max(due.output, tier.output)};
+  return due;
+}
+
 double cost_of(int64_t input_tokens, int64_t output_tokens, const Price& price) {
-  return static_cast<double>(input_tokens) * price.input + static_cast<double>(output_tokens) * price.output;
+  const Price due = price_up_to(input_tokens, price);
+  return static_cast<double>(input_tokens) * due.input + static_cast<double>(output_tokens) * due.output;
+}
+
+/// The output cap that `dollars` allow. A request that is lost is charged in full, so some of them are held back for
+/// another: enough for its input, if that leaves this one half.
+double affordable_output(double dollars, int64_t input_tokens, const Price& price) {
+  const double rate = price_up_to(input_tokens, price).output;
+  const double input_cost = cost_of(input_tokens, 0, price);
+  const double all = (dollars - input_cost) / rate;
+  const double beside_retry = (all - input_cost / rate) * (1 - 1.0 / tuning::kHeldBackPart);
+  return std::max({std::min<double>(all, tuning::kSmallestCap), all / 2, beside_retry});
 }
 
 template <class... Args>
@@ -55,8 +75,11 @@ tl::expected<Usage, Stop> Budget::reserve(int64_t input_bound, int64_t wanted_ou
   if (least > 0 && least > cost_left())
     return refuse(StopReason::cost, "the next request could cost ${:.4f} or more, and ${:.4f} is left (--max-cost)",
                   least, std::max(cost_left(), 0.0));
-  if (price->output > 0 && cost_of(input_bound, most.output_tokens, *price) > cost_left())
-    most.output_tokens = kLeastUsefulOutput + static_cast<int64_t>((cost_left() - least) / price->output);
+  if (limits_.cost_usd && price_up_to(input_bound, *price).output > 0) {
+    const double affordable = affordable_output(cost_left(), input_bound, *price);
+    most.output_tokens = static_cast<int64_t>(
+        std::clamp<double>(affordable, kLeastUsefulOutput, static_cast<double>(most.output_tokens)));
+  }
   most.cost_usd = cost_of(most.input_tokens, most.output_tokens, *price);
   return most;
 }

@@ -87,8 +87,24 @@ struct Fold {
   }
 
   void operator()(const event::HistoryShrunk& shrunk) {
-    state.conversation.shrink_to(shrunk.bytes_after);
+    if (shrunk.blanked_steps > 0) {
+      state.conversation.blank_outputs(static_cast<size_t>(shrunk.blanked_steps));
+    } else {
+      state.conversation.shrink_to(shrunk.bytes_after);
+    }
     state.changes.push_back({shrunk, time});
+  }
+
+  void operator()(const event::HistorySummarised& summarised) {
+    Step* step = end_request(summarised.usage, summarised.seconds);
+    if (step == nullptr) return;
+    step->requests.back().reply_seconds = summarised.seconds;
+    ++step->summaries;
+    step->changes.push_back({summarised, time});
+    state.summary_tries = tuning::kSummaryTries;
+    if (summarised.summary.empty()) return;
+    state.conversation.replace_with_summary(static_cast<size_t>(summarised.replaced_steps), summarised.summary,
+                                            summarised.variables);
   }
 
   void operator()(const event::SwitchedToText& switched) {
@@ -116,6 +132,7 @@ struct Fold {
     step.requests.push_back({sent.reserved, state.resumptions});
     for (Totals* totals : {&state.totals, &step.totals}) totals->begin_request(sent.reserved);
     state.conversation.set_prefill(sent.prefill);
+    if (sent.for_summary) ++state.summary_tries;
     for (const std::string& parameter : sent.dropped) {
       (*this)(event::Warning{dropped_parameter_warning(sent.model, parameter)});
       mark_dropped(state.posed.sampling, parameter);
@@ -135,8 +152,13 @@ struct Fold {
     Step* step = end_request(failed.usage, failed.seconds);
     if (step == nullptr) return;
     step->requests.back().failure = failed;
-    // The server refused what the model wrote, so the step has no code and tells the model why.
-    if (failed.advice == Advice::correct) state.action = Action{.notes = {clip(failed.error, kRefusalBytes)}};
+    if (step->request.for_summary) {
+      if (failed.advice == Advice::correct || failed.advice == Advice::stop)
+        state.summary_tries = tuning::kSummaryTries;
+    } else if (failed.advice == Advice::correct) {
+      // The server refused what the model wrote, so the step has no code and tells the model why.
+      state.action = Action{.notes = {clip(failed.error, kRefusalBytes)}};
+    }
     if (failed.advice == Advice::shrink)
       state.window.note_overflow(state.conversation, model_of(*step), step->request.reserved.output_tokens);
   }
@@ -200,6 +222,7 @@ struct Fold {
     state.conversation.remark(std::exchange(state.pending_note, {}));
     state.replies_without_code = action.code.empty() ? state.replies_without_code + 1 : 0;
     state.outcome = outcome_after(result);
+    state.summary_tries = 0;
     ++state.next_step;
   }
 
@@ -244,7 +267,8 @@ struct Fold {
     if (step == nullptr) return nullptr;
     step->totals.end_request(usage, seconds);
     step->requests.back().usage = usage;
-    state.window.learn(state.conversation, model_of(*step), usage);
+    // A request for a summary holds more than the conversation.
+    if (!step->request.for_summary) state.window.learn(state.conversation, model_of(*step), usage);
     return step;
   }
 
@@ -256,7 +280,7 @@ struct Fold {
   }
 
   [[nodiscard]] Action action_in(const event::ReplyReceived& reply, const Step& step) const {
-    const Ending whole = state.stops_at_fence() ? Ending::at_fence : Ending::whole;
+    const Ending whole = state.stops_at_fence(state.conversation) ? Ending::at_fence : Ending::whole;
     // A draft of one short answer does no harm, since it is accepted only if it passes the tests.
     const bool may_be_draft = !state.posed.fresh_attempts && state.pacing.may_be_reasoning(reply);
     const Ending cut = may_be_draft ? Ending::cut_maybe_reasoning : Ending::cut;

@@ -72,9 +72,9 @@ const event::RunFinished& SessionState::ending() const {
 }
 
 // Work on a repository quotes code before acting on it, so only a task of one short answer may stop at a fence.
-bool SessionState::stops_at_fence() const {
-  if (conversation.actions() == Actions::native) return false;
-  return !conversation.prefill().empty() || (posed.fresh_attempts && pacing.stops_at_fence());
+bool SessionState::stops_at_fence(const Conversation& sent) const {
+  if (sent.actions() == Actions::native) return false;
+  return !sent.prefill().empty() || (posed.fresh_attempts && pacing.stops_at_fence());
 }
 
 }  // namespace smith::agent

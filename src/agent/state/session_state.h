@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <variant>
@@ -20,7 +21,8 @@ struct ToolUse {
 
 /// Something that happened to the conversation as a whole.
 struct ConversationChange {
-  std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText>
+  std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText,
+               event::HistorySummarised>
       what;
   std::string time;
 };
@@ -65,12 +67,15 @@ struct Step {
   event::RequestSent request;  ///< The latest.
   std::vector<RequestRecord> requests;
   Totals totals;
+  int64_t summaries = 0;  ///< How many of those requests were for a summary, and were answered.
   std::optional<event::ReplyReceived> reply;
   std::vector<CodeRun> runs;  ///< Those that have been reached, in order.
   std::optional<event::StepFinished> finished;
 
   [[nodiscard]] int64_t number() const { return request.step; }
   [[nodiscard]] std::vector<event::RequestFailed> failures() const;
+  /// Its requests after the first, without those that got a summary.
+  [[nodiscard]] int64_t retries() const { return std::max<int64_t>(0, totals.requests() - summaries - 1); }
   /// The last run, if it has not finished.
   [[nodiscard]] const CodeRun* unfinished_run() const {
     return runs.empty() || runs.back().finished ? nullptr : &runs.back();
@@ -126,6 +131,7 @@ struct SessionState {
   std::string pending_note;        ///< For the end of that step's observation.
   std::optional<Outcome> outcome;  ///< Set if the last step ended the turn.
   std::optional<Verdict> best;     ///< The turn's best answer so far.
+  int summary_tries = 0;           ///< In this step. It is raised to the limit once another try is of no use.
   int replies_without_code = 0;    ///< In a row.
 
   /// Takes in the next event, with its timestamp and the seconds of the time budget that were spent by then.
@@ -139,9 +145,11 @@ struct SessionState {
   [[nodiscard]] const Step* unfinished_step() const {
     return steps.empty() || steps.back().finished ? nullptr : &steps.back();
   }
+  /// This includes the next step.
+  [[nodiscard]] int64_t steps_left() const { return started.limits.steps - next_step + 1; }
   [[nodiscard]] Budget budget() const { return {started.limits, totals.usage(), totals.known_cost_usd()}; }
-  /// Whether the server is asked to end a reply at its closing fence.
-  [[nodiscard]] bool stops_at_fence() const;
+  /// Whether the server is asked to end its reply to `sent` at the closing fence.
+  [[nodiscard]] bool stops_at_fence(const Conversation& sent) const;
   /// The outcome of a turn that `stop` ends.
   [[nodiscard]] Outcome unsolved(const Stop& stop) const {
     return {stop.reason, false, best ? best->answer : "", stop.message};

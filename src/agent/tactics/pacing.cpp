@@ -8,14 +8,17 @@
 namespace smith::agent {
 
 int64_t Pacing::output_cap(int64_t output_left, int64_t steps_left, bool cheap) const {
-  if (reasons_ || (was_cut_ && !cheap)) return tuning::kLargestCap;
-  if (steps_left == 1) return tuning::kUsualCap;  // This is the last step, so no budget needs to be saved.
-  // The model may turn out to reason, so its first reply gets nearly all of the budget. A part is held back because
-  // closing an endless stream does not always stop the charge.
-  if (!replied_) return std::min(output_left - output_left / tuning::kHeldBackPart, tuning::kUsualCap);
-  const int64_t like_earlier = std::max(tuning::kSmallestCap, longest_ * tuning::kCapPerLongestReply);
-  if (cheap && longest_ > 0) return std::min(like_earlier, tuning::kUsualCap);
-  return std::min(std::max(like_earlier, output_left / 2), tuning::kUsualCap);
+  // A request that is lost, or a stream that we close, may be charged its whole cap. So a part is always held back,
+  // unless too little is left to divide.
+  const int64_t nearly_all = std::max(output_left - output_left / tuning::kHeldBackPart, tuning::kSmallestCap);
+  if (was_cut_ && (reasons_ || !cheap)) return std::min(nearly_all, tuning::kLargestCap);
+  const int64_t most = std::min(nearly_all, reasons_ ? tuning::kLargestCap : tuning::kUsualCap);
+  // The model may turn out to reason, and the last step needs to save nothing for later ones.
+  if (!replied_ || steps_left == 1) return most;
+  const int64_t least = reasons_ ? tuning::kSmallestCapWithReasoning : tuning::kSmallestCap;
+  const int64_t like_earlier = std::max(least, longest_ * tuning::kCapPerLongestReply);
+  if (cheap && !reasons_ && longest_ > 0) return std::min(like_earlier, most);
+  return std::min(std::max(like_earlier, output_left / 2), most);
 }
 
 int64_t Pacing::cap_after_prefill(int64_t output_left, int64_t steps_left) {

@@ -8,14 +8,15 @@
 
 namespace smith::agent {
 
-/// Chooses each request's output cap from the run's earlier replies. A reply that never ends must not use up the whole
-/// budget, and a model that reasons must not be cut short.
+/// Chooses each request's output cap from the run's earlier replies. A reply that never ends, or is lost, must not use
+/// up the whole budget, and a model that reasons must not be cut short.
 class Pacing {
  public:
   /// `cheap` is for the first step of a fresh attempt, where giving up on a long reply loses little.
   [[nodiscard]] int64_t output_cap(int64_t output_left, int64_t steps_left, bool cheap) const;
   /// The cap for a prefilled reply. The prefill starts the code, so the model needs no room for reasoning.
   static int64_t cap_after_prefill(int64_t output_left, int64_t steps_left);
+  [[nodiscard]] bool reasons() const { return reasons_; }
   /// Whether to ask the server to stop at the first closing fence.
   [[nodiscard]] bool stops_at_fence() const { return rambled_ && !reasons_ && !stop_did_harm_; }
   /// Whether a truncated reply may be all reasoning. If the chat template opens the reasoning, only its end is marked.

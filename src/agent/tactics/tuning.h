@@ -37,7 +37,8 @@ inline constexpr int kStuckRepeatsWithFreshAttempts = 5;
 inline constexpr int64_t kUsualCap = 8'192;
 inline constexpr int64_t kLargestCap = 32'000;  ///< For a model that reasons, or whose reply was cut.
 inline constexpr int64_t kSmallestCap = 200;
-/// The first reply's cap holds back this fraction of the output budget: 6 means a sixth.
+inline constexpr int64_t kSmallestCapWithReasoning = 4'096;
+/// A cap holds back at least this fraction of what is left: 6 means a sixth.
 inline constexpr int64_t kHeldBackPart = 6;
 inline constexpr int64_t kCapPerLongestReply = 3;
 
@@ -57,9 +58,22 @@ inline constexpr size_t kRunawayLongestPeriod = 400;
 
 // How the history shrinks.
 inline constexpr size_t kRecentSteps = 2;  ///< The observations of this many latest steps are the last to shrink.
+inline constexpr double kRecentShare =
+    0.1;  ///< More of the latest steps stay whole if they fit this share of the window.
+inline constexpr size_t kLongestKeptOutput = 120;  ///< Blanking leaves an output of at most so many bytes.
 inline constexpr size_t kOldObservationBytes = 240;
 /// Shrinking invalidates the server's prompt cache, so shrink to this share of the window and leave room to grow.
 inline constexpr double kShrinkTo = 0.6;
+/// If the old steps take this share of the window even without their outputs, the model summarises them.
+inline constexpr double kSummariseAbove = 0.45;
+inline constexpr double kSummaryShare = 0.05;  ///< Of the window, within the next two numbers of tokens.
+inline constexpr int64_t kShortestSummary = 160;
+inline constexpr int64_t kLongestSummary = 3'000;
+inline constexpr size_t kSummaryBytesPerToken = 8;  ///< Generous, because models overshoot a limit on words.
+/// A reply that was cut, or that has code, is a summary only with this much prose.
+inline constexpr size_t kShortestSummaryBytes = 200;
+inline constexpr int64_t kReasoningInSummary = 2'000;  ///< Room for a model that reasons before it summarises.
+inline constexpr int kSummaryTries = 3;                ///< In one step. After that, old steps are dropped.
 /// When less than this share of a budget remains, the model is told how much is left.
 inline constexpr double kTightShare = 0.2;
 /// When the input budget covers fewer requests than this, the model is told too, and the history shrinks.

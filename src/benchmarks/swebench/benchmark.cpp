@@ -4,12 +4,14 @@
 #include <map>
 
 #include "base/private_files.h"
+#include "base/text.h"
 #include "benchmarks/swebench/grader.h"
 #include "benchmarks/swebench/grading.h"
 #include "benchmarks/swebench/problem.h"
 #include "benchmarks/swebench/task.h"
 #include "embedded/prompts/repo_system.txt.h"
 #include "fetch/digest.h"
+#include "session/run_spec.h"
 
 namespace smith::swebench {
 namespace {
@@ -27,13 +29,23 @@ std::string swebench_data_digest(const std::map<std::string, Instance>& instance
   return eval::digest_of_data(instances.size(), text);
 }
 
+std::string swebench_budget_warning() {
+  return fmt::format(
+      "the default budget is that of the École 42 assignment: {} steps, {} input and {} output tokens for each "
+      "instance. That is far below what strong models use, so the score will not compare with published ones. Add "
+      "--budget leaderboard for {} steps, and --max-cost or --max-total-cost to bound the bill.",
+      kSwebenchLimits.steps, with_commas(kSwebenchLimits.input_tokens), with_commas(kSwebenchLimits.output_tokens),
+      session::kLeaderboardLimits.steps);
+}
+
 class SwebenchSuite : public eval::Suite {
  public:
   SwebenchSuite(std::vector<Instance> instances, Grader grader)
       : info_{.name = "swebench",
               .limits = kSwebenchLimits,
               .has_workspaces = true,
-              .test_run_bytes = kSwebenchTestBytes},
+              .test_run_bytes = kSwebenchTestBytes,
+              .budget_warning = swebench_budget_warning()},
         grader_(std::move(grader)) {
     for (Instance& each : instances) instances_.emplace(info_.ids.emplace_back(each.issue.id), std::move(each));
     const std::string goal = swebench_goal({.id = "a", .statement = "Issue."}, "", false);

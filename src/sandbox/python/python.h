@@ -48,6 +48,9 @@ class Python : public Interpreter {
   /// A step that `deadline` cuts short is undone too.
   Result<Execution> run(const std::string& code, const Deadline& deadline) override;
   [[nodiscard]] std::string cut_output() const override { return cut_output_; }
+  Result<std::vector<std::string>> variable_names(const Deadline& deadline) override {
+    return call("runner.variables", "names", {}, deadline);
+  }
   void reset() override;
   /// Resets an unused interpreter that was killed while it waited, so that its first code is not blamed for that.
   void reset_if_ended();

@@ -168,7 +168,35 @@ TEST_F(Loop, CapsLaterRepliesUnlessTheModelReasons) {
   EXPECT_LT(sent[1].cap, 800);
   sent.clear();
   play({"<think>hm</think>" + block("a"), block("answer 9")});
-  EXPECT_GT(sent[1].cap, 1'400);
+  EXPECT_GT(sent[1].cap, 1'200);
+}
+
+TEST_F(Loop, ALostRequestLeavesRoomForAnother) {
+  model.price = Price{3e-6, 15e-6};
+  const std::vector<Limits> budgets{{2, 1'000'000, 1'500, 100},
+                                    {30, 1'000'000, 10'000, 100},
+                                    {30, 1'000'000, 50'000, 100},
+                                    {30, 1'000'000, 50'000, 100, 0.1}};
+  for (const Limits& budget : budgets) {
+    for (const size_t lost : {1, 2}) {
+      limits = budget;
+      sent.clear();
+      server = [&](const Request& request) {
+        if (sent.size() == lost) return failed(Advice::retry, {request.max_input_tokens, request.max_output_tokens});
+        return say(request, "<think>hm</think>" + block(state.next_step == 1 ? "a" : "answer 9"));
+      };
+      EXPECT_TRUE(solve().solved()) << budget.output_tokens << " tokens, request " << lost;
+      EXPECT_GE(sent.at(lost).cap, 200);
+    }
+  }
+}
+
+TEST_F(Loop, ReservesAtTheDearestTierThatTheInputCanReach) {
+  limits.cost_usd = 0.01;
+  model.price = Price{1e-6, 1e-6, {{1'000, 1e-3, 1e-3}}};
+  EXPECT_TRUE(play({block("answer 9")}).solved());
+  problem.statement = std::string(1'000, 't');
+  EXPECT_EQ(play({block("answer 9")}).stop_reason, StopReason::cost);
 }
 
 TEST_F(Loop, StopsARamblerAtItsFenceUntilThatDoesHarm) {

@@ -102,6 +102,8 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   EvalView view;
   const std::unique_ptr<eval::Suite> suite = SMITH_TRY(open_suite(flags, setup, view, until));
   plan.limits = flags.spec.budget.over(suite->info().limits);
+  if (!suite->info().budget_warning.empty() && flags.spec.budget.keeps_a_default_size())
+    view.warn(suite->info().budget_warning);
   plan.capacity = capacity_from_flags(flags, plan.model, suite->info());
 
   const eval::Finished finished =
@@ -141,7 +143,7 @@ void add_eval_command(Flags& smith) {
   command.footer(
       "Examples:\n"
       "  smith eval mbpp --out results/local --limit 20\n"
-      "  smith eval swebench --out results/big --model PROVIDER/NAME --jobs 8 --max-total-cost 50\n\n"
+      "  smith eval swebench --out results/big --model PROVIDER/NAME --budget leaderboard --max-total-cost 50\n\n"
       "Exit codes: 0 finished, whatever the score; 1 stopped by --max-total-cost; 2 bad input; 3 the model, sandbox\n"
       "or machine failed for some task; 130 interrupted.");
   command.action([flags](const Deadline& until) { return run_evaluation(*flags, until); });

@@ -109,7 +109,7 @@ std::string default_budgets() {
   for (const benchmarks::Benchmark& each : benchmarks::all()) budgets.emplace("A task of " + each.title, each.limits);
   std::string lines;
   for (const auto& [kind, limits] : budgets) lines += fmt::format("  {:<19}  {}\n", kind, budget_in_words(limits));
-  return lines;
+  return lines + fmt::format("With --budget leaderboard: {}\n", budget_in_words(session::kLeaderboardLimits));
 }
 
 }  // namespace

@@ -125,6 +125,7 @@ void RunView::show(const event::RequestSent& sent) {
   heading(sent.step, sent.model);
   if (sent.model != model_) screen_.line(TextStyle::notice, "  Switching to " + sent.model);
   model_ = sent.model;
+  if (sent.for_summary) screen_.line(TextStyle::faint, "  The model is asked to summarise its old steps");
   reply_.emplace(screen_);
   screen_.show_waiting("  thinking...");
 }
@@ -201,6 +202,13 @@ void RunView::show(const event::StepFinished& finished) {
 void RunView::show(const event::HistoryShrunk& shrunk) {
   screen_.line(TextStyle::faint, fmt::format("  History shortened from {} to {} bytes",
                                              with_commas(shrunk.bytes_before), with_commas(shrunk.bytes_after)));
+}
+
+void RunView::show(const event::HistorySummarised& summarised) {
+  reply_->finish();
+  screen_.line(TextStyle::faint, summarised.summary.empty()
+                                     ? "  That is no summary, so old steps are shortened instead"
+                                     : "  This summary replaces " + report::counted(summarised.replaced_steps, "step"));
 }
 
 void RunView::show(const event::FreshAttempt& fresh) {

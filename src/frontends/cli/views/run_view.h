@@ -33,6 +33,7 @@ class RunView : public session::Observer {
   void show(const event::SwitchedToText& switched);
   void show(const event::StepFinished& finished);
   void show(const event::HistoryShrunk& shrunk);
+  void show(const event::HistorySummarised& summarised);
   void show(const event::FreshAttempt& fresh);
   void show(const event::RunFinished& /*finished*/) { screen_.end_line(); }
   void show(const event::RunStarted& /*started*/) {}
