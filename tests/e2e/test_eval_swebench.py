@@ -52,7 +52,9 @@ def test_it_pulls_runs_resumes_and_grades(smith, swe_images):  # noqa: F811
     assert (official["resolved_ids"], official["incomplete_ids"]) == ([FIXED], [ABSENT])
 
 
-@pytest.mark.parametrize(("flags", "warns"), [((), True), (("--max-steps", 99), True), (("--budget", "leaderboard"), False)])
+@pytest.mark.parametrize(
+    ("flags", "warns"), [((), True), (("--max-steps", 99), True), (("--budget", "leaderboard"), False)]
+)
 def test_it_says_whose_budget_the_default_is_before_it_can_spend(smith, flags, warns):
     row = find_row("SWE-bench_Verified.test.jsonl", FIXED)
     (smith.folder / "rows.jsonl").write_text(json.dumps(row))

@@ -1,12 +1,8 @@
 """Choosing a model, and what reaches its server. The server is scripted, so these test plumbing alone."""
 
-import json
 import ssl
 import struct
 import subprocess
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support.hub import Hub
@@ -229,19 +225,6 @@ def test_input_that_was_not_counted_costs_the_dearest_rate(smith):
     with ModelServer([Reply(ANSWER, usage=False)]) as server:
         report = ask(smith, *server.flags, "--price-file", "prices.json").report
     assert report["cost_usd"] == pytest.approx(4 * report["total_input_tokens"] / 1e6)
-
-
-def test_a_fetched_price_list_is_kept(smith):
-    listed = {"groq": {"models": {"m": {"cost": {"input": 0, "output": 1e6}}}}}
-    (smith.folder / "api.json").write_text(json.dumps(listed))
-    site = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=smith.folder))
-    threading.Thread(target=site.handle_request, daemon=True).start()
-    env = {"GROQ_API_KEY": KEY, "SMITH_PRICES_URL": f"http://127.0.0.1:{site.server_port}/api.json"}
-    with site, ModelServer([ANSWER, ANSWER]) as server:
-        write_settings(smith, f'model = "groq/m"\n[providers.groq]\nbase_url = "{server.url}"')
-        for flags in (["--refresh-prices"], []):
-            done = ask(smith, *flags, env=env)
-            assert done.report["cost_usd"] == pytest.approx(server.requests[-1].output_tokens)
 
 
 @pytest.fixture

@@ -4,12 +4,15 @@
 #include <iterator>
 
 #include "base/text.h"
+#include "llm/wire/counting.h"
 
 namespace smith::llm {
 namespace {
 
-/// If a hosted server is silent for this long, it has lost the request. A server on this machine may just be slow.
 constexpr Seconds kLongestSilence{300};
+constexpr double kSlowestTokensPerSecond = 20;
+constexpr Seconds kWaitForCount{15};
+constexpr size_t kMaxCountBytes = 32 << 20;  // vLLM lists every token.
 constexpr Seconds kWaitForUsage{10};
 constexpr Seconds kWaitForEnd{0.1};
 constexpr int64_t kUsualPatience = 32;
@@ -70,12 +73,20 @@ std::optional<Error> read_response(http::Response& response, ResponseReader& rea
 }
 
 /// Tells a timeout that our own limit on silence caused from one that the caller's deadline caused.
-Error blame_silence(Error error, const Deadline& deadline) {
+Error blame_silence(Error error, const Deadline& deadline, Seconds silence) {
   if (error.cause != Cause::timeout || !deadline.check()) return error;
-  return {Cause::system, fmt::format("the server sent nothing for {} s", kLongestSilence.count())};
+  return {Cause::system, fmt::format("the server sent nothing for {:.0f} s", silence.count())};
 }
 
 }  // namespace
+
+Seconds longest_silence(const Target& target, const Sent& sent) {
+  // A server on this machine may just be slow, and a reply that is not streamed is silent until it is whole.
+  if (target.url.is_loopback() || !sent.streams) return Seconds::max();
+  // Hidden reasoning may take the whole cap. Only Anthropic's streams have pings meanwhile.
+  const bool reasons_silently = target.provider.hides_reasoning && target.provider.api != Api::anthropic;
+  return kLongestSilence + Seconds(reasons_silently ? static_cast<double>(sent.cap) / kSlowestTokensPerSecond : 0);
+}
 
 Endpoint::Endpoint(Target target, ModelSettings settings, Notice notice)
     : target_(std::move(target)),
@@ -164,14 +175,14 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   return body;
 }
 
-http::Request Endpoint::address(const Json& body, size_t key) const {
+http::Request Endpoint::address(const Json& body, size_t key, std::string path) const {
   const Wire& wire = wire_for(target_);
   const http::Url& url = target_.url;
   const std::string secret = target_.keys.empty() ? "" : target_.keys[key].secret;
   const std::string& key_header = target_.provider.key_header;
-  http::Request request{
-      "POST", fmt::format("{}{}{}{}{}", url.origin, url.path, wire.path, url.query.empty() ? "" : "?", url.query),
-      wire.headers(key_header.empty() ? secret : "", body), to_text(body)};
+  if (path.empty()) path = url.path + std::string(wire.path);
+  http::Request request{"POST", fmt::format("{}{}{}{}", url.origin, path, url.query.empty() ? "" : "?", url.query),
+                        wire.headers(key_header.empty() ? secret : "", body), to_text(body)};
   request.headers.emplace_back("Content-Type", "application/json");
   for (const auto& [name, value] : target_.headers) set_request_header(request.headers, name, value);
   if (!key_header.empty() && !secret.empty())
@@ -204,19 +215,38 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
   return received;
 }
 
+std::optional<int64_t> Endpoint::count_input(const Request& request, size_t key) {
+  if (const std::lock_guard lock(mutex_); limits_.cannot_count) return std::nullopt;
+  Sent sent;
+  const std::optional<CountRequest> asked =
+      count_request_for(target_.provider, target_.url.path, compose(request, 0, sent));
+  if (!asked) return std::nullopt;
+  const Deadline deadline = request.deadline.within(kWaitForCount);
+  Result<http::Response> response = client_.send(address(asked->body, key, asked->path), deadline);
+  if (!response) return std::nullopt;
+  if (const int status = response->status(); status != 200) {
+    const std::lock_guard lock(mutex_);
+    if (status == 404 || status == 405 || status == 501) limits_.cannot_count = true;
+    return std::nullopt;
+  }
+  const std::optional<int64_t> count =
+      count_in_answer(parse_json(response->read_all(kMaxCountBytes, deadline).value_or("")).value_or(Json()));
+  // Some gateways answer with a placeholder.
+  return count > fewest_tokens(request.messages) ? count : std::nullopt;
+}
+
 Response Endpoint::exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const {
   const Deadline& deadline = request.deadline;
-  // A reply that is not streamed is silent until it is whole.
-  const Seconds silence = target_.url.is_loopback() || !expected.sent.streams ? Seconds::max() : kLongestSilence;
+  const Seconds silence = longest_silence(target_, expected.sent);
   std::optional<ResponseReader> reader;
   std::optional<Error> broken;
   {
     Result<http::Response> response = client_.send(address(body, key), deadline.within(silence));
-    if (!response) return unanswered(expected, blame_silence(response.error(), deadline));
+    if (!response) return unanswered(expected, blame_silence(response.error(), deadline, silence));
     reader.emplace(expected, response->status(), response->headers(), request.on_text, request.on_output);
     broken = read_response(*response, *reader, deadline, silence);
   }
-  Response received = reader->finish(broken ? std::optional(blame_silence(*broken, deadline)) : std::nullopt);
+  Response received = reader->finish(broken ? std::optional(blame_silence(*broken, deadline, silence)) : std::nullopt);
 
   const int64_t listed = reader->partial().listed_tokens;
   if (target_.is_own_server && reader->closed_early() && listed > 0) {

@@ -11,6 +11,9 @@
 
 namespace smith::llm {
 
+/// How long a server may send nothing before the request counts as lost.
+Seconds longest_silence(const Target& target, const Sent& sent);
+
 /// A target, and what all tasks have learned about it. It is thread-safe.
 class Endpoint {
  public:
@@ -20,6 +23,8 @@ class Endpoint {
   /// Makes one request with the given key. If the server refuses a parameter, later requests are changed to suit it.
   /// `variation` is added to the seed.
   Response send(const Request& request, size_t key, int64_t variation);
+  /// The server's count of the request's input tokens, if it has a route for that and answers there.
+  std::optional<int64_t> count_input(const Request& request, size_t key);
 
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] ModelInfo info() const;
@@ -35,10 +40,11 @@ class Endpoint {
     std::set<std::string> warnings;
     RefusedParts refused;
     bool refuses_tools = false;
+    bool cannot_count = false;
   };
 
   Json compose(const Request& request, int64_t variation, Sent& sent) const;
-  [[nodiscard]] http::Request address(const Json& body, size_t key) const;
+  [[nodiscard]] http::Request address(const Json& body, size_t key, std::string path = {}) const;
   Response exchange(const Json& body, size_t key, const Expectation& expected, const Request& request) const;
   [[nodiscard]] std::optional<int64_t> count_prompt(Json body, const Deadline& deadline) const;
   void learn(Fault& fault, const Sent& sent, const Request& request);

@@ -7,6 +7,7 @@
 #include "llm/local/label.h"
 #include "llm/local/model.h"
 #include "llm/routing/routed_model.h"
+#include "llm/routing/target_prices.h"
 
 namespace smith::llm {
 namespace {
@@ -23,7 +24,7 @@ Result<PriceBook> open_price_book(const ModelOptions& options, const Providers& 
 }
 
 Result<Target> remote_target(const std::string& name, const ModelOptions& options, const Providers& providers,
-                             const PriceBook& prices) {
+                             const PriceBook& prices, const Progress& progress) {
   Target target =
       SMITH_TRY(options.base_url.empty() ? target_by_name(name, providers, environment, options.variables)
                                          : target_at_url(options.base_url, name, providers, environment,
@@ -32,15 +33,7 @@ Result<Target> remote_target(const std::string& name, const ModelOptions& option
     if (may_hold_secret(part, options.variables)) target.secrets_in_path.emplace_back(part);
   }
   target.context_window = options.context_window;
-  target.prices = prices.find(name, target.provider, target.model);
-  if (options.needs_price && !target.prices) {
-    return fail(
-        Cause::input,
-        "--max-cost and --max-total-cost cannot be kept, because the price of {} is unknown. Add --refresh-prices to "
-        "fetch the list of models.dev, or --price-file with dollars for a million tokens: "
-        "{{{}: {{\"input\": 1.25, \"output\": 10}}}}",
-        name, to_text(name));
-  }
+  SMITH_TRY(set_prices(target, prices.find(name, target.provider, target.model), options, progress));
   return target;
 }
 
@@ -105,7 +98,7 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
   std::vector<std::optional<Target>> targets(names.size());
   for (size_t at = 0; at < names.size(); ++at) {
     if (options.base_url.empty() && local::is_label(names[at])) continue;
-    targets[at] = SMITH_TRY(remote_target(names[at], options, providers, prices));
+    targets[at] = SMITH_TRY(remote_target(names[at], options, providers, prices, progress));
   }
 
   auto state = std::make_unique<State>(options.requests_per_minute);

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 #include "llm/wire/wire.h"
@@ -15,20 +18,43 @@ struct Rates {
   std::optional<double> cache_read;
   std::optional<double> cache_write;
 
+  /// `T` is this type, or one derived from it.
+  template <class T>
+  static constexpr auto fields_in() {
+    return std::tuple{schema::required<T, double>("input", &T::input).between(0, 1e9),
+                      schema::required<T, double>("output", &T::output).between(0, 1e9),
+                      schema::optional<T, std::optional<double>>("cache_read", &T::cache_read).between(0, 1e9),
+                      schema::optional<T, std::optional<double>>("cache_write", &T::cache_write).between(0, 1e9)};
+  }
+  static constexpr auto fields() { return fields_in<Rates>(); }
+};
+
+/// The rates for a whole request whose prompt has more than `above` tokens.
+struct RatesAbove : Rates {
+  int64_t above = 0;
+
   static constexpr auto fields() {
-    return std::tuple{schema::required("input", &Rates::input).between(0, 1e9),
-                      schema::required("output", &Rates::output).between(0, 1e9),
-                      schema::optional("cache_read", &Rates::cache_read).between(0, 1e9),
-                      schema::optional("cache_write", &Rates::cache_write).between(0, 1e9)};
+    return std::tuple_cat(fields_in<RatesAbove>(),
+                          std::tuple{schema::required("above", &RatesAbove::above).between(0, 1e12)});
   }
 };
 
-struct PriceTiers {
-  Rates rates;
-  std::optional<Rates> long_prompt;  ///< For a prompt of over 200,000 tokens.
+using WallTime = std::chrono::system_clock::time_point;
 
+struct PriceTiers : Rates {
+  std::vector<RatesAbove> tiers;
+  PeakHours peak;
+  /// When the list that they come from was fetched. The user's own prices have no date.
+  std::optional<WallTime> fetched;
+
+  /// It assumes a peak hour, since one may begin before the request ends.
   [[nodiscard]] Price dearest() const;
-  [[nodiscard]] double cost(const Counts& counts) const;
+  /// The cost of a request that lasted from `start` to `end`.
+  [[nodiscard]] double cost(const Counts& counts, WallTime start, WallTime end) const;
+
+  static constexpr auto fields() {
+    return std::tuple_cat(fields_in<PriceTiers>(), std::tuple{schema::optional("tiers", &PriceTiers::tiers)});
+  }
 };
 
 /// Looks prices up in the user's own file first, and then in our copy of models.dev's list.
@@ -42,9 +68,13 @@ class PriceBook {
                                                const std::string& name) const;
 
  private:
-  std::map<std::string, Rates> own_;
+  std::map<std::string, PriceTiers> own_;
   Json listed_;
+  WallTime fetched_;
 };
+
+/// The field of a request's body that asks for a dearer service than a price list covers, or "" if none does.
+std::string field_that_raises_the_price(const Json& body);
 
 /// Fetches a list in the form of models.dev's, and keeps the prices of `providers` in `list_file`.
 Result<> refresh_price_list(const std::string& url, const Providers& providers, const fs::path& list_file,

@@ -39,11 +39,11 @@ size_t hash_of(std::span<const Message> messages) {
   return hash;
 }
 
-Usage usage_of(const Response& received, const std::optional<PriceTiers>& prices) {
+Usage usage_of(const Response& received, const std::optional<PriceTiers>& prices, WallTime start) {
   const Counts& counts = received.counts;
   Usage usage{counts.input.value_or(0), counts.output.value_or(0), counts.cache_read, counts.cost_usd,
               received.estimated};
-  if (!usage.cost_usd && prices) usage.cost_usd = prices->cost(counts);
+  if (!usage.cost_usd && prices) usage.cost_usd = prices->cost(counts, start, WallTime::clock::now());
   return usage;
 }
 
@@ -75,16 +75,22 @@ std::optional<size_t> RoutedModel::find_usable(size_t from) const {
 RequestResult RoutedModel::complete(const Request& request) {
   const std::optional<PriceTiers>& prices = endpoint().target().prices;
   const tl::expected<size_t, Failure> key = await_turn(request.deadline);
-  if (!key) return {tl::unexpected(key.error()), usage_of({}, prices)};
+  if (!key) return {tl::unexpected(key.error()), usage_of({}, prices, WallTime::clock::now())};
 
   // With one seed throughout, a fresh attempt at the same prompt would get the same reply.
   int64_t& variation = times_answered_[hash_of(request.messages)];
+  const WallTime start = WallTime::clock::now();
   Response received = endpoint().send(request, *key, variation);
-  const Usage usage = usage_of(received, prices);
+  const Usage usage = usage_of(received, prices, start);
   if (!received.reply) return {tl::unexpected(react(received.reply.error(), *key, request.deadline)), usage};
   ++variation;
   faults_.clear();
   return {std::move(*received.reply), usage};
+}
+
+std::optional<int64_t> RoutedModel::count_input(const Request& request) {
+  const std::optional<KeyRing::Turn> turn = endpoint().keys().next();
+  return turn ? endpoint().count_input(request, turn->key) : std::nullopt;
 }
 
 tl::expected<size_t, Failure> RoutedModel::await_turn(const Deadline& deadline) {

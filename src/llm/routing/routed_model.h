@@ -16,6 +16,7 @@ class RoutedModel : public Model {
   RoutedModel(std::span<const std::unique_ptr<Endpoint>> endpoints, RateLimiter& limiter);
 
   RequestResult complete(const Request& request) override;
+  std::optional<int64_t> count_input(const Request& request) override;
   [[nodiscard]] ModelInfo info() const override { return endpoint().info(); }
 
  private:

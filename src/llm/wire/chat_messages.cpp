@@ -5,6 +5,22 @@ namespace {
 
 Json chat_text(const std::string& text) { return {{"type", "text"}, {"text", text}}; }
 
+Json chat_image(const item::ImageFile& image) {
+  return {{"type", "image_url"}, {"image_url", {{"url", data_url(image)}}}};
+}
+
+/// The task, with a breakpoint that keeps it in the cache when the steps after it are shortened or summarised.
+Json chat_task_with_breakpoint(const Message& message) {
+  Json parts = Json::array();
+  for (size_t at = 0; at < message.items.size(); ++at) {
+    const auto* text = std::get_if<item::Text>(&message.items[at]);
+    if (text != nullptr && !text->text.empty()) parts.push_back(chat_text(text->text));
+    if (const auto* image = std::get_if<item::ImageFile>(&message.items[at])) parts.push_back(chat_image(*image));
+    if (at + 1 == message.stable_items && !parts.empty()) parts.back()["cache_control"]["type"] = "ephemeral";
+  }
+  return {{"role", schema::name_of(message.role)}, {"content", std::move(parts)}};
+}
+
 /// Reasoning goes back in the place where it came.
 void add_chat_reasoning(const item::Reasoning& reasoning, Json& message) {
   const Json& kept = member(reasoning.opaque, kChatKey);
@@ -50,8 +66,7 @@ void add_chat_input(const Provider& provider, const Message& message, Json& all)
   all.push_back(plain_message(message.role, text));
   if (images.empty()) return;
   Json& parts = all.back()["content"] = Json::array({chat_text(text.empty() ? "The images of those results:" : text)});
-  for (const item::ImageFile& image : images)
-    parts.push_back({{"type", "image_url"}, {"image_url", {{"url", data_url(image)}}}});
+  for (const item::ImageFile& image : images) parts.push_back(chat_image(image));
 }
 
 }  // namespace
@@ -59,8 +74,13 @@ void add_chat_input(const Provider& provider, const Message& message, Json& all)
 Json chat_messages(const Provider& provider, const Call& call) {
   Json all = Json::array();
   for (const Message& message : call.messages) {
-    if (message.role == Role::assistant) all.push_back(chat_reply(provider, message, !call.tools.empty()));
-    if (message.role != Role::assistant) add_chat_input(provider, message, all);
+    if (message.role == Role::assistant) {
+      all.push_back(chat_reply(provider, message, !call.tools.empty()));
+    } else if (message.stable_items > 0 && provider.caches_only_if_asked(call.model)) {
+      all.push_back(chat_task_with_breakpoint(message));
+    } else {
+      add_chat_input(provider, message, all);
+    }
   }
   return all;
 }

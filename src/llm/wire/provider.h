@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "protocol/model.h"
 #include "schema/codec.h"
@@ -10,6 +11,19 @@ namespace smith::llm {
 
 enum class Api { chat, anthropic, ollama, responses };
 constexpr auto names_of(Api /*api*/) { return schema::names("chat", "anthropic", "ollama", "responses"); }
+
+/// When a provider charges more than the price list says.
+struct PeakHours {
+  double factor = 1;
+  std::vector<int> hours_utc;  ///< 6 means from 06:00 to 07:00.
+  bool weekdays_only = false;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("factor", &PeakHours::factor).between(1, 1'000),
+                      schema::required("hours_utc", &PeakHours::hours_utc),
+                      schema::optional("weekdays_only", &PeakHours::weekdays_only)};
+  }
+};
 
 /// Where a provider is, and how its dialect differs. The defaults suit an unknown Chat Completions server.
 struct Provider {
@@ -41,7 +55,16 @@ struct Provider {
   bool greedy_needs_top_p = false;  ///< Whether it refuses a temperature of 0 unless `top_p` is 1.
   Json body = Json::object();       ///< Merged into each request.
   std::string price_list_name;      ///< Its name at models.dev, where that is not ours.
+  PeakHours peak;
+  /// The `service_tier` to ask for under a ceiling on cost, where an account's default may be a dearer one.
+  std::string listed_service_tier;
+  /// Where a Chat Completions server counts a request's input, as a path from its root.
+  std::string count_path;
   std::string example_model;
+
+  [[nodiscard]] bool caches_only_if_asked(const std::string& model) const {
+    return !ask_for_cache.empty() && model.starts_with(ask_for_cache);
+  }
 
   static constexpr auto fields() {
     return std::tuple{schema::optional("api", &Provider::api),
@@ -67,6 +90,9 @@ struct Provider {
                       schema::optional("greedy_needs_top_p", &Provider::greedy_needs_top_p),
                       schema::optional("body", &Provider::body),
                       schema::optional("price_list_name", &Provider::price_list_name),
+                      schema::optional("peak", &Provider::peak),
+                      schema::optional("listed_service_tier", &Provider::listed_service_tier),
+                      schema::optional("count_path", &Provider::count_path),
                       schema::optional("example_model", &Provider::example_model)};
   }
 };

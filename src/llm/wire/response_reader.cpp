@@ -25,6 +25,17 @@ Response charged_in_full(const Expectation& expected, Fault fault) {
           true};
 }
 
+/// OpenAI may answer with an error, in place of a reply that is cut, when reasoning has taken the whole cap.
+bool says_that_cap_was_reached(const Fault& fault) {
+  return contains(fault.message, "or model output limit was reached");
+}
+
+Response cut_while_reasoning(const Expectation& expected) {
+  Response received = charged_in_full(expected, {});
+  received.reply = Reply{.truncated = true};
+  return received;
+}
+
 Fault fault_of(const Error& error) {
   if (error.cause == Cause::timeout || error.cause == Cause::cancelled) return {Fault::Kind::deadline, error.message};
   if (error.cause == Cause::input) return {Fault::Kind::fatal, error.message};
@@ -102,6 +113,7 @@ Response ResponseReader::finish(const std::optional<Error>& broken) {
   if (!partial().finish.empty() && !overran()) reply_text_.update(partial().text, true);
   Response received;
   if (std::optional<Fault> fault = find_fault(broken)) {
+    if (says_that_cap_was_reached(*fault)) return cut_while_reasoning(expected_);
     received.reply = tl::unexpected(std::move(*fault));
   } else {
     received.reply = reply();
@@ -130,6 +142,7 @@ Response ResponseReader::judge_refusal() const {
   const std::string text = valid_utf8(refusal_);
   Fault fault = classify(status_, headers_, parse_json(SurrogateJoiner()(text)).value_or(Json(text)), expected_.sent,
                          redact_error_);
+  if (says_that_cap_was_reached(fault)) return cut_while_reasoning(expected_);
   if (status_ / 100 == 3) {
     const std::string location = redact_error_(printable(http::find_header(headers_, "location")));
     fault.message = fmt::format(
@@ -194,6 +207,13 @@ void ResponseReader::settle(Response& received) const {
   const bool final = !said.finish.empty() && (counts.output > 0 || seen_bytes_ == 0);
   const int64_t running = counts.output.value_or(0);
   if (!final) counts.output.reset();
+  // The server itself says that it failed, and before any output. A stream that only breaks off is another matter,
+  // because the model may have been reasoning unseen, and may go on.
+  const bool reported_failure =
+      !received.reply && kind != Fault::Kind::malformed && !(said.error.is_null() && said.finish.empty());
+  const bool began_to_reason =
+      std::ranges::any_of(said.parts, [](const auto& part) { return part.second.is_reasoning; });
+  if (!counts.output && reported_failure && seen_bytes_ == 0 && !began_to_reason) counts.output = running;
   received.estimated = !counts.input || !counts.output;
   if (received.estimated) counts.cost_usd.reset();
   counts.input_is_a_bound = !counts.input;

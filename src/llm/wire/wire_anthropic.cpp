@@ -44,14 +44,16 @@ struct AnthropicBlock {
   }
 };
 
-Json anthropic_message(const Message& message, bool is_task) {
+Json anthropic_message(const Message& message) {
   Json blocks = Json::array();
-  for (const Item& each : message.items)
-    if (Json block = std::visit(AnthropicBlock{}, each); !block.is_null()) blocks.push_back(std::move(block));
+  for (size_t at = 0; at < message.items.size(); ++at) {
+    if (Json block = std::visit(AnthropicBlock{}, message.items[at]); !block.is_null())
+      blocks.push_back(std::move(block));
+    // The task stays in the cache when the steps after it are shortened or summarised.
+    if (at + 1 == message.stable_items && !blocks.empty()) blocks.back()["cache_control"]["type"] = "ephemeral";
+  }
   if (blocks.empty()) blocks.push_back(anthropic_text("."));  // The API refuses a blank message.
-  // The task stays in the cache when the steps after it are shortened.
-  if (is_task) blocks.back()["cache_control"]["type"] = "ephemeral";
-  const bool is_plain = !is_task && blocks.size() == 1 && blocks[0].contains("text");
+  const bool is_plain = message.stable_items == 0 && blocks.size() == 1 && blocks[0].contains("text");
   return {{"role", schema::name_of(message.role)}, {"content", is_plain ? blocks[0]["text"] : blocks}};
 }
 
@@ -64,7 +66,7 @@ Json anthropic_body(const Provider& /*provider*/, const Call& call) {
   Json messages = Json::array();
   for (const Message& message : call.messages) {
     if (message.role == Role::system) system.push_back(message.text());
-    if (message.role != Role::system) messages.push_back(anthropic_message(message, messages.empty()));
+    if (message.role != Role::system) messages.push_back(anthropic_message(message));
   }
   if (!system.empty()) body["system"] = join(system, "\n\n");
   body["messages"] = std::move(messages);

@@ -21,9 +21,7 @@ Json chat_body(const Provider& provider, const Call& call) {
   if (!call.stops.empty()) body["stop"] = call.stops;
   if (call.seed) body[provider.seed_field] = *call.seed;
   if (!call.reasoning_effort.empty()) body["reasoning_effort"] = call.reasoning_effort;
-  if (!provider.ask_for_cache.empty() && call.model.starts_with(provider.ask_for_cache)) {
-    body["cache_control"]["type"] = "ephemeral";
-  }
+  if (provider.caches_only_if_asked(call.model)) body["cache_control"]["type"] = "ephemeral";
   return body;
 }
 

@@ -201,6 +201,7 @@ TEST_F(Routing, AsksAnthropicToCacheAndReadsItsToolCalls) {
                event_of(R"({"type":"content_block_delta","delta":{"partial_json":"{\"x\":1}"}})") +
                event_of(R"({"type":"message_delta","delta":{"stop_reason":"tool_use"}})"))});
   add(server, "anthropic/m", "key");
+  messages.back().stable_items = 1;
   const auto call = std::get<item::ToolCall>(task().complete(request).reply.value().items.back());
   EXPECT_EQ(call.name, "f");
   EXPECT_EQ(call.arguments, R"({"x":1})");
@@ -210,6 +211,31 @@ TEST_F(Routing, AsksAnthropicToCacheAndReadsItsToolCalls) {
             R"({"model":"m","stream":true,"system":"rules","messages":[{"role":"user","content":)"
             R"([{"type":"text","text":"task","cache_control":{"type":"ephemeral"}}]}],)"
             R"("max_tokens":100,"cache_control":{"type":"ephemeral"}})");
+}
+
+TEST_F(Routing, CountsInputWhereThereIsARouteAndStopsAskingWhereThereIsNone) {
+  CannedServer server({Canned::with(200, R"({"count":31})"), refusal(500, "oops"), refusal(404, "no such route")});
+  add(server);
+  RoutedModel model = task();
+  EXPECT_EQ(model.count_input(request), 31);
+  for (int count = 0; count < 3; ++count) EXPECT_EQ(model.count_input(request), std::nullopt);
+  ASSERT_EQ(server.requests().size(), 3);
+  EXPECT_THAT(server.requests()[0], AllOf(HasSubstr("POST /tokenize "), Not(HasSubstr("stream"))));
+
+  endpoints.clear();
+  add(server, "groq/m", "a-key");
+  EXPECT_EQ(task().count_input(request), std::nullopt);
+  EXPECT_EQ(server.requests().size(), 3);
+}
+
+TEST(Silence, MayLastAsLongAsHiddenReasoningWhereThereAreNoPings) {
+  const auto silence = [](const std::string& name) {
+    const Target target{.provider = must(load_providers()).at(name), .url = {.host = "example.org"}};
+    return longest_silence(target, {.cap = 32'000, .streams = true}).count();
+  };
+  EXPECT_EQ(silence("gemini"), 1'900);
+  EXPECT_EQ(silence("anthropic"), 300);
+  EXPECT_EQ(silence("groq"), 300);
 }
 
 TEST(Targets, AKeyGoesOnlyToItsOwnHost) {
@@ -249,17 +275,6 @@ TEST(RateLimiter, SpacesTurnsAndBooksNoneThatComesTooLate) {
   EXPECT_EQ(limiter.book(Seconds(9), now), Seconds(2));
   EXPECT_EQ(limiter.book(Seconds(3), now), std::nullopt);
   EXPECT_EQ(limiter.book(Seconds(9), now), Seconds(4));
-}
-
-TEST(PriceTiers, NoMixOfTokensCostsMoreThanItsDearestPrice) {
-  const PriceTiers prices{{3, 15, 0.3, 3.75}, Rates{6, 22.5}};
-  EXPECT_DOUBLE_EQ(prices.cost({3210, 3000, 200, 25}), (10 * 3 + 3000 * 0.3 + 200 * 3.75 + 25 * 15) / 1e6);
-  for (const int64_t input : {1'000, 300'000}) {
-    for (const int64_t written : {int64_t{0}, input / 2, input, input * 2}) {
-      EXPECT_LE(prices.cost({input, 0, written, 10}),
-                (input * prices.dearest().input + 10 * prices.dearest().output) * (1 + 1e-12));
-    }
-  }
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ const std::map<std::string, std::string> kReactions{
     {"ollama-repeat-abort", "transient ~5000/40"},
     {"ollama-native-overflow", "overflow 0/0"},
     {"llama-overflow", "overflow limit=512 0/0"},
-    {"llama-midstream", "transient ~5000/8"},
+    {"llama-midstream", "transient ~5000/0"},
     {"llama-bad-key", "bad_key 0/0"},
 };
 
@@ -148,6 +148,32 @@ TEST(WireCases, AStreamThatOllamaEndsForRepeatingIsACutReply) {
   };
   EXPECT_EQ(after(31), "'" + std::string(31, '9') + "' truncated ~50/39");
   EXPECT_EQ(after(5), "transient ~50/13");
+}
+
+TEST(Charges, OnlyAFailureThatTheServerReportsBeforeAnyOutputCostsNoOutput) {
+  const auto charge = [](Api api, const std::string& body) {
+    const Expectation expected{.api = api, .sent = {900}, .max_input_tokens = 50, .hides_reasoning = true};
+    return summarise(receive(expected, 200, {}, body, 9, 9));
+  };
+  const std::string error = "data: {\"error\":{\"message\":\"Overloaded\"}}\n\n";
+  EXPECT_EQ(charge(Api::chat, error), "transient ~50/0");
+  EXPECT_EQ(charge(Api::chat, "data: {\"choices\":[{\"finish_reason\":\"error\"}]}\n\n"), "transient ~50/0");
+  EXPECT_EQ(charge(Api::chat, "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n" + error),
+            "transient ~50/900");
+  EXPECT_EQ(charge(Api::chat, ": nothing yet\n\n"), "transient ~50/900");
+
+  const std::string start = "data: {\"type\":\"message_start\",\"message\":{\"usage\":{\"input_tokens\":20}}}\n\n";
+  const std::string thinking = "data: {\"type\":\"content_block_start\",\"content_block\":{\"type\":\"thinking\"}}\n\n";
+  EXPECT_EQ(charge(Api::anthropic, start + error), "transient 20/0");
+  EXPECT_EQ(charge(Api::anthropic, start + thinking + error), "transient ~20/900");
+}
+
+TEST(Charges, AnErrorThatSaysTheCapWasReachedIsACutReply) {
+  const std::string error = to_text(
+      {{"error", {{"message", "Could not finish the message because max_tokens or model output limit was reached."}}}});
+  const Expectation expected{.sent = {250, "max_tokens"}, .max_input_tokens = 50};
+  EXPECT_EQ(summarise(receive(expected, 400, {}, error, 9, 9)), "'' truncated ~50/250");
+  EXPECT_EQ(summarise(receive(expected, 200, {}, "data: " + error + "\n\n", 9, 9)), "'' truncated ~50/250");
 }
 
 std::string refused_with(int status, std::string_view message, const http::Headers& headers = {}) {
