@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/image.h"
 #include "schema/fields.h"
 
 namespace smith {
@@ -39,7 +38,6 @@ struct Problem {
   std::string system_prompt;
   std::string statement;
   Tactics tactics;
-  std::vector<Image> images;  ///< Shown with the statement.
 };
 
 }  // namespace smith

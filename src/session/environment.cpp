@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "embedded/prompts/how_to_act.txt.h"
+#include "embedded/prompts/how_to_call.txt.h"
 
 namespace smith::session {
 
@@ -18,14 +19,15 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
   return made;
 }
 
-Result<Problem> Environment::pose(const Deadline& deadline) {
+Result<Problem> Environment::pose(Actions actions, const Deadline& deadline) {
   SMITH_TRY(prepared_->run_first_check(deadline));
   const int64_t output_bytes =
       setup_.config.max_output_bytes.value_or(static_cast<int64_t>(task_->surroundings().output_bytes));
   const std::string limits =
       fmt::format("A step may run {:g} s, tool calls aside, and shows {} bytes of output at most.",
                   setup_.config.max_execution_time_seconds, with_commas(output_bytes));
-  return task_->pose({std::string(trim(embedded::how_to_act)), limits, servers_.manual()}, deadline);
+  const std::string_view how_to_act = actions == Actions::native ? embedded::how_to_call : embedded::how_to_act;
+  return task_->pose({std::string(trim(how_to_act)), limits, servers_.manual()}, deadline);
 }
 
 }  // namespace smith::session

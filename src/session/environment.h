@@ -18,7 +18,7 @@ class Environment {
                                                    const Deadline& deadline);
 
   /// Has the check run for the first time, and gives what the model is asked.
-  Result<Problem> pose(const Deadline& deadline);
+  Result<Problem> pose(Actions actions, const Deadline& deadline);
 
   PreparedTask& prepared() { return *prepared_; }
   TaskEnvironment& task() { return *task_; }

@@ -1,5 +1,8 @@
 #include "session/image_folder.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/private_files.h"
 #include "base/text.h"
 #include "fetch/digest.h"
@@ -17,11 +20,19 @@ std::string file_for_image(std::string_view bytes, std::string_view format) {
   return fmt::format("{}/{}.{}", kImagesFolder, fetch::sha256_of_text(bytes).substr(0, 20), format);
 }
 
+tl::unexpected<Error> image_is_too_large() {
+  return fail(Cause::input, "it is larger than {}", format_bytes(kMaxImageBytes / 4 * 3));
+}
+
+bool is_named_as_picture(const fs::path& path) {
+  constexpr std::array kEndings = {".png", ".jpg", ".jpeg", ".gif", ".webp"};
+  return std::ranges::count(kEndings, to_lower(path.extension().string())) > 0;
+}
+
 }  // namespace
 
 Result<item::ImageFile> ImageFolder::save(const Image& image) {
-  if (image.data.size() > kMaxImageBytes)
-    return fail(Cause::input, "it is larger than {}", format_bytes(kMaxImageBytes / 4 * 3));
+  if (image.data.size() > kMaxImageBytes) return image_is_too_large();
   const std::string bytes = SMITH_TRY(mcp::from_base64(image.data));
   const std::optional<ImageHeader> header = read_image_header(bytes);
   if (!header) return fail(Cause::input, "it is not a PNG, JPEG, GIF or WebP picture");
@@ -46,6 +57,24 @@ Result<std::string> ImageFolder::load(const item::ImageFile& image) const {
   if (!header || file_for_image(bytes, header->format) != image.file)
     return fail(Cause::input, "{} has been changed", image.file);
   return mcp::to_base64(bytes);
+}
+
+Result<ShownFiles> save_pictures_among(const std::vector<std::string>& files, ImageStore& store) {
+  ShownFiles shown;
+  for (const std::string& file : files) {
+    const Result<std::string> bytes = read_file(file, kMaxImageBytes);
+    if (!is_named_as_picture(file) && !(bytes && read_image_header(*bytes))) continue;
+    Result<item::ImageFile> saved = image_is_too_large();
+    if (shown.images.size() == kMaxStepImages) {
+      saved = fail(Cause::input, "only the first {} pictures are", kMaxStepImages);
+    } else if (bytes) {
+      saved = store.save({"", mcp::to_base64(*bytes)});
+    }
+    if (!saved && saved.error().cause != Cause::input) return fail(saved.error());
+    if (saved) shown.images.push_back(std::move(*saved));
+    if (!saved) shown.warnings.push_back(fmt::format("{} is not shown to the model: {}", file, saved.error().message));
+  }
+  return shown;
 }
 
 }  // namespace smith::session

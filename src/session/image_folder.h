@@ -18,4 +18,12 @@ class ImageFolder : public ImageStore {
   fs::path run_folder_;
 };
 
+struct ShownFiles {
+  std::vector<item::ImageFile> images;
+  std::vector<std::string> warnings;  ///< About pictures that the model cannot be shown. Its code can still read them.
+};
+
+/// Saves those of the user's `files` that are pictures, to be shown with the task.
+Result<ShownFiles> save_pictures_among(const std::vector<std::string>& files, ImageStore& store);
+
 }  // namespace smith::session

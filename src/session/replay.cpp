@@ -67,7 +67,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
     if (!news.empty()) watcher.warn(news);
   }
   const Seconds allowed(std::max(run.state.started.limits.seconds, 120.0));
-  SMITH_TRY(environment->pose(until.within(allowed)));
+  SMITH_TRY(environment->pose(run.state.posed.actions, until.within(allowed)));
 
   const journal::SecretMask mask(task.info.definition);
   int64_t attempt = 1;

@@ -82,15 +82,14 @@ Result<std::optional<Outcome>> Session::pose() {
     SMITH_TRY(warn_of_walls());
     std::string base = SMITH_TRY(environment_->task().base(deadline_));
     start_clock();
-    const Problem problem = SMITH_TRY(environment_->pose(deadline_));
+    const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, deadline_));
     SMITH_TRY(environment_->prepared().check_solvable());
     tactics_ = problem.tactics;
     event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_attempts, sampling_,
                               schema::write(walls_), std::move(base),   model_->info().actions};
-    for (const Image& image : problem.images) {
-      item::ImageFile saved = SMITH_TRY(images_.save(image).context("an image cannot be shown to the model"));
-      event.images.push_back(std::move(saved));
-    }
+    ShownFiles shown = SMITH_TRY(save_pictures_among(setup_->files, images_));
+    for (std::string& warning : shown.warnings) SMITH_TRY(recorder_.record(event::Warning{std::move(warning)}));
+    event.images = std::move(shown.images);
     return recorder_.record(event);
   }();
   is_ready_ = posed.has_value();
@@ -112,7 +111,8 @@ Result<std::optional<Outcome>> Session::resume() {
   SMITH_TRY(environment_->tools().check_offered(state()));
   std::string news = SMITH_TRY(check_tree(recorder_.folder(), state(), *environment_, deadline_));
   if (!news.empty()) news += " The work goes on in the tree as it is now, with the run's changes on top. ";
-  const Problem problem = SMITH_TRY(environment_->pose(deadline_.within(agent::working_time(options_.limits.seconds))));
+  const Problem problem = SMITH_TRY(
+      environment_->pose(state().posed.actions, deadline_.within(agent::working_time(options_.limits.seconds))));
   tactics_ = problem.tactics;
   news += SMITH_TRY(rebuild(recorder_.folder(), state(), *environment_, deadline_));
   if (const agent::CodeRun* cut = state().steps.empty() ? nullptr : state().steps.back().unfinished_run())
@@ -128,6 +128,9 @@ Result<std::optional<Outcome>> Session::resume() {
 
   // A journal that fails here fails again in the first step, which ends the turn.
   if (!doubt.empty()) ignore(recorder_.record(event::Warning{doubt}));
+  if (member(sampling_, "actions") == "native" && state().conversation.actions() == Actions::text)
+    ignore(
+        recorder_.record(event::Warning{"--actions native is set aside: a run that has acted in text stays in text"}));
   ignore(warn_of_walls());
   if (const Result<> saved = interpreter_->save(deadline_); !saved) return ended_by(saved.error());
   is_ready_ = true;

@@ -1,4 +1,4 @@
-// Any response, in any of the three formats, gives a received with its usage and without the key. The first three bytes
+// Any response, in any of the four formats, gives a result with its usage and without the key. The first three bytes
 // choose the format, the status and the size of the pieces.
 
 #include <array>
@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view body(reinterpret_cast<const char*>(data) + 3, size - 3);
 
   std::string heard;
-  llm::ResponseReader reader({.api = static_cast<llm::Api>(data[0] % 3),
+  llm::ResponseReader reader({.api = static_cast<llm::Api>(data[0] % 4),
                               .sent = {1000, "max_tokens", {"temperature", "stop"}, true},
                               .max_input_tokens = 100,
                               .keys = {{"KEY", key}}},
@@ -30,7 +30,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const llm::Response received = reader.finish();
 
   if (received.counts.input.value() < 0 || received.counts.output.value() < 0) std::abort();
-  if (received.reply && !received.reply->text.starts_with(heard)) std::abort();
-  if (contains(received.reply ? received.reply->text : received.reply.error().message, key)) std::abort();
+  const std::string said =
+      received.reply ? to_text(write_reply_items(received.reply->items)) : received.reply.error().message;
+  if (contains(said, key)) std::abort();
+  if (!received.reply) return 0;
+  std::string text;
+  for (const item::Text& each : items_of<item::Text>(received.reply->items)) text += each.text;
+  if (!text.empty() && !text.starts_with(heard)) std::abort();
   return 0;
 }

@@ -241,7 +241,12 @@ Fault classify_error(const ProviderError& said, const http::Headers& headers, co
       (said.status == 403 && !has_any(said.wording, {"flagged", "moderation"}))) {
     return {Fault::Kind::bad_key};
   }
-  if (said.status == 400 || said.status == 422) return about_a_field(said, sent);
+  if (said.status == 400 || said.status == 415 || said.status == 422) {
+    Fault fault = about_a_field(said, sent);
+    // A server for a model that cannot see may only say that the content is invalid.
+    if (fault.kind != Fault::Kind::fatal || !sent.has_images) return fault;
+    return {.kind = Fault::Kind::parameter, .parameter = std::string(kImages)};
+  }
   const std::string should_retry = http::find_header(headers, "x-should-retry");
   const bool passes = said.status == 408 || said.status == 409 || (said.status >= 500 && said.status != 501);
   return {should_retry == "true" || (passes && should_retry != "false") ? Fault::Kind::transient : Fault::Kind::fatal};

@@ -89,7 +89,6 @@ class ProviderServer(LoopbackServer):
             table for table in (path.read_text() if path.exists() else "").split("\n\n") if f".{preset}]" not in table
         ]
         table = f'[providers.{preset}]\napi = "{self.wire.api}"\nbase_url = "{self.url}/v1"\nkey_variable = ""'
-        table += '\nactions = "native"'
         path.write_text("\n\n".join([*others, table]))
         return ("--model", f"{preset}/{model}")
 
