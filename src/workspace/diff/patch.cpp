@@ -10,6 +10,7 @@
 #include "workspace/diff/ignored.h"
 #include "workspace/diff/private_git.h"
 #include "workspace/diff/set_up.h"
+#include "workspace/diff/sparse.h"
 #include "workspace/diff/undone.h"
 
 namespace smith::workspace::diff {
@@ -124,6 +125,7 @@ class Comparer {
 Result<Changes> find_changes(const Folders& folders, const Request& request) {
   const Candidates candidates = find_candidates(folders, request);
   Sifted paths = SMITH_TRY(sift_ignored(candidates.paths, folders, request));
+  SMITH_TRY(drop_checked_out(paths.kept, folders, request));
   const std::set<std::string> of_set_up = set_up_files(folders.store);
   for (const std::string& path : of_set_up) {
     std::erase(paths.ignored, path);

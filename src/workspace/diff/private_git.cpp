@@ -1,6 +1,8 @@
 #include "workspace/diff/private_git.h"
 
+#include <algorithm>
 #include <cctype>
+#include <charconv>
 
 #include "base/text.h"
 
@@ -51,6 +53,17 @@ Result<std::string> PrivateGit::run(std::vector<std::string> arguments, std::str
   Captured ran = SMITH_TRY(capture(command, Deadline{}, 200 << 20, input));
   if (ran.exit.ok() || (ran.exit.code == 1 && ran.err.empty())) return std::move(ran.out);
   return fail(Cause::system, "git {} {}: {}", command.argv[1], ran.exit.describe(), trim(ran.err));
+}
+
+std::optional<std::string_view> take_object(std::string_view& answers) {
+  const std::string_view header = answers.substr(0, answers.find('\n'));
+  answers.remove_prefix(std::min(header.size() + 1, answers.size()));
+  size_t size = 0;
+  const char* end = header.data() + header.size();
+  if (header.empty() || std::from_chars(header.data(), end, size).ptr != end) return std::nullopt;
+  const std::string_view bytes = answers.substr(0, size);
+  answers.remove_prefix(std::min(size + 1, answers.size()));
+  return bytes;
 }
 
 }  // namespace smith::workspace::diff

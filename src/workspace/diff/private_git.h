@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,9 @@ class PrivateGit {
   [[nodiscard]] fs::path scratch() const { return folder_.path() / "tree"; }
   /// Replaces a file of the repository, such as "info/exclude" or "index".
   [[nodiscard]] Result<> put(const std::string& name, std::string_view bytes) const;
-  /// Lets git read the objects of another repository.
-  [[nodiscard]] Result<> borrow_objects(const std::string& folder) const {
-    return put("objects/info/alternates", folder + "\n");
+  /// Lets git read the objects in these folders, which are given one a line.
+  [[nodiscard]] Result<> borrow_objects(const std::string& folders) const {
+    return put("objects/info/alternates", folders);
   }
   /// Makes `diff` treat these files as binary.
   [[nodiscard]] Result<> mark_binary(const std::vector<std::string>& paths) const;
@@ -36,5 +37,8 @@ class PrivateGit {
   explicit PrivateGit(TempFolder folder) : folder_(std::move(folder)) {}
   TempFolder folder_;
 };
+
+/// Takes one answer of `git cat-file --batch=%(objectsize)` off the front. Nothing for a missing object.
+std::optional<std::string_view> take_object(std::string_view& answers);
 
 }  // namespace smith::workspace::diff

@@ -26,7 +26,8 @@ inline constexpr const char* kIgnoreRules = "ignore";
 /// If the tree is a subfolder of a work tree: the ignore rules of the folders above it, made relative to the tree.
 inline constexpr const char* kOuterRules = "ignore-outer";
 
-/// A work tree's index as it was at the start. It tells which files are tracked though ignored.
+/// A folder with the files of a work tree's index as it was at the start. It tells which files are tracked though
+/// ignored.
 inline fs::path index_copy(const fs::path& store, const std::string& work_tree) {
   return store / ("index-" + hash_of(work_tree));
 }
@@ -34,7 +35,7 @@ inline fs::path index_copy(const fs::path& store, const std::string& work_tree) 
 /// A work tree's HEAD at the start. Each string is encoded with `encode_path`.
 struct HeadNote {
   std::string commit;   ///< Empty if there is no commit yet, or if the refs are in a reftable.
-  std::string objects;  ///< The repository's objects folder.
+  std::string objects;  ///< The repository's folders of objects, one a line.
   std::string prefix;   ///< Where the tree is only a part of the work tree: its path there, and a slash.
   bool has_reftable = false;
 
@@ -55,13 +56,16 @@ struct Request {
   int64_t made_ns = 0;  ///< When the workspace was complete.
   std::vector<std::string> excluded;
   std::vector<std::string> work_trees;
-  std::vector<std::string> folders;  ///< For `find_ignored_folders`, with each before those below it.
-  bool ignores_modes = false;        ///< A file that was there keeps its executable bit, or the lack of it.
+  std::vector<std::string> sparse_work_trees;  ///< Those of them that are sparse checkouts.
+  std::vector<std::string> folders;            ///< For `find_ignored_folders`, with each before those below it.
+  bool ignores_modes = false;                  ///< A file that was there keeps its executable bit, or the lack of it.
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("folders", &Request::folders), schema::required("made_ns", &Request::made_ns),
+    return std::tuple{schema::required("folders", &Request::folders),
+                      schema::required("made_ns", &Request::made_ns),
                       schema::required("excluded", &Request::excluded),
                       schema::required("work_trees", &Request::work_trees),
+                      schema::required("sparse_work_trees", &Request::sparse_work_trees),
                       schema::required("ignores_modes", &Request::ignores_modes)};
   }
 };

@@ -12,8 +12,9 @@ Result<std::optional<StartState>> StartState::read(const fs::path& store, const 
   const HeadNote note = SMITH_TRY(schema::parse<HeadNote>(*text));
   PrivateGit git = SMITH_TRY(PrivateGit::make());
   SMITH_TRY(git.borrow_objects(decode_path(note.objects)));
-  if (const auto index = read_file(index_copy(store, work_tree), 256 << 20); index && !index->empty()) {
-    SMITH_TRY(git.put("index", *index));
+  const fs::path index = index_copy(store, work_tree);
+  for (const Entry& file : list_folder(index).value_or(std::vector<Entry>())) {
+    if (const auto bytes = read_file(index / file.name, 256 << 20)) SMITH_TRY(git.put(file.name, *bytes));
   }
   std::string head = decode_path(note.commit);
   const bool is_unborn = head.empty() && !note.has_reftable;

@@ -1,7 +1,6 @@
 #include "workspace/diff/undone.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,18 +11,6 @@
 
 namespace smith::workspace::diff {
 namespace {
-
-/// Takes one answer of `git cat-file --batch=%(objectsize)` off the front. Nothing for a missing object.
-std::optional<std::string_view> take_object(std::string_view& answers) {
-  const std::string_view header = answers.substr(0, answers.find('\n'));
-  answers.remove_prefix(std::min(header.size() + 1, answers.size()));
-  size_t size = 0;
-  const char* end = header.data() + header.size();
-  if (header.empty() || std::from_chars(header.data(), end, size).ptr != end) return std::nullopt;
-  const std::string_view bytes = answers.substr(0, size);
-  answers.remove_prefix(std::min(size + 1, answers.size()));
-  return bytes;
-}
 
 /// Whether each line that the user added to `saved` has gone, and each line that they removed is back. Lines are
 /// compared, not whole files, since the model may have edited the file again after reverting it.
@@ -52,6 +39,13 @@ bool reverts_to(std::string_view saved, const Change& change) {
   return was_edited;
 }
 
+/// Whether a file in conflict is as git left it: with markers, or else as one of the two sides.
+bool is_unresolved(std::string_view bytes, std::optional<std::string_view> ours,
+                   std::optional<std::string_view> theirs) {
+  if (!ours && !theirs) return false;
+  return bytes == ours || bytes == theirs || bytes.starts_with("<<<<<<<") || contains(bytes, "\n<<<<<<<");
+}
+
 Result<> add_undone(const std::string& work_tree, const std::vector<const Change*>& changes, const fs::path& store,
                     std::vector<std::string>& undone) {
   const std::optional<StartState> start = SMITH_TRY(StartState::read(store, work_tree));
@@ -60,13 +54,17 @@ Result<> add_undone(const std::string& work_tree, const std::vector<const Change
   // If there is no commit yet, the index is used instead.
   const std::string head = start->head.empty() ? ":0" : start->head;
   std::string question = start->head + "\n";
-  for (const Change* change : changes) question += fmt::format("{0}:{1}\n:0:{1}\n", head, start->name_of(change->path));
+  for (const Change* change : changes)
+    question += fmt::format("{0}:{1}\n:0:{1}\n:2:{1}\n:3:{1}\n", head, start->name_of(change->path));
   const std::string output = start->git.run({"cat-file", "--batch=%(objectsize)"}, question).value_or("");
   std::string_view answers = output;
   if (output.empty() || (!take_object(answers) && !start->head.empty())) return {};
   for (const Change* change : changes) {
     const std::optional<std::string_view> committed = take_object(answers);
     const std::optional<std::string_view> staged = take_object(answers);
+    const std::optional<std::string_view> ours = take_object(answers);
+    const std::optional<std::string_view> theirs = take_object(answers);
+    if (is_unresolved(change->before.bytes, ours, theirs)) continue;
     const bool loses_work =
         committed && !start->is_unborn ? reverts_to(*committed, *change) : change->after.kind == Kind::absent;
     if (loses_work || (staged && reverts_to(*staged, *change))) undone.push_back(encode_path(change->path));

@@ -1,5 +1,6 @@
 #include "workspace/secrets/git_folder.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
@@ -9,10 +10,10 @@ namespace smith::workspace {
 namespace {
 
 /// The settings of a git config, as "section.key" in lower case. Those of a subsection get a name that nothing reads.
-std::map<std::string, std::string> settings_in(const fs::path& git) {
+std::map<std::string, std::string> settings_in(const fs::path& git, const std::string& file = "config") {
   std::map<std::string, std::string> settings;
   std::string section;
-  const std::string config = read_plain(git, "config");
+  const std::string config = read_plain(git, file);
   for (std::string_view line : split_lines(config)) {
     line = trim(line);
     if (line.starts_with('[')) {
@@ -74,6 +75,57 @@ std::string public_packed_refs(const fs::path& git) {
 
 }  // namespace
 
+std::vector<fs::path> GitFolder::object_folders() const {
+  std::vector<fs::path> folders = alternates;
+  folders.insert(folders.begin(), common / "objects");
+  return folders;
+}
+
+std::string GitFolder::object_folder_lines() const {
+  std::string lines;
+  for (const fs::path& folder : object_folders()) lines += folder.string() + "\n";
+  return lines;
+}
+
+GitFolder with_alternates(GitFolder git) {
+  constexpr size_t kMaxAlternates = 64;
+  std::vector<fs::path> folders = {git.common / "objects"};
+  for (size_t at = 0; at < folders.size(); ++at) {
+    const std::string listed = read_plain(folders[at], "info/alternates", 1 << 20);
+    for (const std::string_view line : split_lines(listed)) {
+      const fs::path folder = line.starts_with('#') ? fs::path() : destination(folders[at], line);
+      std::error_code error;
+      const bool holds_objects = !folder.empty() && fs::is_directory(folder / "pack", error);
+      if (holds_objects && folders.size() <= kMaxAlternates && std::ranges::count(folders, folder) == 0)
+        folders.push_back(folder);
+    }
+  }
+  git.alternates.assign(folders.begin() + 1, folders.end());
+  return git;
+}
+
+std::map<std::string, std::string> index_files(const GitFolder& git) {
+  std::map<std::string, std::string> files;
+  for (const diff::Entry& entry : diff::list_folder(git.own).value_or(std::vector<diff::Entry>())) {
+    if (entry.name != "index" && !entry.name.starts_with("sharedindex.")) continue;
+    if (std::string bytes = read_plain(git.own, entry.name); !bytes.empty()) files[entry.name] = std::move(bytes);
+  }
+  return files;
+}
+
+std::optional<SparseCheckout> find_sparse_checkout(const GitFolder& git) {
+  // The work tree's own settings override the repository's.
+  std::map<std::string, std::string> settings = settings_in(git.own, "config.worktree");
+  settings.merge(settings_in(git.common));
+  const auto is_on = [&](const char* name) {
+    const std::string value = to_lower(settings[name]);
+    return value == "true" || value == "yes" || value == "on" || value == "1";
+  };
+  std::string patterns = read_plain(git.own, "info/sparse-checkout");
+  if (!is_on("core.sparsecheckout") || patterns.empty()) return std::nullopt;
+  return SparseCheckout{std::move(patterns), is_on("core.sparsecheckoutcone")};
+}
+
 std::string head_commit(const GitFolder& git) {
   const std::string head(trim(read_plain(git.own, "HEAD")));
   if (!head.starts_with("ref: ")) return head;
@@ -112,14 +164,10 @@ std::optional<GitFolder> find_git_folder(const fs::path& root, const fs::path& f
 std::map<std::string, std::string> stand_in_for(const GitFolder& git) {
   std::map<std::string, std::string> files = {{"HEAD", read_plain(git.own, "HEAD")},
                                               {"config", harmless_config(git.common)},
-                                              {"objects/info/alternates", (git.common / "objects").string() + "\n"},
+                                              {"objects/info/alternates", git.object_folder_lines()},
                                               // Git wants this folder even where every ref is packed.
                                               {"refs/.keep", ""}};
-  if (std::string index = read_plain(git.own, "index"); !index.empty()) files["index"] = std::move(index);
-  // A split index keeps most of its entries in one of these.
-  for (const diff::Entry& entry : diff::list_folder(git.own).value_or(std::vector<diff::Entry>())) {
-    if (entry.name.starts_with("sharedindex.")) files[entry.name] = read_plain(git.own, entry.name);
-  }
+  files.merge(index_files(git));
   if (std::string refs = public_packed_refs(git.common); !refs.empty()) files["packed-refs"] = std::move(refs);
   for (const char* name : {"shallow", "info/exclude"}) {
     if (std::string bytes = read_plain(git.common, name); !bytes.empty()) files[name] = std::move(bytes);

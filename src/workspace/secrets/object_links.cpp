@@ -7,6 +7,7 @@
 #include "workspace/diff/changes.h"
 #include "workspace/diff/hidden_text.h"
 #include "workspace/diff/version.h"
+#include "workspace/secrets/git_operation.h"
 #include "workspace/secrets/hidden_blobs.h"
 #include "workspace/secrets/history_cache.h"
 #include "workspace/secrets/object_scripts.h"
@@ -49,7 +50,8 @@ class ObjectFilter {
   ObjectFilter(const FilterContext& context, std::string work_tree, const GitFolder& git, std::string reach)
       : context_(context),
         work_tree_(std::move(work_tree)),
-        source_(git.common / "objects"),
+        git_(git),
+        operation_(find_operation(git)),
         reach_(std::move(reach)),
         folder_(context.store / "filter") {}
   ObjectFilter(const ObjectFilter&) = delete;
@@ -60,10 +62,12 @@ class ObjectFilter {
   Result<> pack_history(const GitFiles& stand_in) {
     SMITH_TRY(make_folders(packs()));
     for (const auto& [path, bytes] : stand_in) SMITH_TRY(put("git/" + path, bytes));
+    SMITH_TRY(put("operation", operation_.commits));
     const fs::path& root = context_.options.root;
     const HistoryCache cache =
         SMITH_TRY(HistoryCache::open(work_tree_.empty() ? root : root / work_tree_, context_.deadline));
-    const std::string rules = diff::hash_of(new_search().rules() + reach_ + source_.string() + get("git/shallow"));
+    const std::string rules =
+        diff::hash_of(new_search().rules() + reach_ + git_.object_folder_lines() + get("git/shallow"));
     PackedHistory history = cache.load(rules, packs());
     SMITH_TRY(search(history));
     const bool is_spoiled = SMITH_TRY(holds_hidden_blob(history));
@@ -74,13 +78,8 @@ class ObjectFilter {
     if (history.rules == rules && history.tips == get("tips") && history.hidden.size() == hidden_.size()) return {};
 
     SMITH_TRY(put("hidden", as_lines(hidden_)));
-    const std::string whole_packs = SMITH_TRY(ask(object_scripts::kPackHistory, source_));
-    for (const std::string_view pack : split_lines(whole_packs)) {
-      for (const char* ending : {".pack", ".idx"}) {
-        const std::string name = fs::path(pack).filename().string() + ending;
-        SMITH_TRY(link_or_copy(source_ / "pack" / name, packs() / name));
-      }
-    }
+    const std::string whole_packs = SMITH_TRY(ask(object_scripts::kPackHistory));
+    for (const std::string_view pack : split_lines(whole_packs)) SMITH_TRY(take_whole_pack(pack));
     history = {.rules = rules,
                .tips = get("tips"),
                .hidden = {hidden_.begin(), hidden_.end()},
@@ -103,10 +102,11 @@ class ObjectFilter {
   Result<GitFiles> finish(GitFiles stand_in, const fs::path& place) {
     std::string refs = get("refs");
     // A partial clone may have fetched blobs since its history was packed.
-    const bool has_all_staged = !get("nothing-staged").empty() && matches_in(source_, "pack/*.promisor").empty();
+    const bool has_all_staged = !get("nothing-staged").empty() && !is_partial_clone();
     if (!has_all_staged || !hidden_.empty() || !index_.hidden_paths.empty()) {
       refs += SMITH_TRY(add_staged_and_placeholders());
     }
+    if (is_partial_clone()) SMITH_TRY(mark_as_partial(stand_in));
     SMITH_TRY(move_folder(folder_ / "objects", place));
 
     // The stand-in gets exactly the refs that were searched. A reftable is replaced with plain files, since it also
@@ -117,9 +117,10 @@ class ObjectFilter {
              (path.starts_with("refs/") && !bytes.empty() && !bytes.starts_with("ref:"));
     });
     stand_in["config"] = replace_all(stand_in["config"], "refstorage = reftable", "");
-    if (std::string patterns = sparse_patterns(); !patterns.empty()) {
-      stand_in["info/sparse-checkout"] = "/*\n" + patterns;
-      stand_in["config"] += "[core]\nsparseCheckout = true\n";
+    add_sparse_checkout(stand_in);
+    if (!operation_.name.empty()) {
+      stand_in.insert(operation_.files.begin(), operation_.files.end());
+      stand_in["config"] += "[core]\neditor = true\n";  // For `--continue`.
     }
     stand_in["HEAD"] = get("head");
     stand_in["packed-refs"] = refs;
@@ -151,7 +152,8 @@ class ObjectFilter {
         .container = context_.options.container};
     launch.policy.resources.scratch_mb = kMaxHistoryMegabytes;
     launch.policy.mounts.push_back({jail::Access::write, folder_, "/filter"});
-    launch.policy.mounts.push_back({jail::Access::read, source_, source_});
+    for (const fs::path& folder : git_.object_folders())
+      launch.policy.mounts.push_back({jail::Access::read, folder, folder});
     const Exit exit = SMITH_TRY(run_jailed(std::move(launch), "", sink, context_.deadline));
     if (exit.ok()) return {};
     return fail(Cause::input, "git {}: {}", exit.describe(), printable(clip(trim(get("errors")), 500)));
@@ -194,11 +196,45 @@ class ObjectFilter {
     return !found.empty();
   }
 
-  /// Keeps a checkout from writing placeholders, which git would take for edits and refuse to switch away from. There
-  /// are none if the user's index skips files already, since a checkout would then write all of those.
-  [[nodiscard]] std::string sparse_patterns() const {
+  /// `pack` has no ending. The jail printed it, so it is not trusted to be one of the user's packs.
+  Result<> take_whole_pack(const fs::path& pack) const {
+    if (std::ranges::count(git_.object_folders(), pack.parent_path().parent_path()) == 0)
+      return fail(Cause::input, "{} is no pack of the repository", printable(pack.string()));
+    for (const char* ending : {".pack", ".idx"}) {
+      const std::string name = pack.filename().string() + ending;
+      SMITH_TRY(link_or_copy(pack.parent_path() / name, packs() / name));
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool is_partial_clone() const {
+    return std::ranges::any_of(git_.object_folders(),
+                               [](const fs::path& folder) { return !matches_in(folder, "pack/*.promisor").empty(); });
+  }
+
+  /// Tells git that objects may be missing, or it would refuse to commit. The remote's name shows in the error for one
+  /// that a command does need.
+  Result<> mark_as_partial(GitFiles& stand_in) const {
+    stand_in["config"] += "[extensions]\npartialClone = no-network\n";
+    for (fs::path pack : matches_in(packs(), "*.pack")) SMITH_TRY(write_file(pack.replace_extension(".promisor"), ""));
+    return {};
+  }
+
+  /// The user's own patterns, and then ours. If their index skips files with no patterns to say so, there are none,
+  /// since a checkout would write all of those files.
+  void add_sparse_checkout(GitFiles& stand_in) const {
+    const std::optional<SparseCheckout> own = find_sparse_checkout(git_);
+    const std::string ours = placeholder_patterns();
+    if (!own && (ours.empty() || !get("skipped").empty())) return;
+    stand_in["info/sparse-checkout"] = fmt::format("{}\n{}", own ? trim_end(own->patterns) : "/*", ours);
+    stand_in["config"] +=
+        fmt::format("[core]\nsparseCheckout = true\nsparseCheckoutCone = {}\n", own && own->is_cone && ours.empty());
+  }
+
+  /// Keeps a checkout from writing placeholders, which git would take for edits and refuse to switch away from.
+  [[nodiscard]] std::string placeholder_patterns() const {
     std::string patterns;
-    if (hidden_.empty() || paths_.size() > kMaxSparsePatterns || !get("skipped").empty()) return patterns;
+    if (hidden_.empty() || paths_.size() > kMaxSparsePatterns) return patterns;
     for (const std::string& path : paths_) {
       const auto below = index_.shown_paths.lower_bound(path + "/");
       const bool is_folder_now = below != index_.shown_paths.end() && below->starts_with(path + "/");
@@ -253,7 +289,8 @@ class ObjectFilter {
 
   const FilterContext& context_;
   std::string work_tree_;
-  fs::path source_;
+  GitFolder git_;
+  GitOperation operation_;
   std::string reach_;
   fs::path folder_;
   std::set<std::string> hidden_;
@@ -320,6 +357,7 @@ Result<std::vector<std::string>> filter_objects(Survey& survey, const Secrets& s
       if (!filtered && filtered.error().cause == Cause::input) continue;
     }
     if (!filtered) return fail(filtered.error());
+    if (work_tree.empty()) survey.git_operation = find_operation(git).name;
     for (auto& [path, bytes] : *filtered) survey.added[diff::below(entry, path)] = std::move(bytes);
   }
   return warnings;

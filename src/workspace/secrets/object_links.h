@@ -5,8 +5,8 @@
 #include "workspace/view/survey.h"
 
 /// A stand-in for .git does not borrow the user's own objects, but a folder of objects in our `store`. That folder has
-/// what the branches, the tags, HEAD and the index lead to, with a placeholder for each version of a hidden file. Trees
-/// and commits are untouched, so their ids stay. The host's git does the work, in a jail.
+/// what the branches, the tags, HEAD, the index and an operation under way lead to, with a placeholder for each version
+/// of a hidden file. Trees and commits are untouched, so their ids stay. The host's git does the work, in a jail.
 namespace smith::workspace {
 
 /// Makes those folders, and points the survey's stand-ins at them. A bare repository in the tree has no stand-in, so

@@ -13,18 +13,22 @@ pack() { if [ -s "$1" ]; then git pack-objects -q --delta-base-offset --window=0
 
 /// Lists the refs and the index, and prints the changes of each commit that `old-tips` does not lead to. It empties
 /// that file if the history has been rewritten since. $1 is "refs", "head" for that one commit, or "all" for every
-/// commit, reachable or not.
+/// commit, reachable or not. The commits in `operation`, of a merge or the like, are searched as well.
 inline constexpr const char* kSearch = R"sh(
 head=$(git rev-parse -q --verify 'HEAD^{commit}') || true
 if branch=$(git symbolic-ref -q HEAD); then echo "ref: $branch"; else git rev-parse --verify 'HEAD^{commit}'; fi > head
+if [ -s operation ]; then sed 's/$/^{commit}/' operation | git cat-file --batch-check | sed -n 's/ commit .*//p'; fi > needed
 if [ "$1" = head ]; then
-  git rev-parse --verify 'HEAD^{commit}' > git/shallow
+  while read -r id; do if git ls-tree -r "$id" > /dev/null; then echo "$id"; fi; done < needed > whole
+  mv whole needed
+  { git rev-parse --verify 'HEAD^{commit}'; cat needed; } | sort -u > boundary
+  mv boundary git/shallow
   if [ -n "$branch" ]; then echo "$head $branch"; fi > refs
 else
   git for-each-ref --format='%(objectname) %(refname)' refs/heads refs/tags refs/remotes > refs
 fi
 {
-  cut -d' ' -f1 refs
+  cut -d' ' -f1 refs needed
   echo "$head"
   if [ "$1" = all ]; then git cat-file --batch-all-objects --batch-check | sed -n 's/ commit .*//p'; fi
 } | sed '/^$/d' | sort -u > tips
@@ -56,18 +60,20 @@ while read -r blob; do git cat-file blob "$blob" > "blobs/$blob" || true; done <
 /// Prints those of the blobs in `question` that `objects` has.
 inline constexpr const char* kFindShown = "shown cat-file --batch-check < question | sed '/ missing$/d'";
 
-/// Packs what `range` leads to, less the blobs in `hidden`. A pack of the user's, in the folder $1, is not written
-/// again if all of its objects are wanted: its name is printed instead.
+/// Packs what `range` leads to, less the blobs in `hidden`. A pack of the user's is not written again if all
+/// of its objects are wanted: its path is printed instead, with no ending.
 inline constexpr const char* kPackHistory = R"sh(
 git rev-list --objects --no-object-names --missing=allow-any --stdin < range | sort -u | comm -23 - hidden > wanted
 if [ ! -s old-tips ]; then
-  for index in "$1"/pack/pack-*.idx; do
+  indexes=()
+  while read -r folder; do indexes+=("$folder"/pack/pack-*.idx); done < git/objects/info/alternates
+  for index in "${indexes[@]}"; do
     [ -f "${index%.idx}.pack" ] && git show-index < "$index" | cut -d' ' -f2 | sort > packed || continue
     comm -23 packed wanted > unwanted
     if [ -s unwanted ]; then continue; fi
     comm -13 packed wanted > rest
     mv rest wanted
-    basename "$index" .idx
+    echo "${index%.idx}"
   done
 fi
 pack wanted objects/pack/pack > /dev/null

@@ -56,8 +56,11 @@ Result<std::string> Backend::ask_differ(const WorkspaceTree& tree, const char* v
   mounts.push_back({jail::Access::write, store(), "/store"});
   mounts.push_back({jail::Access::read, sources.base, "/base"});
   std::set<fs::path> objects;
-  for (const auto& [path, git] : survey().repositories) objects.insert(git.common / "objects");
-  if (const auto& outer = project_.outer_repository) objects.insert(outer->common / "objects");
+  const auto add_objects = [&](const GitFolder& git) {
+    for (const fs::path& folder : git.object_folders()) objects.insert(folder);
+  };
+  for (const auto& [path, git] : survey().repositories) add_objects(git);
+  if (project_.outer_repository) add_objects(*project_.outer_repository);
   for (const fs::path& folder : objects) mounts.push_back({jail::Access::read, folder, folder});
   std::vector<std::string> arguments = {verb, jail::kTestbed, "/store", "/base"};
   // These are mounted writable because a read-only mount is itself an overlay, which would hide their whiteouts.

@@ -133,10 +133,14 @@ jail::Hidden HostBackend::hidden() const {
   paths.insert(paths.end(), host_.toolchains.secrets.begin(), host_.toolchains.secrets.end());
   paths.insert(paths.end(), host_.readable_secrets.begin(), host_.readable_secrets.end());
   // The objects of a linked worktree, or of a tree that is a part of a repository, lie outside it.
-  for (const auto& [work_tree, git] : survey().repositories) paths.insert(paths.end(), {git.own, git.common});
+  const auto hide_repository = [&](const GitFolder& git) {
+    paths.insert(paths.end(), {git.own, git.common});
+    paths.insert(paths.end(), git.alternates.begin(), git.alternates.end());
+  };
+  for (const auto& [work_tree, git] : survey().repositories) hide_repository(git);
   if (const std::optional<fs::path> top = enclosing_work_tree(root().parent_path())) {
     paths.push_back(*top / ".git");
-    if (const std::optional<GitFolder> git = find_git_folder(*top, *top)) paths.push_back(git->common);
+    if (const std::optional<GitFolder> git = find_git_folder(*top, *top)) hide_repository(with_alternates(*git));
   }
 
   jail::Hidden hidden{.tree = root(), .workspace_fits_tree = fits_root()};

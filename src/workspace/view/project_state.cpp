@@ -15,8 +15,10 @@ constexpr size_t kMaxRulesBytes = 1 << 20;
 /// Keeps what `diff::StartState` reads.
 Result<> save_start_state(const fs::path& store, const std::string& work_tree, const GitFolder& git,
                           const std::string& prefix) {
-  SMITH_TRY(write_file(diff::index_copy(store, work_tree), read_plain(git.own, "index")));
-  const diff::HeadNote note{diff::encode_path(head_commit(git)), diff::encode_path((git.common / "objects").string()),
+  const fs::path index = diff::index_copy(store, work_tree);
+  SMITH_TRY(make_folders(index));
+  for (const auto& [name, bytes] : index_files(git)) SMITH_TRY(write_file(index / name, bytes));
+  const diff::HeadNote note{diff::encode_path(head_commit(git)), diff::encode_path(git.object_folder_lines()),
                             diff::encode_path(prefix), !read_plain(git.common, "reftable/tables.list").empty()};
   return write_file(diff::head_note(store, work_tree), to_text(schema::write(note)));
 }
@@ -30,12 +32,15 @@ Result<> ProjectState::save_git_state() {
   std::string rules = options.image ? "" : read_file(settings / "git/ignore", kMaxRulesBytes).value_or("") + "\n";
   for (const auto& [work_tree, git] : survey.repositories) {
     if (work_tree.empty()) rules += read_plain(git.common, "info/exclude");
+    if (find_sparse_checkout(git)) sparse_work_trees.push_back(diff::encode_path(work_tree));
     SMITH_TRY(save_start_state(store.path(), work_tree, git, ""));
   }
   if (const std::optional<fs::path> top = enclosing_work_tree(options.root); top && !options.image) {
     SMITH_TRY(write_file(store.path() / diff::kOuterRules, outer_ignore_rules(*top, options.root)));
     if (*top != options.root && !survey.repositories.contains("")) outer_repository = find_git_folder(*top, *top);
     if (outer_repository) {
+      outer_repository = with_alternates(std::move(*outer_repository));
+      if (find_sparse_checkout(*outer_repository)) sparse_work_trees.emplace_back();
       SMITH_TRY(
           save_start_state(store.path(), "", *outer_repository, options.root.lexically_relative(*top).string() + "/"));
     }
@@ -44,7 +49,7 @@ Result<> ProjectState::save_git_state() {
 }
 
 diff::Request ProjectState::diff_request(const std::vector<std::string>& excluded) const {
-  diff::Request request;
+  diff::Request request{.sparse_work_trees = sparse_work_trees};
   // Benchmarks' images make every file executable, so that a checkout alone would change its mode.
   request.ignores_modes = options.image.has_value();
   for (const std::vector<std::string>* paths : {&excluded, &survey.secrets, &survey.builds}) {

@@ -12,7 +12,8 @@ struct ProjectState {
   Options options;
   jail::SharedTree store;  ///< See `diff::Folders::store`. It also holds masks, and what the set-up wrote.
   Survey survey;
-  std::optional<GitFolder> outer_repository;  ///< Set if the tree is a subfolder of a git work tree.
+  std::optional<GitFolder> outer_repository;   ///< Set if the tree is a subfolder of a git work tree.
+  std::vector<std::string> sparse_work_trees;  ///< As in `diff::Request`.
   std::vector<std::string> warnings;
 
   /// Saves git's ignore rules, HEAD and index in the store, where `smith-diff` reads them.

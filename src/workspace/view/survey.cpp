@@ -137,9 +137,16 @@ class Surveyor {
   void add_repository(const std::string& folder) {
     const std::string entry = diff::below(folder, ".git");
     survey.git_entries.push_back(entry);
-    const std::optional<GitFolder> git = find_git_folder(root_, folder.empty() ? root_ : root_ / folder);
+    std::optional<GitFolder> git = find_git_folder(root_, folder.empty() ? root_ : root_ / folder);
     if (!git) return;
+    git = with_alternates(std::move(*git));
     survey.repositories[folder] = *git;
+    // Objects that are borrowed from elsewhere in the tree hold the history's secrets too.
+    for (const fs::path& lender : git->alternates) {
+      const fs::path path = lender.lexically_relative(root_);
+      if (lender == root_ || !is_within(lender, root_) || secrets_.is_told_to_reveal(path)) continue;
+      if (std::ranges::find(path, fs::path(".git")) == path.end()) survey.secrets.push_back(path);
+    }
     for (auto& [name, bytes] : stand_in_for(*git)) survey.added[diff::below(entry, name)] = std::move(bytes);
   }
 

@@ -19,6 +19,7 @@ struct Survey {
   std::vector<std::string> git_entries;
   std::map<std::string, std::string> added;       ///< Files, with their bytes.
   std::map<std::string, GitFolder> repositories;  ///< By their work trees.
+  std::string git_operation;                      ///< As `GitOperation::name`, for the repository at the top.
   std::vector<std::string> bare_repositories;
   /// The installed parts of virtual environments. A copy only links to them.
   std::vector<std::string> installed;

@@ -1,6 +1,7 @@
 #include "sandbox/jail/box/init.h"
 
 #include <linux/capability.h>
+#include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 
 #include "sandbox/jail/box/attributes.h"
 #include "sandbox/jail/box/program.h"
+#include "sandbox/jail/box/renames.h"
 #include "sandbox/jail/box/suspender.h"
 #include "sandbox/jail/box/watchdog.h"
 
@@ -32,6 +34,23 @@ Result<> drop_capabilities(uint32_t kept) {
   // Keeps the program, which has our uid, from our memory and descriptors.
   if (::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0) return fail_errno("cannot protect the jail's first process");
   return {};
+}
+
+void answer_notification(int listener, const Plan& plan) {
+  seccomp_notif* request = nullptr;
+  seccomp_notif_resp* response = nullptr;
+  if (seccomp_notify_alloc(&request, &response) != 0) return;
+  if (seccomp_notify_receive(listener, request) == 0) {
+    *response = {.id = request->id};
+    if (is_rename(request->data)) {
+      prepare_rename(*request, plan.writable);
+      response->flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    } else {
+      response->error = -change_attributes(*request, plan.writable);
+    }
+    seccomp_notify_respond(listener, response);
+  }
+  seccomp_notify_free(request, response);
 }
 
 class Init {
@@ -60,7 +79,7 @@ class Init {
       }
       if (signalfd_siginfo signal{}; ::read(child_signals, &signal, sizeof signal) > 0) SMITH_TRY(reap());
       if ((watched[2].revents & POLLIN) != 0) {
-        answer_attribute_call(listener_.get(), plan_.writable);
+        answer_notification(listener_.get(), plan_);
       } else if (watched[2].revents != 0) {
         listener_.reset();
       }

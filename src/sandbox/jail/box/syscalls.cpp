@@ -17,6 +17,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "sandbox/jail/box/landlock.h"
+#include "sandbox/jail/box/renames.h"
 
 namespace smith::jail {
 namespace {
@@ -27,8 +28,8 @@ constexpr std::string_view kAlways =
     "access chdir close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2 fadvise64 fchdir "
     "fdatasync fgetxattr flistxattr flock fstat fstatfs fsync ftruncate getcwd getdents getdents64 getxattr lgetxattr "
     "link linkat listxattr llistxattr lseek lstat mkdir mkdirat mknod mknodat newfstatat open openat pipe pipe2 "
-    "pread64 preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink readlinkat readv rename renameat "
-    "renameat2 rmdir sendfile stat statfs statx symlink symlinkat truncate umask unlink unlinkat write writev "
+    "pread64 preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink readlinkat readv "
+    "rmdir sendfile stat statfs statx symlink symlinkat truncate umask unlink unlinkat write writev "
     // Memory
     "brk get_mempolicy madvise membarrier mincore mmap mprotect mremap msync munmap "
     // Waiting and time
@@ -63,6 +64,8 @@ constexpr std::string_view kSignals = "kill pidfd_send_signal rt_sigqueueinfo rt
 constexpr std::string_view kModesAndTimes = "chmod fchmod fchmodat utimensat";
 constexpr std::string_view kOwners = "chown fchown fchownat lchown";
 constexpr std::string_view kExtendedAttributes = "fremovexattr fsetxattr lremovexattr lsetxattr removexattr setxattr";
+
+constexpr std::string_view kRenames = "rename renameat renameat2";
 
 // Memory that belongs to no process, which only a control group counts.
 constexpr std::string_view kSystemVMemory = "semctl semget semop semtimedop shmat shmctl shmdt shmget";
@@ -201,6 +204,7 @@ Result<std::string_view> compiled_filter(const FilterOptions& options) {
   if (const auto found = compiled.find(options); found != compiled.end()) return found->second;
   Filter filter;
   filter.allow(kAlways);
+  filter.add(options.namespaces && options.notifies_init ? SCMP_ACT_NOTIFY : SCMP_ACT_ALLOW, kRenames);
   if (!options.interpreter) filter.allow(kForCommands);
   if (options.namespaces) filter.allow(kInNamespaces);
   allow_processes(filter, options);
@@ -230,12 +234,13 @@ Result<Fd> apply_syscall_filter(const Plan& plan) {
                         .namespaces = plan.has_namespaces(),
                         .signals = plan.has_namespaces() || plan.landlock >= kLandlockSignals || !plan.is_interpreter(),
                         .counted = plan.cgroup != nullptr && !plan.is_interpreter(),
-                        .notifies_init = !plan.has_namespaces(),
+                        .notifies_init = !plan.has_namespaces() || writes_to_overlay(plan),
                         .root = plan.is_root(),
                         .host_sockets = plan.policy.network && plan.landlock < kLandlockSignals};
   Result<Fd> listener = load_filter(options);
   if (listener || !options.notifies_init) return listener;
-  // A process can have one listener, and some hosts have already given it one. Then those calls are simply denied.
+  // A process can have one listener, and some hosts have already given it one. Then attributes cannot be
+  // changed, and renames are left to the kernel.
   options.notifies_init = false;
   return load_filter(options);
 }
