@@ -44,6 +44,7 @@ Result<std::string> rebuild(const fs::path& folder, const agent::SessionState& s
     const Deadline deadline = until.within(Seconds(std::max(state.started.limits.seconds, 120.0)));
     const Execution execution = run->execution();
     const bool in_attempt = run->attempt == state.attempts;
+    if (in_attempt) environment.task().recall_note(task_note_in(execution.output));
     if (in_attempt && losses_ahead == 0 && execution.end != StepEnd::undone) {
       const bool same = SMITH_TRY(repeat_code(*run, environment, deadline));
       const std::string number = std::to_string(run->step);

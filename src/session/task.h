@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "mcp/toolbox/toolbox.h"
 #include "protocol/problem.h"
@@ -33,6 +34,12 @@ struct Briefing {
   [[nodiscard]] std::string fill(std::string_view prompt) const;
 };
 
+/// What a step has just done.
+struct StepActivity {
+  std::string code;
+  std::vector<std::string> tool_arguments;  ///< Of each call, as JSON.
+};
+
 /// The task's side of one attempt: its workspace, if it has one, and its verifier. One thread uses it.
 class TaskEnvironment {
  public:
@@ -52,7 +59,9 @@ class TaskEnvironment {
   virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
 
   /// After `patch`: what the model should hear about the step, if anything. Each note is given once.
-  virtual std::string take_note() { return {}; }
+  virtual std::string take_note(const StepActivity& /*step*/) { return {}; }
+  /// As a run is resumed: a note that an earlier step was given.
+  virtual void recall_note(std::string_view /*note*/) {}
 
   /// A fingerprint of the tree that patches apply to, for the journal. It is empty if that tree cannot change.
   virtual Result<std::string> base(const Deadline& /*deadline*/) { return std::string(); }

@@ -12,4 +12,7 @@ inline std::string without_task_note(const std::string& output) {
   return output.substr(0, output.rfind(kTaskNoteStart));
 }
 
+/// The note, with what comes before it. Empty if there is none.
+inline std::string task_note_in(const std::string& output) { return output.substr(without_task_note(output).size()); }
+
 }  // namespace smith::session

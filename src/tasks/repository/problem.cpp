@@ -4,9 +4,9 @@
 #include <array>
 
 #include "base/text.h"
-#include "base/text_file.h"
 #include "checks/usual_check.h"
 #include "embedded/prompts/repo_check.txt.h"
+#include "embedded/prompts/repo_git_operation.txt.h"
 #include "embedded/prompts/repo_give_up.txt.h"
 #include "embedded/prompts/repo_system.txt.h"
 #include "embedded/prompts/repo_test.txt.h"
@@ -14,7 +14,6 @@
 namespace smith::tasks {
 namespace {
 
-constexpr size_t kMaxInstructionBytes = 16'000;
 constexpr size_t kMaxListingBytes = 600;
 
 /// A file about the project's people or terms, such as LICENSE-MIT or AUTHORS.rst, but not license.py.
@@ -43,10 +42,8 @@ std::string listing_section(std::string_view entries) {
                      shown.size() < listing.size() ? " ..." : "");
 }
 
-std::string instructions_section(const std::string& bytes) {
-  const std::string text = decode_text(bytes, 4 * kMaxInstructionBytes).value_or(bytes);
-  return fmt::format("The project's AGENTS.md:\n{}{}", trim(first_bytes(text, kMaxInstructionBytes)),
-                     text.size() > kMaxInstructionBytes ? "\n[cut here; read the file for the rest]" : "");
+std::string operation_section(std::string_view operation) {
+  return fmt::format(fmt::runtime(trim(embedded::repo_git_operation)), fmt::arg("operation", operation));
 }
 
 /// The tool itself stays, since clients of `smith mcp` expect it, and its error says what to do instead.
@@ -60,11 +57,10 @@ std::string without_run_tests(std::string_view manual) {
 
 }  // namespace
 
-Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing, const RepoWork& work,
+Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing,
+                             const std::vector<std::string>& knowledge, const RepoWork& work,
                              const Deadline& deadline) {
-  const std::string look =
-      fmt::format("ls -p --group-directories-first | head -n 200; echo //; test -f AGENTS.md && head -c {} AGENTS.md",
-                  2 * kMaxInstructionBytes);
+  const char* look = "ls -p --group-directories-first | head -n 200; echo //";
   const workspace::Ran seen = SMITH_TRY(work.workspace().run(look, Seconds(60), deadline));
   const size_t divide = seen.output.find("//\n");
   if (divide == std::string::npos) {
@@ -72,9 +68,9 @@ Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing
   }
 
   std::vector<std::string> sections = {goal, listing_section(trim(seen.output.substr(0, divide)))};
-  if (const std::string instructions = seen.output.substr(divide + 3); !trim(instructions).empty()) {
-    sections.push_back(instructions_section(instructions));
-  }
+  std::ranges::copy_if(knowledge, std::back_inserter(sections), [](const std::string& text) { return !text.empty(); });
+  if (const std::string& operation = work.repo().project().survey().git_operation; !operation.empty())
+    sections.push_back(operation_section(operation));
   if (work.repo().baseline()) {
     sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.repo().check()),
                                    fmt::arg("baseline", describe_check(*work.repo().baseline()))));

@@ -6,9 +6,8 @@
 
 namespace smith::tasks {
 
-/// The goal, the top of the tree, the project's AGENTS.md and how the check stands. It reads through a jail, so it
-/// holds nothing that the model's tools could not show.
-Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing, const RepoWork& work,
-                             const Deadline& deadline);
+/// The goal, the top of the tree, the sections of `knowledge` that are not empty, and how git and the check stand.
+Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing,
+                             const std::vector<std::string>& knowledge, const RepoWork& work, const Deadline& deadline);
 
 }  // namespace smith::tasks

@@ -9,14 +9,19 @@
 #include "journal/secret_mask.h"
 #include "tasks/question/question.h"
 #include "tasks/repository/details.h"
+#include "tasks/repository/instructions.h"
 #include "tasks/repository/problem.h"
+#include "tasks/repository/skills.h"
 #include "tasks/repository/tools.h"
+#include "tasks/repository/touched_paths.h"
 
 namespace smith::tasks {
 namespace {
 
 /// Room for one whole read and a search in a step.
 constexpr size_t kRepoStepOutputBytes = 16'000;
+constexpr std::string_view kCommitsNote =
+    "Your commits and branches will not be kept. The user gets only one patch, of the files as you leave them.";
 
 class RepoEnvironment : public session::TaskEnvironment {
  public:
@@ -24,11 +29,15 @@ class RepoEnvironment : public session::TaskEnvironment {
       : goal_(std::move(goal)),
         asked_(std::move(asked)),
         work_(repo, std::move(workspace)),
-        verifier_(work_, asked_.allow_test_changes) {}
+        verifier_(work_, asked_.allow_test_changes),
+        files_(repo.project().files()),
+        instructions_(files_),
+        skills_(files_, !repo.in_image()) {}
 
   Result<> add_tools_to(mcp::McpToolbox& tools, const Deadline& deadline) {
     mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_.workspace()), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
+    if (!skills_.empty()) SMITH_TRY(tools.add(skills_.server(), deadline));
     return tools.add(trusted_tools(work_), deadline);
   }
 
@@ -39,7 +48,9 @@ class RepoEnvironment : public session::TaskEnvironment {
   }
 
   Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
-    return repo_problem(goal_, briefing, work_, deadline);
+    // An image's prompt is the same for every user.
+    const std::string instructions = instructions_.at_start(!work_.repo().in_image());
+    return repo_problem(goal_, briefing, {instructions, skills_.listing()}, work_, deadline);
   }
 
   Verifier& verifier() override { return verifier_; }
@@ -50,10 +61,18 @@ class RepoEnvironment : public session::TaskEnvironment {
     return std::optional(changes_.patch);
   }
 
-  std::string take_note() override {
-    if (!changes_.has_commits || std::exchange(told_of_commits_, true)) return {};
-    return "Your commits and branches will not be kept. The user gets only one patch, of the files as you leave them.";
+  std::string take_note(const session::StepActivity& step) override {
+    std::set<std::string> paths = touched_paths(step);
+    for (const workspace::diff::ChangedFile& file : changes_.files) {
+      if (!file.from_setup) paths.insert(workspace::diff::decode_path(file.path));
+    }
+    std::string note = instructions_.for_paths(paths);
+    if (changes_.has_commits && !std::exchange(told_of_commits_, true))
+      note = fmt::format("{}\n{}", kCommitsNote, note);
+    return std::string(trim(note));
   }
+
+  void recall_note(std::string_view note) override { instructions_.recall(note); }
 
   Result<> restore(const std::string& patch, const Deadline& deadline) override {
     return work_.restore(patch, deadline);
@@ -65,7 +84,11 @@ class RepoEnvironment : public session::TaskEnvironment {
 
   [[nodiscard]] Json details() const override {
     const auto& submission = verifier_.submission();
-    return repo_details(asked_, work_, submission && submission->accepted ? submission->changes : changes_, submission);
+    Json details =
+        repo_details(asked_, work_, submission && submission->accepted ? submission->changes : changes_, submission);
+    for (const std::string& warning : instructions_.warnings()) details["warnings"].push_back(warning);
+    for (const std::string& warning : skills_.warnings()) details["warnings"].push_back(warning);
+    return details;
   }
 
   // The user's tree may change between a run and its resumption, but an image's cannot.
@@ -81,6 +104,9 @@ class RepoEnvironment : public session::TaskEnvironment {
   RepoRecord asked_;
   RepoWork work_;
   RepoVerifier verifier_;
+  workspace::ProjectFiles files_;
+  Instructions instructions_;
+  Skills skills_;
   workspace::diff::Changes changes_;
   bool told_of_commits_ = false;
 };

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "workspace/view/backend.h"
+#include "workspace/view/project_files.h"
 
 namespace smith::workspace {
 
@@ -14,6 +15,9 @@ class Project {
 
   [[nodiscard]] const fs::path& root() const { return state_.options.root; }
   [[nodiscard]] const Survey& survey() const { return state_.survey; }
+  [[nodiscard]] ProjectFiles files() const {
+    return {state_.options, state_.options.image ? root() : state_.store.path() / diff::kSnapshot};
+  }
   /// What a jail that shows folders of the host must leave out of them.
   [[nodiscard]] jail::Hidden hidden() const { return backend_->hidden(); }
   /// Why workspaces are copies. Empty while they are copy-on-write views.

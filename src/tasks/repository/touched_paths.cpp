@@ -1,0 +1,56 @@
+#include "tasks/repository/touched_paths.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "sandbox/jail/policy.h"
+#include "schema/codec.h"
+
+namespace smith::tasks {
+namespace {
+
+void add_touched(const fs::path& path, std::set<std::string>& paths) {
+  const fs::path whole = (jail::kTestbed / path).lexically_normal();
+  if (is_within(whole, jail::kTestbed)) paths.insert(whole.lexically_relative(jail::kTestbed));
+}
+
+/// The pieces of `text` between any of `separators`.
+std::vector<std::string_view> pieces_between(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find_first_of(separators, start), text.size());
+    if (end > start) pieces.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return pieces;
+}
+
+void add_of_command(std::string_view command, fs::path folder, std::set<std::string>& paths) {
+  for (const std::string_view quoted : pieces_between(command, "'\"")) add_touched(folder / quoted, paths);
+  std::string_view previous;
+  for (const std::string_view word : pieces_between(command, " \t\n'\"`;&|<>()=:,")) {
+    add_touched(folder / word, paths);
+    if (previous == "cd") folder = (folder / word).lexically_normal();
+    previous = word;
+  }
+}
+
+}  // namespace
+
+std::set<std::string> touched_paths(const session::StepActivity& step) {
+  std::set<std::string> paths;
+  // Python opens files by itself too. A word with no slash is more likely a name in the code.
+  for (const std::string_view quoted : pieces_between(step.code, "'\"\n")) {
+    if (contains(quoted, "/")) add_touched(quoted, paths);
+  }
+  for (const std::string& text : step.tool_arguments) {
+    const Json arguments = parse_json(text).value_or(Json());
+    for (const char* name : {"filepath", "directory", "file_pattern", "workdir", "source", "target"})
+      add_touched(string_member(arguments, name), paths);
+    add_of_command(string_member(arguments, "command"), string_member(arguments, "workdir"), paths);
+  }
+  return paths;
+}
+
+}  // namespace smith::tasks
