@@ -83,14 +83,14 @@ std::optional<bool> Reproduction::reproduced() const {
 
 std::string Reproduction::describe() const {
   constexpr std::array kWords = {
-      "reproduced: the patch's tests fail without its fix",
+      "reproduced: the patch's tests fail on the old code",
       "reproduced: the check failed without the patch",
-      "not reproduced: nothing shows the change, since the patch's tests pass without its fix",
-      "not reproduced: nothing shows a bug, since without the fix the tests only fail to build or miss its new names",
+      "not reproduced: nothing shows the change, since the patch's tests pass on the old code",
+      "not reproduced: nothing shows a change of behaviour, since the old code only fails to build or lacks new names",
       "not reproduced: nothing shows the change, since the check passed before too and the patch adds no test",
       "not reproduced: nothing shows the change, since the patch changes only tests",
-      "the check could not be tried again without the fix",
-      "not reproduced: the check failed without the fix only by chance"};
+      "the check could not be tried again on the old code",
+      "not reproduced: the check failed on the old code only by chance"};
   return kWords.at(static_cast<size_t>(finding));
 }
 

@@ -27,7 +27,7 @@ struct Reproduction {
 
   /// Whether the bug was reproduced, or nothing if that is not known.
   [[nodiscard]] std::optional<bool> reproduced() const;
-  /// For the user: "reproduced: the patch's tests fail without its fix".
+  /// For the user: "reproduced: the patch's tests fail on the old code".
   [[nodiscard]] std::string describe() const;
 };
 

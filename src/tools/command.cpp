@@ -1,5 +1,7 @@
 #include "tools/command.h"
 
+#include <csignal>
+
 #include "base/clip.h"
 #include "base/io.h"
 #include "base/text.h"
@@ -79,6 +81,10 @@ Result<Reply> run_command(const PathMap& paths, const RunCommand& request, const
 
   std::string ending;
   if (failed_on_tmp(paths, request.command, reply.shown)) ending += "[commands cannot use /tmp here; use $TMPDIR]\n";
+  if (contains(request.command, "git mv") && contains(reply.shown, "sparse-checkout definition"))
+    ending += "[those files are hidden or not checked out, and stay where they are; git mv --sparse moves the rest]\n";
+  if (reply.fields["exit_code"] == 128 + SIGPIPE)
+    ending += "[141 is SIGPIPE: a pipe's reader, such as head or grep -q, stopped early. The writer did not fail]\n";
   if (out.size() <= kMaxFieldBytes && !is_utf8(out))
     ending += "[not UTF-8: in stdout, other bytes are read as Latin-1]\n";
   if (!exit) {

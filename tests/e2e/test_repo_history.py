@@ -114,6 +114,7 @@ def test_a_history_that_cannot_be_searched_is_not_shown(smith, tmp_path, repo):
     assert "only its last commit" in run.process.stderr
 
     git(tmp_path, "clone", "-q", "--shared", repo, "borrower")
+    (repo / ".git").rename(tmp_path / "lender-has-moved")
     run = work(smith, tmp_path / "borrower", [every_object(), FIX, DONE], *CHECK)
     assert CANARY not in run.everything
     assert "none of it" in run.process.stderr

@@ -32,18 +32,26 @@ def test_borrowed_objects_are_shown_only_as_far_as_the_clone_reaches(tiered, tmp
         {".git/objects/info/alternates": "# two\n../../../middle/.git/objects\n../../../unrelated\n"},
     )
     put(clone, {"a": "mine\n"})
-    lenders = f"cat {tmp_path}/unrelated/pack/notes; git -C {repo} show HEAD:later.txt; ls {repo}/.git/objects/pack"
+    lenders = f"cat {tmp_path}/unrelated/pack/notes; git -C {repo} show HEAD:later.txt"
+    lenders += f"; head -c 4 {next(repo.glob('.git/objects/pack/*.pack'))}"
     steps = [shell(f"{EVERY_OBJECT}; git log --oneline | wc -l"), shell(lenders)]
     steps += [f"{FIX}\n{shell('git diff; git checkout a')}", DONE, DONE]
     run = work(tiered, clone, steps, *CHECK, "--allow-read", repo)
     assert CANARY not in run.everything
     assert "ordinary too\n" in run.seen[0]
     assert "\n3\n" in run.seen[0]
-    assert ".idx" not in run.seen[1]
+    assert "PACK" not in run.seen[1]
     assert "+    return a + b" in run.seen[2]
     assert "undoes the user's uncommitted work in a" in run.seen[3]
     assert tiered("apply", run.folder).returncode == 0
     assert status(clone) == " M calc.py\n"
+
+
+def test_a_short_id_brings_in_no_commit_of_the_lender(smith, tmp_path, repo):
+    git(tmp_path, "clone", "-q", "--shared", repo, "clone")
+    later = git(commit(repo, {"later.txt": CANARY}), "rev-parse", "HEAD").stdout.decode()
+    clone = put(tmp_path / "clone", {".git/sequencer/todo": f"pick {later[:7]} Later\n"})
+    assert CANARY not in work(smith, clone, [shell(EVERY_OBJECT), DONE]).everything
 
 
 def test_a_split_index_still_says_which_ignored_files_are_tracked(tiered, repo):
@@ -154,3 +162,77 @@ def test_a_folder_can_be_renamed_by_any_program(tiered, repo):
     }
     assert snapshot(repo, with_git=False) == expected
     assert not (repo / "a").exists()
+
+
+def test_a_hidden_file_stays_behind_when_its_folder_moves(tiered, repo):
+    commit(repo, {"a/x.py": "x\n", "a/.env": CANARY, "ab/.env": CANARY})
+    steps = [
+        shell("git mv a b"),
+        shell(f"git mv --sparse a b && cat b/x.py; cat b/.env; git show :b/.env; {EVERY_OBJECT}"),
+    ]
+    run = work(tiered, repo, [*steps, DONE])
+    assert "git mv --sparse moves the rest" in run.seen[0]
+    assert "x\n" in run.seen[1]
+    assert CANARY not in run.everything
+    assert run.files == ["a/x.py", "b/x.py"]
+    assert "the patch moves files out of a folder, but not these hidden ones: a/.env" in run.report["warnings"]
+    assert tiered("apply", run.folder).returncode == 0
+    assert (repo / "a/.env").read_text() == CANARY
+
+
+def test_a_rename_touches_no_folder_that_the_caller_could_not_rename(smith, tmp_path, repo):
+    shown, unseen = (put(tmp_path / name, {"folder/file": CANARY}) for name in ("shown", "unseen"))
+    (repo / "out").symlink_to(unseen)
+    commit(repo, {"a/x": "x\n", "b/y": "y\n"})
+    (repo / "b/out").symlink_to(unseen / "folder")
+    # Only the jail's first process, which copies folders up, can follow the last two.
+    sources = [f"{shown}/folder", f"{unseen}/folder", "out/folder", "/proc/1/root/testbed/a", "/proc/1/root/testbed/a/"]
+    script = f"""
+import os
+held = os.open("a", os.O_RDONLY)
+for source in {sources!r}:
+    try:
+        os.rename(source, source.rstrip("/") + "2")
+    except OSError:
+        print("refused")
+os.rename("b", "b2")
+print(os.listdir(held), os.path.samestat(os.fstat(held), os.stat("a")), sorted(os.listdir("b2")))
+"""
+    put(repo, {"script.py": script})
+
+    def change_times():
+        return [path.stat().st_ctime_ns for top in (shown, unseen, repo / "b") for path in (top, *top.rglob("*"))]
+
+    before = change_times()
+    run = work(smith, repo, [shell("python3 script.py; ls -A"), DONE], "--allow-read", shown)
+    assert run.seen[0].startswith("refused\n" * len(sources) + "['x'] True ['out', 'y']\n")
+    assert ".smith-rename" not in run.seen[0]
+    assert change_times() == before
+
+
+def test_a_folder_too_large_to_copy_up_stays_as_it_was(smith, tmp_path, repo):
+    commit(repo, {f"big/{number}/file": "x" * 400_000 for number in range(4)})
+    config = put(tmp_path, {"sandbox.json": '{"max_disk_mb": 1}'}) / "sandbox.json"
+    steps = ["from pathlib import Path\nPath('big').rename('big2')", shell("git status --short; ls big"), DONE]
+    run = work(smith, repo, steps, "--sandbox-config", config)
+    assert "cross-device" in run.seen[0]
+    assert run.seen[1].startswith("0\n1\n2\n3\n")
+    assert run.files == []
+
+
+def test_a_signal_does_not_interrupt_the_copying_of_a_folder(smith, repo):
+    script = """
+import os, signal, threading, time
+signal.signal(signal.SIGUSR1, lambda *_: None)
+
+def interrupt():
+    while os.path.exists("many") and not any(name.startswith(".smith-rename") for name in os.listdir()):
+        time.sleep(0.001)
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+threading.Thread(target=interrupt).start()
+os.rename("many", "moved")
+print(len(os.listdir("moved")))
+"""
+    commit(repo, {"script.py": script} | {f"many/{number}": "x" for number in range(300)})
+    assert work(smith, repo, [shell("python3 script.py"), DONE]).seen[0].startswith("300\n[exit code 0]")

@@ -25,7 +25,7 @@ def test_a_test_of_the_bug_is_asked_for_and_tried_on_the_old_code(tiered, green)
     reproduction = run.report["repository"]["reproduction"]
     assert reproduction["tests"] == ["test_more.py"]
     assert [name.split()[0] for name in reproduction["result"]["failures"]] == ["test_it"]
-    assert "Solved and verified; reproduced: the patch's tests fail without its fix" in run.process.stderr
+    assert "Solved and verified; reproduced: the patch's tests fail on the old code" in run.process.stderr
 
 
 @pytest.mark.parametrize(

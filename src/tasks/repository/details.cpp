@@ -8,6 +8,7 @@
 #include "checks/test_files.h"
 #include "checks/usual_check.h"
 #include "schema/codec.h"
+#include "workspace/diff/saved_patch.h"
 
 namespace smith::tasks {
 namespace {
@@ -22,6 +23,17 @@ CheckRecord check_record_of(const checks::CheckResult& result) {
   return record;
 }
 
+std::vector<std::string> hidden_in_moved_folders(const std::vector<std::string>& hidden, std::string_view patch) {
+  std::vector<std::string> left;
+  for (const std::string& folder : workspace::diff::moved_folders(patch)) {
+    const std::string start = workspace::diff::encode_path(folder + "/");
+    for (const std::string& path : hidden) {
+      if (path.starts_with(start)) add_unless_there(left, path);
+    }
+  }
+  return left;
+}
+
 std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace::diff::Changes& changes) {
   std::vector<std::string> warnings;
   const auto warn_of = [&](std::string_view what, const std::vector<std::string>& names) {
@@ -29,6 +41,8 @@ std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace
   };
   warn_of("the patch changes tests or test configuration", record.changed_tests);
   warn_of("the patch undoes your uncommitted work in", changes.undone);
+  warn_of("the patch moves files out of a folder, but not these hidden ones",
+          hidden_in_moved_folders(record.hidden, changes.patch));
   for (std::string& line : describe_left_out(changes)) warnings.push_back(std::move(line));
   if (changes.has_commits) warnings.emplace_back("the model made commits, which are not kept: you get only the patch");
   if (record.verification) warn_of("these failed before any change too", record.verification->failed_before);

@@ -142,4 +142,22 @@ Result<std::vector<std::string>> find_outdated(const Folders& folders, std::stri
   return outdated;
 }
 
+std::set<std::string> moved_folders(std::string_view patch) {
+  constexpr std::string_view kFrom = "rename from ";
+  constexpr std::string_view kTo = "rename to ";
+  std::set<std::string> folders;
+  fs::path from;
+  for (const std::string_view line : split(patch, '\n')) {
+    if (line.starts_with(kFrom)) from = unquoted_name(line.substr(kFrom.size()));
+    if (!line.starts_with(kTo)) continue;
+    fs::path to = unquoted_name(line.substr(kTo.size()));
+    while (from.has_filename() && from.filename() == to.filename()) {
+      from = from.parent_path();
+      to = to.parent_path();
+    }
+    if (!from.empty() && !is_within(to, from)) folders.insert(from);
+  }
+  return folders;
+}
+
 }  // namespace smith::workspace::diff

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "workspace/diff/request.h"
 
 /// Putting a patch that `find_changes` made into a fresh workspace.
@@ -14,5 +17,8 @@ Result<> restore_saved(const Folders& folders, std::string_view patch);
 
 /// The files of a saved patch that are no longer as it expects them.
 Result<std::vector<std::string>> find_outdated(const Folders& folders, std::string_view patch);
+
+/// The folders that a patch moves files out of, to the same places below another folder.
+std::set<std::string> moved_folders(std::string_view patch);
 
 }  // namespace smith::workspace::diff

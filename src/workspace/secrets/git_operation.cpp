@@ -66,13 +66,13 @@ std::map<std::string, std::string> read_state(const fs::path& git, std::string_v
 }
 
 /// A line is an id, or a command of a to-do list and then an id: "pick ID subject", "merge -C ID label".
-std::string commit_ids_in(std::string_view text) {
+std::string commit_ids_in(std::string_view text, size_t min_digits) {
   std::string ids;
   for (const std::string_view line : split_lines(text)) {
     const std::vector<std::string_view> words = split(line, ' ');
     const size_t at = words.size() == 1 ? 0 : words.size() > 2 && words[1].starts_with('-') ? 2 : 1;
     if (at >= words.size() || line.starts_with('#')) continue;
-    if (words[at].size() >= 4 && words[at].find_first_not_of("0123456789abcdef") == std::string_view::npos)
+    if (words[at].size() >= min_digits && words[at].find_first_not_of("0123456789abcdef") == std::string_view::npos)
       ids.append(words[at]).push_back('\n');
   }
   return ids;
@@ -90,12 +90,14 @@ void add_mail_heads(const fs::path& git, GitOperation& operation) {
 }  // namespace
 
 GitOperation find_operation(const GitFolder& git) {
+  // Short ids can be guessed, and so could bring in any commit of a repository that this one names as its lender.
+  const size_t min_digits = git.alternates.empty() ? 4 : 40;
   GitOperation operation;
   for (const OperationKind& kind : kOperationKinds) {
     if (read_state(git.own, kind.markers).empty()) continue;
     if (operation.name.empty()) operation.name = kind.name;
     for (auto& [path, bytes] : read_state(git.own, kind.naming_commits)) {
-      operation.commits += commit_ids_in(bytes);
+      operation.commits += commit_ids_in(bytes, min_digits);
       operation.files[path] = std::move(bytes);
     }
     operation.files.merge(read_state(git.own, kind.others));

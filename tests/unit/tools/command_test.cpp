@@ -61,6 +61,11 @@ TEST_F(Commands, FailWithAnyPartOfAPipelineAsTheCheckDoes) {
   EXPECT_EQ(run("set +o pipefail; false | cat"), "[exit code 0]");
 }
 
+TEST_F(Commands, SayThatAReaderWhichStopsEarlyIsNoFailureOfTheWriter) {
+  for (const char* command : {"yes | head -1", "yes | grep -q y", "yes | sed 1q"})
+    EXPECT_TRUE(run(command).ends_with("stopped early. The writer did not fail]\n[exit code 141]")) << command;
+}
+
 TEST_F(Commands, GiveEachStreamExactly) {
   const Reply reply = must(run_command(paths, {R"(printf ' a\r\n\033[0m\n\n'; printf e >&2; kill -TERM $$)"}, {}));
   EXPECT_EQ(to_text(reply.fields), R"({"stdout":" a\r\n\u001b[0m\n\n","stderr":"e","exit_code":143})");

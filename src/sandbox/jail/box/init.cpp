@@ -1,6 +1,7 @@
 #include "sandbox/jail/box/init.h"
 
 #include <linux/capability.h>
+#include <poll.h>
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -36,23 +37,6 @@ Result<> drop_capabilities(uint32_t kept) {
   return {};
 }
 
-void answer_notification(int listener, const Plan& plan) {
-  seccomp_notif* request = nullptr;
-  seccomp_notif_resp* response = nullptr;
-  if (seccomp_notify_alloc(&request, &response) != 0) return;
-  if (seccomp_notify_receive(listener, request) == 0) {
-    *response = {.id = request->id};
-    if (is_rename(request->data)) {
-      prepare_rename(*request, plan.writable);
-      response->flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    } else {
-      response->error = -change_attributes(*request, plan.writable);
-    }
-    seccomp_notify_respond(listener, response);
-  }
-  seccomp_notify_free(request, response);
-}
-
 class Init {
  public:
   Init(int control, const Plan& plan, StartedProgram started)
@@ -66,20 +50,16 @@ class Init {
   Result<> serve(int child_signals) {
     SMITH_TRY(send(control_, BoxReply{.walls = plan_.walls, .places = plan_.places}));
     SMITH_TRY(reap());  // It may have ended before anyone listened.
-    auto last_check = Clock::now();
     while (true) {
       std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
       const std::optional<Seconds> interval = watchdog_.interval();
       Deadline wake = interval ? Deadline::after(*interval) : Deadline{};
       if (plan_.smith_stat) wake = wake.within(suspender_.follow_smith());
       ignore(wake.wait(watched));
-      if (interval && Clock::now() - last_check >= *interval) {
-        if (std::string limit = watchdog_.enforce(program_); !limit.empty()) passed_limit_ = std::move(limit);
-        last_check = Clock::now();
-      }
+      enforce_limits();
       if (signalfd_siginfo signal{}; ::read(child_signals, &signal, sizeof signal) > 0) SMITH_TRY(reap());
       if ((watched[2].revents & POLLIN) != 0) {
-        answer_notification(listener_.get(), plan_);
+        answer_notification();
       } else if (watched[2].revents != 0) {
         listener_.reset();
       }
@@ -96,6 +76,38 @@ class Init {
   [[nodiscard]] pid_t program() const { return program_; }
 
  private:
+  void enforce_limits() {
+    const std::optional<Seconds> interval = watchdog_.interval();
+    if (!interval || Clock::now() - last_check_ < *interval) return;
+    if (std::string limit = watchdog_.enforce(program_); !limit.empty()) passed_limit_ = std::move(limit);
+    last_check_ = Clock::now();
+  }
+
+  void answer_notification() {
+    seccomp_notif* request = nullptr;
+    seccomp_notif_resp* response = nullptr;
+    if (seccomp_notify_alloc(&request, &response) != 0) return;
+    if (seccomp_notify_receive(listener_.get(), request) == 0) {
+      *response = {.id = request->id};
+      notification_ = request->id;
+      if (is_rename(request->data)) {
+        copier_.prepare_rename(*request);
+        response->flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+      } else {
+        response->error = -change_attributes(*request, plan_.writable);
+      }
+      seccomp_notify_respond(listener_.get(), response);
+    }
+    seccomp_notify_free(request, response);
+  }
+
+  // Copying a folder takes time. Meanwhile the limits hold, and neither smith nor a killed caller is kept waiting.
+  bool may_go_on_copying() {
+    enforce_limits();
+    pollfd from_smith{control_, POLLIN, 0};
+    return ::poll(&from_smith, 1, 0) == 0 && seccomp_notify_id_valid(listener_.get(), notification_) == 0;
+  }
+
   Result<> reap() {
     int status = 0;
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
@@ -136,7 +148,10 @@ class Init {
   pid_t program_;
   pid_t group_;
   Fd listener_;
+  uint64_t notification_ = 0;  ///< The id of the one that is being answered.
+  FolderCopier copier_{plan_, [this] { return may_go_on_copying(); }};
   Watchdog watchdog_{plan_};
+  Clock::time_point last_check_ = Clock::now();
   Suspender suspender_{plan_.smith_stat.get(), 0};  ///< Used only where the supervisor acts as init.
   std::string passed_limit_;
   int64_t memory_kills_;

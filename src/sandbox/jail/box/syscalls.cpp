@@ -220,8 +220,14 @@ Result<Fd> load_filter(const FilterOptions& options) {
   const std::string_view code = SMITH_TRY(compiled_filter(options));
   const sock_fprog program{static_cast<unsigned short>(code.size() / sizeof(sock_filter)),
                            reinterpret_cast<sock_filter*>(const_cast<char*>(code.data()))};
-  const long listener = ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                                  options.notifies_init ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
+  const auto load = [&](unsigned long flags) {
+    return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+  };
+  // SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, of Linux 5.19: once init has taken a call, only a fatal signal interrupts
+  // it.
+  constexpr unsigned long kWaitKillable = 1UL << 5;
+  long listener = load(options.notifies_init ? SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillable : 0);
+  if (listener < 0 && errno == EINVAL && options.notifies_init) listener = load(SECCOMP_FILTER_FLAG_NEW_LISTENER);
   if (listener < 0) return fail_errno("cannot load the seccomp filter");
   return Fd(options.notifies_init ? static_cast<int>(listener) : -1);
 }
