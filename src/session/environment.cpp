@@ -13,6 +13,7 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
   std::unique_ptr<Environment> made(new Environment(std::move(prepared), setup, events));
   made->task_ = SMITH_TRY(made->prepared_->new_environment(made->servers_, deadline));
   SMITH_TRY(made->servers_.add(outside, deadline));
+  for (const std::string& warning : made->servers_.warnings()) SMITH_TRY(events.record(event::Warning{warning}));
   sandbox::Surroundings surroundings = made->task_->surroundings();
   surroundings.tools = &made->tools_;
   made->python_ = std::make_unique<sandbox::Python>(made->setup_, std::move(surroundings));
