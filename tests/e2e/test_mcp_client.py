@@ -210,6 +210,23 @@ def test_our_token_goes_only_to_a_server_that_asks_as_ours_does(smith, challenge
     assert {headers["Authorization"] for headers in seen} == tokens
 
 
+def test_a_configured_server_that_wants_a_sign_in_is_left_out(smith, tmp_path):
+    challenge = {"WWW-Authenticate": 'Bearer resource_metadata="/.well-known/oauth-protected-resource"'}
+    with answering(lambda _: (401, challenge)) as (url, _), ModelServer([block("final_answer(1)")]) as model:
+        servers = {"tracker": {"url": url}, "peer": {"command": PEER[0], "args": PEER[1:]}}
+        (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+        done = smith("run", "q", "--no-repo", *model.flags, "--mcp-config", "mcp.json", "--output", "out.json")
+        assert (done.returncode, "MCP server tracker is left out" in done.stderr) == (0, True), done.stderr
+        assert "environment(" in model.requests[0].text
+        assert any("tracker" in each for each in json.loads((tmp_path / "out.json").read_text())["warnings"])
+        assert "tracker is left out" in smith("sandbox", "--mcp-config", "mcp.json").stderr
+
+        # A token that the user gave and the server refuses is still an error.
+        servers["tracker"]["headers"] = {"Authorization": "Bearer old"}
+        (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+        assert smith("sandbox", "--mcp-config", "mcp.json").returncode == 3
+
+
 def test_a_token_does_not_follow_a_redirect_to_another_origin(smith):
     def redirect(headers):
         if "Authorization" not in headers:

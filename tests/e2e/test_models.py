@@ -6,15 +6,10 @@ import subprocess
 
 import pytest
 from support.hub import Hub
-from support.model_runs import ANSWER, ask, write_settings
+from support.model_runs import ANSWER, ask, everything_written, write_settings
 from support.model_server import Failure, ModelServer, Reply
 
 KEY = "sk-canary-0123456789abcdef"
-
-
-def everything_written(smith, done):
-    files = (path.read_text(errors="replace") for path in smith.folder.rglob("*") if path.is_file())
-    return "\n".join([done.stdout, done.stderr, *files])
 
 
 def test_a_key_with_no_model_spends_and_downloads_nothing(smith):

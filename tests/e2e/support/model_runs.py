@@ -29,6 +29,11 @@ def ask(smith, *flags, goal="What is 6 times 7?", **options):
     return done
 
 
+def everything_written(smith, done):
+    files = (path.read_text(errors="replace") for path in smith.folder.rglob("*") if path.is_file())
+    return "\n".join([done.stdout, done.stderr, *files])
+
+
 def write_settings(smith, text):
     path = Path(smith.env["SMITH_HOME"]) / "config" / "config.toml"
     path.parent.mkdir(parents=True, exist_ok=True)
