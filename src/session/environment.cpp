@@ -13,11 +13,16 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
   std::unique_ptr<Environment> made(new Environment(std::move(prepared), setup, events));
   made->task_ = SMITH_TRY(made->prepared_->new_environment(made->servers_, deadline));
   SMITH_TRY(made->servers_.add(outside, deadline));
-  for (const std::string& warning : made->servers_.warnings()) SMITH_TRY(events.record(event::Warning{warning}));
   sandbox::Surroundings surroundings = made->task_->surroundings();
   surroundings.tools = &made->tools_;
   made->python_ = std::make_unique<sandbox::Python>(made->setup_, std::move(surroundings));
   return made;
+}
+
+Result<> Environment::check_tools_of(const agent::SessionState& run) const {
+  Result<> offered = tools_.check_offered(run);
+  if (!offered && !warnings().empty()) offered.error().message += "\n" + join(warnings(), "\n");
+  return offered;
 }
 
 Result<Problem> Environment::pose(Actions actions, const Deadline& deadline) {

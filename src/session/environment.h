@@ -17,6 +17,11 @@ class Environment {
                                                    const std::vector<mcp::OutsideServer>& outside, EventSink& events,
                                                    const Deadline& deadline);
 
+  /// About the servers that were left out.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return servers_.warnings(); }
+  /// Refuses to go on with a run that used a tool which is not offered now.
+  [[nodiscard]] Result<> check_tools_of(const agent::SessionState& run) const;
+
   /// Has the check run for the first time, and gives what the model is asked.
   Result<Problem> pose(Actions actions, const Deadline& deadline);
 

@@ -61,7 +61,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task.prepare(setup, until));
   const std::unique_ptr<Environment> environment =
       SMITH_TRY(Environment::open(std::move(prepared), setup, servers, no_events, until));
-  SMITH_TRY(environment->tools().check_offered(run.state));
+  SMITH_TRY(environment->check_tools_of(run.state));
   if (!run.state.posed.base.empty()) {
     const std::string news = SMITH_TRY(environment->task().check_base(run.state.posed.base, "", until));
     if (!news.empty()) watcher.warn(news);

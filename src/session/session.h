@@ -87,7 +87,7 @@ class Session {
   Result<std::optional<Outcome>> resume();
   Result<std::optional<Outcome>> pose();
   Result<> open_environment();
-  Result<> warn_of_walls();
+  Result<> warn_of_environment();
   [[nodiscard]] std::optional<Outcome> ended_by(const Error& error) const;
   void start_clock();
 

@@ -55,7 +55,8 @@ Result<> Session::open_environment() {
   return {};
 }
 
-Result<> Session::warn_of_walls() {
+Result<> Session::warn_of_environment() {
+  for (const std::string& warning : environment_->warnings()) SMITH_TRY(recorder_.record(event::Warning{warning}));
   if (options_.walls) return {};
   for (const std::string& warning : sandbox::warnings_about(walls_))
     SMITH_TRY(recorder_.record(event::Warning{warning}));
@@ -79,7 +80,7 @@ Result<std::optional<Outcome>> Session::start() {
 
 Result<std::optional<Outcome>> Session::pose() {
   const Result<> posed = [&]() -> Result<> {
-    SMITH_TRY(warn_of_walls());
+    SMITH_TRY(warn_of_environment());
     std::string base = SMITH_TRY(environment_->task().base(deadline_));
     start_clock();
     const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, deadline_));
@@ -108,7 +109,7 @@ Result<std::optional<Outcome>> Session::resume() {
     return pose();
   }
 
-  SMITH_TRY(environment_->tools().check_offered(state()));
+  SMITH_TRY(environment_->check_tools_of(state()));
   std::string news = SMITH_TRY(check_tree(recorder_.folder(), state(), *environment_, deadline_));
   if (!news.empty()) news += " The work goes on in the tree as it is now, with the run's changes on top. ";
   const Problem problem = SMITH_TRY(
@@ -131,7 +132,7 @@ Result<std::optional<Outcome>> Session::resume() {
   if (member(sampling_, "actions") == "native" && state().conversation.actions() == Actions::text)
     ignore(
         recorder_.record(event::Warning{"--actions native is set aside: a run that has acted in text stays in text"}));
-  ignore(warn_of_walls());
+  ignore(warn_of_environment());
   if (const Result<> saved = interpreter_->save(deadline_); !saved) return ended_by(saved.error());
   is_ready_ = true;
   start_clock();

@@ -227,6 +227,21 @@ def test_a_configured_server_that_wants_a_sign_in_is_left_out(smith, tmp_path):
         assert smith("sandbox", "--mcp-config", "mcp.json").returncode == 3
 
 
+def test_a_resume_that_lacks_a_left_out_servers_tool_says_why_and_leaves_the_journal_alone(smith, tmp_path):
+    def configure(server):
+        (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"peer": server}}))
+
+    challenge = {"WWW-Authenticate": 'Bearer resource_metadata="/.well-known/oauth-protected-resource"'}
+    with answering(lambda _: (401, challenge)) as (url, _), ModelServer([block("environment()")]) as model:
+        configure({"command": PEER[0], "args": PEER[1:]})
+        smith("run", "q", "--no-repo", *model.flags, "--mcp-config", "mcp.json", "--run-dir", "run", "--max-steps", 1)
+        before = (tmp_path / "run/journal.jsonl").read_text()
+        configure({"url": url})
+        done = smith("resume", "run", "--max-steps", 2)
+    assert (done.returncode, "peer is left out" in done.stderr) == (2, True), done.stderr
+    assert (tmp_path / "run/journal.jsonl").read_text() == before
+
+
 def test_a_token_does_not_follow_a_redirect_to_another_origin(smith):
     def redirect(headers):
         if "Authorization" not in headers:
