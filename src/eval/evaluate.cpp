@@ -46,6 +46,11 @@ std::vector<TaskResult> tasks_of_shard(const Selection& tasks, Evaluation evalua
 Result<Evaluation> publish_summary(const Plan& plan, const Suite& suite) {
   const Fd lock = SMITH_TRY(lock_folder(plan.folder, Deadline::after(kPublishingTime)));
   Evaluation evaluation = SMITH_TRY(read_evaluation(plan.folder));
+  Manifest& manifest = evaluation.manifest;
+  if (std::vector<std::string> dropped = dropped_in(evaluation.results); dropped != manifest.dropped) {
+    manifest.dropped = std::move(dropped);
+    SMITH_TRY(write_manifest(plan.folder, manifest));
+  }
   SMITH_TRY(suite.write_predictions(evaluation));
   SMITH_TRY(
       write_private_file(plan.folder / "summary.json", to_pretty_text(schema::write(summarize(evaluation))) + "\n"));

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <set>
 
+#include "agent/state/sampling.h"
 #include "base/private_files.h"
 #include "eval/tries.h"
 #include "fetch/digest.h"
@@ -44,6 +45,10 @@ Result<Manifest> read_manifest(const fs::path& folder) {
   return schema::read<Manifest>(json).context(path.string());
 }
 
+Result<> write_manifest(const fs::path& folder, const Manifest& manifest) {
+  return write_private_file(manifest_file(folder), to_pretty_text(schema::write(manifest)) + "\n");
+}
+
 Result<TaskResult> read_result(const fs::path& folder, const std::string& id) {
   const fs::path path = result_file(folder, id);
   const Json json = read_json_file(path, kMaxStoredBytes).value_or(Json());
@@ -69,11 +74,21 @@ Result<Evaluation> read_evaluation(const fs::path& folder) {
   return Evaluation{folder, std::move(manifest), std::move(results)};
 }
 
+std::vector<std::string> dropped_in(std::span<const TaskResult> results) {
+  std::set<std::string> names;
+  for (const TaskResult& result : results) names.insert(result.dropped.begin(), result.dropped.end());
+  return {names.begin(), names.end()};
+}
+
 Summary summarize(const Evaluation& evaluation) {
   const Manifest& manifest = evaluation.manifest;
   Summary summary = summarize(manifest.benchmark, evaluation.results);
   summary.model = manifest.model;
   summary.settings = manifest.settings;
+  if (summary.settings.is_object()) {
+    for (const std::string& parameter : dropped_in(evaluation.results))
+      agent::mark_dropped(summary.settings["sampling"], parameter);
+  }
   std::set<int64_t> shards;
   for (size_t at = 0; manifest.shards > 1 && at < evaluation.results.size(); ++at)
     if (!evaluation.results[at].graded()) shards.insert(static_cast<int64_t>(at) % manifest.shards);

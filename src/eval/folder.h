@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Manifest {
   Json settings;                 ///< All else that must stay the same: data, prompt, sampling, limits and sandbox.
   std::vector<std::string> ids;  ///< Ids are only appended, so a task's position and shard never change.
   int64_t shards = 1;            ///< The N of the latest --shard I/N.
+  /// The parameters that some task went without. `settings` keeps them, so that the same command can go on.
+  std::vector<std::string> dropped;
 
   static constexpr auto fields() {
     using schema::required;
@@ -30,7 +33,8 @@ struct Manifest {
                       required("model", &Manifest::model),
                       required("settings", &Manifest::settings),
                       required("ids", &Manifest::ids),
-                      required("shards", &Manifest::shards).between(1, 1e6)};
+                      required("shards", &Manifest::shards).between(1, 1e6),
+                      schema::optional("dropped", &Manifest::dropped)};
   }
 };
 
@@ -50,6 +54,8 @@ fs::path task_folder(const fs::path& folder, const std::string& id);
 
 bool is_evaluation(const fs::path& folder);
 Result<Manifest> read_manifest(const fs::path& folder);
+/// The caller holds the folder's lock.
+Result<> write_manifest(const fs::path& folder, const Manifest& manifest);
 
 /// The task's published result. With none, or with a file that a crash of the machine has damaged, it is unfinished.
 /// Only a newer format is an error.
@@ -58,6 +64,8 @@ Result<> publish_result(const fs::path& folder, const TaskResult& result);
 
 /// It only reads, so it may be called while shards are at work.
 Result<Evaluation> read_evaluation(const fs::path& folder);
+/// The parameters that a server refused in any of these tasks, sorted.
+std::vector<std::string> dropped_in(std::span<const TaskResult> results);
 Summary summarize(const Evaluation& evaluation);
 
 }  // namespace smith::eval

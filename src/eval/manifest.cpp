@@ -71,7 +71,7 @@ Result<Manifest> create_or_join(const fs::path& folder, const Manifest& wanted, 
     if (manifest.ids.size() == known.size() && shards.value_or(manifest.shards) == manifest.shards) return manifest;
   }
   manifest.shards = shards.value_or(manifest.shards);
-  SMITH_TRY(write_private_file(manifest_file(folder), to_pretty_text(schema::write(manifest)) + "\n"));
+  SMITH_TRY(write_manifest(folder, manifest));
   return manifest;
 }
 

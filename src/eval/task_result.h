@@ -61,6 +61,7 @@ struct TaskResult {
   int64_t tries = 0;
   std::string run;  ///< The latest try's run folder, relative to the evaluation's. Empty before the first.
   Spending spent;
+  std::vector<std::string> dropped;  ///< The parameters that its requests went without, as a server refused them.
   // These count against no budget, and cover only the process that finished the task.
   double queue_seconds = 0;
   double setup_seconds = 0;  ///< Pulling an image, and making the workspace.
@@ -88,6 +89,7 @@ struct TaskResult {
                       optional("tries", &T::tries),
                       optional("run", &T::run),
                       optional("spent", &T::spent),
+                      optional("dropped", &T::dropped),
                       optional("queue_seconds", &T::queue_seconds),
                       optional("setup_seconds", &T::setup_seconds),
                       optional("grade_seconds", &T::grade_seconds),

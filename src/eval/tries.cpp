@@ -84,6 +84,7 @@ void add_try(const agent::SessionState& run, Tries& tries) {
   Spending& spent = tries.spent;
   for (const agent::Step& step : run.steps) {
     if (step.reply) tries.steps = step.number();
+    tries.dropped.insert(step.request.dropped.begin(), step.request.dropped.end());
     for (const agent::RequestRecord& request : step.requests) {
       if (request.reply_seconds) spent.latency_seconds.push_back(std::round(*request.reply_seconds * 1e4) / 1e4);
       if (request.failure) tries.last_failure = request.failure->error;
@@ -163,6 +164,7 @@ Tries count_tries(const fs::path& folder, TaskResult& result) {
   result.tries = tries.count;
   result.steps = tries.steps;
   result.spent = tries.spent;
+  result.dropped.assign(tries.dropped.begin(), tries.dropped.end());
   result.run = tries.count == 0 ? "" : try_folder(task_folder("", result.id), tries.count).string();
   return tries;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/files.h"
@@ -27,7 +28,8 @@ struct Tries {
   int64_t steps = 0;
   std::optional<RetryReason> retry_reason;
   bool can_go_on = false;
-  std::string last_failure;  ///< Why a request last failed.
+  std::set<std::string> dropped;  ///< The parameters that a server refused.
+  std::string last_failure;       ///< Why a request last failed.
 
   /// The ceilings of the latest try. Money counts over all tries.
   [[nodiscard]] Limits limits(const Limits& usual) const;

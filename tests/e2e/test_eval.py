@@ -56,6 +56,18 @@ def test_the_summary_counts_hidden_beside_visible_tests(smith, out):
     assert "2 of 4 passed" in regraded.stdout
 
 
+def test_a_dropped_parameter_is_not_shown_as_used_and_the_same_command_goes_on(smith, out):
+    def script(request):
+        return Failure(400, "Unsupported parameter: 'temperature'") if "temperature" in request.body else right(request)
+
+    for limit in (1, 2):
+        evaluate(smith, script, "--limit", limit, "--temperature", 0.25, "--seed", 3)
+        assert summary_of(out)["settings"]["sampling"] == {"seed": 3, "dropped": ["temperature"]}
+        assert json.loads((out / "evaluation.json").read_text())["dropped"] == ["temperature"]
+        assert result_of(out, limit - 1)["dropped"] == ["temperature"]
+    assert "dropped" in (out / "report.html").read_text()
+
+
 def test_grading_into_an_evaluation_is_refused(smith, out):
     evaluate(smith, mixed, "--ids", 2, "--max-steps", 1)
     before = summary_of(out)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/state/sampling.h"
 #include "agent/state/session_state.h"
 #include "base/clip.h"
 #include "base/text.h"
@@ -18,16 +19,6 @@ constexpr size_t kGivingUpBytes = 4'000;
 void shorten_tool_use(ToolUse& use) {
   for (std::string* text : {&use.call.name, &use.call.arguments, use.result ? &use.result->text : nullptr})
     if (text != nullptr && text->size() > kToolTextBytes) *text = clip(*text, kToolTextBytes);
-}
-
-/// Takes a parameter out of the sampling settings, and lists it under "dropped".
-void mark_dropped(Json& sampling, const std::string& parameter) {
-  if (!sampling.is_object()) sampling = Json::object();
-  sampling.erase(parameter);
-  if (member(sampling, "extra_body").is_object()) sampling["extra_body"].erase(parameter);
-  Json& dropped = sampling["dropped"];
-  if (!dropped.is_array()) dropped = Json::array();
-  if (std::find(dropped.begin(), dropped.end(), parameter) == dropped.end()) dropped.push_back(parameter);
 }
 
 /// It has no overload for "any other event", so a new kind of event does not compile until it is handled here.
