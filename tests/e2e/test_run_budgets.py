@@ -146,6 +146,39 @@ def test_a_draft_in_reasoning_that_the_cap_cut_does_not_run(play):
     assert (code, report["solution"], report["steps"][0]["sandbox_input"]) == (0, "done", "")
 
 
+def cut_after(code):
+    """A reply that the cap cuts, with no word of doubt and no tag."""
+    choice = {"message": {"content": f"Vielleicht\n{block(code)}\nDas ergibt"}, "finish_reason": "length"}
+    return Failure(200, body={"choices": [choice]})
+
+
+@pytest.mark.parametrize(
+    ("before", "code", "runs"),
+    [
+        (block("print(1)"), "final_answer(1)", False),
+        (block("print(1)"), "give_up('no')", False),
+        (Reply(block("print(1)"), reasoning="So."), "print(2)", False),
+        ("So.\n</think>\n" + block("print(1)"), "print(2)", False),
+        (block("print(1)"), "print(2)", True),
+    ],
+)
+def test_a_cut_reply_runs_only_if_the_model_does_not_reason_and_never_ends_the_work(play, before, code, runs):
+    _, report, _ = play([before, cut_after(code), FINISH])
+    assert (report["solution"], report["steps"][1]["sandbox_input"]) == ("done", code if runs else "")
+
+
+def test_a_fallback_may_reason_where_the_first_model_did_not(play):
+    script = [block("print(1)"), Failure(404), cut_after("print(2)"), FINISH]
+    _, report, _ = play(script, "--fallback-model", "other")
+    assert (report["solution"], report["steps"][1]["sandbox_input"]) == ("done", "")
+
+
+def test_on_mbpp_the_tests_decide_on_an_answer_that_the_model_rambles_after(smith, play):
+    ramble = " ".join(f"Wait, let me try {number}." for number in range(2000))
+    code, report, _ = play([f"{RIGHT}\n{ramble}"], task=task_flags(smith.folder))
+    assert (code, report["verified"]) == (0, True)
+
+
 def test_a_server_that_ignores_the_cap_is_cut_and_named(play):
     words = " ".join(a + b + c for a in "abcdefghij" for b in "abcdefghij" for c in "abcdefghijklmnopqrst")
     code, report, _ = play([Reply(words, ignore_cap=True)], "--max-output-tokens", 100)

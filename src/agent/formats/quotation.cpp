@@ -94,13 +94,6 @@ bool is_quoted_before(std::string_view lead, std::string_view code, std::string_
   return calls_in_vain || has_any_word(said, kDescription);
 }
 
-bool has_second_thoughts(std::string_view prose) {
-  const std::string lower = to_lower(prose);
-  return has_any_word(words_in(lower), "wait hmm hm actually wrong alternatively maybe mistake oops") ||
-         std::ranges::any_of(std::initializer_list<std::string_view>{"\nno,", "\nbut ", "let me "},
-                             [&](std::string_view phrase) { return contains(lower, phrase); });
-}
-
 bool is_in_a_sentence(std::string_view text, size_t at, size_t length) {
   const std::string_view before = text.substr(0, at).substr(text.substr(0, at).rfind('\n') + 1);
   const std::string_view after = text.substr(at + length);

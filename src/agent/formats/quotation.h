@@ -9,9 +9,6 @@ namespace smith::agent {
 /// before `code`. For example: "The caller does:", `result = parse(text)`, "Let me look:", `print(read_file("a.py"))`.
 bool is_quoted_before(std::string_view lead, std::string_view code, std::string_view later);
 
-/// Whether the prose that follows a block reads like reasoning that goes on, so that the block was a draft.
-bool has_second_thoughts(std::string_view prose);
-
 /// Whether the tag of `length` bytes at `at`, such as </think>, is a word of a sentence.
 bool is_in_a_sentence(std::string_view text, size_t at, size_t length);
 

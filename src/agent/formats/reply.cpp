@@ -257,10 +257,6 @@ Action parse_action(std::string_view reply, Ending ending) {
 
   const Layout layout = lay_out(text);
   const Use use = take_blocks(layout, ending, text.size(), action);
-  if (ending == Ending::cut && use != Use::none && !layout.reasoned &&
-      has_second_thoughts(std::string_view(text).substr(text.size() - action.trailing_bytes))) {
-    return parse_action(reply, Ending::cut_maybe_reasoning);
-  }
   if (use != Use::action && !layout.tool_calls.empty() && ending != Ending::cut) {
     take_tool_calls(layout.tail, layout.tool_calls, action);
   } else if (use == Use::none) {

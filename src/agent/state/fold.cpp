@@ -119,6 +119,7 @@ struct Fold {
     if (state.steps.empty() || state.steps.back().number() != sent.step) state.steps.push_back({.time = time});
     Step& step = *current_step();
     step.request = sent;
+    state.pacing.note_model(sent.model);
     step.attempt = state.attempts;
     step.requests.push_back({sent.reserved, state.resumptions});
     for (Totals* totals : {&state.totals, &step.totals}) totals->begin_request(sent.reserved);
@@ -272,8 +273,7 @@ struct Fold {
 
   [[nodiscard]] Action action_in(const event::ReplyReceived& reply, const Step& step) const {
     const Ending whole = state.stops_at_fence(state.conversation) ? Ending::at_fence : Ending::whole;
-    // A draft of one short answer does no harm, since it is accepted only if it passes the tests.
-    const bool may_be_draft = !state.posed.fresh_attempts && state.pacing.may_be_reasoning(reply);
+    const bool may_be_draft = state.pacing.may_be_reasoning(reply, state.posed.fresh_attempts);
     const Ending cut = may_be_draft ? Ending::cut_maybe_reasoning : Ending::cut;
     const ReplyContext context{reply.truncated || reply.closed ? cut : whole, state.posed.fresh_attempts,
                                model_of(step).identity()};

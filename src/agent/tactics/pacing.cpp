@@ -1,9 +1,11 @@
 #include "agent/tactics/pacing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/formats/python_text.h"
 #include "agent/tactics/tuning.h"
+#include "base/text.h"
 
 namespace smith::agent {
 
@@ -25,6 +27,19 @@ int64_t Pacing::cap_after_prefill(int64_t output_left, int64_t steps_left) {
   return std::clamp(output_left / steps_left, tuning::kSmallestCap, tuning::kUsualCap);
 }
 
+bool Pacing::may_be_reasoning(const event::ReplyReceived& reply, bool tests_decide) const {
+  if (!reply.reasoning.empty()) return false;
+  // Some servers send reasoning apart only once they have seen its end.
+  if (shows_reasoning_) return true;
+  if (tests_decide) return false;
+  // A model that has not reasoned so far may still begin to, and the end of the work cannot be taken back.
+  return !gave_whole_reply_ || contains(reply.text, "final_answer") || contains(reply.text, "give_up");
+}
+
+void Pacing::note_model(const std::string& name) {
+  if (std::exchange(model_, name) != name) shows_reasoning_ = gave_whole_reply_ = false;
+}
+
 void Pacing::note(const event::ReplyReceived& reply, const Action& action) {
   const Usage& usage = reply.usage;
   const bool ran_away = reply.closed;
@@ -37,7 +52,8 @@ void Pacing::note(const event::ReplyReceived& reply, const Action& action) {
   }
   replied_ = true;
   reasons_ = reasons_ || action.reasoned || !reply.reasoning.empty() || hidden_reasoning;
-  if (!reply.truncated && !ran_away) answers_at_once_ = !action.reasoned;
+  shows_reasoning_ = shows_reasoning_ || action.reasoned || !reply.reasoning.empty();
+  gave_whole_reply_ = gave_whole_reply_ || (!reply.truncated && !ran_away);
   was_cut_ = reply.truncated && !ran_away && action.code.empty();
   rambled_ = rambled_ || action.trailing_bytes >= tuning::kRambleBytes;
   if (action.code.empty()) return;

@@ -20,17 +20,20 @@ class Pacing {
   /// Whether to ask the server to stop at the first closing fence.
   [[nodiscard]] bool stops_at_fence() const { return rambled_ && !reasons_ && !stop_did_harm_; }
   /// Whether a truncated reply may be all reasoning. If the chat template opens the reasoning, only its end is marked.
-  [[nodiscard]] bool may_be_reasoning(const event::ReplyReceived& reply) const {
-    return reply.reasoning.empty() && !answers_at_once_;
-  }
+  /// `tests_decide` is for one short answer, which is accepted only if it passes the tests.
+  [[nodiscard]] bool may_be_reasoning(const event::ReplyReceived& reply, bool tests_decide) const;
 
+  /// Call this before each request, since another model may reason where the last did not.
+  void note_model(const std::string& name);
   void note(const event::ReplyReceived& reply, const Action& action);
 
  private:
   int64_t longest_ = 0;  ///< The most tokens that a reply with code has taken, up to the end of its first block.
   bool replied_ = false;
   bool reasons_ = false;
-  bool answers_at_once_ = false;  ///< The last whole reply had no reasoning in its text.
+  std::string model_;
+  bool shows_reasoning_ = false;   ///< Some reply of this model had reasoning, in its text or apart.
+  bool gave_whole_reply_ = false;  ///< This model has ended a reply by itself.
   bool was_cut_ = false;
   bool rambled_ = false;
   bool stop_did_harm_ = false;

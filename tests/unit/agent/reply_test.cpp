@@ -122,11 +122,6 @@ TEST(Reply, KnowsEachFamilysMarksOfReasoning) {
   }
 }
 
-TEST(Reply, RunsNoBlockOfACutReplyThatTheModelWentOnToDoubt) {
-  for (const char* doubt : {"No, that fails for", "Wait, an empty list", "That looks right. Let me check it with"})
-    expect_parsed({{fenced("So:", "def f(x): return x") + doubt, "", "cut off"}}, Ending::cut);
-}
-
 TEST(Reply, JoinsBlocksUntilOneNeedsItsResult) {
   expect_parsed({
       {"```python\ndef f(): return 1\n```\nTest:\n```python\nprint(f())\n```", "def f(): return 1\n\nprint(f())",
