@@ -151,9 +151,28 @@ def test_an_anthropic_key_that_spans_workspaces(smith):
         assert ask(smith, "--model", "anthropic/m", "--env-file", ".env", env=env).stdout == "42\n"
 
 
+def test_an_anthropic_gateway_gets_its_token_as_the_sdk_sends_it(smith):
+    with ModelServer([Failure(500, f"bad {KEY}"), answer, answer]) as server:
+        env = {"ANTHROPIC_AUTH_TOKEN": KEY, "ANTHROPIC_BASE_URL": origin(server)}
+        done = ask(smith, "--model", "anthropic/m", env=env)
+        assert (done.stdout, "canary" in everything_written(smith, done)) == ("42\n", False)
+        ask(smith, "--model", "anthropic/m", env=env | {"ANTHROPIC_API_KEY": "the-key-wins"})
+        assert "spends ANTHROPIC_AUTH_TOKEN" in ask(smith, env=env).stderr
+
+        # The token is the gateway's, so another address does not get it.
+        write_settings(smith, f'[providers.anthropic]\nbase_url = "{server.url}"')
+        assert ask(smith, "--model", "anthropic/m", env=env).returncode == 2
+    sent = [(request.headers.get("authorization"), request.headers.get("x-api-key")) for request in server.requests]
+    assert sent == [(f"Bearer {KEY}", None), (f"Bearer {KEY}", None), (None, "the-key-wins")]
+
+
 @pytest.mark.parametrize(
     ("model", "address", "key"),
-    [("groq/m", "GROQ_BASE_URL", "GROQ_API_KEY"), ("m", "SMITH_BASE_URL", "SMITH_API_KEY")],
+    [
+        ("groq/m", "GROQ_BASE_URL", "GROQ_API_KEY"),
+        ("anthropic/m", "ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN"),
+        ("m", "SMITH_BASE_URL", "SMITH_API_KEY"),
+    ],
 )
 def test_an_address_in_an_env_file_gets_only_that_files_keys(smith, model, address, key):
     flags = ("--model", model, "--env-file", ".env")
@@ -219,6 +238,30 @@ def test_a_limit_on_output_tokens_lowers_the_cap_and_keeps_the_history(smith):
     assert [(request.cap, len(request.messages)) for request in server.requests[1:]] == [
         (1000, n) for n in (2, 4, 6, 8)
     ]
+
+
+def test_a_key_with_little_credit_gets_the_cap_that_it_can_afford(smith):
+    poor = Failure(402, "You requested up to 8192 tokens, but can only afford 1454.")
+    with ModelServer([poor, ANSWER]) as server:
+        assert ask(smith, *server.flags, env={"SMITH_API_KEY": KEY}).stdout == "42\n"
+    assert (server.requests[1].cap, server.requests[1].key) == (1454, KEY)
+
+
+def test_claudes_reason_for_a_refusal_is_shown(smith):
+    details = {"type": "refusal", "category": "cyber", "explanation": "Too risky."}
+    refusal = {"type": "message", "content": [], "stop_reason": "refusal", "stop_details": details}
+    with ModelServer([Failure(200, body=refusal)]) as server:
+        done = ask(
+            smith, "--model", "anthropic/m", env={"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": origin(server)}
+        )
+    assert (done.returncode, "category cyber. Too risky." in done.stderr) == (3, True)
+
+
+def test_a_reply_that_gemini_withheld_is_explained_to_the_model(smith):
+    withheld = Failure(200, body={"choices": [{"message": {}, "finish_reason": "content_filter: RECITATION"}]})
+    with ModelServer([withheld, answer]) as server:
+        done = ask(smith, "--model", "gemini/m", env={"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": origin(server)})
+    assert (done.stdout, "too like a published text" in server.requests[1].last) == ("42\n", True)
 
 
 @pytest.mark.parametrize("model", ["groq/m", "mine/m"])

@@ -61,15 +61,19 @@ Variables env_file_alone(const EnvFile& file) {
   return with_env_file([](const std::string& /*name*/) { return std::nullopt; }, file);
 }
 
-/// Finds the keys, in the first of `key_variables` that has any, and the headers. `named_by` is the env file's variable
-/// that chose the address, if one did.
-Result<> find_credentials(Target& target, const std::vector<std::string>& key_variables, const Variables& environment,
-                          const EnvFile& file, const std::string& named_by) {
-  const Provider& provider = target.provider;
+/// Finds the keys and the headers. The keys are in the first variable that has any: the provider's for keys, its
+/// variable for tokens, or `last_variable`. `named_by` is the env file's variable that chose the address, if one did.
+Result<> find_credentials(Target& target, const Variables& environment, const EnvFile& file,
+                          const std::string& named_by, const std::string& last_variable = "") {
+  Provider& provider = target.provider;
   const Variables allowed = named_by.empty() ? with_env_file(environment, file) : env_file_alone(file);
   std::vector<Key> users_keys;
-  for (const std::string& variable : key_variables) {
-    if (target.keys.empty()) target.keys = SMITH_TRY(find_keys(variable, allowed));
+  for (const std::string& variable : {provider.key_variable, provider.token_variable, last_variable}) {
+    if (target.keys.empty()) {
+      target.keys = SMITH_TRY(find_keys(variable, allowed));
+      if (!target.keys.empty() && variable == provider.token_variable && provider.key_header.empty())
+        provider.key_header = "Authorization";
+    }
     if (users_keys.empty()) users_keys = SMITH_TRY(find_keys(variable, environment));
   }
   if (!named_by.empty() && (!provider.headers.empty() || (target.keys.empty() && !users_keys.empty()))) {
@@ -171,7 +175,7 @@ Result<Target> target_by_name(const std::string& typed, const Providers& provide
   if (is_elsewhere && !provider.base_url.empty() && provider.cap_field == "max_completion_tokens")
     provider.cap_field = Provider().cap_field;
   const bool is_from_file = is_elsewhere && !environment(variable);
-  SMITH_TRY(find_credentials(target, {provider.key_variable}, environment, file, is_from_file ? variable : ""));
+  SMITH_TRY(find_credentials(target, environment, file, is_from_file ? variable : ""));
   return target;
 }
 
@@ -190,30 +194,32 @@ Result<Target> target_at_url(const std::string& base_url, const std::string& mod
   if (const auto gateway = with_env_file(environment, file)(provider.base_url_variable)) {
     if (const Result<http::Url> url = parse_base_url(*gateway); !url || url->origin != target.url.origin) {
       provider.key_variable = kOwnKeyVariable;
+      provider.token_variable.clear();
       provider.headers.clear();
       provider.header_variables.clear();
     }
   }
   // The env file may choose a provider's own address for that provider's key.
   if (is_from_file && provider.key_variable != kOwnKeyVariable && is_providers_own(target.url, provider)) {
-    if (Target own = target; find_credentials(own, {provider.key_variable}, environment, file, "") && !own.keys.empty())
-      return own;
+    if (Target own = target; find_credentials(own, environment, file, "") && !own.keys.empty()) return own;
   }
   // If the provider's variable is set too, SMITH_API_KEY is most likely meant for another server.
-  SMITH_TRY(find_credentials(target, {provider.key_variable, kOwnKeyVariable}, environment, file,
-                             is_from_file ? "SMITH_BASE_URL" : ""));
+  SMITH_TRY(find_credentials(target, environment, file, is_from_file ? "SMITH_BASE_URL" : "", kOwnKeyVariable));
   return target;
 }
 
 Result<> check_no_key_is_set(const Providers& providers, const Variables& variables) {
   std::vector<std::string> lines;
   for (const auto& [name, provider] : providers) {
-    if (provider.key_variable.empty()) continue;
-    const Result<std::vector<Key>> keys = find_keys(provider.key_variable, variables);
-    if (keys && keys->empty()) continue;
+    const auto is_set = [&](const std::string& variable) {
+      const Result<std::vector<Key>> keys = find_keys(variable, variables);
+      return !keys || !keys->empty();
+    };
+    const std::string& variable = is_set(provider.key_variable) ? provider.key_variable : provider.token_variable;
+    if (!is_set(variable)) continue;
     const std::string flag =
         fmt::format("--model {}/{}", name, provider.example_model.empty() ? "NAME" : provider.example_model);
-    lines.push_back(fmt::format("  {:<40} # or another model there; spends {}", flag, provider.key_variable));
+    lines.push_back(fmt::format("  {:<40} # or another model there; spends {}", flag, variable));
   }
   if (lines.empty()) return {};
   return fail(Cause::input,

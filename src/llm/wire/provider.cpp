@@ -39,7 +39,7 @@ Result<> check_header_table(const Json& table, Result<> (*check_value)(std::stri
 
 Result<> check_provider_change(const std::string& name, const Json& change) {
   if (!change.is_object()) return fail(Cause::input, "{}: expected a table. {}", name, kWhereKeysBelong);
-  for (const char* field : {"key_variable", "base_url_variable"})
+  for (const char* field : {"key_variable", "token_variable", "base_url_variable"})
     SMITH_TRY(check_variable_name(string_member(change, field)).context(name + "." + field));
   if (change.contains("key_header"))
     SMITH_TRY(check_header_name(string_member(change, "key_header")).context(name + ".key_header"));
@@ -57,6 +57,9 @@ Result<Providers> load_providers(const Json& changes) {
     SMITH_TRY(check_provider_change(change.key(), change.value()).context("providers"));
     // As in the SDKs, an address that is given explicitly wins over their variable.
     if (change.value().contains("base_url")) table[change.key()]["base_url_variable"] = "";
+    // A token in the environment is for the address that the SDK would use.
+    if (change.value().contains("base_url") || change.value().contains("key_variable"))
+      table[change.key()]["token_variable"] = "";
     if (change.value().contains("api")) table[change.key()]["responses_host"] = "";
   }
   table.merge_patch(changes);

@@ -40,6 +40,7 @@ struct Provider {
   std::string base_url_variable;
   std::string base_url_suffix;
   std::string key_variable;
+  std::string token_variable;  ///< Holds a bearer token, which is used if there is no key.
   bool key_is_optional = false;
   std::string key_header;                               ///< Where it is not the API's usual one.
   std::map<std::string, std::string> headers;           ///< Sent with each request. A value may be a secret.
@@ -78,6 +79,7 @@ struct Provider {
                       schema::optional("base_url_variable", &Provider::base_url_variable),
                       schema::optional("base_url_suffix", &Provider::base_url_suffix),
                       schema::optional("key_variable", &Provider::key_variable),
+                      schema::optional("token_variable", &Provider::token_variable),
                       schema::optional("key_is_optional", &Provider::key_is_optional),
                       schema::optional("key_header", &Provider::key_header),
                       schema::optional("headers", &Provider::headers),

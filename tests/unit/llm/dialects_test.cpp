@@ -187,6 +187,14 @@ TEST(Targets, AGatewaysKeyNeverGoesToTheVendor) {
               HasSubstr("Set SMITH_API_KEY"));
 }
 
+TEST(Targets, AGatewaysTokenNeverGoesToTheVendor) {
+  const Variables gateway =
+      environment_of({{"ANTHROPIC_BASE_URL", "https://gate.example"}, {"ANTHROPIC_AUTH_TOKEN", "t"}});
+  EXPECT_THAT(
+      testing::error_of(target_at_url("https://api.anthropic.com/v1", "m", must(load_providers()), gateway)).message,
+      HasSubstr("Set SMITH_API_KEY"));
+}
+
 TEST(Targets, AnEnvFileMayNameTheVendorsOwnAddress) {
   const Providers providers = must(load_providers());
   const Variables key = environment_of({{"ANTHROPIC_API_KEY", "k"}});
