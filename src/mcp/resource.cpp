@@ -1,6 +1,3 @@
-// The parts of the module that need libcrypto. They are compiled apart from the rest, so that a static program which
-// serves only tools does not link that library.
-
 #include <openssl/evp.h>
 
 #include "base/text.h"

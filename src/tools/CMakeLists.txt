@@ -1,2 +1,2 @@
-smith_module(tools USES mcp LIBRARIES resolv)
+smith_module(tools USES mcp)
 smith_helper(smith-tools tools)

@@ -1,7 +1,5 @@
 #include "tools/reply.h"
 
-#include <resolv.h>
-
 #include "mcp/protocol.h"
 #include "mcp/structured.h"
 
@@ -10,14 +8,6 @@ namespace {
 
 /// The rest of a message is for the text that is shown.
 constexpr size_t kMaxStructuredBytes = rpc::kMaxMessageBytes - (1 << 20);
-
-/// libcrypto, which the rest of smith uses for this, is not linked into a static program.
-std::string picture_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  b64_ntop(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), text.data(), text.size());
-  text.pop_back();
-  return text;
-}
 
 }  // namespace
 
@@ -39,7 +29,7 @@ Json to_mcp_result(Reply reply) {
   Json result = mcp::text_result(reply.shown);
   if (reply.picture) {
     result["content"].push_back(
-        {{"type", "image"}, {"mimeType", reply.picture->mime_type}, {"data", picture_base64(reply.picture->bytes)}});
+        {{"type", "image"}, {"mimeType", reply.picture->mime_type}, {"data", mcp::to_base64(reply.picture->bytes)}});
   }
   if (!reply.whole.empty() && reply.whole != reply.shown) reply.fields[mcp::kWholeTextKey] = std::move(reply.whole);
   // JSON takes six bytes for a control character, so fields within their limit can still be too much.
