@@ -86,6 +86,21 @@ def tiny_row(smith, command, more=None):
     }
 
 
+def test_the_tools_convert_encodings_in_an_image_that_has_no_iconv(smith):
+    source = "# coding: shift_jis\nname = '表'\n".encode("shift_jis")
+    row = tiny_row(smith, "true", {"testbed/old.py": source, "testbed/price.txt": b"5 \x80\n"})
+    step = """
+print(read_file("price.txt", encoding="cp1252").text, search_code("表").hits[0].text)
+edit_file("old.py", "name", "題")
+print(open("old.py", "rb").read().hex())
+"""
+    with ModelServer([block(step), block("give_up('enough')")]) as server:
+        process = smith(*task_flags(smith, row["image"]), *server.flags)
+    assert process.returncode == 1, process.stderr
+    edited = source.replace(b"name", "題".encode("shift_jis"))
+    assert f"5 €\n name = '表'\n{edited.hex()}" in server.requests[1].last
+
+
 def test_workspaces_can_lie_apart_from_a_cache_that_holds_no_overlay(smith):
     row = tiny_row(smith, "touch /testbed/a /a")
     smith.env["SMITH_SCRATCH"] = str(smith.folder / "node")

@@ -3,9 +3,11 @@
 import os
 import pty
 import re
+import select
 
 import pytest
 from support.model_server import Failure, ModelServer, Reply
+from support.repos import CALC, commit_all, put
 from support.runs import QUESTION, block
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b31m\r\u202e"
@@ -44,6 +46,20 @@ def test_escape_sequences_stay_text_on_a_terminal(smith):
     assert not set(text) & set("\x1b\x07\x9b\r\u202e")
     assert "shown" in text
     assert "\nSolved" not in text
+
+
+def test_a_terminal_shows_the_unfinished_line_of_a_check_that_is_running(smith):
+    repo = commit_all(put(smith.folder / "repo", CALC | {"check.sh": "printf 'a.py ..'; sleep 1; printf F; sleep 600"}))
+    ours, theirs = pty.openpty()
+    with ModelServer([]) as server, open(ours, "rb", 0) as screen:
+        args = ("run", "Mend it.", "--repo", repo, "--check", "sh check.sh", *server.flags)
+        with smith.start(*args, stderr=theirs, env={"TERM": "xterm"}) as process:
+            os.close(theirs)
+            shown = b""
+            while b"a.py ..F" not in shown and select.select([screen], [], [], 60)[0]:
+                shown += screen.read(65536)
+            process.terminate()
+    assert shown.endswith(b"a.py ..F")
 
 
 def test_the_view_is_plain_under_no_color_and_on_a_pipe(smith):

@@ -58,6 +58,14 @@ def test_reading_changing_and_writing_back_leaves_every_other_byte_alone(smith):
                 new = f"new {letters[0]}"
                 files[name], expected[name] = text.encode(encoding), text.replace("OLD", new).encode(encoding)
                 jobs.append((name, way, new, encoding if is_told else None))
+    # With no declaration and no encoding=, these are read as Latin-1, or as UTF-8 where their bytes happen to be that.
+    for encoding in ("cp1252", "shift_jis", "euc_kr", "gb18030", "big5", "koi8-r"):
+        for ending, endings in ENDINGS.items():
+            for way in ("text", "edit", "stdout"):
+                name = f"unknown-{encoding}-{ending}-{way}.txt"
+                files[name] = drawn_text(draw, "", ENCODINGS[encoding][2], endings, 30).encode(encoding)
+                expected[name] = files[name].replace(b"OLD", b"new")
+                jobs.append((name, way, "new", None))
     files["limit.txt"] = (b"OLD " + b"x" * 1019 + b"\n") * (LIMIT // 1024)
     expected["limit.txt"] = files["limit.txt"].replace(b"OLD", b"new")
     jobs.append(("limit.txt", "text", "new", None))
@@ -138,7 +146,7 @@ def stopped_and_resumed(smith, repo, first, second, *flags, between=lambda folde
 
 def test_a_resumed_run_has_the_whole_values_and_a_small_journal(smith):
     repo = repo_of(smith, {"list.txt": LINES * 5})
-    first = "for _ in range(4):\n    read = read_file('list.txt')\n    write_file('copy.txt', read.text)"
+    first = "for _ in range(4):\n    read = read_file('list.txt')\n    write_file('list.txt', read.text)"
     folder, seen = stopped_and_resumed(smith, repo, first, "print(len(read.text), len(read.splitlines()))")
     assert f"{len(LINES) * 5} 15000" in seen
     assert "gave another result" not in (folder / "journal.jsonl").read_text()
