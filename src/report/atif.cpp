@@ -36,7 +36,7 @@ void add_inner_calls(const agent::CodeRun& run, const std::string& id, Json& cal
 void add_calls(const agent::Step& step, Json& entry) {
   Json calls = Json::array();
   Json results = Json::array();
-  if (step.runs.empty() && step.finished) results.push_back({{"content", step.output()}});
+  if (step.runs.empty() && !step.output().empty()) results.push_back({{"content", step.output()}});
   const std::vector<item::ToolCall> native = items_of<item::ToolCall>(step.reply_items());
   for (const agent::CodeRun& run : step.runs) {
     const auto at = static_cast<size_t>(&run - step.runs.data());

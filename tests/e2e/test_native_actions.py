@@ -153,6 +153,18 @@ def test_each_call_gets_its_result_whatever_becomes_of_it(smith, run, wire):
     assert len(step["tool_calls"]) == 6
 
 
+def test_a_call_that_is_killed_is_undone_and_the_others_stand(smith):
+    (smith.folder / "box.json").write_text('{"max_execution_time_seconds": 0.7}')
+    script = [Turn("x = 41", "x = 0\nsum(range(10**12))", "x += 1\nx"), Turn("final_answer(x)")]
+    with ProviderServer("anthropic", script) as server:
+        flags = ("--sandbox-config", "box.json", "--run-dir", "run", "--max-steps", 1)
+        stopped = smith("run", *QUESTION, *server.flags_for(smith), *flags)
+        done = smith("resume", "run", "--max-steps", 9)
+    assert (done.stdout, server.refusals) == ("42\n", []), done.stderr
+    assert [each.get("is_error") for each in server.requests[1].body["messages"][-1]["content"]] == [None, True, None]
+    assert "call 2 of 3" in stopped.stderr
+
+
 @pytest.mark.parametrize("wire", APIS)
 def test_a_reply_that_is_cut_off_neither_runs_nor_answers(smith, wire):
     def too_long(request):

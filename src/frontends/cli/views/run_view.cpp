@@ -149,8 +149,10 @@ void RunView::show(const event::CodeStarted& started) {
   tool_calls_ = 0;
   heading(started.step, model_);
   if (!reply_ || !was_shown(printable(started.code), reply_->code())) {
-    const bool is_native = state_->action && !state_->action->calls.empty();
-    if (!reply_ || !is_native) screen_.line(TextStyle::faint, reply_ ? "  runs as" : "  from the journal");
+    const size_t calls = state_->action ? state_->action->calls.size() : 0;
+    if (!reply_ || calls == 0) screen_.line(TextStyle::faint, reply_ ? "  runs as" : "  from the journal");
+    if (calls > 1)
+      screen_.line(TextStyle::faint, fmt::format("  call {} of {}", state_->steps.back().runs.size(), calls));
     ReplyPainter code(screen_, true);
     code.paint(started.code);
     code.finish();
