@@ -29,6 +29,7 @@ Manifest describe_plan(const Plan& plan, const SuiteInfo& suite, const sandbox::
   manifest.settings["sampling"] = models.sampling();
   manifest.settings["fallback_models"] = plan.model.fallback_models;
   manifest.settings["sandbox"] = sandbox_changes(setup.config);
+  if (!setup.more_imports.empty()) manifest.settings["sandbox"]["allow_imports"] = setup.more_imports;
   return manifest;
 }
 

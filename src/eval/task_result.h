@@ -54,7 +54,7 @@ struct TaskResult {
   std::optional<StopReason> stop_reason;  ///< Why its run stopped. `solved` is the agent's own claim.
   bool verified = false;                  ///< The answer passed the tests that the model could see.
   std::string solution;                   ///< What was graded: source text or a patch.
-  bool refused = false;                   ///< It failed on something that the sandbox's config does not allow.
+  bool refused = false;                   ///< Only in results of 0.1.0, whose grader had an allow-list.
   std::vector<std::string> tampering;     ///< How the patch touches the test machinery.
   bool needs_network = false;             ///< Its tests need the network, so they cannot pass in a jail.
   int64_t steps = 0;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "embedded/prompts/how_to_act.txt.h"
 #include "embedded/prompts/how_to_call.txt.h"
+#include "session/sandbox_notes.h"
 
 namespace smith::session {
 
@@ -33,7 +34,9 @@ Result<Problem> Environment::pose(Actions actions, const Deadline& deadline) {
       fmt::format("A step may run {:g} s, tool calls aside, and shows {} bytes of output at most.",
                   setup_.config.max_execution_time_seconds, with_commas(output_bytes));
   const std::string_view how_to_act = actions == Actions::native ? embedded::how_to_call : embedded::how_to_act;
-  return task_->pose({std::string(trim(how_to_act)), limits, servers_.manual()}, deadline);
+  Problem problem = SMITH_TRY(task_->pose({std::string(trim(how_to_act)), limits, servers_.manual()}, deadline));
+  problem.statement += notes_for_model(setup_);
+  return problem;
 }
 
 }  // namespace smith::session

@@ -6,6 +6,7 @@
 #include "journal/secret_mask.h"
 #include "session/environment.h"
 #include "session/mask_volatile.h"
+#include "session/out_dir.h"
 #include "session/task_note.h"
 
 namespace smith::session {
@@ -90,6 +91,8 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
     std::ranges::move(differences, std::back_inserter(of_step));
     if (at + 1 == runs.size() || runs[at + 1]->step != code.step) watcher.step(code.step, std::exchange(of_step, {}));
   }
+  const SavedFiles saved = SMITH_TRY(save_left_files(environment->python(), setup));
+  for (const std::string& warning : saved.warnings) watcher.warn(warning);
   return {};
 }
 

@@ -39,6 +39,8 @@ Result<std::unique_ptr<Session>> Session::open(Task task, Result<sandbox::Setup>
 
   std::unique_ptr<Session> session(
       new Session(std::move(task), std::move(setup), std::move(options), std::move(recorder), std::move(until)));
+  session->saved_files_ = schema::read<std::vector<SavedFile>>(member(session->state().ending().details, "files"))
+                              .value_or(std::vector<SavedFile>());
   if (const agent::SessionState& state = session->state();
       is_over(state, session->options_.limits, session->options_.settings))
     session->note_result(session->recorder_.write_reports(), *state.finished);
@@ -107,10 +109,28 @@ void Session::end_turn(Outcome outcome) {
   }
   event::RunFinished finished{std::move(outcome), recorder_.stop_clock(),
                               environment_ ? environment_->task().details() : Json::object()};
+  save_files(finished);
   for (const Json& warning : member(finished.details, "warnings"))
     if (warning.is_string()) ignore(recorder_.record(event::Warning{warning.get<std::string>()}));
   Result<fs::path> report = recorder_.finish(finished);
   note_result(std::move(report), std::move(finished));
+}
+
+void Session::save_files(event::RunFinished& finished) {
+  Result<SavedFiles> saved = is_ready_ ? save_left_files(environment_->python(), *setup_, saved_files_) : SavedFiles{};
+  if (!saved) {
+    // The files may be the whole result. A resumed run makes them again.
+    if (Outcome& outcome = finished.outcome; outcome.solved())
+      outcome = {
+          .stop_reason = StopReason::sandbox_error, .solution = outcome.solution, .error = saved.error().message};
+    saved = SavedFiles{.warnings = {saved.error().message}};
+  }
+  for (SavedFile& file : saved->files) {
+    std::erase_if(saved_files_, [&](const SavedFile& old) { return old.path == file.path; });
+    saved_files_.push_back(std::move(file));
+  }
+  if (!saved_files_.empty()) finished.details["files"] = schema::write(saved_files_);
+  for (const std::string& warning : saved->warnings) finished.details["warnings"].push_back(warning);
 }
 
 void Session::note_result(Result<fs::path> report, event::RunFinished finished) {

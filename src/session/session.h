@@ -8,6 +8,7 @@
 
 #include "protocol/operation.h"
 #include "session/image_folder.h"
+#include "session/out_dir.h"
 #include "session/patch_saver.h"
 
 namespace smith::session {
@@ -80,6 +81,7 @@ class Session {
   std::optional<std::string> begin_next_turn();
   Result<> record_message(std::string text);
   void end_turn(Outcome outcome);
+  void save_files(event::RunFinished& finished);
   void note_result(Result<fs::path> report, event::RunFinished finished);
 
   // These are in start.cpp. Each gives an outcome if the turn ends before its first step.
@@ -105,6 +107,7 @@ class Session {
   std::optional<PatchSaver> interpreter_;
   bool is_ready_ = false;  ///< The problem has been posed to this environment.
   std::optional<TurnResult> last_turn_;
+  std::vector<SavedFile> saved_files_;  ///< What this run has put in its --out-dir so far.
 
   Deadline until_;
   Deadline deadline_;  ///< Of the current turn. It includes the time budget once the clock runs.

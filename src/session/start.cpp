@@ -5,6 +5,7 @@
 #include "agent/loop/step.h"
 #include "base/text.h"
 #include "session/rebuild.h"
+#include "session/sandbox_notes.h"
 #include "session/session.h"
 #include "session/stored_run.h"
 
@@ -15,11 +16,9 @@ constexpr Seconds kInterpreterStartTime{120};
 
 Json setup_for_journal(const Result<sandbox::Setup>& setup) {
   if (!setup) return Json::object();
-  return {{"config", schema::write(setup->config)},
-          {"python", setup->python.executable},
-          {"python_version", setup->python.version},
-          {"allow_read", setup->readable},
-          {"container", setup->container}};
+  return {{"config", schema::write(setup->config)}, {"lists_imports", setup->config.lists_imports},
+          {"python", setup->python.executable},     {"python_version", setup->python.version},
+          {"allow_read", setup->readable},          {"container", setup->container}};
 }
 
 bool is_raised(const Limits& now, const Limits& before) {
@@ -81,6 +80,8 @@ Result<std::optional<Outcome>> Session::start() {
 Result<std::optional<Outcome>> Session::pose() {
   const Result<> posed = [&]() -> Result<> {
     SMITH_TRY(warn_of_environment());
+    const std::string missing = missing_imports_warning(environment_->python(), *setup_, deadline_);
+    if (!missing.empty()) SMITH_TRY(recorder_.record(event::Warning{missing}));
     std::string base = SMITH_TRY(environment_->task().base(deadline_));
     start_clock();
     const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, deadline_));

@@ -132,7 +132,10 @@ SHAPES = [
     ),
     ("assert f(300_000) == list(range(300_000))", "def f(x): return list(range(x))", "def f(x): return [0] * x"),
     ("assert f(1)", "import re\ndef f(x): return re.match('1', str(x))", "def f(x): return None"),
-    ("assert f(1) == 1", "def f(x): return x\nif __name__ == '__main__': f(input())", "def f(x): return eval('x')"),
+    ("assert f(1) == 1", "def f(x): return x\nif __name__ == '__main__': f(input())", "def f(x): return input()"),
+    ("assert f('1 + 1') == 2", "def f(x): return eval(x)", "def f(x): return exec(x)"),
+    ("assert f('a/b') == 'b'", "import os, pickle, subprocess\nf = lambda x: os.path.basename(x)", "import absent"),
+    ("assert f(1) == eval('1')", "def f(x): return f.__code__.co_argcount", "def f(x): return 0"),
 ]
 
 
@@ -146,5 +149,5 @@ def test_asserts_of_any_shape_tell_right_from_wrong(smith):
     run = smith("grade", "mbpp", "--data", data, "--predictions", predictions, "--out", ".")
     summary = json.loads((smith.folder / "summary.json").read_text())
     assert summary["passed_ids"] == [f"right-{at}" for at in range(len(SHAPES))], summary["reasons"]
-    assert summary["refused_ids"] == [f"wrong-{len(SHAPES) - 1}"]
+    assert summary["refused_ids"] == []
     assert f"{len(SHAPES)} more in the data have no answer" in run.stdout

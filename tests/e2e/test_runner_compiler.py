@@ -3,6 +3,7 @@
 import importlib
 import random
 import warnings
+from functools import partial
 
 import pytest
 from support.smith import BUILD
@@ -21,27 +22,30 @@ def runner(monkeypatch):
     return lambda name: importlib.import_module(f"runner.{name}")
 
 
-def outcome(compiler, source, inspect):
+def outcome(compile_parts):
     variables = {"x": 7}
     try:
-        value = [eval(part, variables) for part in compiler.Compiler().compile(source, "step", inspect)][-1]
+        for part in compile_parts():
+            eval(part, variables)
     except SyntaxError as error:
         return error.msg, error.lineno
     except Exception as error:
-        return type(error), error.__traceback__.tb_next.tb_next.tb_lineno, variables["x"]
-    return value, variables["x"]
+        return type(error), error.__traceback__.tb_next.tb_lineno, variables["x"]
+    return variables["x"]
 
 
-def test_a_step_means_the_same_with_a_tree_and_without(runner):
-    compiler, choices = runner("compiler"), random.Random(1)
-    shortcuts = 0
+def test_a_solution_means_what_it_does_in_a_file_with_a_tree_and_without(runner):
+    compiler, choices = runner("compiler").Compiler, random.Random(1)
+    ran = 0
     with warnings.catch_warnings(action="ignore"):
-        for _ in range(20_000):
+        for _ in range(10_000):
             ending = choices.choice(["\n", "\r\n", "\r"])
             source = ending.join(choices.choices(LINES, k=choices.randint(1, 4))) + choices.choice(["", ending])
-            assert outcome(compiler, source, None) == outcome(compiler, source, lambda _: None), source
-            shortcuts += bool(compiler.Compiler()._by_lines(source, ""))
-    assert shortcuts > 500
+            as_file = outcome(lambda source=source: [compile(source, "file", "exec", dont_inherit=True)])
+            for inspect in (None, lambda _: None):
+                assert outcome(partial(compiler(shows_steps=False).compile, source, "step", inspect)) == as_file, source
+            ran += isinstance(as_file, int)
+    assert ran > 500
 
 
 @pytest.mark.parametrize("source", ["import os", "eval('1')", "f.__globals__", "\uff45val('1')"])

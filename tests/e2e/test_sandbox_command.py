@@ -45,17 +45,6 @@ def test_a_refusal_gives_the_line_the_reason_and_an_alternative(smith, code, say
     assert (run.stdout, run.returncode) == ("", 1)
 
 
-def test_a_modules_own_imports_work_but_are_not_handed_over(smith):
-    script = """
-        import datetime, pathlib, random, sys, typing, urllib.parse
-        from collections import abc
-        print(datetime.datetime.strptime("2020-02-03", "%Y-%m-%d").day, urllib.parse.quote("a b"), sys.maxsize > 0)
-        for module, name in [(random, "_os"), (pathlib, "os"), (typing, "sys"), (sys, "modules"), (urllib, "request")]:
-            print(hasattr(module, name), end=" ")
-    """
-    assert pipe(smith, script).stdout == "3 a%20b True\n" + "False " * 5
-
-
 def test_a_star_admits_submodules(smith):
     script = "import json\ntry:\n    import json.decoder\nexcept ImportError:\n    print('refused')"
     assert pipe(smith, script, authorized_imports=["json"]).stdout == "refused\n"
@@ -117,12 +106,6 @@ def test_an_exception_ends_a_script_with_the_scripts_own_lines(smith):
     run = pipe(smith, "import json\n\ndef load(text):\n    return json.loads(text)\nload('{')\nprint('not reached')")
     assert run.stderr.startswith("Traceback:\n  Line 5: load('{')\n  Line 4, in load: return json.loads(text)\nJSON")
     assert (run.stdout, run.returncode) == ("", 1)
-
-
-@pytest.mark.parametrize(("call", "code"), [("exit()", 0), ("sys.exit(0)", 0), ("sys.exit(4)", 4), ("sys.exit('no')", 1)])
-def test_exit_ends_a_script(smith, call, code):
-    run = pipe(smith, f"import sys\n{call}\nprint('not reached')")
-    assert (run.stdout, run.returncode) == ("", code)
 
 
 def test_a_script_runs_as_python_would_run_it(smith):

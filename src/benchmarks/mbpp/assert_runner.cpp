@@ -84,7 +84,10 @@ Result<TestResults> as_outcome(Result<TestResults> results) {
 
 struct AssertRunner::Interpreters {
   explicit Interpreters(const sandbox::Setup& given)
-      : setup(given), judges(given), subjects(subject_setup(given), for_checking()) {}
+      : setup(given),
+        judges(given),
+        subjects(subject_setup(given), for_checking()),
+        graded(sandbox::with_kernel_walls_alone(given), for_checking()) {}
 
   /// The same ones for an equal `setup`, for as long as anyone holds them.
   static std::shared_ptr<Interpreters> shared(const sandbox::Setup& setup) {
@@ -103,6 +106,7 @@ struct AssertRunner::Interpreters {
   sandbox::Setup setup;
   Judges judges;
   sandbox::PrewarmedPool subjects;
+  sandbox::PrewarmedPool graded;
 };
 
 AssertRunner::AssertRunner(const sandbox::Setup& setup) : interpreters_(Interpreters::shared(setup)) {}
@@ -113,6 +117,11 @@ void AssertRunner::expect_solution() { interpreters_->subjects.prewarm(); }
 
 Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
+  return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
+}
+
+Result<TestResults> AssertRunner::grade(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
+  const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->graded.take(deadline));
   return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
 }
 

@@ -25,6 +25,10 @@ class AssertRunner {
   /// An error means that the sandbox failed or that `deadline` came.
   Result<TestResults> run(const MbppTask& task, const std::string& solution, const Deadline& deadline);
 
+  /// The same as `run` behind the kernel's walls alone, so that a right solution never fails for an import or an
+  /// `eval`.
+  Result<TestResults> grade(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+
   /// Runs the solution and its asserts as one script, as `python` would, and gives what went wrong, if anything. The
   /// solution could forge a pass here, so this only adds to `run`.
   Result<std::optional<std::string>> script_failure(const MbppTask& task, const std::string& solution,

@@ -15,9 +15,8 @@ namespace {
 constexpr double kPlusScriptSeconds = 180;
 
 sandbox::Setup plus_setup(sandbox::Setup setup) {
+  setup = sandbox::with_kernel_walls_alone(std::move(setup));
   sandbox::Config& config = setup.config;
-  config.authorized_imports.insert(config.authorized_imports.end(), {"numpy", "numpy.*", "math"});
-  config.disabled_walls.emplace_back("static_check");
   config.max_execution_time_seconds = std::max(config.max_execution_time_seconds, kPlusScriptSeconds);
   config.max_memory_mb = std::max(config.max_memory_mb, kPlusMemoryMb);
   return setup;
@@ -80,10 +79,8 @@ Result<> grade_row(const Row& row, const sandbox::Setup& setup, eval::TaskResult
     const bool runs_alone = row.task.imports.empty() || contains(result.solution, "__future__");
     const std::string source = (runs_alone ? "" : join(row.task.imports, "\n") + "\n") + result.solution;
     // The asserts count under MBPP+ too, because three of its scripts compare nothing.
-    const TestResults asserts = SMITH_TRY(AssertRunner(setup).run(row.task, source, deadline));
+    const TestResults asserts = SMITH_TRY(AssertRunner(setup).grade(row.task, source, deadline));
     failure = asserts.ok() ? std::nullopt : std::optional(asserts.failures.front());
-    result.refused =
-        failure && (contains(*failure, "' is not allowed") || contains(*failure, "not available in the sandbox"));
   }
   if (!failure && !row.plus_script.empty()) failure = SMITH_TRY(plus_failure(row, setup, result.solution, deadline));
   result.status = failure ? eval::Status::failed : eval::Status::passed;

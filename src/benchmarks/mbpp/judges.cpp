@@ -9,12 +9,9 @@ namespace {
 sandbox::Setup judge_setup(sandbox::Setup setup) {
   const sandbox::Config usual;
   sandbox::Config& config = setup.config;
-  config.authorized_imports.insert(config.authorized_imports.end(), usual.authorized_imports.begin(),
-                                   usual.authorized_imports.end());
   config.max_execution_time_seconds = std::max(config.max_execution_time_seconds, usual.max_execution_time_seconds);
   config.max_memory_mb = std::max(config.max_memory_mb, usual.max_memory_mb);
-  config.disabled_walls.emplace_back("static_check");  // It is there to tell a model early, and takes time.
-  return setup;
+  return sandbox::with_kernel_walls_alone(std::move(setup));
 }
 
 // More than the cores, so that a few slow calls hold up no others.

@@ -86,12 +86,13 @@ ToolReply mcp_reply_of(const Result<Execution>& execution) {
   return {.text = text, .is_error = execution->end != StepEnd::completed, .images = execution->images};
 }
 
-std::string mcp_manual(const sandbox::Config& config, const McpWorkspace& workspace) {
+std::string mcp_manual(const sandbox::Setup& setup, const McpWorkspace& workspace) {
   std::string manual = fmt::format(
       "The python tool runs CPython in a sandbox with no network. It gives what the code prints, and the value of its "
       "last expression. Variables last between the calls of a session; if a result names a session, pass that to later "
       "calls. A call may take {} s and {} MB; one that is killed leaves the variables as they were.\n\nImports: {}",
-      config.max_execution_time_seconds, config.max_memory_mb, join(config.authorized_imports, ", "));
+      setup.config.max_execution_time_seconds, setup.config.max_memory_mb,
+      join(sandbox::allowed_imports(setup, workspace.task != nullptr), ", "));
   if (!workspace.task) return manual;
   return fmt::format(
       "{}\n\n{} These are tools, and also functions in Python, where they return text with fields, or raise:\n\n{}",
@@ -128,7 +129,7 @@ McpService::McpService(const sandbox::Setup& setup, const Options& options, cons
   add_python_tool();
   has_repository_ ? add_patch() : add_test_tool();
   server_.add_prompt("manual", "How to use the sandbox and its tools.",
-                     [manual = mcp_manual(setup.config, *first)](const mcp::Call& /*call*/) { return manual; });
+                     [manual = mcp_manual(setup, *first)](const mcp::Call& /*call*/) { return manual; });
 }
 
 void McpService::add_python_tool() {

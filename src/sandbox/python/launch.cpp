@@ -8,12 +8,14 @@
 namespace smith::sandbox {
 namespace {
 
-constexpr const char* kScratch = "/tmp/agent";
+// Where libraries keep what they cache, so that it is not among the code's own files.
+constexpr const char* kLibraryCache = "/tmp/library-cache";
 
 // The first is the current folder.
 std::vector<std::string> allowed_folders(const Setup& setup, const Surroundings& surroundings) {
   std::vector<std::string> folders =
       setup.config.allowed_directories.value_or(std::vector<std::string>{jail::kTestbed, kScratch});
+  if (setup.has_files() && std::ranges::count(folders, kScratch) == 0) folders.emplace_back(kScratch);
   const std::string current = surroundings.workspace != nullptr ? jail::kTestbed : kScratch;
   std::ranges::stable_partition(folders, [&](const std::string& folder) { return folder == current; });
   return folders;
@@ -48,10 +50,10 @@ jail::Hidden hidden_without_tree(const Setup& setup) {
   return hidden;
 }
 
-// No module of the default list sends a signal or sets a timer.
-bool may_use_signals(const Config& config) {
+bool has_unusual_imports(const Setup& setup) {
   static const std::vector<std::string> usual = default_imports();
-  return std::ranges::any_of(config.authorized_imports,
+  return !setup.more_imports.empty() ||
+         std::ranges::any_of(setup.config.authorized_imports,
                              [](const std::string& name) { return std::ranges::find(usual, name) == usual.end(); });
 }
 
@@ -68,11 +70,12 @@ jail::Program python_program(const Installation& python, const fs::path& script)
 
 jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surroundings) {
   const Config& config = setup.config;
+  // Only a module beyond the default list sends a signal or sets a timer, and so needs an init.
   jail::Launch launch{.policy = {.profile = jail::Profile::interpreter,
                                  .mounts = jail::system_mounts(),
                                  .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
                                  .disabled_walls = config.disabled_walls,
-                                 .init = surroundings.use != Use::checking || may_use_signals(config)},
+                                 .init = surroundings.use != Use::checking || has_unusual_imports(setup)},
                       .tree = surroundings.workspace,
                       .container = setup.container};
   for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);
@@ -90,7 +93,9 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
       python_program(setup.python, fs::path(jail::kHelperPath) / "python/start.py");
   if (!folders.empty()) program.folder = folders.front();
   const std::string home = std::ranges::count(folders, kScratch) > 0 ? kScratch : program.folder;
-  program.environment.insert(program.environment.end(), {"HOME=" + home, "TMPDIR=" + home});
+  program.environment.insert(program.environment.end(), {"HOME=" + home, "TMPDIR=" + home, "MPLBACKEND=agg"});
+  for (const char* name : {"XDG_CACHE_HOME", "XDG_CONFIG_HOME"})
+    program.environment.push_back(fmt::format("{}={}", name, kLibraryCache));
   // Nobody waits for a forked supervisor to clean up, so it could still be using a workspace that is being removed.
   if (setup.fork_server && surroundings.workspace == nullptr) {
     launch.fork_server = setup.fork_server.get();
@@ -106,7 +111,8 @@ jail::Program fork_server_program(const Installation& python) {
 Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {
   Frame frame;
   const auto add = [&](const char* key, const std::string& value) { frame.insert(frame.end(), {key, value}); };
-  add("imports", join(setup.config.authorized_imports, "\n"));
+  add("imports", join(allowed_imports(setup, surroundings.workspace != nullptr), "\n"));
+  add("cache", jail::locate(places, kLibraryCache));
   for (const std::string& folder : allowed_folders(setup, surroundings)) add("writable", jail::locate(places, folder));
   for (const std::string& path : setup.readable) add("readable", path);
   for (const std::string& path : setup.python.package_paths) add("package_path", path);
@@ -116,9 +122,11 @@ Frame runner_settings(const Setup& setup, const Surroundings& surroundings, cons
     add("place", place);
   }
   // Finding the system's packages takes time, and the default list has no use for them.
-  if (setup.python.package_paths.empty() && setup.config.authorized_imports != default_imports()) add("option", "site");
+  const bool any_import = std::ranges::count(setup.config.disabled_walls, "allow_list") > 0;
+  if (setup.python.package_paths.empty() && (any_import || has_unusual_imports(setup))) add("option", "site");
   add("option", surroundings.use == Use::checking ? "checking" : "checkpoints");
   if (surroundings.use == Use::prompt) add("option", "prompt");
+  if (surroundings.use == Use::steps) add("option", "plots");
   if (surroundings.tools == nullptr) return frame;
   for (const ToolSignature& tool : surroundings.tools->signatures()) {
     std::string signature = tool.name;

@@ -4,6 +4,7 @@
 
 #include "base/running_clock.h"
 #include "base/text.h"
+#include "sandbox/python/files.h"
 #include "sandbox/python/guest.h"
 #include "sandbox/python/launch.h"
 #include "sandbox/python/output.h"
@@ -39,6 +40,12 @@ std::optional<StepEnd> end_of(const Frame& frame) {
   return std::nullopt;
 }
 
+bool is_png_in_base64(std::string_view data) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  const std::string_view padding = data.substr(std::min(data.find_first_not_of(kAlphabet), data.size()));
+  return data.starts_with("iVBORw0KGgo") && data.size() % 4 == 0 && std::string_view("==").starts_with(padding);
+}
+
 }  // namespace
 
 Python::Python(const Setup& setup, Surroundings surroundings) : setup_(setup), surroundings_(std::move(surroundings)) {}
@@ -69,6 +76,11 @@ Result<jail::Walls> Python::start(const Deadline& deadline) {
     }
     guest_ = std::move(guest);
     note_checkpoint(std::get<Frame>(first));
+    for (const std::string& file : surroundings_.use == Use::checking ? std::vector<std::string>() : setup_.files) {
+      const Result<> copied = copy_in(*this, file, soon).context("--file " + file);
+      if (!copied) reset();
+      SMITH_TRY(copied);
+    }
   }
   return with_python_walls(guest_->jail().walls(), setup_.config);
 }
@@ -132,6 +144,12 @@ Result<Python::Ending> Python::send_and_serve_tools(Frame request, StepOutput& o
       return fail(Cause::system, "the sandbox was killed from outside during a check");
     }
     Frame& frame = std::get<Frame>(*next);
+    if (frame[0] == "png") {
+      if (frame.size() != 2 || !is_png_in_base64(frame[1])) return Ending(tl::unexpect, kBrokeProtocol);
+      add_image({"image/png", std::move(frame[1])}, output);
+      request.clear();
+      continue;
+    }
     if (frame[0] != "tool") return Ending(std::move(frame));
     if (frame.size() != 3 || surroundings_.tools == nullptr) return Ending(tl::unexpect, kBrokeProtocol);
     // A tool's time counts against the task, not the step.
@@ -170,6 +188,7 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
   if (surroundings_.use != Use::checking) {
     report += undone ? " It was undone: variables are as they were before it. Files and tool calls are not undone."
                      : " State lost: Python starts afresh, with no variables.";
+    if (!undone && setup_.has_files()) report += fmt::format(" What you wrote in {} is gone.", kScratch);
   }
   return Execution{
       .end = undone ? StepEnd::undone : StepEnd::lost, .output = output.finish(report), .images = std::move(images_)};

@@ -1,6 +1,9 @@
 #include "sandbox/python/setup.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <set>
 
 #include "base/child.h"
 #include "base/environment.h"
@@ -13,11 +16,15 @@ namespace {
 
 constexpr const char* kSystemPython = "/usr/bin/python3";
 
+constexpr int kFreeThreadedExit = 77;  // As in the script below.
+
 // Prints the real executable, the version, the two prefixes and `sys.path`, with a zero byte after each.
 constexpr const char* kDescribeYourself = R"(
 import os, sys
 if sys.version_info < (3, 10) or sys.implementation.name != "cpython":
     sys.exit("it is version " + sys.version.split()[0])
+if "t" in sys.abiflags:
+    sys.exit(77)
 facts = [os.path.realpath(sys._base_executable), sys.version.split()[0], sys.prefix, sys.base_prefix] + sys.path
 sys.stdout.buffer.write(b"".join(os.fsencode(fact) + b"\0" for fact in facts))
 )";
@@ -38,6 +45,11 @@ Result<Installation> describe_python(const std::string& name, const Deadline& de
   }
   const Captured said = SMITH_TRY(capture(command, deadline.within(Seconds(60))));
   const std::vector<std::string_view> facts = split(said.out, '\0');
+  if (said.exit.code == kFreeThreadedExit) {
+    return fail(Cause::input,
+                "{} is free-threaded Python, which the sandbox cannot run: choose an ordinary build with --python",
+                name);
+  }
   if (!said.exit.ok() || facts.size() < 6) {
     return fail(Cause::input, "{} is not CPython 3.10 or later: {}", name,
                 said.err.empty() ? "it did not describe itself" : trim(first_bytes(said.err, 300)));
@@ -67,7 +79,54 @@ Result<Installation> choose_python(const Options& options, const Deadline& deadl
   return describe_python(options.python.empty() ? "python3" : options.python, deadline);
 }
 
+Result<std::vector<std::string>> checked_files(const std::vector<std::string>& given, const Config& config) {
+  std::vector<std::string> files;
+  std::set<fs::path> names;
+  uintmax_t bytes = 0;
+  for (const std::string& file : given) {
+    std::error_code error;
+    if (fs::is_directory(file, error)) return fail(Cause::input, "--file {}: it is a folder; use --allow-read", file);
+    if (!fs::is_regular_file(file, error))
+      return fail(Cause::input, "--file {}: {}", file, error ? error.message() : "it is not a plain file");
+    if (::access(file.c_str(), R_OK) != 0) return fail(Cause::input, "--file {}: it cannot be read", file);
+    const fs::path path = fs::absolute(file, error);
+    if (path.string() != valid_utf8(path.string()))
+      return fail(Cause::input, "--file {}: its path is not UTF-8; rename it", valid_utf8(file));
+    if (!names.insert(path.filename()).second)
+      return fail(Cause::input, "--file {}: another file has the name {}", file, path.filename().string());
+    bytes += fs::file_size(file, error);
+    if (bytes >= static_cast<uintmax_t>(config.max_disk_mb) << 20) {
+      return fail(Cause::input,
+                  "--file {}: the files do not fit in the sandbox's {} MB. Show their folder with --allow-read, or "
+                  "raise max_disk_mb in a --sandbox-config",
+                  file, config.max_disk_mb);
+    }
+    files.push_back(path);
+  }
+  return files;
+}
+
+// The folder is made only when there is a file to save, but a run must not find out at its end that it cannot be.
+Result<std::string> checked_out_dir(const std::string& given) {
+  std::error_code error;
+  const fs::path folder = fs::absolute(given, error);
+  if (folder.string() != valid_utf8(folder.string()))
+    return fail(Cause::input, "--out-dir {}: its path is not UTF-8", valid_utf8(given));
+  fs::path nearest = folder;
+  while (!fs::exists(fs::symlink_status(nearest, error)) && nearest.has_relative_path())
+    nearest = nearest.parent_path();
+  if (!fs::is_directory(nearest, error) || ::access(nearest.c_str(), W_OK | X_OK) != 0)
+    return fail(Cause::input, "--out-dir {}: {} is not a folder that you can write", given, nearest.string());
+  return folder.string();
+}
+
 }  // namespace
+
+Setup with_kernel_walls_alone(Setup setup) {
+  std::vector<std::string>& walls = setup.config.disabled_walls;
+  walls.insert(walls.end(), kPythonWalls.begin(), kPythonWalls.end());
+  return setup;
+}
 
 std::vector<std::string> allowed_imports(const Setup& setup, bool has_workspace) {
   std::vector<std::string> imports = setup.config.authorized_imports;
@@ -78,19 +137,18 @@ std::vector<std::string> allowed_imports(const Setup& setup, bool has_workspace)
 
 Result<Setup> prepare(const Options& options, const Deadline& deadline) {
   Setup setup{.container = options.container};
-  if (!options.config_file.empty()) setup.config = SMITH_TRY(read_config(options.config_file));
+  if (options.config) {
+    setup.config = *options.config;
+  } else if (!options.config_file.empty()) {
+    setup.config = SMITH_TRY(read_config(options.config_file));
+  }
   for (std::string_view name : options.allow_imports) {
     if (name.ends_with(".*")) name.remove_suffix(2);
     if (!is_module_name(name)) return fail(Cause::input, "--allow-import {}: name one module, such as numpy", name);
     setup.more_imports.push_back(fmt::format("{}.*", name));
   }
-  for (const std::string& given : options.files) {
-    std::error_code error;
-    if (!fs::is_regular_file(given, error))
-      return fail(Cause::input, "--file {}: {}", given, error ? error.message() : "it is not a plain file");
-    setup.files.push_back(fs::absolute(given, error));
-  }
-  if (std::error_code error; !options.out_dir.empty()) setup.out_dir = fs::absolute(options.out_dir, error);
+  setup.files = SMITH_TRY(checked_files(options.files, setup.config));
+  if (!options.out_dir.empty()) setup.out_dir = SMITH_TRY(checked_out_dir(options.out_dir));
   for (const std::string& given : options.allow_read) {
     std::error_code error;
     const fs::path path = fs::canonical(given, error);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,9 @@
 #include "sandbox/python/config.h"
 
 namespace smith::sandbox {
+
+/// The code's own folder, where the user's files arrive. Without a workspace it is the current folder.
+inline constexpr const char* kScratch = "/tmp/agent";
 
 /// What the user asked of the sandbox.
 struct Options {
@@ -21,6 +25,7 @@ struct Options {
   std::vector<std::string> allow_imports;
   std::vector<std::string> files;
   std::string out_dir;
+  std::optional<Config> config;  ///< If set, `config_file` is not read.
 };
 
 /// A CPython installation, as it describes itself.
@@ -42,16 +47,20 @@ struct Setup {
   std::vector<std::string> private_files;         ///< Those of the options and our own settings, as absolute paths.
   std::shared_ptr<jail::ForkServer> fork_server;  ///< Null if `python` lies in a container.
   std::vector<std::string> more_imports;          ///< Patterns that join those of the config.
-  /// The user's files, as absolute paths. Each interpreter for steps starts with copies in its working folder.
+  /// The user's files, as absolute paths. Each interpreter but one for checking starts with copies in `kScratch`.
   std::vector<std::string> files;
   std::string out_dir;  ///< Where the files that the code leaves in that folder are saved, or empty.
 
+  [[nodiscard]] bool has_files() const { return !files.empty() || !out_dir.empty(); }
   bool operator==(const Setup&) const = default;
 };
 
 /// What the code may import, as patterns. With a workspace that includes `os`, `glob` and `shutil`, unless the config
 /// lists its own imports.
 std::vector<std::string> allowed_imports(const Setup& setup, bool has_workspace);
+
+/// `setup` with none of Python's own walls, for a grader: a right answer must not fail for an import or an `eval`.
+Setup with_kernel_walls_alone(Setup setup);
 
 /// Reads the config, finds the interpreter, and starts its fork server without waiting for it.
 Result<Setup> prepare(const Options& options, const Deadline& deadline);

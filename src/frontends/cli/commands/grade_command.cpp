@@ -34,11 +34,6 @@ std::string score_text(const eval::Summary& summary, size_t unanswered) {
   std::string text = fmt::format("{} of {} passed.\n", summary.passed, summary.total);
   if (unanswered > 0) text += fmt::format("{} more in the data have no answer, and are not counted.\n", unanswered);
   if (!summary.error_ids.empty()) text += fmt::format("{} could not be graded.\n", summary.error_ids.size());
-  if (!summary.refused_ids.empty()) {
-    text += fmt::format(
-        "{} failed on a module or builtin that the sandbox refuses. To allow all, use a --sandbox-config of {}\n",
-        summary.refused_ids.size(), R"({"authorized_imports": ["*"]})");
-  }
   return text;
 }
 

@@ -71,7 +71,8 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
   if (session::finished_code(run.state).empty())
     return fail(Cause::input, "the run in {} has no finished step with code", folder.string());
-  const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, flags.spec));
+  RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, flags.spec));
+  stored.sandbox.out_dir.clear();  // A replay saves files only if it is asked to.
   if (!run.is_own && !flags.trust) {
     const Grants grants = SMITH_TRY(grants_to_replay(run, flags.spec, stored));
     SMITH_TRY(ask_for_consent(folder, grants, until));
@@ -105,7 +106,8 @@ void add_replay_command(Flags& smith) {
   command.add("run", "RUN", flags->run, "The run's folder, which is only read");
   command.require("run");
   add_trust_flag(command, flags->trust);
-  add_spec_flags(command, flags->spec, {SettingGroup::workspace, SettingGroup::sandbox, SettingGroup::mcp});
+  add_spec_flags(command, flags->spec,
+                 {SettingGroup::workspace, SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp});
   command.footer(
       "The tools are real, those of outside MCP servers too. A flag that is left out keeps the run's own setting.\n\n"
       "Exit codes: 0 every step is the same, 1 some differ, 2 bad input, 3 the sandbox or machine failed.");

@@ -56,6 +56,11 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
                                   .destination = {folder, flags.output},
                                   .resume = true};
   if (RunSpec others = flags.spec; run.state.ending().outcome.solved()) {
+    if (const std::string& out = flags.spec.sandbox.out_dir; !out.empty() && stored.sandbox.out_dir.empty()) {
+      return fail(Cause::input,
+                  "the run is solved, and kept no files. To make them again: smith replay {} --out-dir {}",
+                  as_shell_word(folder.string()), as_shell_word(out));
+    }
     others.repo.repository.clear();
     if (changes_run(others, session::repo_setting_groups()))
       return fail(Cause::input,

@@ -74,6 +74,8 @@ Result<session::Task> task_from_file(const RunFlags& flags, const Deadline& unti
   if (!flags.goal.empty()) return fail(Cause::input, "give a goal or --task-file, not both");
   if (has_repo_flags(flags.spec))
     return fail(Cause::input, "the flags for a repository go with a goal, not --task-file");
+  if (session::any_chosen(flags.spec, {SettingGroup::files}))
+    return fail(Cause::input, "--file and --out-dir go with a goal, not --task-file");
   const Json json = SMITH_TRY(read_single_task(flags.task_file, until));
   return benchmarks::task_from_file(json, {image_cache, progress_on_stderr()}).context(flags.task_file);
 }

@@ -18,6 +18,7 @@
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
 #include "sandbox/python/python.h"
+#include "session/out_dir.h"
 
 namespace smith::cli {
 namespace {
@@ -63,7 +64,7 @@ Result<int> run_script(sandbox::Python& python, const std::string& script, const
     }
     show_ending(execution);
     if (execution.end != StepEnd::completed) exit_code = kExitNotSolved;
-    if (const std::optional<int> status = python.exit_status()) return *status != 0 ? *status : exit_code;
+    if (const std::optional<int> status = python.exit_status()) return *status;
     if (execution.end == StepEnd::raised || execution.end == StepEnd::refused) return exit_code;
   }
   const Result<sandbox::Frame> joined = python.call("runner.script", "join_threads", {}, until);
@@ -119,6 +120,12 @@ Result<int> run_prompt(sandbox::Python& python, const Deadline& until) {
   return python.exit_status().value_or(kExitSolved);
 }
 
+Result<int> with_files_saved(Result<int> exit_code, sandbox::Python& python, const sandbox::Setup& setup) {
+  const session::SavedFiles saved = SMITH_TRY(session::save_left_files(python, setup));
+  for (const std::string& warning : saved.warnings) write_to_stderr("smith: warning: " + warning + "\n");
+  return exit_code;
+}
+
 Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
   if (!arguments.config.empty() && !arguments.spec.sandbox.config_file.empty()) {
     return fail(Cause::input, "name one config: CONFIG.json or --sandbox-config");
@@ -145,7 +152,7 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
 
   if (::isatty(STDIN_FILENO) != 0) {
     write_to_stderr("Python in a sandbox. dir() lists what is here, Ctrl-C undoes a statement, Ctrl-D leaves.\n");
-    return run_prompt(python, until);
+    return with_files_saved(run_prompt(python, until), python, setup);
   }
   std::string bytes = SMITH_TRY(read_all(STDIN_FILENO, kMaxScriptBytes, until).context("the script"));
   const std::string script = SMITH_TRY(decode_text(std::move(bytes), kMaxScriptBytes).context("the script"));
@@ -155,7 +162,7 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
                 1 + std::count(script.begin(), bad, '\n'));
   Result<int> exit_code = run_script(python, script, until.or_when(reader_gone));
   if (reader_gone.requested()) return fail(Cause::system, "cannot write to standard output");
-  return exit_code;
+  return with_files_saved(std::move(exit_code), python, setup);
 }
 
 }  // namespace
@@ -164,7 +171,7 @@ void add_sandbox_command(Flags& smith) {
   const auto arguments = std::make_shared<SandboxArguments>();
   Flags flags = smith.command("sandbox", "Run Python in the sandbox: a prompt on a terminal, a script on a pipe");
   flags.add("config", "CONFIG.json", arguments->config, "Allowed imports, folders and limits");
-  add_spec_flags(flags, arguments->spec, {SettingGroup::sandbox, SettingGroup::mcp});
+  add_spec_flags(flags, arguments->spec, {SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp});
   flags.footer(
       "Examples:\n"
       "  smith sandbox\n"

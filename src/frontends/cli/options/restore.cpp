@@ -63,11 +63,11 @@ Result<sandbox::Setup> restore_setup(const session::StoredRun& run, const RunSpe
     for (const std::string& file : session::sandbox_options(*past).private_files) options.private_files.push_back(file);
   }
   const Json& config = member(run.state.started.sandbox, "config");
-  if (config_was_typed || config.is_null()) return sandbox::prepare(options, until);
-  options.config_file.clear();
-  sandbox::Setup setup = SMITH_TRY(sandbox::prepare(options, until));
-  setup.config = SMITH_TRY(schema::read<sandbox::Config>(config).context("the journal's sandbox"));
-  return setup;
+  if (!config_was_typed && !config.is_null()) {
+    options.config = SMITH_TRY(schema::read<sandbox::Config>(config).context("the journal's sandbox"));
+    options.config->lists_imports = member(run.state.started.sandbox, "lists_imports") != false;
+  }
+  return sandbox::prepare(options, until);
 }
 
 }  // namespace smith::cli

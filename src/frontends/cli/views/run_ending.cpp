@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/first_few.h"
 #include "base/text.h"
 #include "frontends/cli/terminal/screen.h"
 #include "report/figures.h"
@@ -67,6 +68,9 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
   } else if (!outcome.solved() && outcome.stop_reason != StopReason::no_change && !outcome.solution.empty()) {
     screen.line(TextStyle::faint, "  The best attempt is the report's solution, unverified.");
   }
+  std::vector<std::string> files;
+  for (const Json& file : member(finished.details, "files")) files.push_back(string_member(file, "path"));
+  if (!files.empty()) screen.line(TextStyle::plain, "  Saved: " + first_few(files));
   if (finished.report) screen.line(TextStyle::faint, "  Report: " + finished.report->string());
   if (finished.patch && say_how_to_apply)
     screen.line(TextStyle::plain,

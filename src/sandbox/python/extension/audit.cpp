@@ -14,12 +14,19 @@ extern "C" int PySys_AddAuditHook(int (*hook)(const char*, PyObject*, void*), vo
 namespace smith::extension {
 namespace {
 
-enum class Need { read, write, network, process };
+enum class Need {
+  read,
+  write,
+  entry,  // To make, remove or rename a name. If that is a link, its target is not touched.
+  network,
+  process,
+};
 
 struct Event {
   std::string_view name;
   Need need;
-  int paths = 1;  // How many of the leading arguments name files.
+  int paths = 1;  // How many arguments name files, from the one at `first` on.
+  int first = 0;
 };
 
 constexpr std::array kEvents{
@@ -29,11 +36,11 @@ constexpr std::array kEvents{
     Event{"os.chmod", Need::write},
     Event{"os.chown", Need::write},
     Event{"os.link", Need::write, 2},
-    Event{"os.mkdir", Need::write},
-    Event{"os.remove", Need::write},
-    Event{"os.rename", Need::write, 2},
-    Event{"os.rmdir", Need::write},
-    Event{"os.symlink", Need::write, 2},
+    Event{"os.mkdir", Need::entry},
+    Event{"os.remove", Need::entry},
+    Event{"os.rename", Need::entry, 2},
+    Event{"os.rmdir", Need::entry},
+    Event{"os.symlink", Need::entry, 1, 1},
     Event{"os.truncate", Need::write},
     Event{"os.utime", Need::write},
     Event{"sqlite3.connect", Need::write},
@@ -67,6 +74,14 @@ bool lies_in(const std::string& path, const std::vector<std::string>& folders) {
   });
 }
 
+std::string real_entry(const std::string& path) {
+  const size_t start = path.rfind('/') + 1;
+  const std::string name = path.substr(start);
+  if (name.empty() || name == "." || name == "..") return real_path(path);
+  const std::string folder = real_path(path.substr(0, start) + ".");
+  return folder + (folder.ends_with('/') ? "" : "/") + name;
+}
+
 bool check_path(PyObject* argument, Need need, bool libraries) {
   if (PyLong_Check(argument)) return true;  // A descriptor was checked when it was opened.
   std::string given = ".";
@@ -76,7 +91,8 @@ bool check_path(PyObject* argument, Need need, bool libraries) {
     given = PyBytes_AsString(bytes);
     Py_DecRef(bytes);
   }
-  const std::string path = real_path(given);
+  const std::string path = need == Need::entry ? real_entry(given) : real_path(given);
+  if (libraries && lies_in(path, rules->caches)) return true;
   if (path == "/dev/null" || lies_in(path, rules->writable)) return true;
   const bool readable = lies_in(path, rules->readable) || (libraries && lies_in(path, rules->libraries));
   if (readable && need == Need::read) return true;
@@ -99,7 +115,7 @@ bool permits(std::string_view event, PyObject* arguments) {
   if (rule == kEvents.end()) return true;
   if (rule->need == Need::network) return refuse_network();
   if (rule->need == Need::process) return refuse("the sandbox's Python cannot start a process");
-  for (int at = 0; at < rule->paths; ++at) {
+  for (int at = rule->first; at < rule->first + rule->paths; ++at) {
     if (!check_path(PyTuple_GetItem(arguments, at), rule->need, true)) return false;
   }
   return true;

@@ -12,6 +12,7 @@ struct FileRules {
   std::vector<std::string> writable;
   std::vector<std::string> readable;
   std::vector<std::string> libraries;  ///< Readable for imports, and not offered to the model's `open`.
+  std::vector<std::string> caches;     ///< Writable for libraries, and not offered either.
 };
 
 /// Adds the audit hook, which cannot be removed. From then on Python raises PermissionError for a file outside

@@ -24,10 +24,12 @@ PyObject* guard(PyObject* /*module*/, PyObject* arguments) {
   PyObject* writable = nullptr;
   PyObject* readable = nullptr;
   PyObject* libraries = nullptr;
+  PyObject* caches = nullptr;
   FileRules folders;
-  const bool installed = PyArg_ParseTuple(arguments, "OOO", &writable, &readable, &libraries) != 0 &&
+  const bool installed = PyArg_ParseTuple(arguments, "OOOO", &writable, &readable, &libraries, &caches) != 0 &&
                          read_folders(writable, folders.writable) && read_folders(readable, folders.readable) &&
-                         read_folders(libraries, folders.libraries) && install_audit_hook(std::move(folders));
+                         read_folders(libraries, folders.libraries) && read_folders(caches, folders.caches) &&
+                         install_audit_hook(std::move(folders));
   return installed ? Py_BuildValue("") : nullptr;
 }
 

@@ -11,7 +11,7 @@ from runner.serve import serve
 _FIRST_FORKS = 8
 _ALL_FORKS = 0
 # These hold no secret state, and load no submodule that a solution could then use without importing it.
-_OFTEN_IMPORTED = ("bisect", "cmath", "collections", "functools", "heapq", "itertools", "json", "math", "re")
+_OFTEN_IMPORTED = ("bisect", "cmath", "collections", "functools", "heapq", "itertools", "json", "math", "re", "site")
 
 
 def _helper_packages() -> list[str]:

@@ -11,9 +11,9 @@ _MAX_FRAME_BYTES = 16 << 20
 lock = _thread.allocate_lock()
 
 
-def send(*fields: str) -> None:
+def send(*fields: str | bytes) -> None:
     """Raises ValueError, and sends nothing, if the fields are too large."""
-    body = b"".join([_with_size(str.encode(field, "utf-8", "backslashreplace")) for field in fields])
+    body = b"".join([_with_size(_encoded(field)) for field in fields])
     if len(body) > _MAX_FRAME_BYTES:
         raise ValueError(f"over {_MAX_FRAME_BYTES >> 20} MB cannot leave the sandbox at once")
     unsent = memoryview(_with_size(body))
@@ -30,6 +30,10 @@ def receive() -> list[str]:
         fields.append(str(body[_SIZE_BYTES:end], "utf-8", "surrogateescape"))
         body = body[end:]
     return fields
+
+
+def _encoded(field: str | bytes) -> bytes:
+    return field if isinstance(field, bytes) else str.encode(field, "utf-8", "backslashreplace")
 
 
 def _with_size(data: bytes) -> bytes:

@@ -13,6 +13,7 @@ else:
     import _ast as ast
 
 _FUTURE_ANNOTATIONS = 0x1000000
+_COROUTINE = 0x80
 _CHECKS_REMEMBERED = 1000
 
 
@@ -24,9 +25,14 @@ def parse_step(source: str) -> ast.Module:
         raise SyntaxError(str(error) or "the code is nested too deeply") from None
 
 
+def awaits(code: CodeType) -> bool:
+    """Whether it has an `await` outside any function."""
+    return bool(code.co_flags & _COROUTINE)
+
+
 class Compiler:
     def __init__(self, shows_steps: bool = True) -> None:
-        """Without `shows_steps`, a step is compiled as a file is, and gives no value."""
+        """Without `shows_steps`, a step is compiled as a file is: it gives no value, and cannot `await`."""
         self._shows_steps = shows_steps
         self.sources: dict[str, dict[int, str]] = {}  # The lines of each piece, by its file name.
         self._count = 0
@@ -50,9 +56,10 @@ class Compiler:
 
     def _by_tree(self, tree: ast.Module, name: str) -> list[CodeType]:
         value = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
-        parts = [compile(tree, name, "exec", self._future, dont_inherit=True)]
+        flags = self._future | (ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if self._shows_steps else 0)
+        parts = [compile(tree, name, "exec", flags, dont_inherit=True)]
         if isinstance(value, ast.Expr):
-            parts.append(compile(ast.Expression(value.value), name, "eval", dont_inherit=True))
+            parts.append(compile(ast.Expression(value.value), name, "eval", flags, dont_inherit=True))
         return parts
 
     def _as_file(self, source: str, name: str) -> list[CodeType]:

@@ -2,6 +2,7 @@
 
 import posix
 
+from runner.names import locate
 from runner.session import Session
 
 _OF_EVERY_MODULE = {"__builtins__", "__doc__", "__loader__", "__name__", "__package__", "__spec__"}
@@ -12,7 +13,6 @@ def some_names(session: Session, *folders: str) -> list[str]:
     offered = session.variables["__builtins__"]
     names = [name for name, value in session.variables.items() if name not in offered or offered[name] is not value]
     names = [name for name in names if name not in _OF_EVERY_MODULE]
-    places = dict(session.places)
     for folder in folders:
-        names += posix.listdir(places.get(folder, folder))
+        names += posix.listdir(locate(session.places, folder))
     return names[:3]

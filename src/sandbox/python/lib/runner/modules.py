@@ -1,4 +1,4 @@
-"""The allow-list of modules. The model's code gets a view of a module, without that module's own imports."""
+"""The allow-list of modules. It checks what the model's code itself imports, and gives it the real module."""
 
 from __future__ import annotations
 
@@ -11,25 +11,7 @@ if TYPE_CHECKING:
 else:
     ModuleType = type(sys)
 
-_HARMLESS_SYS = (
-    "__stderr__ __stdout__ argv byteorder exc_info exception exit float_info get_int_max_str_digits "
-    "getdefaultencoding getrecursionlimit getrefcount getsizeof hash_info hexversion int_info intern maxsize "
-    "maxunicode platform set_int_max_str_digits setrecursionlimit version version_info"
-)
-_STREAMS = ("stdin", "stdout", "stderr")
-_PUBLIC_DUNDERS = ("__all__", "__doc__", "__version__")
-
-
-class _SysView(ModuleType):
-    """The streams are the real ones, so that replacing `sys.stdout` redirects `print`."""
-
-    def __getattr__(self, name: str) -> object:
-        if name in _STREAMS:
-            return getattr(sys, name)
-        raise AttributeError(f"sys.{name} is not available in the sandbox")
-
-    def __setattr__(self, name: str, value: object) -> None:
-        (vars(sys) if name in _STREAMS else vars(self))[name] = value
+_ALWAYS = ("__future__", "__main__")
 
 
 class AllowList:
@@ -37,10 +19,9 @@ class AllowList:
         """`alternative` is what to use in place of the operating system, or empty."""
         self._patterns = patterns
         self._alternative = alternative
-        self._views: dict[str, ModuleType] = {}
 
     def admits(self, name: str) -> bool:
-        if name in self._patterns or name == "__future__" or (name == "os.path" and "os" in self._patterns):
+        if name in self._patterns or name in _ALWAYS or (name == "os.path" and "os" in self._patterns):
             return True
         return any(pattern.endswith(".*") and f"{name}.".startswith(pattern[:-1]) for pattern in self._patterns)
 
@@ -73,44 +54,14 @@ class AllowList:
         if objection := ("there is no package here" if level else self.objection(name, members)):
             raise ImportError(objection)
         module = __import__(name, fromlist=members)
-        for member in members:
+        for member in members:  # One may be a submodule that is not allowed.
             if f"{name}.{member}" in sys.modules and isinstance(getattr(module, member, None), ModuleType):
                 self.guarded_import(f"{name}.{member}")
-        return self._view(name if members else name.partition(".")[0], module)
+        return module
 
-    def _view(self, name: str, module: ModuleType) -> ModuleType:
-        if name not in self._views:
-            self._views[name] = self._sys_view() if module is sys else self._make_view(name, module)
-        return self._views[name]
 
-    @staticmethod
-    def _sys_view() -> ModuleType:
-        view = _SysView("sys")
-        vars(view).update({name: getattr(sys, name) for name in _HARMLESS_SYS.split() if hasattr(sys, name)})
-        return view
+def missing(_session: object, *names: str) -> list[str]:
+    """Gives those of the top-level modules `names` that are not installed."""
+    from importlib.util import find_spec
 
-    def _make_view(self, name: str, module: ModuleType) -> ModuleType:
-        # A package that is only on the way to an allowed module shows nothing else.
-        whole = self.admits(name) or self.admits(name.partition(".")[0])
-
-        def look_up(attribute: str) -> object:
-            inner = f"{name}.{attribute}"
-            if not attribute.startswith("_") and (
-                whole or any(f"{p}.".startswith(f"{inner}.") for p in self._patterns)
-            ):
-                value = getattr(module, attribute)
-                if not isinstance(value, ModuleType):
-                    return value
-                if sys.modules.get(inner) is value:
-                    return self._view(inner, value)
-            raise AttributeError(f"{inner} is not available in the sandbox")
-
-        # Names are copied, so that using one costs what it does in the real module.
-        view = ModuleType(name)
-        public = {*_PUBLIC_DUNDERS, *vars(module).get("__all__", ())}
-        for attribute, value in list(vars(module).items()) if whole else ():
-            own = callable(value) and getattr(value, "__module__", None) in (name, f"_{name}")
-            if (not attribute.startswith("_") or attribute in public or own) and not isinstance(value, ModuleType):
-                vars(view)[attribute] = value
-        vars(view)["__getattr__"] = look_up
-        return view
+    return [name for name in names if name not in sys.modules and not find_spec(name)]

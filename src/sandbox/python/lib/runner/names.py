@@ -10,7 +10,10 @@ import _smith
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import ModuleType
     from typing import Any
+else:
+    ModuleType = type(builtins)
 
 _WRITE_IT = "Write the code itself, or use ast.literal_eval for a literal"
 REFUSED_BUILTINS = {
@@ -56,6 +59,36 @@ def _help(subject: object = None) -> None:
     print(subject.__doc__ or "get_manual() describes the tools, and dir() lists every name.")
 
 
+def follow_patches(names: dict[str, Any]) -> None:
+    """Makes a change to the real module, such as `mock.patch("builtins.open")`, reach the copy `names` too."""
+    real, own = dict(vars(builtins)), dict(names)
+
+    def put_back(name: str) -> None:
+        if name in own:
+            names[name] = own[name]
+        else:
+            names.pop(name, None)
+
+    class Builtins(ModuleType):
+        def __setattr__(self, name: str, value: object) -> None:
+            super().__setattr__(name, value)
+            if name in real and value is real[name]:
+                put_back(name)
+            else:
+                names[name] = value
+
+        def __delattr__(self, name: str) -> None:
+            super().__delattr__(name)
+            names.pop(name, None)
+
+    builtins.__class__ = Builtins
+
+
+def locate(places: list[tuple[str, str]], path: str) -> str:
+    """Where `path` really lies, in a jail that has no root of its own."""
+    return next((real + path[len(name) :] for name, real in places if f"{path}/".startswith(f"{name}/")), path)
+
+
 def make_builtins(places: list[tuple[str, str]], restricted: bool) -> dict[str, Any]:
     """The model's own copy of the builtins. `places` lets `open` find a folder that lies under another name."""
 
@@ -67,7 +100,7 @@ def make_builtins(places: list[tuple[str, str]], restricted: bool) -> dict[str, 
         if isinstance(file, str) and not any(
             f"{file}/".startswith(f"{real}/") for name, real in places if name != real
         ):
-            file = next((real + file[len(name) :] for name, real in places if f"{file}/".startswith(f"{name}/")), file)
+            file = locate(places, file)
         _smith.check_open(file)
         return builtins.open(file, *arguments, **keywords)
 

@@ -4,6 +4,7 @@ import sys
 
 from runner import errors
 from runner.check import RefusedError
+from runner.compiler import Compiler, awaits
 from runner.session import Session
 
 
@@ -11,6 +12,9 @@ def statement_ends(session: Session, source: str) -> list[str]:
     """Gives "refused" and the reason, or "ok" and the last line of each top-level statement."""
     try:
         body = session.parse(source).body
+        # One statement may start a task that the next awaits.
+        if "await" in source or "async" in source:
+            session.always_in_loop = any(map(awaits, Compiler().compile(source, "step", None)))
     except SyntaxError as error:
         return ["refused", errors.describe_syntax_error(error)]
     except RefusedError as error:
@@ -25,8 +29,10 @@ def completeness(_session: Session, source: str) -> list[str]:
     import ast
     import codeop
 
+    compile_command = codeop.CommandCompiler()
+    compile_command.compiler.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     try:
-        if codeop.compile_command(source, symbol="exec") is None:
+        if compile_command(source, symbol="exec") is None:
             return ["more"]
         # As in Python's own prompt, a block goes on until an empty line.
         in_block = any(hasattr(last, "body") or hasattr(last, "cases") for last in ast.parse(source).body[-1:])

@@ -5,6 +5,7 @@ import sys
 
 import _smith
 from runner import channel
+from runner.plots import Plots
 from runner.session import Session
 from runner.settings import Settings
 
@@ -24,8 +25,11 @@ def serve() -> None:
 
         sys.path += site.getsitepackages()
     if "audit_hook" in settings.walls:
-        _smith.guard(settings.writable, settings.readable, [*sys.path, *_LIBRARY_DATA])
+        _smith.guard(settings.writable, settings.readable, [*sys.path, *_LIBRARY_DATA], settings.caches)
     session = Session(settings)
+    plots = Plots() if "plots" in settings.options else None
+    if plots:
+        sys.meta_path.insert(0, plots)
     channel.lock.acquire()
     while True:
         channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
@@ -33,7 +37,7 @@ def serve() -> None:
         while kind == "call":
             _call(session, *fields)
             kind, *fields = channel.receive()
-        _run_step(session, fields[0])
+        _run_step(session, plots, fields[0])
 
 
 def _checkpoint() -> int:
@@ -48,12 +52,20 @@ def _checkpoint() -> int:
             random._inst.setstate(state)  # A fork reseeds it.
 
 
-def _run_step(session: Session, source: str) -> None:
+def _run_step(session: Session, plots: Plots | None, source: str) -> None:
     process = posix.getpid()
     channel.lock.release()
     end, report, *answer = session.run(source)
     if posix.getpid() != process:
         posix._exit(0)  # A fork that the step made, which must not use the interpreter's channel.
+    try:
+        if plots:
+            plots.end_step()
+        # The code may have put a buffered stream in place of ours.
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except Exception:
+        pass  # Or a closed one, or anything else.
     channel.lock.acquire()
     if len(report) > _MOST_REPORT_CHARACTERS:
         half = _MOST_REPORT_CHARACTERS // 2

@@ -7,9 +7,9 @@ import sys
 
 from runner import errors
 from runner.check import RefusedError, check, may_object
-from runner.compiler import Compiler, parse_step
+from runner.compiler import Compiler, awaits, parse_step
 from runner.modules import AllowList
-from runner.names import make_builtins
+from runner.names import follow_patches, make_builtins
 from runner.results import ToolError, print_shortened, shortened
 from runner.settings import Settings
 from runner.tools import make_tool
@@ -44,6 +44,7 @@ class Session:
         self._manuals = [manual for _, manual in settings.tools]
         self._compiler = Compiler(shows_steps="checking" not in settings.options)
         self._answer: tuple[str, ...] = ()
+        self.always_in_loop = False  # Whether even a step with no `await` runs in the event loop.
 
         # A real module, because dataclasses, pickle and unittest look a class's module up by name.
         module = "solution" if "checking" in settings.options else "__main__"
@@ -57,6 +58,7 @@ class Session:
         if settings.tools:
             self._builtins["print"] = print_shortened
         self.variables |= offered | {"__builtins__": self._builtins}
+        follow_patches(self._builtins)
 
     def final_answer(self, answer: object) -> None:
         """final_answer(answer): submits the answer, and ends the task if it is accepted."""
@@ -103,7 +105,7 @@ class Session:
     def run(self, source: str) -> tuple[str, ...]:
         """Gives how the step ended, what to show after its output, and any answer with its function's name.
 
-        If the step gave up, its reason stands in place of those two.
+        If the step gave up, its reason stands in place of those two. If it exited, its status does.
         """
         self._answer = ()
         try:
@@ -138,8 +140,11 @@ class Session:
     def _check(self, tree: ast.Module) -> None:
         check(tree, self._modules, self._builtins.keys() | self.variables if self._all_builtins else self.variables)
 
-    @staticmethod
-    def _execute(parts: list[CodeType], variables: dict[str, Any]) -> object:
+    def _execute(self, parts: list[CodeType], variables: dict[str, Any]) -> object:
+        if self.always_in_loop or any(map(awaits, parts)):
+            from runner import awaiting
+
+            return awaiting.execute(parts, variables)
         for part in parts:
             value = eval(part, variables)
         return value

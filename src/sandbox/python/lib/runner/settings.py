@@ -11,6 +11,7 @@ class Settings:
         self.imports = values["imports"][0].splitlines()
         self.writable = values.get("writable", [])
         self.readable = values.get("readable", [])
+        self.caches = values.get("cache", [])
         self.package_paths = values.get("package_path", [])
         self.walls = values.get("wall", [])
         self.options = values.get("option", [])

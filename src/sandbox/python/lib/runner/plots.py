@@ -1,0 +1,76 @@
+"""Sends smith a PNG of each matplotlib figure that a step shows or leaves open. Nothing here imports matplotlib."""
+
+from __future__ import annotations
+
+import sys
+
+from runner import channel, errors
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+_MOST_IN_A_STEP = 8  # As kMaxStepImages in image.h.
+_MOST_PIXELS_A_SIDE = 1568  # Providers shrink or refuse larger pictures.
+
+
+class Plots:
+    """It is also a finder for `sys.meta_path`, which is how it learns that the code has begun to use matplotlib."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._patched = False
+        # For each open figure: the picture that was last sent.
+        self._sent: dict[Any, bytes] = {}
+        self._redrawn: set[Any] = set()
+
+    def find_spec(self, _name: str, _path: Sequence[str] | None, _target: object = None) -> None:
+        # Every backend that has no window shows a figure by this method, whichever of them the code chooses.
+        manager = getattr(sys.modules.get("matplotlib.backend_bases"), "FigureManagerBase", None)
+        if manager and not self._patched:
+            self._patched = True
+            manager.show = lambda shown: self._show(shown.canvas.figure)
+
+    def end_step(self) -> None:
+        """An open figure stays open, as in a script. It is sent again only if it has changed."""
+        helpers = sys.modules.get("matplotlib._pylab_helpers")
+        figures = [manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()] if helpers else []
+        for figure in figures:
+            if figure not in self._sent or figure.stale or figure in self._redrawn:
+                try:
+                    self._send(figure)
+                except Exception as error:
+                    print(f"[Figure {figure.number} could not be drawn. {errors.summarize(error)}]")
+                figure.stale = False
+        if self._count > _MOST_IN_A_STEP:
+            print(f"[Only the first {_MOST_IN_A_STEP} of this step's {self._count} figures are shown.]")
+        self._sent = {figure: self._sent[figure] for figure in figures if figure in self._sent}
+        self._redrawn.clear()
+        self._count = 0
+
+    def _show(self, figure: Any) -> None:
+        """As if a person had looked at its window, and closed it."""
+        self._send(figure)
+        sys.modules["matplotlib._pylab_helpers"].Gcf.destroy_fig(figure)
+
+    def _send(self, figure: Any) -> None:
+        from binascii import b2a_base64
+        from io import BytesIO
+
+        if figure not in self._sent:
+            self._sent[figure] = b""
+            # Drawing clears `stale`, so a change that the code itself has drawn would go unnoticed.
+            figure.canvas.mpl_connect("draw_event", lambda _: self._redrawn.add(figure))
+        if self._count >= _MOST_IN_A_STEP:
+            self._count += 1
+            return
+        png = BytesIO()
+        dpi = min(figure.dpi, _MOST_PIXELS_A_SIDE / max(figure.get_size_inches()))
+        with sys.modules["matplotlib"].rc_context({"savefig.bbox": "standard", "savefig.transparent": False}):
+            figure.savefig(png, format="png", dpi=dpi)
+        if png.getvalue() != self._sent[figure]:
+            self._sent[figure] = png.getvalue()
+            self._count += 1
+            with channel.lock:
+                channel.send("png", b2a_base64(png.getvalue(), newline=False).decode())
