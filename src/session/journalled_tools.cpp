@@ -6,11 +6,14 @@
 #include "base/clip.h"
 #include "base/text.h"
 #include "fetch/digest.h"
+#include "mcp/structured.h"
+#include "session/mask_volatile.h"
 
 namespace smith::session {
 namespace {
 
 constexpr size_t kMaxJournalledArgumentBytes = 16'000;
+constexpr std::string_view kCommandTool = "run_command";
 
 /// Long arguments, such as a whole file, are only ever shown in part and compared. A digest serves for the comparison.
 std::string journalled_arguments(const std::string& arguments) {
@@ -21,6 +24,22 @@ std::string journalled_arguments(const std::string& arguments) {
 
 bool are_same_arguments(const event::ToolCalled& recorded, const std::string& arguments) {
   return recorded.arguments == arguments || recorded.arguments == journalled_arguments(arguments);
+}
+
+/// Gives `reply` the text of `recorded`, if the two differ only in how their streams interleave.
+void take_output_order(const ToolReply& recorded, ToolReply& reply) {
+  const Json before = parse_json(recorded.fields).value_or(Json());
+  Json now = parse_json(reply.fields).value_or(Json());
+  for (const char* stream : {"stdout", "stderr"}) {
+    const std::string text = string_member(now, stream);
+    if (text.empty() || !alike(string_member(before, stream), text)) return;
+  }
+  if (member(before, "exit_code") != member(now, "exit_code")) return;
+  const std::string whole = string_member(before, mcp::kWholeTextKey);
+  if (alike(recorded.text, reply.text) && alike(whole, string_member(now, mcp::kWholeTextKey))) return;
+  if (!whole.empty()) now[mcp::kWholeTextKey] = whole;
+  reply.text = recorded.text;
+  reply.fields = to_text(now);
 }
 
 }  // namespace
@@ -39,6 +58,10 @@ ToolReply JournalledTools::call(const std::string& name, const std::string& argu
         true};
   }
   if (!reply) reply = tools_.call(name, arguments, deadline);
+  if (name == kCommandTool && !recorded_commands_.empty()) {
+    take_output_order(recorded_commands_.front(), *reply);
+    recorded_commands_.pop_front();
+  }
   event::ToolReturned returned = results_.store(*reply, Seconds(deadline.now() - start).count());
   if (!results_.mask().empty() && !has_masked_reply_) {
     const std::string all = reply->text + reply->fields;
@@ -54,6 +77,13 @@ void JournalledTools::begin_replay(const std::vector<agent::ToolUse>& calls) { r
 bool JournalledTools::end_replay() {
   const std::optional<Replay> ended = std::exchange(replay_, std::nullopt);
   return ended && ended->is_same && ended->next == ended->calls->size();
+}
+
+void JournalledTools::keep_output_order_of(const std::vector<agent::ToolUse>& calls, const ResultStore& results) {
+  recorded_commands_.clear();
+  for (const auto& [call, result] : calls) {
+    if (call.name == kCommandTool && result) recorded_commands_.push_back(results.load(*result));
+  }
 }
 
 ToolReply JournalledTools::next_recorded_reply(Replay& replay, const std::string& name, const std::string& arguments) {

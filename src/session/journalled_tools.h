@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -30,6 +31,10 @@ class JournalledTools : public Toolbox {
   /// call that one had answered is not made again. Our own tools do run: their edits were taken back.
   void reuse(std::vector<agent::ToolUse> calls) { reusable_ = std::move(calls); }
 
+  /// For a step that is run again with real tools. A command's two streams can interleave differently each time, so a
+  /// command that writes to each what it did in `calls` gets the text that it had there.
+  void keep_output_order_of(const std::vector<agent::ToolUse>& calls, const ResultStore& results);
+
   /// An input error if the run used a tool that is not there now.
   Result<> check_offered(const agent::SessionState& state) const;
 
@@ -51,6 +56,7 @@ class JournalledTools : public Toolbox {
   bool has_masked_reply_ = false;  ///< Whether the model has seen a reply with a secret masked.
   std::optional<Replay> replay_;
   std::vector<agent::ToolUse> reusable_;
+  std::deque<ToolReply> recorded_commands_;
 };
 
 }  // namespace smith::session

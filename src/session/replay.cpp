@@ -71,6 +71,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
   SMITH_TRY(environment->pose(run.state.posed.actions, until.within(allowed)));
 
   const journal::SecretMask mask(task.info.definition);
+  const ResultStore results(run.folder, mask);
   int64_t attempt = 1;
   std::optional<Difference> patches;
   const std::vector<const agent::CodeRun*> runs = finished_code(run.state);
@@ -81,6 +82,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
       environment->python().reset();
       environment->task().verifier().reset();
     }
+    environment->tools().keep_output_order_of(code.tools, results);
     std::vector<Difference> differences =
         SMITH_TRY(replay_code(run.folder, code, *environment, mask, until.within(allowed)));
     // Patches that have parted stay apart, which is no news about a later step.

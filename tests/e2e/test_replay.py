@@ -2,7 +2,7 @@
 
 import pytest
 from support.model_server import ModelServer
-from support.repos import snapshot
+from support.repos import CALC, DONE, commit_all, put, snapshot, work
 from support.stories import by_turn, function_story, repository_story
 
 
@@ -33,6 +33,22 @@ def test_timings_and_addresses_are_no_difference_but_another_value_is(smith):
     lines = [line.partition(" drew")[0] for line in result.stdout.splitlines()]
     differing = ["Step 2: differs (- recorded, + now)", "  output, from line 2:", "    -", "    +"]
     assert lines == ["Step 1: same", *differing, "Step 3: same", "Steps that differ: 1 of 3."]
+
+
+def test_the_order_of_a_commands_two_streams_is_no_difference_but_their_text_is(smith):
+    repo = commit_all(put(smith.folder / "repo", CALC))
+    steps = [
+        "print(run_command('for n in $(seq 200); do echo out $n; echo err $n >&2; done'))",
+        "ran = run_command('for n in $(seq 3000); do echo out $n; echo err $n >&2; done')\n"
+        "print(ran, ran[20000:22000])",
+        "print(run_command('cat calc.py; echo err >&2'))",
+        DONE,
+    ]
+    run = work(smith, repo, steps)
+    put(repo, {"calc.py": "changed\n"})
+    result = smith("replay", run.folder)
+    assert "Step 1: same\nStep 2: same\nStep 3: differs" in result.stdout
+    assert "    + changed\n" in result.stdout
 
 
 def test_a_changed_tree_shows_in_the_steps_that_meet_the_change(smith):
