@@ -22,11 +22,7 @@ Result<Execution> PatchSaver::run(const std::string& code, const Deadline& deadl
   Execution execution = SMITH_TRY(environment_.python().run(code, deadline));
   environment_.tools().reuse({});
   SMITH_TRY(save(deadline, execution.output));
-  StepActivity activity{code};
-  if (const agent::Step* step = recorder_.state().unfinished_step(); step != nullptr && !step->runs.empty()) {
-    for (const agent::ToolUse& use : step->runs.back().tools) activity.tool_arguments.push_back(use.call.arguments);
-  }
-  if (const std::string note = environment_.task().take_note(activity); !note.empty())
+  if (const std::string note = environment_.task().take_note(code); !note.empty())
     execution.output += kTaskNoteStart + note;
   return execution;
 }

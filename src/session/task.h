@@ -34,12 +34,6 @@ struct Briefing {
   [[nodiscard]] std::string fill(std::string_view prompt) const;
 };
 
-/// What a step has just done.
-struct StepActivity {
-  std::string code;
-  std::vector<std::string> tool_arguments;  ///< Of each call, as JSON.
-};
-
 /// The task's side of one attempt: its workspace, if it has one, and its verifier. One thread uses it.
 class TaskEnvironment {
  public:
@@ -58,8 +52,8 @@ class TaskEnvironment {
   /// patch.diff, and its unverified solution if it ends unsolved.
   virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
 
-  /// After `patch`: what the model should hear about the step, if anything. Each note is given once.
-  virtual std::string take_note(const StepActivity& /*step*/) { return {}; }
+  /// After `patch`: what the model should hear about the step that ran `code`, if anything. Each note is given once.
+  virtual std::string take_note(std::string_view /*code*/) { return {}; }
   /// As a run is resumed: a note that an earlier step was given.
   virtual void recall_note(std::string_view /*note*/) {}
 

@@ -58,6 +58,14 @@ def test_a_nested_file_comes_once_when_its_folder_is_first_touched(smith, repo):
     assert smith("replay", run.folder).returncode == 0
 
 
+def test_no_folder_is_missed_in_a_long_loop_or_a_long_command(smith, repo):
+    put(repo, {f"p{number}/AGENTS.md": f"Rule {number}." for number in range(51)})
+    loop = "for number in range(50):\n    list_files(f'p{number}')"
+    run = work(smith, repo, [loop, "run_command('ls p50 #' + 'x' * 20_000)", DONE])
+    assert [run.seen[0].count(f"Rule {number}.") for number in range(51)] == [1] * 50 + [0]
+    assert "Rule 50." in run.seen[1]
+
+
 @pytest.mark.parametrize(
     "target", ["outside.md", "top/.env", "top/.aws/a.md", "top/.git/a.md", "top/app/.env", "top/app/a.md"]
 )

@@ -20,7 +20,7 @@ def green(tmp_path):
 
 def test_a_test_of_the_bug_is_asked_for_and_tried_on_the_old_code(tiered, green):
     run = work(tiered, green, [f"{case('assert add(1, 1) == 2')}\n{FIX}\n{DONE}"], *CHECK)
-    assert "add a test of it" in run.requests[0].text
+    assert "add a test that this check runs" in run.requests[0].text
     assert run.report["reproduced"] is True
     reproduction = run.report["repository"]["reproduction"]
     assert reproduction["tests"] == ["test_more.py"]

@@ -148,8 +148,8 @@ def test_commands_are_bounded_and_may_leave_things_running(tiered, repo):
     assert "still there\n[exit code 0]" in seen[1]
     assert len(seen[2]) < 9000
     assert seen[2].startswith("first\n")
-    assert "last\n[exit code 0]" in seen[2]
-    assert "caf\ufffd \ufffd\ufffdok\n[exit code 0]" in seen[3]
+    assert "last\n[to see it all, send it to a file]\n[exit code 0]" in seen[2]
+    assert "caf\ufffd \ufffd\ufffdok\n[not UTF-8" in seen[3]
     assert "begun\n[killed after 2 s" in seen[4]
     assert "/testbed\n[exit code 0]" in seen[6]
 

@@ -175,6 +175,7 @@ ToolReply McpToolbox::call(const std::string& name, const std::string& arguments
   const auto function = std::ranges::find(functions_, name, &McpFunction::python_name);
   if (function == functions_.end())
     return {fmt::format("no tool is named {}", printable(first_bytes(name, 100))), true};
+  if (observer_) observer_(arguments);
   Peer& peer = peers_[function->peer];
   Result<ToolReply> reply =
       call_through(peer.client, *function, arguments, peer.timeout ? deadline.within(*peer.timeout) : deadline);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ class McpToolbox : public Toolbox {
   Result<> add(Client client, const Deadline& deadline);
   Result<> add(const std::vector<OutsideServer>& servers, const Deadline& deadline);
 
+  /// `observer` gets the arguments of each later call, as JSON.
+  void on_call(std::function<void(const std::string&)> observer) { observer_ = std::move(observer); }
+
   /// For a prompt: a line for each function, and no last newline. Outside servers' descriptions are cut short here,
   /// and whole in `signatures`. It does not mention `final_answer`.
   [[nodiscard]] std::string manual() const;
@@ -51,6 +55,7 @@ class McpToolbox : public Toolbox {
   Result<> discover(Peer peer, const Deadline& deadline);
 
   std::vector<Peer> peers_;
+  std::function<void(const std::string&)> observer_;
   std::vector<std::string> warnings_;
   std::vector<McpFunction> functions_;
   std::vector<ToolSignature> signatures_;  ///< One for each function.

@@ -1,6 +1,8 @@
 #include "tasks/repository/task.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "base/environment.h"
 #include "base/text.h"
@@ -35,6 +37,7 @@ class RepoEnvironment : public session::TaskEnvironment {
         skills_(files_, !repo.in_image()) {}
 
   Result<> add_tools_to(mcp::McpToolbox& tools, const Deadline& deadline) {
+    tools.on_call([this](const std::string& arguments) { touched_.merge(paths_in_tool_call(arguments)); });
     mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_.workspace()), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
     if (!skills_.empty()) SMITH_TRY(tools.add(skills_.server(), deadline));
@@ -61,8 +64,9 @@ class RepoEnvironment : public session::TaskEnvironment {
     return std::optional(changes_.patch);
   }
 
-  std::string take_note(const session::StepActivity& step) override {
-    std::set<std::string> paths = touched_paths(step);
+  std::string take_note(std::string_view code) override {
+    std::set<std::string> paths = std::exchange(touched_, {});
+    paths.merge(paths_in_code(code));
     for (const workspace::diff::ChangedFile& file : changes_.files) {
       if (!file.from_setup) paths.insert(workspace::diff::decode_path(file.path));
     }
@@ -107,6 +111,7 @@ class RepoEnvironment : public session::TaskEnvironment {
   workspace::ProjectFiles files_;
   Instructions instructions_;
   Skills skills_;
+  std::set<std::string> touched_;  ///< By the tool calls of this step.
   workspace::diff::Changes changes_;
   bool told_of_commits_ = false;
 };

@@ -1,6 +1,8 @@
 #include "tasks/repository/touched_paths.h"
 
 #include <algorithm>
+#include <climits>
+#include <vector>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -11,6 +13,7 @@ namespace smith::tasks {
 namespace {
 
 void add_touched(const fs::path& path, std::set<std::string>& paths) {
+  if (path.native().size() > PATH_MAX) return;
   const fs::path whole = (jail::kTestbed / path).lexically_normal();
   if (is_within(whole, jail::kTestbed)) paths.insert(whole.lexically_relative(jail::kTestbed));
 }
@@ -38,18 +41,21 @@ void add_of_command(std::string_view command, fs::path folder, std::set<std::str
 
 }  // namespace
 
-std::set<std::string> touched_paths(const session::StepActivity& step) {
+std::set<std::string> paths_in_code(std::string_view code) {
   std::set<std::string> paths;
-  // Python opens files by itself too. A word with no slash is more likely a name in the code.
-  for (const std::string_view quoted : pieces_between(step.code, "'\"\n")) {
+  // A word with no slash is more likely a name in the code.
+  for (const std::string_view quoted : pieces_between(code, "'\"\n")) {
     if (contains(quoted, "/")) add_touched(quoted, paths);
   }
-  for (const std::string& text : step.tool_arguments) {
-    const Json arguments = parse_json(text).value_or(Json());
-    for (const char* name : {"filepath", "directory", "file_pattern", "workdir", "source", "target"})
-      add_touched(string_member(arguments, name), paths);
-    add_of_command(string_member(arguments, "command"), string_member(arguments, "workdir"), paths);
-  }
+  return paths;
+}
+
+std::set<std::string> paths_in_tool_call(const std::string& arguments) {
+  std::set<std::string> paths;
+  const Json given = parse_json(arguments).value_or(Json());
+  for (const char* name : {"filepath", "directory", "file_pattern", "workdir", "source", "target"})
+    add_touched(string_member(given, name), paths);
+  add_of_command(string_member(given, "command"), string_member(given, "workdir"), paths);
   return paths;
 }
 

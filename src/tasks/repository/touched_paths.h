@@ -2,13 +2,16 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
-#include "session/task.h"
-
+/// What may be paths of the repository, from the top of the tree. They are judged by the text alone, so most of them
+/// need not exist.
 namespace smith::tasks {
 
-/// What may be paths of the repository in a step's code, in its tools' arguments and in its commands, from the top of
-/// the tree. It judges by the text alone, so most of them need not exist.
-std::set<std::string> touched_paths(const session::StepActivity& step);
+/// Those that a step's Python quotes.
+std::set<std::string> paths_in_code(std::string_view code);
+
+/// Those in a tool's arguments, which are JSON, and in its command.
+std::set<std::string> paths_in_tool_call(const std::string& arguments);
 
 }  // namespace smith::tasks

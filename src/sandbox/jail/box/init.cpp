@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <poll.h>
 #include <seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
@@ -37,6 +38,13 @@ Result<> drop_capabilities(uint32_t kept) {
   return {};
 }
 
+// A signal can interrupt a call until we have taken it. Since Linux 6.6, the caller can hand us its processor for that.
+void wake_at_once(int listener) {
+  constexpr unsigned long kSetFlags = SECCOMP_IOW(4, __u64);  // SECCOMP_IOCTL_NOTIF_SET_FLAGS
+  constexpr unsigned long kSyncWakeUp = 1;                    // SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP
+  ::ioctl(listener, kSetFlags, kSyncWakeUp);
+}
+
 class Init {
  public:
   Init(int control, const Plan& plan, StartedProgram started)
@@ -45,7 +53,9 @@ class Init {
         program_(started.pid),
         group_(started.pid),
         listener_(std::move(started.listener)),
-        memory_kills_(plan.cgroup != nullptr ? plan.cgroup->memory_kills() : 0) {}
+        memory_kills_(plan.cgroup != nullptr ? plan.cgroup->memory_kills() : 0) {
+    if (listener_) wake_at_once(listener_.get());
+  }
 
   Result<> serve(int child_signals) {
     SMITH_TRY(send(control_, BoxReply{.walls = plan_.walls, .places = plan_.places}));
