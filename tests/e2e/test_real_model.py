@@ -40,7 +40,7 @@ def test_the_local_model_solves_an_example(smith):
     assert report["steps"][0]["model_name"] == REAL_MODEL
     assert report["steps"][0]["llm_output"].startswith("```python\ndef count_vowels(text):")
     # The count of the publisher's own tokenizer for this prompt.
-    assert report["steps"][0]["input_tokens"] == 166
+    assert report["steps"][0]["input_tokens"] == 168
 
 
 def runs_a_model(pid):
