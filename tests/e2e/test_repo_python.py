@@ -18,8 +18,9 @@ def test_their_changes_reach_the_patch_and_not_the_users_tree(tiered, repo):
 import glob, os, shutil
 from os.path import join
 print(sorted(glob.glob("**/*.txt", recursive=True)))
-shutil.copytree("old", "new")
-shutil.rmtree("old")
+os.rename("old", "moved")
+shutil.copytree("moved", "new")
+shutil.rmtree("moved")
 os.remove("gone.txt")
 shutil.move(join("new", "a.txt"), "top.txt")
 """

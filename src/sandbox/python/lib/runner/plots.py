@@ -8,7 +8,6 @@ from runner import channel, errors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Any
 
 _MOST_IN_A_STEP = 8  # As kMaxStepImages in image.h.
@@ -16,8 +15,6 @@ _MOST_PIXELS_A_SIDE = 1568  # Providers shrink or refuse larger pictures.
 
 
 class Plots:
-    """It is also a finder for `sys.meta_path`, which is how it learns that the code has begun to use matplotlib."""
-
     def __init__(self) -> None:
         self._count = 0
         self._patched = False
@@ -25,7 +22,8 @@ class Plots:
         self._sent: dict[Any, bytes] = {}
         self._redrawn: set[Any] = set()
 
-    def find_spec(self, _name: str, _path: Sequence[str] | None, _target: object = None) -> None:
+    def catch_show(self) -> None:
+        """Call it at each import: it acts once matplotlib has loaded far enough."""
         # Every backend that has no window shows a figure by this method, whichever of them the code chooses.
         manager = getattr(sys.modules.get("matplotlib.backend_bases"), "FigureManagerBase", None)
         if manager and not self._patched:

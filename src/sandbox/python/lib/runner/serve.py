@@ -1,16 +1,35 @@
 """The runner's main loop: it raises Python's own walls, and then answers smith's frames."""
 
+from __future__ import annotations
+
 import posix
 import sys
 
 import _smith
 from runner import channel
-from runner.plots import Plots
 from runner.session import Session
 from runner.settings import Settings
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from runner.plots import Plots
+
 _MOST_REPORT_CHARACTERS = 1 << 20
 _LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc/self"]
+
+
+class _PlotFinder:
+    """A finder for `sys.meta_path` that finds nothing. It makes `plots` when the code imports matplotlib."""
+
+    plots: Plots | None = None
+
+    def find_spec(self, name: str, _path: object, _target: object = None) -> None:
+        if self.plots:
+            self.plots.catch_show()
+        elif name == "matplotlib":
+            from runner.plots import Plots
+
+            self.plots = Plots()
 
 
 def serve() -> None:
@@ -27,9 +46,9 @@ def serve() -> None:
     if "audit_hook" in settings.walls:
         _smith.guard(settings.writable, settings.readable, [*sys.path, *_LIBRARY_DATA], settings.caches)
     session = Session(settings)
-    plots = Plots() if "plots" in settings.options else None
-    if plots:
-        sys.meta_path.insert(0, plots)
+    finder = _PlotFinder()
+    if "plots" in settings.options:
+        sys.meta_path.insert(0, finder)
     channel.lock.acquire()
     while True:
         channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
@@ -37,7 +56,7 @@ def serve() -> None:
         while kind == "call":
             _call(session, *fields)
             kind, *fields = channel.receive()
-        _run_step(session, plots, fields[0])
+        _run_step(session, finder, fields[0])
 
 
 def _checkpoint() -> int:
@@ -52,15 +71,15 @@ def _checkpoint() -> int:
             random._inst.setstate(state)  # A fork reseeds it.
 
 
-def _run_step(session: Session, plots: Plots | None, source: str) -> None:
+def _run_step(session: Session, finder: _PlotFinder, source: str) -> None:
     process = posix.getpid()
     channel.lock.release()
     end, report, *answer = session.run(source)
     if posix.getpid() != process:
         posix._exit(0)  # A fork that the step made, which must not use the interpreter's channel.
     try:
-        if plots:
-            plots.end_step()
+        if finder.plots:
+            finder.plots.end_step()
         # The code may have put a buffered stream in place of ours.
         sys.stdout.flush()
         sys.stderr.flush()
