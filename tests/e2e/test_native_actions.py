@@ -4,8 +4,6 @@ import base64
 import copy
 import json
 import signal
-import struct
-import zlib
 
 import anthropic
 import openai
@@ -13,20 +11,12 @@ import pytest
 from support import repos
 from support.hosts import eventually
 from support.model_server import Failure, ModelServer
-from support.provider_server import ProviderServer, Turn
+from support.pictures import png
+from support.provider_server import ProviderServer, Turn, play
 from support.provider_wires import Refusal
 from support.runs import QUESTION, RIGHT, RunFolder, block, task_flags
 
 APIS = ["openrouter", "anthropic", "responses"]
-
-
-def png(width, height):
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
-    pixels = zlib.compress(bytes(height * (width + 1)))
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels) + chunk(b"IEND", b"")
 
 
 PICTURE = png(40, 30)
@@ -41,12 +31,6 @@ def run(smith):
 @pytest.fixture
 def repo(smith):
     return ("Mend it.", "--repo", repos.commit_all(repos.put(smith.folder / "repo", repos.CALC | {"a.png": PICTURE})))
-
-
-def play(smith, wire, script, *flags, task=QUESTION, **options):
-    with ProviderServer(wire, script, **options) as server:
-        server.done = smith("run", *task, *server.flags_for(smith), "--run-dir", "run", *flags)
-    return server
 
 
 @pytest.mark.parametrize("wire", [*APIS, "gemini", "deepseek", "mistral"])
@@ -182,8 +166,27 @@ def test_a_reply_that_is_cut_off_neither_runs_nor_answers(smith, wire):
     assert "cut off" in server.requests[2].last
 
 
-def test_a_reply_with_no_call_is_the_answer_and_its_code_does_not_run(smith, run):
-    answer = "Like this:\n" + block("print(6 * 7)")
+def written_call(name, **arguments):
+    return f"<tool_call>{json.dumps({'name': name, 'arguments': arguments})}</tool_call>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"So:\n{written_call('final_answer', answer=42)}", written_call("python", code="final_answer(42)") + " Wait."],
+)
+def test_a_call_that_the_server_left_in_the_text_runs(smith, text):
+    assert play(smith, "chat", [Turn(text=text)]).done.stdout == "42\n"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Like this:\n" + block("print(6 * 7)"),
+        f"Qwen writes this:\n\n{written_call('weather', city='Oslo')}\n\nThe server parses it.",
+        f"Write `{written_call('python', code='1')}` for that.",
+    ],
+)
+def test_a_reply_with_no_call_is_the_answer_and_its_code_does_not_run(smith, run, answer):
     server = play(smith, "chat", [Turn(text=answer)])
     assert (server.done.returncode, server.done.stdout) == (0, answer + "\n")
     assert (run.of_type("code_started"), run.of_type("step_finished")[0]["notes"]) == ([], [])
@@ -261,15 +264,26 @@ def test_what_a_server_refuses_is_left_out_and_the_run_goes_on(smith, refuses, m
     assert (server.done.stdout, server.refusals) == ("42\n", [message]), server.done.stderr
 
 
-def test_a_model_that_cannot_see_is_told_in_words(smith):
-    def blind(request):
-        if request.images:
-            raise Refusal("messages[1]: unknown variant `image_url`, expected `text`")
+def test_a_gateway_that_refuses_tools_with_reasoning_keeps_the_effort(smith):
+    def rule(request):
+        if request.tools:
+            raise Refusal(
+                "Function tools with reasoning_effort are not supported for scripted in /v1/chat/completions. "
+                "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+            )
 
-    (smith.folder / "a.png").write_bytes(PICTURE)
-    server = play(smith, "deepseek", [Turn("1"), Turn(text="42")], "--file", "a.png", rule=blind)
+    server = play(smith, "chat", [Turn(text=block("final_answer(42)"))], "--reasoning-effort", "high", rule=rule)
     assert (server.done.stdout, len(server.refusals)) == ("42\n", 1)
-    assert "you cannot see it" in server.requests[1].entries[1].text
+    assert server.requests[0].body["reasoning_effort"] == "high"
+    assert 'set api = "responses"' in server.done.stderr
+
+
+@pytest.mark.parametrize(("tokens", "budgets"), [(10**5, [6144, 10000]), (1000, [None, None])])
+def test_a_budget_for_thinking_stays_below_the_cap(smith, tokens, budgets):
+    flags = ("--extra-body", '{"thinking": {"type": "enabled", "budget_tokens": 10000}}', "--max-output-tokens", tokens)
+    server = play(smith, "anthropic", [Turn("1", reasoning="Hm."), Turn(text="42")], *flags)
+    assert (server.done.stdout, server.refusals) == ("42\n", [])
+    assert [request.body.get("thinking", {}).get("budget_tokens") for request in server.requests] == budgets
 
 
 @pytest.mark.parametrize("wire", APIS)

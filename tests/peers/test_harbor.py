@@ -5,7 +5,10 @@ import os
 import subprocess
 
 import pytest
+from support import repos
 from support.model_server import Failure
+from support.pictures import png
+from support.provider_server import Turn, play
 from support.reports import report, repository_run, run, winding_run, write_journal
 
 
@@ -26,12 +29,24 @@ def without_code_or_reply(smith):
     return run(smith, ["I am not sure.", Failure(401)], "Think.", "--no-repo", expect=3)
 
 
+def native_calls(smith):
+    (smith.folder / "a.png").write_bytes(png(40, 30))
+    task = ("Mend it.", "--repo", repos.commit_all(repos.put(smith.folder / "repo", repos.CALC | {"b.png": png(9, 9)})))
+    script = [
+        Turn("read_file('b.png')", ("python", "{"), repos.FIX, text="Three.", reasoning="Hm."),
+        Turn(text="Mended.", reasoning="So."),
+        Turn(repos.DONE, "print('late')"),
+    ]
+    assert play(smith, "anthropic", script, "--file", "a.png", task=task).done.returncode == 0
+    return smith.folder / "run"
+
+
 def never_posed(smith):
     return write_journal(smith.folder / "run", [])
 
 
 @pytest.mark.parametrize(
-    "make", [repository_run, winding_run, killed_in_a_tool_call, without_code_or_reply, never_posed]
+    "make", [repository_run, winding_run, killed_in_a_tool_call, without_code_or_reply, native_calls, never_posed]
 )
 def test_harbor_accepts_the_trajectory(smith, make):
     file = smith.folder / "trajectory.json"

@@ -47,10 +47,16 @@ class TextFormat : public ActionFormat {
 std::string new_call_id(int64_t step, size_t index) { return fmt::format("c{:05}{:03}", step, index); }
 
 /// Whether the model wrote a call in its text, which happens where the server does not know the model's template.
+/// An answer may show one too. Then it goes on after the call, which is quoted or is not for our tool.
 bool has_unparsed_call(const std::string& text) {
   constexpr std::array kMarks = {"<tool_call>", "<function=", "<invoke", "[TOOL_CALLS]"};
-  return std::ranges::any_of(kMarks, [&](const char* mark) { return contains(text, mark); }) &&
-         !lay_out(text).tool_calls.empty();
+  constexpr size_t kBytesToName = 48;
+  const auto is_meant = [&](const char* mark) {
+    const size_t at = text.find(mark);
+    if (at == std::string::npos || (at > 0 && text[at - 1] == '`')) return false;
+    return contains(">}]", text.substr(text.size() - 1)) || contains(text.substr(at, kBytesToName), python_tool().name);
+  };
+  return std::ranges::any_of(kMarks, is_meant) && !lay_out(text).tool_calls.empty();
 }
 
 /// Takes the calls of `action.reply`, and mends there what a server would refuse to be sent back.

@@ -48,6 +48,17 @@ std::vector<Message> without_system_role(std::span<const Message> messages) {
   return merged;
 }
 
+/// Claude refuses a budget for thinking that is not below the output cap, which we choose anew for each request.
+void fit_thinking_budget(Json& body, int64_t cap) {
+  constexpr int64_t kLeastBudget = 1'024;
+  if (count_member(member(body, "thinking"), "budget_tokens").value_or(0) < cap) return;
+  if (cap > kLeastBudget) {
+    body["thinking"]["budget_tokens"] = std::max(kLeastBudget, cap * 3 / 4);
+  } else {
+    body.erase("thinking");
+  }
+}
+
 /// Replaces any header of that name.
 void set_request_header(http::Headers& headers, const std::string& name, std::string value) {
   std::erase_if(headers, [&](const auto& header) { return to_lower(header.first) == to_lower(name); });
@@ -95,7 +106,7 @@ Endpoint::Endpoint(Target target, ModelSettings settings, Notice notice)
       keys_(std::max<size_t>(target_.keys.size(), 1)),
       limits_{.cap_field = target_.provider.api == Api::responses ? "max_output_tokens" : target_.provider.cap_field,
               .context_window = target_.context_window,
-              .refused = {.all_images = !target_.provider.takes_images}} {}
+              .refused = {.images = {.cannot_see = !target_.provider.takes_images}}} {}
 
 ModelInfo Endpoint::info() const {
   const std::lock_guard lock(mutex_);
@@ -137,7 +148,12 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   History history = history_for(request, info().identity(), learned.refused);
   if (!takes_system_role) history.messages = without_system_role(history.messages);
   sent.has_tools = !history.tools.empty();
-  sent.has_images = history.has_images;
+  for (const Message& message : history.messages) {
+    for (const item::ImageFile& image : message.images()) {
+      sent.images.push_back(image.file);
+      sent.image_bytes += image.data.size();
+    }
+  }
   sent.has_reasoning = history.has_reasoning;
   sent.has_system_role = takes_system_role && std::ranges::count(request.messages, Role::system, &Message::role) > 0;
   // Hosted models are tuned for their own default temperature, and many refuse any other.
@@ -160,6 +176,7 @@ Json Endpoint::compose(const Request& request, int64_t variation, Sent& sent) co
   body.merge_patch(provider.body);
   if (!settings_.extra_body.is_null()) body.merge_patch(settings_.extra_body);
   for (const std::string& field : learned.dropped) body.erase(field);
+  fit_thinking_budget(body, sent.cap);
   sent.streams = body.contains("stream");
   if (!sent.streams) {
     body["stream"] = false;
@@ -203,14 +220,22 @@ Response Endpoint::send(const Request& request, size_t key, int64_t variation) {
     std::ranges::copy(target_.secrets_in_headers(to_text(body)), std::back_inserter(expected.keys));
   for (const std::string& name : info().dropped) warn_once(dropped_parameter_warning(target_.label, name));
   const auto has_images = [](const Message& message) { return !message.images().empty(); };
-  if (!provider.takes_images && std::ranges::any_of(request.messages, has_images))
+  if (!can_see() && std::ranges::any_of(request.messages, has_images))
     warn_once(fmt::format("{} cannot see images, so it is told of them in words.", target_.label));
   // If the provider hides reasoning, a stream that we close early must be charged its whole cap. Reading it to the end
   // never costs more than that.
   const bool reads_on = provider.hides_reasoning || target_.is_own_server;
   expected.patience = lists_tokens(target_, expected.sent.cap) ? 0 : reads_on ? expected.sent.cap : kUsualPatience;
   Response received = exchange(body, key, expected, request);
-  if (!received.reply) learn(received.reply.error(), expected.sent, request);
+  if (received.reply) {
+    const std::lock_guard lock(mutex_);
+    limits_.refused.images.accepted.insert(expected.sent.images.begin(), expected.sent.images.end());
+  } else {
+    learn(received.reply.error(), expected.sent, request);
+    if (provider.api == Api::chat && contains(received.reply.error().message, "v1/responses"))
+      warn_once(fmt::format(R"({} asks for the Responses API: set api = "responses" in its provider's table.)",
+                            target_.label));
+  }
   if (!received.warning.empty()) warn_once(received.warning);
   return received;
 }
@@ -274,8 +299,6 @@ bool Endpoint::learn_refused_part(std::string_view part, const Request& request)
     limits_.refuses_tools = true;
   } else if (part == kToolName) {
     limits_.refused.tool_name = true;
-  } else if (part == kImages) {
-    limits_.refused.add_images_of(request.messages);
   } else if (part == kSignedReasoning) {
     limits_.refused.add_reasoning_of(request.messages);
   } else if (part == kAnyReasoning) {
@@ -288,6 +311,7 @@ bool Endpoint::learn_refused_part(std::string_view part, const Request& request)
 
 void Endpoint::learn(Fault& fault, const Sent& sent, const Request& request) {
   const std::lock_guard lock(mutex_);
+  if (limits_.refused.images.learn(fault, sent)) return;
   if (fault.kind == Fault::Kind::parameter && learn_refused_part(fault.parameter, request)) return;
   if (fault.kind == Fault::Kind::overflow && fault.limit) {
     limits_.context_window = std::min(*fault.limit, limits_.context_window.value_or(*fault.limit));
@@ -303,6 +327,11 @@ void Endpoint::learn(Fault& fault, const Sent& sent, const Request& request) {
       limits_.cap_field = sent.cap_field == "max_tokens" ? "max_completion_tokens" : "max_tokens";
     }
   }
+}
+
+bool Endpoint::can_see() const {
+  const std::lock_guard lock(mutex_);
+  return !limits_.refused.images.cannot_see;
 }
 
 void Endpoint::warn_once(const std::string& warning) {

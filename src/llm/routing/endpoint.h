@@ -52,6 +52,7 @@ class Endpoint {
   bool learn_refused_part(std::string_view part, const Request& request);
   /// The names under which the user knows the parameters that are not sent. The caller holds the mutex.
   [[nodiscard]] std::vector<std::string> dropped_parameters() const;
+  [[nodiscard]] bool can_see() const;
   void warn_once(const std::string& warning);
 
   const Target target_;

@@ -4,12 +4,10 @@
 #include <map>
 #include <utility>
 
+#include "llm/routing/history_images.h"
+
 namespace smith::llm {
 namespace {
-
-/// Anthropic takes only small images in a request with more than this. Old ones go in large, rare steps, for the cache.
-constexpr size_t kMostImagesSent = 20;
-constexpr size_t kImagesDroppedAtOnce = 10;
 
 /// Nothing for a message with no reasoning to send back.
 std::optional<size_t> hash_of_reasoning(const Message& message) {
@@ -36,15 +34,12 @@ class HistoryWriter {
   History write(const std::string& identity) {
     history_.tools.assign(request_.tools.begin(), request_.tools.end());
     for (ToolDefinition& tool : history_.tools) rename(tool.name);
-    size_t images = 0;
-    for (const Message& message : request_.messages) images += message.images().size();
-    if (images > kMostImagesSent)
-      old_images_ = ((images - kMostImagesSent - 1) / kImagesDroppedAtOnce + 1) * kImagesDroppedAtOnce;
     for (Message message : request_.messages) {
       if (message.role == Role::assistant) adapt_reply(message, message.author == identity);
       if (message.role != Role::assistant) adapt_input(message);
       history_.messages.push_back(std::move(message));
     }
+    load_images(history_.messages, request_.images, refused_.images);
     return std::move(history_);
   }
 
@@ -54,7 +49,6 @@ class HistoryWriter {
   }
 
   void adapt_reply(Message& message, bool is_own) {
-    is_past_task_ = true;
     const std::optional<size_t> reasoning = hash_of_reasoning(message);
     const bool keeps = reasoning && is_own && !refused_.all_reasoning && !refused_.reasoning.contains(*reasoning);
     if (!keeps) strip_reasoning(message);
@@ -70,50 +64,20 @@ class HistoryWriter {
     }
   }
 
-  void adapt_input(Message& message) {
+  void adapt_input(Message& message) const {
     for (Item& each : message.items) {
-      if (auto* image = std::get_if<item::ImageFile>(&each)) {
-        if (std::string words = load(*image); !words.empty()) each = item::Text{std::move(words)};
-      } else if (auto* result = std::get_if<item::ToolResult>(&each)) {
-        if (const auto id = new_ids_.find(result->call_id); id != new_ids_.end()) result->call_id = id->second;
-        for (item::ImageFile& shown : std::exchange(result->images, {})) {
-          const std::string words = load(shown);
-          if (words.empty()) result->images.push_back(std::move(shown));
-          if (!words.empty()) result->text += "\n" + words;
-        }
-      }
+      auto* result = std::get_if<item::ToolResult>(&each);
+      if (result != nullptr && new_ids_.contains(result->call_id)) result->call_id = new_ids_.at(result->call_id);
     }
-  }
-
-  /// Fills in the image's data, or gives the words that stand in its place.
-  std::string load(item::ImageFile& image) {
-    if (is_past_task_ && old_images_ > 0) {
-      --old_images_;
-      return "[An old image is no longer shown.]";
-    }
-    if (refused_.all_images || refused_.images.contains(image.file) || request_.images == nullptr)
-      return "[There is an image here, but you cannot see it. If you need its content, examine its data with code.]";
-    Result<std::string> data = request_.images->load(image);
-    if (!data) return "[There was an image here, but its file is gone.]";
-    image.data = std::move(*data);
-    history_.has_images = true;
-    return {};
   }
 
   const Request& request_;
   const RefusedParts& refused_;
   History history_;
   std::map<std::string, std::string> new_ids_;  ///< For the calls of the last reply.
-  size_t old_images_ = 0;
-  bool is_past_task_ = false;
 };
 
 }  // namespace
-
-void RefusedParts::add_images_of(std::span<const Message> messages) {
-  for (const Message& message : messages)
-    for (const item::ImageFile& image : message.images()) images.insert(image.file);
-}
 
 void RefusedParts::add_reasoning_of(std::span<const Message> messages) {
   for (const Message& message : messages)

@@ -4,20 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "llm/routing/image_limits.h"
 #include "protocol/model.h"
 
 namespace smith::llm {
 
-/// The parts of conversations that a server does not take. Later images and reasoning are tried again, since the cause
-/// may have been one broken picture, or a signature that no longer held after the history was shortened.
+/// The parts of conversations that a server does not take. Later reasoning is tried again, since the cause may have
+/// been a signature that no longer held after the history was shortened.
 struct RefusedParts {
-  bool all_images = false;
   bool all_reasoning = false;
   bool tool_name = false;  ///< Some of OpenAI's models reserve the name `python`.
-  std::set<std::string> images;
+  ImageLimits images;
   std::set<size_t> reasoning;
 
-  void add_images_of(std::span<const Message> messages);
   void add_reasoning_of(std::span<const Message> messages);
 };
 
@@ -25,7 +24,6 @@ struct RefusedParts {
 struct History {
   std::vector<Message> messages;
   std::vector<ToolDefinition> tools;
-  bool has_images = false;
   bool has_reasoning = false;
 };
 

@@ -49,7 +49,8 @@ Usage usage_of(const Response& received, const std::optional<PriceTiers>& prices
 
 std::string change_after_refusal_of(const std::string& parameter) {
   if (parameter == kToolName) return "The tool gets another name";
-  if (parameter == kImages) return "The model is told in words that it cannot see them";
+  if (parameter == kImages || parameter == kAnyImage) return "The model is told in words that it cannot see them";
+  if (parameter == kManyImages || parameter == kLargeImages) return "The oldest images are left out";
   if (parameter == kSignedReasoning || parameter == kAnyReasoning) return "The reasoning so far is no longer sent";
   return fmt::format("'{}' is no longer sent", parameter);
 }

@@ -149,16 +149,15 @@ std::string refused_field(const ProviderError& said, const Sent& sent) {
   return {};
 }
 
-/// The largest number below the cap in a message that says the cap is too large.
-int64_t smaller_cap(std::string_view wording, int64_t cap) {
-  constexpr int64_t kLeastBelievable = 256;
+/// The largest number from `least` to below `sent` in a message that says `sent` is too much, or else half of that.
+int64_t smaller_limit(std::string_view wording, int64_t sent, int64_t least) {
   int64_t best = 0;
   for (size_t at = 0; at < wording.size(); ++at) {
     const bool starts_number = at == 0 || contains(" `[(=:", wording.substr(at - 1, 1));
     const int64_t number = starts_number ? leading_number(wording.substr(at)).value_or(0) : 0;
-    if (number >= kLeastBelievable && number < cap) best = std::max(best, number);
+    if (number >= least && number < sent) best = std::max(best, number);
   }
-  return best > 0 ? best : cap / 2;
+  return best > 0 ? best : sent / 2;
 }
 
 Fault about_a_field(const ProviderError& said, const Sent& sent) {
@@ -170,7 +169,8 @@ Fault about_a_field(const ProviderError& said, const Sent& sent) {
   }
   if (sent.cap < 2 || has_any(said.wording, {"below minimum", "at least", "greater than or equal", "must be greater"}))
     return {Fault::Kind::fatal};
-  return {.kind = Fault::Kind::cap_too_large, .limit = smaller_cap(said.wording, sent.cap)};
+  constexpr int64_t kLeastBelievable = 256;
+  return {.kind = Fault::Kind::cap_too_large, .limit = smaller_limit(said.wording, sent.cap, kLeastBelievable)};
 }
 
 /// The output cap that the key's plan or credit allows, where the request was refused for asking more.
@@ -198,15 +198,42 @@ std::string refused_feature(const ProviderError& said, const Sent& sent) {
   return sent.streams && refuses && (mentions("stream") || mentions("streaming")) ? "stream" : "";
 }
 
+/// A refusal of the number of images, or of their bytes. Neither says anything about the model's window.
+std::optional<Fault> excess_of_images(const ProviderError& said, const Sent& sent) {
+  constexpr size_t kNotableBytes = 256 << 10;
+  const int64_t count = std::ssize(sent.images);
+  if (said.status == 429 || contains(said.wording, "token")) return std::nullopt;
+  if (count > 1 && !contains(said.wording, "at most 0") &&
+      has_any(said.wording, {"too many images", "number of images", "image(s) may be", "images, exceeding"})) {
+    return Fault{.kind = Fault::Kind::parameter,
+                 .parameter = std::string(kManyImages),
+                 .limit = smaller_limit(said.wording, count, 1)};
+  }
+  if (sent.image_bytes < kNotableBytes || (said.status != 413 && !contains(said.wording, "payload size")))
+    return std::nullopt;
+  return Fault{.kind = Fault::Kind::parameter, .parameter = std::string(count > 1 ? kLargeImages : kImages)};
+}
+
+/// Whether a refusal of images says that the model takes none, and finds no fault with one of them.
+bool takes_no_image(std::string_view wording) {
+  const auto mentions = [&](std::string_view word) { return find_word(wording, word) != std::string_view::npos; };
+  return has_any(wording, {"support image", "image input", "image_url is only", "unknown variant", "at most 0",
+                           "multimodal", "multi-modal", " vision", "must be a string"}) &&
+         std::ranges::none_of(Phrases{"format", "formats", "gif", "webp", "size", "pixels", "load", "decode"},
+                              mentions);
+}
+
 /// The part of the conversation that the server refuses, if the run can go on without it.
 std::string_view refused_part(const ProviderError& said, const Sent& sent) {
   const std::string& wording = said.wording;
   const std::string parameter = string_member(said.error, "param");
+  // OpenAI's newer models reason even if no effort is named, so it would not help to drop the one that the user chose.
+  if (sent.has_tools && contains(wording, "tools with reasoning_effort are not supported")) return kTools;
   if (said.status == 401 || said.status > 501 || std::ranges::count(sent.optional_fields, parameter) > 0) return {};
   const bool lacks = has_any(wording, {"support", "not permitted", "unknown", "unrecognized", "unexpected", "extra_"});
   if (sent.has_tools && contains(wording, "is reserved")) return kToolName;
-  if (sent.has_images && has_any(wording, {"image", "multimodal", "multi-modal", " vision", "must be a string"}))
-    return kImages;
+  if (!sent.images.empty() && has_any(wording, {"image", "multimodal", "multi-modal", " vision", "must be a string"}))
+    return takes_no_image(wording) ? kAnyImage : kImages;
   if (sent.has_reasoning && has_any(wording, {"signature", "encrypted", "thinking` block", "thinking block",
                                               "'reasoning' item", "type 'reasoning'", "item with id 'rs_"})) {
     return kSignedReasoning;
@@ -228,6 +255,7 @@ Fault classify_error(const ProviderError& said, const http::Headers& headers, co
   if (contains(said.wording, kOllamaRepeatError)) return {Fault::Kind::malformed};
   if (const auto cap = allowed_cap(said, sent)) return {.kind = Fault::Kind::cap_too_large, .limit = cap};
   if (contains(said.wording, "output tokens per minute")) return {Fault::Kind::rate_limit};
+  if (std::optional<Fault> fault = excess_of_images(said, sent)) return std::move(*fault);
   if (is_overflow(said)) return {.kind = Fault::Kind::overflow, .limit = window_in(said)};
   if (is_exhausted(said, headers)) return {Fault::Kind::exhausted};
   if (said.status == 429 || said.status == 402) return {Fault::Kind::rate_limit};
@@ -244,7 +272,7 @@ Fault classify_error(const ProviderError& said, const http::Headers& headers, co
   if (said.status == 400 || said.status == 415 || said.status == 422) {
     Fault fault = about_a_field(said, sent);
     // A server for a model that cannot see may only say that the content is invalid.
-    if (fault.kind != Fault::Kind::fatal || !sent.has_images) return fault;
+    if (fault.kind != Fault::Kind::fatal || sent.images.empty()) return fault;
     return {.kind = Fault::Kind::parameter, .parameter = std::string(kImages)};
   }
   const std::string should_retry = http::find_header(headers, "x-should-retry");

@@ -40,6 +40,9 @@ inline constexpr std::string_view kSystemRole = "system role";
 inline constexpr std::string_view kTools = "tools";
 inline constexpr std::string_view kToolName = "the tool's name";
 inline constexpr std::string_view kImages = "images";
+inline constexpr std::string_view kAnyImage = "any image";
+inline constexpr std::string_view kManyImages = "so many images";  ///< `limit` is a number to try.
+inline constexpr std::string_view kLargeImages = "so many bytes of images";
 inline constexpr std::string_view kSignedReasoning = "signed reasoning";
 inline constexpr std::string_view kAnyReasoning = "earlier reasoning";
 inline constexpr std::string_view kOllamaRepeatError = "token repeat limit reached";
@@ -53,8 +56,9 @@ struct Sent {
   bool has_system_role = false;
   bool streams = false;
   bool has_tools = false;
-  bool has_images = false;
   bool has_reasoning = false;
+  std::vector<std::string> images;  ///< Their files.
+  size_t image_bytes = 0;
 };
 
 /// Classifies an error in any provider's shape. `body` is the response's JSON, or its text as a string if it was not

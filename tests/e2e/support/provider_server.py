@@ -15,6 +15,7 @@ from support import model_server
 from support.loopback import LoopbackServer
 from support.model_server import Failure, Stall
 from support.provider_wires import WIRES, Refusal, Said
+from support.runs import QUESTION
 
 IMAGE_TOKENS = 800
 TOOLS_TOKENS = 350
@@ -173,6 +174,13 @@ class ProviderServer(LoopbackServer):
         return events
 
 
+def play(smith, wire, script, *flags, task=QUESTION, **options):
+    """Makes a run in the folder `run`, and gives its server, whose `done` is the finished process."""
+    with ProviderServer(wire, script, **options) as server:
+        server.done = smith("run", *task, *server.flags_for(smith), "--run-dir", "run", *flags)
+    return server
+
+
 class _Handler(model_server.Handler):
     def do_POST(self):
         owner = self.server.owner
@@ -189,7 +197,8 @@ class _Handler(model_server.Handler):
             request, answer = owner.answer(headers, body)
         except Refusal as refusal:
             owner.refusals.append(str(refusal))
-            return self.refuse(Failure(400, body={"error": {"type": "invalid_request_error", "message": str(refusal)}}))
+            error = {"type": "invalid_request_error", "message": str(refusal)}
+            return self.refuse(Failure(refusal.status, body={"error": error}))
         if isinstance(answer, Stall):
             return self.stall()
         return self.refuse(answer) if isinstance(answer, Failure) else self.stream(request, answer)

@@ -15,7 +15,11 @@ GEMINI_SKIP = {"google": {"thought_signature": "skip_thought_signature_validator
 
 
 class Refusal(Exception):
-    """A request that the real server would answer with 400."""
+    """A request that the real server would refuse."""
+
+    def __init__(self, message, status=400):
+        super().__init__(message)
+        self.status = status
 
 
 @dataclass
@@ -172,6 +176,8 @@ class Anthropic:
 
     def check(self, body):
         check_types(body, "anthropic.types.message_create_params", "MessageCreateParamsStreaming")
+        if body.get("thinking", {}).get("budget_tokens", 0) >= body["max_tokens"]:
+            raise Refusal("`max_tokens` must be greater than `thinking.budget_tokens`.")
 
     def check_count(self, body):
         check_types(body, "anthropic.types.message_count_tokens_params", "MessageCountTokensParams")

@@ -69,14 +69,21 @@ TEST(NativeCalls, ResponsesReportsItsFailures) {
 TEST(NativeCalls, ARefusalNamesThePartToLeaveOut) {
   const Sent sent{.optional_fields = {"reasoning_effort"}, .has_tools = true, .has_reasoning = true};
   Sent with_image = sent;
-  with_image.has_images = true;
+  with_image.images = {"a.png"};
   const auto refused = [](const Sent& request, int status, const char* message) {
     return classify(status, {}, {{"error", {{"message", message}}}}, request, Redactor({}, 4)).parameter;
   };
-  EXPECT_EQ(refused(with_image, 500, "image input is not supported"), kImages);
+  EXPECT_EQ(refused(with_image, 500, "image input is not supported"), kAnyImage);
+  EXPECT_EQ(refused(with_image, 404, "No endpoints found that support image input"), kAnyImage);
+  EXPECT_EQ(refused(with_image, 400, "At most 0 image(s) may be provided in one prompt."), kAnyImage);
+  EXPECT_EQ(refused(with_image, 400, "This model does not support image/gif"), kImages);
+  EXPECT_EQ(refused(with_image, 400, "Unable to process input image"), kImages);
+  with_image.image_bytes = 5'000'000;
+  EXPECT_EQ(refused(with_image, 413, "Request Entity Too Large"), kImages);
+  EXPECT_EQ(refused(with_image, 413, "Request too large on tokens per minute (TPM): Limit 8000"), "");
   EXPECT_EQ(refused(with_image, 400, "invalid content type"), kImages);
   EXPECT_EQ(refused(sent, 404, "No endpoints found that support tool use"), kTools);
-  EXPECT_EQ(refused(sent, 400, "Function tools with reasoning_effort are not supported"), "reasoning_effort");
+  EXPECT_EQ(refused(sent, 400, "Function tools with reasoning_effort are not supported"), kTools);
   EXPECT_EQ(refused(sent, 400, "messages.2: property 'reasoning_content' is unsupported"), kAnyReasoning);
   EXPECT_EQ(refused(sent, 400, "The encrypted content could not be verified"), kSignedReasoning);
   EXPECT_EQ(refused(sent, 400, "invalid content type"), "");
@@ -87,21 +94,21 @@ TEST(NativeCalls, OldImagesGoInLargeStepsAndThatOfTheTaskStays) {
     Result<item::ImageFile> save(const Image& /*image*/) override { return item::ImageFile{}; }
     [[nodiscard]] Result<std::string> load(const item::ImageFile& image) const override { return image.file; }
   } store;
-  std::vector<Message> messages{{Role::user, {item::ImageFile{"task"}}}};
+  std::vector<Message> messages{{.items = {item::ImageFile{"task"}}, .stable_items = 1}};
   for (size_t total = 2; total <= 35; ++total) {
     messages.insert(messages.end(), {Message::of(Role::assistant, "."), {Role::user, {item::ImageFile{"step"}}}});
     const History history = history_for({.messages = messages, .images = &store}, "model", {});
     size_t sent = 0;
     for (const Message& message : history.messages) sent += message.images().size();
-    EXPECT_EQ(sent, total - (total > 30 ? 20 : total > 20 ? 10 : 0));
+    EXPECT_EQ(sent, total - (total > 31 ? 22 : total > 20 ? 11 : 0));
     EXPECT_EQ(history.messages[0].images().at(0).data, "task");
   }
 }
 
-TEST(NativeCalls, HostedPresetsActNativelyAndOnlyOpenAiItselfGetsResponses) {
+TEST(NativeCalls, HostedPresetsActNativelyAndOnlyOpenAiAndAzureGetResponses) {
   const auto provider_of = [](const std::string& model, const char* gateway = nullptr, const char* changes = "{}") {
     const Variables variables = [&](const std::string& name) -> std::optional<std::string> {
-      if (name == "OPENAI_BASE_URL" && gateway != nullptr) return gateway;
+      if ((name == "OPENAI_BASE_URL" || name == "AZURE_OPENAI_ENDPOINT") && gateway != nullptr) return gateway;
       return name.ends_with("_KEY") ? std::optional("key") : std::nullopt;
     };
     return testing::must(target_by_name(model, testing::must(load_providers(Json::parse(changes))), variables))
@@ -111,6 +118,8 @@ TEST(NativeCalls, HostedPresetsActNativelyAndOnlyOpenAiItselfGetsResponses) {
   EXPECT_EQ(provider_of("openai/m", "https://eu.api.openai.com/v1").api, Api::responses);
   EXPECT_EQ(provider_of("openai/m", "https://gate.example/v1").api, Api::chat);
   EXPECT_EQ(provider_of("openai/m", nullptr, R"({"openai": {"api": "chat"}})").api, Api::chat);
+  EXPECT_EQ(provider_of("azure/m", "https://mine.openai.azure.com").api, Api::responses);
+  EXPECT_EQ(provider_of("azure/m", "https://gate.example").api, Api::chat);
   for (const auto& [name, preset] : testing::must(load_providers()))
     EXPECT_EQ(preset.actions == Actions::text, preset.base_url.starts_with("http://127.")) << name;
 }
