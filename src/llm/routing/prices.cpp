@@ -70,7 +70,7 @@ Price PriceTiers::dearest() const {
 }
 
 double PriceTiers::cost(const Counts& counts, WallTime start, WallTime end) const {
-  RatesAbove due{*this, -1};
+  RatesAbove due{static_cast<const Rates&>(*this), -1};
   for (const RatesAbove& tier : tiers)
     if (counts.input > tier.above && tier.above > due.above) due = tier;
   return cost_at(due, counts) * (touches_peak(peak, start, end) ? peak.factor : 1);

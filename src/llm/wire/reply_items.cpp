@@ -11,10 +11,10 @@ namespace {
 /// Arguments stay as the model wrote them, so that the server's cache of the reply still matches. They are written anew
 /// only if they are blank, or hold a key, which an escape sequence could hide.
 std::string safe_arguments(const std::string& arguments, const Redactor& redact) {
-  std::string joined = trim(arguments).empty() ? "{}" : SurrogateJoiner()(arguments);
+  const std::string joined = trim(arguments).empty() ? "{}" : SurrogateJoiner()(arguments);
   const Result<Json> json = parse_json(joined);
   const std::string plain = json ? to_text(*json) : joined;
-  return redact(redact(plain) == plain ? std::move(joined) : plain);
+  return redact(redact(plain) == plain ? joined : plain);
 }
 
 Json without_keys(const Json& opaque, const Redactor& redact) {

@@ -81,7 +81,7 @@ void take_reasoning_detail(const Json& piece, bool is_streamed, PartialResponse&
     Json& known = details.back()[each.key()];
     if (each.key() == field && known.is_string()) {
       known.get_ref<std::string&>() += string_member(piece, field);
-    } else if (known.is_null() || known == "") {
+    } else if (known.is_null() || (known.is_string() && known.get_ref<const std::string&>().empty())) {
       known = each.value();
     }
   }
