@@ -7,9 +7,11 @@ import sys
 
 import pytest
 from support import repos
+from support.model_server import Failure
 from support.pictures import png
-from support.provider_server import Turn, play
+from support.provider_server import ProviderServer, Turn, play
 from support.provider_wires import Refusal
+from support.runs import QUESTION
 
 CAMERA = """
 from mcp.server.mcpserver import Image, MCPServer
@@ -108,3 +110,14 @@ def test_too_many_bytes_of_images_are_not_taken_for_a_full_window(smith):
     assert [widths(request)[-1] for request in server.requests] == list(range(100, 107))
     assert (widths(server.requests[-1])[0], len(server.refusals)) == (100, 1)
     assert "history_shrunk" not in (smith.folder / "run/journal.jsonl").read_text()
+
+
+def test_a_resume_that_sends_a_refused_image_again_keeps_the_ceiling(smith):
+    (smith.folder / "a.png").write_bytes(png(9, 9))
+    with ProviderServer("chat", [Failure(400, "Could not process image"), Turn("1"), Turn(text="42")]) as server:
+        smith("run", *QUESTION, *server.flags_for(smith), "--run-dir", "run", "--file", "a.png", "--max-steps", 1)
+        ceiling = 2 * server.input_tokens + 500  # Enough for another step, but not with the image.
+        smith("resume", "run", "--max-steps", 9, "--max-input-tokens", ceiling)
+        assert server.input_tokens <= ceiling
+        assert smith("resume", "run", "--max-input-tokens", 10**5).stdout == "42\n"
+    assert widths(server.requests[-1]) == [9]

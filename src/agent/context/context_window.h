@@ -45,6 +45,7 @@ class ContextWindow {
 
   /// Takes note of a request's usage.
   void learn(const Conversation& conversation, const ModelInfo& model, const Usage& usage);
+  void note_resume() { meter_.note_resume(); }
 
   /// Records that the server refused a request as too long.
   void note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap);

@@ -24,6 +24,7 @@ Size TokenMeter::measure(const Conversation& conversation, const ModelInfo& mode
   Size size = size_of_tools(conversation.tools());
   size.bound += kTemplateTokens + hidden_tokens_;
   uint64_t hash = hash_of(model);
+  int64_t beyond_content = 0;
   for (const Message& message : conversation.messages()) {
     const std::string text = message.content();
     hash = mix(hash, text);
@@ -31,9 +32,12 @@ Size TokenMeter::measure(const Conversation& conversation, const ModelInfo& mode
     const Size extra = size_beyond_content(message, model);
     size.bound += bytes + kMessageTokens + extra.bound;
     size.estimate += std::llround(static_cast<double>(bytes) * tokens_per_byte_) + kMessageTokens / 4 + extra.estimate;
+    beyond_content += extra.bound;
+    const auto known = counts_.find(hash);
+    if (known == counts_.end()) continue;
+    const Count& count = known->second;
     // The same request can count a little more later: a template's date changes, or a router picks another server.
-    if (const auto known = counts_.find(hash); known != counts_.end())
-      size = {known->second + kMessageTokens, known->second};
+    size = {count.tokens + kMessageTokens + (count.predates_resume ? beyond_content : 0), count.tokens};
   }
   return size;
 }
@@ -50,8 +54,12 @@ void TokenMeter::learn(const Conversation& conversation, const ModelInfo& model,
     of_text -= size_beyond_content(message, model).estimate;
   }
   // A server with a prompt cache may count only the new tokens, so keep the highest count.
-  counts_[hash] = std::max(counts_[hash], tokens);
+  counts_[hash] = {std::max(counts_[hash].tokens, tokens)};
   tokens_per_byte_ = std::clamp(static_cast<double>(of_text) / static_cast<double>(bytes), 0.2, 1.0);
+}
+
+void TokenMeter::note_resume() {
+  for (auto& [hash, count] : counts_) count.predates_resume = true;
 }
 
 }  // namespace smith::agent

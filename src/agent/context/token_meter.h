@@ -24,10 +24,17 @@ class TokenMeter {
   [[nodiscard]] Size measure(const Conversation& conversation, const ModelInfo& model) const;
   /// Takes note of the server's own count for a request.
   void learn(const Conversation& conversation, const ModelInfo& model, int64_t tokens);
+  /// A count may lack images or reasoning that the server had refused. A resumed run sends those again.
+  void note_resume();
 
  private:
+  struct Count {
+    int64_t tokens = 0;
+    bool predates_resume = false;
+  };
+
   /// The server's counts. The key is a hash of the model and the messages.
-  std::unordered_map<uint64_t, int64_t> counts_;
+  std::unordered_map<uint64_t, Count> counts_;
   /// Tokens that the server was seen to add, beyond those of a usual chat template.
   int64_t hidden_tokens_ = 0;
   double tokens_per_byte_ = 0.3;

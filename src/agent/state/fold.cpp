@@ -48,6 +48,7 @@ struct Fold {
     if (!resumed.sampling.is_null()) state.posed.sampling = resumed.sampling;
     if (!resumed.walls.is_null()) state.posed.walls = resumed.walls;
     ++state.resumptions;
+    state.window.note_resume();
     // A signature on a reply's reasoning may cover all that came before it, which must therefore stay as it is.
     if (state.action && !state.action->reply.items.empty()) {
       state.pending_note = stacked(state.pending_note, resumed.note);
