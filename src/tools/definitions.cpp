@@ -15,6 +15,7 @@
 namespace smith::tools {
 namespace {
 
+constexpr size_t kMaxBodies = 3;
 constexpr size_t kMaxBodyLines = 60;
 constexpr size_t kMaxBodyBytes = 3000;
 constexpr size_t kMaxParsedBytes = 4 << 20;
@@ -71,8 +72,9 @@ std::string with_extent(const Hit& hit, const Tag& tag) {
                        : fmt::format("{}  [{}]", first_bytes(trim(hit.text), 120), join(notes, ", "));
 }
 
-/// Adds the lines after the definition's first, as `read_file` gives them.
-void add_body(Reply& reply, const PathMap& paths, const Hit& hit, const Tag& tag, const Deadline& deadline) {
+/// Adds `heading` and the lines after the definition's first, as `read_file` gives them, if there are any.
+void add_body(Reply& reply, const PathMap& paths, const Hit& hit, const Tag& tag, const std::string& heading,
+              const Deadline& deadline) {
   size_t end = 0;
   std::from_chars(tag.end.data(), tag.end.data() + tag.end.size(), end);
   const Result<EncodedFile> file = load_text(paths, paths.root() / hit.path, "", deadline);
@@ -80,6 +82,7 @@ void add_body(Reply& reply, const PathMap& paths, const Hit& hit, const Tag& tag
   const std::string text = file->text();
   const std::vector<std::string_view> lines = split_lines(text);
   end = std::min(end, lines.size());
+  if (end <= hit.line) return;
   std::string shown;
   size_t next = hit.line;
   for (; next < std::min(end, hit.line + kMaxBodyLines); ++next) {
@@ -88,7 +91,8 @@ void add_body(Reply& reply, const PathMap& paths, const Hit& hit, const Tag& tag
     shown += "\n" + line;
   }
   if (next < end) shown += fmt::format("\n[go on with read_file, start_line={}]", next + 1);
-  reply.shown += shown;
+  reply.shown += heading + shown;
+  if (!reply.whole.empty()) reply.whole += heading;
   for (size_t at = hit.line; at < end && !reply.whole.empty(); ++at)
     reply.whole += fmt::format("\n{}: {}", at + 1, lines[at]);
 }
@@ -157,8 +161,13 @@ Result<Reply> find_definition(Searcher& searcher, const FindDefinition& request,
                 [&](const std::string& path) { return std::ranges::count(uses.items, path, &Hit::path) == 0; });
   Reply reply = reply_of_hits(paths, uses, "ask for Class.name",
                               [&](const Hit& hit) { return with_extent(hit, tags[{hit.path, hit.line}]); });
-  const Hit& first = uses.items.front();
-  if (uses.items.size() == 1) add_body(reply, paths, first, tags[{first.path, first.line}], deadline);
+  if (uses.items.size() <= kMaxBodies) {
+    for (const Hit& hit : uses.items) {
+      const std::string heading =
+          uses.items.size() == 1 ? "" : fmt::format("\n[{}, after line {}]", hit.path, hit.line);
+      add_body(reply, paths, hit, tags[{hit.path, hit.line}], heading, deadline);
+    }
+  }
   reply.add_note(undeclared_note(paths, undeclared));
   return reply;
 }

@@ -14,7 +14,7 @@ struct FindDefinition {
 };
 
 /// Where a name, or `Class.name`, is defined in any language that ctags knows, with its scope and its last line.
-/// Variables count only where nothing else has the name. A lone match is followed by the start of its body.
+/// Variables count only where nothing else has the name. Up to three matches come with the start of their bodies.
 Result<Reply> find_definition(Searcher& searcher, const FindDefinition& request, const Deadline& deadline);
 
 }  // namespace smith::tools

@@ -48,7 +48,9 @@ mcp::Server make_server(const PathMap& paths) {
   mcp::Server server("smith-tools");
   const ToolAdder tools{server, std::make_shared<ToolState>(ToolState{paths})};
   tools.add<ReadFile>(
-      {"read_file", "Numbered lines, or a picture; shows 200 lines or 12 kB. .text is whole and unnumbered.", kReads},
+      {"read_file",
+       "Numbered lines, or a picture; shows 12 kB, or 200 lines with no end_line. .text is whole and unnumbered.",
+       kReads},
       &ToolState::paths, read_lines);
   tools.add<WriteFile>({"write_file", "Creates or replaces a file.", {.destructive = true, .idempotent = true}},
                        &ToolState::files, &FileTools::write);
@@ -65,7 +67,7 @@ mcp::Server make_server(const PathMap& paths) {
        kReads},
       &ToolState::searcher, search_code);
   tools.add<FindDefinition>({"search_function_or_class_definition_in_code",
-                             "Where name or Class.name is defined; a lone match comes with its body.", kReads},
+                             "Where name or Class.name is defined; up to 3 matches come with their bodies.", kReads},
                             &ToolState::searcher, find_definition);
   tools.add<FindReferences>({"find_references", "Uses of the name defined at filepath and line.", kReads},
                             &ToolState::searcher, find_references);

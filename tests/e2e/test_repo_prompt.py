@@ -32,9 +32,10 @@ def test_with_no_check_the_prompt_has_no_run_tests_and_commands_still_use_pipefa
 def test_a_question_is_told_the_configured_limits(smith, tmp_path):
     config = tmp_path / "sandbox.json"
     config.write_text(json.dumps({"max_execution_time_seconds": 7, "max_output_bytes": 1234}))
-    with ModelServer([f"```python\n{DONE}\n```"]) as server:
+    with ModelServer(["```python\nprint('x' * 2000)\n```", f"```python\n{DONE}\n```"]) as server:
         process = smith("run", "Say done.", "--no-repo", "--sandbox-config", config, *server.flags)
     assert process.returncode == 0, process.stderr
     assert "7 s" in server.requests[0].text
     assert "1,234 bytes" in server.requests[0].text
+    assert "Print the rest in another step" in server.requests[1].text
     assert not ASKS_FOR_REASONING.search(server.requests[0].text)

@@ -1,5 +1,7 @@
 #include "sandbox/python/output.h"
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 
 namespace smith::sandbox {
@@ -37,6 +39,10 @@ void StepOutput::append(std::string_view bytes) {
 
 std::string StepOutput::finish(std::string_view report) {
   std::string text = printable(partial_ + kept_.text());
+  if (!live_ && kept_.total_bytes() > max_bytes_) {
+    text += fmt::format("{}[A step shows {} bytes at most. Print the rest in another step.]",
+                        text.ends_with('\n') ? "" : "\n", with_commas(static_cast<int64_t>(max_bytes_)));
+  }
   if (live_ && !text.empty()) live_(std::exchange(text, {}));
   const size_t room = std::max(max_bytes_ - std::min(max_bytes_, text.size()), std::max<size_t>(max_bytes_ / 2, 400));
   if (!text.empty() && !text.ends_with('\n') && !report.empty()) text += '\n';

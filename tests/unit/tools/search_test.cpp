@@ -72,7 +72,8 @@ TEST_F(Search, SaysWhereTheRestIs) {
 TEST_F(Search, FindsDefinitionsInAnyLanguage) {
   EXPECT_EQ(definition("area"),
             "/testbed/pkg/shapes.py:2 def area(self):  [in Box, to line 3]\n"
-            "/testbed/pkg/shapes.py:6 def area(self):  [in Disc, to line 7]");
+            "/testbed/pkg/shapes.py:6 def area(self):  [in Disc, to line 7]\n"
+            "[pkg/shapes.py, after line 2]\n3:         return 1\n[pkg/shapes.py, after line 6]\n7:         return 3");
   EXPECT_EQ(definition("Disc.area"),
             "/testbed/pkg/shapes.py:6 def area(self):  [in Disc, to line 7]\n7:         return 3");
   EXPECT_EQ(definition("perimeter"),
