@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "workspace/diff/candidates.h"
 #include "workspace/diff/changes.h"
+#include "workspace/diff/moved.h"
 #include "workspace/diff/start_state.h"
 
 namespace smith::workspace::diff {
@@ -77,6 +78,19 @@ Result<std::set<std::string>> tracked_files(const Folders& folders, const Reques
   return tracked;
 }
 
+/// A cache may hold a copy of any file, so it is a place to move to only for what the project tracked in a cache.
+Result<std::set<std::string>> moved_into_ignored(std::set<std::string> ignored, const std::vector<std::string>& kept,
+                                                 const std::vector<GoneFile>& gone, const Folders& folders) {
+  if (gone.empty() || ignored.empty()) return std::set<std::string>();
+  std::vector<std::string> old_paths;
+  std::ranges::transform(gone, std::back_inserter(old_paths), &GoneFile::path);
+  if (const std::set<std::string> old_caches = SMITH_TRY(ignored_among(old_paths, {}, "")); old_caches.empty()) {
+    const std::set<std::string> caches = SMITH_TRY(ignored_among({ignored.begin(), ignored.end()}, {}, ""));
+    std::erase_if(ignored, [&](const std::string& path) { return caches.contains(path); });
+  }
+  return moved_among(ignored, kept, gone, folders);
+}
+
 }  // namespace
 
 Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request) {
@@ -85,6 +99,7 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
   for (const std::string& path : paths) (changed_ns(folders.base / path) != 0 ? old_paths : new_paths).push_back(path);
   const std::string rules = rules_in(folders.store, kIgnoreRules);
   std::set<std::string> ignored = SMITH_TRY(ignored_among(old_paths, {folders.base, folders.view}, rules));
+  const std::set<std::string> matched = ignored;
   if (!ignored.empty()) {
     const std::set<std::string> tracked = SMITH_TRY(tracked_files(folders, request));
     std::erase_if(ignored, [&](const std::string& path) { return tracked.contains(path); });
@@ -93,6 +108,13 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
   // they match could be a tracked one.
   const std::string all_rules = rules + rules_in(folders.store, kOuterRules);
   std::set<std::string> ignored_new = SMITH_TRY(ignored_among(new_paths, {folders.view}, all_rules));
+  std::vector<GoneFile> gone;
+  for (const std::string& path : old_paths) {
+    if (!ignored.contains(path) && changed_ns(folders.view / path) == 0) gone.push_back({path, matched.contains(path)});
+  }
+  std::erase_if(new_paths, [&](const std::string& path) { return ignored_new.contains(path); });
+  const std::set<std::string> moved = SMITH_TRY(moved_into_ignored(ignored_new, new_paths, gone, folders));
+  std::erase_if(ignored_new, [&](const std::string& path) { return moved.contains(path); });
   ignored.merge(ignored_new);
 
   const std::set<std::string> caches = SMITH_TRY(ignored_among({ignored.begin(), ignored.end()}, {}, ""));

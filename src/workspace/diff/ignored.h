@@ -10,7 +10,8 @@ struct Sifted {
 };
 
 /// Removes caches and ignored files from `paths`. A new file is judged by the current ignore rules. An existing file is
-/// also dropped if the rules at the start ignored it, unless it was tracked.
+/// also dropped if the rules at the start ignored it, unless it was tracked. A file of the project's that was moved
+/// stays.
 Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request);
 
 /// Paths are encoded with `encode_path`.

@@ -164,6 +164,21 @@ def test_a_folder_can_be_renamed_by_any_program(tiered, repo):
     assert not (repo / "a").exists()
 
 
+def test_a_moved_file_stays_in_the_patch_where_a_rule_ignores_it(tiered, repo):
+    commit(repo, {"a/same.gen": "1\n", "a/edited.gen": "2\n", "alone/only.gen": "3\n", "v/node_modules/m.js": "4\n"})
+    commit(repo, {"utils/x.py": "5\n", "utils/edited.py": "6\n", "utils/__init__.py": ""})
+    commit(repo, {"old.py": "7\n", "z/index.js": "8\n", ".gitignore": "*.gen\nlib/\ndist/\n"})
+    put(repo, {"a/untracked.gen": "9\n"})
+    moves = "mv a b; git mv utils lib; mv alone away; mv v w; mv old.py new.py; rm -r z"
+    edits = "echo more | tee -a b/edited.gen lib/edited.py away/only.gen"
+    build = "mkdir dist; cp new.py dist; echo >dist/index.js"
+    work(tiered, repo, [shell(f"set -e; {moves}; {edits}; {build}"), DONE], "--apply")
+    expected = {"b/same.gen": "1\n", "b/edited.gen": "2\nmore\n", "away/only.gen": "3\nmore\n", "new.py": "7\n"}
+    expected |= {"lib/x.py": "5\n", "lib/edited.py": "6\nmore\n", "lib/__init__.py": "", "w/node_modules/m.js": "4\n"}
+    assert {name: (repo / name).read_text() for name in expected} == expected
+    assert [name for name in ("dist", "b/untracked.gen", "utils", "z") if (repo / name).exists()] == []
+
+
 def test_a_hidden_file_stays_behind_when_its_folder_moves(tiered, repo):
     commit(repo, {"a/x.py": "x\n", "a/.env": CANARY, "ab/.env": CANARY})
     steps = [
