@@ -55,6 +55,13 @@ LIKE_CPYTHON = {
         sys.stdout = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8")
         print("not lost")
     """,
+    "an-exit-function": """
+        import weakref
+        class Kept: pass
+        kept = Kept()
+        _ = weakref.finalize(kept, print, "at the end")
+        print("before")
+    """,
     "exit-with-a-number": "import sys\nprint('before')\nsys.exit(7)\nprint('after')",
     "exit-with-zero": "import sys\nsys.exit(0)\nprint('after')",
     "exit-with-nothing": "exit()\nprint('after')",
@@ -109,6 +116,17 @@ def test_a_script_can_await(smith):
     """
     run = smith("sandbox", stdin=textwrap.dedent(script))
     assert (run.stdout, run.stderr) == ("2 [4, 6]\n42\n", "")
+
+
+def test_what_an_awaiting_step_sets_in_its_context_lasts(smith):
+    script = "import asyncio, decimal as d\nd.getcontext().prec = 3\nawait asyncio.sleep(0)\nprint(d.Decimal(1) / 3)"
+    assert smith("sandbox", stdin=script).stdout == "0.333\n"
+
+
+def test_a_file_left_open_is_saved_whole_and_once(smith):
+    script = "log = open('log', 'w')\nlog.write('a')\nimport sys\nsys.modules['posix'].abort()\nlog.write('b')"
+    smith("sandbox", "--out-dir", "out", stdin=script)
+    assert (smith.folder / "out/log").read_text() == "ab"
 
 
 def observations(smith, steps, *flags):

@@ -67,7 +67,7 @@ Result<int> run_script(sandbox::Python& python, const std::string& script, const
     if (const std::optional<int> status = python.exit_status()) return *status;
     if (execution.end == StepEnd::raised || execution.end == StepEnd::refused) return exit_code;
   }
-  const Result<sandbox::Frame> joined = python.call("runner.script", "join_threads", {}, until);
+  const Result<sandbox::Frame> joined = python.call("runner.script", "finish", {}, until);
   if (joined) return exit_code;
   if (joined.error().cause != Cause::input) return fail(joined.error());
   show_ending({StepEnd::undone, "A thread was still running. " + joined.error().message});

@@ -1,6 +1,7 @@
 """Top-level `await`. This is imported on first use, because asyncio takes longer to import than a jail to build."""
 
 import asyncio
+import contextvars
 import os
 from concurrent.futures import ThreadPoolExecutor
 from inspect import CO_COROUTINE
@@ -16,9 +17,19 @@ os.register_at_fork(after_in_child=lambda: _loop.set_default_executor(ThreadPool
 def execute(parts: list[CodeType], variables: dict[str, Any]) -> object:
     """Evaluates each part with the event loop running, and gives the value of the last."""
 
-    async def in_turn() -> object:
-        for part in parts:
-            value = await eval(part, variables) if part.co_flags & CO_COROUTINE else eval(part, variables)
-        return value
+    # A task has a copy of the context, so what a step sets there, such as decimal's precision, is carried back.
+    context: dict[contextvars.ContextVar[object], object] = {}
 
-    return _loop.run_until_complete(in_turn())
+    async def in_turn() -> object:
+        try:
+            for part in parts:
+                value = await eval(part, variables) if part.co_flags & CO_COROUTINE else eval(part, variables)
+            return value
+        finally:
+            context.update(contextvars.copy_context())
+
+    try:
+        return _loop.run_until_complete(in_turn())
+    finally:
+        for variable, value in context.items():
+            variable.set(value)

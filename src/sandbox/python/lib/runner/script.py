@@ -5,6 +5,7 @@ import sys
 from runner import errors
 from runner.check import RefusedError
 from runner.compiler import Compiler, awaits
+from runner.open_files import flush_open_files
 from runner.session import Session
 
 
@@ -41,8 +42,11 @@ def completeness(_session: Session, source: str) -> list[str]:
         return ["whole"]
 
 
-def join_threads(_session: Session) -> list[str]:
-    """Waits for the threads that Python itself would wait for at a script's end."""
+def finish(_session: Session) -> list[str]:
+    """Does what Python does at a script's end: waits for threads, calls the exit functions and flushes files."""
     if threading := sys.modules.get("threading"):
         threading._shutdown()
+    if atexit := sys.modules.get("atexit"):
+        atexit._run_exitfuncs()
+    flush_open_files()
     return []

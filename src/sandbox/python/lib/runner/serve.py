@@ -7,6 +7,7 @@ import sys
 
 import _smith
 from runner import channel
+from runner.open_files import flush_open_files
 from runner.session import Session
 from runner.settings import Settings
 
@@ -77,6 +78,7 @@ def _run_step(session: Session, finder: _PlotFinder, source: str) -> None:
     end, report, *answer = session.run(source)
     if posix.getpid() != process:
         posix._exit(0)  # A fork that the step made, which must not use the interpreter's channel.
+    flush_open_files()
     try:
         if finder.plots:
             finder.plots.end_step()
