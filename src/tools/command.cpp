@@ -93,8 +93,10 @@ Result<Reply> run_command(const PathMap& paths, const RunCommand& request, const
     ending += exit->signal != 0 ? fmt::format("[the command {}]", exit->describe())
                                 : fmt::format("[exit code {}]", exit->code);
   }
+  if (clipped.total_bytes() == both.size()) {
+    reply.whole = as_field(paths, both) + (both.empty() || both.ends_with('\n') ? "" : "\n") + ending;
+  }
   if (clipped.total_bytes() > kCommandOutputBytes) {
-    if (clipped.total_bytes() == both.size()) reply.whole = as_displayed(paths, both) + ending;
     const bool has_all = reply.fields.contains("stdout") && reply.fields.contains("stderr");
     reply.shown +=
         has_all ? "[the result's stdout and stderr fields are whole]\n" : "[to see it all, send it to a file]\n";

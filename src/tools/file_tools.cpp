@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "tools/closest.h"
+#include "tools/display_marks.h"
 #include "tools/invisible.h"
 #include "tools/read_file.h"
 #include "tools/syntax.h"
@@ -92,6 +93,7 @@ bool asks_for_another(std::string_view bytes, const std::string& encoding) {
 Result<std::string> rewritten(const std::string& before, const WriteFile& request, const Deadline& deadline) {
   const bool converts = asks_for_another(before, request.encoding);
   Result<EncodedFile> file = EncodedFile::decode(before, converts ? "" : request.encoding, deadline);
+  if (file) SMITH_TRY(refuse_display_marks(file->text(), request.content));
   if (file && !converts) return file->replaced(request.content, deadline);
   if (!file && !converts) file = EncodedFile::decode(before, "", deadline);
   if (!file) return fail(file.error());

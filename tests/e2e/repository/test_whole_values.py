@@ -135,6 +135,35 @@ print(repr(ran.stderr), ran.exit_code, run_command("sleep 60", timeout=0.1).exit
     assert others == "'' 0 124"
 
 
+def test_a_result_as_it_is_shown_does_not_replace_a_file(smith):
+    odd = b"old \x1b[1m\f\r\nlast \xe9 \n\n\n"
+    files = {"list.txt": LINES, "odd.txt": odd, "log.txt": "[exit code 1]\n", "steps.txt": "1: old\n"}
+    repo = repo_of(smith, files)
+    step = f"""{ATTEMPT}
+huge = run_command("yes | head -c {3 * LIMIT}; true")
+for shown in (run_command("cat list.txt"), read_file("list.txt"), huge.rpartition("[to see")[0]):
+    attempt(lambda: write_file("list.txt", shown.replace("old", "new")))
+write_file("odd.txt", run_command("cat odd.txt").rpartition("[not UTF-8")[0].replace("old", "new"))
+write_file("log.txt", run_command("true"))
+write_file("new.txt", run_command("true"))
+write_file("steps.txt", "1: new")
+"""
+    seen = work(smith, repo, [step, DONE], "--apply").seen[0]
+    for line, kind in zip(seen.splitlines()[:3], ("exit code", "line numbers", "was cut"), strict=True):
+        assert "nothing was written" in line
+        assert kind in line
+    files |= {"log.txt": "[exit code 0]", "new.txt": "[exit code 0]", "steps.txt": "1: new"}
+    assert (repo / "odd.txt").read_bytes() == files.pop("odd.txt").replace(b"old", b"new")
+    assert {name: (repo / name).read_text() for name in files} == files
+
+
+@pytest.mark.parametrize("prefix", [(), NO_USER_NAMESPACES], ids=["namespaces", "landlock"])
+def test_a_file_left_open_reaches_the_patch(smith, prefix):
+    repo = repo_of(smith, {"a.txt": "old\n"})
+    work(smith, repo, ["file = open('a.txt', 'w')\nfile.write('new')\n" + DONE], "--apply", prefix=prefix)
+    assert (repo / "a.txt").read_text() == "new"
+
+
 def stopped_and_resumed(smith, repo, first, second, *flags, between=lambda folder: None):
     """The run's folder, and what the model saw of the step that came after the resumption."""
     run = work(smith, repo, [first], *flags, expect=1)
