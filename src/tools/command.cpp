@@ -85,8 +85,10 @@ Result<Reply> run_command(const PathMap& paths, const RunCommand& request, const
     ending += "[those files are hidden or not checked out, and stay where they are; git mv --sparse moves the rest]\n";
   if (reply.fields["exit_code"] == 128 + SIGPIPE)
     ending += "[141 is SIGPIPE: a pipe's reader, such as head or grep -q, stopped early. The writer did not fail]\n";
-  if (out.size() <= kMaxFieldBytes && !is_utf8(out))
+  if (out.size() <= kMaxFieldBytes && !is_utf8(out)) {
     ending += "[not UTF-8: in stdout, other bytes are read as Latin-1]\n";
+    reply.undecoded = out;
+  }
   if (!exit) {
     ending += fmt::format("[killed after {:g} s; raise timeout, or end the command with &]", request.timeout);
   } else {

@@ -7,10 +7,10 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "tools/closest.h"
-#include "tools/display_marks.h"
 #include "tools/invisible.h"
 #include "tools/read_file.h"
 #include "tools/syntax.h"
+#include "tools/write_guards.h"
 
 namespace smith::tools {
 namespace {
@@ -146,6 +146,7 @@ Result<std::string> FileTools::write(const WriteFile& request, const Deadline& d
                                   ? rewritten(*before, request, deadline)
                                   : EncodedFile::encode(request.content, request.encoding, deadline);
   if (!after) return std::move(after).context(name);
+  if (request.encoding.empty()) SMITH_TRY(latin1_.refuse_as_utf8(before.value_or(""), *after).context(name));
   std::string note;
   if (request.encoding.empty() && !is_utf8(*after)) {
     if (const Result<EncodedFile> file = EncodedFile::decode(*after, "", deadline)) note = file->note();
@@ -182,6 +183,7 @@ Result<std::string> FileTools::edit(const EditFile& request, const Deadline& dea
     }
   }
   const std::string after = SMITH_TRY(file.changed(changes, LineEnds::folded, deadline).context(name));
+  if (request.encoding.empty()) SMITH_TRY(latin1_.refuse_as_utf8(file.bytes(), after).context(name));
   const std::string warning = SMITH_TRY(save(path, file.bytes(), after, deadline));
   const std::string echo = changes.size() > 1 ? fmt::format(" in {} places", changes.size())
                                               : changed_lines(text, replace_all(text, old_text, new_text));

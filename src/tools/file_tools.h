@@ -6,6 +6,7 @@
 #include "base/deadline.h"
 #include "schema/fields.h"
 #include "tools/path_map.h"
+#include "tools/write_guards.h"
 
 namespace smith::tools {
 
@@ -56,6 +57,8 @@ class FileTools {
   Result<std::string> edit(const EditFile& request, const Deadline& deadline);
   /// Moves a file, a link or a folder to a path at which there is nothing yet.
   Result<std::string> move(const MoveFile& request, const Deadline& deadline);
+  /// Notes bytes that another tool gave as Latin-1, so that no write stores that reading as UTF-8 unasked.
+  void note_undecoded(std::string_view bytes) { latin1_.add(bytes); }
 
  private:
   /// Writes the file, and returns a warning if our changes have left it with a syntax error.
@@ -64,6 +67,7 @@ class FileTools {
 
   PathMap paths_;
   std::set<fs::path> broken_;  ///< Files whose syntax our own changes broke.
+  Latin1Lines latin1_;
 };
 
 }  // namespace smith::tools

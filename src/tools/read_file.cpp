@@ -100,6 +100,7 @@ Result<Reply> read_lines(const PathMap& paths, const ReadFile& request, const De
     fmt::format_to(std::back_inserter(reply.whole), "{}{}: {}", at == first ? "" : "\n", at + 1, lines[at]);
   }
   reply.add_note(file.note());
+  if (!file.note().empty()) reply.undecoded = file.bytes();
   return reply;
 }
 

@@ -21,6 +21,7 @@ struct Reply {
   std::string whole;  ///< `shown` with nothing left out. Empty if they are the same, or if it would be too large.
   Json fields = Json::object();
   std::optional<Picture> picture;
+  std::string undecoded;  ///< The bytes behind the text, if some were read as Latin-1. They are not sent.
 
   /// Says why there is no such field. A field is never given in part.
   void lack(const std::string& field, const std::string& reason);

@@ -17,8 +17,12 @@ struct ToolState {
   Searcher searcher{paths};
 };
 
-Json as_mcp_result(const std::string& text) { return mcp::text_result(text); }
-Json as_mcp_result(Reply reply) { return to_mcp_result(std::move(reply)); }
+Json as_mcp_result(ToolState& /*state*/, const std::string& text) { return mcp::text_result(text); }
+
+Json as_mcp_result(ToolState& state, Reply reply) {
+  state.files.note_undecoded(reply.undecoded);
+  return to_mcp_result(std::move(reply));
+}
 
 /// Adds tools that share one state. `function` is called with the state's `part`, the request and the deadline.
 struct ToolAdder {
@@ -36,7 +40,7 @@ struct ToolAdder {
       const Request request = SMITH_TRY(schema::read<Request>(mcp::arguments_of(params), schema::Unknown::refuse));
       if (!only_reads) shared->searcher.forget();
       auto result = SMITH_TRY(std::invoke(function, (*shared).*part, request, call.deadline));
-      return as_mcp_result(std::move(result));
+      return as_mcp_result(*shared, std::move(result));
     };
     server.add(mcp::Kind::tool, mcp::Server::define(tool, std::move(parameters)), handler);
   }

@@ -164,6 +164,22 @@ def test_a_file_left_open_reaches_the_patch(smith, prefix):
     assert (repo / "a.txt").read_text() == "new"
 
 
+def test_text_read_as_latin_1_is_not_stored_as_utf_8_unasked(smith):
+    korean, russian = "x = '한글'\r\n".encode("euc_kr"), "y = 'да'\n".encode("koi8-r")
+    repo = repo_of(smith, {"korean.txt": korean, "russian.txt": russian, "plain.txt": "é\nhere\n"})
+    step = f"""{ATTEMPT}
+read, ran = read_file("korean.txt").text, run_command("cat russian.txt").stdout
+attempt(lambda: write_file("wrong.txt", read))
+attempt(lambda: edit_file("plain.txt", "here", "  " + ran))
+write_file("copy.txt", ran, encoding="latin-1")
+write_file("converted.txt", read_file("korean.txt", encoding="euc_kr").text)
+"""
+    assert work(smith, repo, [step, DONE], "--apply").seen[0].count("was read as Latin-1") == 2
+    assert not (repo / "wrong.txt").exists()
+    names = ("plain.txt", "copy.txt", "converted.txt")
+    assert [(repo / name).read_bytes() for name in names] == ["é\nhere\n".encode(), russian, "x = '한글'\n".encode()]
+
+
 def stopped_and_resumed(smith, repo, first, second, *flags, between=lambda folder: None):
     """The run's folder, and what the model saw of the step that came after the resumption."""
     run = work(smith, repo, [first], *flags, expect=1)

@@ -1,9 +1,13 @@
-#include "tools/display_marks.h"
+#include "tools/write_guards.h"
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <string>
+#include <vector>
 
 #include "base/text.h"
+#include "tools/document.h"
 
 namespace smith::tools {
 namespace {
@@ -32,6 +36,8 @@ bool has_line_numbers(const std::vector<std::string_view>& lines) {
   return 2 * static_cast<size_t>(count) > lines.size();
 }
 
+size_t hash_of_line(std::string_view line) { return std::hash<std::string_view>()(trim(line)); }
+
 }  // namespace
 
 Result<> refuse_display_marks(std::string_view old, std::string_view content) {
@@ -45,6 +51,30 @@ Result<> refuse_display_marks(std::string_view old, std::string_view content) {
                 "nothing was written, since the content has {}. Start from read_file(...).text or "
                 "run_command(...).stdout, or use edit_file. If you do mean this content, remove the file first",
                 kind);
+  }
+  return {};
+}
+
+void Latin1Lines::add(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const std::string text = readable(bytes, LineEnds::exact);
+  const std::vector<std::string_view> stored = lines_with_ends(bytes);
+  const std::vector<std::string_view> lines = lines_with_ends(text);
+  for (size_t at = 0; at < lines.size(); ++at) {
+    if (!is_utf8(stored[at])) hashes_.insert(hash_of_line(lines[at]));
+  }
+}
+
+Result<> Latin1Lines::refuse_as_utf8(std::string_view before, std::string_view after) const {
+  if (hashes_.empty()) return {};
+  std::unordered_set<std::string_view> own;
+  for (const std::string_view line : split_lines(before)) own.insert(trim(line));
+  for (const std::string_view line : split_lines(after)) {
+    if (!hashes_.contains(hash_of_line(line)) || own.contains(trim(line))) continue;
+    return fail(Cause::input,
+                "nothing was written, since this line was not UTF-8 and was read as Latin-1: {}\nPass "
+                "encoding='latin-1' to keep its bytes, or encoding='utf-8' if its letters are right",
+                shorten(trim(line), 100));
   }
   return {};
 }
