@@ -49,6 +49,13 @@ Result<uint64_t> end_of_last_line(int file, off_t size) {
   return 0;
 }
 
+/// Whether the bytes from `start` to `end` are a whole line that lacks only its newline.
+bool is_whole_json(int file, uint64_t start, uint64_t end) {
+  std::string bytes(end - start, '\0');
+  return ::pread(file, bytes.data(), bytes.size(), static_cast<off_t>(start)) == std::ssize(bytes) &&
+         bytes.starts_with('{') && parse_json(bytes);
+}
+
 /// A gzipped or UTF-16 file can be read as a journal, but appending a line would corrupt it. A file with no whole line
 /// may be replaced only if it holds the start of our own first line.
 bool can_be_added_to(int file, bool has_whole_line) {
@@ -84,13 +91,17 @@ Result<Writer> Writer::open(const fs::path& path, uint64_t max_bytes) {
   if (size < 0) return fail_errno("cannot read {}", path.string());
   Writer writer(path, std::move(file), max_bytes);
   writer.size_ = SMITH_TRY(end_of_last_line(writer.file_.get(), size).context(path.string()));
-  writer.torn_ = std::cmp_not_equal(writer.size_, size);
   if (!can_be_added_to(writer.file_.get(), writer.size_ > 0))
     return fail(Cause::input, "{} is not a run's journal in plain UTF-8", path.string());
+  const auto end = static_cast<uint64_t>(size);
+  writer.lacks_newline_ = end <= max_bytes && is_whole_json(writer.file_.get(), writer.size_, end);
+  if (writer.lacks_newline_) writer.size_ = end;
+  writer.torn_ = writer.size_ != end;
   return writer;
 }
 
-Result<> Writer::write(std::string_view line) {
+Result<> Writer::write(std::string line) {
+  if (std::exchange(lacks_newline_, false)) line.insert(0, "\n");
   if (size_ + line.size() > max_bytes_) return fail(Cause::system, "it has reached its size limit");
   if (std::exchange(torn_, false) && ::ftruncate(file_.get(), static_cast<off_t>(size_)) != 0)
     return fail_errno("cannot write");

@@ -42,13 +42,14 @@ class Writer {
  private:
   Writer(fs::path path, Fd file, uint64_t max_bytes)
       : path_(std::move(path)), file_(std::move(file)), max_bytes_(max_bytes) {}
-  Result<> write(std::string_view line);
+  Result<> write(std::string line);
 
   fs::path path_;
   Fd file_;
   uint64_t max_bytes_;
   uint64_t size_ = 0;  ///< The size of the file's complete lines.
   bool torn_ = false;
+  bool lacks_newline_ = false;  ///< The last line is whole, but for its newline.
   std::optional<Error> failure_;
 };
 

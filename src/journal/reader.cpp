@@ -60,9 +60,12 @@ Result<std::vector<Entry>> read(const fs::path& path, uint64_t max_bytes, const 
   std::string_view rest = text;
 
   std::vector<Entry> entries;
-  for (size_t number = 1, end = 0; (end = rest.find('\n')) != std::string_view::npos; ++number) {
+  for (size_t number = 1; !rest.empty(); ++number) {
+    const size_t end = rest.find('\n');
     const std::string_view line = trim(rest.substr(0, end));
-    rest.remove_prefix(end + 1);
+    // A last line with no newline was cut off by a kill, unless it is whole and an editor dropped the newline.
+    if (end == std::string_view::npos && !parse_json(line)) break;
+    rest.remove_prefix(end == std::string_view::npos ? rest.size() : end + 1);
     if (line.empty()) continue;
     if (const Result<> added = add_line(line, on_line, entries); !added)
       return fail(Cause::input, "{}: line {}: {}", path.string(), number, added.error().message);

@@ -31,7 +31,8 @@ class Reader : public ::testing::Test {
 TEST_F(Reader, AJournalCutAtAnyByteKeepsItsWholeLinesAndCanBeAddedTo) {
   const std::string whole = first_line_ + warning_;
   for (size_t size = 0; size <= whole.size(); ++size) {
-    const size_t lines = (size >= first_line_.size() ? 1 : 0) + (size == whole.size() ? 1 : 0);
+    // A line is whole without its newline.
+    const size_t lines = (size + 1 >= first_line_.size() ? 1 : 0) + (size + 1 >= whole.size() ? 1 : 0);
     ASSERT_EQ(testing::must(read_text(whole.substr(0, size))).size(), lines);
     const Event next = lines == 0 ? Event(event::RunStarted{}) : event::Warning{};
     testing::must(testing::must(Writer::open(path_)).append(next, ""));
