@@ -74,23 +74,16 @@ class Request:
         return self.headers.get("authorization", "").removeprefix("Bearer ")
 
 
-class ModelServer(LoopbackServer):
-    """Plays `script`: a list of replies, or a function from a `Request` to one.
+class ScriptedServer(LoopbackServer):
+    """What the model servers share: a script, the requests so far, and their tokens."""
 
-    An item of a list may be such a function too. A list that has run out answers 400, which ends the run.
-    A token is `token_size` characters. `tls` is an `ssl.SSLContext`, for HTTPS.
-    """
-
-    def __init__(self, script, token_size=4, tls=None):
+    def __init__(self, handler, script, token_size, tls=None):
         self.requests = []
         self.token_size = token_size
         self.stalled = threading.Event()  # set once a scripted stall has begun
         self._script = script if callable(script) else iter(script)
-        self._lock = threading.Lock()
         self._closing = threading.Event()
-        super().__init__(Handler, tls)
-        self.url += "/v1"
-        self.flags = ("--base-url", self.url, "--model", "scripted")
+        super().__init__(handler, tls)
 
     def __exit__(self, *_):
         self._closing.set()
@@ -106,6 +99,20 @@ class ModelServer(LoopbackServer):
 
     def tokens(self, text):
         return [text[at : at + self.token_size] for at in range(0, len(text), self.token_size)]
+
+
+class ModelServer(ScriptedServer):
+    """Plays `script`: a list of replies, or a function from a `Request` to one.
+
+    An item of a list may be such a function too. A list that has run out answers 400, which ends the run.
+    A token is `token_size` characters. `tls` is an `ssl.SSLContext`, for HTTPS.
+    """
+
+    def __init__(self, script, token_size=4, tls=None):
+        self._lock = threading.Lock()
+        super().__init__(Handler, script, token_size, tls)
+        self.url += "/v1"
+        self.flags = ("--base-url", self.url, "--model", "scripted")
 
     def _answer(self, request):
         with self._lock:

@@ -7,13 +7,11 @@ assert server.refusals == [] and server.requests[1].results == ["1"]
 
 import json
 import secrets
-import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from support import model_server
-from support.loopback import LoopbackServer
-from support.model_server import Failure, Stall
+from support.model_server import Failure, ScriptedServer, Stall
 from support.provider_wires import WIRES, Refusal, Said
 from support.runs import QUESTION
 
@@ -57,7 +55,7 @@ class Request:
         return [image for entry in self.entries for image in entry.images]
 
 
-class ProviderServer(LoopbackServer):
+class ProviderServer(ScriptedServer):
     """Plays `script` on a wire of `WIRES`: a list of `Turn`, `Failure` or `Stall`, or functions of a `Request`.
 
     A refused request goes to `refusals`, and takes nothing from the script. `rule` may raise a `Refusal` of its own
@@ -67,19 +65,12 @@ class ProviderServer(LoopbackServer):
 
     def __init__(self, wire, script, token_size=4, window=None, rule=None, binds_prefix=False, checks_types=True):
         self.name, self.wire = wire, WIRES[wire]
-        self.token_size, self.window, self.rule = token_size, window, rule
+        self.window, self.rule = window, rule
         self.binds_prefix, self.checks_types = binds_prefix, checks_types
-        self.requests, self.refusals, self.counted = [], [], []
-        self.stalled = threading.Event()
-        self._closing = threading.Event()
-        self._script = script if callable(script) else iter(script)
+        self.refusals, self.counted = [], []
         self._replies = {}  # By the id of a reply's first call: the request that it answered, and the reply.
         self._proofs = []
-        super().__init__(_Handler)
-
-    def __exit__(self, *_):
-        self._closing.set()
-        super().__exit__()
+        super().__init__(_Handler, script, token_size)
 
     def flags_for(self, smith, model="scripted"):
         """Points the wire's preset at this server, in `smith`'s settings, and gives the flags that choose it."""
@@ -92,17 +83,6 @@ class ProviderServer(LoopbackServer):
         table = f'[providers.{preset}]\napi = "{self.wire.api}"\nbase_url = "{self.url}/v1"\nkey_variable = ""'
         path.write_text("\n\n".join([*others, table]))
         return ("--model", f"{preset}/{model}")
-
-    @property
-    def input_tokens(self):
-        return sum(request.input_tokens for request in self.requests)
-
-    @property
-    def output_tokens(self):
-        return sum(request.output_tokens for request in self.requests)
-
-    def tokens(self, text):
-        return [text[at : at + self.token_size] for at in range(0, len(text), self.token_size)]
 
     def read(self, headers, body):
         request = Request(headers, body, self.wire.read(body), tools=self.wire.tools(body))
