@@ -51,8 +51,9 @@ TEST(StepOutput, AFloodDoesNotCrowdOutTheTraceback) {
   sandbox::StepOutput output(100, {});
   output.append(std::string(1 << 20, 'x'));
   const std::string text = output.finish("ValueError: why");
-  EXPECT_THAT(text, ::testing::EndsWith("x\nValueError: why"));
-  EXPECT_LT(text.size(), 200U);
+  EXPECT_THAT(text, ::testing::EndsWith("x\n[A step shows 100 bytes at most. Print the rest in another step.]\n"
+                                        "ValueError: why"));
+  EXPECT_LT(text.size(), 270U);
 }
 
 }  // namespace
