@@ -11,16 +11,6 @@ namespace {
 /// A step's output is sent again in every later request, and a task has only 6,000 input tokens.
 constexpr size_t kMbppOutputBytes = 1'500;
 
-struct MbppTestArguments {
-  std::string code;
-  std::optional<std::vector<std::string>> test_list;
-
-  static constexpr auto fields() {
-    return std::tuple{schema::required("code", &MbppTestArguments::code),
-                      schema::optional("test_list", &MbppTestArguments::test_list)};
-  }
-};
-
 class FunctionEnvironment : public session::TaskEnvironment {
  public:
   FunctionEnvironment(MbppTask task, TestSyntax syntax, const sandbox::Setup& setup)
@@ -28,10 +18,10 @@ class FunctionEnvironment : public session::TaskEnvironment {
 
   mcp::Server tools() {
     mcp::Server server("mbpp");
-    server.add_tool<MbppTestArguments>({"run_tests", "Tests source text.", {.read_only = true}},
-                                       [this](const MbppTestArguments& arguments, const mcp::Call& call) {
-                                         return verifier_.run_tests(arguments.code, arguments.test_list, call.deadline);
-                                       });
+    server.add_tool<TestArguments>({"run_tests", "Tests source text.", {.read_only = true}},
+                                   [this](const TestArguments& arguments, const mcp::Call& call) {
+                                     return verifier_.run_tests(arguments.code, arguments.test_list, call.deadline);
+                                   });
     return server;
   }
 

@@ -8,6 +8,17 @@
 
 namespace smith::mbpp {
 
+/// The arguments of the tool `run_tests`.
+struct TestArguments {
+  std::string code;
+  std::optional<std::vector<std::string>> test_list;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("code", &TestArguments::code),
+                      schema::optional("test_list", &TestArguments::test_list)};
+  }
+};
+
 class AssertRunner;
 struct TestResults;
 

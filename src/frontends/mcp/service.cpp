@@ -34,16 +34,6 @@ struct McpPythonCall {
   }
 };
 
-struct McpTestCall {
-  std::string code;
-  std::optional<std::vector<std::string>> test_list;
-
-  static constexpr auto fields() {
-    return std::tuple{schema::required("code", &McpTestCall::code),
-                      schema::optional("test_list", &McpTestCall::test_list)};
-  }
-};
-
 /// Reports the seconds that a call has taken, so that a host which times out on silence goes on waiting.
 class McpHeartbeat {
  public:
@@ -149,7 +139,7 @@ void McpService::add_test_tool() {
       "Runs Python source, then each assert of test_list, in a fresh sandbox. Gives JSON with success and output.",
       {.read_only = true}};
   const auto run = [this](const Json& params, const mcp::Call& call) -> Result<Json> {
-    const auto asked = SMITH_TRY(schema::read<McpTestCall>(mcp::arguments_of(params), schema::Unknown::refuse));
+    const auto asked = SMITH_TRY(schema::read<mbpp::TestArguments>(mcp::arguments_of(params), schema::Unknown::refuse));
     const McpHeartbeat heartbeat(call);
     const Deadline deadline = call.deadline.within(kLongestMcpCall);
     while (!test_slots_.try_acquire()) SMITH_TRY(deadline.sleep(Seconds(0.02)));
@@ -161,7 +151,7 @@ void McpService::add_test_tool() {
     result["structuredContent"] = parse_json(verdict).value_or(Json::object());
     return result;
   };
-  server_.add(mcp::Kind::tool, mcp::Server::define(tool, schema::describe<McpTestCall>()), run);
+  server_.add(mcp::Kind::tool, mcp::Server::define(tool, schema::describe<mbpp::TestArguments>()), run);
 }
 
 Result<Json> McpService::run_python(const Json& params, const mcp::Call& call) {
