@@ -21,6 +21,11 @@ bool is_program(const fs::path& path) {
   return ::access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path, error);
 }
 
+fs::path& chosen_helper_folder() {
+  static auto& folder = *new fs::path;  // Never destroyed, since a host's threads may still run while it exits.
+  return folder;
+}
+
 }  // namespace
 
 std::optional<std::string> environment(const std::string& name) {
@@ -54,7 +59,10 @@ fs::path config_folder() { return xdg_folder("config", "XDG_CONFIG_HOME", ".conf
 fs::path cache_folder() { return xdg_folder("cache", "XDG_CACHE_HOME", ".cache"); }
 fs::path state_folder() { return xdg_folder("state", "XDG_STATE_HOME", ".local/state"); }
 
+void set_helper_folder(fs::path folder) { chosen_helper_folder() = std::move(folder); }
+
 fs::path helper_folder() {
+  if (!chosen_helper_folder().empty()) return chosen_helper_folder();
   std::error_code error;
   return fs::read_symlink("/proc/self/exe", error).parent_path().parent_path() / "libexec/smith";
 }

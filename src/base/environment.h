@@ -28,5 +28,7 @@ fs::path state_folder();
 
 /// Where `smith-box`, the runner and our other helpers lie: ../libexec/smith, seen from the running program.
 fs::path helper_folder();
+/// For a library, whose running program is not ours. Call it before any thread uses the helpers.
+void set_helper_folder(fs::path folder);
 
 }  // namespace smith
