@@ -94,7 +94,7 @@ class Job {
   Result<Outcome> run_try(const Tries& tries) {
     session::Task task = SMITH_TRY(config_.suite.new_task(result_.id));
     session::SessionOptions options{tries.limits(config_.limits), {try_folder(folder_, tries.count)}};
-    options.open_model = [&] { return session::ChosenModel{config_.models.new_model(), config_.models.sampling()}; };
+    options.open_model = [&] { return ChosenModel{config_.models.new_model(), config_.models.sampling()}; };
     options.resume = true;
     // Only a new try gets the settings: a finished run would be resumed if they had changed, as with a new address.
     if (!tries.can_go_on) options.settings = config_.journal_settings;

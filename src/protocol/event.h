@@ -9,6 +9,7 @@
 #include "protocol/model.h"
 #include "protocol/outcome.h"
 #include "protocol/problem.h"
+#include "protocol/user_event.h"
 #include "protocol/verifier.h"
 #include "sandbox/interpreter.h"
 #include "schema/codec.h"
@@ -43,13 +44,18 @@ struct RunResumed {
   Json settings;
   Json sampling;  ///< Null, like `walls`, where `ProblemPosed` is yet to come.
   Json walls;
-  std::string note;  ///< If not empty, the model finds it at the end of its last observation.
+  std::string note;          ///< If not empty, the model finds it at the end of its last observation.
+  bool was_foreign = false;  ///< Someone else made or changed the journal, so the approvals in it do not count.
 
   static constexpr auto fields() {
     using T = RunResumed;
-    return std::tuple{schema::required("limits", &T::limits),     schema::optional("sandbox", &T::sandbox),
-                      schema::optional("settings", &T::settings), schema::optional("sampling", &T::sampling),
-                      schema::optional("walls", &T::walls),       schema::optional("note", &T::note)};
+    return std::tuple{schema::required("limits", &T::limits),
+                      schema::optional("sandbox", &T::sandbox),
+                      schema::optional("settings", &T::settings),
+                      schema::optional("sampling", &T::sampling),
+                      schema::optional("walls", &T::walls),
+                      schema::optional("note", &T::note),
+                      schema::optional("was_foreign", &T::was_foreign)};
   }
 };
 
@@ -76,14 +82,6 @@ struct ProblemPosed {
                       schema::optional("actions", &T::actions),
                       schema::optional("images", &T::images)};
   }
-};
-
-/// The user begins another turn. An earlier `RunFinished` no longer counts. Budgets and step numbers go on.
-struct UserMessage {
-  static constexpr std::string_view kName = "user_message";
-  std::string text;
-
-  static constexpr auto fields() { return std::tuple{schema::required("text", &UserMessage::text)}; }
 };
 
 /// Something that the user should know.
@@ -347,7 +345,8 @@ using Event =
                  event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
                  event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
                  event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage, event::CallFinished,
-                 event::SwitchedToText, event::HistorySummarised>;
+                 event::SwitchedToText, event::HistorySummarised, event::ApprovalAsked, event::ApprovalAnswered,
+                 event::TurnUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {

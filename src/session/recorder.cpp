@@ -125,7 +125,7 @@ Result<> Recorder::read_journal() {
   const std::vector<journal::Entry> entries =
       SMITH_TRY(journal::read(folder() / journal::kFileName, journal::kMaxBytes, on_line));
   if (entries.empty()) return {};
-  signs_ = signature_.is_own();
+  signs_ = trusts_grants_ = signature_.is_own();
   // The steps will run again, with the replies that their tool calls got.
   state_ = report::state_of_entries(entries, true);
   saved_patch_ = SMITH_TRY(read_saved_patch(folder(), state_.patch_file));
@@ -135,11 +135,13 @@ Result<> Recorder::read_journal() {
   return {};
 }
 
-Result<> Recorder::resume(const event::RunResumed& resumed) {
+Result<> Recorder::resume(event::RunResumed resumed) {
   // An evaluation goes on with a run and leaves its stored settings as they are. Nobody has agreed to those.
   if (!resumed.settings.is_null()) signs_ = true;
   state_.shorten_tool_calls();
+  resumed.was_foreign = !trusts_grants_;
   SMITH_TRY(record(resumed));
+  trusts_grants_ = true;
   std::error_code ignored;
   for (const char* name : {kReportName, kPageName}) fs::remove(folder() / name, ignored);
   // A killed process may have written it, and not lived to say so.

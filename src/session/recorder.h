@@ -30,7 +30,7 @@ class Recorder : public EventSink {
   /// Reads what the journal already has, if anything, and goes on from there. The observer gets none of it.
   Result<> read_journal();
   /// Records that the run goes on, and takes away the reports of its earlier end.
-  Result<> resume(const event::RunResumed& resumed);
+  Result<> resume(event::RunResumed resumed);
 
   /// Each new event is masked before the journal, the state or the observer gets it. So no secret reaches the model
   /// either.
@@ -60,6 +60,8 @@ class Recorder : public EventSink {
   [[nodiscard]] const fs::path& folder() const { return destination_.folder; }
   /// Whether the journal has its first line.
   [[nodiscard]] bool has_begun() const { return has_begun_; }
+  /// False while the state's grants are those of a journal that someone else made.
+  [[nodiscard]] bool trusts_grants() const { return trusts_grants_; }
   /// Nothing if there are no changes.
   [[nodiscard]] std::optional<fs::path> patch_file() const;
 
@@ -79,6 +81,7 @@ class Recorder : public EventSink {
   journal::Writer journal_;
   journal::JournalSignature signature_;
   bool signs_ = true;  ///< False for a run that someone else made, until it gets the settings of this user.
+  bool trusts_grants_ = true;
   journal::SecretMask mask_;
   Observer* observer_;
   agent::SessionState state_;

@@ -25,7 +25,9 @@ Session::Session(Task task, Result<sandbox::Setup> setup, SessionOptions options
       setup_(std::move(setup)),
       options_(std::move(options)),
       recorder_(std::move(recorder)),
-      until_(std::move(until)) {
+      approvals_(recorder_, ProjectGrants(string_member(task_.info.definition, "repository")),
+                 options_.can_ask ? std::optional(clock_) : std::nullopt),
+      until_(options_.can_ask ? until.by(clock_) : std::move(until)) {
   deadline_ = until_.or_when(interruption_);
 }
 
@@ -48,29 +50,40 @@ Result<std::unique_ptr<Session>> Session::open(Task task, Result<sandbox::Setup>
 }
 
 void Session::submit(Operation operation) {
-  struct Taker {
-    Session& session;
-    void operator()(operation::SendMessage& message) const { session.messages_.push_back(std::move(message.text)); }
-    void operator()(const operation::Interrupt& /*interrupt*/) const { session.interruption_.request(); }
-  };
   const std::scoped_lock lock(mutex_);
-  std::visit(Taker{*this}, operation);
+  if (std::holds_alternative<operation::Interrupt>(operation)) {
+    interruption_.request();
+  } else if (const auto* answer = std::get_if<operation::AnswerApproval>(&operation)) {
+    approvals_.answer(*answer);
+  } else {
+    waiting_.push_back(std::move(operation));
+  }
 }
 
-std::optional<std::string> Session::begin_next_turn() {
+std::optional<Operation> Session::next_operation() {
   const std::scoped_lock lock(mutex_);
-  if (messages_.empty()) return std::nullopt;
-  std::string message = std::move(messages_.front());
-  messages_.pop_front();
+  if (waiting_.empty()) return std::nullopt;
+  Operation next = std::move(waiting_.front());
+  waiting_.pop_front();
   interruption_ = Cancellation();
   deadline_ = until_.or_when(interruption_);
-  last_turn_.reset();
-  return message;
+  return next;
 }
 
 Result<bool> Session::step() {
   std::optional<std::string> message;
-  if (last_turn_ && !(message = begin_next_turn())) return false;
+  if (last_turn_) {
+    std::optional<Operation> next = next_operation();
+    if (!next) return false;
+    if (auto* sent = std::get_if<operation::SendMessage>(&*next)) message = std::move(sent->text);
+    const auto perform_any = [this](const auto& each) -> Result<> {
+      if constexpr (requires { perform(each); }) return perform(each);
+      return {};
+    };
+    SMITH_TRY(std::visit(perform_any, *next));
+    if (!message) return true;
+    last_turn_.reset();
+  }
 
   std::optional<Outcome> outcome;
   if (!is_ready_) {

@@ -7,16 +7,12 @@
 #include <vector>
 
 #include "protocol/operation.h"
+#include "session/approvals.h"
 #include "session/image_folder.h"
 #include "session/out_dir.h"
 #include "session/patch_saver.h"
 
 namespace smith::session {
-
-struct ChosenModel {
-  std::unique_ptr<Model> model;
-  Json sampling;  ///< For the journal and the report.
-};
 
 struct SessionOptions {
   Limits limits;  ///< For the whole session, with what it has spent.
@@ -31,6 +27,9 @@ struct SessionOptions {
   Json settings;  ///< For the journal: what `smith resume` needs to reach the model and the tools again. No secret.
   /// The interpreter's walls, if they are known and have been warned of. It then starts only when code needs it.
   std::optional<jail::Walls> walls;
+  /// There is a user. The task has no goal, and every turn begins with a `SendMessage`, the first too.
+  bool is_conversation = false;
+  bool can_ask = false;  ///< Someone answers `event::ApprovalAsked`.
 };
 
 /// How a turn ended, and where its files are.
@@ -61,24 +60,38 @@ class Session {
 
   void submit(Operation operation);
 
-  /// Makes one step of the current turn, or of the next if a message is waiting. Gives false if there was nothing to
-  /// do. The first step prepares the task, or rebuilds the environment of a resumed run.
+  /// Opens the model and the environment ahead of the first message, or rebuilds those of a resumed conversation.
+  Result<> prepare();
+
+  /// Makes one step of the current turn. Between turns it does the next operation that is waiting. Gives false if there
+  /// was nothing to do. The first step prepares the task, or rebuilds the environment of a resumed run.
   ///
-  /// An error is bad input that was found before anything was spent, or a run that cannot be taken up again, for
-  /// whatever cause. The folder then stays as it was.
+  /// An error is an operation that cannot be done, after which a conversation goes on. Or it is bad input that was
+  /// found before anything was spent, or a run that cannot be taken up again. The folder then stays as it was.
   Result<bool> step();
   /// Makes steps until the current turn has ended.
   Result<TurnResult> finish_turn();
 
   [[nodiscard]] const agent::SessionState& state() const { return recorder_.state(); }
+  [[nodiscard]] const fs::path& folder() const { return recorder_.folder(); }
   /// Nothing while a turn is running.
   [[nodiscard]] const std::optional<TurnResult>& last_turn() const { return last_turn_; }
 
  private:
   Session(Task task, Result<sandbox::Setup> setup, SessionOptions options, Recorder recorder, Deadline until);
 
-  /// Takes the next message, if there is one, and gives its turn a cancellation of its own.
-  std::optional<std::string> begin_next_turn();
+  /// Takes the next operation that is waiting, if there is one, and gives it a cancellation of its own.
+  std::optional<Operation> next_operation();
+  Result<> perform(const operation::Undo& undo);
+
+  Result<> perform(const operation::Apply& apply);
+  Result<> perform(const operation::Commit& commit);
+
+  Result<> perform(const operation::Compact& compact);
+  Result<> perform(const operation::SetPlanMode& mode);
+  Result<> perform(const operation::SetCheck& check);
+  Result<> perform(const operation::SetModel& model);
+
   Result<> record_message(std::string text);
   void end_turn(Outcome outcome);
   void save_files(event::RunFinished& finished);
@@ -97,6 +110,8 @@ class Session {
   Result<sandbox::Setup> setup_;
   SessionOptions options_;
   Recorder recorder_;
+  TaskClock clock_;  ///< If there is someone to ask, `until_` goes by it.
+  Approvals approvals_;
   FullDiskWatch disk_{recorder_};
   ImageFolder images_{recorder_.folder()};
   std::unique_ptr<Model> model_;
@@ -113,7 +128,7 @@ class Session {
   Deadline deadline_;  ///< Of the current turn. It includes the time budget once the clock runs.
   std::mutex mutex_;   ///< For the next two.
   Cancellation interruption_;
-  std::deque<std::string> messages_;
+  std::deque<Operation> waiting_;
 };
 
 }  // namespace smith::session

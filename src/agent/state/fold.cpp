@@ -47,6 +47,7 @@ struct Fold {
     if (const Json& task = member(resumed.settings, "task"); task.is_object()) state.started.task = task;
     if (!resumed.sampling.is_null()) state.posed.sampling = resumed.sampling;
     if (!resumed.walls.is_null()) state.posed.walls = resumed.walls;
+    if (resumed.was_foreign) state.grants.clear();
     ++state.resumptions;
     state.window.note_resume();
     // A signature on a reply's reasoning may cover all that came before it, which must therefore stay as it is.
@@ -66,6 +67,20 @@ struct Fold {
     state.conversation.add_user_message(message.text);
     state.changes.push_back({message, time});
   }
+
+  void operator()(const event::ApprovalAsked& /*asked*/) { ++state.questions; }
+
+  void operator()(const event::ApprovalAnswered& answered) {
+    if (answered.request.is_grant() && answered.decision != Decision::no) state.grants.push_back(answered.request);
+  }
+
+  void operator()(const event::TurnUndone& /*undone*/) {}
+
+  void operator()(const event::PatchApplied& /*applied*/) {}
+
+  void operator()(const event::TreeChanged& /*changed*/) {}
+
+  void operator()(const event::SettingsChanged& /*changed*/) {}
 
   void operator()(const event::RunFinished& finished) {
     state.finished = finished;

@@ -119,6 +119,8 @@ struct SessionState {
   int patches = 0;
   int64_t attempts = 1;
   int64_t resumptions = 0;
+  int64_t questions = 0;                       ///< How many the user has been asked.
+  std::vector<ApprovalRequest> grants;         ///< What the user has allowed. An undo leaves it allowed.
   std::optional<event::RunFinished> finished;  ///< The end of the last turn, unless the session has gone on since.
 
   // What the next step starts from.

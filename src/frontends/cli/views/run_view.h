@@ -40,6 +40,12 @@ class RunView : public session::Observer {
   void show(const event::UserMessage& /*message*/) {}
   void show(const event::ToolReturned& /*returned*/) {}
   void show(const event::PatchSaved& /*saved*/) {}
+  void show(const event::ApprovalAsked& /*asked*/) {}
+  void show(const event::ApprovalAnswered& /*answered*/) {}
+  void show(const event::TurnUndone& /*undone*/) {}
+  void show(const event::PatchApplied& /*applied*/) {}
+  void show(const event::TreeChanged& /*changed*/) {}
+  void show(const event::SettingsChanged& /*changed*/) {}
 
   /// Prints a step's heading, unless it has one already.
   void heading(int64_t step, const std::string& model);

@@ -32,9 +32,9 @@ Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup
                          session::SessionOptions options, bool apply, const Deadline& until) {
   std::optional<llm::ModelSource> models;
   model.needs_price = options.limits.cost_usd.has_value();
-  options.open_model = [&]() -> Result<session::ChosenModel> {
+  options.open_model = [&]() -> Result<ChosenModel> {
     models = SMITH_TRY(llm::ModelSource::open(model, progress_on_stderr(), until));
-    return session::ChosenModel{models->new_model(), models->sampling()};
+    return ChosenModel{models->new_model(), models->sampling()};
   };
 
   RunView view;

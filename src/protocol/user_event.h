@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/approval.h"
+#include "protocol/item.h"
+#include "protocol/problem.h"
+#include "schema/codec.h"
+
+/// The events that come of what the user does in a conversation. See event.h.
+namespace smith::event {
+
+/// The user begins another turn. An earlier `RunFinished` no longer counts. Budgets and step numbers go on.
+struct UserMessage {
+  static constexpr std::string_view kName = "user_message";
+  std::string text;
+  std::vector<item::ImageFile> images;
+  bool steers = false;  ///< It came during a turn, and begins none.
+
+  static constexpr auto fields() {
+    using T = UserMessage;
+    return std::tuple{schema::required("text", &T::text), schema::optional("images", &T::images),
+                      schema::optional("steers", &T::steers)};
+  }
+};
+
+/// The session waits for an `operation::AnswerApproval`.
+struct ApprovalAsked {
+  static constexpr std::string_view kName = "approval_asked";
+  int64_t id = 0;
+  ApprovalRequest request;
+  bool offers_always = false;
+
+  static constexpr auto fields() {
+    using T = ApprovalAsked;
+    return std::tuple{schema::required("id", &T::id), schema::required("request", &T::request),
+                      schema::optional("offers_always", &T::offers_always)};
+  }
+};
+
+/// The question is closed. One that was interrupted is answered with no.
+struct ApprovalAnswered {
+  static constexpr std::string_view kName = "approval_answered";
+  int64_t id = 0;
+  ApprovalRequest request;
+  Decision decision = Decision::no;
+
+  static constexpr auto fields() {
+    using T = ApprovalAnswered;
+    return std::tuple{schema::required("id", &T::id), schema::required("request", &T::request),
+                      schema::required("decision", &T::decision)};
+  }
+};
+
+/// The last turn has been taken back. What it spent stays spent.
+struct TurnUndone {
+  static constexpr std::string_view kName = "turn_undone";
+  std::string message;                       ///< The user's, which began it.
+  std::vector<std::string> files;            ///< Those that changed back.
+  std::vector<std::string> differences;      ///< A sentence for each thing that did not come back exactly.
+  std::vector<std::string> outside_effects;  ///< A line for each thing that it did outside the jail, which stays.
+
+  static constexpr auto fields() {
+    using T = TurnUndone;
+    return std::tuple{schema::required("message", &T::message), schema::optional("files", &T::files),
+                      schema::optional("differences", &T::differences),
+                      schema::optional("outside_effects", &T::outside_effects)};
+  }
+};
+
+/// The pending changes have reached the user's tree, or a branch.
+struct PatchApplied {
+  static constexpr std::string_view kName = "patch_applied";
+  std::vector<std::string> files;
+  std::string branch;  ///< This and the next are empty unless it was committed.
+  std::string commit;
+
+  static constexpr auto fields() {
+    using T = PatchApplied;
+    return std::tuple{schema::required("files", &T::files), schema::optional("branch", &T::branch),
+                      schema::optional("commit", &T::commit)};
+  }
+};
+
+/// The user has changed their tree, and the workspace has taken that in.
+struct TreeChanged {
+  static constexpr std::string_view kName = "tree_changed";
+  std::vector<std::string> files;
+  std::vector<std::string> conflicts;  ///< The files in which the user's edits and the pending changes collide.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("files", &TreeChanged::files),
+                      schema::optional("conflicts", &TreeChanged::conflicts)};
+  }
+};
+
+/// The members that are set replace the earlier values.
+struct SettingsChanged {
+  static constexpr std::string_view kName = "settings_changed";
+  std::optional<bool> plan_mode;
+  std::optional<std::string> check;
+  std::optional<std::string> model;  ///< Its name.
+  std::optional<Limits> limits;
+  Json settings;
+  Json sampling;
+
+  static constexpr auto fields() {
+    using T = SettingsChanged;
+    return std::tuple{schema::optional("plan_mode", &T::plan_mode), schema::optional("check", &T::check),
+                      schema::optional("model", &T::model),         schema::optional("limits", &T::limits),
+                      schema::optional("settings", &T::settings),   schema::optional("sampling", &T::sampling)};
+  }
+};
+
+}  // namespace smith::event
