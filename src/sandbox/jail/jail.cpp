@@ -97,16 +97,36 @@ Result<Exit> Jail::wait(const Deadline& deadline) {
   return *exit_;
 }
 
-Result<bool> Jail::kill_all_but(int survivor, const Deadline& deadline) {
-  SMITH_TRY(send(fd(), BoxRequest{.kind = BoxRequest::Kind::kill_all_but, .survivor = survivor}));
+Result<bool> Jail::ask_init(const BoxRequest& request, const Deadline& deadline) {
+  SMITH_TRY(send(fd(), request));
   while (true) {
     std::vector<Fd> none;
     const BoxReply reply = SMITH_TRY(receive_reply(fd(), none, deadline));
-    if (reply.kind == BoxReply::Kind::exited) continue;  // The program ended before our request arrived.
-    exit_.reset();
-    passed_limit_.clear();
-    return reply.kind == BoxReply::Kind::done;
+    if (reply.kind != BoxReply::Kind::exited) return reply.kind == BoxReply::Kind::done;
+    // The program ended before our request arrived.
+    exit_ = Exit::from_wait_status(reply.wait_status);
+    passed_limit_ = reply.message;
   }
+}
+
+Result<bool> Jail::kill_all_but(int survivor, const Deadline& deadline) {
+  const bool spared = SMITH_TRY(ask_init({.kind = BoxRequest::Kind::kill_all_but, .survivor = survivor}, deadline));
+  exit_.reset();
+  passed_limit_.clear();
+  return spared;
+}
+
+Result<bool> Jail::keep(int orphan, const Deadline& deadline) {
+  return ask_init({.kind = BoxRequest::Kind::keep, .survivor = orphan}, deadline);
+}
+
+Result<> Jail::drop(int kept, const Deadline& deadline) {
+  SMITH_TRY(ask_init({.kind = BoxRequest::Kind::drop, .survivor = kept}, deadline));
+  return {};
+}
+
+Result<bool> Jail::kill_others(const Deadline& deadline) {
+  return ask_init({.kind = BoxRequest::Kind::kill_others}, deadline);
 }
 
 }  // namespace smith::jail

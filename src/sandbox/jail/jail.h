@@ -12,6 +12,7 @@ namespace smith::jail {
 
 class Box;
 class ForkServer;
+struct BoxRequest;
 struct ImageContainer;
 
 /// A folder that several jails work in. It is removed when its owner goes, even if `smith` is killed.
@@ -83,12 +84,22 @@ class Jail {
   [[nodiscard]] const std::string& passed_limit() const { return passed_limit_; }
 
   /// Kills every process but `survivor`, an orphan named by its pid in the jail, which then counts as the program.
-  /// Returns false if there is no such process. For the interpreter profile only.
+  /// Returns false if there is no such process. Kept processes stay, and `survivor` may be one of them. For the
+  /// interpreter profile only.
   Result<bool> kill_all_but(int survivor, const Deadline& deadline);
+  /// Stops an orphan, until it is the survivor or is dropped. Returns false if there is no such process. The oldest
+  /// kept ones are killed once there are too many, or once they pass `kept_memory_limit_mb`.
+  Result<bool> keep(int orphan, const Deadline& deadline);
+  /// Kills a kept process.
+  Result<> drop(int kept, const Deadline& deadline);
+  /// Kills all that the program has started and left running. Returns whether there was anything.
+  Result<bool> kill_others(const Deadline& deadline);
 
  private:
   Jail();
   static Result<Jail> start_in(Result<std::unique_ptr<Box>> box, const Launch& launch, const Deadline& deadline);
+  /// Gives whether the request was carried out.
+  Result<bool> ask_init(const BoxRequest& request, const Deadline& deadline);
 
   std::unique_ptr<Box> box_;
   Walls walls_;

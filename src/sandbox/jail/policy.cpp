@@ -2,8 +2,13 @@
 
 namespace smith::jail {
 
+int64_t kept_memory_limit_mb(const Policy& policy) {
+  return policy.kept_processes > 0 ? 2 * policy.resources.memory_mb : 0;
+}
+
 int64_t hard_memory_limit_mb(const Policy& policy) {
-  return policy.resources.memory_mb * (policy.profile == Profile::interpreter ? 2 : 1) + policy.resources.scratch_mb;
+  const int64_t running = policy.resources.memory_mb * (policy.profile == Profile::interpreter ? 2 : 1);
+  return running + kept_memory_limit_mb(policy) + policy.resources.scratch_mb;
 }
 
 std::vector<Mount> system_mounts() {

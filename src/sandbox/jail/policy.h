@@ -73,6 +73,8 @@ struct Policy {
   /// If false, an interpreter is its jail's first process. Then `Jail::kill_all_but` finds no survivor, and the kernel
   /// drops any signal that the program has no handler for.
   bool init = true;
+  /// How many paused processes `Jail::keep` may hold. They do not count against `Resources::processes`.
+  int64_t kept_processes = 0;
 
   // A jail that sets any of the next three fails to start without the namespaces tier.
   /// A folder that we made, to be the whole writable root. The program is root there, with power over files only.
@@ -83,17 +85,25 @@ struct Policy {
   std::vector<int> ports;  ///< TCP ports of the private loopback that lead to the same ports of the host's.
 
   static constexpr auto fields() {
-    return std::tuple{
-        schema::required("profile", &Policy::profile),     schema::required("mounts", &Policy::mounts),
-        schema::required("resources", &Policy::resources), schema::required("disabled_walls", &Policy::disabled_walls),
-        schema::required("root", &Policy::root),           schema::required("network", &Policy::network),
-        schema::required("ports", &Policy::ports),         schema::required("init", &Policy::init)};
+    return std::tuple{schema::required("profile", &Policy::profile),
+                      schema::required("mounts", &Policy::mounts),
+                      schema::required("resources", &Policy::resources),
+                      schema::required("disabled_walls", &Policy::disabled_walls),
+                      schema::required("root", &Policy::root),
+                      schema::required("network", &Policy::network),
+                      schema::required("ports", &Policy::ports),
+                      schema::required("init", &Policy::init),
+                      schema::required("kept_processes", &Policy::kept_processes)};
   }
 };
 
-/// The memory use at which a jail is killed. It leaves room for scratch files, which lie in memory, and for an
-/// interpreter's checkpoint, which can grow to a whole second copy.
+/// The memory that the processes which `Jail::keep` holds may take together.
+int64_t kept_memory_limit_mb(const Policy& policy);
+/// The memory use at which a jail is killed. It leaves room for those, for scratch files, which lie in memory, and for
+/// an interpreter's checkpoint, which can grow to a whole second copy.
 int64_t hard_memory_limit_mb(const Policy& policy);
+/// The number of processes and threads that a jail may have, with those that are kept.
+inline int64_t hard_process_limit(const Policy& policy) { return policy.resources.processes + policy.kept_processes; }
 
 /// The host's programs and libraries, and the few files of /etc that they need. They hold no secret and no user data.
 inline constexpr std::array kSystemPaths{

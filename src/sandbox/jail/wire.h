@@ -21,6 +21,9 @@ struct BoxRequest {
     run,           ///< Start `program` under `policy`.
     share_tree,    ///< Mount `overlays` in `folder`, and remove it when the socket closes.
     kill_all_but,  ///< See `Jail::kill_all_but`.
+    keep,          ///< See `Jail::keep`. The pid is in `survivor`, as for the next.
+    drop,          ///< See `Jail::drop`.
+    kill_others,   ///< See `Jail::kill_others`.
     /// Be a container's fork server: fork a `smith-box` for each socket that `send_descriptors` brings, with the
     /// container as its jail. Empty `folder` at the end.
     serve_forks,
@@ -35,7 +38,7 @@ struct BoxRequest {
   int survivor = 0;
 
   friend constexpr auto names_of(Kind /*kind*/) {
-    return schema::names("run", "share_tree", "kill_all_but", "serve_forks");
+    return schema::names("run", "share_tree", "kill_all_but", "keep", "drop", "kill_others", "serve_forks");
   }
   static constexpr auto fields() {
     using schema::required;

@@ -27,7 +27,7 @@ class Guest {
   static Result<std::unique_ptr<Guest>> spawn(jail::Launch launch, const Deadline& deadline);
   Guest(jail::Jail jail, Fd channel, Fd revival, Fd output);
 
-  [[nodiscard]] const jail::Jail& jail() const { return jail_; }
+  [[nodiscard]] jail::Jail& jail() { return jail_; }
 
   /// Whether a runner that was waiting for a frame has ended meanwhile.
   [[nodiscard]] bool has_ended() const;
@@ -36,8 +36,8 @@ class Guest {
   /// the death has gone to `sink`. An error means that `deadline` came.
   Result<std::variant<Frame, Death>> exchange(const Frame& frame, const OutputSink& sink, const Deadline& deadline);
 
-  /// Kills every process but the checkpoint `survivor`, passes on their last output, and wakes it on a new channel.
-  /// Gives false if it is gone.
+  /// Kills every process but the checkpoint `survivor` and those that are kept, passes on their last output, and wakes
+  /// it on a new channel. Gives false if it is gone.
   bool revive(int survivor, const OutputSink& sink);
 
  private:

@@ -75,7 +75,8 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
                                  .mounts = jail::system_mounts(),
                                  .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
                                  .disabled_walls = config.disabled_walls,
-                                 .init = surroundings.use != Use::checking || has_unusual_imports(setup)},
+                                 .init = surroundings.use != Use::checking || has_unusual_imports(setup),
+                                 .kept_processes = surroundings.kept_checkpoints},
                       .tree = surroundings.workspace,
                       .container = setup.container};
   for (const std::string& path : setup.python.folders) show(launch.policy.mounts, path);

@@ -75,6 +75,7 @@ Result<jail::Walls> Python::start(const Deadline& deadline) {
                   death->exit ? death->exit->describe() : kBrokeProtocol, trim(output.finish("")));
     }
     guest_ = std::move(guest);
+    kept_.clear();
     note_checkpoint(std::get<Frame>(first));
     for (const std::string& file : surroundings_.use == Use::checking ? std::vector<std::string>() : setup_.files) {
       const Result<> copied = copy_in(*this, file, soon).context("--file " + file);
@@ -107,6 +108,35 @@ bool Python::roll_back(StepOutput& output) {
   if (guest_->revive(survivor, into(output)) && await_checkpoint(output, Deadline{}).value_or(false)) return true;
   guest_.reset();
   return false;
+}
+
+Result<bool> Python::keep_checkpoint(int64_t id, const Deadline& deadline) {
+  StepOutput output(0, {});
+  const Ending ending = SMITH_TRY(send_and_serve_tools({"keep"}, output, deadline));
+  if (!ending || ending->size() != 2 || ending->front() != "kept") {
+    roll_back(output);
+    return false;
+  }
+  int pid = 0;
+  std::from_chars(ending->back().data(), ending->back().data() + ending->back().size(), pid);
+  const bool is_kept = SMITH_TRY(guest_->jail().keep(pid, Deadline::after(Seconds(10))));
+  if (!is_kept) return false;
+  std::erase_if(kept_, [&](const auto& ended) { return ended.second == pid; });
+  kept_[id] = pid;
+  return true;
+}
+
+bool Python::return_to(int64_t id) {
+  const auto kept = kept_.extract(id);
+  if (!kept || !guest_) return false;
+  checkpoint_ = kept.mapped();
+  StepOutput output(0, {});
+  return roll_back(output);
+}
+
+void Python::drop_checkpoint(int64_t id) {
+  if (const auto kept = kept_.extract(id); kept && guest_)
+    ignore(guest_->jail().drop(kept.mapped(), Deadline::after(Seconds(10))));
 }
 
 void Python::add_image(Image image, StepOutput& output) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "sandbox/interpreter.h"
@@ -33,6 +34,7 @@ struct Surroundings {
   /// If set, gets the output as it comes, up to that size, and `Execution::output` leaves it out.
   std::function<void(std::string_view)> on_output;
   Use use = Use::steps;
+  int kept_checkpoints = 0;  ///< How many `Python::keep_checkpoint` may hold at once. The oldest then makes room.
 };
 
 /// CPython in a jail, with a checkpoint between steps. It starts on first use.
@@ -60,6 +62,14 @@ class Python : public Interpreter {
   Result<Frame> call(const std::string& module, const std::string& function, const Frame& arguments,
                      const Deadline& deadline);
 
+  /// Keeps a paused copy of the interpreter as it is now, under the caller's `id`. Gives false if a limit prevents it.
+  /// The oldest copies are dropped if together they take more than twice the memory limit.
+  Result<bool> keep_checkpoint(int64_t id, const Deadline& deadline);
+  /// Ends the interpreter, with all that it started, and goes on in that copy, which is then no longer kept. Gives
+  /// false if the copy is gone. The variables may then be lost.
+  bool return_to(int64_t id);
+  void drop_checkpoint(int64_t id);
+
   /// False before the first use, and once state is lost.
   [[nodiscard]] bool running() const { return guest_ != nullptr; }
 
@@ -81,6 +91,7 @@ class Python : public Interpreter {
   Surroundings surroundings_;
   std::unique_ptr<Guest> guest_;
   std::optional<int> checkpoint_;  // Empty while the runner is still taking it.
+  std::map<int64_t, int> kept_;    // The pid of each kept checkpoint of `guest_`.
   std::optional<int> exit_status_;
   std::vector<Image> images_;  // Of the step that is running.
   std::string cut_output_;

@@ -71,7 +71,7 @@ Result<> Cgroup::make_version_1(const fs::path& memory, const fs::path& pids, co
   ignore(write_setting(for_memory / "memory.memsw.limit_in_bytes", memory_bytes(policy)));  // Absent with no swap.
   memory_events_.reset(::open((for_memory / "memory.oom_control").c_str(), O_RDONLY | O_CLOEXEC));
   const fs::path for_pids = SMITH_TRY(add_group(pids, "tasks"));
-  return write_setting(for_pids / "pids.max", std::to_string(policy.resources.processes));
+  return write_setting(for_pids / "pids.max", std::to_string(hard_process_limit(policy)));
 }
 
 Result<> Cgroup::make_version_2(const fs::path& own, const Policy& policy) {
@@ -84,7 +84,7 @@ Result<> Cgroup::make_version_2(const fs::path& own, const Policy& policy) {
   SMITH_TRY(write_setting(group / "memory.max", memory_bytes(policy)));
   ignore(write_setting(group / "memory.swap.max", "0"));
   memory_events_.reset(::open((group / "memory.events").c_str(), O_RDONLY | O_CLOEXEC));
-  return write_setting(group / "pids.max", std::to_string(policy.resources.processes));
+  return write_setting(group / "pids.max", std::to_string(hard_process_limit(policy)));
 }
 
 Cgroup::~Cgroup() {

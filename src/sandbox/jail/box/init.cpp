@@ -13,6 +13,7 @@
 #include <csignal>
 
 #include "sandbox/jail/box/attributes.h"
+#include "sandbox/jail/box/kept.h"
 #include "sandbox/jail/box/program.h"
 #include "sandbox/jail/box/renames.h"
 #include "sandbox/jail/box/suspender.h"
@@ -77,8 +78,8 @@ class Init {
       std::vector<Fd> none;
       const Result<BoxRequest> request = receive_request(control_, none, Deadline{});
       if (!request) return {};
-      SMITH_TRY(
-          send(control_, BoxReply{kill_all_but(request->survivor) ? BoxReply::Kind::done : BoxReply::Kind::failed}));
+      const bool is_done = SMITH_TRY(carry_out(*request));
+      SMITH_TRY(send(control_, BoxReply{is_done ? BoxReply::Kind::done : BoxReply::Kind::failed}));
     }
   }
 
@@ -86,6 +87,29 @@ class Init {
   [[nodiscard]] pid_t program() const { return program_; }
 
  private:
+  Result<bool> carry_out(const BoxRequest& request) {
+    const pid_t pid = request.survivor;
+    if (request.kind == BoxRequest::Kind::keep) return is_living_child(pid) && pid != group_ && kept_.keep(pid);
+    if (request.kind == BoxRequest::Kind::drop) return kept_.drop(pid);
+    if (request.kind == BoxRequest::Kind::kill_others) return kill_others();
+    return kill_all_but(pid);
+  }
+
+  // A process may fork just before it is killed, so the jail is listed again until only the program is left.
+  Result<bool> kill_others() {
+    constexpr int kMostRounds = 2000;
+    int round = 0;
+    for (; round < kMostRounds; ++round) {
+      SMITH_TRY(reap());
+      std::vector<Process> others = descendants();
+      std::erase_if(others, [&](const Process& process) { return process.pid == program_; });
+      if (others.empty()) break;
+      for (const Process& process : others) ::kill(process.pid, SIGKILL);
+      ::usleep(500);
+    }
+    return round > 0;
+  }
+
   void enforce_limits() {
     const std::optional<Seconds> interval = watchdog_.interval();
     if (!interval || Clock::now() - last_check_ < *interval) return;
@@ -121,6 +145,7 @@ class Init {
   Result<> reap() {
     int status = 0;
     for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+      kept_.forget(pid);
       if (pid != program_) continue;
       program_ = 0;
       if (plan_.cgroup != nullptr && plan_.cgroup->memory_kills() > memory_kills_) passed_limit_ = "memory";
@@ -133,13 +158,11 @@ class Init {
   // The seccomp filter lets no interpreter change its process group, but we can, for a child that has not called exec.
   // So we move the survivor out, and one signal to the group kills all the rest, however quickly they fork.
   bool kill_all_but(pid_t survivor) {
-    siginfo_t ended{};
-    const bool is_our_child =
-        survivor > 1 && ::waitid(P_PID, static_cast<id_t>(survivor), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
-    const bool spared = is_our_child && ended.si_pid == 0 && survivor != group_ && ::setpgid(survivor, survivor) == 0;
+    const bool spared = is_living_child(survivor) && survivor != group_ && ::setpgid(survivor, survivor) == 0;
     if (has_members(group_)) ::kill(-group_, SIGKILL);
     while (::waitpid(-group_, nullptr, __WALL) > 0) {
     }
+    kept_.release(survivor);
     program_ = spared ? survivor : 0;
     if (spared) group_ = survivor;
     passed_limit_.clear();
@@ -161,6 +184,7 @@ class Init {
   uint64_t notification_ = 0;  ///< The id of the one that is being answered.
   FolderCopier copier_{plan_, [this] { return may_go_on_copying(); }};
   Watchdog watchdog_{plan_};
+  KeptProcesses kept_{plan_.policy};
   Clock::time_point last_check_ = Clock::now();
   Suspender suspender_{plan_.smith_stat.get(), 0};  ///< Used only where the supervisor acts as init.
   std::string passed_limit_;

@@ -35,7 +35,7 @@ Result<> apply_limits(const Plan& plan, int64_t host_tasks) {
   // The limit counts a user's tasks in one user namespace. In the host's namespace that includes the user's other
   // programs, so there it is only a backstop, set above the number of tasks on the machine.
   const int64_t others = plan.needs_no_init() ? 0 : plan.has_namespaces() ? 1 : host_tasks + 256;
-  SMITH_TRY(lower_limit(RLIMIT_NPROC, resources.processes + others));
+  SMITH_TRY(lower_limit(RLIMIT_NPROC, hard_process_limit(plan.policy) + others));
   // RLIMIT_DATA counts what can be written, where RLIMIT_AS would count what is only reserved. Compilers and virtual
   // machines map far more than they use, so commands get neither.
   if (plan.is_interpreter()) SMITH_TRY(lower_limit(RLIMIT_DATA, (resources.memory_mb << 20) + plan.shadow_bytes));

@@ -72,8 +72,8 @@ std::optional<Seconds> Watchdog::interval() const {
   return Seconds(0.05);
 }
 
-bool Watchdog::over_memory(const std::vector<Process>& processes) const {
-  const int64_t limit = hard_memory_limit_mb(plan_.policy) << 10;
+bool take_more_memory_than(int64_t megabytes, const std::vector<Process>& processes) {
+  const int64_t limit = megabytes << 10;
   // Resident sizes are quick to read but count shared pages twice, so the slow and fair figure has the last word.
   if (total_of(processes, "status", "VmRSS:") <= limit) return false;
   int64_t fair = 0;
@@ -110,8 +110,8 @@ std::string Watchdog::enforce(pid_t program) {
     const std::vector<Process> processes = descendants();
     int64_t tasks = 0;
     for (const Process& process : processes) tasks += process.threads;
-    if (tasks > plan_.policy.resources.processes) limit = "processes";
-    if (over_memory(processes)) limit = "memory";
+    if (tasks > hard_process_limit(plan_.policy)) limit = "processes";
+    if (take_more_memory_than(hard_memory_limit_mb(plan_.policy), processes)) limit = "memory";
   }
   if (over_disk() && (!plan_.is_interpreter() || wrote_more_than(plan_.policy.resources.scratch_mb * (1 << 20) / 4)))
     limit = "disk";

@@ -7,6 +7,9 @@
 
 namespace smith::jail {
 
+/// Pages that they share count once.
+bool take_more_memory_than(int64_t megabytes, const std::vector<Process>& processes);
+
 /// Enforces, by polling, the limits that the kernel does not enforce for this jail: memory and processes
 /// where there is no control group, and space in folders that lie on a disk.
 class Watchdog {
@@ -21,7 +24,6 @@ class Watchdog {
   std::string enforce(pid_t program);
 
  private:
-  [[nodiscard]] bool over_memory(const std::vector<Process>& processes) const;
   bool over_disk();
 
   const Plan& plan_;

@@ -39,9 +39,12 @@ PyObject* check_open(PyObject* /*module*/, PyObject* path) {
 
 PyObject* checkpoint(PyObject* /*module*/, PyObject* /*none*/) { return PyLong_FromLong(take_checkpoint()); }
 
-std::array<PyMethodDef, 4> methods{{{"guard", guard, METH_VARARGS, nullptr},
+PyObject* kept_checkpoint(PyObject* /*module*/, PyObject* /*none*/) { return PyLong_FromLong(take_kept_checkpoint()); }
+
+std::array<PyMethodDef, 5> methods{{{"guard", guard, METH_VARARGS, nullptr},
                                     {"check_open", check_open, METH_O, nullptr},
                                     {"checkpoint", checkpoint, METH_NOARGS, nullptr},
+                                    {"kept_checkpoint", kept_checkpoint, METH_NOARGS, nullptr},
                                     {}}};
 PyModuleDef definition{PyModuleDef_HEAD_INIT, "_smith", nullptr, -1, methods.data()};
 

@@ -13,6 +13,8 @@ from runner.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from runner.plots import Plots
 
 _MOST_REPORT_CHARACTERS = 1 << 20
@@ -53,23 +55,38 @@ def serve() -> None:
     channel.lock.acquire()
     while True:
         channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
+        if (source := _serve_until_step(session)) is not None:
+            _run_step(session, finder, source)
+
+
+def _serve_until_step(session: Session) -> str | None:
+    """Gives the next step's code, or None in a kept checkpoint that has just been woken."""
+    while True:
         kind, *fields = channel.receive()
-        while kind == "call":
+        if kind == "run":
+            return fields[0]
+        if kind == "call":
             _call(session, *fields)
-            kind, *fields = channel.receive()
-        _run_step(session, finder, fields[0])
+        elif copy := _fork_by(_smith.kept_checkpoint):
+            channel.send("kept", str(copy))
+        else:
+            return None
 
 
 def _checkpoint() -> int:
     """Gives the pid of a paused copy of this process. A copy that is woken makes one of its own."""
-    while True:
-        random = sys.modules.get("random")
-        state = random._inst.getstate() if random else None
-        copy = _smith.checkpoint()
-        if copy != 0:
-            return copy
-        if random:
-            random._inst.setstate(state)  # A fork reseeds it.
+    while (copy := _fork_by(_smith.checkpoint)) == 0:
+        pass
+    return copy
+
+
+def _fork_by(fork: Callable[[], int]) -> int:
+    random = sys.modules.get("random")
+    state = random._inst.getstate() if random else None
+    copy = fork()
+    if copy == 0 and random:
+        random._inst.setstate(state)  # A fork reseeds it.
+    return copy
 
 
 def _run_step(session: Session, finder: _PlotFinder, source: str) -> None:
