@@ -15,20 +15,6 @@
 namespace smith::journal {
 namespace {
 
-std::string line_of(const Event& event, const std::string& time, double clock, const LineSigner& sign) {
-  const auto [name, fields] =
-      std::visit([](const auto& each) { return std::pair(each.kName, schema::write(each)); }, event);
-  Json line = {{"type", name}, {"time", time}};
-  if (clock > 0) line["clock"] = std::round(clock * 1000) / 1000;
-  if (std::holds_alternative<event::RunStarted>(event)) {
-    line["format_version"] = kFormatVersion;
-    line["smith_version"] = SMITH_VERSION;
-  }
-  line.update(fields);
-  if (sign) sign(line);
-  return to_text(line) + "\n";
-}
-
 struct flock whole_file_lock() {
   struct flock lock{};
   lock.l_type = F_WRLCK;
@@ -74,6 +60,20 @@ std::string timestamp(std::chrono::system_clock::time_point time) {
   return fmt::format("{:%FT%T}.{:03}+00:00", fmt::gmtime(std::time_t{milliseconds / 1000}), milliseconds % 1000);
 }
 
+std::string line_of(const Event& event, const std::string& time, double clock, const LineSigner& sign) {
+  const auto [name, fields] =
+      std::visit([](const auto& each) { return std::pair(each.kName, schema::write(each)); }, event);
+  Json line = {{"type", name}, {"time", time}};
+  if (clock > 0) line["clock"] = std::round(clock * 1000) / 1000;
+  if (std::holds_alternative<event::RunStarted>(event)) {
+    line["format_version"] = kFormatVersion;
+    line["smith_version"] = SMITH_VERSION;
+  }
+  line.update(fields);
+  if (sign) sign(line);
+  return to_text(line);
+}
+
 Result<Writer> Writer::create(const fs::path& path, uint64_t max_bytes) {
   Result<Writer> writer = open(path, max_bytes);
   if (writer ? writer->size_ == 0 : writer.error().cause != Cause::input) return writer;
@@ -112,7 +112,7 @@ Result<> Writer::write(std::string line) {
 
 Result<> Writer::append(const Event& event, const std::string& time, double clock, const LineSigner& sign) {
   if (failure_) return fail(*failure_);
-  Result<> written = write(line_of(event, time, clock, sign)).context("the journal " + path_.string());
+  Result<> written = write(line_of(event, time, clock, sign) + "\n").context("the journal " + path_.string());
   if (!written) failure_ = written.error();
   return written;
 }

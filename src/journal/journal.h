@@ -24,6 +24,9 @@ std::string timestamp(std::chrono::system_clock::time_point time = std::chrono::
 /// Adds a signature to a line, just before it is written.
 using LineSigner = std::function<void(Json& line)>;
 
+/// An event's line, without the newline.
+std::string line_of(const Event& event, const std::string& time, double clock, const LineSigner& sign = {});
+
 /// Appends events to a file, one line of JSON for each: see docs/runs.md. When `append` returns, the kernel has the
 /// line, so it survives if the process is killed. The writer locks the file until it is destroyed or its process ends.
 /// It is not thread-safe.

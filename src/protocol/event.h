@@ -25,13 +25,15 @@ struct RunStarted {
   Json task;  ///< All that it takes to make the task again.
   Limits limits;
   Json sandbox;
-  Json settings;  ///< How to reach its model and its tools again. It holds no secret.
+  Json settings;    ///< How to reach its model and its tools again. It holds no secret.
+  std::string cwd;  ///< The folder that it was started in.
 
   static constexpr auto fields() {
     using T = RunStarted;
     return std::tuple{schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
                       schema::optional("task", &T::task),       schema::required("limits", &T::limits),
-                      schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings)};
+                      schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings),
+                      schema::optional("cwd", &T::cwd)};
   }
 };
 
@@ -357,6 +359,8 @@ class EventSink {
   virtual Result<> record(const Event& event) = 0;
   /// A piece of the reply that is arriving. It is only for show: `ReplyReceived` has the whole.
   virtual void stream(std::string_view /*text*/) {}
+  /// The same for its reasoning.
+  virtual void stream_reasoning(std::string_view /*text*/) {}
 };
 
 }  // namespace smith

@@ -68,8 +68,8 @@ struct Request {
   /// usage is cheaper than an estimate.
   std::function<bool(std::string_view)> on_text;
   /// If set, is called for each piece of any output, such as reasoning: a model that is slow is not a server that
-  /// hangs.
-  std::function<void()> on_output;
+  /// hangs. It gets the words of reasoning that are new, if the server sends those apart from the answer.
+  std::function<void(std::string_view reasoning)> on_output;
   std::span<const ToolDefinition> tools;
   bool forbids_calls = false;          ///< The tools are defined, as the history needs, but the reply must be text.
   const ImageStore* images = nullptr;  ///< Holds the images of `messages`.

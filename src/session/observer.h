@@ -16,6 +16,8 @@ class Observer {
   virtual void on_event(const Event& event, const agent::SessionState& state) = 0;
   /// A piece of the reply that is arriving. It is only for show, since `ReplyReceived` has the whole.
   virtual void on_text(std::string_view /*text*/) {}
+  /// The same for its reasoning, where the server sends that apart.
+  virtual void on_reasoning(std::string_view /*text*/) {}
 };
 
 }  // namespace smith::session

@@ -96,7 +96,7 @@ Result<Recorder> Recorder::open(const Destination& destination, const std::strin
   const bool made = !fs::exists(folder, ignored);
   journal::Writer journal = SMITH_TRY(named && !resumes ? blame_flag("--run-dir", start_journal(folder, false))
                                                         : start_journal(folder, resumes));
-  return Recorder({folder, destination.output}, made, std::move(journal), observer);
+  return Recorder({folder, destination.output, destination.on_line}, made, std::move(journal), observer);
 }
 
 Recorder::Recorder(Destination destination, bool made_folder, journal::Writer journal, Observer& observer)
@@ -171,10 +171,14 @@ Result<> Recorder::record(const Event& unmasked) {
   if (Result<> admitted = observer_->admit(event); !admitted && announces) return admitted;
   const std::string time = journal::timestamp();
   const double seconds = clock();
+  std::string copy;
   Result<> written = journal_.append(event, time, seconds, [&](Json& line) {
     if (signs_) signature_.sign(line);
+    if (destination_.on_line) copy = to_text(line);
   });
   if (written) has_begun_ = true;
+  if (destination_.on_line && (written || !announces))
+    destination_.on_line(written ? copy : journal::line_of(event, time, seconds));
   // The journal reaches the disk while the model works, which costs the run no time.
   if (written && std::holds_alternative<event::RequestSent>(event)) written = sync_journal();
   // What has happened belongs in the report even so. What was only announced will now not be done.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,8 @@ namespace smith::session {
 struct Destination {
   fs::path folder;  ///< By default a new one among the user's runs.
   fs::path output;  ///< If set, it gets a copy of the report.
+  /// If set, it gets a copy of each new line of the journal, without the newline.
+  std::function<void(std::string_view line)> on_line;
 };
 
 /// Owns a run's folder. It passes each event to the journal, applies it to the state, and shows it to an observer.
@@ -43,6 +46,7 @@ class Recorder : public EventSink {
 
   Result<> record(const Event& unmasked) override;
   void stream(std::string_view text) override { observer_->on_text(text); }
+  void stream_reasoning(std::string_view text) override { observer_->on_reasoning(text); }
 
   /// Keeps the workspace's changes as patch.diff, and as a numbered file that the journal names.
   Result<> save_patch(const std::string& patch);

@@ -64,8 +64,10 @@ Result<> Session::warn_of_environment() {
 
 Result<std::optional<Outcome>> Session::start() {
   const TaskInfo& info = task_.info;
-  const Result<> begun = recorder_.record(event::RunStarted{info.id, info.benchmark, info.definition, options_.limits,
-                                                            setup_for_journal(setup_), options_.settings});
+  std::error_code gone;
+  const Result<> begun =
+      recorder_.record(event::RunStarted{info.id, info.benchmark, info.definition, options_.limits,
+                                         setup_for_journal(setup_), options_.settings, fs::current_path(gone)});
   const Result<> opened = begun ? open_environment() : begun;
   if (!opened && opened.error().cause != Cause::input) {
     std::optional<Outcome> outcome = ended_by(opened.error());

@@ -35,7 +35,10 @@ Result<std::optional<Failure>> send_request(const event::RequestSent& sent, Requ
   Clock::time_point last_heard = start;
   request.max_input_tokens = sent.reserved.input_tokens;
   request.max_output_tokens = sent.reserved.output_tokens;
-  request.on_output = [&] { last_heard = deadline.now(); };
+  request.on_output = [&](std::string_view reasoning) {
+    last_heard = deadline.now();
+    if (!reasoning.empty()) seams.events.stream_reasoning(reasoning);
+  };
   request.on_text = [&](std::string_view text) {
     if (arrived.empty() && !sent.prefill.empty()) seams.events.stream(arrived = sent.prefill);
     arrived += text;

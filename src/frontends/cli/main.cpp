@@ -18,6 +18,7 @@ constexpr const char* kSummary =
 void add_commands(Flags& smith) {
   add_run_command(smith);
   add_resume_command(smith);
+  add_runs_command(smith);
   add_replay_command(smith);
   add_apply_command(smith);
   add_sandbox_command(smith);

@@ -336,7 +336,7 @@ bool Endpoint::can_see() const {
 
 void Endpoint::warn_once(const std::string& warning) {
   const std::lock_guard lock(mutex_);
-  if (limits_.warnings.insert(warning).second) notice_(warning);
+  if (limits_.warnings.insert(warning).second) notice_("warning: " + warning);
 }
 
 }  // namespace smith::llm

@@ -41,7 +41,7 @@ Result<> set_prices(Target& target, std::optional<PriceTiers> found, const Model
       const std::string age = fmt::format("the price of {} is from {}, over {} days ago", target.label,
                                           day_of(*fetched), kLongestPriceAge.count());
       SMITH_TRY(refuse(age, "Add --refresh-prices"));
-      progress.notice(fmt::format("The reported cost may be wrong, since {}. Add --refresh-prices.", age));
+      progress.notice(fmt::format("warning: the reported cost may be wrong, since {}. Add --refresh-prices.", age));
     }
     if (options.needs_price && !target.provider.listed_service_tier.empty() && !body.contains("service_tier"))
       target.provider.body["service_tier"] = target.provider.listed_service_tier;

@@ -58,7 +58,7 @@ Response unanswered(const Expectation& expected, const Error& error) {
 }
 
 ResponseReader::ResponseReader(Expectation expected, int status, http::Headers headers, ReplyText::Listener on_text,
-                               std::function<void()> on_output)
+                               std::function<void(std::string_view)> on_output)
     : expected_(std::move(expected)),
       status_(status),
       headers_(std::move(headers)),
@@ -80,11 +80,23 @@ void ResponseReader::on_message() {
   if (partial().output_bytes() == seen_bytes_) return;
   seen_bytes_ = partial().output_bytes();
   ++pieces_;
-  if (on_output_) on_output_();
+  if (on_output_) on_output_(take_new_reasoning());
   words_ += count_words(partial().text, std::exchange(seen_text_, partial().text.size())) +
             count_words(partial().reasoning, std::exchange(seen_reasoning_, partial().reasoning.size()));
   if (reply_text_.closed()) ++unwanted_pieces_;
   if (!overran()) reply_text_.update(partial().text, false);
+}
+
+/// The last word waits until it is whole, since it may be the start of a key.
+std::string ResponseReader::take_new_reasoning() {
+  const std::string_view all = partial().reasoning;
+  std::string_view fresh = all.substr(std::min(shown_reasoning_, all.size()));
+  if (all.size() > seen_reasoning_ && partial().text.size() == seen_text_) {
+    const size_t space = all.substr(seen_reasoning_).find_last_of(" \n");
+    fresh = space == std::string_view::npos ? "" : all.substr(0, seen_reasoning_ + space + 1).substr(shown_reasoning_);
+  }
+  shown_reasoning_ += fresh.size();
+  return redact_reply_(std::string(fresh));
 }
 
 bool ResponseReader::overran() const {

@@ -40,7 +40,7 @@ Response unanswered(const Expectation& expected, const Error& error);
 class ResponseReader {
  public:
   ResponseReader(Expectation expected, int status, http::Headers headers, ReplyText::Listener on_text,
-                 std::function<void()> on_output = {});
+                 std::function<void(std::string_view reasoning)> on_output = {});
   ResponseReader(const ResponseReader&) = delete;
 
   void feed(std::string_view bytes);
@@ -54,6 +54,7 @@ class ResponseReader {
 
  private:
   void on_message();
+  std::string take_new_reasoning();
   [[nodiscard]] bool overran() const;
   [[nodiscard]] bool counted_too_little() const;
   [[nodiscard]] Response judge_refusal() const;
@@ -73,10 +74,11 @@ class ResponseReader {
   Decoder decoder_;
   std::string refusal_;
   std::optional<Error> unreadable_;
-  std::function<void()> on_output_;
+  std::function<void(std::string_view reasoning)> on_output_;
   size_t seen_bytes_ = 0;
   size_t seen_text_ = 0;
   size_t seen_reasoning_ = 0;
+  size_t shown_reasoning_ = 0;
   int64_t words_ = 0;
   int64_t pieces_ = 0;  ///< How many messages held output. Each is at least one token.
   int64_t unwanted_pieces_ = 0;

@@ -43,6 +43,7 @@ class Completions {
   void add_stored_runs() {
     // Some shells insert a completion unquoted, so only plain names are offered.
     const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
+    add("last", "This project's newest run");
     std::error_code error;
     for (fs::directory_iterator run(state_folder() / "runs", error), end; run != end; run.increment(error)) {
       if (const std::string name = run->path().filename(); std::ranges::all_of(name, is_plain)) add(name);

@@ -7,6 +7,7 @@ namespace smith::cli {
 
 void add_run_command(Flags& smith);
 void add_resume_command(Flags& smith);
+void add_runs_command(Flags& smith);
 void add_replay_command(Flags& smith);
 void add_apply_command(Flags& smith);
 void add_sandbox_command(Flags& smith);

@@ -56,6 +56,8 @@ Result<ReportSource> source_of_folder(const fs::path& folder, bool keep_all_tool
 
 Result<ReportSource> read_report_source(fs::path path, bool keep_all_tool_calls) {
   std::error_code ignored;
+  if (path == "last" && !eval::is_evaluation(path) && !fs::exists(path / "summary.json", ignored))
+    path = SMITH_TRY(folder_of_run(path));
   if (!fs::exists(path, ignored)) {
     const Result<fs::path> kept = folder_of_run(path);
     if (!kept) return fail(Cause::input, "there is nothing at {}", path.string());

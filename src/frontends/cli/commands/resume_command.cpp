@@ -19,6 +19,7 @@ struct ResumeFlags {
   std::string output;
   bool trust = false;
   RunSpec spec;
+  OutputFlags shown;
 };
 
 /// Whether a flag of `groups` was typed that replaces a setting of the run.
@@ -38,7 +39,7 @@ Result<int> show_ended_run(const session::StoredRun& run, const ResumeFlags& fla
         grants_to_apply(member(run.state.finished->details, "repository"), flags.spec.repo.repository);
     SMITH_TRY(ask_for_consent(run.folder, grants, until));
   }
-  return run_and_show(task, no_setup, {}, std::move(options), flags.spec.repo.apply, until);
+  return run_and_show(task, no_setup, {}, std::move(options), flags.spec.repo.apply, flags.shown, until);
 }
 
 Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
@@ -53,7 +54,7 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
     return fail(Cause::input, "--apply is for a run on a repository");
 
   session::SessionOptions options{.limits = flags.spec.budget.over(run.state.started.limits),
-                                  .destination = {folder, flags.output},
+                                  .destination = flags.shown.apply_to({folder, flags.output}),
                                   .resume = true};
   if (RunSpec others = flags.spec; run.state.ending().outcome.solved()) {
     if (const std::string& out = flags.spec.sandbox.out_dir; !out.empty() && stored.sandbox.out_dir.empty()) {
@@ -85,7 +86,7 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const Result<sandbox::Setup> setup = restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until);
   if (!session::finished_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
-  return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, until);
+  return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, flags.shown, until);
 }
 
 }  // namespace
@@ -93,9 +94,10 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
 void add_resume_command(Flags& smith) {
   const auto flags = std::make_shared<ResumeFlags>();
   Flags command = smith.command("resume", "Go on with a run that was stopped, killed or out of budget");
-  command.add("run", "RUN", flags->run, "The run's folder");
+  command.add("run", "RUN", flags->run, "The run's folder or name, or `last`");
   command.require("run");
   command.add("--output", "FILE", flags->output, "Write the report here too");
+  add_output_flags(command, flags->shown);
   add_trust_flag(command, flags->trust);
   add_spec_flags(command, flags->spec);
   command.footer(

@@ -29,6 +29,7 @@ struct RunFlags {
   RunSpec spec;
   std::string output;
   std::string run_dir;
+  OutputFlags shown;
 };
 
 Result<std::string> read_goal(const std::string& argument, const Deadline& until) {
@@ -90,14 +91,15 @@ Result<session::Task> task_from_goal(const RunFlags& flags, const Deadline& unti
 
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   SMITH_TRY(check_output_spares_inputs(flags));
+  const session::Destination destination = flags.shown.apply_to({flags.run_dir, flags.output});
   const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags, until));
   RunSpec spec = flags.spec;
   spec.model = SMITH_TRY(resolve_model_options(spec.model));
-  session::SessionOptions options{spec.budget.over(task.info.limits), {flags.run_dir, flags.output}};
+  session::SessionOptions options{spec.budget.over(task.info.limits), destination};
   options.servers = SMITH_TRY(outside_servers(spec.mcp));
   options.settings = session::settings_for_journal(spec);
   const Result<sandbox::Setup> setup = sandbox::prepare(session::sandbox_options(spec), until);
-  return run_and_show(task, setup, spec.model, std::move(options), spec.repo.apply, until);
+  return run_and_show(task, setup, spec.model, std::move(options), spec.repo.apply, flags.shown, until);
 }
 
 std::string budget_in_words(const Limits& limits) {
@@ -124,6 +126,7 @@ void add_run_command(Flags& smith) {
               fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles()));
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
+  add_output_flags(command, flags->shown);
   add_spec_flags(command, flags->spec);
   command.footer(
       fmt::format("Default budgets:\n"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,6 +16,8 @@
 namespace smith::cli {
 namespace {
 
+std::atomic<bool> is_progress_hidden = false;
+
 class DownloadDisplay {
  public:
   DownloadDisplay() = default;
@@ -22,6 +25,7 @@ class DownloadDisplay {
   ~DownloadDisplay() { erase_bar(); }
 
   void notice(std::string_view text) {
+    if (is_progress_hidden && !text.starts_with("warning:")) return;
     const std::lock_guard lock(mutex_);
     const bool is_unfinished = text.ends_with('\r');
     if (is_unfinished && !live_) return;
@@ -34,6 +38,7 @@ class DownloadDisplay {
   }
 
   void download(std::string_view name, uint64_t done, uint64_t total) {
+    if (is_progress_hidden) return;
     const std::lock_guard lock(mutex_);
     Arrival& arrival = arrivals_[std::string(name)];
     if (done < arrival.done_at_start) arrival = {.done_at_start = done};
@@ -88,6 +93,8 @@ class DownloadDisplay {
 };
 
 }  // namespace
+
+void hide_progress() { is_progress_hidden = true; }
 
 Progress progress_on_stderr() {
   const auto display = std::make_shared<DownloadDisplay>();

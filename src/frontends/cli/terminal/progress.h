@@ -8,4 +8,7 @@ namespace smith::cli {
 /// Any thread may use it.
 Progress progress_on_stderr();
 
+/// From now on, those show only the notices that begin with "warning:".
+void hide_progress();
+
 }  // namespace smith::cli

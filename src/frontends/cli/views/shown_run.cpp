@@ -7,11 +7,22 @@
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
+#include "frontends/cli/terminal/terminal.h"
 #include "frontends/cli/views/run_ending.h"
 #include "frontends/cli/views/run_view.h"
+#include "frontends/runs/run_list.h"
+#include "journal/journal.h"
 
 namespace smith::cli {
 namespace {
+
+/// In place of a `RunView`, under --quiet.
+class WarningsView : public session::Observer {
+ public:
+  void on_event(const Event& event, const agent::SessionState& /*state*/) override {
+    if (const auto* warning = std::get_if<event::Warning>(&event)) tell_on_stderr("warning: " + warning->text);
+  }
+};
 
 /// A pipe gets the exact bytes, and a terminal only what it will display.
 void print_solution(const std::string& solution) {
@@ -29,7 +40,7 @@ int exit_code_of_run(const Outcome& outcome) {
 }  // namespace
 
 Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
-                         session::SessionOptions options, bool apply, const Deadline& until) {
+                         session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until) {
   std::optional<llm::ModelSource> models;
   model.needs_price = options.limits.cost_usd.has_value();
   options.open_model = [&]() -> Result<ChosenModel> {
@@ -38,10 +49,20 @@ Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup
   };
 
   RunView view;
-  auto running = SMITH_TRY(session::Session::open(std::move(task), setup, options, view, until));
+  WarningsView warnings;
+  session::Observer& observer = shown.quiet ? static_cast<session::Observer&>(warnings) : view;
+  auto running = SMITH_TRY(session::Session::open(std::move(task), setup, options, observer, until));
+  if (const fs::path& named = options.destination.folder; !named.empty() && !options.resume) {
+    if (const Result<> noted = frontends::remember_run(named); !noted)
+      tell_on_stderr("warning: " + noted.error().message);
+  }
+  // A run that is over makes no more events, so its last one is given again.
+  if (const agent::SessionState& state = running->state(); shown.json && running->last_turn())
+    options.destination.on_line(journal::line_of(state.ending(), journal::timestamp(), state.seconds));
   const session::TurnResult finished = SMITH_TRY(running->finish_turn());
   const StopReason reason = finished.outcome.stop_reason;
-  if (reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change)
+  if (!shown.json &&
+      (reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change))
     print_solution(finished.outcome.solution);
   const bool applies = apply && finished.outcome.solved() && finished.report;
   view.close();

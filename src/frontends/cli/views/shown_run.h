@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontends/cli/options/output_flags.h"
 #include "llm/routing/model_source.h"
 #include "session/session.h"
 
@@ -8,6 +9,6 @@ namespace smith::cli {
 /// Runs or resumes a task in front of the user: shows it, prints its answer, and gives the exit code. It fills in
 /// `options.open_model`, from `model`. With `apply`, the patch of a solved run is written to the user's tree.
 Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
-                         session::SessionOptions options, bool apply, const Deadline& until);
+                         session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until);
 
 }  // namespace smith::cli

@@ -1,0 +1,1 @@
+smith_module(frontends_runs USES rpc session)

@@ -1,0 +1,181 @@
+#include "frontends/runs/run_list.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "base/environment.h"
+#include "base/fd.h"
+#include "base/private_files.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "fetch/digest.h"
+#include "journal/journal.h"
+#include "journal/signature.h"
+#include "report/saved_run.h"
+#include "rpc/line_reader.h"
+#include "workspace/view/project.h"
+
+namespace smith::frontends {
+namespace {
+
+constexpr size_t kMaxFirstLineBytes = 64 << 20;
+
+/// It holds a link to each run that lies outside the state folder.
+fs::path run_links_folder() { return state_folder() / "run-links"; }
+
+/// Every folder that has a journal, with only the members `folder` and `changed_at`, newest first.
+std::vector<ListedRun> run_folders() {
+  std::vector<ListedRun> found;
+  for (const fs::path& parent : {state_folder() / "runs", run_links_folder()}) {
+    std::error_code error;
+    for (fs::directory_iterator entry(parent, error), end; entry != end; entry.increment(error)) {
+      std::error_code absent;
+      const fs::path folder = entry->is_symlink(absent) ? fs::canonical(*entry, absent) : entry->path();
+      const fs::path journal = folder / journal::kFileName;
+      if (absent || !fs::is_regular_file(journal, absent)) continue;
+      const auto written = std::chrono::file_clock::to_sys(fs::last_write_time(journal, absent));
+      found.push_back({.folder = folder, .changed_at = written});
+    }
+  }
+  std::ranges::sort(found, std::greater(), [](const ListedRun& run) { return std::tie(run.changed_at, run.folder); });
+  const auto repeated = std::ranges::unique(found, {}, &ListedRun::folder);
+  found.erase(repeated.begin(), repeated.end());
+  return found;
+}
+
+Result<Json> first_journal_line(const fs::path& journal) {
+  const Fd file(::open(journal.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file) return fail_errno("cannot read {}", journal.string());
+  rpc::LineReader lines(kMaxFirstLineBytes);
+  std::optional<Result<std::string>> line;
+  for (size_t count = 1; !line && count > 0; line = lines.next()) count = SMITH_TRY(lines.fill(file.get(), {}));
+  if (Result<Json> json = parse_json(line && *line ? **line : "")) return json;
+  // It may have been compressed, or saved in another encoding.
+  const std::string text = SMITH_TRY(read_text_file(journal, journal::kMaxBytes));
+  return parse_json(trim(text).substr(0, trim(text).find('\n')));
+}
+
+/// Tells whether a run belongs to the project that a folder is in.
+class ProjectFilter {
+ public:
+  explicit ProjectFilter(const fs::path& folder) : work_tree_(workspace::enclosing_work_tree(folder)) {
+    std::error_code ignored;
+    // A journal holds paths as valid UTF-8.
+    top_ = valid_utf8((work_tree_ ? *work_tree_ : fs::canonical(folder, ignored)).string());
+  }
+
+  bool accepts(const fs::path& project, const fs::path& started_in) {
+    if (project.empty()) return false;
+    if (project == top_) return true;
+    if (!work_tree_) return started_in == top_ || (project != started_in && is_within(top_, project));
+    if (!is_within(project, top_)) return false;
+    // A work tree inside this one is another project.
+    const auto [known, is_new] = inner_folders_.try_emplace(project);
+    if (is_new) known->second = workspace::enclosing_work_tree(project).value_or(*work_tree_) == work_tree_;
+    return known->second;
+  }
+
+ private:
+  std::optional<fs::path> work_tree_;
+  fs::path top_;
+  std::map<fs::path, bool> inner_folders_;
+};
+
+std::string short_verdict(const Outcome& outcome) {
+  const std::string name = replace_all(schema::name_of(outcome.stop_reason), "_", " ");
+  switch (outcome.stop_reason) {
+    case StopReason::solved:
+      return outcome.verified ? "solved" : "answered";
+    case StopReason::steps:
+    case StopReason::input_tokens:
+    case StopReason::output_tokens:
+    case StopReason::time:
+      return "out of " + name;
+    case StopReason::cost:
+      return "out of money";
+    default:
+      return name;
+  }
+}
+
+/// Most journals end with the end of a turn. Only the others need all their events applied.
+Result<event::RunFinished> ending_in(const fs::path& journal, std::string_view last_line) {
+  const Json last = parse_json(last_line).value_or(Json());
+  if (string_member(last, "type") == event::RunFinished::kName) return schema::read<event::RunFinished>(last);
+  const agent::SessionState state = SMITH_TRY(report::state_of_journal(journal, false));
+  return state.ending();
+}
+
+/// Fills in the goal and the verdict. Gives false for a conversation that has no message.
+bool describe_run(const Json& started, ListedRun& run) {
+  const fs::path journal = run.folder / journal::kFileName;
+  const std::string text = read_text_file(journal, journal::kMaxBytes).value_or("");
+  const std::vector<std::string_view> lines = split_lines(trim(text));
+  for (const char* key : {"goal", "task_definition", "problem_statement"})
+    if (run.goal.empty()) run.goal = string_member(member(started, "task"), key);
+  run.is_conversation = run.goal.empty() && member(started, "benchmark") == "goal";
+  if (run.is_conversation) {
+    const auto is_message = [](std::string_view line) {
+      return contains(line, event::UserMessage::kName) &&
+             string_member(parse_json(line).value_or(Json()), "type") == event::UserMessage::kName;
+    };
+    const auto first = std::ranges::find_if(lines, is_message);
+    if (first == lines.end()) return false;
+    run.goal = string_member(parse_json(*first).value_or(Json()), "text");
+  } else if (run.goal.empty()) {
+    run.goal = string_member(started, "task_id");
+  }
+  const Result<event::RunFinished> ending = ending_in(journal, lines.empty() ? "" : lines.back());
+  run.verdict = ending ? string_member(ending->details, "unfinished") : "unreadable";
+  if (run.verdict.empty()) {
+    run.verdict = short_verdict(ending->outcome);
+    run.stop_reason = ending->outcome.stop_reason;
+  }
+  return true;
+}
+
+}  // namespace
+
+RunList list_runs(const RunQuery& query) {
+  std::optional<ProjectFilter> filter;
+  if (query.project) filter.emplace(*query.project);
+  RunList list;
+  size_t skipped = 0;
+  for (ListedRun& run : run_folders()) {
+    const Json started = first_journal_line(run.folder / journal::kFileName).value_or(Json());
+    if (string_member(started, "type") != event::RunStarted::kName) continue;
+    const std::string repository = string_member(member(started, "task"), "repository");
+    const std::string cwd = string_member(started, "cwd");
+    run.project = repository.empty() ? cwd : repository;
+    if ((filter && !filter->accepts(run.project, cwd)) || !describe_run(started, run)) continue;
+    if (skipped++ < query.skip) continue;
+    list.has_more = list.runs.size() == query.limit;
+    if (list.has_more) break;
+    run.name = name_of_run(run.folder);
+    list.runs.push_back(std::move(run));
+  }
+  return list;
+}
+
+Result<> remember_run(const fs::path& folder) {
+  if (journal::is_kept_run(folder)) return {};
+  std::error_code error;
+  const fs::path real = fs::canonical(folder, error);
+  SMITH_TRY(make_private_folders(run_links_folder()));
+  if (!error) fs::create_directory_symlink(real, run_links_folder() / fetch::sha256_of_text(real.string()), error);
+  if (!error || error == std::errc::file_exists) return {};
+  return fail(Cause::system, "cannot add {} to the list of runs: {}", folder.string(), error.message());
+}
+
+std::string name_of_run(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::path real = fs::weakly_canonical(folder, ignored);
+  return journal::is_kept_run(real) ? real.filename() : real;
+}
+
+fs::path folder_of_listed_run(const std::string& name) { return state_folder() / "runs" / name; }
+
+}  // namespace smith::frontends
