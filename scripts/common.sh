@@ -105,11 +105,26 @@ install_what_tests_need() {
   unpack_registry
   install_python_packages
   scripts/fetch-projects node cmake go rust
+  install_node
+  PATH=$PWD/build/node/bin:$PATH install_node_packages tests/e2e/acp/package.json build/acpx
 }
 
 # install_from_conda_forge SPEC PREFIX, after install_python_packages
 install_from_conda_forge() {
   $VENV/bin/python src/llm/local/conda_install.py "${SMITH_CONDA_CHANNEL:-conda-forge}" "$1" "$2" "$PWD/build/conda-cache"
+}
+
+# Debian's is too old for the protocols' own clients.
+install_node() {
+  [[ -x build/node/bin/npm ]] || install_from_conda_forge 'nodejs 22.*' "$PWD/build/node"
+}
+
+# install_node_packages PACKAGE_JSON PREFIX
+install_node_packages() {
+  cmp -s "$1" "$2/installed.json" && return
+  install -D -m 644 "$1" "$2/package.json"
+  npm install --prefix "$2" --ignore-scripts --no-audit --no-fund --no-package-lock --loglevel=error >&2
+  cp "$1" "$2/installed.json"
 }
 
 # build_preset PRESET FOLDER [TARGET]
