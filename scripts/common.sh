@@ -6,8 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(
   ca-certificates cmake g++ git libcli11-dev libcurl4-openssl-dev libedit-dev libexpected-dev libfmt-dev
-  libkainjow-mustache-dev libmicrohttpd-dev libseccomp-dev libssl-dev libtomlplusplus-dev ninja-build nlohmann-json3-dev pkg-config
-  python3 python3-dev python3-venv ripgrep universal-ctags zlib1g-dev
+  libkainjow-mustache-dev libmd4c-dev libmicrohttpd-dev libseccomp-dev libssl-dev libtomlplusplus-dev libutf8proc-dev
+  ninja-build nlohmann-json3-dev pkg-config python3 python3-dev python3-venv ripgrep universal-ctags zlib1g-dev
 )
 CHECK_PACKAGES=(clang-19 libclang-rt-19-dev libgmock-dev libgtest-dev librapidcheck-dev)
 VENV=build/venv
@@ -101,7 +101,7 @@ install_what_tests_need() {
   local runtime=()
   PATH=$PATH:/usr/sbin command -v runc >/dev/null || runtime=(runc)
   install_packages "${BUILD_PACKAGES[@]}" "${CHECK_PACKAGES[@]}" mmdebstrap openssl patch podman uidmap \
-    busybox-static chromium git-lfs skopeo umoci dpkg-dev fish groff-base zsh "${runtime[@]}"
+    busybox-static chromium git-lfs skopeo umoci dpkg-dev fish groff-base tmux zsh "${runtime[@]}"
   unpack_registry
   install_python_packages
   scripts/fetch-projects node cmake go rust

@@ -29,6 +29,8 @@ class Smith:
         self.env = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(folder), "SMITH_HOME": str(folder / "smith")}
         # A pull asks Docker for the image first, and the developer's must not be the one that answers.
         self.env["DOCKER_HOST"] = f"unix://{folder}/no-docker"[:100]
+        # Nor may a first start ask the developer's own model servers for their lists.
+        self.env["SMITH_MODEL_SERVERS"] = "none"
 
     def start(self, *args, env=None, prefix=(), **popen):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
