@@ -13,6 +13,7 @@ namespace smith::session {
 namespace {
 
 constexpr size_t kMaxJournalledArgumentBytes = 16'000;
+constexpr size_t kShownArgumentBytes = 1'000;
 constexpr std::string_view kCommandTool = "run_command";
 
 /// Long arguments, such as a whole file, are only ever shown in part and compared. A digest serves for the comparison.
@@ -57,6 +58,7 @@ ToolReply JournalledTools::call(const std::string& name, const std::string& argu
                     journal::kRedacted),
         true};
   }
+  if (!reply) reply = refusal_of(name, arguments, deadline);
   if (!reply) reply = tools_.call(name, arguments, deadline);
   if (name == kCommandTool && !recorded_commands_.empty()) {
     take_output_order(recorded_commands_.front(), *reply);
@@ -70,6 +72,25 @@ ToolReply JournalledTools::call(const std::string& name, const std::string& argu
   // A journal that has failed fails again at the step's end, which stops the run.
   ignore(events_.record(std::move(returned)));
   return std::move(*reply);
+}
+
+std::optional<ToolReply> JournalledTools::refusal_of(const std::string& name, const std::string& arguments,
+                                                     const Deadline& deadline) {
+  const mcp::McpFunction* tool = find(name);
+  if (approver_ == nullptr || tool == nullptr || !tool->outside || tool->kind != mcp::Kind::tool) return std::nullopt;
+  if (member(member(tool->definition, "annotations"), "readOnlyHint") == true) return std::nullopt;
+  const std::string refusal = "the user did not allow this tool. Do not call it again unless they ask";
+  // A loop in the model's code must not wear the user down.
+  if (refused_.contains(name)) return ToolReply{refusal, true};
+  const Result<bool> allowed = approver_->ask(
+      {ApprovalRequest::Kind::mcp_tool, fmt::format("{}/{}", tool->server, tool->name),
+       fmt::format("Let the model use {} of the MCP server {}? It acts outside the sandbox.", tool->name, tool->server),
+       fmt::format("{} {}", tool->name, clip(arguments, kShownArgumentBytes))},
+      deadline);
+  if (!allowed) return ToolReply{allowed.error().message, true};
+  if (*allowed) return std::nullopt;
+  refused_.insert(name);
+  return ToolReply{refusal, true};
 }
 
 void JournalledTools::begin_replay(const std::vector<agent::ToolUse>& calls) { replay_ = Replay{&calls}; }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "agent/state/session_state.h"
@@ -21,6 +22,11 @@ class JournalledTools : public Toolbox {
 
   /// Says where the whole values of results are kept. Without this, only small ones are.
   void keep_results_in(ResultStore store) { results_ = std::move(store); }
+
+  /// From now on, an outside tool that is not marked read-only runs only if `approver` allows it.
+  void ask_before_outside_tools(Approver& approver) { approver_ = &approver; }
+  /// Until then, a tool that the user has refused is refused without a question.
+  void forget_refusals() { refused_.clear(); }
 
   /// Until `end_replay`, the calls get the replies of `calls` in order. No tool runs, and nothing is recorded.
   void begin_replay(const std::vector<agent::ToolUse>& calls);
@@ -47,11 +53,15 @@ class JournalledTools : public Toolbox {
 
   ToolReply next_recorded_reply(Replay& replay, const std::string& name, const std::string& arguments);
   std::optional<ToolReply> take_reusable(const std::string& name, const std::string& arguments);
+  /// Nothing if the call may be made.
+  std::optional<ToolReply> refusal_of(const std::string& name, const std::string& arguments, const Deadline& deadline);
   [[nodiscard]] bool writes_masked_text(const std::string& name, const std::string& arguments) const;
   [[nodiscard]] const mcp::McpFunction* find(const std::string& name) const;
 
   mcp::McpToolbox& tools_;
   EventSink& events_;
+  Approver* approver_ = nullptr;
+  std::set<std::string> refused_;
   ResultStore results_;
   bool has_masked_reply_ = false;  ///< Whether the model has seen a reply with a secret masked.
   std::optional<Replay> replay_;

@@ -16,6 +16,7 @@ constexpr const char* kSummary =
     "A coding agent that runs its model's Python in a sandbox, within a budget, and verifies the answer.";
 
 void add_commands(Flags& smith) {
+  add_chat_command(smith);
   add_run_command(smith);
   add_resume_command(smith);
   add_runs_command(smith);

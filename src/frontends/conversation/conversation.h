@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -8,17 +7,13 @@
 #include <thread>
 #include <variant>
 
+#include "base/progress.h"
+#include "frontends/conversation/commands.h"
+#include "frontends/conversation/event_notice.h"
 #include "session/session.h"
 
 /// What the terminal, the pipe and editors share: a session on a thread of its own, and what a user's input means.
 namespace smith::conversation {
-
-/// Something to show that is no event, such as the answer to a slash command. Its text is not yet safe for a terminal.
-struct Notice {
-  enum class Kind { text, error, diff, progress };  // Progress is a line of a download, a set-up or a check.
-  Kind kind = Kind::text;
-  std::string text;
-};
 
 /// How a front end follows a conversation. All calls come on the conversation's thread.
 class Listener : public session::Observer {
@@ -29,6 +24,8 @@ class Listener : public session::Observer {
   /// Each event of a resumed conversation's past, before the environment is rebuilt.
   virtual void on_past_event(const Event& /*event*/, const agent::SessionState& /*state*/) {}
   virtual void on_notice(const Notice& notice) = 0;
+  /// See `Progress::download`.
+  virtual void on_download(std::string_view /*name*/, uint64_t /*done*/, uint64_t /*total*/) {}
   /// After a turn's last event, once its report is written.
   virtual void on_turn_end(const session::TurnResult& result, const agent::SessionState& state) = 0;
   /// All input so far has been dealt with. `inputs` counts the calls of `send` and `submit` whose work is done, so a
@@ -46,8 +43,9 @@ struct SessionParts {
 };
 
 struct Options {
-  fs::path folder;    ///< Where `@path` starts.
-  std::string model;  ///< Its name, to show at once. Empty for the built-in model.
+  fs::path folder;              ///< Where `@path` starts.
+  std::string model;            ///< Its name, to show at once. Empty for the built-in model.
+  bool applies_solved = false;  ///< Each turn that is solved is applied at once.
   /// These two are called on the conversation's thread. What they give may go on using the `Progress`.
   std::function<Result<SessionParts>(const Progress&, const Deadline&)> make_parts;
   std::function<Result<operation::SetModel>(const std::string& name, const Progress&, const Deadline&)> choose_model;
@@ -83,8 +81,8 @@ class Conversation {
 
   /// A message steers the turn that is running, if there is one. A command waits until that has ended.
   void send(Input input);
-  /// `Interrupt` and `AnswerApproval` act at once, and are not counted as inputs. `Interrupt` also drops the inputs
-  /// that are waiting. Others wait like a command.
+  /// `Interrupt` and `AnswerApproval` act at once, and are not counted as inputs. Others wait like a command. An
+  /// `Interrupt` that comes before any work has begun, as while the session opens, drops the inputs that are waiting.
   void submit(Operation operation);
   /// Interrupts the turn and closes, as /quit does. It does not wait.
   void close() { closing_.request(); }
@@ -92,29 +90,52 @@ class Conversation {
  private:
   using Work = std::variant<Input, Operation>;
 
+  /// Passes all on to the listener, and notes where turns begin and end.
+  struct TurnWatch : session::Observer {
+    explicit TurnWatch(Listener& next) : listener(next) {}
+    Result<> admit(const Event& event) override { return listener.admit(event); }
+    void on_event(const Event& event, const agent::SessionState& state) override;
+    void on_text(std::string_view text) override { listener.on_text(text); }
+    void on_reasoning(std::string_view text) override { listener.on_reasoning(text); }
+
+    Listener& listener;
+    bool is_running = false;
+    bool has_ended = false;  ///< And the listener has yet to hear of it.
+  };
+
+  void add_work(Work work);
+
+  // These run on the conversation's thread.
   Result<> run();
   Result<> open_session();
   Result<> show_past();
   /// Nothing once it is closing.
   std::optional<Work> wait_for_work();
+  /// `mutex_` is held.
+  Work next_work();
   Result<> take(Work work);
-  Result<> take_command(std::string_view name, const std::string& argument);
-  void add_work(Work work);
+  Result<> take_command(const TypedCommand& command, std::vector<Image> images);
+  void send_message(Input input);
   void pass_on_steering();
   void run_session();
+  void show_error(const Error& error);
 
   Options options_;
   Listener& listener_;
+  TurnWatch turn_;
   Progress progress_;
+  fs::path project_;
   Cancellation closing_;
   Deadline until_;
 
-  std::mutex mutex_;  ///< For the next five.
+  /// Only the conversation's thread replaces `session_` and `interruption_`, so it may read them without this lock.
+  std::mutex mutex_;
   std::unique_ptr<session::Session> session_;
+  Cancellation interruption_;  ///< Of the work that was taken last.
   std::deque<Work> waiting_;
   Cancellation woken_;
   int64_t inputs_ = 0;
-  bool is_interrupted_ = false;  ///< Since the latest work was taken.
+  bool is_working_ = false;
 
   std::thread thread_;
 };

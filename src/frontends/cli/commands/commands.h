@@ -5,6 +5,7 @@
 /// Each function declares one command, with its flags and its action.
 namespace smith::cli {
 
+void add_chat_command(Flags& smith);
 void add_run_command(Flags& smith);
 void add_resume_command(Flags& smith);
 void add_runs_command(Flags& smith);

@@ -9,6 +9,7 @@
 #include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/terminal/exit_code.h"
+#include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/terminal/terminal.h"
 #include "frontends/mcp/service.h"
 
@@ -43,8 +44,9 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
     listener.emplace(std::move(opened));
   }
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(command.spec.sandbox, until));
-  frontends::McpService::Options options{.repository = [&] { return repo_task("", command.spec); },
-                                         .many_clients = listener.has_value()};
+  frontends::McpService::Options options{
+      .repository = [&] { return repo_task("", command.spec, progress_on_stderr().notice); },
+      .many_clients = listener.has_value()};
   if (command.max_sessions) options.limits.most = static_cast<size_t>(*command.max_sessions);
   if (command.session_timeout) options.limits.idle = Seconds(*command.session_timeout);
   if (command.evict_after) options.limits.evict_after = Seconds(*command.evict_after);

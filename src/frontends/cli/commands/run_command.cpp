@@ -42,20 +42,6 @@ Result<std::string> read_goal(const std::string& argument, const Deadline& until
   return valid_utf8(trim(goal));
 }
 
-Result<> check_output_spares_inputs(const RunFlags& flags) {
-  std::vector<std::pair<std::string_view, std::string>> inputs = {{"task file", flags.task_file}};
-  const auto add_paths = [&](const auto& setting, const auto& part) {
-    if (setting.path_kind.empty()) return;
-    for (const std::string& path : schema::as_typed(setting.of(part))) inputs.emplace_back(setting.path_kind, path);
-  };
-  session::for_each_setting(session::all_setting_groups(), add_paths, flags.spec);
-  for (const auto& [kind, file] : inputs) {
-    if (std::error_code ignored; fs::equivalent(file, flags.output, ignored))
-      return fail(Cause::input, "--output would replace the {}, {}", kind, file);
-  }
-  return {};
-}
-
 /// Passing a whole data set is a likely mistake, so that gets an error of its own.
 Result<Json> read_single_task(const std::string& file, const Deadline& until) {
   Result<Json> json = read_json_file(file, kMaxTaskFileBytes);
@@ -85,12 +71,12 @@ Result<session::Task> task_from_goal(const RunFlags& flags, const Deadline& unti
   if (std::error_code ignored; flags.goal.ends_with(".json") && fs::is_regular_file(flags.goal, ignored))
     return fail(Cause::input, "{0} is a file, not a goal. For a task file, pass --task-file {0}", flags.goal);
   std::string goal = SMITH_TRY(read_goal(flags.goal, until));
-  std::optional<session::Task> task = SMITH_TRY(repo_task(goal, flags.spec));
+  std::optional<session::Task> task = SMITH_TRY(repo_task(goal, flags.spec, progress_on_stderr().notice));
   return task ? std::move(*task) : tasks::new_question_task(goal);
 }
 
 Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
-  SMITH_TRY(check_output_spares_inputs(flags));
+  SMITH_TRY(check_output_spares_inputs(flags.output, flags.spec, flags.task_file));
   const session::Destination destination = flags.shown.apply_to({flags.run_dir, flags.output});
   const auto task = SMITH_TRY(flags.task_file.empty() ? task_from_goal(flags, until) : task_from_file(flags, until));
   RunSpec spec = flags.spec;

@@ -1,7 +1,6 @@
 #include "frontends/cli/options/repo_task.h"
 
 #include "base/text.h"
-#include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/terminal/terminal.h"
 #include "tasks/repository/record.h"
 #include "tasks/repository/task.h"
@@ -71,13 +70,14 @@ Result<session::RepoGoal> resolve_repo_goal(session::RunSpec typed, const sessio
   return repo;
 }
 
-Result<std::optional<session::Task>> repo_task(const std::string& goal, const session::RunSpec& spec) {
+Result<std::optional<session::Task>> repo_task(const std::string& goal, const session::RunSpec& spec,
+                                               std::function<void(std::string_view)> tell) {
   if (spec.repo.no_repo && has_repo_flags(spec))
     return fail(Cause::input, "--no-repo cannot go with --repo, --check, --apply or another flag for a repository");
   if (spec.repo.no_repo) return std::nullopt;
   session::RepoGoal wanted = SMITH_TRY(resolve_repo_goal(spec));
   wanted.goal = goal;
-  return tasks::new_repo_task(wanted, progress_on_stderr().notice);
+  return tasks::new_repo_task(wanted, std::move(tell));
 }
 
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {

@@ -16,7 +16,8 @@ bool has_repo_flags(session::RunSpec spec);
 Result<session::RepoGoal> resolve_repo_goal(session::RunSpec typed, const session::RunSpec& stored = {});
 
 /// The task of reaching `goal` in the repository that the flags choose. Nothing under --no-repo.
-Result<std::optional<session::Task>> repo_task(const std::string& goal, const session::RunSpec& spec);
+Result<std::optional<session::Task>> repo_task(const std::string& goal, const session::RunSpec& spec,
+                                               std::function<void(std::string_view)> tell);
 
 /// Applies the patch in a run's folder, and says so on standard error. For --apply, call it after a solved run.
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until);

@@ -82,6 +82,20 @@ void add_sandbox_flags(const Flags& command, sandbox::Options& options) {
                            [&](const auto& setting) { add_setting_flag(flags, setting, options); });
 }
 
+Result<> check_output_spares_inputs(const std::string& output, const RunSpec& spec, const std::string& task_file) {
+  std::vector<std::pair<std::string_view, std::string>> inputs = {{"task file", task_file}};
+  const auto add_paths = [&](const auto& setting, const auto& part) {
+    if (setting.path_kind.empty()) return;
+    for (const std::string& path : schema::as_typed(setting.of(part))) inputs.emplace_back(setting.path_kind, path);
+  };
+  session::for_each_setting(session::all_setting_groups(), add_paths, spec);
+  for (const auto& [kind, file] : inputs) {
+    if (std::error_code ignored; fs::equivalent(file, output, ignored))
+      return fail(Cause::input, "--output would replace the {}, {}", kind, file);
+  }
+  return {};
+}
+
 void warn_about(const jail::Walls& walls) {
   for (const std::string& warning : sandbox::warnings_about(walls)) tell_on_stderr("smith: warning: " + warning);
 }

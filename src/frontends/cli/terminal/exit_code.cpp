@@ -32,6 +32,12 @@ Deadline watch_for_interruption() {
 
 int interrupted_exit_code() { return 128 + caught_signal; }
 
+int exit_code_of(const Outcome& outcome) {
+  if (outcome.stop_reason == StopReason::interrupted) return interrupted_exit_code();
+  if (outcome.stop_reason == StopReason::needs_review) return kExitNeedsReview;
+  return outcome.solved() ? kExitSolved : is_failure(outcome.stop_reason) ? kExitFailed : kExitNotSolved;
+}
+
 int exit_code_of(const Error& error) {
   if (error.cause == Cause::cancelled) return interrupted_exit_code();
   return error.cause == Cause::input ? kExitBadInput : kExitFailed;

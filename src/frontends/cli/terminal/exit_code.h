@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/deadline.h"
+#include "protocol/outcome.h"
 
 namespace smith::cli {
 
@@ -16,6 +17,7 @@ Deadline watch_for_interruption();
 /// 128 plus the signal that was caught.
 int interrupted_exit_code();
 
+int exit_code_of(const Outcome& outcome);
 int exit_code_of(const Error& error);
 
 }  // namespace smith::cli

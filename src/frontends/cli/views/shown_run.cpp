@@ -31,12 +31,6 @@ void print_solution(const std::string& solution) {
   write_to_stdout(text);
 }
 
-int exit_code_of_run(const Outcome& outcome) {
-  if (outcome.stop_reason == StopReason::interrupted) return interrupted_exit_code();
-  if (outcome.stop_reason == StopReason::needs_review) return kExitNeedsReview;
-  return outcome.solved() ? kExitSolved : is_failure(outcome.stop_reason) ? kExitFailed : kExitNotSolved;
-}
-
 }  // namespace
 
 Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
@@ -74,7 +68,7 @@ Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup
   if (applies) SMITH_TRY(apply_and_tell(finished.folder, false, until));
   if (const Result<> sent = wait_for_stdout(until); !sent && sent.error().cause != Cause::cancelled)
     return fail(Cause::system, "cannot write to standard output; the report has the answer");
-  return exit_code_of_run(finished.outcome);
+  return exit_code_of(finished.outcome);
 }
 
 }  // namespace smith::cli

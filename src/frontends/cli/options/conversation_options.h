@@ -1,0 +1,19 @@
+#pragma once
+
+#include "frontends/conversation/conversation.h"
+#include "session/run_spec.h"
+
+namespace smith::cli {
+
+/// What the flags say about a conversation.
+struct ConversationFlags {
+  session::RunSpec spec;
+  session::Destination destination;  ///< For a resumed one, its folder is not used.
+  bool trust = false;
+};
+
+/// Checks the flags and the settings, and starts nothing. For a run that someone else made, it may ask on the terminal.
+Result<conversation::Options> conversation_options(const ConversationFlags& flags, const conversation::Request& request,
+                                                   const Deadline& until);
+
+}  // namespace smith::cli

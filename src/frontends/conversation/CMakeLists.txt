@@ -1,0 +1,1 @@
+smith_module(frontends_conversation USES session)
