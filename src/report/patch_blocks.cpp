@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "report/document/patch_files.h"
 #include "report/figures.h"
 
 namespace smith::report {
@@ -16,47 +17,6 @@ constexpr size_t kFileBytes = 100'000;
 constexpr size_t kPatchLines = 5'000;
 constexpr size_t kPatchBytes = 500'000;
 constexpr size_t kLinesOpen = 300;  ///< Once this many lines are shown, the remaining files start collapsed.
-
-struct FileDiff {
-  std::string_view header;  ///< Up to the first hunk.
-  std::string_view hunks;
-  int64_t added = 0;
-  int64_t removed = 0;
-};
-
-FileDiff take_file(std::string_view& patch) {
-  const size_t next = patch.find("\ndiff --git ");
-  const std::string_view whole = patch.substr(0, next == std::string_view::npos ? next : next + 1);
-  patch.remove_prefix(whole.size());
-  const size_t start = std::min(whole.find("\n@@ "), whole.size() - 1);
-  FileDiff file{whole.substr(0, start + 1), whole.substr(start + 1)};
-  for (size_t at = start; at < whole.size() - 1; at = whole.find('\n', at + 1)) {
-    file.added += whole[at + 1] == '+' ? 1 : 0;
-    file.removed += whole[at + 1] == '-' ? 1 : 0;
-  }
-  return file;
-}
-
-/// From "diff --git a/PATH b/PATH", where a path may hold spaces or be quoted. A rename keeps both.
-std::string path_in(std::string_view header) {
-  std::string_view paths = header.substr(0, header.find('\n'));
-  paths.remove_prefix(std::min(paths.size(), std::string_view("diff --git ").size()));
-  const size_t half = paths.size() / 2;
-  const size_t quote = paths.starts_with('"') ? 1 : 0;
-  if (half < 3 + quote || paths.substr(quote + 1, half - quote - 1) != paths.substr(half + quote + 2))
-    return gist_of(paths, 500);
-  return gist_of(paths.substr(quote + 2, half - 2 * quote - 2), 500);
-}
-
-std::string kind_of_change(std::string_view header) {
-  std::vector<std::string> kinds;
-  if (contains(header, "\nnew file mode")) kinds.emplace_back("new");
-  if (contains(header, "\ndeleted file mode")) kinds.emplace_back("deleted");
-  if (contains(header, "\nnew mode")) kinds.emplace_back("mode");
-  if (contains(header, " mode 120000\n")) kinds.emplace_back("link");
-  if (contains(header, "\nGIT binary patch")) kinds.emplace_back("binary");
-  return join(kinds, ", ");
-}
 
 std::string_view first_lines(std::string_view text, size_t count) {
   size_t end = 0;
@@ -86,7 +46,7 @@ std::vector<Block> patch_blocks(std::string_view patch) {
                                                std::min(kFileLines, kPatchLines - lines));
     bytes += shown.size();
     lines += static_cast<size_t>(std::ranges::count(shown, '\n'));
-    Fold fold{.title = path_in(file.header), .badge = kind_of_change(file.header), .tone = Tone::faint};
+    Fold fold{.title = gist_of(path_in(file.header), 500), .badge = kind_of_change(file.header), .tone = Tone::faint};
     fold.open = fold.essential = lines <= kLinesOpen && bytes <= kLinesOpen * 200 && !shown.empty();
     if (!shown.empty()) fold.blocks.emplace_back(Listing{.text = std::string(shown), .syntax = Syntax::diff});
     if (file.hunks.empty()) {

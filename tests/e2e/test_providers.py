@@ -30,6 +30,7 @@ PROVIDERS = {
     "deepseek": ("/chat/completions", BEARER, None, None),
     "together": ("/v1/chat/completions", BEARER, "TOGETHER_BASE_URL", "/v1"),
     "ollama": ("/api/chat", ("authorization", None), "OLLAMA_HOST", ""),
+    "lmstudio": ("/v1/chat/completions", ("authorization", None), None, None),
     "vllm": ("/v1/chat/completions", ("authorization", None), None, None),
     "llama-server": ("/v1/chat/completions", ("authorization", None), None, None),
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <iterator>
 
 #include <fmt/format.h>
@@ -10,6 +9,7 @@
 #include "base/python_keywords.h"
 #include "base/text.h"
 #include "report/document/escape.h"
+#include "report/document/patch_files.h"
 
 namespace smith::report {
 namespace {
@@ -28,12 +28,9 @@ size_t literal_length(std::string_view code) {
   return code.size();
 }
 
-struct Token {
-  std::string_view text;
-  std::string_view style;
-};
+}  // namespace
 
-Token first_token(std::string_view code) {
+PythonToken first_python_token(std::string_view code) {
   if (code.front() == '#') return {code.substr(0, code.find('\n')), "co"};
   if (code.front() == '"' || code.front() == '\'') return {code.substr(0, literal_length(code)), "st"};
   const std::string_view word(code.begin(), std::ranges::find_if_not(code, is_word_byte));
@@ -43,20 +40,10 @@ Token first_token(std::string_view code) {
   return {word, code.substr(word.size()).starts_with('(') ? "fn" : ""};
 }
 
-/// The number after `sign` in "@@ -1,2 +3,4 @@".
-uint64_t hunk_start(std::string_view header, char sign) {
-  uint64_t number = 0;
-  if (const size_t at = header.find(sign); at != std::string_view::npos)
-    std::from_chars(header.data() + at + 1, header.data() + header.size(), number);
-  return number;
-}
-
-}  // namespace
-
 std::string python_html(std::string_view code) {
   std::string html;
   while (!code.empty()) {
-    const auto [text, style] = first_token(code);
+    const auto [text, style] = first_python_token(code);
     html += style.empty() ? html_text(text) : fmt::format("<span class=\"{}\">{}</span>", style, html_text(text));
     code.remove_prefix(text.size());
   }

@@ -1,8 +1,8 @@
 #include "workspace/diff/saved_patch.h"
 
-#include <charconv>
 #include <map>
 
+#include "base/quoted_name.h"
 #include "base/text.h"
 #include "workspace/diff/changes.h"
 #include "workspace/diff/patch.h"
@@ -17,28 +17,6 @@ struct Expected {
   bool exists = true;
   std::string blob;  ///< The start of its id. A patch does not give it for a file that only moves or changes its mode.
 };
-
-/// Reads a name that git may have quoted as C does.
-std::string unquoted_name(std::string_view text) {
-  if (text.size() < 2 || !text.starts_with('"')) return std::string(text);
-  constexpr std::string_view kLetters = "abtnvfr";  // The escapes of the bytes from 7 on.
-  text = text.substr(1, text.size() - 2);
-  std::string name;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '\\' && ++at < text.size()) {
-      const std::string_view octal = text.substr(at, 3);
-      if (std::from_chars(octal.begin(), octal.end(), byte, 8).ec == std::errc()) {
-        at += 2;
-      } else {
-        const size_t letter = kLetters.find(text[at]);
-        byte = static_cast<unsigned char>(letter == std::string_view::npos ? text[at] : static_cast<char>(7 + letter));
-      }
-    }
-    name += static_cast<char>(byte);
-  }
-  return name;
-}
 
 /// A line of content starts with a sign or a space, and a line of binary data has no space, so neither can be mistaken
 /// for a header.

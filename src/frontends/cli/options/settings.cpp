@@ -1,11 +1,14 @@
 #include "frontends/cli/options/settings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
 
 #include <nlohmann/json.hpp>
 
 #include "base/environment.h"
+#include "base/private_files.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "schema/toml.h"
@@ -83,6 +86,36 @@ Result<Json> read_settings() {
   const std::string text = SMITH_TRY(read_text_file(path, kMaxSettingsBytes));
   const std::string json = SMITH_TRY(toml_as_json(text, kMaxJsonDepth).context(path.string()));
   return parse_json(json).context(path.string());
+}
+
+Result<> remember_model(const std::string& model) {
+  const fs::path path = settings_file();
+  const std::string setting = "model = " + to_text(Json(model));
+  if (std::error_code error; !fs::exists(path, error)) {
+    SMITH_TRY(make_private_folders(path.parent_path()));
+    return write_private_output(path, setting + "\n");
+  }
+  if (::access(path.c_str(), W_OK) != 0) return fail_errno("cannot write {}", path.string());
+  std::string text = SMITH_TRY(read_file(path, kMaxSettingsBytes));
+  if (valid_utf8(text) != text) text = SMITH_TRY(decode_text(text, kMaxSettingsBytes));
+  // A key that is in no table must come before the first one.
+  const size_t start = text.starts_with("\uFEFF") ? 3 : 0;
+  const std::vector<std::string_view> lines = split_lines(std::string_view(text).substr(start));
+  const auto blank = std::ranges::find_if(lines, [](std::string_view line) {
+    const std::string bare = replace_all(replace_all(line, " ", ""), "'", "\"");
+    return bare == "model=\"\"" || bare.starts_with("model=\"\"#");
+  });
+  if (blank == lines.end()) {
+    text.insert(start, setting + (contains(text, "\r\n") ? "\r\n" : "\n"));
+  } else {
+    text.replace(static_cast<size_t>(blank->data() - text.data()), trim_end(blank->substr(0, blank->find('#'))).size(),
+                 setting);
+  }
+  const std::string decoded = SMITH_TRY(decode_text(text, kMaxSettingsBytes));
+  const std::string json = SMITH_TRY(toml_as_json(decoded, kMaxJsonDepth).context(path.string()));
+  if (string_member(parse_json(json).value_or(Json()), "model") != model)
+    return fail(Cause::input, "cannot find the place for the model in {}", path.string());
+  return write_file(path, text);
 }
 
 }  // namespace smith::cli

@@ -17,4 +17,7 @@ fs::path settings_file();
 /// That file as a JSON object: an empty one where there is no file.
 Result<Json> read_settings();
 
+/// Sets `model` in that file, and leaves all else in it as it is.
+Result<> remember_model(const std::string& model);
+
 }  // namespace smith::cli

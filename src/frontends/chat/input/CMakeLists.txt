@@ -1,0 +1,1 @@
+smith_module(frontends_chat_input USES frontends_chat_text schema)
