@@ -145,6 +145,7 @@ void Peer::dispatch(Message message) {
 void Peer::enqueue(const std::string& queue, Message request) {
   const Result<Cancellation> cancellation = open_requests_.begin(request.id);
   if (!cancellation) return send(error_response(request.id, kInvalidRequest, cancellation.error().message));
+  if (protocol_.on_queued) protocol_.on_queued(request);
   ++unanswered_;
   workers_.add(queue, [this, queued = std::move(request), deadline = until_.or_when(*cancellation)] {
     const Deadline in_time = deadline.or_when(grace_ended_);
@@ -155,7 +156,10 @@ void Peer::enqueue(const std::string& queue, Message request) {
           fmt::format("stopped {} s after the input ended: keep it open until the answer comes", kGraceAtEnd.count()));
     }
     open_requests_.end(queued.id);  // The other side may use the id again as soon as it has the response.
-    if (!deadline.cancelled()) send(response);
+    if (!deadline.cancelled()) {
+      send(response);
+      if (protocol_.on_responded) protocol_.on_responded(queued, response);
+    }
     --unanswered_;
   });
 }

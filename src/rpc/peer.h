@@ -42,6 +42,10 @@ class Peer {
     /// Names the `WorkerPool` queue in which `serve` runs a request. A request without one runs on the reading thread,
     /// so it must be quick, cannot be cancelled and must not `call`.
     std::function<std::optional<std::string>(const Message& request)> queue_of;
+    /// For a request that has a queue. The first runs on the reading thread, as the request joins its queue. The second
+    /// runs in that queue, once the response is sent.
+    std::function<void(const Message& request)> on_queued;
+    std::function<void(const Message& request, const Json& response)> on_responded;
     /// The notification that cancels a request of ours, if it can be cancelled.
     std::function<std::optional<Message>(const Message& request)> cancellation_of;
     /// The id of the request that a notification cancels, or null.

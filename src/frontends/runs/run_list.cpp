@@ -109,14 +109,11 @@ Result<event::RunFinished> ending_in(const fs::path& journal, std::string_view l
   return state.ending();
 }
 
-/// Fills in the goal and the verdict. Gives false for a conversation that has no message.
+/// Fills in the verdict, and the goal if the task has none. Gives false for a conversation that has no message.
 bool describe_run(const Json& started, ListedRun& run) {
   const fs::path journal = run.folder / journal::kFileName;
   const std::string text = read_text_file(journal, journal::kMaxBytes).value_or("");
   const std::vector<std::string_view> lines = split_lines(trim(text));
-  for (const char* key : {"goal", "task_definition", "problem_statement"})
-    if (run.goal.empty()) run.goal = string_member(member(started, "task"), key);
-  run.is_conversation = run.goal.empty() && member(started, "benchmark") == "goal";
   if (run.is_conversation) {
     const auto is_message = [](std::string_view line) {
       return contains(line, event::UserMessage::kName) &&
@@ -150,6 +147,10 @@ RunList list_runs(const RunQuery& query) {
     const std::string repository = string_member(member(started, "task"), "repository");
     const std::string cwd = string_member(started, "cwd");
     run.project = repository.empty() ? cwd : repository;
+    for (const char* key : {"goal", "task_definition", "problem_statement"})
+      if (run.goal.empty()) run.goal = string_member(member(started, "task"), key);
+    run.is_conversation = run.goal.empty() && member(started, "benchmark") == "goal";
+    if (query.only_conversations && !run.is_conversation) continue;
     if ((filter && !filter->accepts(run.project, cwd)) || !describe_run(started, run)) continue;
     if (skipped++ < query.skip) continue;
     list.has_more = list.runs.size() == query.limit;

@@ -26,6 +26,7 @@ struct ListedRun {
 struct RunQuery {
   /// Only the runs of the project that this folder is in: its git work tree, or else the folder itself.
   std::optional<fs::path> project;
+  bool only_conversations = false;
   size_t skip = 0;
   size_t limit = 1;
 };

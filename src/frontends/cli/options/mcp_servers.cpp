@@ -81,17 +81,22 @@ std::string mcp_name_in(const std::string& command_line) {
 
 }  // namespace
 
+Result<mcp::OutsideServer> outside_server(const McpEntry& entry, const fs::path& folder) {
+  if (entry.url.empty()) return mcp_program(entry, folder);
+  mcp::OutsideServer server = SMITH_TRY(mcp_endpoint(entry, folder));
+  const http::Headers headers(entry.headers.begin(), entry.headers.end());
+  server.may_be_left_out = http::find_header(headers, "Authorization").empty();
+  return server;
+}
+
 Result<std::vector<mcp::OutsideServer>> outside_servers(const session::McpOptions& options) {
   std::vector<mcp::OutsideServer> servers;
   for (const std::string& path : options.config_files) {
     const std::vector<McpEntry> entries = SMITH_TRY(read_mcp_config(path));
     for (const McpEntry& entry : entries) {
-      const Result<mcp::OutsideServer> server =
-          entry.url.empty() ? mcp_program(entry, options.folder) : mcp_endpoint(entry, options.folder);
+      const Result<mcp::OutsideServer> server = outside_server(entry, options.folder);
       if (!server) return fail(server.error().cause, "{}: {}: {}", path, entry.name, server.error().message);
       servers.push_back(*server);
-      const http::Headers headers(entry.headers.begin(), entry.headers.end());
-      servers.back().may_be_left_out = !entry.url.empty() && http::find_header(headers, "Authorization").empty();
     }
   }
   for (const std::string& line : options.commands) {
