@@ -72,7 +72,7 @@ Result<> check_run_files(const fs::path& folder) {
   // The originals of an applied patch may themselves be links.
   if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / "originals", ignored)))
     SMITH_TRY(check_plain_files(folder, {"originals"}));
-  return check_plain_files(folder, {journal::kFileName, "patches", "images", "results"});
+  return check_plain_files(folder, {journal::kFileName, "patches", "bases", "images", "results"});
 }
 
 }  // namespace smith::session

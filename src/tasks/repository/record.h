@@ -4,9 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/deadline.h"
-#include "base/files.h"
-#include "protocol/outcome.h"
 #include "workspace/diff/changes.h"
 
 namespace smith::tasks {
@@ -85,15 +82,5 @@ struct RepoRecord {
                       optional("allow_test_changes", &RepoRecord::allow_test_changes)};
   }
 };
-
-struct AppliedRun {
-  RepoRecord record;  ///< It has no files if there was nothing to apply.
-  std::vector<ReviewReason> review;
-};
-
-/// Applies the patch in a run's folder to the tree that it was made for, all or nothing. Without `force`, the run must
-/// have ended solved or in need of review, with this very patch.
-/// The files that it replaces are kept in the folder's `originals`.
-Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
 
 }  // namespace smith::tasks

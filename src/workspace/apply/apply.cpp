@@ -5,6 +5,7 @@
 #include "base/file_lock.h"
 #include "base/text.h"
 #include "workspace/apply/transaction.h"
+#include "workspace/updates/stamps.h"
 #include "workspace/view/jailed.h"
 #include "workspace/view/project.h"
 #include "workspace/view/tree_folders.h"
@@ -12,35 +13,16 @@
 namespace smith::workspace {
 namespace {
 
-tl::unexpected<Error> changed_since_run(const std::vector<std::string>& paths) {
-  return fail(Cause::input, "{} changed after the run began", first_bytes(join(paths, ", "), 1000));
-}
-
-Result<Versions> read_present(const fs::path& root, const std::vector<diff::ChangedFile>& files) {
+Result<Versions> read_present(const fs::path& root, const Edit& edit) {
   Versions versions;
-  for (const diff::ChangedFile& file : files) {
-    const std::string path = diff::decode_path(file.path);
-    if (!diff::is_patchable(path)) return fail(Cause::input, "a patch may not write to {}", file.path);
+  for (const auto& [path, version] : edit.before)
     versions[path] = SMITH_TRY(diff::read_version(root, path, diff::kMaxFileBytes));
-  }
   return versions;
 }
 
-/// The files as the patch expects them. If one differs in the tree, an earlier call may have saved it in `originals`.
-Result<Versions> find_expected(const Versions& present, const std::vector<diff::ChangedFile>& files,
-                               const fs::path& originals) {
-  Versions versions;
-  std::vector<std::string> changed;
-  for (const diff::ChangedFile& file : files) {
-    const std::string path = diff::decode_path(file.path);
-    diff::Version& version = versions[path];
-    if (!file.before.empty()) version = present.at(path);
-    if (diff::fingerprint(version) != file.before)
-      version = diff::read_version(originals, path, diff::kMaxFileBytes).value_or(diff::Version{});
-    if (file.overtaken || diff::fingerprint(version) != file.before) changed.push_back(file.path);
-  }
-  if (changed.empty()) return versions;
-  return changed_since_run(changed);
+/// It is in the tree so that renames work. It is named after the patch, so that a later call finds it.
+fs::path staging_for(const fs::path& root, const std::string& patch) {
+  return root / fmt::format("{}{}", kStagingPrefix, diff::hash_of(patch));
 }
 
 Result<> require_unchanged(const fs::path& root, const Versions& versions) {
@@ -93,15 +75,44 @@ Result<Fd> lock_tree(const fs::path& root, const Deadline& deadline) {
 
 }  // namespace
 
-Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
-                              const std::vector<diff::ChangedFile>& files, const fs::path& originals,
-                              const Deadline& deadline) {
+tl::unexpected<Error> changed_since_run(const std::vector<std::string>& paths) {
+  return fail(Cause::input, "{} changed after the run began", first_bytes(join(paths, ", "), 1000));
+}
+
+Edit Edit::only(const std::vector<std::string>& paths) const {
+  Edit part;
+  for (const std::string& encoded : paths) {
+    const std::string path = diff::decode_path(encoded);
+    if (!before.contains(path)) continue;
+    part.before[path] = before.at(path);
+    part.after[path] = after.at(path);
+  }
+  return part;
+}
+
+Result<Edit> read_edit(diff::Files before, const std::string& patch, const Deadline& deadline) {
+  for (const auto& [path, version] : before) {
+    if (!diff::is_patchable(path)) return fail(Cause::input, "a patch may not write to {}", diff::encode_path(path));
+  }
+  if (before.empty() && patch.empty()) return Edit();
+  Versions after = SMITH_TRY(patched(before, patch, deadline));
+  return Edit{std::move(before), std::move(after)};
+}
+
+void remove_staging(const fs::path& root, const std::string& patch, const Deadline& deadline) {
+  const fs::path staging = staging_for(root, patch);
+  if (std::error_code error; !fs::is_directory(fs::symlink_status(staging, error))) return;
+  if (const Result<Fd> lock = lock_tree(root, deadline)) remove_tree(staging);
+}
+
+Result<Applied> apply_to_tree(const fs::path& root, const Edit& edit, const std::string& patch,
+                              const fs::path& originals, const Deadline& deadline) {
   std::error_code error;
   if (!fs::is_directory(root, error)) return fail(Cause::input, "the repository is no longer at {}", root.string());
   const Fd lock = SMITH_TRY(lock_tree(root, deadline));
-  const Versions present = SMITH_TRY(read_present(root, files));
-  const Versions before = SMITH_TRY(find_expected(present, files, originals));
-  const Versions after = SMITH_TRY(patched(before, patch, deadline));
+  const Versions present = SMITH_TRY(read_present(root, edit));
+  const Versions& before = edit.before;
+  const Versions& after = edit.after;
 
   Applied applied;
   Versions replaced;
@@ -119,9 +130,7 @@ Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
       applied.skipped.push_back(diff::encode_path(path));
     }
   }
-  // The staging folder is in the tree so that renames work. It is named after the patch, so that a later call finds it
-  // if this one is killed.
-  const fs::path staging = root / (".smith-apply-" + diff::hash_of(patch));
+  const fs::path staging = staging_for(root, patch);
   const bool was_killed = fs::is_directory(fs::symlink_status(staging, error));
   if (!applied.skipped.empty() && !(was_killed && has_begun)) {
     if (was_killed) remove_tree(staging);
@@ -130,7 +139,7 @@ Result<Applied> apply_to_tree(const fs::path& root, const std::string& patch,
   applied.already = has_begun && present == after && !was_killed;
   if (applied.already) return applied;
 
-  SMITH_TRY(keep_originals(replaced, originals));
+  if (!originals.empty()) SMITH_TRY(keep_originals(replaced, originals));
   // The files are compared once more at the last moment, since all this took a while and an editor may be saving.
   SMITH_TRY(replace_files(root, wanted, staging, [&] { return require_unchanged(root, replaced); }));
   return applied;

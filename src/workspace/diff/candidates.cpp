@@ -51,11 +51,21 @@ class CandidateFinder {
       // A folder that the user already had never counts as a new build folder, or the edits in it would be lost.
       if (S_ISDIR(old.st_mode) && holds_build(folders_.base / path)) continue;
       if (old.st_mode == 0 && S_ISDIR(now.st_mode) && holds_build(folders_.view / path)) continue;
-      if ((is_leaf(old) || is_leaf(now)) && (is_overlay() || sides.replaced || differs(old, now)))
+      if ((is_leaf(old) || is_leaf(now)) && (is_overlay() || sides.replaced || differs(old, now)) &&
+          !folders_.updated.contains(path))
         found.paths.push_back(path);
       if (S_ISDIR(old.st_mode) || S_ISDIR(now.st_mode)) {
         visit(path, {S_ISDIR(old.st_mode), S_ISDIR(now.st_mode), sides.replaced || is_replaced(path, now)});
       }
+    }
+  }
+
+  /// The layers say nothing about these, since a workspace gets its updates as if they were edits.
+  void add_updated() {
+    for (const std::string& path : folders_.updated) {
+      fs::path above = path;
+      while (!above.empty() && !excluded_.contains(above)) above = above.parent_path();
+      if (above.empty() && is_patchable(path)) found.paths.push_back(path);
     }
   }
 
@@ -104,9 +114,10 @@ bool is_build_folder(const std::function<bool(const char*)>& has) {
 Candidates find_candidates(const Folders& folders, const Request& request) {
   CandidateFinder finder(folders, request);
   finder.visit("", {});
+  finder.add_updated();
   if (folders.large_upper.empty()) return std::move(finder.found);
 
-  const Folders of_large_parts{folders.view, folders.store, folders.base, folders.large_upper};
+  const Folders of_large_parts{folders.view, folders.store, folders.base, folders.large_upper, {}, folders.updated};
   CandidateFinder large_finder(of_large_parts, request);
   large_finder.found = std::move(finder.found);
   large_finder.visit("", {});

@@ -43,7 +43,9 @@ Result<> write_files(const fs::path& root, const Files& files) {
     }
   }
   for (const auto& [path, version] : files) {
-    if (version.kind != Kind::absent) SMITH_TRY(write_version(root, path, version));
+    if (version.kind == Kind::absent) continue;
+    clear_way(root, path);
+    SMITH_TRY(write_version(root, path, version));
   }
   return {};
 }

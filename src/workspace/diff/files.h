@@ -13,7 +13,8 @@ using Files = std::map<std::string, Version>;
 std::string pack_files(const Files& files);
 Result<Files> unpack_files(std::string_view packed);
 
-/// Writes each of `files` below `root`. An absent one is removed, along with the folders that this leaves empty.
+/// Writes each of `files` below `root`. An absent one is removed, along with the folders that this leaves empty. So is
+/// whatever stands in the way of another.
 Result<> write_files(const fs::path& root, const Files& files);
 
 }  // namespace smith::workspace::diff

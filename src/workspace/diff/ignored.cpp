@@ -1,6 +1,7 @@
 #include "workspace/diff/ignored.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "base/text.h"
@@ -40,9 +41,20 @@ std::string rules_in(const fs::path& tree, const std::string& file) {
   return rules.kind == Kind::link || rules.bytes.empty() ? std::string() : rules.bytes + "\n";
 }
 
+/// Gives the folder that has a tree's version of a file.
+using TreeOf = std::function<fs::path(const std::string& path)>;
+
+TreeOf base_tree(const Folders& folders) {
+  return [&folders](const std::string& path) { return folders.base_of(path); };
+}
+
+TreeOf view_tree(const Folders& folders) {
+  return [&folders](const std::string& /*path*/) { return folders.view; };
+}
+
 /// Those of `paths` that the caches' rules, `more_rules` or the .gitignore files of `trees` match. Git reads copies of
 /// the rules, so that it never meets a link or a FIFO of the model's.
-Result<std::set<std::string>> ignored_among(const std::vector<std::string>& paths, const std::vector<fs::path>& trees,
+Result<std::set<std::string>> ignored_among(const std::vector<std::string>& paths, const std::vector<TreeOf>& trees,
                                             const std::string& more_rules) {
   std::set<std::string> ignored;
   if (paths.empty()) return ignored;
@@ -57,7 +69,7 @@ Result<std::set<std::string>> ignored_among(const std::vector<std::string>& path
   for (const std::string& parent : parents) {
     const std::string file = below(parent, ".gitignore");
     std::string rules;
-    for (const fs::path& tree : trees) rules += rules_in(tree, file);
+    for (const TreeOf& tree_of : trees) rules += rules_in(tree_of(file), file);
     if (!rules.empty()) SMITH_TRY(write_version(git.scratch(), file, {Kind::file, rules}));
   }
   SMITH_TRY(git.put("info/exclude", std::string(kCaches) + more_rules));
@@ -96,9 +108,10 @@ Result<std::set<std::string>> moved_into_ignored(std::set<std::string> ignored, 
 Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders& folders, const Request& request) {
   std::vector<std::string> old_paths;
   std::vector<std::string> new_paths;
-  for (const std::string& path : paths) (changed_ns(folders.base / path) != 0 ? old_paths : new_paths).push_back(path);
+  for (const std::string& path : paths)
+    (changed_ns(folders.base_of(path) / path) != 0 ? old_paths : new_paths).push_back(path);
   const std::string rules = rules_in(folders.store, kIgnoreRules);
-  std::set<std::string> ignored = SMITH_TRY(ignored_among(old_paths, {folders.base, folders.view}, rules));
+  std::set<std::string> ignored = SMITH_TRY(ignored_among(old_paths, {base_tree(folders), view_tree(folders)}, rules));
   const std::set<std::string> matched = ignored;
   if (!ignored.empty()) {
     const std::set<std::string> tracked = SMITH_TRY(tracked_files(folders, request));
@@ -107,7 +120,7 @@ Result<Sifted> sift_ignored(const std::vector<std::string>& paths, const Folders
   // The rules of the enclosing work tree apply only to new files. Its index may be unreadable, so an existing file that
   // they match could be a tracked one.
   const std::string all_rules = rules + rules_in(folders.store, kOuterRules);
-  std::set<std::string> ignored_new = SMITH_TRY(ignored_among(new_paths, {folders.view}, all_rules));
+  std::set<std::string> ignored_new = SMITH_TRY(ignored_among(new_paths, {view_tree(folders)}, all_rules));
   std::vector<GoneFile> gone;
   for (const std::string& path : old_paths) {
     if (!ignored.contains(path) && changed_ns(folders.view / path) == 0) gone.push_back({path, matched.contains(path)});
@@ -131,7 +144,7 @@ Result<IgnoredFolders> find_ignored_folders(const Folders& folders, const Reques
   std::vector<std::string> questions;
   std::ranges::transform(request.folders, std::back_inserter(questions), new_file_in);
   const std::string rules = rules_in(folders.store, kIgnoreRules) + rules_in(folders.store, kOuterRules);
-  const std::set<std::string> ignored = SMITH_TRY(ignored_among(questions, {folders.base}, rules));
+  const std::set<std::string> ignored = SMITH_TRY(ignored_among(questions, {base_tree(folders)}, rules));
   IgnoredFolders found;
   if (ignored.empty()) return found;
 

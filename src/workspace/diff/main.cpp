@@ -8,6 +8,8 @@
 //   ignored-folders         writes `IgnoredFolders`
 //   guard-converted         see converted.h
 //   note-set-up             see set_up.h
+//   unignored               writes those of the request's `paths` that a patch may hold
+//   copy-updates            see updates.h
 // These read a patch:
 //   apply, restore,
 //   outdated                see saved_patch.h
@@ -29,6 +31,7 @@
 #include "workspace/diff/revert.h"
 #include "workspace/diff/saved_patch.h"
 #include "workspace/diff/set_up.h"
+#include "workspace/diff/updates.h"
 
 namespace smith::workspace::diff {
 namespace {
@@ -42,7 +45,8 @@ Result<> print_paths(const Result<std::vector<std::string>>& paths) {
 
 Result<> run_helper(std::vector<std::string> arguments) {
   arguments.resize(6);
-  const Folders folders{arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]};
+  Folders folders{arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]};
+  if (!folders.store.empty()) folders.updated = read_path_list(folders.store / kUpdatedPaths);
   const std::string& verb = arguments[0];
   if (folders.view.empty()) return fail(Cause::system, "only smith starts this program");
   const std::string input = SMITH_TRY(read_all(STDIN_FILENO, 256 << 20, Deadline{}));
@@ -57,6 +61,13 @@ Result<> run_helper(std::vector<std::string> arguments) {
   }
   const Request request = SMITH_TRY(schema::parse<Request>(input));
   if (verb == "revert") return revert_all(folders, request);
+  if (verb == "unignored" || verb == "copy-updates") {
+    std::vector<std::string> paths;
+    for (const std::string& path : request.paths) paths.push_back(decode_path(path));
+    if (verb == "copy-updates") return copy_updates(folders, {paths.begin(), paths.end()});
+    const Sifted sifted = SMITH_TRY(sift_ignored(paths, folders, request));
+    return print_paths(sifted.kept);
+  }
   if (verb == "base") {
     const std::string lines = SMITH_TRY(print_base({.store = folders.store, .base = patch_base(folders)}, request));
     return write_all(STDOUT_FILENO, lines, Deadline{});

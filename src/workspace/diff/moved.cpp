@@ -57,7 +57,8 @@ std::set<std::string> moved_among(const std::set<std::string>& ignored, const st
   std::set<std::pair<std::string, std::string>> folder_moves;
   std::vector<GoneFile> unmatched;
   for (const GoneFile& file : gone) {
-    const std::string target = likeliest_target(by_content, content_key(folders.base, file.path), file.path);
+    const std::string target =
+        likeliest_target(by_content, content_key(folders.base_of(file.path), file.path), file.path);
     if (target.empty()) {
       unmatched.push_back(file);
       continue;

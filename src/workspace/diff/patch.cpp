@@ -82,17 +82,18 @@ class Comparer {
 
   /// `keeps_set_up` says that the set-up's change to the file belongs in the patch.
   Result<> compare(const std::string& path, bool keeps_set_up) {
-    Result<Version> old = read_version(patch_base_, path, kMaxFileBytes);
+    const fs::path base = folders_.base_of(path);
+    const fs::path& users = base == folders_.base ? patch_base_ : base;
+    Result<Version> old = read_version(users, path, kMaxFileBytes);
     Result<Version> now = read_version(folders_.view, path, kMaxFileBytes);
     if (request_.ignores_modes && old && now && is_regular(*old) && is_regular(*now)) now->kind = old->kind;
     if (old && now && *old == *now) return {};
     // Git wrote this for a version of a hidden file.
     if (now && replace_all(now->bytes.substr(0, 2 * kHiddenText.size()), "\r", "") == kHiddenText) return {};
-    const bool from_setup =
-        patch_base_ != folders_.base && now && read_version(folders_.base, path, kMaxFileBytes) == *now;
+    const bool from_setup = users != base && now && read_version(base, path, kMaxFileBytes) == *now;
     if (from_setup && !keeps_set_up) return {};
     if (!old || !now || old->bytes.size() + now->bytes.size() > room_) {
-      if (!looks_untouched(patch_base_, folders_.view, path)) changes_.left_out.push_back(encode_path(path));
+      if (!looks_untouched(users, folders_.view, path)) changes_.left_out.push_back(encode_path(path));
       return {};
     }
     bool is_stored = is_lfs_pointer(*now) && old->kind != Kind::absent && !is_lfs_pointer(*old);
@@ -137,7 +138,8 @@ Result<Changes> find_changes(const Folders& folders, const Request& request) {
     if (!of_set_up.contains(path)) changes.excluded.push_back(encode_path(path));
   }
   for (const std::string& path : paths.ignored) {
-    const bool is_written = changed_ns(folders.view / path) != 0 && !looks_untouched(folders.base, folders.view, path);
+    const bool is_written =
+        changed_ns(folders.view / path) != 0 && !looks_untouched(folders.base_of(path), folders.view, path);
     if (is_written && changes.ignored.size() < kMaxIgnoredNames) changes.ignored.push_back(encode_path(path));
   }
   Comparer comparer(folders, request, changes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,14 +10,25 @@
 
 namespace smith::workspace::diff {
 
+/// A folder of the store with later versions of the user's files, and the file that lists their paths. A path that is
+/// listed and not there has been deleted.
+inline constexpr const char* kUpdates = "updates";
+inline constexpr const char* kUpdatedPaths = "updated-paths";
+
 /// The folders that a patch is made from, as the jail sees them.
 struct Folders {
   fs::path view;  ///< The workspace. Nothing in it is trusted, and it may be changing.
   /// Out of the model's reach: the snapshot, the rules, each `index_copy` and `head_note`, and lists of files.
   fs::path store;
-  fs::path base;         ///< What a fresh workspace holds, without large parts.
-  fs::path upper;        ///< The upper layer of its overlay. Empty for a copy.
-  fs::path large_upper;  ///< The same for its large parts, if it has any.
+  fs::path base;                  ///< What a fresh workspace holds, without large parts.
+  fs::path upper;                 ///< The upper layer of its overlay. Empty for a copy.
+  fs::path large_upper;           ///< The same for its large parts, if it has any.
+  std::set<std::string> updated;  ///< The paths for which `kUpdates` stands in for `base`.
+
+  /// The tree that has the base's version of `path`.
+  [[nodiscard]] fs::path base_of(const std::string& path) const {
+    return updated.contains(path) ? store / kUpdates : base;
+  }
 };
 
 /// The user's tree as it was at the start. An image has none.
@@ -58,10 +70,12 @@ struct Request {
   std::vector<std::string> work_trees;
   std::vector<std::string> sparse_work_trees;  ///< Those of them that are sparse checkouts.
   std::vector<std::string> folders;            ///< For `find_ignored_folders`, with each before those below it.
+  std::vector<std::string> paths;              ///< For the verbs that are about some files.
   bool ignores_modes = false;                  ///< A file that was there keeps its executable bit, or the lack of it.
 
   static constexpr auto fields() {
     return std::tuple{schema::required("folders", &Request::folders),
+                      schema::required("paths", &Request::paths),
                       schema::required("made_ns", &Request::made_ns),
                       schema::required("excluded", &Request::excluded),
                       schema::required("work_trees", &Request::work_trees),

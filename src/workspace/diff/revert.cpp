@@ -12,7 +12,7 @@ Result<std::vector<Change>> read_changes(const Folders& folders, const Request& 
   std::vector<Change> found;
   for (const ChangedFile& file : changes.files) {
     const std::string path = decode_path(file.path);
-    Version fresh = SMITH_TRY(read_version(folders.base, path, kMaxFileBytes));
+    Version fresh = SMITH_TRY(read_version(folders.base_of(path), path, kMaxFileBytes));
     Version now = SMITH_TRY(read_version(folders.view, path, kMaxFileBytes));
     found.push_back({path, std::move(fresh), std::move(now)});
   }
@@ -30,7 +30,9 @@ Result<> write_back(const Folders& folders, const std::vector<Change>& changes) 
     }
   }
   for (const Change& change : changes) {
-    if (change.before.kind != Kind::absent) SMITH_TRY(write_version(folders.view, change.path, change.before));
+    if (change.before.kind == Kind::absent) continue;
+    clear_way(folders.view, change.path);
+    SMITH_TRY(write_version(folders.view, change.path, change.before));
   }
   return {};
 }

@@ -19,9 +19,14 @@ std::set<std::string> set_up_files(const fs::path& store);
 /// Whether a set-up has run.
 bool is_set_up(const fs::path& store);
 
-/// The tree that patches are made against.
+/// The tree that patches are made against, but for its updates.
 inline fs::path patch_base(const Folders& folders) {
   return is_set_up(folders.store) ? folders.store / kSnapshot : folders.base;
+}
+
+/// The tree that has the version of `path` that patches are made against.
+inline fs::path patch_base(const Folders& folders, const std::string& path) {
+  return folders.updated.contains(path) ? folders.base_of(path) : patch_base(folders);
 }
 
 }  // namespace smith::workspace::diff

@@ -61,7 +61,7 @@ Result<> drop_checked_out(std::vector<std::string>& paths, const Folders& folder
   for (const std::string& work_tree : request.sparse_work_trees) {
     std::set<std::string> created;
     for (const std::string& path : paths) {
-      if (changed_ns(folders.base / path) == 0) created.insert(path);
+      if (changed_ns(folders.base_of(path) / path) == 0) created.insert(path);
     }
     if (created.empty()) break;
     const std::optional<StartState> start = SMITH_TRY(StartState::read(folders.store, decode_path(work_tree)));

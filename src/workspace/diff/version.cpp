@@ -64,6 +64,17 @@ Result<> write_version(const fs::path& root, const std::string& path, const Vers
   return append_to(file.get(), version.bytes);
 }
 
+void clear_way(const fs::path& root, const std::string& path) {
+  Fd folder(::open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  for (const fs::path& name : fs::path(path).parent_path()) {
+    // This fails for a folder.
+    if (::unlinkat(folder.get(), name.c_str(), 0) == 0) return;
+    folder.reset(::openat(folder.get(), name.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (!folder) return;
+  }
+  if (std::error_code error; fs::is_directory(fs::symlink_status(root / path, error))) remove_tree(root / path);
+}
+
 std::string hash_of(std::string_view bytes) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
   for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;

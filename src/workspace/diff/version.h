@@ -27,6 +27,8 @@ struct Version {
 Result<Version> read_version(const fs::path& root, const std::string& path, size_t max_bytes);
 /// Removes the file or link at `path`, and writes `version` there, with its folders.
 Result<> write_version(const fs::path& root, const std::string& path, const Version& version);
+/// Removes what would keep a file from being written at `path`: a folder there, or a file in place of one above it.
+void clear_way(const fs::path& root, const std::string& path);
 
 /// A hash for noticing an edit, which is empty for an absent file. It is not cryptographic. Reports store it, so the
 /// algorithm must not change.

@@ -4,6 +4,7 @@
 
 #include "sandbox/jail/hiding.h"
 #include "workspace/snapshot/copy.h"
+#include "workspace/updates/updates.h"
 #include "workspace/view/project_state.h"
 
 namespace smith::workspace {
@@ -90,7 +91,7 @@ class Backend {
 };
 
 /// These read the user's folder or the image into `project`, and choose its back end.
-Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, const Deadline& deadline);
+Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, Updates& updates, const Deadline& deadline);
 Result<std::unique_ptr<Backend>> open_image_backend(ProjectState& project, Image& image, const Deadline& deadline);
 
 /// Why `project` cannot have overlays, as far as is known without trying one. Empty if nothing stands in the way.

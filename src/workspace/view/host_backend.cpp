@@ -53,12 +53,13 @@ Result<HostResources> find_host_resources(ProjectState& project, const Secrets& 
 
 /// Overlays are tried before the snapshot is taken, since the two back ends need different snapshots.
 Result<std::unique_ptr<HostBackend>> choose_host_backend(ProjectState& project, const HostResources& host,
-                                                         const Deadline& deadline) {
+                                                         Updates& updates, const Deadline& deadline) {
   std::string why_copied = reason_to_copy(project);
   if (why_copied.empty()) {
     auto overlay = std::make_unique<OverlayBackend>(project, host);
     const Result<> tried = overlay->try_overlays(deadline);
     if (tried) {
+      SMITH_TRY(updates.note_files(overlay->large_parts(), false, deadline));
       SMITH_TRY(overlay->prepare(deadline));
       return std::unique_ptr<HostBackend>(std::move(overlay));
     }
@@ -66,23 +67,26 @@ Result<std::unique_ptr<HostBackend>> choose_host_backend(ProjectState& project, 
     why_copied = tried.error().message;
   }
   auto copy = std::make_unique<CopyBackend>(project, host, why_copied);
+  SMITH_TRY(updates.note_files({}, true, deadline));
   SMITH_TRY(copy->prepare(deadline));
   return std::unique_ptr<HostBackend>(std::move(copy));
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, const Deadline& deadline) {
+Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, Updates& updates,
+                                                     const Deadline& deadline) {
   const Options& options = project.options;
   const Secrets secrets(options.hide, options.reveal, options.private_files);
   project.survey = SMITH_TRY(survey_tree(options.root, secrets, deadline));
+  updates.note_repositories();
   project.warnings = SMITH_TRY(filter_objects(project.survey, secrets, options, project.store.path(), deadline));
   const HostResources host = SMITH_TRY(find_host_resources(project, secrets, deadline));
   SMITH_TRY(project.save_git_state());
   SMITH_TRY(add_conversion_settings(project.survey, deadline));
   SMITH_TRY(make_folders(project.store.path() / diff::kSnapshot));
 
-  std::unique_ptr<HostBackend> backend = SMITH_TRY(choose_host_backend(project, host, deadline));
+  std::unique_ptr<HostBackend> backend = SMITH_TRY(choose_host_backend(project, host, updates, deadline));
   if (!options.setup.empty()) SMITH_TRY(backend->run_setup(deadline));
   return std::unique_ptr<Backend>(std::move(backend));
 }

@@ -13,6 +13,7 @@ class OverlayBackend : public HostBackend {
   /// Finds the large parts, and mounts a workspace as a trial. Fails if overlays cannot be used here.
   Result<> try_overlays(const Deadline& deadline);
   Result<> prepare(const Deadline& deadline) { return write_snapshot(large_, false, deadline); }
+  [[nodiscard]] const LargeParts& large_parts() const { return large_; }
 
  private:
   Result<jail::SharedTree> mount_tree(const Deadline& deadline) override;

@@ -37,8 +37,8 @@ Result<std::unique_ptr<Project>> Project::open(Options options, const Deadline& 
 
   ProjectState& state = project->state_;
   std::optional<Image>& image = state.options.image;
-  project->backend_ =
-      SMITH_TRY(image ? open_image_backend(state, *image, deadline) : open_folder_backend(state, deadline));
+  project->backend_ = SMITH_TRY(image ? open_image_backend(state, *image, deadline)
+                                      : open_folder_backend(state, project->updates_, deadline));
   return project;
 }
 

@@ -7,7 +7,7 @@
 
 namespace smith::workspace {
 
-/// The user's tree or an image as it was found at the start, from which any number of workspaces are made. It never
+/// The user's tree or an image as it was last read, from which any number of workspaces are made. It never
 /// writes to either. One thread uses it and its workspaces, which it must outlive.
 class Project {
  public:
@@ -16,8 +16,11 @@ class Project {
   [[nodiscard]] const fs::path& root() const { return state_.options.root; }
   [[nodiscard]] const Survey& survey() const { return state_.survey; }
   [[nodiscard]] ProjectFiles files() const {
-    return {state_.options, state_.options.image ? root() : state_.store.path() / diff::kSnapshot};
+    return {state_.options,
+            [this](const std::string& path) { return state_.options.image ? root() : updates_.tree_of(path); }};
   }
+  /// Not for an image.
+  [[nodiscard]] Updates& updates() { return updates_; }
   /// What a jail that shows folders of the host must leave out of them.
   [[nodiscard]] jail::Hidden hidden() const { return backend_->hidden(); }
   /// Why workspaces are copies. Empty while they are copy-on-write views.
@@ -35,6 +38,7 @@ class Project {
   explicit Project(ProjectState state) : state_(std::move(state)) {}
 
   ProjectState state_;
+  Updates updates_{state_};
   std::unique_ptr<Backend> backend_;
 };
 

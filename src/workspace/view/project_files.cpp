@@ -26,8 +26,8 @@ Result<std::optional<std::string>> read_regular(const fs::path& top, const std::
 
 }  // namespace
 
-ProjectFiles::ProjectFiles(const Options& options, fs::path start)
-    : start_(std::move(start)), secrets_(options.hide, options.reveal, options.private_files) {
+ProjectFiles::ProjectFiles(const Options& options, TreeOf tree_of)
+    : tree_of_(std::move(tree_of)), secrets_(options.hide, options.reveal, options.private_files) {
   std::error_code error;
   root_ = fs::weakly_canonical(options.root, error);
   top_ = options.image ? root_ : enclosing_work_tree(root_).value_or(root_);
@@ -58,7 +58,7 @@ Result<std::optional<std::string>> ProjectFiles::read(const fs::path& path, size
   if (is_within(real, root_)) {
     const std::string inside = real.lexically_relative(root_);
     std::optional<std::string> bytes;
-    if (diff::is_patchable(inside)) bytes = SMITH_TRY(read_regular(start_, inside, max_bytes));
+    if (diff::is_patchable(inside)) bytes = SMITH_TRY(read_regular(tree_of_(inside), inside, max_bytes));
     if (!bytes && real != path) return fail(Cause::input, "it leads to a hidden file");
     return bytes;
   }

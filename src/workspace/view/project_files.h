@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "workspace/secrets/secrets.h"
@@ -11,8 +12,10 @@ namespace smith::workspace {
 /// hidden file or into `.git`. Paths are absolute.
 class ProjectFiles {
  public:
-  /// `start` holds the tree as it was at the start, without its secrets.
-  ProjectFiles(const Options& options, fs::path start);
+  /// Gives the folder that has our copy of a file of the tree. Such a folder has no secrets.
+  using TreeOf = std::function<fs::path(const std::string& path)>;
+
+  ProjectFiles(const Options& options, TreeOf tree_of);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
   /// The folders from the top of the git work tree down to the root.
@@ -30,7 +33,7 @@ class ProjectFiles {
 
   fs::path root_;
   fs::path top_;
-  fs::path start_;
+  TreeOf tree_of_;
   Secrets secrets_;
 };
 

@@ -30,6 +30,7 @@ Result<> ProjectState::save_git_state() {
   const fs::path settings = environment("XDG_CONFIG_HOME").value_or(home / ".config");
   // The user's own ignore rules do not apply to an image, so that its patch is the same for every user.
   std::string rules = options.image ? "" : read_file(settings / "git/ignore", kMaxRulesBytes).value_or("") + "\n";
+  sparse_work_trees.clear();
   for (const auto& [work_tree, git] : survey.repositories) {
     if (work_tree.empty()) rules += read_plain(git.common, "info/exclude");
     if (find_sparse_checkout(git)) sparse_work_trees.push_back(diff::encode_path(work_tree));

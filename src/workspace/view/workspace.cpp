@@ -11,10 +11,36 @@ namespace smith::workspace {
 
 Result<Workspace> Workspace::make(Project& project, const Deadline& deadline) {
   WorkspaceTree tree = SMITH_TRY(project.backend_->make_tree(deadline));
-  return Workspace(project, std::move(tree));
+  Workspace made(project, std::move(tree));
+  SMITH_TRY(made.catch_up(0, deadline));
+  return made;
 }
 
-Result<> Workspace::reset(const Deadline& deadline) { return backend().reset(tree_, deadline); }
+Result<> Workspace::reset(const Deadline& deadline) {
+  SMITH_TRY(backend().reset(tree_, deadline));
+  return catch_up(0, deadline);
+}
+
+Result<std::string> Workspace::ask_about(const char* verb, const std::set<std::string>& paths,
+                                         const Deadline& deadline) const {
+  if (paths.empty()) return std::string();
+  diff::Request request = project_->state_.diff_request({});
+  for (const std::string& path : paths) request.paths.push_back(diff::encode_path(path));
+  return backend().ask_differ(tree_, verb, to_text(schema::write(request)), deadline);
+}
+
+Result<> Workspace::catch_up(int64_t revision, const Deadline& deadline) const {
+  SMITH_TRY(ask_about("copy-updates", project_->updates_.paths_since(revision), deadline));
+  return {};
+}
+
+Result<std::vector<std::string>> Workspace::unignored(const std::set<std::string>& paths,
+                                                      const Deadline& deadline) const {
+  const std::string lines = SMITH_TRY(ask_about("unignored", paths, deadline));
+  std::vector<std::string> kept;
+  for (const std::string_view line : split_lines(lines)) kept.push_back(diff::decode_path(line));
+  return kept;
+}
 
 Result<jail::Jail> Workspace::serve_tools(int socket, const Deadline& deadline) const {
   jail::Launch tools = backend().tools_launch(tree_, JailUse::tools);

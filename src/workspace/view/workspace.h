@@ -34,7 +34,13 @@ class Workspace {
   /// Writes each of `files`, or removes it if it is absent.
   [[nodiscard]] Result<> write_files(const diff::Files& files, const Deadline& deadline) const;
 
-  /// How it differs from the project as that was at the start, before any set-up. Ignored files, caches, secrets, all
+  /// Overwrites the files that the project's `Updates` have changed since `revision`. A fresh workspace has them all.
+  [[nodiscard]] Result<> catch_up(int64_t revision, const Deadline& deadline) const;
+  /// Those of `paths` that are neither ignored nor in a cache.
+  [[nodiscard]] Result<std::vector<std::string>> unignored(const std::set<std::string>& paths,
+                                                           const Deadline& deadline) const;
+
+  /// How it differs from the user's tree as that was last read, before any set-up. Ignored files, caches, secrets, all
   /// that is git's own and the paths in `excluded` do not count.
   [[nodiscard]] Result<diff::Changes> changes(const std::vector<std::string>& excluded, const Deadline& deadline) const;
   /// Undoes every change to it, and to its caches or its image. For a copy, that is far quicker than making another. No
@@ -54,6 +60,8 @@ class Workspace {
 
  private:
   Workspace(Project& project, WorkspaceTree tree) : project_(&project), tree_(std::move(tree)) {}
+  [[nodiscard]] Result<std::string> ask_about(const char* verb, const std::set<std::string>& paths,
+                                              const Deadline& deadline) const;
   [[nodiscard]] Backend& backend() const { return *project_->backend_; }
 
   Project* project_;

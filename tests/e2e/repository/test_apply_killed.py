@@ -50,3 +50,11 @@ def test_files_that_were_edited_in_between_are_left_alone(smith, halfway):
     assert f"{NAMES[0]}, {NAMES[-1]}" in again.stderr
     assert [(repo / name).read_text() for name in NAMES] == ["mine\n", *["new\n"] * (len(NAMES) - 2), "mine\n"]
     assert not list(repo.glob(".smith*"))
+
+
+def test_reverse_takes_back_the_half_that_was_applied(smith, halfway):
+    repo, folder = halfway
+    back = smith("apply", folder, "--reverse")
+    assert back.returncode == 0, back.stderr
+    assert sorted(path.name for path in repo.iterdir()) == [".git", "gone", *NAMES]
+    assert {(repo / name).read_text() for name in NAMES} == {"old\n"}

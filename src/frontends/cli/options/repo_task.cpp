@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "frontends/cli/terminal/terminal.h"
-#include "tasks/repository/record.h"
+#include "tasks/repository/apply_run.h"
 #include "tasks/repository/task.h"
 #include "workspace/view/project.h"
 

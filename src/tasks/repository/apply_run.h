@@ -1,0 +1,36 @@
+#pragma once
+
+#include "base/deadline.h"
+#include "base/files.h"
+#include "protocol/outcome.h"
+#include "tasks/repository/record.h"
+
+/// What `smith apply` does with the patch in a run's folder. Without `force`, the run must have ended solved or in need
+/// of review, with this very patch. If the tree is as wanted already, the error has the code `EALREADY`.
+namespace smith::tasks {
+
+struct AppliedRun {
+  RepoRecord record;  ///< It has no files if there was nothing to apply.
+  std::vector<ReviewReason> review;
+};
+
+/// Applies it to the tree that it was made for, all or nothing. The files that it replaces are kept in the folder's
+/// `originals`.
+Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
+
+/// Takes it out of that tree again, all or nothing. For a conversation, that is what was applied last.
+Result<RepoRecord> reverse_run(const fs::path& folder, const Deadline& deadline);
+
+struct CommittedRun {
+  std::string commit;  ///< Empty if the run changed nothing.
+  std::string subject;
+  size_t files = 0;
+  bool is_verified = false;
+  std::vector<ReviewReason> review;
+};
+
+/// Commits it on a new branch. For a conversation, the commit also has what was applied and not yet committed.
+Result<CommittedRun> commit_run(const fs::path& folder, const std::string& branch, bool force,
+                                const Deadline& deadline);
+
+}  // namespace smith::tasks
