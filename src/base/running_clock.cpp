@@ -1,5 +1,6 @@
 #include "base/running_clock.h"
 
+#include <atomic>
 #include <mutex>
 #include <thread>
 
@@ -16,6 +17,9 @@ struct ClockReadings {
   Clock::duration suspended{};
 };
 
+// Until it is set no lock is taken, which the child of a program that embeds the sandbox could inherit locked.
+std::atomic<bool> is_watching_for_suspension = false;
+
 ClockReadings& clock_readings() {
   static auto* const readings = new ClockReadings;  // Never freed: the thread uses it while the program exits.
   return *readings;
@@ -24,6 +28,7 @@ ClockReadings& clock_readings() {
 }  // namespace
 
 Clock::time_point running_now() {
+  if (!is_watching_for_suspension) return Clock::now();
   ClockReadings& readings = clock_readings();
   const std::scoped_lock lock(readings.mutex);
   const Clock::time_point now = Clock::now();
@@ -46,6 +51,7 @@ void watch_for_suspension() {
       }
     }).detach();
     readings.last = Clock::now();
+    is_watching_for_suspension = true;
   } catch (const std::system_error&) {
     // There is no room for another thread, so time spent suspended counts like any other.
   }

@@ -22,6 +22,7 @@ Box::~Box() {
   if (!process_ && on_close_ == OnClose::wait && ::shutdown(socket(), SHUT_WR) == 0) {
     ignore(limit.wait(socket(), POLLRDHUP));
   }
+  ::shutdown(socket(), SHUT_RDWR);  // A child of a program that embeds us may have inherited the socket.
   socket_.reset();
   if (process_) ignore(process_->wait(limit));
 }

@@ -97,8 +97,8 @@ Result<Exit> Jail::wait(const Deadline& deadline) {
   return *exit_;
 }
 
-Result<bool> Jail::ask_init(const BoxRequest& request, const Deadline& deadline) {
-  SMITH_TRY(send(fd(), request));
+Result<bool> Jail::ask_init(const BoxRequest& request, const Deadline& deadline, std::span<const int> fds) {
+  SMITH_TRY(send(fd(), request, fds));
   while (true) {
     std::vector<Fd> none;
     const BoxReply reply = SMITH_TRY(receive_reply(fd(), none, deadline));
@@ -109,8 +109,9 @@ Result<bool> Jail::ask_init(const BoxRequest& request, const Deadline& deadline)
   }
 }
 
-Result<bool> Jail::kill_all_but(int survivor, const Deadline& deadline) {
-  const bool spared = SMITH_TRY(ask_init({.kind = BoxRequest::Kind::kill_all_but, .survivor = survivor}, deadline));
+Result<bool> Jail::kill_all_but(int survivor, const Deadline& deadline, int passed) {
+  const bool spared = SMITH_TRY(ask_init({.kind = BoxRequest::Kind::kill_all_but, .survivor = survivor}, deadline,
+                                         {&passed, passed < 0 ? 0U : 1U}));
   exit_.reset();
   passed_limit_.clear();
   return spared;

@@ -85,8 +85,8 @@ class Jail {
 
   /// Kills every process but `survivor`, an orphan named by its pid in the jail, which then counts as the program.
   /// Returns false if there is no such process. Kept processes stay, and `survivor` may be one of them. For the
-  /// interpreter profile only.
-  Result<bool> kill_all_but(int survivor, const Deadline& deadline);
+  /// interpreter profile only. If there is a survivor, the descriptor `passed` is then sent on `kRevivalFd`.
+  Result<bool> kill_all_but(int survivor, const Deadline& deadline, int passed = -1);
   /// Stops an orphan, until it is the survivor or is dropped. Returns false if there is no such process. The oldest
   /// kept ones are killed once there are too many, or once they pass `kept_memory_limit_mb`.
   Result<bool> keep(int orphan, const Deadline& deadline);
@@ -99,7 +99,7 @@ class Jail {
   Jail();
   static Result<Jail> start_in(Result<std::unique_ptr<Box>> box, const Launch& launch, const Deadline& deadline);
   /// Gives whether the request was carried out.
-  Result<bool> ask_init(const BoxRequest& request, const Deadline& deadline);
+  Result<bool> ask_init(const BoxRequest& request, const Deadline& deadline, std::span<const int> fds = {});
 
   std::unique_ptr<Box> box_;
   Walls walls_;

@@ -16,6 +16,10 @@ inline constexpr const char* kForkServerFlag = "--fork-server";
 /// the supervisor whether `smith` is suspended, even from inside a container.
 inline constexpr int kSmithStatFd = -1;
 
+/// In `BoxRequest::fds` and `Launch::fds`, this marks a socket for the jail's init. It passes on there the descriptor
+/// that comes with `kill_all_but`, so `smith` need not hold one more for each jail.
+inline constexpr int kRevivalFd = -2;
+
 struct BoxRequest {
   enum class Kind {
     run,           ///< Start `program` under `policy`.

@@ -4,7 +4,6 @@ add_dependencies(smith_sandbox_python smith-box)
 # smith_extension(NAME SOURCE...)
 #
 # Makes the Python module _NAME. The limited API makes one build load in every CPython.
-pkg_check_modules(PYTHON REQUIRED python3>=3.10)
 function(smith_extension name)
   add_library(_${name} MODULE ${ARGN})
   target_include_directories(_${name} SYSTEM PRIVATE ${PYTHON_INCLUDE_DIRS})
@@ -20,11 +19,13 @@ function(smith_extension name)
 endfunction()
 
 smith_extension(smith extension/audit.cpp extension/checkpoint.cpp extension/module.cpp)
+target_link_libraries(_smith PRIVATE smith_sandbox_values)
 smith_extension(fork_server extension/fork_server.cpp)
 target_link_libraries(_fork_server PRIVATE smith_sandbox_box)
 if(NOT SMITH_SANITIZE)  # That build compiles everything with -fPIC already.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL set_target_properties
-                 smith_base smith_schema smith_sandbox_jail smith_sandbox_box PROPERTIES POSITION_INDEPENDENT_CODE ON)
+                 smith_base smith_schema smith_sandbox_jail smith_sandbox_box smith_sandbox_python smith_sandbox_library
+                 PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
 
 smith_python(sandbox_python lib)

@@ -84,6 +84,11 @@ std::vector<std::string> default_imports() {
   return {names.begin(), names.end()};
 }
 
+Result<Config> parse_config(std::string_view text) {
+  const Json json = SMITH_TRY(parse_json(text));
+  return checked_config(json);
+}
+
 Result<Config> read_config(const fs::path& path) {
   const Json json = SMITH_TRY(read_json_file(path, kMaxConfigBytes));
   return checked_config(json).context(path.string());

@@ -46,6 +46,9 @@ struct Config {
   }
 };
 
+/// Checks a config that is JSON text.
+Result<Config> parse_config(std::string_view text);
+
 /// Reads and checks a config. An unknown field is an error.
 Result<Config> read_config(const fs::path& path);
 

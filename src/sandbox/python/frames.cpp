@@ -21,6 +21,7 @@ std::string encode_frame(const Frame& frame) {
   size_t size = 0;
   for (const std::string& field : frame) size += kSizeBytes + field.size();
   std::string bytes;
+  bytes.reserve(kSizeBytes + size);
   append_size(bytes, size);
   for (const std::string& field : frame) {
     append_size(bytes, field.size());
@@ -29,11 +30,14 @@ std::string encode_frame(const Frame& frame) {
   return bytes;
 }
 
-Result<std::optional<Frame>> take_frame(std::string& bytes) {
+Result<std::optional<Frame>> take_frame(std::string& bytes, size_t max_bytes) {
   if (bytes.size() < kSizeBytes) return std::nullopt;
   const size_t size = leading_size(bytes);
-  if (size == 0 || size > kMaxFrameBytes) return fail(Cause::input, "a frame of {} bytes", size);
-  if (bytes.size() < kSizeBytes + size) return std::nullopt;
+  if (size == 0 || size > max_bytes) return fail(Cause::input, "a frame of {} bytes", size);
+  if (bytes.size() < kSizeBytes + size) {
+    bytes.reserve(kSizeBytes + size);
+    return std::nullopt;
+  }
 
   Frame frame;
   for (std::string_view rest = std::string_view(bytes).substr(kSizeBytes, size); !rest.empty();) {
@@ -45,6 +49,7 @@ Result<std::optional<Frame>> take_frame(std::string& bytes) {
     rest.remove_prefix(kSizeBytes + frame.back().size());
   }
   bytes.erase(0, kSizeBytes + size);
+  if (bytes.empty()) bytes.shrink_to_fit();
   return frame;
 }
 

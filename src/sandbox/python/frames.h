@@ -13,12 +13,23 @@ namespace smith::sandbox {
 using Frame = std::vector<std::string>;
 
 inline constexpr size_t kMaxFrameBytes = 16 << 20;
+/// It has room for the largest value of sandbox/values/values.h.
+inline constexpr size_t kMaxLibraryFrameBytes = 65 << 20;
 inline constexpr size_t kMaxFrameFields = 100'000;
+
+/// Unlike a braced list, this moves the fields that it can.
+template <class... Fields>
+Frame frame_of(Fields&&... fields) {
+  Frame frame;
+  frame.reserve(sizeof...(fields));
+  (frame.emplace_back(std::forward<Fields>(fields)), ...);
+  return frame;
+}
 
 std::string encode_frame(const Frame& frame);
 
 /// Takes the first whole frame off the untrusted `bytes`, or gives nothing if more must come. After an error the
 /// stream is of no further use. A frame has at least one field.
-Result<std::optional<Frame>> take_frame(std::string& bytes);
+Result<std::optional<Frame>> take_frame(std::string& bytes, size_t max_bytes = kMaxFrameBytes);
 
 }  // namespace smith::sandbox

@@ -1,5 +1,6 @@
 #include "sandbox/python/guest.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include <array>
@@ -7,27 +8,52 @@
 #include "sandbox/jail/wire.h"
 
 namespace smith::sandbox {
-
-Result<std::unique_ptr<Guest>> Guest::spawn(jail::Launch launch, const Deadline& deadline) {
-  SocketPair channel = SMITH_TRY(make_socket_pair());
-  SocketPair revival = SMITH_TRY(make_socket_pair());
-  Pipe output = SMITH_TRY(make_pipe());
-  launch.fds = {{1, output.write.get()}, {2, output.write.get()}, {3, channel.theirs.get()}, {4, revival.theirs.get()}};
-  jail::Jail jail = SMITH_TRY(jail::Jail::start(launch, deadline));
-  return std::make_unique<Guest>(std::move(jail), std::move(channel.ours), std::move(revival.ours),
-                                 std::move(output.read));
-}
-
-Guest::Guest(jail::Jail jail, Fd channel, Fd revival, Fd output)
-    : jail_(std::move(jail)), channel_(std::move(channel)), revival_(std::move(revival)), output_(std::move(output)) {}
+namespace {
 
 // Takes only what is there now: a thread that prints without end must not hold us here.
-void Guest::drain(const OutputSink& sink) {
+void drain_pipe(const Fd& pipe, bool is_err, const OutputSink& sink) {
   int waiting = 0;
-  if (!output_ || ::ioctl(output_.get(), FIONREAD, &waiting) != 0 || waiting == 0) return;
+  if (!pipe || ::ioctl(pipe.get(), FIONREAD, &waiting) != 0 || waiting == 0) return;
   std::string bytes(static_cast<size_t>(waiting), '\0');
-  const ssize_t count = ::read(output_.get(), bytes.data(), bytes.size());
-  if (count > 0) sink(std::string_view(bytes).substr(0, static_cast<size_t>(count)));
+  // The code can open the pipe again under /proc and empty it first, so this read must not wait.
+  const ssize_t count = ::read(pipe.get(), bytes.data(), bytes.size());
+  if (count > 0) sink(std::string_view(bytes).substr(0, static_cast<size_t>(count)), is_err);
+}
+
+Result<Pipe> make_output_pipe() {
+  Pipe pipe = SMITH_TRY(make_pipe());
+  ::fcntl(pipe.read.get(), F_SETFL, O_NONBLOCK);
+  return pipe;
+}
+
+}  // namespace
+
+Result<Guest> Guest::spawn(jail::Launch launch, const GuestOptions& options, const Deadline& deadline) {
+  SocketPair channel = SMITH_TRY(make_socket_pair());
+  Pipe out = SMITH_TRY(make_output_pipe());
+  Pipe err;
+  if (options.splits_streams) err = SMITH_TRY(make_output_pipe());
+  launch.fds = {{1, out.write.get()}, {2, (err.write ? err : out).write.get()}, {3, channel.theirs.get()}};
+  SocketPair revival;
+  if (options.has_checkpoints) {
+    revival = SMITH_TRY(make_socket_pair());
+    launch.fds.insert({{4, revival.theirs.get()}, {jail::kRevivalFd, revival.ours.get()}});
+  }
+  jail::Jail jail = SMITH_TRY(jail::Jail::start(launch, deadline));
+  return Guest(std::move(jail), std::move(channel.ours), std::move(out.read), std::move(err.read),
+               options.max_frame_bytes);
+}
+
+Guest::Guest(jail::Jail jail, Fd channel, Fd out, Fd err, size_t max_frame_bytes)
+    : jail_(std::move(jail)),
+      channel_(std::move(channel)),
+      out_(std::move(out)),
+      err_(std::move(err)),
+      max_frame_bytes_(max_frame_bytes) {}
+
+void Guest::drain(const OutputSink& sink) {
+  drain_pipe(out_, false, sink);
+  drain_pipe(err_, true, sink);
 }
 
 bool Guest::has_ended() const {
@@ -42,42 +68,77 @@ Death Guest::death(const OutputSink& sink) {
   return {exit ? std::optional(*exit) : std::nullopt, jail_.passed_limit(), !exit && exit.error().code == EPIPE};
 }
 
-Result<std::variant<Frame, Death>> Guest::exchange(const Frame& frame, const OutputSink& sink,
-                                                   const Deadline& deadline) {
-  if (!frame.empty()) {
-    const Result<> sent = write_all(channel_.get(), encode_frame(frame), deadline);
-    if (!sent && sent.error().cause != Cause::system) return fail(sent.error());
-  }
-  while (true) {
-    Result<std::optional<Frame>> taken = take_frame(unread_);
-    if (!taken || *taken) drain(sink);
-    if (!taken) return Death{};
-    if (*taken) return std::move(**taken);
+void Guest::send(const Frame& frame) {
+  outgoing_ = outgoing_.empty() ? encode_frame(frame) : outgoing_ + encode_frame(frame);
+  flush();
+}
 
-    std::array<pollfd, 3> watched{{{channel_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}, {jail_.fd(), POLLIN, 0}}};
-    SMITH_TRY(deadline.wait(watched));
-    if ((watched[1].revents & POLLIN) != 0) {
-      drain(sink);
-    } else if (watched[1].revents != 0) {
-      output_.reset();
+// If the runner has gone, the rest is dropped, and the next read tells of its death.
+void Guest::flush() {
+  const ssize_t count =
+      ::send(channel_.get(), outgoing_.data() + sent_, outgoing_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+  sent_ = count < 0 ? outgoing_.size() : sent_ + static_cast<size_t>(count);
+  if (sent_ < outgoing_.size()) return;
+  std::string().swap(outgoing_);
+  sent_ = 0;
+}
+
+// Gives false at the end of the stream.
+bool Guest::read_channel() {
+  std::array<char, 65536> chunk;
+  const ssize_t count = ::recv(channel_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
+  if (count <= 0) return count < 0 && (errno == EAGAIN || errno == EINTR);
+  unread_.append(chunk.data(), static_cast<size_t>(count));
+  return true;
+}
+
+Result<Guest::Incoming> Guest::receive(const OutputSink& sink, const Deadline& deadline) {
+  for (bool has_printed = false;;) {
+    // Nothing is read until all is sent. Otherwise code that asks and never listens would pile up our answers.
+    const bool is_sending = !outgoing_.empty();
+    if (!is_sending) {
+      Result<std::optional<Frame>> taken = take_frame(unread_, max_frame_bytes_);
+      if (!taken || *taken) drain(sink);
+      if (!taken) return Death{};
+      if (*taken) return std::move(**taken);
     }
-    if (watched[0].revents != 0) {
-      const size_t count = SMITH_TRY(read_some(channel_.get(), unread_, deadline));
-      if (count == 0) return death(sink);
-    } else if (watched[2].revents != 0) {
+    if (has_printed) return Incoming{};
+
+    std::array<pollfd, 4> watched{{{channel_.get(), static_cast<short>(is_sending ? POLLOUT : POLLIN), 0},
+                                   {out_.get(), POLLIN, 0},
+                                   {err_.get(), POLLIN, 0},
+                                   {jail_.fd(), POLLIN, 0}}};
+    SMITH_TRY(deadline.wait(watched));
+    for (const bool is_err : {false, true}) {
+      Fd& pipe = is_err ? err_ : out_;
+      const short events = watched[is_err ? 2 : 1].revents;
+      if ((events & POLLIN) != 0) {
+        drain_pipe(pipe, is_err, sink);
+        has_printed = true;
+      } else if (events != 0) {
+        pipe.reset();
+      }
+    }
+    if (watched[0].revents != 0 && is_sending) {
+      flush();
+    } else if (watched[0].revents != 0 ? !read_channel() : watched[3].revents != 0) {
       return death(sink);
     }
   }
 }
 
 bool Guest::revive(int survivor, const OutputSink& sink) {
-  const bool spared = jail_.kill_all_but(survivor, Deadline::after(Seconds(10))).value_or(false);
-  drain(sink);
   // A new channel, because the kill may have left half a frame in the old one.
   Result<SocketPair> fresh = make_socket_pair();
-  if (!spared || !fresh || !jail::send_descriptors(revival_.get(), std::array{fresh->theirs.get()})) return false;
+  const int theirs = fresh ? fresh->theirs.get() : -1;
+  const bool spared = jail_.kill_all_but(survivor, Deadline::after(Seconds(10)), theirs).value_or(false);
+  drain(sink);
+  if (!spared || !fresh) return false;
   channel_ = std::move(fresh->ours);
   unread_.clear();
+  outgoing_.clear();
+  sent_ = 0;
   return true;
 }
 

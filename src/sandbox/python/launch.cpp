@@ -51,10 +51,10 @@ jail::Hidden hidden_without_tree(const Setup& setup) {
 }
 
 bool has_unusual_imports(const Setup& setup) {
-  static const std::vector<std::string> usual = default_imports();
+  const std::vector<std::string> usual = default_imports();
   return !setup.more_imports.empty() ||
          std::ranges::any_of(setup.config.authorized_imports,
-                             [](const std::string& name) { return std::ranges::find(usual, name) == usual.end(); });
+                             [&](const std::string& name) { return std::ranges::find(usual, name) == usual.end(); });
 }
 
 jail::Program python_program(const Installation& python, const fs::path& script) {
@@ -75,7 +75,7 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
                                  .mounts = jail::system_mounts(),
                                  .resources = {config.max_memory_mb, config.max_processes, config.max_disk_mb},
                                  .disabled_walls = config.disabled_walls,
-                                 .init = surroundings.use != Use::checking || has_unusual_imports(setup),
+                                 .init = surroundings.has_checkpoints() || has_unusual_imports(setup),
                                  .kept_processes = surroundings.kept_checkpoints},
                       .tree = surroundings.workspace,
                       .container = setup.container};
@@ -109,6 +109,13 @@ jail::Program fork_server_program(const Installation& python) {
   return python_program(python, helper_folder() / "python/fork_server.py");
 }
 
+jail::Program library_fork_server_program(const Setup& setup) {
+  jail::Program program = fork_server_program(setup.python);
+  program.argv.push_back(join(setup.preload, " "));
+  program.argv.insert(program.argv.end(), setup.python.package_paths.begin(), setup.python.package_paths.end());
+  return program;
+}
+
 Frame runner_settings(const Setup& setup, const Surroundings& surroundings, const jail::Places& places) {
   Frame frame;
   const auto add = [&](const char* key, const std::string& value) { frame.insert(frame.end(), {key, value}); };
@@ -125,9 +132,12 @@ Frame runner_settings(const Setup& setup, const Surroundings& surroundings, cons
   // Finding the system's packages takes time, and the default list has no use for them.
   const bool any_import = std::ranges::count(setup.config.disabled_walls, "allow_list") > 0;
   if (setup.python.package_paths.empty() && (any_import || has_unusual_imports(setup))) add("option", "site");
-  add("option", surroundings.use == Use::checking ? "checking" : "checkpoints");
+  for (const std::string& module : setup.preload) add("preload", module);
+  if (surroundings.has_checkpoints()) add("option", "checkpoints");
+  if (surroundings.use == Use::checking) add("option", "checking");
+  if (surroundings.use == Use::library) add("option", "library");
   if (surroundings.use == Use::prompt) add("option", "prompt");
-  if (surroundings.use == Use::steps) add("option", "plots");
+  if (surroundings.use == Use::steps || surroundings.use == Use::library) add("option", "plots");
   if (surroundings.tools == nullptr) return frame;
   for (const ToolSignature& tool : surroundings.tools->signatures()) {
     std::string signature = tool.name;

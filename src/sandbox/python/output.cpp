@@ -7,8 +7,6 @@
 namespace smith::sandbox {
 namespace {
 
-constexpr size_t kOverflowBytes = 2000;
-
 size_t length_in_whole_characters(std::string_view bytes) {
   for (size_t back = 1; back <= std::min<size_t>(3, bytes.size()); ++back) {
     const auto byte = static_cast<unsigned char>(bytes[bytes.size() - back]);

@@ -7,6 +7,9 @@
 
 namespace smith::sandbox {
 
+/// The most that follows a live output that has passed its size.
+inline constexpr size_t kOverflowBytes = 2000;
+
 /// Gathers one step's output in bounded memory, as printable text.
 class StepOutput {
  public:

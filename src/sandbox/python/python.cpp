@@ -2,32 +2,17 @@
 
 #include <charconv>
 
-#include "base/running_clock.h"
 #include "base/text.h"
 #include "sandbox/python/files.h"
-#include "sandbox/python/guest.h"
 #include "sandbox/python/launch.h"
 #include "sandbox/python/output.h"
+#include "sandbox/python/runner.h"
 
 namespace smith::sandbox {
 namespace {
 
-constexpr size_t kMaxCodeBytes = 4 << 20;
-constexpr int kOutOfMemoryExit = 77;  // As in runner/session.py.
-constexpr const char* kBrokeProtocol = "broke its connection to the sandbox";
-
-Guest::OutputSink into(StepOutput& output) {
-  return [&output](std::string_view bytes) { output.append(bytes); };
-}
-
-std::string describe(const Death& death, const Config& config) {
-  if (death.passed_limit == "memory" || (death.exit && death.exit->code == kOutOfMemoryExit)) {
-    return fmt::format("ran out of memory (MemoryError; the limit is {} MB)", config.max_memory_mb);
-  }
-  if (death.passed_limit == "disk") return fmt::format("wrote past the limit of {} MB", config.max_disk_mb);
-  if (death.passed_limit == "processes") return fmt::format("passed the limit of {} processes", config.max_processes);
-  if (!death.exit) return kBrokeProtocol;
-  return "crashed: Python " + death.exit->describe();
+OutputSink into(StepOutput& output) {
+  return [&output](std::string_view bytes, bool /*is_err*/) { output.append(bytes); };
 }
 
 // ["done", end, report] and perhaps [answer, function] or [the reason for giving up] or [exit status].
@@ -40,22 +25,16 @@ std::optional<StepEnd> end_of(const Frame& frame) {
   return std::nullopt;
 }
 
-bool is_png_in_base64(std::string_view data) {
-  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  const std::string_view padding = data.substr(std::min(data.find_first_not_of(kAlphabet), data.size()));
-  return data.starts_with("iVBORw0KGgo") && data.size() % 4 == 0 && std::string_view("==").starts_with(padding);
-}
-
 }  // namespace
 
 Python::Python(const Setup& setup, Surroundings surroundings) : setup_(setup), surroundings_(std::move(surroundings)) {}
 
 Python::~Python() = default;
 
-void Python::reset() { guest_.reset(); }
+void Python::reset() { runner_.reset(); }
 
 void Python::reset_if_ended() {
-  if (guest_ && guest_->has_ended()) reset();
+  if (runner_ && runner_->has_ended()) reset();
 }
 
 StepOutput Python::new_output() const {
@@ -64,50 +43,22 @@ StepOutput Python::new_output() const {
 }
 
 Result<jail::Walls> Python::start(const Deadline& deadline) {
-  if (!guest_) {
+  if (!runner_) {
     const Deadline soon = deadline.within(Seconds(120));
-    std::unique_ptr<Guest> guest = SMITH_TRY(Guest::spawn(interpreter_launch(setup_, surroundings_), soon));
-    StepOutput output(2000, {});
-    const auto first =
-        SMITH_TRY(guest->exchange(runner_settings(setup_, surroundings_, guest->jail().places()), into(output), soon));
-    if (const Death* death = std::get_if<Death>(&first)) {
-      return fail(Cause::system, "{} {} as it started in the sandbox. {}", setup_.python.executable,
-                  death->exit ? death->exit->describe() : kBrokeProtocol, trim(output.finish("")));
-    }
-    guest_ = std::move(guest);
+    runner_ = SMITH_TRY(Runner::start(interpreter_launch(setup_, surroundings_), setup_, surroundings_, soon));
     kept_.clear();
-    note_checkpoint(std::get<Frame>(first));
     for (const std::string& file : surroundings_.use == Use::checking ? std::vector<std::string>() : setup_.files) {
       const Result<> copied = copy_in(*this, file, soon).context("--file " + file);
       if (!copied) reset();
       SMITH_TRY(copied);
     }
   }
-  return with_python_walls(guest_->jail().walls(), setup_.config);
+  return with_python_walls(runner_->jail().walls(), setup_.config);
 }
 
-bool Python::note_checkpoint(const Frame& ready) {
-  if (ready.size() != 2 || ready[0] != "ready") return false;
-  checkpoint_ = 0;
-  std::from_chars(ready[1].data(), ready[1].data() + ready[1].size(), *checkpoint_);
-  return true;
-}
-
-// The runner takes its checkpoint after it has answered, so that nobody waits for the fork. Gives false if it never
-// did.
-Result<bool> Python::await_checkpoint(StepOutput& output, const Deadline& deadline) {
-  if (checkpoint_) return true;
-  const auto next = guest_->exchange({}, into(output), deadline.within(Seconds(10)));
-  if (!next) SMITH_TRY(deadline.check());
-  return next && std::holds_alternative<Frame>(*next) && note_checkpoint(std::get<Frame>(*next));
-}
-
-// The code may have killed its checkpoint, so only an answer from the woken copy counts.
 bool Python::roll_back(StepOutput& output) {
-  const int survivor = std::exchange(checkpoint_, std::nullopt).value_or(0);
-  if (guest_->revive(survivor, into(output)) && await_checkpoint(output, Deadline{}).value_or(false)) return true;
-  guest_.reset();
-  return false;
+  if (!runner_->roll_back(into(output))) reset();
+  return running();
 }
 
 Result<bool> Python::keep_checkpoint(int64_t id, const Deadline& deadline) {
@@ -119,7 +70,7 @@ Result<bool> Python::keep_checkpoint(int64_t id, const Deadline& deadline) {
   }
   int pid = 0;
   std::from_chars(ending->back().data(), ending->back().data() + ending->back().size(), pid);
-  const bool is_kept = SMITH_TRY(guest_->jail().keep(pid, Deadline::after(Seconds(10))));
+  const bool is_kept = SMITH_TRY(runner_->jail().keep(pid, Deadline::after(Seconds(10))));
   if (!is_kept) return false;
   std::erase_if(kept_, [&](const auto& ended) { return ended.second == pid; });
   kept_[id] = pid;
@@ -128,64 +79,46 @@ Result<bool> Python::keep_checkpoint(int64_t id, const Deadline& deadline) {
 
 bool Python::return_to(int64_t id) {
   const auto kept = kept_.extract(id);
-  if (!kept || !guest_) return false;
-  checkpoint_ = kept.mapped();
+  if (!kept || !runner_) return false;
   StepOutput output(0, {});
-  return roll_back(output);
+  if (!runner_->return_to(kept.mapped(), into(output))) reset();
+  return running();
 }
 
 void Python::drop_checkpoint(int64_t id) {
-  if (const auto kept = kept_.extract(id); kept && guest_)
-    ignore(guest_->jail().drop(kept.mapped(), Deadline::after(Seconds(10))));
-}
-
-void Python::add_image(Image image, StepOutput& output) {
-  if (images_.size() < kMaxStepImages && image.data.size() <= kMaxImageBytes) {
-    images_.push_back(std::move(image));
-  } else {
-    output.append(fmt::format("[An image was left out: a step may give {}, of {} MB each in base64.]\n", kMaxStepImages,
-                              kMaxImageBytes >> 20));
-  }
+  if (const auto kept = kept_.extract(id); kept && runner_)
+    ignore(runner_->jail().drop(kept.mapped(), Deadline::after(Seconds(10))));
 }
 
 Result<Python::Ending> Python::send_and_serve_tools(Frame request, StepOutput& output, const Deadline& deadline) {
-  SMITH_TRY(start(deadline));
-  const bool ready = SMITH_TRY(await_checkpoint(output, deadline));
-  if (!ready) return Ending(tl::unexpect, "found that Python had stopped since the last step");
-
-  const double limit = setup_.config.max_execution_time_seconds;
-  Seconds left(limit);
+  if (!runner_) SMITH_TRY(start(deadline));
+  runner_->ask(std::move(request), Seconds(setup_.config.max_execution_time_seconds));
   while (true) {
-    const Clock::time_point resumed = running_now();
-    auto next = guest_->exchange(request, into(output), deadline.within(left));
-    left -= running_now() - resumed;
+    auto next = runner_->await_frame(into(output), deadline);
     if (!next) {
-      if (next.error().cause == Cause::timeout && deadline.check()) {
-        return Ending(tl::unexpect, fmt::format("timed out: it ran past the time limit of {:g} s", limit));
-      }
       roll_back(output);
       return fail(next.error());
     }
-    if (const Death* death = std::get_if<Death>(&*next)) {
-      if (!death->from_outside || surroundings_.use != Use::checking) {
-        return Ending(tl::unexpect, describe(*death, setup_.config));
+    if (!*next) {
+      if (!next->error().from_outside || surroundings_.use != Use::checking) {
+        return Ending(tl::unexpect, next->error().what);
       }
       reset();
       return fail(Cause::system, "the sandbox was killed from outside during a check");
     }
-    Frame& frame = std::get<Frame>(*next);
+    Frame& frame = **next;
     if (frame[0] == "png") {
-      if (frame.size() != 2 || !is_png_in_base64(frame[1])) return Ending(tl::unexpect, kBrokeProtocol);
-      add_image({"image/png", std::move(frame[1])}, output);
-      request.clear();
+      std::optional<Image> image = png_in(std::move(frame));
+      if (!image) return Ending(tl::unexpect, Kill().what);
+      output.append(add_step_image(images_, std::move(*image)));
       continue;
     }
     if (frame[0] != "tool") return Ending(std::move(frame));
-    if (frame.size() != 3 || surroundings_.tools == nullptr) return Ending(tl::unexpect, kBrokeProtocol);
+    if (frame.size() != 3 || surroundings_.tools == nullptr) return Ending(tl::unexpect, Kill().what);
     // A tool's time counts against the task, not the step.
     ToolReply reply = surroundings_.tools->call(frame[1], frame[2], deadline);
-    request = {reply.is_error ? "error" : "text", valid_utf8(reply.text), std::move(reply.fields)};
-    for (Image& image : reply.images) add_image(std::move(image), output);
+    for (Image& image : reply.images) output.append(add_step_image(images_, std::move(image)));
+    runner_->answer({reply.is_error ? "error" : "text", valid_utf8(reply.text), std::move(reply.fields)});
   }
 }
 
@@ -202,7 +135,7 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
   const Ending ending = SMITH_TRY(std::move(answered));
   if (const std::optional<StepEnd> end = ending ? end_of(*ending) : std::nullopt) {
     const Frame& frame = *ending;
-    checkpoint_.reset();
+    runner_->commit();
     Execution execution{.end = *end, .output = output.finish(frame[2]), .images = std::move(images_)};
     if (frame[1] == "exited") {
       std::from_chars(frame[3].data(), frame[3].data() + frame[3].size(), exit_status_.emplace(1));
@@ -214,7 +147,7 @@ Result<Execution> Python::run(const std::string& code, const Deadline& deadline)
   }
 
   const bool undone = roll_back(output);
-  std::string report = fmt::format("The code {}.", ending ? kBrokeProtocol : ending.error());
+  std::string report = fmt::format("The code {}.", ending ? Kill().what : ending.error());
   if (surroundings_.use != Use::checking) {
     report += undone ? " It was undone: variables are as they were before it. Files and tool calls are not undone."
                      : " State lost: Python starts afresh, with no variables.";
@@ -233,7 +166,7 @@ Result<Frame> Python::call(const std::string& module, const std::string& functio
   if (ending && ending->front() == "return") return Frame(ending->begin() + 1, ending->end());
   if (ending && ending->front() == "raised") return fail(Cause::input, "{}", printable(clip(ending->back(), 1000)));
   roll_back(output);
-  return fail(Cause::input, "The code {}.", ending ? kBrokeProtocol : ending.error());
+  return fail(Cause::input, "The code {}.", ending ? Kill().what : ending.error());
 }
 
 std::vector<std::string> warnings_about(const jail::Walls& walls) {

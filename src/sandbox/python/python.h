@@ -13,13 +13,14 @@
 
 namespace smith::sandbox {
 
-class Guest;
+class Runner;
 class StepOutput;
 
 enum class Use {
   steps,     ///< A model's steps.
   prompt,    ///< A person's: `final_answer` shows its argument and returns, and `exit()` sets `exit_status`.
   checking,  ///< Code that runs once, as a file would: it has no checkpoint, and shows no value.
+  library,   ///< The steps of a `Sandbox`, which give values. `Python` does not run these.
 };
 
 /// What one task adds to its interpreter. What it points to must outlive the interpreter.
@@ -35,6 +36,9 @@ struct Surroundings {
   std::function<void(std::string_view)> on_output;
   Use use = Use::steps;
   int kept_checkpoints = 0;  ///< How many `Python::keep_checkpoint` may hold at once. The oldest then makes room.
+  bool rollback = true;      ///< If false, it takes no checkpoint between steps.
+
+  [[nodiscard]] bool has_checkpoints() const { return rollback && use != Use::checking; }
 };
 
 /// CPython in a jail, with a checkpoint between steps. It starts on first use.
@@ -71,7 +75,7 @@ class Python : public Interpreter {
   void drop_checkpoint(int64_t id);
 
   /// False before the first use, and once state is lost.
-  [[nodiscard]] bool running() const { return guest_ != nullptr; }
+  [[nodiscard]] bool running() const { return runner_ != nullptr; }
 
   /// The status that the last step of a prompt passed to `exit()`, if it called that.
   [[nodiscard]] std::optional<int> exit_status() const { return exit_status_; }
@@ -81,17 +85,13 @@ class Python : public Interpreter {
   using Ending = tl::expected<Frame, std::string>;
 
   Result<Ending> send_and_serve_tools(Frame request, StepOutput& output, const Deadline& deadline);
-  void add_image(Image image, StepOutput& output);
-  bool note_checkpoint(const Frame& ready);
-  Result<bool> await_checkpoint(StepOutput& output, const Deadline& deadline);
   bool roll_back(StepOutput& output);
   [[nodiscard]] StepOutput new_output() const;
 
   const Setup& setup_;
   Surroundings surroundings_;
-  std::unique_ptr<Guest> guest_;
-  std::optional<int> checkpoint_;  // Empty while the runner is still taking it.
-  std::map<int64_t, int> kept_;    // The pid of each kept checkpoint of `guest_`.
+  std::unique_ptr<Runner> runner_;
+  std::map<int64_t, int> kept_;  // The pid of each kept checkpoint of `runner_`.
   std::optional<int> exit_status_;
   std::vector<Image> images_;  // Of the step that is running.
   std::string cut_output_;

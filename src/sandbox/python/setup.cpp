@@ -55,18 +55,8 @@ Result<Installation> describe_python(const std::string& name, const Deadline& de
                 said.err.empty() ? "it did not describe itself" : trim(first_bytes(said.err, 300)));
   }
 
-  Installation python{.executable = std::string(facts[0]), .version = std::string(facts[1])};
-  python.package_paths.assign(facts.begin() + 4, facts.end() - 1);
-  // Not whole prefixes, nor editable installs: those may be a project or a home, with its secrets.
-  python.folders = {python.executable};
-  for (const fs::path& prefix :
-       {fs::path(facts[0]).parent_path().parent_path(), fs::path(facts[2]), fs::path(facts[3])}) {
-    for (const char* part : {"lib", "lib64", "share/zoneinfo"}) python.folders.push_back(prefix / part);
-  }
-  for (const std::string& path : python.package_paths) {
-    if (path.ends_with("/site-packages") || path.ends_with("/dist-packages")) python.folders.push_back(path);
-  }
-  return python;
+  return installation_of({std::string(facts[0]), std::string(facts[1]), std::string(facts[2]), std::string(facts[3]),
+                          std::vector<std::string>(facts.begin() + 4, facts.end() - 1)});
 }
 
 Result<Installation> choose_python(const Options& options, const Deadline& deadline) {
@@ -122,6 +112,34 @@ Result<std::string> checked_out_dir(const std::string& given) {
 
 }  // namespace
 
+Installation installation_of(const PythonFacts& facts) {
+  Installation python{.executable = facts.executable, .version = facts.version, .package_paths = facts.path};
+  // Not whole prefixes, nor editable installs: those may be a project or a home, with its secrets.
+  python.folders = {python.executable};
+  for (const fs::path& prefix :
+       {fs::path(facts.executable).parent_path().parent_path(), fs::path(facts.prefix), fs::path(facts.base_prefix)}) {
+    for (const char* part : {"lib", "lib64", "share/zoneinfo"}) python.folders.push_back(prefix / part);
+  }
+  for (const std::string& path : python.package_paths) {
+    if (path.ends_with("/site-packages") || path.ends_with("/dist-packages")) python.folders.push_back(path);
+  }
+  return python;
+}
+
+Result<std::vector<std::string>> readable_paths(const std::string& given) {
+  std::error_code error;
+  const fs::path path = fs::canonical(given, error);
+  if (error) return fail(Cause::input, "{}: {}", given, error.message());
+  if (path == "/" || is_within(path, "/proc") || is_within(path, "/dev") || is_within(path, "/sys")) {
+    return fail(Cause::input, "{}: name a folder other than /, and outside /proc, /sys and /dev", given);
+  }
+  std::vector<std::string> paths{path};
+  // The code will use the name that the user knows, which may lead through a link.
+  const fs::path known = (fs::absolute(given, error) / "").lexically_normal().parent_path();
+  if (known != path && fs::equivalent(known, path, error)) paths.push_back(known);
+  return paths;
+}
+
 Setup with_kernel_walls_alone(Setup setup) {
   std::vector<std::string>& walls = setup.config.disabled_walls;
   walls.insert(walls.end(), kPythonWalls.begin(), kPythonWalls.end());
@@ -150,16 +168,9 @@ Result<Setup> prepare(const Options& options, const Deadline& deadline) {
   setup.files = SMITH_TRY(checked_files(options.files, setup.config));
   if (!options.out_dir.empty()) setup.out_dir = SMITH_TRY(checked_out_dir(options.out_dir));
   for (const std::string& given : options.allow_read) {
-    std::error_code error;
-    const fs::path path = fs::canonical(given, error);
-    if (error) return fail(Cause::input, "--allow-read {}: {}", given, error.message());
-    if (path == "/" || is_within(path, "/proc") || is_within(path, "/dev") || is_within(path, "/sys")) {
-      return fail(Cause::input, "--allow-read {}: name a folder other than /, and outside /proc, /sys and /dev", given);
-    }
-    setup.readable.push_back(path);
-    // The code will use the name that the user knows, which may lead through a link.
-    const fs::path known = (fs::absolute(given, error) / "").lexically_normal().parent_path();
-    if (known != path && fs::equivalent(known, path, error)) setup.readable.push_back(known);
+    Result<std::vector<std::string>> paths = readable_paths(given);
+    if (!paths) return fail(Cause::input, "--allow-read {}", paths.error().message);
+    setup.readable.insert(setup.readable.end(), paths->begin(), paths->end());
   }
   // The settings may be a link to a file elsewhere, as among a user's dotfiles.
   setup.private_files = {config_folder() / "config.toml"};

@@ -28,6 +28,15 @@ struct Options {
   std::optional<Config> config;  ///< If set, `config_file` is not read.
 };
 
+/// What a CPython says of itself, in `sys`.
+struct PythonFacts {
+  std::string executable;  ///< The real path of `_base_executable`.
+  std::string version;
+  std::string prefix;
+  std::string base_prefix;
+  std::vector<std::string> path;
+};
+
 /// A CPython installation, as it describes itself.
 struct Installation {
   std::string executable;
@@ -49,7 +58,8 @@ struct Setup {
   std::vector<std::string> more_imports;          ///< Patterns that join those of the config.
   /// The user's files, as absolute paths. Each interpreter but one for checking starts with copies in `kScratch`.
   std::vector<std::string> files;
-  std::string out_dir;  ///< Where the files that the code leaves in that folder are saved, or empty.
+  std::string out_dir;               ///< Where the files that the code leaves in that folder are saved, or empty.
+  std::vector<std::string> preload;  ///< Modules that each interpreter has imported before its first step.
 
   [[nodiscard]] bool has_files() const { return !files.empty() || !out_dir.empty(); }
   bool operator==(const Setup&) const = default;
@@ -61,6 +71,11 @@ std::vector<std::string> allowed_imports(const Setup& setup, bool has_workspace)
 
 /// `setup` with none of Python's own walls, for a grader: a right answer must not fail for an import or an `eval`.
 Setup with_kernel_walls_alone(Setup setup);
+
+Installation installation_of(const PythonFacts& facts);
+
+/// The absolute paths by which a jail shows the folder `given`, or an error that names it.
+Result<std::vector<std::string>> readable_paths(const std::string& given);
 
 /// Reads the config, finds the interpreter, and starts its fork server without waiting for it.
 Result<Setup> prepare(const Options& options, const Deadline& deadline);

@@ -42,8 +42,8 @@ def test_a_solution_means_what_it_does_in_a_file_with_a_tree_and_without(runner)
             ending = choices.choice(["\n", "\r\n", "\r"])
             source = ending.join(choices.choices(LINES, k=choices.randint(1, 4))) + choices.choice(["", ending])
             as_file = outcome(lambda source=source: [compile(source, "file", "exec", dont_inherit=True)])
-            for inspect in (None, lambda _: None):
-                assert outcome(partial(compiler(shows_steps=False).compile, source, "step", inspect)) == as_file, source
+            for passes in ((), (lambda _: None,)):
+                assert outcome(partial(compiler(shows_steps=False).compile, source, "step", *passes)) == as_file, source
             ran += isinstance(as_file, int)
     assert ran > 500
 

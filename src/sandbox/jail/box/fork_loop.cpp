@@ -10,6 +10,7 @@
 
 #include "sandbox/jail/box/kernel_files.h"
 #include "sandbox/jail/box/program.h"
+#include "sandbox/jail/box/smith_watch.h"
 #include "sandbox/jail/box/supervisor.h"
 #include "sandbox/jail/box/syscalls.h"
 #include "sandbox/jail/sanitizer.h"
@@ -46,11 +47,12 @@ void reap_forks(int /*signal*/) {
 // Forks a supervisor for the next socket on `requests`. Returns false once `requests` has closed.
 bool fork_supervisor(int requests, const Entry& entry) {
   std::vector<Fd> sockets;
-  if (!receive_descriptors(requests, sockets, Deadline{})) return false;
+  if (!await_smith(requests) || !receive_descriptors(requests, sockets, Deadline{})) return false;
   if (sockets.size() != 1 || ::fork() != 0) return true;
   ::close(requests);
   ::setpgid(0, 0);  // If the fork server dies, its group is killed, and the supervisor must still clean up.
   const int control = sockets.front().get();
+  if (!await_smith(control)) ::_exit(0);
   std::vector<Fd> fds;
   Result<BoxRequest> request = receive_request(control, fds, Deadline{});
   const Result<> served =

@@ -62,11 +62,15 @@ class Init {
     SMITH_TRY(send(control_, BoxReply{.walls = plan_.walls, .places = plan_.places}));
     SMITH_TRY(reap());  // It may have ended before anyone listened.
     while (true) {
-      std::array<pollfd, 3> watched{{{control_, POLLIN, 0}, {child_signals, POLLIN, 0}, {listener_.get(), POLLIN, 0}}};
+      std::array<pollfd, 4> watched{{{control_, POLLIN, 0},
+                                     {child_signals, POLLIN, 0},
+                                     {listener_.get(), POLLIN, 0},
+                                     {plan_.smith.get(), POLLIN, 0}}};
       const std::optional<Seconds> interval = watchdog_.interval();
       Deadline wake = interval ? Deadline::after(*interval) : Deadline{};
       if (plan_.smith_stat) wake = wake.within(suspender_.follow_smith());
       ignore(wake.wait(watched));
+      if (watched[3].revents != 0) return {};
       enforce_limits();
       if (signalfd_siginfo signal{}; ::read(child_signals, &signal, sizeof signal) > 0) SMITH_TRY(reap());
       if ((watched[2].revents & POLLIN) != 0) {
@@ -75,10 +79,10 @@ class Init {
         listener_.reset();
       }
       if (watched[0].revents == 0) continue;
-      std::vector<Fd> none;
-      const Result<BoxRequest> request = receive_request(control_, none, Deadline{});
+      std::vector<Fd> passed;
+      const Result<BoxRequest> request = receive_request(control_, passed, Deadline{});
       if (!request) return {};
-      const bool is_done = SMITH_TRY(carry_out(*request));
+      const bool is_done = SMITH_TRY(carry_out(*request, passed));
       SMITH_TRY(send(control_, BoxReply{is_done ? BoxReply::Kind::done : BoxReply::Kind::failed}));
     }
   }
@@ -87,12 +91,12 @@ class Init {
   [[nodiscard]] pid_t program() const { return program_; }
 
  private:
-  Result<bool> carry_out(const BoxRequest& request) {
+  Result<bool> carry_out(const BoxRequest& request, const std::vector<Fd>& passed) {
     const pid_t pid = request.survivor;
     if (request.kind == BoxRequest::Kind::keep) return is_living_child(pid) && pid != group_ && kept_.keep(pid);
     if (request.kind == BoxRequest::Kind::drop) return kept_.drop(pid);
     if (request.kind == BoxRequest::Kind::kill_others) return kill_others();
-    return kill_all_but(pid);
+    return kill_all_but(pid) && (passed.empty() || send_descriptors(plan_.revival.get(), std::array{passed[0].get()}));
   }
 
   // A process may fork just before it is killed, so the jail is listed again until only the program is left.

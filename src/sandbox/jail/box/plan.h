@@ -19,6 +19,8 @@ struct Plan {
   Entry entry;            ///< Set only in a fork server's jail.
   std::map<int, Fd> fds;  ///< The program's descriptors, by their numbers there.
   Fd smith_stat;          ///< See `kSmithStatFd`. Only the supervisor holds it.
+  Fd smith;               ///< See `watch_smith`. Only the supervisor holds it.
+  Fd revival;             ///< See `kRevivalFd`.
   Walls walls;
   Places places;
   int landlock = 0;                ///< The version to use, or 0.

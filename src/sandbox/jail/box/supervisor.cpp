@@ -16,6 +16,7 @@
 #include "sandbox/jail/box/namespaces.h"
 #include "sandbox/jail/box/ports.h"
 #include "sandbox/jail/box/program.h"
+#include "sandbox/jail/box/smith_watch.h"
 #include "sandbox/jail/box/suspender.h"
 #include "sandbox/jail/sanitizer.h"
 #include "sandbox/jail/temp_store.h"
@@ -35,6 +36,7 @@ auto try_wall(Plan& plan, const std::string& name, Raise raise) -> decltype(rais
 
 [[noreturn]] void become_init(int control, Plan& plan) {
   plan.smith_stat.reset();
+  plan.smith.reset();
   if (const Result<> ran = run_init(control, plan); !ran) {
     send_failure(control, ran.error());
   }
@@ -75,13 +77,15 @@ Result<pid_t> start_under_landlock(int control, Plan& plan, const fs::path& stor
   return fork_init(control, plan);
 }
 
-// Waits until `control` closes or init exits, and then kills the jail. It does not rely on init for that: where signals
-// are not confined, the program may have stopped or killed it.
+// Waits until `control` closes or smith or init exits, and then kills the jail. It does not rely on init for that:
+// where signals are not confined, the program may have stopped or killed it.
 void wait_and_end_jail(pid_t init, int control, Plan& plan, const std::vector<Fd>& listeners) {
   plan.fds.clear();
+  plan.revival.reset();
   const Fd ended(static_cast<int>(::syscall(SYS_pidfd_open, init, 0)));
   Suspender suspender(plan.smith_stat.get(), init);
-  relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}}, [&] { return suspender.follow_smith(); });
+  relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}, {plan.smith.get(), POLLIN, 0}},
+              [&] { return suspender.follow_smith(); });
   ::kill(init, SIGKILL);
   ::waitpid(init, nullptr, 0);
   if (plan.walls.tier != Tier::namespaces) kill_descendants();
@@ -90,7 +94,9 @@ void wait_and_end_jail(pid_t init, int control, Plan& plan, const std::vector<Fd
 Result<> take_descriptors(Plan& plan, const std::vector<int>& numbers, std::vector<Fd> fds) {
   for (size_t at = 0; at < fds.size(); ++at) {
     if (at < numbers.size()) {
-      Fd& place = numbers[at] == kSmithStatFd ? plan.smith_stat : plan.fds[numbers[at]];
+      Fd& place = numbers[at] == kSmithStatFd ? plan.smith_stat
+                  : numbers[at] == kRevivalFd ? plan.revival
+                                              : plan.fds[numbers[at]];
       place = std::move(fds[at]);
     } else if (::setns(fds[at].get(), 0) != 0) {
       return fail_errno("cannot join the workspace");
@@ -143,6 +149,7 @@ Result<> supervise_jail(int control, BoxRequest request, std::vector<Fd> fds, co
             .program = std::move(request.program),
             .entry = entry,
             .walls = {.active = {"process", "limits", "seccomp"}}};
+  plan.smith = SMITH_TRY(watch_smith(control));
   if (auto cgroup = try_wall(plan, "cgroup", [&] { return Cgroup::make(plan.policy); }))
     plan.cgroup = std::move(*cgroup);
   if (kSanitized && entry) plan.shadow_bytes = number_after(read_setting("/proc/self/status"), "VmData:") << 10;

@@ -1,4 +1,7 @@
-"""The fork server: the Python that interpreters are forked from. It is outside any jail, and runs only our code."""
+"""The fork server: the Python that interpreters are forked from. It is outside any jail, and runs only our code.
+
+For the library it has arguments: the caller's modules to preload, with spaces between them, and then their `sys.path`.
+"""
 
 import gc
 import posix
@@ -26,7 +29,20 @@ def _enter(argv: list[bytes], environment: list[bytes]) -> None:
     for name in _PACKAGES:
         if package := sys.modules.get(name):
             package.__path__ = [f"{helpers}/{name}"]
+    if preloading := sys.modules.get("preloading"):
+        preloading.reseed()
     serve()
+
+
+def _prepare_for_library(preload: list[str], paths: list[str]) -> None:
+    for name in ("runner.library", "runner.transfer", "runner.files", "runner.plots"):
+        __import__(name)
+    if preload:
+        import preloading
+
+        sys.path += [path for path in paths if path not in sys.path]
+        if not preloading.preload(preload):
+            sys.exit(1)  # Each interpreter is then started afresh, and imports them in its jail.
 
 
 def _fork(count: int) -> None:
@@ -37,7 +53,10 @@ def _fork(count: int) -> None:
 _PACKAGES = _helper_packages()
 for module in _PACKAGES:
     __import__(module, fromlist=["*"])
-_fork(_FIRST_FORKS)
+if len(sys.argv) == 1:
+    _fork(_FIRST_FORKS)
 for module in _OFTEN_IMPORTED:
     __import__(module)
+if len(sys.argv) > 1:
+    _prepare_for_library(sys.argv[1].split(), sys.argv[2:])
 _fork(_ALL_FORKS)

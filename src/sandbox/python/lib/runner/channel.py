@@ -1,50 +1,59 @@
 """The runner's end of its socket to smith. The format of a frame is described in frames.h."""
 
 import _thread
-from posix import _exit, read, write
+from _io import BufferedReader, FileIO
+from posix import _exit, write
 
 _CHANNEL = 3
 _SIZE_BYTES = 4
-_MAX_FRAME_BYTES = 16 << 20
+_MOST_BYTES_TO_JOIN = 1 << 16
 
+max_frame_bytes = 16 << 20
 # Held by whoever is using the channel: a thread in a tool call, or the runner between steps.
 lock = _thread.allocate_lock()
+# Nothing is sent to us while a checkpoint is taken, so that copy's buffer is empty.
+_reader: BufferedReader
+
+
+def connect() -> None:
+    global _reader
+    _reader = BufferedReader(FileIO(_CHANNEL, closefd=False))
 
 
 def send(*fields: str | bytes) -> None:
     """Raises ValueError, and sends nothing, if the fields are too large."""
-    body = b"".join([_with_size(_encoded(field)) for field in fields])
-    if len(body) > _MAX_FRAME_BYTES:
-        raise ValueError(f"over {_MAX_FRAME_BYTES >> 20} MB cannot leave the sandbox at once")
-    unsent = memoryview(_with_size(body))
-    while unsent:
-        unsent = unsent[write(_CHANNEL, unsent) :]
+    parts = [b""]
+    size = 0
+    for field in fields:
+        data = field if isinstance(field, bytes) else str.encode(field, "utf-8", "backslashreplace")
+        size += _SIZE_BYTES + len(data)
+        if size > max_frame_bytes:
+            raise ValueError(f"over {max_frame_bytes >> 20} MB cannot leave the sandbox at once")
+        parts += (len(data).to_bytes(_SIZE_BYTES, "little"), data)
+    parts[0] = size.to_bytes(_SIZE_BYTES, "little")
+    for part in parts if size > _MOST_BYTES_TO_JOIN else (b"".join(parts),):
+        sent = write(_CHANNEL, part)
+        while sent < len(part):
+            sent += write(_CHANNEL, memoryview(part)[sent:])
+
+
+def receive_bytes() -> list[bytes]:
+    """Ends the process if smith has gone."""
+    read = _reader.read
+    left = int.from_bytes(read(_SIZE_BYTES), "little")
+    fields = []
+    while left > 0:
+        size = int.from_bytes(read(_SIZE_BYTES), "little")
+        fields.append(read(size))
+        if len(fields[-1]) < size:
+            _exit(0)
+        left -= _SIZE_BYTES + size
+    return fields or _exit(0)
 
 
 def receive() -> list[str]:
-    """Ends the process if smith has gone."""
-    body = memoryview(_read_exactly(int.from_bytes(_read_exactly(_SIZE_BYTES), "little")))
-    fields = []
-    while body:
-        end = _SIZE_BYTES + int.from_bytes(body[:_SIZE_BYTES], "little")
-        fields.append(str(body[_SIZE_BYTES:end], "utf-8", "surrogateescape"))
-        body = body[end:]
-    return fields
+    return as_text(receive_bytes())
 
 
-def _encoded(field: str | bytes) -> bytes:
-    return field if isinstance(field, bytes) else str.encode(field, "utf-8", "backslashreplace")
-
-
-def _with_size(data: bytes) -> bytes:
-    return len(data).to_bytes(_SIZE_BYTES, "little") + data
-
-
-def _read_exactly(size: int) -> bytearray:
-    data = bytearray()
-    while len(data) < size:
-        piece = read(_CHANNEL, size - len(data))
-        if not piece:
-            _exit(0)
-        data += piece
-    return data
+def as_text(fields: list[bytes]) -> list[str]:
+    return [field.decode("utf-8", "surrogateescape") for field in fields]

@@ -38,14 +38,14 @@ class Compiler:
         self._count = 0
         self._future = 0
 
-    def compile(self, source: str, kind: str, inspect: Callable[[ast.Module], None] | None) -> list[CodeType]:
-        """`inspect` may refuse the tree, or change it."""
+    def compile(self, source: str, kind: str, *passes: Callable[[ast.Module], None]) -> list[CodeType]:
+        """Each of `passes` may refuse the tree, or change it."""
         name = f"<{kind} {self._count + 1}>"
-        parts = self._as_file(source, name) if kind == "step" and not self._shows_steps and not inspect else []
+        parts = self._as_file(source, name) if kind == "step" and not self._shows_steps and not passes else []
         if not parts:
             tree = parse_step(source)
-            if inspect:
-                inspect(tree)
+            for visit in passes:
+                visit(tree)
             parts = self._by_tree(tree, name)
         self._count += 1
         self._future = parts[0].co_flags & _FUTURE_ANNOTATIONS
@@ -54,10 +54,17 @@ class Compiler:
         self.sources[name] = dict(enumerate(split_lines(source[blank:]), blank + 1))
         return parts
 
+    def forget_unless_defining(self, parts: list[CodeType]) -> None:
+        """Call it once they have run. Only a function of theirs could bring their lines into a later traceback."""
+        for part in parts:
+            if type(part) in map(type, part.co_consts):
+                return
+        self.sources.pop(parts[0].co_filename, None)
+
     def _by_tree(self, tree: ast.Module, name: str) -> list[CodeType]:
         value = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
         flags = self._future | (ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if self._shows_steps else 0)
-        parts = [compile(tree, name, "exec", flags, dont_inherit=True)]
+        parts = [compile(tree, name, "exec", flags, dont_inherit=True)] if tree.body or not value else []
         if isinstance(value, ast.Expr):
             parts.append(compile(ast.Expression(value.value), name, "eval", flags, dont_inherit=True))
         return parts

@@ -10,13 +10,17 @@ def describe_syntax_error(error: SyntaxError) -> str:
     return f"{type(error).__name__}{place}: {error.msg}\n  {(error.text or '').strip()[:200]}".rstrip()
 
 
-def summarize(error: BaseException) -> str:
-    try:
-        message = str(error)
-    except Exception:
-        message = "(its message cannot be shown)"
+def message_of(error: BaseException) -> str:
     if isinstance(error, NameError) and error.name in REFUSED_BUILTINS:
-        message = builtin_objection(error.name)
+        return builtin_objection(error.name)
+    try:
+        return str(error)
+    except Exception:
+        return "(its message cannot be shown)"
+
+
+def summarize(error: BaseException) -> str:
+    message = message_of(error)
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 

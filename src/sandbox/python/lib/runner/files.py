@@ -15,7 +15,7 @@ def append(session: Session, name: str, piece: str) -> list[str]:
     return []
 
 
-def listing(session: Session, most: str) -> list[bytes]:
+def listing(session: Session, most: str | bytes) -> list[bytes]:
     """Gives the path and size of up to `most` entries, the shallowest first. Only a plain file has a size."""
     found: list[bytes] = []
     folders = [""]

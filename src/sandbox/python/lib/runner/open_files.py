@@ -5,10 +5,12 @@ import posix
 from _io import BufferedRandom, BufferedWriter, TextIOWrapper
 from _stat import S_ISREG
 
+import _smith
+
 
 def flush_open_files() -> None:
     """Call it before a checkpoint, whose copy of a buffer would be written a second time."""
-    if not _may_have_open_file():
+    if not _smith.may_be_writing_file():  # Most steps leave none, and this is much quicker than a look at every object.
         return
     for file in [one for one in gc.get_objects() if type(one) in (TextIOWrapper, BufferedWriter, BufferedRandom)]:
         try:
@@ -17,14 +19,6 @@ def flush_open_files() -> None:
                 file.flush()
         except Exception:
             pass  # It is closed, or has no descriptor. After a full disk the bytes stay, and close() raises.
-
-
-def _may_have_open_file() -> bool:
-    """Most steps leave none, and this is much quicker than a look at every object."""
-    try:
-        return any(_is_file(int(name)) for name in posix.listdir("/proc/self/fd"))
-    except OSError:
-        return True
 
 
 def _is_file(descriptor: int) -> bool:

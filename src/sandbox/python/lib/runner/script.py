@@ -15,7 +15,7 @@ def statement_ends(session: Session, source: str) -> list[str]:
         body = session.parse(source).body
         # One statement may start a task that the next awaits.
         if "await" in source or "async" in source:
-            session.always_in_loop = any(map(awaits, Compiler().compile(source, "step", None)))
+            session.always_in_loop = any(map(awaits, Compiler().compile(source, "step")))
     except SyntaxError as error:
         return ["refused", errors.describe_syntax_error(error)]
     except RefusedError as error:

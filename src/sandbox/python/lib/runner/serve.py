@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
     from runner.plots import Plots
 
+    Step = Callable[..., tuple[str | bytes, ...]]
+
 _MOST_REPORT_CHARACTERS = 1 << 20
+_MAX_LIBRARY_FRAME_BYTES = 65 << 20  # As in frames.h.
 _LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc/self"]
 
 
@@ -27,15 +30,16 @@ class _PlotFinder:
     plots: Plots | None = None
 
     def find_spec(self, name: str, _path: object, _target: object = None) -> None:
-        if self.plots:
-            self.plots.catch_show()
-        elif name == "matplotlib":
+        if not self.plots and name == "matplotlib":
             from runner.plots import Plots
 
             self.plots = Plots()
+        if self.plots:
+            self.plots.catch_show()
 
 
 def serve() -> None:
+    channel.connect()
     settings = Settings(channel.receive())
     sys.argv[:] = [""]
     # A check keeps Python's usual limit, as whoever uses the answer will.
@@ -52,25 +56,53 @@ def serve() -> None:
     finder = _PlotFinder()
     if "plots" in settings.options:
         sys.meta_path.insert(0, finder)
+        if "matplotlib" in sys.modules:
+            finder.find_spec("matplotlib", None)
+    step = _library_step(session, settings) if "library" in settings.options else _agent_step(session)
     channel.lock.acquire()
     while True:
         channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
-        if (source := _serve_until_step(session)) is not None:
-            _run_step(session, finder, source)
+        _serve_until_checkpoint(session, finder, step)
 
 
-def _serve_until_step(session: Session) -> str | None:
-    """Gives the next step's code, or None in a kept checkpoint that has just been woken."""
+def _agent_step(session: Session) -> Step:
+    def step(source: bytes) -> tuple[str, ...]:
+        end, report, *answer = session.run(*channel.as_text([source]))
+        if len(report) > _MOST_REPORT_CHARACTERS:
+            half = _MOST_REPORT_CHARACTERS // 2
+            report = f"{report[:half]} ... {report[-half:]}"
+        return end, report, *answer
+
+    return step
+
+
+def _library_step(session: Session, settings: Settings) -> Step:
+    from runner.library import Library
+
+    channel.max_frame_bytes = _MAX_LIBRARY_FRAME_BYTES
+    for name in settings.preload:
+        try:
+            __import__(name)  # Usually the fork server has done so.
+        except BaseException as error:
+            channel.send("raised", f"cannot preload {name}: {session.describe(error)}")
+            posix._exit(1)
+    return Library(session, "checkpoints" in settings.options).run
+
+
+def _serve_until_checkpoint(session: Session, finder: _PlotFinder, step: Step) -> None:
+    """Returns when smith asks for one, and in a kept checkpoint that has just been woken."""
     while True:
-        kind, *fields = channel.receive()
-        if kind == "run":
-            return fields[0]
-        if kind == "call":
-            _call(session, *fields)
-        elif copy := _fork_by(_smith.kept_checkpoint):
+        kind, *fields = channel.receive_bytes()
+        if kind == b"run":
+            _run_step(step, finder, fields)
+        elif kind == b"call":
+            _call(session, *channel.as_text(fields))
+        elif kind == b"call with bytes":
+            _call(session, fields[0].decode(), fields[1].decode(), *fields[2:])
+        elif kind == b"keep" and (copy := _fork_by(_smith.kept_checkpoint)):
             channel.send("kept", str(copy))
         else:
-            return None
+            return
 
 
 def _checkpoint() -> int:
@@ -89,10 +121,10 @@ def _fork_by(fork: Callable[[], int]) -> int:
     return copy
 
 
-def _run_step(session: Session, finder: _PlotFinder, source: str) -> None:
+def _run_step(step: Step, finder: _PlotFinder, fields: list[bytes]) -> None:
     process = posix.getpid()
     channel.lock.release()
-    end, report, *answer = session.run(source)
+    ending = step(*fields)
     if posix.getpid() != process:
         posix._exit(0)  # A fork that the step made, which must not use the interpreter's channel.
     flush_open_files()
@@ -105,16 +137,13 @@ def _run_step(session: Session, finder: _PlotFinder, source: str) -> None:
     except Exception:
         pass  # Or a closed one, or anything else.
     channel.lock.acquire()
-    if len(report) > _MOST_REPORT_CHARACTERS:
-        half = _MOST_REPORT_CHARACTERS // 2
-        report = f"{report[:half]} ... {report[-half:]}"
     try:
-        channel.send("done", end, report, *answer)
+        channel.send(b"done", *ending)
     except ValueError as error:
         channel.send("done", "raised", f"The answer is too large: {error}.")
 
 
-def _call(session: Session, module: str, function: str, *arguments: str) -> None:
+def _call(session: Session, module: str, function: str, *arguments: str | bytes) -> None:
     """Calls a function of ours, which takes the session and strings, and gives a list of strings."""
     try:
         channel.send("return", *getattr(__import__(module, fromlist=[function]), function)(session, *arguments))

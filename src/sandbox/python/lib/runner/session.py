@@ -17,6 +17,7 @@ from runner.tools import make_tool
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
+    from collections.abc import Callable
     from types import CodeType
     from typing import Any
 
@@ -36,13 +37,14 @@ class Session:
         self._checks = "static_check" in settings.walls and not everything
         guarded = "allow_list" in settings.walls and not everything
         self._all_builtins = "builtins" in settings.imports
-        self._builtins = make_builtins(settings.places, restricted=guarded and not self._all_builtins)
+        self.builtins = make_builtins(settings.places, restricted=guarded and not self._all_builtins)
         if guarded:
-            self._builtins["__import__"] = self._modules.guarded_import
+            self.builtins["__import__"] = self._modules.guarded_import
         self.places = settings.places
+        self.writable = settings.writable
         self._prompt = "prompt" in settings.options
         self._manuals = [manual for _, manual in settings.tools]
-        self._compiler = Compiler(shows_steps="checking" not in settings.options)
+        self.compiler = Compiler(shows_steps="checking" not in settings.options)
         self._answer: tuple[str, ...] = ()
         self.always_in_loop = False  # Whether even a step with no `await` runs in the event loop.
 
@@ -50,15 +52,16 @@ class Session:
         module = "solution" if "checking" in settings.options else "__main__"
         main = sys.modules[module] = type(sys)(module)
         self.variables: dict[str, Any] = vars(main)
-        offered: dict[str, Any] = {own.__name__: own for own in (self.final_answer, self.give_up, self.get_manual)}
+        own_functions = () if "library" in settings.options else (self.final_answer, self.give_up, self.get_manual)
+        offered: dict[str, Any] = {own.__name__: own for own in own_functions}
         for name, (signature, manual) in zip(tool_names, settings.tools, strict=True):
             offered[name] = make_tool(signature, manual, self._plain)
         # Among the builtins too, so that `del` brings back a tool whose name a step has taken.
-        self._builtins |= offered | {"ToolError": ToolError}
+        self.builtins |= offered | {"ToolError": ToolError}
         if settings.tools:
-            self._builtins["print"] = print_shortened
-        self.variables |= offered | {"__builtins__": self._builtins}
-        follow_patches(self._builtins)
+            self.builtins["print"] = print_shortened
+        self.variables |= offered | {"__builtins__": self.builtins}
+        follow_patches(self.builtins)
 
     def final_answer(self, answer: object) -> None:
         """final_answer(answer): submits the answer, and ends the task if it is accepted."""
@@ -94,13 +97,13 @@ class Session:
 
     def evaluate(self, source: str, variables: dict[str, Any]) -> object:
         """Runs `source` behind every wall, and gives the value of its last expression. Exceptions pass through."""
-        variables["__builtins__"] = self._builtins
-        return self._execute(self._compile(source, "check"), variables)
+        variables["__builtins__"] = self.builtins
+        return self.execute(self.compile(source, "check"), variables)
 
     def describe(self, error: BaseException) -> str:
         if isinstance(error, RefusedError):
             return str(error)
-        return errors.describe(error, self._compiler.sources)
+        return errors.describe(error, self.compiler.sources)
 
     def run(self, source: str) -> tuple[str, ...]:
         """Gives how the step ended, what to show after its output, and any answer with its function's name.
@@ -109,7 +112,7 @@ class Session:
         """
         self._answer = ()
         try:
-            parts = self._compile(source, "step")
+            parts = self.compile(source, "step")
         except SyntaxError as error:
             return "refused", errors.describe_syntax_error(error)
         except (RefusedError, RecursionError) as error:
@@ -117,10 +120,10 @@ class Session:
         except MemoryError:
             posix._exit(OUT_OF_MEMORY)
         try:
-            value = self._execute(parts, self.variables)
+            value = self.execute(parts, self.variables)
             ending = "completed", "" if value is None else self._show(shortened(value))
             if value is not None and self._prompt:
-                self._builtins["_"] = value
+                self.builtins["_"] = value
         except _Answered:
             ending = "completed", ""
         except MemoryError:
@@ -134,13 +137,15 @@ class Session:
             ending = "raised", self.describe(error)
         return *ending, *self._answer
 
-    def _compile(self, source: str, kind: str) -> list[CodeType]:
-        return self._compiler.compile(source, kind, self._check if self._checks and may_object(source) else None)
+    def compile(self, source: str, kind: str, *passes: Callable[[ast.Module], None]) -> list[CodeType]:
+        """Each of `passes` may change the tree, after the static check."""
+        checks = (self._check,) if self._checks and may_object(source) else ()
+        return self.compiler.compile(source, kind, *checks, *passes)
 
     def _check(self, tree: ast.Module) -> None:
-        check(tree, self._modules, self._builtins.keys() | self.variables if self._all_builtins else self.variables)
+        check(tree, self._modules, self.builtins.keys() | self.variables if self._all_builtins else self.variables)
 
-    def _execute(self, parts: list[CodeType], variables: dict[str, Any]) -> object:
+    def execute(self, parts: list[CodeType], variables: dict[str, Any]) -> object:
         if self.always_in_loop or any(map(awaits, parts)):
             from runner import awaiting
 
@@ -165,12 +170,12 @@ class Session:
     def _source_of(self, value: object) -> str:
         """The text of a function that a step defined, or empty."""
         code = getattr(getattr(value, "__wrapped__", value), "__code__", None)
-        if not callable(value) or code is None or code.co_filename not in self._compiler.sources:
+        if not callable(value) or code is None or code.co_filename not in self.compiler.sources:
             return ""
         import inspect
         import textwrap
 
         lines = [
-            f"{line}\n" for at, line in self._compiler.sources[code.co_filename].items() if at >= code.co_firstlineno
+            f"{line}\n" for at, line in self.compiler.sources[code.co_filename].items() if at >= code.co_firstlineno
         ]
         return textwrap.dedent("".join(inspect.getblock(lines)))

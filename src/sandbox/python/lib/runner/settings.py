@@ -13,6 +13,7 @@ class Settings:
         self.readable = values.get("readable", [])
         self.caches = values.get("cache", [])
         self.package_paths = values.get("package_path", [])
+        self.preload = values.get("preload", [])
         self.walls = values.get("wall", [])
         self.options = values.get("option", [])
         # Where the jail has no root of its own: each folder's usual name and its real place, the longest name first.

@@ -1,0 +1,1 @@
+smith_module(sandbox_library USES sandbox_python)
