@@ -16,6 +16,8 @@ foreach(module IN LISTS modules)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(python)
+
 if(SMITH_TESTS OR SMITH_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

@@ -12,6 +12,7 @@ add_custom_target(manual ALL DEPENDS ${page})
 install(CODE "file(REMOVE [[${PROJECT_BINARY_DIR}/install_manifest.txt]])")
 
 install(TARGETS smith DESTINATION bin)
+set(HELPER_DESTINATION libexec/smith)
 configure_file(cmake/install_helpers.cmake.in install_helpers.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_helpers.cmake)
 
