@@ -56,6 +56,12 @@ void CheckRunner::set_baseline(CheckResult result) {
   baseline_ = std::move(result);
 }
 
+void CheckRunner::forget_results() {
+  results_.clear();
+  baseline_.reset();
+  unused_tree_.reset();
+}
+
 Result<workspace::Workspace*> CheckRunner::workspace_with(const std::string& patch, const Deadline& deadline) {
   unused_tree_.reset();
   if (clean_) {

@@ -32,6 +32,9 @@ class CheckRunner {
   void set_limit(Seconds limit) { limit_ = limit; }
   /// Sets the result of the original tree. Later results are compared with it.
   void set_baseline(CheckResult result);
+  void set_command(std::string command) { command_ = std::move(command); }
+  /// Forgets the baseline too.
+  void forget_results();
 
   /// A clean workspace with `patch` applied. A patch that does not apply is an input error.
   Result<workspace::Workspace*> workspace_with(const std::string& patch, const Deadline& deadline);

@@ -45,9 +45,12 @@ void mark_everywhere(std::string_view text, std::string_view value, std::vector<
 
 SecretMask::SecretMask(const Json& task) {
   for (const char* name : {"setup", "check"}) {
-    if (const std::string command = string_member(task, name); !command.empty())
-      std::ranges::move(secrets_in_command(command), std::back_inserter(secrets_));
+    if (const std::string command = string_member(task, name); !command.empty()) add_secrets_of(command);
   }
+}
+
+void SecretMask::add_secrets_of(const std::string& command) {
+  std::ranges::move(secrets_in_command(command), std::back_inserter(secrets_));
 }
 
 std::string SecretMask::text(std::string text) const {
@@ -73,7 +76,7 @@ Json SecretMask::json(Json value) const {
   if (!value.is_structured()) return value;
   constexpr std::array kExact = {"solution", "answer",      "path",    "repository", "file",   "base",
                                  "task_id",  "base_url",    "model",   "end",        "advice", "finding",
-                                 "kind",     "stop_reason", "actions", "mime_type"};
+                                 "kind",     "stop_reason", "actions", "mime_type",  "state"};
   for (const auto& item : value.items()) {
     if (item.value().is_string() && std::ranges::count(kExact, item.key()) > 0) continue;
     Json masked = json(item.value());

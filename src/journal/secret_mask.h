@@ -20,6 +20,8 @@ class SecretMask {
   /// `task` is a `TaskInfo::definition`.
   explicit SecretMask(const Json& task);
 
+  void add_secrets_of(const std::string& command);
+
   [[nodiscard]] bool empty() const { return secrets_.empty(); }
 
   /// A password that may be an ordinary word, such as "postgres", is masked only after its label. Any other secret is

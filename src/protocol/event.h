@@ -25,15 +25,17 @@ struct RunStarted {
   Json task;  ///< All that it takes to make the task again.
   Limits limits;
   Json sandbox;
-  Json settings;    ///< How to reach its model and its tools again. It holds no secret.
-  std::string cwd;  ///< The folder that it was started in.
+  Json settings;                 ///< How to reach its model and its tools again. It holds no secret.
+  std::string cwd;               ///< The folder that it was started in.
+  bool is_conversation = false;  ///< It has no goal, and each turn begins with a `UserMessage`.
 
   static constexpr auto fields() {
     using T = RunStarted;
-    return std::tuple{schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
-                      schema::optional("task", &T::task),       schema::required("limits", &T::limits),
-                      schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings),
-                      schema::optional("cwd", &T::cwd)};
+    return std::tuple{
+        schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
+        schema::optional("task", &T::task),       schema::required("limits", &T::limits),
+        schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings),
+        schema::optional("cwd", &T::cwd),         schema::optional("is_conversation", &T::is_conversation)};
   }
 };
 
@@ -46,8 +48,11 @@ struct RunResumed {
   Json settings;
   Json sampling;  ///< Null, like `walls`, where `ProblemPosed` is yet to come.
   Json walls;
-  std::string note;          ///< If not empty, the model finds it at the end of its last observation.
-  bool was_foreign = false;  ///< Someone else made or changed the journal, so the approvals in it do not count.
+  std::string note;              ///< If not empty, the model finds it at the end of its last observation.
+  bool was_foreign = false;      ///< Someone else made or changed the journal, so the approvals in it do not count.
+  bool is_conversation = false;  ///< It goes on as one. Its last `RunFinished` then stands until the next message.
+  std::string model;
+  std::optional<int64_t> context_window;
 
   static constexpr auto fields() {
     using T = RunResumed;
@@ -57,7 +62,10 @@ struct RunResumed {
                       schema::optional("sampling", &T::sampling),
                       schema::optional("walls", &T::walls),
                       schema::optional("note", &T::note),
-                      schema::optional("was_foreign", &T::was_foreign)};
+                      schema::optional("was_foreign", &T::was_foreign),
+                      schema::optional("is_conversation", &T::is_conversation),
+                      schema::optional("model", &T::model),
+                      schema::optional("context_window", &T::context_window)};
   }
 };
 
@@ -72,6 +80,8 @@ struct ProblemPosed {
   std::string base;  ///< A fingerprint of the tree that patches apply to, if there is one.
   Actions actions = Actions::text;
   std::vector<item::ImageFile> images;  ///< Shown with the statement.
+  std::string model;
+  std::optional<int64_t> context_window;
 
   static constexpr auto fields() {
     using T = ProblemPosed;
@@ -82,7 +92,9 @@ struct ProblemPosed {
                       schema::optional("walls", &T::walls),
                       schema::optional("base", &T::base),
                       schema::optional("actions", &T::actions),
-                      schema::optional("images", &T::images)};
+                      schema::optional("images", &T::images),
+                      schema::optional("model", &T::model),
+                      schema::optional("context_window", &T::context_window)};
   }
 };
 
@@ -328,13 +340,18 @@ struct FreshAttempt {
 struct RunFinished {
   static constexpr std::string_view kName = "run_finished";
   Outcome outcome;
-  double seconds = 0;  ///< On the budget's clock.
-  Json details;        ///< The task's own members of the report.
+  double seconds = 0;           ///< On the budget's clock.
+  Json details;                 ///< The task's own members of the report.
+  std::optional<TurnEnd> turn;  ///< Set in a conversation.
+  /// Set if the turn left earlier changes as they were. It is their outcome, and the report has it in place of the
+  /// turn's.
+  std::optional<Outcome> standing;
 
   static constexpr auto fields() {
     using T = RunFinished;
     return std::tuple{schema::required("outcome", &T::outcome), schema::required("seconds", &T::seconds),
-                      schema::optional("details", &T::details)};
+                      schema::optional("details", &T::details), schema::optional("turn", &T::turn),
+                      schema::optional("standing", &T::standing)};
   }
 };
 
@@ -348,7 +365,8 @@ using Event =
                  event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
                  event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage, event::CallFinished,
                  event::SwitchedToText, event::HistorySummarised, event::ApprovalAsked, event::ApprovalAnswered,
-                 event::TurnUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged>;
+                 event::TurnUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged,
+                 event::CheckStarted, event::CheckFinished, event::ResultChanged>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {

@@ -35,9 +35,9 @@ constexpr bool is_failure(StopReason reason) {
 
 /// One reason why a person has to look at an answer.
 struct ReviewReason {
-  enum class Kind { tests_changed, old_failures, flaky, not_built, runs_on_host };
+  enum class Kind { tests_changed, old_failures, flaky, not_built, runs_on_host, not_checked };
   friend constexpr auto names_of(Kind /*kind*/) {
-    return schema::names("tests_changed", "old_failures", "flaky", "not_built", "runs_on_host");
+    return schema::names("tests_changed", "old_failures", "flaky", "not_built", "runs_on_host", "not_checked");
   }
 
   Kind kind = Kind::tests_changed;
@@ -47,6 +47,12 @@ struct ReviewReason {
     return std::tuple{schema::required("kind", &ReviewReason::kind), schema::required("detail", &ReviewReason::detail)};
   }
 };
+
+/// What a conversation's check says of the changes so far.
+enum class CheckState { none, not_run, running, passed, failed, needs_review };
+constexpr auto names_of(CheckState /*state*/) {
+  return schema::names("none", "not_run", "running", "passed", "failed", "needs_review");
+}
 
 /// How a task ended.
 struct Outcome {

@@ -7,6 +7,7 @@
 
 #include "protocol/approval.h"
 #include "protocol/item.h"
+#include "protocol/outcome.h"
 #include "protocol/problem.h"
 #include "schema/codec.h"
 
@@ -106,12 +107,67 @@ struct SettingsChanged {
   std::optional<Limits> limits;
   Json settings;
   Json sampling;
+  std::optional<int64_t> context_window;  ///< Of `model`, if it is known.
 
   static constexpr auto fields() {
     using T = SettingsChanged;
-    return std::tuple{schema::optional("plan_mode", &T::plan_mode), schema::optional("check", &T::check),
-                      schema::optional("model", &T::model),         schema::optional("limits", &T::limits),
-                      schema::optional("settings", &T::settings),   schema::optional("sampling", &T::sampling)};
+    return std::tuple{schema::optional("plan_mode", &T::plan_mode),
+                      schema::optional("check", &T::check),
+                      schema::optional("model", &T::model),
+                      schema::optional("limits", &T::limits),
+                      schema::optional("settings", &T::settings),
+                      schema::optional("sampling", &T::sampling),
+                      schema::optional("context_window", &T::context_window)};
+  }
+};
+
+/// How a turn of a conversation ended, for the user. It is a part of `RunFinished`.
+struct TurnEnd {
+  std::string summary;               ///< The model's last words: its answer, or what it says of its changes.
+  bool is_summary_streamed = false;  ///< They were its last reply, so the user has seen them.
+  std::vector<std::string> files;    ///< Those that this turn changed.
+  std::string verdict;               ///< One line. It is empty if the model only answered.
+
+  static constexpr auto fields() {
+    using T = TurnEnd;
+    return std::tuple{schema::required("summary", &T::summary),
+                      schema::optional("is_summary_streamed", &T::is_summary_streamed),
+                      schema::required("files", &T::files), schema::required("verdict", &T::verdict)};
+  }
+};
+
+/// A conversation's changes are about to be checked on a clean copy.
+struct CheckStarted {
+  static constexpr std::string_view kName = "check_started";
+  std::string command;
+
+  static constexpr auto fields() { return std::tuple{schema::required("command", &CheckStarted::command)}; }
+};
+
+struct CheckFinished {
+  static constexpr std::string_view kName = "check_finished";
+  CheckState state = CheckState::not_run;
+  std::string text;           ///< For the user, if they asked for the check.
+  bool is_requested = false;  ///< They did, and it ran to its end.
+
+  static constexpr auto fields() {
+    using T = CheckFinished;
+    return std::tuple{schema::required("state", &T::state), schema::optional("text", &T::text),
+                      schema::optional("is_requested", &T::is_requested)};
+  }
+};
+
+/// Between turns, the changes or what is known of them have changed. These replace those of the last `RunFinished`.
+struct ResultChanged {
+  static constexpr std::string_view kName = "result_changed";
+  Outcome outcome;
+  Json details;
+  CheckState check = CheckState::not_run;
+
+  static constexpr auto fields() {
+    using T = ResultChanged;
+    return std::tuple{schema::required("outcome", &T::outcome), schema::optional("details", &T::details),
+                      schema::required("check", &T::check)};
   }
 };
 

@@ -19,6 +19,7 @@ struct Verdict {
   std::vector<ReviewReason> review;
   /// Set if the task ends here although the answer is not accepted. The feedback then says why, for the user.
   std::optional<StopReason> stop_reason;
+  bool is_reply = false;  ///< In a conversation: the answer is only words for the user, and no change was judged.
 
   [[nodiscard]] bool ends_task() const { return accepted || stop_reason; }
 
@@ -29,7 +30,8 @@ struct Verdict {
                       schema::required("feedback", &Verdict::feedback),
                       schema::required("checks_passed", &Verdict::checks_passed),
                       schema::optional("review", &Verdict::review),
-                      schema::optional("stop_reason", &Verdict::stop_reason)};
+                      schema::optional("stop_reason", &Verdict::stop_reason),
+                      schema::optional("is_reply", &Verdict::is_reply)};
   }
 };
 

@@ -1,5 +1,7 @@
 #include "report/atif.h"
 
+#include "report/settings_text.h"
+
 namespace smith::report {
 namespace {
 
@@ -96,7 +98,8 @@ class Trajectory {
 
   void pose(const std::string& time) {
     add("system", time, run_.posed.system_prompt);
-    add("user", time, run_.posed.statement);
+    if (!run_.posed.statement.empty())
+      add(run_.started.is_conversation ? "system" : "user", time, run_.posed.statement);
   }
 
   void add(const agent::ConversationChange& change) {
@@ -117,7 +120,14 @@ class Trajectory {
       extra["history_summarised"] = schema::write(*summarised);
       add("system", change.time, summarised->summary, {{"extra", extra}});
     } else if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
-      add("user", change.time, message->text);
+      Json rest = Json::object();
+      if (message->steers) rest["extra"]["steers"] = true;
+      if (!message->images.empty()) rest["extra"]["images"] = schema::write(message->images);
+      add("user", change.time, message->text, rest);
+    } else if (const auto* end = std::get_if<event::TurnEnd>(&change.what)) {
+      if (!end->verdict.empty()) add("system", change.time, end->verdict, {{"extra", {{"turn", schema::write(*end)}}}});
+    } else if (const auto* changed = std::get_if<event::SettingsChanged>(&change.what)) {
+      add("system", change.time, describe_settings(*changed));
     } else if (const auto* switched = std::get_if<event::SwitchedToText>(&change.what)) {
       add("system", change.time, switched->instructions);
     } else {

@@ -28,6 +28,27 @@ Json step_json(const agent::Step& step, size_t text_bytes) {
           {"usage_estimated", usage.estimated}};
 }
 
+/// Each message of the user's has the number of the step that follows it, and one that began a turn has that turn's
+/// end.
+Json messages_json(const agent::SessionState& run) {
+  Json messages = Json::array();
+  std::optional<size_t> open_turn;
+  const auto add = [&](const std::vector<agent::ConversationChange>& changes, int64_t step) {
+    for (const agent::ConversationChange& change : changes) {
+      if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
+        if (!message->steers) open_turn = messages.size();
+        messages.push_back(schema::write(*message));
+        messages.back().update({{"step", step}, {"timestamp", change.time}});
+      } else if (const auto* end = std::get_if<event::TurnEnd>(&change.what); end != nullptr && open_turn) {
+        messages[*open_turn]["turn"] = schema::write(*end);
+      }
+    }
+  };
+  for (const agent::Step& step : run.steps) add(step.changes, step.number());
+  add(run.changes, run.next_step);
+  return messages;
+}
+
 }  // namespace
 
 Json report_json(const agent::SessionState& run, size_t step_text_bytes) {
@@ -61,6 +82,7 @@ Json report_json(const agent::SessionState& run, size_t step_text_bytes) {
                  {"resumptions", run.resumptions},
                  {"system_prompt", run.posed.system_prompt},
                  {"steps", std::move(steps)}};
+  if (run.messages > 0) report["messages"] = messages_json(run);
   if (finished.details.is_object())
     for (const auto& item : finished.details.items())
       if (!report.contains(item.key())) report[item.key()] = item.value();

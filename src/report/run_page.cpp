@@ -37,7 +37,7 @@ std::pair<std::string, Tone> headline_of(const event::RunFinished& ending) {
 std::string goal_of(const agent::SessionState& run) {
   for (const char* key : {"goal", "task_definition", "problem_statement"})
     if (std::string goal = string_member(run.started.task, key); !goal.empty()) return goal;
-  return run.posed.statement;
+  return run.started.is_conversation ? run.first_message : run.posed.statement;
 }
 
 std::string subject_of(const agent::SessionState& run) {

@@ -112,10 +112,18 @@ Result<agent::SessionState> state_of_report(const Json& report) {
   run.posed = {.system_prompt = string_member(report, "system_prompt"),
                .sampling = member(report, "sampling"),
                .walls = member(report, "walls")};
+  const Json& messages = member(report, "messages");
+  size_t told = 0;
+  const auto retell_messages = [&](int64_t next_step) {
+    for (; messages.is_array() && told < messages.size() && member(messages[told], "step") <= next_step; ++told)
+      run.apply(schema::read<event::UserMessage>(messages[told]).value_or(event::UserMessage{}), "");
+  };
   for (const StoredStep& step : stored.steps) {
+    retell_messages(step.step);
     retell(step, stored.cost_usd, run);
     if (stored.cost_usd) stored.cost_usd = 0;  // Only the total is known, and only the total is shown.
   }
+  retell_messages(run.next_step);
   run.warnings = std::move(stored.warnings);
   run.resumptions = stored.resumptions;
   run.finished = {outcome, stored.seconds, report};

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "base/clip.h"
+#include "base/first_few.h"
 #include "base/text.h"
 #include "report/figures.h"
+#include "report/settings_text.h"
 
 namespace smith::report {
 namespace {
@@ -39,8 +41,9 @@ std::pair<std::string, Tone> badge_of(const agent::Step& step) {
                                                        : "no reply",
             Tone::notice};
   if (const auto& verdict = step.finished->verdict) {
+    if (verdict->is_reply) return {"", Tone::plain};
     if (!verdict->review.empty()) return {"needs review", Tone::notice};
-    if (!verdict->accepted && step.runs.empty()) return {"no code", Tone::notice};
+    if (!verdict->accepted && step.runs.empty() && verdict->answer.empty()) return {"no code", Tone::notice};
     if (!verdict->accepted) return {"rejected", Tone::bad};
     return {verdict->verified ? "verified" : "accepted", Tone::good};
   }
@@ -64,12 +67,28 @@ Note note_of(const agent::ConversationChange& change) {
     return {fmt::format("The history was shortened from {} to {} bytes", with_commas(shrunk->bytes_before),
                         with_commas(shrunk->bytes_after)),
             Tone::faint};
-  if (const auto* message = std::get_if<event::UserMessage>(&change.what))
-    return {"The user said: " + gist_of(message->text, 2'000), Tone::plain};
+  if (const auto* end = std::get_if<event::TurnEnd>(&change.what))
+    return {end->verdict + (end->files.empty() ? "" : ". Changed: " + first_few(end->files)), Tone::plain};
+  if (const auto* changed = std::get_if<event::SettingsChanged>(&change.what))
+    return {describe_settings(*changed), Tone::faint};
   if (std::holds_alternative<event::SwitchedToText>(change.what))
     return {"From here on the model acts by fenced blocks, not by native calls", Tone::notice};
   const std::string& note = std::get<event::RunResumed>(change.what).note;
   return {fmt::format("The run was resumed{}{}", note.empty() ? "" : ", and the model told: ", note), Tone::notice};
+}
+
+void add_changes(const std::vector<agent::ConversationChange>& changes, size_t max_bytes, std::vector<Block>& blocks) {
+  for (const agent::ConversationChange& change : changes) {
+    const auto* end = std::get_if<event::TurnEnd>(&change.what);
+    if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
+      blocks.emplace_back(listing_of(message->steers ? "The user, during the turn" : "The user", message->text,
+                                     Syntax::prose, max_bytes));
+      for (const item::ImageFile& image : message->images)
+        blocks.emplace_back(Note{"The user's image is in the run's folder, as " + image.file, Tone::faint});
+    } else if (end == nullptr || !end->verdict.empty()) {
+      blocks.emplace_back(note_of(change));
+    }
+  }
 }
 
 Fold closed_fold(std::string title, std::string_view text, size_t max_bytes) {
@@ -187,7 +206,8 @@ std::vector<Block> step_blocks(const agent::SessionState& run) {
   std::vector<Block> blocks;
   const agent::Step* before = nullptr;
   for (const agent::Step& step : run.steps) {
-    for (const agent::ConversationChange& change : step.changes) blocks.emplace_back(note_of(change));
+    add_changes(step.changes, max_bytes, blocks);
+    if (step.only_summarises()) continue;
     if (before != nullptr && before->request.model != step.request.model)
       blocks.emplace_back(Note{"The model is now " + step.request.model, Tone::notice});
     Fold fold = step_fold(step, max_bytes);
@@ -195,7 +215,7 @@ std::vector<Block> step_blocks(const agent::SessionState& run) {
     blocks.emplace_back(std::move(fold));
     before = &step;
   }
-  for (const agent::ConversationChange& change : run.changes) blocks.emplace_back(note_of(change));
+  add_changes(run.changes, max_bytes, blocks);
   return blocks;
 }
 

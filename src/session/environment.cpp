@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "embedded/prompts/how_to_act.txt.h"
+#include "embedded/prompts/how_to_act_in_conversation.txt.h"
 #include "embedded/prompts/how_to_call.txt.h"
 #include "session/sandbox_notes.h"
 
@@ -26,15 +27,17 @@ Result<> Environment::check_tools_of(const agent::SessionState& run) const {
   return offered;
 }
 
-Result<Problem> Environment::pose(Actions actions, const Deadline& deadline) {
-  SMITH_TRY(prepared_->run_first_check(deadline));
+Result<Problem> Environment::pose(Actions actions, bool is_conversation, const Deadline& deadline) {
+  if (!is_conversation) SMITH_TRY(prepared_->run_first_check(deadline));
   const int64_t output_bytes =
       setup_.config.max_output_bytes.value_or(static_cast<int64_t>(task_->surroundings().output_bytes));
   const std::string limits =
       fmt::format("A step may run {:g} s, tool calls aside, and shows {} bytes of output at most.",
                   setup_.config.max_execution_time_seconds, with_commas(output_bytes));
-  const std::string_view how_to_act = actions == Actions::native ? embedded::how_to_call : embedded::how_to_act;
-  Problem problem = SMITH_TRY(task_->pose({std::string(trim(how_to_act)), limits, servers_.manual()}, deadline));
+  const std::string_view in_text = is_conversation ? embedded::how_to_act_in_conversation : embedded::how_to_act;
+  const std::string_view how_to_act = actions == Actions::native ? embedded::how_to_call : in_text;
+  Problem problem =
+      SMITH_TRY(task_->pose({std::string(trim(how_to_act)), limits, servers_.manual(), is_conversation}, deadline));
   problem.statement += notes_for_model(setup_);
   return problem;
 }

@@ -22,8 +22,8 @@ class Environment {
   /// Refuses to go on with a run that used a tool which is not offered now.
   [[nodiscard]] Result<> check_tools_of(const agent::SessionState& run) const;
 
-  /// Has the check run for the first time, and gives what the model is asked.
-  Result<Problem> pose(Actions actions, const Deadline& deadline);
+  /// Has the check run for the first time, and gives what the model is asked. A conversation puts that run off.
+  Result<Problem> pose(Actions actions, bool is_conversation, const Deadline& deadline);
 
   PreparedTask& prepared() { return *prepared_; }
   TaskEnvironment& task() { return *task_; }

@@ -35,6 +35,8 @@ class PatchSaver : public Interpreter {
 
   /// A full disk is an error. The step then stays unfinished, and a resumed run does it again.
   Result<> save(const Deadline& deadline, std::string_view step_output = {});
+  /// After `save`: whether the task has a workspace.
+  [[nodiscard]] bool has_workspace() const { return patch_.has_value(); }
   /// The latest patch, with what a step that was cut short had done. Nothing for a task with no workspace.
   const std::optional<std::string>& last_patch(const Deadline& deadline);
 

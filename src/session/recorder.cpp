@@ -142,10 +142,15 @@ Result<> Recorder::resume(event::RunResumed resumed) {
   resumed.was_foreign = !trusts_grants_;
   SMITH_TRY(record(resumed));
   trusts_grants_ = true;
-  std::error_code ignored;
-  for (const char* name : {kReportName, kPageName}) fs::remove(folder() / name, ignored);
+  if (!state_.finished) remove_reports();
   // A killed process may have written it, and not lived to say so.
   return write_current_patch(saved_patch_);
+}
+
+void Recorder::remove_reports() {
+  std::error_code ignored;
+  for (const char* name : {kReportName, kPageName}) fs::remove(folder() / name, ignored);
+  hold_room_for(saved_patch_);
 }
 
 void Recorder::start_clock(const Deadline& until) {
@@ -272,6 +277,10 @@ Result<fs::path> Recorder::write_json_reports() {
 void Recorder::discard() {
   std::error_code ignored;
   fs::remove(folder() / journal::kFileName, ignored);
+  // A conversation saves what its set-up changed before anything is said.
+  if (state_.patches > 0) {
+    for (const char* name : {kPatchName, "patches"}) fs::remove_all(folder() / name, ignored);
+  }
   if (made_folder_) fs::remove(folder(), ignored);
 }
 

@@ -38,6 +38,8 @@ class Recorder : public EventSink {
   /// Each new event is masked before the journal, the state or the observer gets it. So no secret reaches the model
   /// either.
   void mask_with(journal::SecretMask mask) { mask_ = std::move(mask); }
+  void mask_secrets_of(const std::string& command) { mask_.add_secrets_of(command); }
+  [[nodiscard]] const journal::SecretMask& mask() const { return mask_; }
 
   /// The budget's clock, which goes by that of `until` while it runs.
   void start_clock(const Deadline& until);
@@ -57,6 +59,9 @@ class Recorder : public EventSink {
   /// Writes the report of the events so far, and gives its place.
   Result<fs::path> write_reports();
 
+  /// Takes away the reports of an end that no longer stands.
+  void remove_reports();
+
   /// Removes the traces of a run that never began.
   void discard();
 
@@ -66,6 +71,7 @@ class Recorder : public EventSink {
   [[nodiscard]] bool has_begun() const { return has_begun_; }
   /// False while the state's grants are those of a journal that someone else made.
   [[nodiscard]] bool trusts_grants() const { return trusts_grants_; }
+  [[nodiscard]] const std::string& saved_patch() const { return saved_patch_; }
   /// Nothing if there are no changes.
   [[nodiscard]] std::optional<fs::path> patch_file() const;
 

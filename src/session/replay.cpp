@@ -68,7 +68,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
     if (!news.empty()) watcher.warn(news);
   }
   const Seconds allowed(std::max(run.state.started.limits.seconds, 120.0));
-  SMITH_TRY(environment->pose(run.state.posed.actions, until.within(allowed)));
+  SMITH_TRY(environment->pose(run.state.posed.actions, run.state.started.is_conversation, until.within(allowed)));
 
   const journal::SecretMask mask(task.info.definition);
   const ResultStore results(run.folder, mask);

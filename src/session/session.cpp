@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/loop/step.h"
 #include "session/stored_run.h"
 
 namespace smith::session {
 namespace {
-
-constexpr Seconds kLastPatchTime{5};
 
 Result<> check_same_task(const event::RunStarted& started, const TaskInfo& info, const fs::path& folder) {
   // A goal is named after its repository's folder, and --repo may name a copy of that.
@@ -43,16 +40,26 @@ Result<std::unique_ptr<Session>> Session::open(Task task, Result<sandbox::Setup>
       new Session(std::move(task), std::move(setup), std::move(options), std::move(recorder), std::move(until)));
   session->saved_files_ = schema::read<std::vector<SavedFile>>(member(session->state().ending().details, "files"))
                               .value_or(std::vector<SavedFile>());
-  if (const agent::SessionState& state = session->state();
-      is_over(state, session->options_.limits, session->options_.settings))
+  const agent::SessionState& state = session->state();
+  bool& is_conversation = session->options_.is_conversation;
+  is_conversation = is_conversation || state.started.is_conversation;
+  if (is_conversation ? state.finished.has_value()
+                      : is_over(state, session->options_.limits, session->options_.settings))
     session->note_result(session->recorder_.write_reports(), *state.finished);
+  session->is_busy_ = session->is_in_turn_ = !is_conversation && !session->last_turn_;
   return session;
+}
+
+Session::~Session() {
+  const bool has_no_goal = !recorder_.has_begun() || state().started.is_conversation;
+  if (options_.is_conversation && has_no_goal && state().messages == 0 && state().steps.empty()) recorder_.discard();
 }
 
 void Session::submit(Operation operation) {
   const std::scoped_lock lock(mutex_);
   if (std::holds_alternative<operation::Interrupt>(operation)) {
     interruption_.request();
+    if (!is_busy_ && !waiting_.empty()) interrupts_next_ = true;
   } else if (const auto* answer = std::get_if<operation::AnswerApproval>(&operation)) {
     approvals_.answer(*answer);
   } else {
@@ -65,68 +72,59 @@ std::optional<Operation> Session::next_operation() {
   if (waiting_.empty()) return std::nullopt;
   Operation next = std::move(waiting_.front());
   waiting_.pop_front();
+  is_busy_ = true;
   interruption_ = Cancellation();
+  if (std::exchange(interrupts_next_, false)) interruption_.request();
   deadline_ = until_.or_when(interruption_);
   return next;
 }
 
+std::optional<operation::SendMessage> Session::next_message() {
+  const std::scoped_lock lock(mutex_);
+  auto* message = waiting_.empty() ? nullptr : std::get_if<operation::SendMessage>(&waiting_.front());
+  if (message == nullptr) return std::nullopt;
+  std::optional next = std::move(*message);
+  waiting_.pop_front();
+  return next;
+}
+
+bool Session::has_waiting_operation() {
+  const std::scoped_lock lock(mutex_);
+  return !waiting_.empty();
+}
+
+Deadline Session::renewed_deadline() {
+  const std::scoped_lock lock(mutex_);
+  return until_.or_when(interruption_);
+}
+
 Result<bool> Session::step() {
-  std::optional<std::string> message;
-  if (last_turn_) {
-    std::optional<Operation> next = next_operation();
+  // A message for a stored run begins a turn, though the run's own may be unfinished.
+  if (!is_ready_ && recorder_.has_begun() && has_waiting_operation()) is_in_turn_ = false;
+  Result<> done;
+  if (!is_in_turn_) {
+    const std::optional<Operation> next = next_operation();
     if (!next) return false;
-    if (auto* sent = std::get_if<operation::SendMessage>(&*next)) message = std::move(sent->text);
     const auto perform_any = [this](const auto& each) -> Result<> {
       if constexpr (requires { perform(each); }) return perform(each);
       return {};
     };
-    SMITH_TRY(std::visit(perform_any, *next));
-    if (!message) return true;
-    last_turn_.reset();
+    done = std::visit(perform_any, *next);
   }
-
-  std::optional<Outcome> outcome;
-  if (!is_ready_) {
-    outcome = SMITH_TRY(recorder_.has_begun() ? resume() : start());
-  } else if (message) {
-    start_clock();
-  }
-  if (!outcome && message) {
-    if (const Result<> recorded = record_message(std::move(*message)); !recorded) outcome = ended_by(recorded.error());
-  }
-  if (!outcome) {
-    const agent::Seams seams{*model_,   *interpreter_, environment_->task().verifier(),
-                             recorder_, images_,       tactics_.prefills};
-    outcome = agent::make_step(state(), seams, deadline_);
-  }
-  if (outcome) end_turn(std::move(*outcome));
+  if (done && is_in_turn_) done = advance_turn();
+  const std::scoped_lock lock(mutex_);
+  is_busy_ = is_in_turn_;
+  if (!done) return fail(done.error());
   return true;
 }
 
-Result<> Session::record_message(std::string text) {
-  // A step that was cut short is not taken up again, since the user may well want something else now.
-  if (const agent::Step* cut = state().unfinished_step(); cut != nullptr && state().action) {
-    const std::string note = "This step was cut short.";
-    SMITH_TRY(recorder_.record(event::StepFinished{cut->number(), {}, {note}, agent::stacked(cut->output(), note)}));
-  }
-  return recorder_.record(event::UserMessage{std::move(text)});
-}
-
-void Session::end_turn(Outcome outcome) {
-  if (is_ready_) {
-    const Seconds spare((options_.limits.seconds - recorder_.clock()) * 0.75);
-    const std::optional<std::string>& patch =
-        interpreter_->last_patch(Deadline::after(std::min(spare, kLastPatchTime)));
-    if (patch && !outcome.solved() && outcome.stop_reason != StopReason::no_change) outcome.solution = *patch;
-    outcome = environment_->task().conclude(std::move(outcome));
-  }
-  event::RunFinished finished{std::move(outcome), recorder_.stop_clock(),
-                              environment_ ? environment_->task().details() : Json::object()};
-  save_files(finished);
-  for (const Json& warning : member(finished.details, "warnings"))
-    if (warning.is_string()) ignore(recorder_.record(event::Warning{warning.get<std::string>()}));
-  Result<fs::path> report = recorder_.finish(finished);
-  note_result(std::move(report), std::move(finished));
+Result<> Session::advance_turn() {
+  std::optional<Outcome> outcome;
+  if (!is_ready_) outcome = SMITH_TRY(recorder_.has_begun() ? resume() : start());
+  if (!outcome) outcome = step_of_turn();
+  if (!outcome) return {};
+  end_turn(std::move(*outcome));
+  return offer_plan();
 }
 
 void Session::save_files(event::RunFinished& finished) {
@@ -143,7 +141,10 @@ void Session::save_files(event::RunFinished& finished) {
     saved_files_.push_back(std::move(file));
   }
   if (!saved_files_.empty()) finished.details["files"] = schema::write(saved_files_);
-  for (const std::string& warning : saved->warnings) finished.details["warnings"].push_back(warning);
+  for (const std::string& warning : saved->warnings) {
+    finished.details["warnings"].push_back(warning);
+    warn_once(warning);
+  }
 }
 
 void Session::note_result(Result<fs::path> report, event::RunFinished finished) {
@@ -156,11 +157,13 @@ void Session::note_result(Result<fs::path> report, event::RunFinished finished) 
                 .report = std::move(report),
                 .patch = recorder_.patch_file(),
                 .details = std::move(finished.details),
-                .has_journal = recorder_.has_begun()};
+                .has_journal = recorder_.has_begun(),
+                .turn = std::move(finished.turn)};
 }
 
 Result<TurnResult> Session::finish_turn() {
-  while (!last_turn_) SMITH_TRY(step());
+  while (SMITH_TRY(step())) continue;
+  if (!last_turn_) return fail(Cause::input, "no turn has begun: send a message");
   return *last_turn_;
 }
 

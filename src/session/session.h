@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "protocol/operation.h"
@@ -43,14 +44,16 @@ struct TurnResult {
   fs::path folder;
   Result<fs::path> report;  ///< The outcome stands even if this could not be written.
   std::optional<fs::path> patch;
-  Json details;             ///< See `TaskEnvironment::details`.
-  bool has_journal = true;  ///< False if not even its first line could be written.
+  Json details;                        ///< See `TaskEnvironment::details`.
+  bool has_journal = true;             ///< False if not even its first line could be written.
+  std::optional<event::TurnEnd> turn;  ///< Set in a conversation.
 };
 
 /// A conversation with a model about one task. It takes operations and gives events, a step at a time.
 ///
-/// Its first turn is the task itself, and each `SendMessage` begins another. However a turn ends, its report is
-/// written. One thread calls `step`, and only that thread touches the environment. Any thread may call `submit`.
+/// Unless `is_conversation`, its first turn is the task itself. Each `SendMessage` between turns begins another.
+/// However a turn ends, its report is written. One thread calls `step`, and only that thread touches the environment.
+/// Any thread may call `submit`.
 class Session {
  public:
   /// Opens the run's folder, and starts nothing yet. `observer` must outlive the session. `until` ends every turn, as
@@ -58,9 +61,13 @@ class Session {
   static Result<std::unique_ptr<Session>> open(Task task, Result<sandbox::Setup> setup, SessionOptions options,
                                                Observer& observer, Deadline until);
 
+  /// A conversation in which nothing was said leaves no run behind.
+  ~Session();
+
   void submit(Operation operation);
 
   /// Opens the model and the environment ahead of the first message, or rebuilds those of a resumed conversation.
+  /// A turn that a kill cut short ends here, as interrupted. After an error it may be called again.
   Result<> prepare();
 
   /// Makes one step of the current turn. Between turns it does the next operation that is waiting. Gives false if there
@@ -69,7 +76,7 @@ class Session {
   /// An error is an operation that cannot be done, after which a conversation goes on. Or it is bad input that was
   /// found before anything was spent, or a run that cannot be taken up again. The folder then stays as it was.
   Result<bool> step();
-  /// Makes steps until the current turn has ended.
+  /// Makes steps until the current turn has ended, and any that waiting messages begin.
   Result<TurnResult> finish_turn();
 
   [[nodiscard]] const agent::SessionState& state() const { return recorder_.state(); }
@@ -82,6 +89,13 @@ class Session {
 
   /// Takes the next operation that is waiting, if there is one, and gives it a cancellation of its own.
   std::optional<Operation> next_operation();
+  /// Takes it only if it is a message, so that operations keep their order.
+  std::optional<operation::SendMessage> next_message();
+  bool has_waiting_operation();
+  /// That of the current turn or operation, without the time budget.
+  Deadline renewed_deadline();
+  Result<> advance_turn();
+
   Result<> perform(const operation::Undo& undo);
 
   Result<> perform(const operation::Apply& apply);
@@ -92,8 +106,39 @@ class Session {
   Result<> perform(const operation::SetCheck& check);
   Result<> perform(const operation::SetModel& model);
 
-  Result<> record_message(std::string text);
+  // These are in turn.cpp.
+  Result<> perform(const operation::SendMessage& message);
+  Result<> begin_turn(const operation::SendMessage& message);
+  Result<> record_message(const operation::SendMessage& message, bool steers);
+  Result<> take_steering();
+  /// Gives the outcome if the turn is over.
+  std::optional<Outcome> step_of_turn();
+  /// Finishes a step that has its reply and was cut short, if there is one, and tells the model `why`.
+  Result<> close_cut_step(const std::string& why);
+  /// If a ceiling caused `outcome`, asks the user to raise it. Gives whether the work can go on.
+  Result<bool> offer_to_raise(const Outcome& outcome);
   void end_turn(Outcome outcome);
+  void warn_once(const Json& warning);
+  /// If the turn ended with a plan that the user accepts, leaves plan mode and has the next turn begin.
+  Result<> offer_plan();
+  Result<> end_killed_turn();
+
+  // These are in judging.cpp, and are for a conversation.
+  /// Does nothing if the check has run on the tree as it is.
+  Result<> run_first_check(const Deadline& deadline);
+  [[nodiscard]] bool has_changes_to_judge(const std::string& code) const;
+  /// Stands in for the task's verifier, which it asks only if files have changed.
+  Result<std::optional<Verdict>> review_in_conversation(const std::string& code, const Execution& execution,
+                                                        const Deadline& deadline);
+  Result<Verdict> judge_changes(const std::string& code, const Execution& execution, const Deadline& deadline);
+  /// For a user who asks. The check's first run has been made.
+  Result<event::CheckFinished> check_changes(const Deadline& deadline);
+  /// What is known of the saved patch.
+  agent::Judgement standing_result();
+  /// Between turns, once the patch is saved: makes the reports and the check's state those of that patch.
+  Result<> refresh_result();
+  Result<> rewrite_reports();
+
   void save_files(event::RunFinished& finished);
   void note_result(Result<fs::path> report, event::RunFinished finished);
 
@@ -121,12 +166,21 @@ class Session {
   std::unique_ptr<Environment> environment_;
   std::optional<PatchSaver> interpreter_;
   bool is_ready_ = false;  ///< The problem has been posed to this environment.
+  bool is_in_turn_ = false;
+  bool is_follow_up_ = false;  ///< A stored run is taken up for a new message.
+  struct {
+    std::string start_patch;
+    std::optional<std::string> failed_patch;  ///< The last that the check rejected.
+  } turn_;
+  std::set<std::string> told_warnings_;
   std::optional<TurnResult> last_turn_;
   std::vector<SavedFile> saved_files_;  ///< What this run has put in its --out-dir so far.
 
   Deadline until_;
-  Deadline deadline_;  ///< Of the current turn. It includes the time budget once the clock runs.
-  std::mutex mutex_;   ///< For the next two.
+  Deadline deadline_;             ///< Of the current turn. It includes the time budget once the clock runs.
+  std::mutex mutex_;              ///< For the next four.
+  bool is_busy_ = true;           ///< A turn or an operation has begun, and has not ended.
+  bool interrupts_next_ = false;  ///< An interruption came while a message still waited for its turn.
   Cancellation interruption_;
   std::deque<Operation> waiting_;
 };

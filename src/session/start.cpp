@@ -41,13 +41,15 @@ void Session::start_clock() {
 
 Result<> Session::open_environment() {
   if (!setup_) return fail(setup_.error());
-  ChosenModel chosen = SMITH_TRY(options_.open_model());
-  model_ = std::move(chosen.model);
-  sampling_ = std::move(chosen.sampling);
+  if (!model_) {
+    ChosenModel chosen = SMITH_TRY(options_.open_model());
+    model_ = std::move(chosen.model);
+    sampling_ = std::move(chosen.sampling);
+  }
 
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task_.prepare(*setup_, deadline_));
   environment_ = SMITH_TRY(Environment::open(std::move(prepared), *setup_, options_.servers, disk_, deadline_));
-  environment_->tools().keep_results_in({recorder_.folder(), journal::SecretMask(task_.info.definition)});
+  environment_->tools().keep_results_in({recorder_.folder(), recorder_.mask()});
   interpreter_.emplace(*environment_, recorder_, disk_);
   if (options_.walls) walls_ = *options_.walls;
   if (!options_.walls) walls_ = SMITH_TRY(environment_->python().start(deadline_.within(kInterpreterStartTime)));
@@ -62,12 +64,29 @@ Result<> Session::warn_of_environment() {
   return {};
 }
 
+Result<> Session::prepare() {
+  if (is_ready_) return {};
+  // An interruption is meant for the message that waits, and not for this.
+  const Deadline of_operation = std::exchange(deadline_, until_);
+  const Result<std::optional<Outcome>> ended = options_.resume && recorder_.has_begun() ? resume() : start();
+  recorder_.stop_clock();
+  deadline_ = until_;
+  Result<> ready = ended ? Result<>() : fail(ended.error());
+  if (ended && *ended)
+    ready = fail(until_.cancelled() ? Cause::cancelled : Cause::system, "{}", (*ended)->error.value_or(""));
+  if (ready && options_.is_conversation) ready = end_killed_turn();
+  deadline_ = of_operation;
+  return ready;
+}
+
 Result<std::optional<Outcome>> Session::start() {
   const TaskInfo& info = task_.info;
   std::error_code gone;
-  const Result<> begun =
-      recorder_.record(event::RunStarted{info.id, info.benchmark, info.definition, options_.limits,
-                                         setup_for_journal(setup_), options_.settings, fs::current_path(gone)});
+  const Result<> begun = recorder_.has_begun()
+                             ? Result<>()
+                             : recorder_.record(event::RunStarted{
+                                   info.id, info.benchmark, info.definition, options_.limits, setup_for_journal(setup_),
+                                   options_.settings, fs::current_path(gone), options_.is_conversation});
   const Result<> opened = begun ? open_environment() : begun;
   if (!opened && opened.error().cause != Cause::input) {
     std::optional<Outcome> outcome = ended_by(opened.error());
@@ -75,7 +94,7 @@ Result<std::optional<Outcome>> Session::start() {
     return outcome;
   }
   Result<std::optional<Outcome>> posed = opened ? pose() : fail(opened.error());
-  if (!posed) recorder_.discard();
+  if (!posed && !options_.is_conversation) recorder_.discard();
   return posed;
 }
 
@@ -85,8 +104,8 @@ Result<std::optional<Outcome>> Session::pose() {
     const std::string missing = missing_imports_warning(environment_->python(), *setup_, deadline_);
     if (!missing.empty()) SMITH_TRY(recorder_.record(event::Warning{missing}));
     std::string base = SMITH_TRY(environment_->task().base(deadline_));
-    start_clock();
-    const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, deadline_));
+    if (!options_.is_conversation) start_clock();
+    const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, options_.is_conversation, deadline_));
     SMITH_TRY(environment_->prepared().check_solvable());
     tactics_ = problem.tactics;
     event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_attempts, sampling_,
@@ -94,7 +113,11 @@ Result<std::optional<Outcome>> Session::pose() {
     ShownFiles shown = SMITH_TRY(save_pictures_among(setup_->files, images_));
     for (std::string& warning : shown.warnings) SMITH_TRY(recorder_.record(event::Warning{std::move(warning)}));
     event.images = std::move(shown.images);
-    return recorder_.record(event);
+    event.model = model_->info().name;
+    event.context_window = model_->info().context_window;
+    SMITH_TRY(recorder_.record(event));
+    // What the set-up changed is no work of the first turn's.
+    return options_.is_conversation ? interpreter_->save(deadline_) : Result<>();
   }();
   is_ready_ = posed.has_value();
   if (posed) return std::nullopt;
@@ -107,6 +130,9 @@ Result<std::optional<Outcome>> Session::resume() {
   SMITH_TRY(check_limits(state(), options_.limits));
   SMITH_TRY(open_environment());
   event::RunResumed resumed{options_.limits, setup_for_journal(setup_), options_.settings};
+  resumed.is_conversation = options_.is_conversation;
+  resumed.model = model_->info().name;
+  resumed.context_window = model_->info().context_window;
   if (!state().is_posed) {
     SMITH_TRY(recorder_.resume(resumed));
     return pose();
@@ -115,8 +141,8 @@ Result<std::optional<Outcome>> Session::resume() {
   SMITH_TRY(environment_->check_tools_of(state()));
   std::string news = SMITH_TRY(check_tree(recorder_.folder(), state(), *environment_, deadline_));
   if (!news.empty()) news += " The work goes on in the tree as it is now, with the run's changes on top. ";
-  const Problem problem = SMITH_TRY(
-      environment_->pose(state().posed.actions, deadline_.within(agent::working_time(options_.limits.seconds))));
+  const Problem problem = SMITH_TRY(environment_->pose(state().posed.actions, options_.is_conversation,
+                                                       deadline_.within(agent::working_time(options_.limits.seconds))));
   tactics_ = problem.tactics;
   news += SMITH_TRY(rebuild(recorder_.folder(), state(), *environment_, deadline_));
   if (const agent::CodeRun* cut = state().steps.empty() ? nullptr : state().steps.back().unfinished_run())
@@ -124,8 +150,8 @@ Result<std::optional<Outcome>> Session::resume() {
 
   const std::string doubt(trim(news));
   // The model may have been told to wind up.
-  resumed.note =
-      trim(doubt + (is_raised(options_.limits, state().started.limits) ? " The budget has been raised." : ""));
+  const bool has_more = !options_.is_conversation && is_raised(options_.limits, state().started.limits);
+  resumed.note = trim(doubt + (has_more ? " The budget has been raised." : ""));
   resumed.sampling = sampling_;
   resumed.walls = schema::write(walls_);
   SMITH_TRY(recorder_.resume(resumed));

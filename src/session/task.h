@@ -26,9 +26,10 @@ struct TaskInfo {
 
 /// What the session has to tell the model, for a task to place in its system prompt.
 struct Briefing {
-  std::string how_to_act;  ///< A sentence on how the model gets its code run.
-  std::string limits;      ///< A sentence on a step's time and output.
-  std::string manual;      ///< A line for each tool.
+  std::string how_to_act;        ///< A sentence on how the model gets its code run.
+  std::string limits;            ///< A sentence on a step's time and output.
+  std::string manual;            ///< A line for each tool.
+  bool is_conversation = false;  ///< A user reads the model's replies, and the check has not run yet.
 
   /// `prompt` with `{how_to_act}`, `{limits}` and `{manual}` filled in.
   [[nodiscard]] std::string fill(std::string_view prompt) const;
@@ -46,6 +47,8 @@ class TaskEnvironment {
   virtual Result<Problem> pose(const Briefing& briefing, const Deadline& deadline) = 0;
 
   virtual Verifier& verifier() = 0;
+  /// As another turn begins: forgets what the model has submitted, and what it was told about that.
+  virtual void forget_answers() {}
 
   /// The workspace's changes so far, or nothing for a task with no workspace. It is asked after each step, and once
   /// more, with a short deadline of its own, if a turn ends in the middle of a step. The latest is the run's
@@ -98,7 +101,12 @@ class PreparedTask {
   /// Runs the check before any change, unless that has been done. The budget's clock is running.
   virtual Result<> run_first_check(const Deadline& /*deadline*/) { return {}; }
 
-  /// After that: an input error if nothing that the model does could get an answer accepted.
+  /// Replaces the check, and forgets all of its results.
+  virtual Result<> set_check(const std::string& /*command*/) {
+    return fail(Cause::input, "a check is for work on a repository");
+  }
+
+  /// After `run_first_check`: an input error if nothing that the model does could get an answer accepted.
   [[nodiscard]] virtual Result<> check_solvable() const { return {}; }
 };
 

@@ -80,10 +80,32 @@ ContextPlan ContextWindow::plan(const Conversation& conversation, const ModelInf
   return plan;
 }
 
+Conversation ContextWindow::within_window(Conversation conversation, const ModelInfo& model,
+                                          int64_t wanted_output) const {
+  const int64_t room = room_for_input(model, wanted_output);
+  const auto estimate = [&] { return measure(conversation, model).estimate; };
+  if (estimate() <= room) return conversation;
+  while (estimate() > share(room, tuning::kShrinkTo) && conversation.shrink_old()) continue;
+  while (estimate() > room && conversation.shrink()) continue;
+  return conversation;
+}
+
+tl::expected<Usage, Stop> ContextWindow::fit_window(Conversation& conversation, const ModelInfo& model,
+                                                    const Budget& budget, int64_t wanted_output,
+                                                    const TokenCounter& count) const {
+  Conversation fitted = within_window(conversation, model, wanted_output);
+  const Size size = measure(fitted, model);
+  tl::expected<Usage, Stop> reserved =
+      CountingReserver(budget, model, count).reserve(fitted, size, cap_within_window(size, model, wanted_output));
+  if (!reserved) return reserved;
+  if (std::optional<Stop> stop = budget.cramps(reserved->output_tokens)) return tl::unexpected(std::move(*stop));
+  conversation = std::move(fitted);
+  return reserved;
+}
+
 tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
                                              int64_t wanted_output, int64_t steps_left,
                                              const TokenCounter& count) const {
-  const int64_t room = room_for_input(model, wanted_output);
   const auto estimate = [&](const Conversation& each) { return measure(each, model).estimate; };
   CountingReserver reserver(budget, model, count);
   const auto reserve = [&](const Conversation& each) {
@@ -91,11 +113,7 @@ tl::expected<Usage, Stop> ContextWindow::fit(Conversation& conversation, const M
     return reserver.reserve(each, size, cap_within_window(size, model, wanted_output));
   };
 
-  Conversation fitted = conversation;
-  if (estimate(fitted) > room) {
-    while (estimate(fitted) > share(room, tuning::kShrinkTo) && fitted.shrink_old()) continue;
-    while (estimate(fitted) > room && fitted.shrink()) continue;
-  }
+  Conversation fitted = within_window(conversation, model, wanted_output);
 
   // The server has not counted a shrunk history, so its upper bound is looser. A smaller history may therefore need a
   // larger reservation.

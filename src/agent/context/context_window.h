@@ -29,6 +29,9 @@ class ContextWindow {
   /// the input is all that stands in the way.
   tl::expected<Usage, Stop> fit(Conversation& conversation, const ModelInfo& model, const Budget& budget,
                                 int64_t wanted_output, int64_t steps_left, const TokenCounter& count) const;
+  /// Shrinks `conversation` only to fit the window, for a user who can raise the budget instead.
+  tl::expected<Usage, Stop> fit_window(Conversation& conversation, const ModelInfo& model, const Budget& budget,
+                                       int64_t wanted_output, const TokenCounter& count) const;
   /// The usage to reserve for a request of this size.
   [[nodiscard]] tl::expected<Usage, Stop> reserve(const Size& size, const ModelInfo& model, const Budget& budget,
                                                   int64_t wanted_output) const;
@@ -49,8 +52,12 @@ class ContextWindow {
 
   /// Records that the server refused a request as too long.
   void note_overflow(const Conversation& conversation, const ModelInfo& model, int64_t output_cap);
+  /// What was learned so does not hold for another model.
+  void forget_overflows() { learned_window_ = std::numeric_limits<int64_t>::max(); }
 
  private:
+  [[nodiscard]] Conversation within_window(Conversation conversation, const ModelInfo& model,
+                                           int64_t wanted_output) const;
   [[nodiscard]] int64_t window_of(const ModelInfo& model) const;
   [[nodiscard]] int64_t room_for_input(const ModelInfo& model, int64_t wanted_output) const;
   [[nodiscard]] int64_t cap_within_window(const Size& size, const ModelInfo& model, int64_t wanted_output) const;

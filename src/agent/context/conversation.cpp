@@ -38,9 +38,8 @@ void add_result(item::ToolResult result, Message& message) {
 
 Conversation::Conversation(std::string system_prompt, std::string statement, Actions actions,
                            const std::vector<item::ImageFile>& images)
-    : actions_(actions),
-      opening_(Message::of(Role::user, std::move(statement))),
-      messages_{Message::of(Role::system, std::move(system_prompt))} {
+    : actions_(actions), messages_{Message::of(Role::system, std::move(system_prompt))} {
+  if (!statement.empty()) opening_.items.emplace_back(item::Text{std::move(statement)});
   std::ranges::copy(images, std::back_inserter(opening_.items));
   opening_.stable_items = opening_.items.size();
   render();
@@ -52,9 +51,17 @@ void Conversation::set_prefill(std::string prefill) {
   render();
 }
 
-void Conversation::add_user_message(std::string text) {
-  (steps_.empty() ? opening_.items : steps_.back().from_user).emplace_back(item::Text{std::move(text)});
+void Conversation::add_user_message(std::string text, const std::vector<item::ImageFile>& images) {
+  std::vector<Item>& items = steps_.empty() ? opening_.items : steps_.back().from_user;
+  if (!text.empty()) items.emplace_back(item::Text{std::move(text)});
+  std::ranges::copy(images, std::back_inserter(items));
   render();
+}
+
+bool Conversation::awaits_user() const {
+  if (steps_.empty()) return opening_.items.empty();
+  const Exchange& last = steps_.back();
+  return last.results.empty() && last.from_user.empty() && !last.is_quoted;
 }
 
 Conversation Conversation::without_steps() const {

@@ -33,7 +33,9 @@ class Conversation {
   /// `results` has one entry for each call of `reply`. One with no `call_id` is sent as the user's text.
   void append(Message reply, std::vector<item::ToolResult> results);
   /// The text is added to the last message, which always has the user's role.
-  void add_user_message(std::string text);
+  void add_user_message(std::string text, const std::vector<item::ImageFile>& images = {});
+  /// Whether nothing has been said since the model's last reply, or at all.
+  [[nodiscard]] bool awaits_user() const;
   /// Adds a line to the last observation, if there is one.
   void remark(std::string_view line);
   /// Rewrites native calls and their results as text, and adds `instructions` to the system prompt.

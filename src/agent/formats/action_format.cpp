@@ -27,6 +27,9 @@ class TextFormat : public ActionFormat {
   [[nodiscard]] std::span<const ToolDefinition> tools() const override { return {}; }
 
   [[nodiscard]] Action read(const event::ReplyReceived& reply, const ReplyContext& context) const override {
+    if (context.may_be_words && context.ending == Ending::whole) {
+      if (std::optional<Action> words = parse_words(reply.text)) return std::move(*words);
+    }
     Action action = parse_action(reply.text, context.ending);
     if (action.code.empty()) action.thought = std::string(first_bytes(action.thought, kIdleReplyBytes));
     return action;
@@ -36,9 +39,9 @@ class TextFormat : public ActionFormat {
     return Message::of(Role::assistant, action.canonical());
   }
 
-  [[nodiscard]] std::vector<item::ToolResult> results_for(const Action& /*action*/,
-                                                          std::vector<item::ToolResult> of_calls,
+  [[nodiscard]] std::vector<item::ToolResult> results_for(const Action& action, std::vector<item::ToolResult> of_calls,
                                                           const event::StepFinished& finished) const override {
+    if (action.is_answer && finished.observation.empty()) return {};
     return as_observation(finished.observation, of_calls);
   }
 };

@@ -14,6 +14,7 @@ struct ReplyContext {
   Ending ending = Ending::whole;
   bool answer_is_code = false;  ///< The task asks for a piece of code, so code that is only shown is meant to run.
   std::string author;           ///< See `Message::author`.
+  bool may_be_words = false;    ///< A user reads the reply, so one in text needs no code.
 };
 
 /// How a model acts: by fenced blocks in its text, or by calls of a native `python` tool. It holds no state.

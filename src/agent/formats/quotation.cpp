@@ -11,6 +11,11 @@
 namespace smith::agent {
 namespace {
 
+constexpr std::string_view kEndings = "final_answer give_up";
+constexpr std::string_view kTools =
+    "read_file write_file edit_file move_file list_files run_command run_tests get_patch install search_code "
+    "search_function_or_class_definition_in_code find_references";
+
 using Words = std::set<std::string, std::less<>>;
 
 Words words_in(std::string_view text) {
@@ -75,10 +80,6 @@ bool depends_on(std::string_view later, std::string_view code) {
 }  // namespace
 
 bool is_quoted_before(std::string_view lead, std::string_view code, std::string_view later) {
-  constexpr std::string_view kEndings = "final_answer give_up";
-  constexpr std::string_view kTools =
-      "read_file write_file edit_file move_file list_files run_command run_tests get_patch install search_code "
-      "search_function_or_class_definition_in_code find_references";
   constexpr std::string_view kIntent = "let ll will need now first next try run my fix solution set define start";
   constexpr std::string_view kDescription =
       "does did reads says contains has looks calls shows fails failing raises uses currently current original "
@@ -92,6 +93,15 @@ bool is_quoted_before(std::string_view lead, std::string_view code, std::string_
   if (has_any_word(words_in(shapes_in(later)), kEndings) || depends_on(later, code)) return false;
   const bool calls_in_vain = first_statement(code).assigns() && contains(shapes, "(") && !names.contains("print");
   return calls_in_vain || has_any_word(said, kDescription);
+}
+
+bool calls_a_tool(std::string_view code) {
+  const auto calls_one = [](const Statement& statement) {
+    const Words names = words_in(statement.shape);
+    return !statement.defines() && contains(statement.shape, "(") &&
+           (has_any_word(names, kTools) || has_any_word(names, kEndings));
+  };
+  return std::ranges::any_of(statements_of(code), calls_one);
 }
 
 bool is_in_a_sentence(std::string_view text, size_t at, size_t length) {

@@ -12,4 +12,7 @@ bool is_quoted_before(std::string_view lead, std::string_view code, std::string_
 /// Whether the tag of `length` bytes at `at`, such as </think>, is a word of a sentence.
 bool is_in_a_sentence(std::string_view text, size_t at, size_t length);
 
+/// Whether the code calls a function that only the model's own code has.
+bool calls_a_tool(std::string_view code);
+
 }  // namespace smith::agent

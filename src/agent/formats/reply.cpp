@@ -275,4 +275,24 @@ Action parse_action(std::string_view reply, Ending ending) {
   return action;
 }
 
+std::optional<Action> parse_words(std::string_view reply) {
+  const std::string text = replace_all(valid_utf8(reply), "\r\n", "\n");
+  const Layout layout = lay_out(text);
+  if (layout.unfinished_reasoning || !layout.tool_calls.empty()) return std::nullopt;
+  const auto is_meant_to_run = [&](const Block& block) {
+    if (!block.tagged_python() || block.tag == "py") return false;
+    const bool ends_reply = &block == &layout.blocks.back() && trim(layout.tail).empty();
+    return ends_reply || use_of(block, tidy_code(code_of(block))) == Use::action;
+  };
+  if (std::ranges::any_of(layout.blocks, is_meant_to_run)) return std::nullopt;
+  if (const Action action = parse_action(text); !action.code.empty()) {
+    const bool is_all_code = layout.blocks.empty() && action.thought.empty() && contains(action.code, "print(");
+    if (is_all_code || calls_a_tool(action.code)) return std::nullopt;
+  }
+  const std::string_view first = layout.blocks.empty() ? layout.tail : layout.blocks.front().lead;
+  const std::string_view words = trim(std::string_view(text).substr(static_cast<size_t>(first.data() - text.data())));
+  if (words.empty()) return std::nullopt;
+  return Action{.thought = std::string(words), .reasoned = layout.reasoned, .is_answer = true};
+}
+
 }  // namespace smith::agent

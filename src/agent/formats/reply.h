@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,10 +32,10 @@ struct Action {
   std::vector<std::string> notes;
   bool reasoned = false;      ///< Whether the reply's text holds reasoning.
   size_t trailing_bytes = 0;  ///< How many bytes followed the first block that was taken.
+  bool is_answer = false;     ///< The reply asks to run nothing, and `thought` is the model's answer.
 
   // These are set only with native actions.
   std::vector<CodeCall> calls;  ///< Each runs by itself. `code` then holds the code of all.
-  bool is_answer = false;       ///< The reply has no call, so `thought` is the model's answer.
   Message reply;                ///< As it goes back to the model. It has no items if the reply came to nothing.
 
   /// The reply as the model should have written it. Models imitate their history, so the history keeps this form.
@@ -44,5 +45,9 @@ struct Action {
 /// Extracts the action from whatever a model wrote. Code is never taken from reasoning, or from after an observation
 /// that the model made up.
 Action parse_action(std::string_view reply, Ending ending = Ending::whole);
+
+/// The answer, if a whole reply in text is only words for the user. Such words may show code: in a block that is not
+/// tagged `python`, or in one that does nothing and is followed by more words.
+std::optional<Action> parse_words(std::string_view reply);
 
 }  // namespace smith::agent

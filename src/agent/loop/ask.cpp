@@ -5,7 +5,6 @@
 #include "agent/loop/compact.h"
 #include "agent/loop/request.h"
 #include "agent/tactics/tuning.h"
-#include "embedded/prompts/switch_to_text.txt.h"
 
 namespace smith::agent {
 namespace {
@@ -20,8 +19,7 @@ class Asker {
     while (true) {
       SMITH_TRY(deadline_.check());
       const ModelInfo model = seams_.model.info();
-      if (model.actions == Actions::text && state_.conversation.actions() == Actions::native)
-        SMITH_TRY(seams_.events.record(event::SwitchedToText{std::string(trim(embedded::switch_to_text))}));
+      SMITH_TRY(suit_actions_to(model, state_, seams_.events));
       // A task of one short answer starts afresh instead.
       if (!state_.posed.fresh_attempts) {
         const bool made_request =
@@ -65,6 +63,8 @@ class Asker {
     const auto count = [&](const Conversation& each) {
       return seams_.model.count_input(request_for(each, seams_, deadline_));
     };
+    if (state_.started.is_conversation)
+      return state_.window.fit_window(conversation, model, state_.budget(), output_cap(conversation), count);
     return state_.window.fit(conversation, model, state_.budget(), output_cap(conversation), state_.steps_left(),
                              count);
   }

@@ -84,6 +84,41 @@ tl::expected<Usage, Stop> Budget::reserve(int64_t input_bound, int64_t wanted_ou
   return most;
 }
 
+std::optional<Stop> Budget::cramps(int64_t output_cap) const {
+  constexpr int kLastPart = 10;
+  if (output_cap >= tuning::kSmallestCapWithReasoning) return std::nullopt;
+  if (output_left() < limits_.output_tokens / kLastPart)
+    return Stop{StopReason::output_tokens,
+                fmt::format("{} of {} output tokens are spent (--max-output-tokens)", with_commas(output_tokens_),
+                            with_commas(limits_.output_tokens))};
+  if (limits_.cost_usd && cost_left() < *limits_.cost_usd / kLastPart)
+    return Stop{StopReason::cost, fmt::format("${:.4f} of ${} is spent (--max-cost)", cost_usd_, *limits_.cost_usd)};
+  return std::nullopt;
+}
+
+std::optional<Raise> raise_for(StopReason reason, Limits limits) {
+  const auto twice = [&](auto& limit, auto least, std::string_view flag, const auto& shown) {
+    const auto before = limit;
+    limit = std::max(2 * limit, least);
+    return Raise{limits, fmt::format("Raise the limit from {} to {}?", shown(before), shown(limit)),
+                 fmt::format("{} {}", flag, limit)};
+  };
+  const auto count_of = [](std::string_view unit) {
+    return [unit](int64_t count) { return fmt::format("{} {}{}", with_commas(count), unit, count == 1 ? "" : "s"); };
+  };
+  // Doubling a tiny limit would not be enough, since even a first request takes hundreds of tokens.
+  constexpr int64_t kFewestTokens = 2'000;
+  if (reason == StopReason::steps) return twice(limits.steps, int64_t{1}, "--max-steps", count_of("step"));
+  if (reason == StopReason::input_tokens)
+    return twice(limits.input_tokens, kFewestTokens, "--max-input-tokens", count_of("input token"));
+  if (reason == StopReason::output_tokens)
+    return twice(limits.output_tokens, kFewestTokens, "--max-output-tokens", count_of("output token"));
+  if (reason == StopReason::time)
+    return twice(limits.seconds, 60.0, "--max-seconds", [](double seconds) { return fmt::format("{} s", seconds); });
+  if (reason != StopReason::cost || !limits.cost_usd) return std::nullopt;
+  return twice(*limits.cost_usd, 0.01, "--max-cost", [](double dollars) { return fmt::format("${}", dollars); });
+}
+
 Usage with_cost(Usage usage, const std::optional<Price>& price) {
   if (!usage.cost_usd && price) usage.cost_usd = cost_of(usage.input_tokens, usage.output_tokens, *price);
   return usage;

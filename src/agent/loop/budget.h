@@ -22,6 +22,16 @@ struct Stop {
   std::string message;
 };
 
+/// Limits with twice as much of what ran out.
+struct Raise {
+  Limits limits;
+  std::string question;  ///< Asks the user for them.
+  std::string flag;      ///< Sets them, as in "--max-steps 100".
+};
+
+/// Nothing unless `reason` is a ceiling.
+std::optional<Raise> raise_for(StopReason reason, Limits limits);
+
 /// A task's ceilings on tokens and cost, and what has been spent.
 class Budget {
  public:
@@ -32,6 +42,9 @@ class Budget {
   /// the ceiling that forbids it.
   [[nodiscard]] tl::expected<Usage, Stop> reserve(int64_t input_bound, int64_t wanted_output,
                                                   const std::optional<Price>& price) const;
+
+  /// The ceiling, if one is nearly reached and a reply under `output_cap` might well be cut short by it.
+  [[nodiscard]] std::optional<Stop> cramps(int64_t output_cap) const;
 
   [[nodiscard]] int64_t input_left() const { return limits_.input_tokens - input_tokens_; }
   [[nodiscard]] int64_t output_left() const { return limits_.output_tokens - output_tokens_; }

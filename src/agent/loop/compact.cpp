@@ -10,7 +10,9 @@
 #include "agent/tactics/tuning.h"
 #include "base/clip.h"
 #include "base/text.h"
+#include "embedded/prompts/compact_request.txt.h"
 #include "embedded/prompts/summary_request.txt.h"
+#include "embedded/prompts/switch_to_text.txt.h"
 
 namespace smith::agent {
 namespace {
@@ -62,11 +64,7 @@ class Summariser {
 
   Result<bool> summarise() {
     if (plan_.old_steps == 0) return false;
-    Conversation conversation = state_.conversation;
-    conversation.set_prefill("");
-    // A word is about two tokens in a text full of names and paths.
-    conversation.add_user_message(
-        replace_all(trim(embedded::summary_request), "{words}", std::to_string(plan_.summary_tokens / 2)));
+    Conversation conversation = asking_with(embedded::summary_request);
     // The model should see the outputs that it sums up. They are left out only if its reply would have no room.
     std::optional<Usage> reserved = reserve(conversation, state_.pacing.reasons() ? tuning::kReasoningInSummary : 0);
     if (!reserved) {
@@ -82,7 +80,30 @@ class Summariser {
     return true;
   }
 
+  /// Makes one request. It gives no `Stop` if asking again may help.
+  Result<std::optional<Stop>> summarise_all() {
+    plan_.old_steps = state_.conversation.steps();
+    plan_.summary_tokens = std::max(plan_.summary_tokens, tuning::kShortestSummaryOfAll);
+    Conversation conversation = asking_with(embedded::compact_request);
+    const tl::expected<Usage, Stop> reserved = state_.window.fit_window(
+        conversation, model_, state_.budget(), cap_, [](const Conversation&) { return std::nullopt; });
+    if (!reserved) return std::optional(reserved.error());
+    const std::optional<Failure> failure = SMITH_TRY(send(conversation, *reserved));
+    if (!failure) return std::nullopt;
+    SMITH_TRY(deadline_.check());
+    if (failure->advice != Advice::retry) return Stop{StopReason::model_error, failure->error.message};
+    return wait_to_retry(*failure, deadline_);
+  }
+
  private:
+  [[nodiscard]] Conversation asking_with(std::string_view prompt) const {
+    Conversation conversation = state_.conversation;
+    conversation.set_prefill("");
+    // A word is about two tokens in a text full of names and paths.
+    conversation.add_user_message(replace_all(trim(prompt), "{words}", std::to_string(plan_.summary_tokens / 2)));
+    return conversation;
+  }
+
   [[nodiscard]] std::optional<Usage> reserve(const Conversation& conversation, int64_t reasoning_tokens) const {
     const Size size = state_.window.measure(conversation, model_);
     const tl::expected<Usage, Stop> reserved = state_.window.reserve(size, model_, state_.budget(), cap_);
@@ -129,8 +150,8 @@ Result<bool> make_room(const SessionState& state, const Seams& seams, const Mode
   const ContextPlan plan = state.window.plan(state.conversation, model, wanted_output);
   // Near the end of a budget, what is left is better spent on steps.
   const int64_t size = state.window.measure(state.conversation, model).estimate;
-  const bool goes_on =
-      state.steps_left() >= tuning::kTightRequests && size * tuning::kTightRequests <= state.budget().input_left();
+  const bool goes_on = state.started.is_conversation || (state.steps_left() >= tuning::kTightRequests &&
+                                                         size * tuning::kTightRequests <= state.budget().input_left());
   if (plan.needs_summary && goes_on && state.summary_tries < tuning::kSummaryTries) {
     if (SMITH_TRY(summarise_history(state, seams, deadline))) return true;
   }
@@ -140,6 +161,22 @@ Result<bool> make_room(const SessionState& state, const Seams& seams, const Mode
 
 Result<bool> summarise_history(const SessionState& state, const Seams& seams, const Deadline& deadline) {
   return Summariser(state, seams, deadline).summarise();
+}
+
+Result<std::optional<Stop>> summarise_all(const SessionState& state, const Seams& seams, const Deadline& deadline) {
+  do {
+    SMITH_TRY(suit_actions_to(seams.model.info(), state, seams.events));
+    if (std::optional<Stop> stop = SMITH_TRY(Summariser(state, seams, deadline).summarise_all())) return stop;
+  } while (state.steps.back().requests.back().failure);
+  if (state.conversation.steps() == 0) return std::nullopt;
+  return Stop{StopReason::model_error, "the model gave no summary"};
+}
+
+Result<> suit_actions_to(const ModelInfo& model, const SessionState& state, EventSink& events) {
+  if (model.actions != Actions::text || state.conversation.actions() != Actions::native) return {};
+  const char* ending =
+      state.started.is_conversation ? "A reply with no code ends your turn." : "Finish with final_answer.";
+  return events.record(event::SwitchedToText{fmt::format("{} {}", trim(embedded::switch_to_text), ending)});
 }
 
 }  // namespace smith::agent

@@ -16,4 +16,10 @@ Result<bool> make_room(const SessionState& state, const Seams& seams, const Mode
 /// again.
 Result<bool> summarise_history(const SessionState& state, const Seams& seams, const Deadline& deadline);
 
+/// For a user who asks: has the model summarise all of its steps, or gives the reason why it did not.
+Result<std::optional<Stop>> summarise_all(const SessionState& state, const Seams& seams, const Deadline& deadline);
+
+/// Has a history of native calls rewritten as text, if `model` takes no tools.
+Result<> suit_actions_to(const ModelInfo& model, const SessionState& state, EventSink& events);
+
 }  // namespace smith::agent

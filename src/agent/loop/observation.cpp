@@ -45,7 +45,8 @@ event::StepFinished observe(const SessionState& state, const StepResult& result,
     notes.emplace_back("You have done this before, with the same result. Try something different.");
   const std::string shown = action.calls.empty() ? result.describe(action) : state.steps.back().output();
   std::string observation = stacked(shown, join(notes, "\n"));
-  if (!result.ends_task() && strategy.reason_to_restart().empty() &&
+  // In a conversation, the user is asked at a ceiling instead.
+  if (!state.started.is_conversation && !result.ends_task() && strategy.reason_to_restart().empty() &&
       is_tight(state, observation.size(), model, deadline)) {
     notes.push_back(what_is_left(state, deadline));
     observation = stacked(observation, notes.back());

@@ -5,6 +5,7 @@
 
 #include "agent/state/sampling.h"
 #include "agent/state/session_state.h"
+#include "agent/state/turn_notes.h"
 #include "base/clip.h"
 #include "base/text.h"
 
@@ -30,6 +31,7 @@ struct Fold {
     state.started = started;
     state.past_settings.push_back(started.settings);
     state.time = time;
+    set_check_state(CheckState::not_run);
   }
 
   void operator()(const event::ProblemPosed& posed) {
@@ -37,14 +39,22 @@ struct Fold {
     state.is_posed = true;
     state.conversation = Conversation(posed.system_prompt, posed.statement, posed.actions, posed.images);
     state.strategy = Strategy(posed.fresh_attempts);
+    state.model = {.name = posed.model, .context_window = posed.context_window};
+    state.current_turn.check = state.check_command();
   }
 
   void operator()(const event::RunResumed& resumed) {
-    withdraw_ending();
+    if (resumed.is_conversation) state.started.is_conversation = true;
+    // A conversation goes on only with its next message.
+    if (!state.started.is_conversation) withdraw_ending();
+    if (!resumed.model.empty()) use_model(resumed.model, resumed.context_window);
+    const std::string check = state.check_command();
     state.started.limits = resumed.limits;
     if (!resumed.sandbox.empty()) state.started.sandbox = resumed.sandbox;
     if (!resumed.settings.is_null()) state.started.settings = state.past_settings.emplace_back(resumed.settings);
     if (const Json& task = member(resumed.settings, "task"); task.is_object()) state.started.task = task;
+    if (state.check_command() != check) forget_judgements();
+    if (state.check == CheckState::running) set_check_state(CheckState::not_run);
     if (!resumed.sampling.is_null()) state.posed.sampling = resumed.sampling;
     if (!resumed.walls.is_null()) state.posed.walls = resumed.walls;
     if (resumed.was_foreign) state.grants.clear();
@@ -60,12 +70,17 @@ struct Fold {
   }
 
   void operator()(const event::UserMessage& message) {
+    state.conversation.add_user_message(message_for_model(message, state), message.images);
+    state.strategy.forget_repeats();
+    state.changes.push_back({message, time});
+    if (state.messages++ == 0) state.first_message = message.text;
+    if (message.steers) return;
     withdraw_ending();
     state.outcome.reset();
     state.best.reset();
-    state.strategy.forget_repeats();
-    state.conversation.add_user_message(message.text);
-    state.changes.push_back({message, time});
+    state.replies_without_code = 0;
+    state.summary_tries = 0;
+    state.current_turn = {state.next_step, state.patch_file, state.check_command(), state.is_planning};
   }
 
   void operator()(const event::ApprovalAsked& /*asked*/) { ++state.questions; }
@@ -78,12 +93,40 @@ struct Fold {
 
   void operator()(const event::PatchApplied& /*applied*/) {}
 
-  void operator()(const event::TreeChanged& /*changed*/) {}
+  void operator()(const event::TreeChanged& changed) {
+    if (!changed.files.empty()) forget_judgements();
+  }
 
-  void operator()(const event::SettingsChanged& /*changed*/) {}
+  void operator()(const event::SettingsChanged& changed) {
+    if (changed.plan_mode) state.is_planning = *changed.plan_mode;
+    if (changed.limits) state.started.limits = *changed.limits;
+    if (changed.model) use_model(*changed.model, changed.context_window);
+    if (!changed.settings.is_null()) state.started.settings = state.past_settings.emplace_back(changed.settings);
+    if (!changed.sampling.is_null()) state.posed.sampling = changed.sampling;
+    if (changed.check && state.started.task.is_object()) {
+      state.started.task["check"] = *changed.check;
+      state.judgements.clear();
+      state.check = CheckState::running;
+    }
+    state.changes.push_back({changed, time});
+  }
+
+  void operator()(const event::CheckStarted& /*started*/) { state.check = CheckState::running; }
+
+  void operator()(const event::CheckFinished& finished) { set_check_state(finished.state); }
+
+  void operator()(const event::ResultChanged& changed) {
+    set_check_state(changed.check);
+    note_judgement({changed.outcome, changed.details, changed.check});
+    if (!state.finished) return;
+    const double seconds = state.finished->seconds;
+    withdraw_ending();
+    set_ending({changed.outcome, seconds, changed.details});
+  }
 
   void operator()(const event::RunFinished& finished) {
-    state.finished = finished;
+    set_ending({finished.standing.value_or(finished.outcome), finished.seconds, finished.details});
+    if (finished.turn) end_turn(finished);
     state.seconds = std::max(state.seconds, finished.seconds);
     // Once the user has heard that it was not solved, a resumed session gets another step.
     if (state.outcome && !state.outcome->solved()) state.outcome.reset();
@@ -129,6 +172,7 @@ struct Fold {
   void operator()(const event::PatchSaved& saved) {
     state.patch_file = saved.file;
     ++state.patches;
+    if (state.check != CheckState::running) set_check_state(CheckState::not_run);
   }
 
   void operator()(const event::RequestSent& sent) {
@@ -136,6 +180,8 @@ struct Fold {
     Step& step = *current_step();
     step.request = sent;
     state.pacing.note_model(sent.model);
+    state.model.name = sent.model;
+    state.model.api_url = sent.api_url;
     step.attempt = state.attempts;
     step.requests.push_back({sent.reserved, state.resumptions});
     for (Totals* totals : {&state.totals, &step.totals}) totals->begin_request(sent.reserved);
@@ -222,6 +268,7 @@ struct Fold {
       (*this)(event::CallFinished{finished.step, run->output(), finished.verdict});
     step->finished = finished;
     const Action action = std::exchange(state.action, std::nullopt).value_or(Action{});
+    if (action.is_answer) step->words = action.thought;
     const StepResult result{step->result().execution, finished.verdict};
     note_verdict(finished.verdict);
     state.strategy.note(action, result, !state.conversation.prefill().empty());
@@ -280,6 +327,41 @@ struct Fold {
     return step;
   }
 
+  void use_model(const std::string& name, std::optional<int64_t> context_window) {
+    if (!state.model.name.empty() && name != state.model.name) state.window.forget_overflows();
+    state.model.name = name;
+    state.model.context_window = context_window;
+  }
+
+  void set_check_state(CheckState check) { state.check = state.check_command().empty() ? CheckState::none : check; }
+
+  void forget_judgements() {
+    state.judgements.clear();
+    if (state.check != CheckState::running) set_check_state(CheckState::not_run);
+  }
+
+  void note_judgement(Judgement judgement) {
+    std::erase_if(state.judgements,
+                  [&](const Judgement& old) { return old.outcome.solution == judgement.outcome.solution; });
+    state.judgements.push_back(std::move(judgement));
+  }
+
+  void end_turn(const event::RunFinished& finished) {
+    state.changes.push_back({*finished.turn, time});
+    if (finished.standing) {
+      if (const Judgement* known = state.judgement_of(finished.standing->solution)) set_check_state(known->check);
+    } else if (!finished.turn->verdict.empty()) {
+      note_judgement({finished.outcome, finished.details, state.check});
+      if (!finished.turn->summary.empty()) state.last_summary = finished.turn->summary;
+    }
+  }
+
+  void set_ending(event::RunFinished ending) {
+    for (const Json& warning : member(ending.details, "warnings"))
+      if (warning.is_string()) (*this)(event::Warning{warning.get<std::string>()});
+    state.finished = std::move(ending);
+  }
+
   void withdraw_ending() {
     // These were about a result that no longer stands.
     for (const Json& warning : member(state.ending().details, "warnings"))
@@ -292,7 +374,7 @@ struct Fold {
     const bool may_be_draft = state.pacing.may_be_reasoning(reply, state.posed.fresh_attempts);
     const Ending cut = may_be_draft ? Ending::cut_maybe_reasoning : Ending::cut;
     const ReplyContext context{reply.truncated || reply.closed ? cut : whole, state.posed.fresh_attempts,
-                               model_of(step).identity()};
+                               model_of(step).identity(), state.started.is_conversation};
     Action action = format_of(state.conversation.actions()).read(reply, context);
     if (reply.closed) action.notes.emplace_back("It had begun to repeat itself, and was stopped.");
     return action;

@@ -71,6 +71,12 @@ const event::RunFinished& SessionState::ending() const {
   return finished ? *finished : kInterrupted;
 }
 
+const Judgement* SessionState::judgement_of(const std::string& patch) const {
+  const auto found = std::find_if(judgements.rbegin(), judgements.rend(),
+                                  [&](const Judgement& each) { return each.outcome.solution == patch; });
+  return patch.empty() || found == judgements.rend() ? nullptr : &*found;
+}
+
 // Work on a repository quotes code before acting on it, so only a task of one short answer may stop at a fence.
 bool SessionState::stops_at_fence(const Conversation& sent) const {
   if (sent.actions() == Actions::native) return false;

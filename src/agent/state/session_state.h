@@ -22,7 +22,7 @@ struct ToolUse {
 /// Something that happened to the conversation as a whole.
 struct ConversationChange {
   std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText,
-               event::HistorySummarised>
+               event::HistorySummarised, event::TurnEnd, event::SettingsChanged>
       what;
   std::string time;
 };
@@ -71,11 +71,14 @@ struct Step {
   std::optional<event::ReplyReceived> reply;
   std::vector<CodeRun> runs;  ///< Those that have been reached, in order.
   std::optional<event::StepFinished> finished;
+  std::string words;  ///< If it finished with a reply that was only words: those, without any reasoning.
 
   [[nodiscard]] int64_t number() const { return request.step; }
   [[nodiscard]] std::vector<event::RequestFailed> failures() const;
   /// Its requests after the first, without those that got a summary.
   [[nodiscard]] int64_t retries() const { return std::max<int64_t>(0, totals.requests() - summaries - 1); }
+  /// Whether it is only a summary that the user asked for. The next turn goes on under its number.
+  [[nodiscard]] bool only_summarises() const { return !finished && summaries == totals.requests(); }
   /// The last run, if it has not finished.
   [[nodiscard]] const CodeRun* unfinished_run() const {
     return runs.empty() || runs.back().finished ? nullptr : &runs.back();
@@ -95,6 +98,21 @@ struct Step {
   [[nodiscard]] std::string prose() const;
 };
 
+/// How a turn began.
+struct Turn {
+  int64_t first_step = 1;
+  std::string patch_file;  ///< The changes at that time. Empty if none had been saved.
+  std::string check;       ///< The command that the model has been told of.
+  bool is_plan = false;
+};
+
+/// How a conversation's patch, which is the outcome's solution, was last judged.
+struct Judgement {
+  Outcome outcome;
+  Json details;
+  CheckState check = CheckState::not_run;
+};
+
 /// All that is known of a session, as the fold of its events. The loop, resuming, replaying, reports and evaluations
 /// all read this, and nothing but `apply` changes it. So a session that is resumed is in the state that it had when
 /// live.
@@ -108,6 +126,8 @@ struct SessionState {
   event::ProblemPosed posed;
   bool is_posed = false;
   std::string time;  ///< When it began.
+  ModelInfo model;   ///< The name and window of the one in use, and its server once it has had a request.
+  bool is_planning = false;
 
   // What has happened.
   std::vector<Step> steps;
@@ -122,9 +142,15 @@ struct SessionState {
   int64_t questions = 0;                       ///< How many the user has been asked.
   std::vector<ApprovalRequest> grants;         ///< What the user has allowed. An undo leaves it allowed.
   std::optional<event::RunFinished> finished;  ///< The end of the last turn, unless the session has gone on since.
+  int64_t messages = 0;                        ///< How many the user has sent.
+  std::string first_message;
+  std::string last_summary;           ///< What the model last said of its changes in a conversation.
+  std::vector<Judgement> judgements;  ///< Those that hold for today's check and tree, oldest first.
+  CheckState check = CheckState::none;
 
   // What the next step starts from.
   int64_t next_step = 1;
+  Turn current_turn;  ///< Between turns, the last.
   Conversation conversation;
   ContextWindow window;
   Pacing pacing;
@@ -147,6 +173,11 @@ struct SessionState {
   [[nodiscard]] const Step* unfinished_step() const {
     return steps.empty() || steps.back().finished ? nullptr : &steps.back();
   }
+  [[nodiscard]] std::string check_command() const { return string_member(started.task, "check"); }
+  /// Null if this exact patch has not been judged, or is empty.
+  [[nodiscard]] const Judgement* judgement_of(const std::string& patch) const;
+  /// About how much of the model's window the conversation fills.
+  [[nodiscard]] int64_t context_tokens() const { return window.measure(conversation, model).estimate; }
   /// This includes the next step.
   [[nodiscard]] int64_t steps_left() const { return started.limits.steps - next_step + 1; }
   [[nodiscard]] Budget budget() const { return {started.limits, totals.usage(), totals.known_cost_usd()}; }

@@ -69,7 +69,8 @@ inline constexpr double kSummariseAbove = 0.45;
 inline constexpr double kSummaryShare = 0.05;  ///< Of the window, within the next two numbers of tokens.
 inline constexpr int64_t kShortestSummary = 160;
 inline constexpr int64_t kLongestSummary = 3'000;
-inline constexpr size_t kSummaryBytesPerToken = 8;  ///< Generous, because models overshoot a limit on words.
+inline constexpr int64_t kShortestSummaryOfAll = 800;  ///< When the user asks for one, no step stays.
+inline constexpr size_t kSummaryBytesPerToken = 8;     ///< Generous, because models overshoot a limit on words.
 /// A reply that was cut, or that has code, is a summary only with this much prose.
 inline constexpr size_t kShortestSummaryBytes = 200;
 inline constexpr int64_t kReasoningInSummary = 2'000;  ///< Room for a model that reasons before it summarises.

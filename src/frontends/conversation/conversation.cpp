@@ -182,11 +182,11 @@ Result<> Conversation::take_command(const TypedCommand& command, std::vector<Ima
   if (name == "help") show(help_text());
   if (known->name == "quit") close();
   if (name == "plan") {
-    if (argument.empty() || !false /* TURNS */) session_->submit(operation::SetPlanMode{!false /* TURNS */});
+    if (argument.empty() || !state.is_planning) session_->submit(operation::SetPlanMode{!state.is_planning});
     send_message({argument, std::move(images)});
   }
   if (name == "model" && argument.empty())
-    show(fmt::format("The model is {}. /model NAME changes it.", options_.model /* TURNS */));
+    show(fmt::format("The model is {}. /model NAME changes it.", state.model.name));
   if (name == "model" && !argument.empty()) {
     operation::SetModel model = SMITH_TRY(options_.choose_model(argument, progress_, until_.or_when(interruption_)));
     session_->submit(std::move(model));

@@ -16,6 +16,13 @@ std::string status_text(const agent::SessionState& state, const fs::path& folder
   const Limits& limits = state.started.limits;
   const Usage used = state.totals.usage();
   add("Project", string_member(state.started.task, "repository"));
+  add("Model", state.model.name);
+  const std::optional<int64_t>& window = state.model.context_window;
+  add("Context", fmt::format("about {} tokens",
+                             window ? part_of(state.context_tokens(), *window) : with_commas(state.context_tokens())));
+  if (const std::string check = state.check_command(); !check.empty())
+    add("Check", fmt::format("{} ({})", check, replace_all(schema::name_of(state.check), "_", " ")));
+  if (state.is_planning) add("Mode", "plan");
   add("Steps", part_of(state.next_step - 1, limits.steps));
   add("Input", part_of(used.input_tokens, limits.input_tokens) + " tokens");
   add("Output", part_of(used.output_tokens, limits.output_tokens) + " tokens");

@@ -104,7 +104,11 @@ std::string short_verdict(const Outcome& outcome) {
 /// Most journals end with the end of a turn. Only the others need all their events applied.
 Result<event::RunFinished> ending_in(const fs::path& journal, std::string_view last_line) {
   const Json last = parse_json(last_line).value_or(Json());
-  if (string_member(last, "type") == event::RunFinished::kName) return schema::read<event::RunFinished>(last);
+  if (string_member(last, "type") == event::RunFinished::kName) {
+    event::RunFinished finished = SMITH_TRY(schema::read<event::RunFinished>(last));
+    if (finished.standing) finished.outcome = *finished.standing;
+    return finished;
+  }
   const agent::SessionState state = SMITH_TRY(report::state_of_journal(journal, false));
   return state.ending();
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "embedded/prompts/question_conversation.txt.h"
 #include "embedded/prompts/question_system.txt.h"
 
 namespace smith::tasks {
@@ -27,7 +28,9 @@ class QuestionEnvironment : public session::TaskEnvironment {
   explicit QuestionEnvironment(std::string goal) : goal_(std::move(goal)) {}
 
   Result<Problem> pose(const session::Briefing& briefing, const Deadline& /*deadline*/) override {
-    return Problem{.system_prompt = briefing.fill(embedded::question_system), .statement = goal_};
+    const std::string_view prompt =
+        briefing.is_conversation ? embedded::question_conversation : embedded::question_system;
+    return Problem{.system_prompt = briefing.fill(prompt), .statement = goal_};
   }
 
   Verifier& verifier() override { return verifier_; }
@@ -41,7 +44,7 @@ class QuestionEnvironment : public session::TaskEnvironment {
 
 session::Task new_question_task(const std::string& goal) {
   return session::task_without_preparation(
-      {"question", "goal", kGoalLimits, {{"goal", goal}}},
+      {"question", "goal", limits_of_goal(goal), {{"goal", goal}}},
       [goal](const sandbox::Setup& /*setup*/, mcp::McpToolbox& /*tools*/, const Deadline& /*deadline*/)
           -> Result<std::unique_ptr<session::TaskEnvironment>> { return std::make_unique<QuestionEnvironment>(goal); });
 }

@@ -8,6 +8,17 @@ namespace smith::tasks {
 
 inline const Limits kGoalLimits{.steps = 50, .input_tokens = 1'000'000, .output_tokens = 50'000, .seconds = 1'800};
 
+/// A conversation may spend as many tokens as a goal before it asks. Steps and time cost nothing by themselves.
+inline const Limits kConversationLimits{.steps = 500,
+                                        .input_tokens = kGoalLimits.input_tokens,
+                                        .output_tokens = kGoalLimits.output_tokens,
+                                        .seconds = 14'400};
+
+/// The default budget of a goal. A conversation has none.
+inline const Limits& limits_of_goal(const std::string& goal) {
+  return goal.empty() ? kConversationLimits : kGoalLimits;
+}
+
 /// For a task with no check: accepts any `final_answer` that is not empty, and never calls it verified.
 /// None, which is what a function with no `return` gives, goes back to the model once.
 class UncheckedAnswer : public Verifier {

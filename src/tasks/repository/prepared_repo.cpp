@@ -46,10 +46,22 @@ Result<> PreparedRepo::take_baseline(const Deadline& deadline) {
 
   const workspace::diff::Changes left = SMITH_TRY(clean->changes({}, deadline));
   for (const workspace::diff::ChangedFile& file : left.files) {
-    if (file.before.empty() && !file.from_setup) by_products_.push_back(workspace::diff::decode_path(file.path));
+    std::string path = workspace::diff::decode_path(file.path);
+    if (file.before.empty() && !file.from_setup && std::ranges::count(by_products_, path) == 0)
+      by_products_.push_back(std::move(path));
   }
   ignored_by_products_.insert(left.ignored.begin(), left.ignored.end());
   return {};
+}
+
+void PreparedRepo::forget_baseline() {
+  runner_.forget_results();
+  hints_.clear();
+}
+
+void PreparedRepo::set_check(std::string command) {
+  runner_.set_command(std::move(command));
+  forget_baseline();
 }
 
 Result<checks::CheckResult> PreparedRepo::check_patch(const std::string& patch, const Deadline& deadline) {

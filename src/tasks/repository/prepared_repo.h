@@ -46,6 +46,9 @@ class PreparedRepo {
   /// the files that it creates are known as the check's by-products, which stay out of the patch. A command that
   /// cannot start is an input error.
   Result<> take_baseline(const Deadline& deadline);
+  /// Forgets every result of the check, as when the tree has changed. Its by-products stay out of the patch.
+  void forget_baseline();
+  void set_check(std::string command);
   /// Runs the `Checker` on a clean workspace with only `patch` applied. A patch that does not apply is an input error.
   Result<checks::CheckResult> check_patch(const std::string& patch, const Deadline& deadline);
   /// The files of a patch for the user's own tree. With no check and no link, only their paths are filled in.

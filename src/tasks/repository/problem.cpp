@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "checks/usual_check.h"
 #include "embedded/prompts/repo_check.txt.h"
+#include "embedded/prompts/repo_conversation.txt.h"
+#include "embedded/prompts/repo_conversation_check.txt.h"
 #include "embedded/prompts/repo_git_operation.txt.h"
 #include "embedded/prompts/repo_give_up.txt.h"
 #include "embedded/prompts/repo_system.txt.h"
@@ -67,11 +69,16 @@ Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing
     return fail(Cause::system, "cannot run a command in the workspace: {}", first_bytes(seen.output, 500));
   }
 
-  std::vector<std::string> sections = {goal, listing_section(trim(seen.output.substr(0, divide)))};
+  std::vector<std::string> sections = {listing_section(trim(seen.output.substr(0, divide)))};
+  if (!goal.empty()) sections.insert(sections.begin(), goal);
   std::ranges::copy_if(knowledge, std::back_inserter(sections), [](const std::string& text) { return !text.empty(); });
   if (const std::string& operation = work.repo().project().survey().git_operation; !operation.empty())
     sections.push_back(operation_section(operation));
-  if (work.repo().baseline()) {
+  if (briefing.is_conversation && !work.repo().check().empty()) {
+    sections.push_back(
+        fmt::format(fmt::runtime(trim(embedded::repo_conversation_check)), fmt::arg("check", work.repo().check())));
+    sections.emplace_back(trim(embedded::repo_test));
+  } else if (work.repo().baseline()) {
     sections.push_back(fmt::format(fmt::runtime(trim(embedded::repo_check)), fmt::arg("check", work.repo().check()),
                                    fmt::arg("baseline", describe_check(*work.repo().baseline()))));
     if (work.repo().checks_by_command()) sections.emplace_back(trim(embedded::repo_test));
@@ -80,9 +87,10 @@ Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing
     sections.push_back(fmt::format("No check will run, so test any change yourself{}.",
                                    usual.empty() ? "" : fmt::format(", with `{}`", usual)));
   }
-  if (!work.repo().in_image()) sections.emplace_back(trim(embedded::repo_give_up));
+  if (!work.repo().in_image() && !briefing.is_conversation) sections.emplace_back(trim(embedded::repo_give_up));
   if (work.repo().check().empty()) briefing.manual = without_run_tests(briefing.manual);
-  return Problem{briefing.fill(embedded::repo_system), join(sections, "\n\n")};
+  return Problem{briefing.fill(briefing.is_conversation ? embedded::repo_conversation : embedded::repo_system),
+                 join(sections, "\n\n")};
 }
 
 }  // namespace smith::tasks

@@ -51,12 +51,14 @@ class RepoEnvironment : public session::TaskEnvironment {
   }
 
   Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
+    if (briefing.is_conversation) verifier_.serve_conversation();
     // An image's prompt is the same for every user.
     const std::string instructions = instructions_.at_start(!work_.repo().in_image());
     return repo_problem(goal_, briefing, {instructions, skills_.listing()}, work_, deadline);
   }
 
   Verifier& verifier() override { return verifier_; }
+  void forget_answers() override { verifier_.reset(); }
 
   Result<std::optional<std::string>> patch(const Deadline& deadline) override {
     changes_ = SMITH_TRY(work_.changes(deadline));
@@ -140,7 +142,7 @@ class PreparedRepoTask : public session::PreparedTask {
   }
 
  protected:
-  [[nodiscard]] const PreparedRepo& repo() const { return *repo_; }
+  [[nodiscard]] PreparedRepo& repo() const { return *repo_; }
 
  private:
   std::unique_ptr<PreparedRepo> repo_;
@@ -165,6 +167,7 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
 
   /// The user hears what they could do better while little has been spent.
   Result<> run_first_check(const Deadline& deadline) override {
+    if (repo().baseline()) return {};
     SMITH_TRY(PreparedRepoTask::run_first_check(deadline));
     if (repo().baseline()) {
       for (const checks::Hint& hint : repo().hints())
@@ -176,6 +179,11 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
     } else if (const std::string usual = checks::usual_check(repo().project().root()); !usual.empty()) {
       tell_(fmt::format("hint: with no check, a patch is unverified. This project's usual one is --check '{}'", usual));
     }
+    return {};
+  }
+
+  Result<> set_check(const std::string& command) override {
+    repo().set_check(command);
     return {};
   }
 
@@ -243,7 +251,8 @@ session::Task new_repo_task(const RepoGoal& goal, std::function<void(std::string
     std::unique_ptr<PreparedRepo> repo = SMITH_TRY(open_own_tree(goal, tell, setup, deadline));
     return std::make_shared<PreparedOwnRepoTask>(std::move(repo), goal, tell);
   };
-  return {{valid_utf8(fs::path(goal.repository).filename().string()), "goal", kGoalLimits, schema::write(goal)},
+  return {{valid_utf8(fs::path(goal.repository).filename().string()), "goal", limits_of_goal(goal.goal),
+           schema::write(goal)},
           prepare};
 }
 

@@ -66,7 +66,7 @@ Result<std::optional<Verdict>> RepoVerifier::review(const std::string& code, con
   const bool was_asked = std::exchange(asked_to_submit_, false);
   if (!execution.answer) return std::nullopt;
   if (!changes) changes = SMITH_TRY(work_.changes(deadline));
-  if (code.empty() && !changes->patch.empty())
+  if (code.empty() && !changes->patch.empty() && !is_conversation_)
     return std::optional(judge_unsubmitted(changes->patch, execution.answer->text, was_asked));
   // A reply with no call and no change is the model's last word.
   if (code.empty()) doubted_empty_patch_ = true;
@@ -85,7 +85,8 @@ Result<std::optional<Verdict>> RepoVerifier::review(const std::string& code, con
 
 Result<> RepoVerifier::recall(const std::string& code, const Execution& execution,
                               const std::optional<Verdict>& verdict, const Deadline& deadline) {
-  if (!verdict) return {};
+  // A resumed conversation goes on with a new turn, and has its results in the journal.
+  if (!verdict || is_conversation_) return {};
   // The report needs the results of a patch that was accepted, and any other refusal is quick to find again.
   if (verdict->review.empty() && !is_rejection(verdict->feedback))
     return Verifier::recall(code, execution, verdict, deadline);
@@ -98,6 +99,15 @@ Result<> RepoVerifier::recall(const std::string& code, const Execution& executio
     judge_review(verdict->answer, verdict->review);
   }
   return {};
+}
+
+void RepoVerifier::reset() {
+  submission_.reset();
+  pending_.reset();
+  doubted_empty_patch_ = asked_to_submit_ = false;
+  told_.clear();
+  flaky_.reset();
+  rejected_.clear();
 }
 
 Outcome RepoVerifier::conclude(Outcome outcome, const std::string& patch) const {
@@ -142,6 +152,7 @@ Verdict RepoVerifier::judge_unsubmitted(const std::string& patch, const std::str
 }
 
 Verdict RepoVerifier::judge_unchanged(const Submission& submission) {
+  if (is_conversation_) return {.accepted = true, .answer = submission.summary, .is_reply = true};
   pending_ = {submission.changes.patch, {StopReason::no_change, false, submission.summary, "nothing was changed"}};
   if (std::exchange(doubted_empty_patch_, true)) return ending_with(pending_->outcome);
   const checks::CheckResult& baseline = *work_.repo().baseline();
@@ -159,7 +170,7 @@ Verdict RepoVerifier::judge_review(const std::string& patch, std::vector<ReviewR
     lines += "* " + reason.detail + "\n";
   }
   pending_ = {patch, review_outcome(patch, reasons)};
-  if (told_.size() == told_before) return ending_with(pending_->outcome);
+  if (is_conversation_ || told_.size() == told_before) return ending_with(pending_->outcome);
   return {.answer = patch,
           .feedback = fmt::format(fmt::runtime(trim(embedded::repo_review)), fmt::arg("reasons", trim_end(lines))),
           .review = std::move(reasons)};

@@ -28,7 +28,9 @@ class RepoVerifier : public Verifier {
   /// Takes what it needs from the verdict, so that a resumed run does not repeat the checks of rejected patches.
   Result<> recall(const std::string& code, const Execution& execution, const std::optional<Verdict>& verdict,
                   const Deadline& deadline) override;
-  void reset() override {}
+  void reset() override;
+  /// From now on a reply with no code submits the changes too, and a patch that needs review goes to the user at once.
+  void serve_conversation() { is_conversation_ = true; }
 
   /// The changes that were saved for the step that has just run. These are then the ones that it judges, though a
   /// process in the background may have made more.
@@ -58,6 +60,7 @@ class RepoVerifier : public Verifier {
 
   RepoWork& work_;
   bool allows_test_changes_;
+  bool is_conversation_ = false;
   std::optional<workspace::diff::Changes> offered_;
   std::optional<Submission> submission_;
   std::optional<Pending> pending_;

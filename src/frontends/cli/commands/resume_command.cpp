@@ -1,7 +1,9 @@
 #include <memory>
 
+#include "base/text.h"
 #include "benchmarks/registry.h"
 #include "eval/folder.h"
+#include "frontends/cli/commands/chat_command.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/cache_settings.h"
 #include "frontends/cli/options/mcp_servers.h"
@@ -16,6 +18,7 @@ namespace {
 
 struct ResumeFlags {
   std::string run;
+  std::string message;
   std::string output;
   bool trust = false;
   RunSpec spec;
@@ -48,6 +51,12 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
     return fail(Cause::input, "{} holds an evaluation. To go on with it, give its `smith eval` command again",
                 folder.string());
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
+  const std::string message = valid_utf8(trim(flags.message));
+  if (!flags.message.empty() && message.empty()) return fail(Cause::input, "the message is empty");
+  if (run.state.started.is_conversation && message.empty()) {
+    return open_conversation(
+        {.run = folder, .spec = flags.spec, .output = flags.output, .shown = flags.shown, .trust = flags.trust}, until);
+  }
   const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, flags.spec));
   const benchmarks::Context context{image_cache, progress_on_stderr()};
   if (flags.spec.repo.apply && member(run.state.started.task, "repository").is_null())
@@ -56,7 +65,7 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   session::SessionOptions options{.limits = flags.spec.budget.over(run.state.started.limits),
                                   .destination = flags.shown.apply_to({folder, flags.output}),
                                   .resume = true};
-  if (RunSpec others = flags.spec; run.state.ending().outcome.solved()) {
+  if (RunSpec others = flags.spec; message.empty() && run.state.ending().outcome.solved()) {
     if (const std::string& out = flags.spec.sandbox.out_dir; !out.empty() && stored.sandbox.out_dir.empty()) {
       return fail(Cause::input,
                   "the run is solved, and kept no files. To make them again: smith replay {} --out-dir {}",
@@ -65,10 +74,10 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
     others.repo.repository.clear();
     if (changes_run(others, session::repo_setting_groups()))
       return fail(Cause::input,
-                  "the run is solved, so another check or set-up would not be run. To try one on its steps, use `smith "
-                  "replay`");
+                  "the run is solved, so another check or set-up would not be run. Add a message to go on with it, or "
+                  "use `smith replay` to try it on the run's steps");
   }
-  if (run.state.finished && session::is_over(run.state, options.limits, {}) &&
+  if (message.empty() && run.state.finished && session::is_over(run.state, options.limits, {}) &&
       (run.state.finished->outcome.solved() || !changes_run(flags.spec, session::all_setting_groups())))
     return show_ended_run(run, flags, std::move(options), context, until);
 
@@ -86,16 +95,17 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const Result<sandbox::Setup> setup = restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until);
   if (!session::finished_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
-  return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, flags.shown, until);
+  return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, flags.shown, until, message);
 }
 
 }  // namespace
 
 void add_resume_command(Flags& smith) {
   const auto flags = std::make_shared<ResumeFlags>();
-  Flags command = smith.command("resume", "Go on with a run that was stopped, killed or out of budget");
+  Flags command = smith.command("resume", "Go on with a run or a conversation, or follow it up with a message");
   command.add("run", "RUN", flags->run, "The run's folder or name, or `last`");
   command.require("run");
+  command.add("MESSAGE", "", flags->message, "What to do next, on top of the run's changes");
   command.add("--output", "FILE", flags->output, "Write the report here too");
   add_output_flags(command, flags->shown);
   add_trust_flag(command, flags->trust);
@@ -104,6 +114,7 @@ void add_resume_command(Flags& smith) {
       "A flag that is left out keeps the run's own setting. A budget is for the whole run, with what it has spent.\n\n"
       "Examples:\n"
       "  smith resume RUN\n"
+      "  smith resume last \"also handle None\"\n"
       "  smith resume RUN --max-steps 100\n\n"
       "Exit codes are those of `smith run`.");
   command.action([flags](const Deadline& until) { return resume_run(*flags, until); });

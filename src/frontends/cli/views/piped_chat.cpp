@@ -9,6 +9,7 @@
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/terminal/terminal.h"
+#include "frontends/cli/views/run_ending.h"
 #include "frontends/cli/views/run_view.h"
 #include "frontends/runs/run_list.h"
 
@@ -87,6 +88,12 @@ class PipedChat : public conversation::Listener {
     const std::optional<Notice> notice = conversation::notice_of(event);
     if (!notice && !shown_.quiet) view_.on_event(event, state);
     if (notice) tell(notice->text);
+    if (const auto* checked = std::get_if<event::CheckFinished>(&event); checked != nullptr && checked->is_requested) {
+      print(checked->text);
+      exit_code_ = checked->state == CheckState::passed         ? kExitSolved
+                   : checked->state == CheckState::needs_review ? kExitNeedsReview
+                                                                : kExitNotSolved;
+    }
     if (const auto* asked = std::get_if<event::ApprovalAsked>(&event)) answer(*asked);
   }
 
@@ -111,7 +118,10 @@ class PipedChat : public conversation::Listener {
 
   void on_turn_end(const session::TurnResult& result, const agent::SessionState& /*state*/) override {
     exit_code_ = exit_code_of(result.outcome);
-    print(result.outcome.solution);  // TURNS: result.turn
+    if (!result.turn) return;
+    if (!result.turn->summary.empty()) print(result.turn->summary);
+    view_.close();
+    show_turn_ending(*result.turn, result.outcome);
   }
 
   void on_idle(const agent::SessionState& /*state*/, int64_t /*inputs*/) override {

@@ -1,7 +1,5 @@
 #include "frontends/cli/views/run_ending.h"
 
-#include <algorithm>
-
 #include "base/first_few.h"
 #include "base/text.h"
 #include "frontends/cli/terminal/screen.h"
@@ -12,26 +10,19 @@ namespace {
 
 /// The flag that gives twice as much of what ran out, or another model in place of one that is stuck.
 std::string remedy_for(StopReason reason, const Limits& limits) {
-  // Doubling a tiny limit would not be enough, since even a first request takes hundreds of tokens.
-  const auto tokens = [](int64_t limit) { return std::max<int64_t>(2 * limit, 2'000); };
-  switch (reason) {
-    case StopReason::steps:
-      return fmt::format(" --max-steps {}", 2 * limits.steps);
-    case StopReason::input_tokens:
-      return fmt::format(" --max-input-tokens {}", tokens(limits.input_tokens));
-    case StopReason::output_tokens:
-      return fmt::format(" --max-output-tokens {}", tokens(limits.output_tokens));
-    case StopReason::time:
-      return fmt::format(" --max-seconds {}", std::max(2 * limits.seconds, 60.0));
-    case StopReason::cost:
-      return fmt::format(" --max-cost {}", std::max(2 * limits.cost_usd.value_or(0), 0.01));
-    case StopReason::stuck:
-    case StopReason::gave_up:
-    case StopReason::no_change:
-      return " --model ANOTHER";
-    default:
-      return "";
-  }
+  if (const std::optional<agent::Raise> raise = agent::raise_for(reason, limits)) return " " + raise->flag;
+  const bool is_models_doing =
+      reason == StopReason::stuck || reason == StopReason::gave_up || reason == StopReason::no_change;
+  return is_models_doing ? " --model ANOTHER" : "";
+}
+
+void show_verdict(Screen& screen, const Outcome& outcome, const std::string& verdict) {
+  const auto [style, sign] = outcome.solved()                                  ? std::pair(TextStyle::good, "✓ ")
+                             : outcome.stop_reason == StopReason::needs_review ? std::pair(TextStyle::notice, "? ")
+                                                                               : std::pair(TextStyle::bad, "✗ ");
+  screen.line(style, fmt::format("{}{}", screen.sign(sign, ""), verdict));
+  for (const ReviewReason& reason : outcome.review)
+    screen.line(TextStyle::notice, fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
 }
 
 std::string verdict_of(const Outcome& outcome, const Json& details) {
@@ -51,12 +42,11 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
   const Outcome& outcome = finished.outcome;
   screen.write(TextStyle::plain, "\n");
   const bool needs_review = outcome.stop_reason == StopReason::needs_review;
-  const auto [style, sign] = outcome.solved() ? std::pair(TextStyle::good, "✓ ")
-                             : needs_review   ? std::pair(TextStyle::notice, "? ")
-                                              : std::pair(TextStyle::bad, "✗ ");
-  screen.line(style, fmt::format("{}{}", screen.sign(sign, ""), verdict_of(outcome, finished.details)));
-  for (const ReviewReason& reason : outcome.review)
-    screen.line(TextStyle::notice, fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
+  // With no patch, the model's words are the answer, which is on standard output.
+  if (const std::string summary = string_member(member(finished.details, "repository"), "summary");
+      finished.patch && !trim(summary).empty())
+    screen.write(TextStyle::plain, fmt::format("{}\n\n", trim(summary)));
+  show_verdict(screen, outcome, verdict_of(outcome, finished.details));
   screen.line(
       TextStyle::plain,
       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", report::counted(steps, "step"),
@@ -76,6 +66,13 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
     screen.line(TextStyle::plain,
                 fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
                             outcome.solved() || needs_review ? "" : " --force"));
+  screen.flush();
+}
+
+void show_turn_ending(const event::TurnEnd& turn, const Outcome& outcome) {
+  Screen screen;
+  if (!turn.files.empty()) screen.line(TextStyle::plain, "Changed: " + first_few(turn.files));
+  if (!turn.verdict.empty()) show_verdict(screen, outcome, turn.verdict);
   screen.flush();
 }
 

@@ -97,14 +97,20 @@ std::string RunView::title() const {
 }
 
 void RunView::show(const event::RunResumed& /*resumed*/) {
-  if (state_->steps.empty()) return;
+  if (state_->steps.empty() || state_->started.is_conversation) return;
   screen_.line(TextStyle::bold, fmt::format("{}, resumed", title()));
   show_budget();
 }
 
 void RunView::show(const event::ProblemPosed& posed) {
+  if (state_->started.is_conversation) return;
   screen_.line(TextStyle::bold, title());
   excerpt(TextStyle::plain, "  ", posed.statement, kStatementLines);
+}
+
+void RunView::show(const event::UserMessage& message) {
+  screen_.end_line();
+  excerpt(TextStyle::bold, "> ", message.text, kStatementLines);
 }
 
 void RunView::show(const event::Warning& warning) { screen_.line(TextStyle::notice, "warning: " + warning.text); }

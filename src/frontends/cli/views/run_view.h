@@ -37,7 +37,7 @@ class RunView : public session::Observer {
   void show(const event::FreshAttempt& fresh);
   void show(const event::RunFinished& /*finished*/) { screen_.end_line(); }
   void show(const event::RunStarted& /*started*/) {}
-  void show(const event::UserMessage& /*message*/) {}
+  void show(const event::UserMessage& message);
   void show(const event::ToolReturned& /*returned*/) {}
   void show(const event::PatchSaved& /*saved*/) {}
   void show(const event::ApprovalAsked& /*asked*/) {}
@@ -46,6 +46,9 @@ class RunView : public session::Observer {
   void show(const event::PatchApplied& /*applied*/) {}
   void show(const event::TreeChanged& /*changed*/) {}
   void show(const event::SettingsChanged& /*changed*/) {}
+  void show(const event::CheckStarted& /*started*/) {}
+  void show(const event::CheckFinished& /*finished*/) {}
+  void show(const event::ResultChanged& /*changed*/) {}
 
   /// Prints a step's heading, unless it has one already.
   void heading(int64_t step, const std::string& model);

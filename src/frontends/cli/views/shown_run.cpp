@@ -34,7 +34,8 @@ void print_solution(const std::string& solution) {
 }  // namespace
 
 Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
-                         session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until) {
+                         session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until,
+                         const std::string& message) {
   std::optional<llm::ModelSource> models;
   model.needs_price = options.limits.cost_usd.has_value();
   options.open_model = [&]() -> Result<ChosenModel> {
@@ -51,16 +52,19 @@ Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup
       tell_on_stderr("warning: " + noted.error().message);
   }
   // A run that is over makes no more events, so its last one is given again.
-  if (const agent::SessionState& state = running->state(); shown.json && running->last_turn())
+  if (const agent::SessionState& state = running->state(); shown.json && running->last_turn() && message.empty())
     options.destination.on_line(journal::line_of(state.ending(), journal::timestamp(), state.seconds));
+  if (!message.empty()) running->submit(operation::SendMessage{message});
   const session::TurnResult finished = SMITH_TRY(running->finish_turn());
   const StopReason reason = finished.outcome.stop_reason;
-  if (!shown.json &&
-      (reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change))
-    print_solution(finished.outcome.solution);
-  const bool applies = apply && finished.outcome.solved() && finished.report;
+  const bool has_result =
+      reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change;
+  if (!shown.json && finished.turn && !finished.turn->summary.empty()) print_solution(finished.turn->summary);
+  if (!shown.json && !finished.turn && has_result) print_solution(finished.outcome.solution);
+  const bool applies = apply && running->state().ending().outcome.solved() && finished.report;
   view.close();
-  show_run_ending(finished, !applies);
+  if (finished.turn) show_turn_ending(*finished.turn, finished.outcome);
+  if (!finished.turn) show_run_ending(finished, !applies);
   say_how_to_go_on(finished, options.destination.output, apply);
   // Removing a large workspace takes a while, so the user hears the result first.
   running.reset();

@@ -7,8 +7,10 @@
 namespace smith::cli {
 
 /// Runs or resumes a task in front of the user: shows it, prints its answer, and gives the exit code. It fills in
-/// `options.open_model`, from `model`. With `apply`, the patch of a solved run is written to the user's tree.
+/// `options.open_model`, from `model`. With `apply`, the patch of a solved run is written to the user's tree. A
+/// `message` begins another turn of a stored run.
 Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
-                         session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until);
+                         session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until,
+                         const std::string& message = {});
 
 }  // namespace smith::cli
