@@ -8,6 +8,7 @@
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/screen.h"
 #include "frontends/cli/terminal/terminal.h"
+#include "frontends/cli/views/terminal_chat.h"
 
 namespace smith::cli {
 namespace {
@@ -32,6 +33,7 @@ void add_commands(Flags& smith) {
   add_completion_command(smith);
   smith.footer(
       "Examples:\n"
+      "  smith\n"
       "  smith doctor\n"
       "  smith run \"How many primes are below a million?\" --no-repo\n"
       "  smith run \"fix the date parser\" --check \"pytest -q\" --model PROVIDER/NAME\n\n"
@@ -39,7 +41,13 @@ void add_commands(Flags& smith) {
       "and the variables.");
 }
 
+/// Whether there are no words, or only flags for a conversation.
+bool names_no_command(const std::vector<std::string>& words) {
+  return words.empty() || (words[0].starts_with("--") && words[0] != "--help" && words[0] != "--version");
+}
+
 Result<int> run_command_line(std::vector<std::string> words, const Deadline& until) {
+  if (names_no_command(words) && has_user_at_terminal()) words.insert(words.begin(), "chat");
   const size_t width = std::max<size_t>(Screen().width(), 60);
   const Invocation invocation = SMITH_TRY(parse_command_line(kSummary, add_commands, std::move(words), width));
   if (const auto* action = std::get_if<Action>(&invocation)) return (*action)(until);

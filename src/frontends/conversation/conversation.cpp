@@ -144,6 +144,7 @@ Result<> Conversation::take(Work work) {
     session_->submit(std::get<Operation>(std::move(work)));
     return {};
   }
+  listener_.on_input(*input);
   if (input->text.size() > kMaxMessageBytes)
     return fail(Cause::input, "a message may have {}. Put it in a file of the project.",
                 format_bytes(kMaxMessageBytes));

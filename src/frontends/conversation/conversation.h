@@ -15,6 +15,12 @@
 /// What the terminal, the pipe and editors share: a session on a thread of its own, and what a user's input means.
 namespace smith::conversation {
 
+/// What the user has typed: a slash command, or a message that may name files as `@path`.
+struct Input {
+  std::string text;
+  std::vector<Image> images;
+};
+
 /// How a front end follows a conversation. All calls come on the conversation's thread.
 class Listener : public session::Observer {
  public:
@@ -23,6 +29,8 @@ class Listener : public session::Observer {
   virtual void on_opened(const fs::path& /*folder*/) {}
   /// Each event of a resumed conversation's past, before the environment is rebuilt.
   virtual void on_past_event(const Event& /*event*/, const agent::SessionState& /*state*/) {}
+  /// What was passed to `send` is now taken up.
+  virtual void on_input(const Input& /*input*/) {}
   virtual void on_notice(const Notice& notice) = 0;
   /// See `Progress::download`.
   virtual void on_download(std::string_view /*name*/, uint64_t /*done*/, uint64_t /*total*/) {}
@@ -62,12 +70,6 @@ struct Request {
 
 /// The command line makes one of these from its flags. It is quick, and starts nothing.
 using OptionsMaker = std::function<Result<Options>(const Request&)>;
-
-/// What the user has typed: a slash command, or a message that may name files as `@path`.
-struct Input {
-  std::string text;
-  std::vector<Image> images;
-};
 
 /// Any thread may call its functions.
 class Conversation {

@@ -26,7 +26,7 @@ void MarkdownStream::take_in_line(std::string_view line) {
   const std::string language = to_lower(trim(line.substr(marks)));
   if (!fence_.empty()) {
     if (language.empty() && line.starts_with(fence_)) fence_.clear();
-  } else if (holds_python_ && (language.empty() || language.starts_with("py"))) {
+  } else if (holds_python_ && language == "python") {
     python_ = scanned_;
   } else if (!contains(language, "`")) {
     fence_ = line.substr(0, marks);

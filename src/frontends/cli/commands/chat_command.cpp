@@ -4,13 +4,20 @@
 #include "frontends/cli/options/conversation_options.h"
 #include "frontends/cli/options/spec_flags.h"
 #include "frontends/cli/views/piped_chat.h"
+#include "frontends/cli/views/terminal_chat.h"
 
 namespace smith::cli {
 
 Result<int> open_conversation(const ChatFlags& flags, const Deadline& until) {
   SMITH_TRY(check_output_spares_inputs(flags.output, flags.spec));
-  const ConversationFlags wanted{flags.spec, flags.shown.apply_to({flags.run_dir, flags.output}), flags.trust};
+  const bool is_on_terminal = has_user_at_terminal() && !flags.shown.json && !flags.shown.quiet;
+  ConversationFlags wanted{flags.spec, flags.shown.apply_to({flags.run_dir, flags.output}), flags.trust};
+  if (is_on_terminal && flags.run.empty()) {
+    const bool has_model = SMITH_TRY(make_sure_of_model(wanted.spec.model, until));
+    if (!has_model) return 0;
+  }
   conversation::Options options = SMITH_TRY(conversation_options(wanted, {.run = flags.run}, until));
+  if (is_on_terminal) return chat_on_terminal(std::move(options), flags.message, until);
   return chat_on_pipe(std::move(options), flags.message, flags.shown, until);
 }
 
