@@ -10,8 +10,7 @@ from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from agent_smith import _native
-from agent_smith._options import Functions, Options, checked_functions, settings_of, shared_factory
+from agent_smith._options import Functions, Options, checked_functions, settings_of, start_sandbox
 from agent_smith._pool import Pool
 from agent_smith._results import Output, Result, SandboxError
 from agent_smith._sandbox import Sandbox
@@ -32,12 +31,7 @@ class AsyncSandbox:
     def __init__(self, **options: Unpack[Options]) -> None:
         functions = checked_functions(options.get("functions"))
         settings = settings_of(options)
-
-        def start() -> Sandbox:
-            factory = shared_factory(settings)
-            return Sandbox._around(_native.start_sandbox(factory.handle), factory, functions)
-
-        self._adopt(start)
+        self._adopt(lambda: Sandbox._around(*start_sandbox(settings), functions))
 
     @classmethod
     def _started_by(cls, start: Callable[[], Sandbox]) -> AsyncSandbox:

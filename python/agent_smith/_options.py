@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import json
 import keyword
@@ -9,7 +10,7 @@ import os
 import sys
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from agent_smith import _native
@@ -26,6 +27,8 @@ class Options(TypedDict, total=False):
     """Host functions, plain or async, by the names that the code calls them."""
     timeout: float
     """Seconds for one `run`, without the time of its host functions. By default 30."""
+    host_timeout: float
+    """Seconds that host functions may take in one `run`, before further calls raise. By default 10 times `timeout`."""
     preload: Iterable[str]
     """Modules to import once, before any sandbox starts. The code may import their packages."""
     rollback: bool
@@ -44,6 +47,8 @@ class Options(TypedDict, total=False):
 _FIELDS = {"imports": "authorized_imports", "timeout": "max_execution_time_seconds"}
 _LIMITS = ("timeout", "max_memory_mb", "max_disk_mb", "max_processes", "max_output_bytes")
 
+_DEFAULT_TIMEOUT = 30
+
 
 class Settings(NamedTuple):
     """Checked options, in the form that the library takes."""
@@ -53,6 +58,7 @@ class Settings(NamedTuple):
     readable: tuple[bytes, ...]
     preload: tuple[bytes, ...]
     rollback: bool
+    host_timeout: float
 
 
 def settings_of(options: Mapping[str, Any]) -> Settings:
@@ -65,16 +71,24 @@ def settings_of(options: Mapping[str, Any]) -> Settings:
         _FIELDS["imports"]: [*_strings(options, "imports"), "@default"],
         "disabled_walls": _strings(options, "disabled_walls"),
     }
+    options = {"timeout": _DEFAULT_TIMEOUT, **options}
     config |= {_FIELDS.get(name, name): _limit(name, options[name]) for name in _LIMITS if name in options}
     if not isinstance(rollback := options.get("rollback", True), bool):
         raise TypeError(f"rollback must be True or False, not {rollback!r}")
     return Settings(
-        path=tuple(os.fsencode(os.path.abspath(entry)) for entry in sys.path if isinstance(entry, str)),
+        path=tuple(_module_path()),
         config=json.dumps(config).encode(),
         readable=tuple(as_path(os.path.abspath(folder)) for folder in _strings(options, "allow_read")),
         preload=tuple(name.encode() for name in _strings(options, "preload")),
         rollback=rollback,
+        host_timeout=_limit("host_timeout", options.get("host_timeout", 10 * options["timeout"])),
     )
+
+
+def _module_path() -> Iterator[bytes]:
+    for entry in sys.path:
+        with contextlib.suppress(FileNotFoundError):  # A relative entry, where the current folder has been removed.
+            yield os.fsencode(os.path.abspath(entry))
 
 
 def _strings(options: Mapping[str, Any], name: str) -> list[str]:
@@ -134,12 +148,23 @@ class Factory:
             os.fsencode, (executable, sys.version.split()[0], sys.prefix, sys.base_prefix)
         )
         try:
-            self.handle = _native.make_factory(program, version, prefix, base, *settings)
+            self.handle = _native.make_factory(
+                program,
+                version,
+                prefix,
+                base,
+                settings.path,
+                settings.config,
+                settings.readable,
+                settings.preload,
+                settings.rollback,
+            )
         except ValueError as error:
             message = str(error).replace("--allow-read", "allow_read")
             for name, field in _FIELDS.items():
                 message = message.replace(field, name)
             raise ValueError(message) from None
+        self.host_timeout = settings.host_timeout
         self._has_warned = False
 
     def warn_once(self, box: _native.Sandbox) -> None:
@@ -154,9 +179,16 @@ _in_use: weakref.WeakValueDictionary[tuple[int, Settings], Factory] = weakref.We
 _last_used: Factory | None = None
 
 
-def shared_factory(settings: Settings) -> Factory:
-    """The last one is kept even with no sandbox open, so that a program that opens one at a time starts it once."""
+def start_sandbox(settings: Settings) -> tuple[_native.Sandbox, Factory]:
+    """Equal settings share a factory. The last one is kept, so that a program that opens one sandbox at a time starts
+    it only once."""
     global _last_used
     key = (os.getpid(), settings)
-    factory = _last_used = _in_use.get(key) or _in_use.setdefault(key, Factory(settings))
-    return factory
+    factory = _in_use.get(key) or _in_use.setdefault(key, Factory(settings))
+    try:
+        handle = _native.start_sandbox(factory.handle)
+    except Exception:
+        _in_use.pop(key, None)  # The caller may install a module that was missing, and try again.
+        raise
+    _last_used = factory
+    return handle, factory

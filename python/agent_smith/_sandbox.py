@@ -17,7 +17,7 @@ from agent_smith._options import (
     checked_functions,
     checked_names,
     settings_of,
-    shared_factory,
+    start_sandbox,
 )
 from agent_smith._results import Output, Result, SandboxError
 from agent_smith._step import Step
@@ -35,8 +35,7 @@ class Sandbox:
 
     def __init__(self, **options: Unpack[Options]) -> None:
         functions = checked_functions(options.get("functions"))
-        factory = shared_factory(settings_of(options))
-        self._adopt(_native.start_sandbox(factory.handle), factory, functions)
+        self._adopt(*start_sandbox(settings_of(options)), functions)
 
     @classmethod
     def _around(cls, handle: _native.Sandbox, factory: Factory, functions: Functions) -> Sandbox:
@@ -48,6 +47,7 @@ class Sandbox:
         self._handle = handle
         self._factory: Factory | None = factory  # None once it is closed.
         self._functions = functions
+        self._host_timeout = factory.host_timeout
         self._process = os.getpid()
         self._lock = threading.Lock()
         self._step: Step | None = None
@@ -85,7 +85,7 @@ class Sandbox:
         with self._turn():
             try:
                 self._step = step
-                result = step.run(self._handle, code.encode(), values, functions, on_output)
+                result = step.run(self._handle, code.encode(), values, functions, self._host_timeout, on_output)
             finally:
                 self._step = None
         if step.stopped and self._factory is None:

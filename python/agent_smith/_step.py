@@ -11,6 +11,7 @@ import contextvars
 import inspect
 import os
 import threading
+import time
 from collections.abc import Awaitable, Callable
 
 from agent_smith import _native
@@ -51,9 +52,11 @@ class Step:
         code: bytes,
         variables: dict[str, object] | None,
         functions: Functions,
+        host_timeout: float,
         on_output: Callable[[Output], object] | None,
     ) -> Result:
         self._thread = threading.get_ident()
+        host_seconds = 0.0
         try:
             names = tuple(map(str.encode, functions)) if functions else ()
             try:
@@ -64,8 +67,13 @@ class Step:
             while event[0] != "finished":
                 if not self.stopped:
                     try:
-                        if event[0] == "call":
+                        if event[0] == "call" and host_seconds > host_timeout:
+                            message = f"this run has spent its {host_timeout:g} s in host functions (host_timeout)"
+                            _reply_error(box, TimeoutError(message))
+                        elif event[0] == "call":
+                            called = time.monotonic()
                             self._answer(box, event[1], functions[event[1]], event[2])
+                            host_seconds += time.monotonic() - called
                         elif event[0] == "printed" and on_output is not None:
                             output = Output(event[2])
                             output.stream = event[1]
@@ -95,10 +103,7 @@ class Step:
             except TypeError as error:
                 raise TypeError(f"the result of {name} cannot enter the sandbox: {error}") from None
         except (Exception, Unwind) as error:
-            kind = type(error)
-            base = next(each for each in kind.__mro__ if getattr(builtins, each.__name__, None) is each)
-            message = str(error).encode(errors="backslashreplace")
-            _native.reply_error(box, kind.__name__.encode(), base.__name__.encode(), message, error.args)
+            _reply_error(box, error)
 
     def _awaited(self, value: object) -> object:
         if not inspect.isawaitable(value):
@@ -121,6 +126,13 @@ class Step:
             return await awaitable, None
         except (KeyboardInterrupt, SystemExit) as exiting:  # In a task, these would stop the whole loop.
             return None, exiting
+
+
+def _reply_error(box: _native.Sandbox, error: BaseException) -> None:
+    kind = type(error)
+    base = next(each for each in kind.__mro__ if getattr(builtins, each.__name__, None) is each)
+    message = str(error).encode(errors="backslashreplace")
+    _native.reply_error(box, kind.__name__.encode(), base.__name__.encode(), message, error.args)
 
 
 def check_variables(variables: dict[str, object]) -> None:

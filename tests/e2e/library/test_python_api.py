@@ -6,6 +6,7 @@ import copy
 import math
 import random
 import threading
+import time
 
 import pytest
 from support.smith import ROOT
@@ -117,6 +118,16 @@ def test_host_functions_and_their_exceptions():
         assert box.run("once()").error.name == "NameError"
 
 
+def test_host_functions_have_a_time_limit_of_their_own():
+    with Sandbox(timeout=1, host_timeout=0.2, functions={"sleep": time.sleep}) as box:
+        assert box.run("sleep(1.1)\n'a call is never cut short'").error is None
+        polling = box.run("kept = 1\nwhile True: sleep(0.05)")
+        assert polling.error.name == "TimeoutError"
+        assert "host_timeout" in polling.error.message
+        assert box.run("while True:\n  try: sleep(0.05)\n  except TimeoutError: pass").error.name == "TimeoutError"
+        assert box.run("sleep(0)\nkept").value == 1
+
+
 def test_async_host_functions_need_no_loop_of_the_callers():
     user = contextvars.ContextVar("user")
     loops = set()
@@ -199,11 +210,17 @@ def test_a_pool_lends_more_than_its_size_and_its_sandboxes_outlive_it():
     assert [box.run("shared(), own()").value for box in boxes] == [("all", 0), ("all", 1), ("all", 2)]
 
 
-def test_a_module_that_cannot_be_preloaded_is_named():
-    with pytest.raises((SandboxError, ValueError), match="no_such_module"):
-        Sandbox(preload=["no_such_module"])
-    with pytest.raises((SandboxError, ValueError), match="no_such_module"):
-        Pool(preload=["no_such_module"]).sandbox()
+def test_a_module_that_cannot_be_preloaded_is_named_and_can_be_added(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    options = {"preload": ["my_module"], "allow_read": [tmp_path]}
+    failures = []
+    for start in (lambda: Sandbox(**options), lambda: Pool(**options).sandbox()):
+        with pytest.raises((SandboxError, ValueError), match="my_module") as failure:
+            start()
+        failures.append(failure)  # As a prompt keeps its last traceback.
+    (tmp_path / "my_module.py").write_text("answer = 42")
+    with Sandbox(**options) as box:
+        assert box.run("import my_module\nmy_module.answer").value == 42
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.hosts import descendants, eventually, expect_to_end
+from support.hosts import children, descendants, eventually, expect_to_end
 
 from agent_smith import Sandbox, SandboxError
 
@@ -84,7 +84,8 @@ def test_a_host_may_exit_with_code_running_in_a_daemon_thread(start_host):
             def __del__(self, sleep=time.sleep): sleep(0.3)
         pool, begun, slow = Pool(size=2), threading.Event(), SlowExit()
         options = {"on_output": lambda _: begun.set()}
-        threading.Thread(target=pool.sandbox().run, args=["print()\\nwhile True: 0"], kwargs=options, daemon=True).start()
+        code = "print()\\nwhile True: pass"
+        threading.Thread(target=pool.sandbox().run, args=[code], kwargs=options, daemon=True).start()
         begun.wait()
         pool.wait_until_full()
         print("ready")
@@ -104,6 +105,25 @@ def test_a_sandbox_that_is_dropped_ends():
     assert jail
     with expect_to_end(jail):
         del box
+
+
+def test_sandboxes_start_after_their_fork_server_was_killed(start_host):
+    host = start_host(
+        script="""
+        pool, box = Pool(size=1, preload=["json"]), Sandbox()
+        pool.wait_until_full()
+        print("ready")
+        input()
+        print(box.run("1").value, Sandbox().run("2").value, [pool.sandbox().run("3").value for _ in range(3)])
+        """
+    )
+    assert host.stdout.readline() == "ready\n"
+    servers = children(host.pid)
+    assert len(servers) == 2
+    with expect_to_end(servers):
+        for server in servers:
+            os.kill(server, signal.SIGKILL)
+    assert host.communicate("\n", timeout=120) == ("1 2 [3, 3, 3]\n", "")
 
 
 def test_a_child_of_a_fork_leaves_its_parents_sandboxes_alone(start_host):
@@ -156,7 +176,8 @@ pool = Pool(size=2, functions={"worker": os.getpid})
 pool.sandbox().close()
 def app(request, respond):
     with pool.sandbox() as box:
-        result = box.run("assert 'seen' not in dir()\\nseen = True\\nf'{path} {worker()}'", {"path": request["PATH_INFO"]})
+        code = "assert 'seen' not in dir()\\nseen = True\\nf'{path} {worker()}'"
+        result = box.run(code, {"path": request["PATH_INFO"]})
     respond("200 OK", [])
     return [str(result.error or result.value).encode()]
 """
