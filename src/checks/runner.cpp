@@ -98,7 +98,11 @@ Result<workspace::Ran> CheckRunner::run_in(const workspace::Workspace& place, st
   return ran;
 }
 
-const std::vector<CheckResult>& CheckRunner::results_of(const Files& tree) { return results_[digest_of(tree)]; }
+std::string CheckRunner::key_of(const Files& tree) const {
+  return digest_of(tree) + (tree.empty() ? "" : std::to_string(install_version_));
+}
+
+const std::vector<CheckResult>& CheckRunner::results_of(const Files& tree) { return results_[key_of(tree)]; }
 
 Result<CheckResult> CheckRunner::result_of(const Files& tree, std::string_view occasion, Seconds limit,
                                            const Deadline& deadline) {
@@ -108,14 +112,14 @@ Result<CheckResult> CheckRunner::result_of(const Files& tree, std::string_view o
 
 Result<CheckResult> CheckRunner::run(const Files& tree, std::string_view occasion, Seconds limit,
                                      const Deadline& deadline) {
-  const std::string digest = digest_of(tree);
-  if (std::exchange(unused_tree_, std::nullopt) != digest) {
+  if (std::exchange(unused_tree_, std::nullopt) != digest_of(tree)) {
     SMITH_TRY(workspace_with("", deadline));
     SMITH_TRY(clean_->write_files(tree, deadline));
   }
+  if (install_ && !tree.empty()) SMITH_TRY(install_(*clean_, tree, deadline));
   const Clock::time_point start = deadline.now();
   const workspace::Ran ran = SMITH_TRY(run_in(*clean_, occasion, limit, deadline));
-  CheckResult& result = results_[digest].emplace_back(judge_check(ran, limit, baseline_));
+  CheckResult& result = results_[key_of(tree)].emplace_back(judge_check(ran, limit, baseline_));
   result.took = deadline.now() - start;
   return result;
 }

@@ -36,6 +36,15 @@ class CheckRunner {
   /// Forgets the baseline too.
   void forget_results();
 
+  /// Installs a tree's dependencies in the clean workspace that holds it.
+  using Install = std::function<Result<>(const workspace::Workspace& clean, const Files& tree, const Deadline&)>;
+  /// From now on, `install` runs before the check of each tree but the original. Their results count only while
+  /// `version` stays the same.
+  void install_by(Install install, int64_t version) {
+    install_ = std::move(install);
+    install_version_ = version;
+  }
+
   /// A clean workspace with `patch` applied. A patch that does not apply is an input error.
   Result<workspace::Workspace*> workspace_with(const std::string& patch, const Deadline& deadline);
   /// Applies the patch, and reads its files before and after. A file that the set-up had already changed in the same
@@ -53,15 +62,19 @@ class CheckRunner {
   const std::vector<CheckResult>& results_of(const Files& tree);
 
  private:
+  [[nodiscard]] std::string key_of(const Files& tree) const;
+
   workspace::Project& project_;
   std::string command_;
   Tell tell_;
+  Install install_;
+  int64_t install_version_ = 0;
   Seconds limit_{1800};
   std::optional<CheckResult> baseline_;
   std::optional<workspace::Workspace> clean_;
   /// The digest of the tree in `clean_`, if no command has run there since it was written.
   std::optional<std::string> unused_tree_;
-  std::map<std::string, std::vector<CheckResult>> results_;  ///< The key is the tree's digest.
+  std::map<std::string, std::vector<CheckResult>> results_;  ///< By `key_of`.
 };
 
 }  // namespace smith::checks

@@ -8,6 +8,7 @@
 #include "base/secret_text.h"
 #include "base/text.h"
 #include "llm/local/label.h"
+#include "proxy/address.h"
 
 namespace smith::session {
 namespace {
@@ -51,6 +52,13 @@ Result<> RepoGoal::add_port(RepoGoal& goal, const std::string& word) {
   if (std::from_chars(word.data(), end, port).ptr != end || port < 1 || port > 65535)
     return fail(Cause::input, "--allow-port {}: give one TCP port of this machine's loopback, from 1 to 65535", word);
   if (std::ranges::count(goal.allow_ports, port) == 0) goal.allow_ports.push_back(port);
+  return {};
+}
+
+Result<> RepoGoal::add_host(RepoGoal& goal, const std::string& word) {
+  // The error does not quote the word, which may be a URL with a password.
+  const proxy::Endpoint endpoint = SMITH_TRY(proxy::Endpoint::parse(word).context("--allow-host"));
+  if (std::ranges::count(goal.allow_hosts, endpoint.text()) == 0) goal.allow_hosts.push_back(endpoint.text());
   return {};
 }
 

@@ -22,6 +22,7 @@ struct RepoGoal {
   std::string check;
   std::string setup;
   std::vector<int> allow_ports;
+  std::vector<std::string> allow_hosts;
   std::vector<std::string> env;  ///< The names of the variables that commands get.
   /// Their values, which are never stored. One that is not here is read from our own environment.
   std::map<std::string, std::string> values;
@@ -32,6 +33,7 @@ struct RepoGoal {
   bool allow_blocked_check = false;
 
   static Result<> add_port(RepoGoal& goal, const std::string& word);
+  static Result<> add_host(RepoGoal& goal, const std::string& word);
   static Result<> add_variable(RepoGoal& goal, const std::string& word);
 
   static constexpr auto workspace_settings() {
@@ -48,6 +50,10 @@ struct RepoGoal {
                 {"--allow-port", "N", "A port of this machine's loopback that tests need; may repeat"})
             .parsed_by(add_port)
             .grants("its commands reach this port of your machine"),
+        setting("allow_hosts", &T::allow_hosts,
+                {"--allow-host", "NAME[:PORT]", "A host that the model may install packages from; may repeat"})
+            .parsed_by(add_host)
+            .grants("its installs reach this host, with your logins for it"),
         setting("env", &T::env, {"--env", "NAME[=V]", "A variable for commands, which the model can read; may repeat"})
             .parsed_by(add_variable)
             .grants("its commands get this variable of yours"),

@@ -1,2 +1,2 @@
-smith_module(tools USES mcp)
+smith_module(tools USES mcp sandbox_jail)
 smith_helper(smith-tools tools)

@@ -58,6 +58,9 @@ struct RepoRecord {
   std::vector<std::string> hide;
   std::vector<std::string> reveal;
   bool allow_test_changes = false;
+  std::vector<std::string> allow_hosts;
+  std::optional<std::string> install_command;  ///< What installs the patch's dependencies, if the model installed any.
+  std::vector<std::string> refused_hosts;      ///< As values of --allow-host.
 
   static constexpr auto fields() {
     using schema::optional;
@@ -79,7 +82,10 @@ struct RepoRecord {
                       optional("env", &RepoRecord::env),
                       optional("hide", &RepoRecord::hide),
                       optional("reveal", &RepoRecord::reveal),
-                      optional("allow_test_changes", &RepoRecord::allow_test_changes)};
+                      optional("allow_test_changes", &RepoRecord::allow_test_changes),
+                      optional("allow_hosts", &RepoRecord::allow_hosts),
+                      optional("install_command", &RepoRecord::install_command),
+                      optional("refused_hosts", &RepoRecord::refused_hosts)};
   }
 };
 

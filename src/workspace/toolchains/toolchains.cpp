@@ -87,6 +87,18 @@ void show_base_python(const fs::path& root, const fs::path& environment, Toolcha
   }
 }
 
+/// Like its `parts`, it shows nothing else that lies in that folder.
+void add_python_environment(const fs::path& place, const std::vector<std::string>& parts, const fs::path& root,
+                            Toolchains& found) {
+  std::error_code error;
+  const fs::path real = fs::canonical(place, error);
+  if (is_within(place, root) || is_within(real, root) || is_within(root, real) || is_shown(place, found)) return;
+  HostCache& environment = found.python_environment.emplace(HostCache{place, place, {}});
+  for (const diff::Entry& entry : diff::list_folder(real).value_or(std::vector<diff::Entry>())) {
+    if (std::ranges::count(parts, entry.name) == 0) environment.hidden.push_back(entry.name);
+  }
+}
+
 void pass_variables(const std::vector<std::string>& names, Toolchains& found) {
   for (const std::string& name : names) {
     if (const std::optional<std::string> value = user_setting(name)) found.variables[name] = *value;
@@ -102,6 +114,7 @@ void add_installation(const Installation& row, const fs::path& root, Toolchains&
   if (!row.in_tree.empty()) found.path.push_back(*place / "bin");
   if (is_there(*place / "pyvenv.cfg")) {
     show_base_python(root, *place, found);
+    if (!row.in_tree.empty()) add_python_environment(*place, row.parts, root, found);
     libs.push_back(*place / "lib");
   }
   pass_variables(row.passed, found);
@@ -214,6 +227,12 @@ Toolchains find_toolchains(const fs::path& root, const std::set<std::string>& ma
   if (manifests.contains("package.json") || is_there(root / "node_modules/.bin")) {
     found.path.emplace_back("/testbed/node_modules/.bin");
   }
+  // A folder that the user shows is shown whole, and read-only.
+  const auto shows_environment = [&](const std::string& folder) {
+    const std::string& place = found.python_environment->source;
+    return is_within(place, folder) || is_within(folder, place);
+  };
+  if (found.python_environment && std::ranges::any_of(readable, shows_environment)) found.python_environment.reset();
   add_user_path(readable, found);
   find_system_secrets(found);
   return found;

@@ -1,8 +1,8 @@
 #include "workspace/view/backend.h"
 
 #include "schema/codec.h"
+#include "workspace/network/network.h"
 #include "workspace/view/jailed.h"
-#include "workspace/view/network.h"
 
 namespace smith::workspace {
 
@@ -31,7 +31,7 @@ jail::Launch Backend::tools_launch(const WorkspaceTree& tree, JailUse use) const
   Variables variables = default_variables(tree, use);
   if (use == JailUse::setup) {
     grant_network(tools.policy, variables);
-  } else {
+  } else if (use != JailUse::install) {
     tools.policy.ports = options().ports;
   }
   for (const auto& [name, value] : options().variables) variables[name] = value;

@@ -21,7 +21,7 @@ struct WorkspaceTree {
 };
 
 /// What a jail is started for.
-enum class JailUse { tools, command, setup };
+enum class JailUse { tools, command, setup, install };
 
 using Variables = std::map<std::string, std::string>;
 
@@ -41,6 +41,8 @@ class Backend {
   /// See `Project` for these two.
   [[nodiscard]] virtual std::string why_copied() const { return {}; }
   [[nodiscard]] virtual jail::Hidden hidden() const { return {}; }
+  /// See `Workspace`.
+  [[nodiscard]] virtual std::string why_no_proxy(const WorkspaceTree& /*tree*/) const { return "this is an image"; }
 
   Result<WorkspaceTree> make_tree(const Deadline& deadline);
   /// Undoes every change to `tree`. By default it is replaced with a new one.

@@ -40,6 +40,8 @@ Result<HostResources> find_host_resources(ProjectState& project, const Secrets& 
     Layer layer = SMITH_TRY(cache_layer(cache, options.root, mask));
     host.layers.push_back(std::move(layer));
   }
+  const std::vector<Layer> more = SMITH_TRY(layers_for_installs(host.toolchains, options, project.store.path()));
+  host.layers.insert(host.layers.end(), more.begin(), more.end());
 
   const std::string_view flag = options.network_flag();
   if (!options.container.empty() || (flag.empty() && !project.survey.foreign)) return host;
@@ -120,7 +122,7 @@ Result<jail::SharedTree> HostBackend::mount_with_layers(jail::TreeFolder folder,
 void HostBackend::warn_of_read_only_caches(const jail::SharedTree& tree) {
   if (std::exchange(has_warned_, true)) return;
   for (size_t at = 0; at < host_.layers.size(); ++at) {
-    if (const std::string why = why_read_only(tree, at); !why.empty()) {
+    if (const std::string why = why_read_only(tree, at); !why.empty() && !host_.layers[at].is_for_installs) {
       project().warnings.push_back(fmt::format("the cache at {} is read-only: {}", host_.layers[at].target, why));
     }
   }

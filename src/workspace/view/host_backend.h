@@ -10,7 +10,7 @@ namespace smith::workspace {
 /// What the host offers to a project.
 struct HostResources {
   Toolchains toolchains;
-  std::vector<Layer> layers;               ///< The toolchains' caches, and the home folder after a set-up.
+  std::vector<Layer> layers;               ///< The toolchains' caches, and then `layers_for_installs`.
   std::vector<fs::path> readable_secrets;  ///< The secrets in the folders of `Options::readable`.
   bool has_namespaces = false;  ///< False also if it was not tested, because no copy, set-up or port depends on it.
 };
@@ -22,6 +22,7 @@ class HostBackend : public Backend {
 
   [[nodiscard]] jail::Hidden hidden() const override;
   [[nodiscard]] jail::Launch plain_launch(const WorkspaceTree& tree) const override;
+  [[nodiscard]] std::string why_no_proxy(const WorkspaceTree& tree) const override;
   /// Runs `Options::setup` in a workspace, and keeps what it wrote for all later workspaces.
   Result<> run_setup(const Deadline& deadline);
 

@@ -50,13 +50,15 @@ Variables HostBackend::default_variables(const WorkspaceTree& tree, JailUse use)
       return variable.second == host_.layers[at].target && names_written_cache(variable.first);
     });
   }
-  if (use != JailUse::setup) variables.insert(toolchains.offline.begin(), toolchains.offline.end());
+  if (use != JailUse::setup && use != JailUse::install)
+    variables.insert(toolchains.offline.begin(), toolchains.offline.end());
   variables.insert({{"PATH", join(toolchains.path, ":")}, {"HOME", kHome}, {"TMPDIR", "/tmp"}, {"LANG", "C.UTF-8"}});
   // The set-up may create these folders, after the search for toolchains has run.
   if (!options().setup.empty()) {
     if (!variables.contains("VIRTUAL_ENV")) variables["PATH"].insert(0, fmt::format("{}/.venv/bin:", kTestbed));
-    variables["PATH"] += fmt::format(":{}/node_modules/.bin:{}/.local/bin", kTestbed, kHome);
+    variables["PATH"] += fmt::format(":{}/node_modules/.bin", kTestbed);
   }
+  variables["PATH"] += fmt::format(":{}/.local/bin", kHome);
   // Git gives up on a system config that exists but that Landlock will not let it read.
   variables["GIT_CONFIG_NOSYSTEM"] = "1";
   // An editable install names the user's tree. If the workspace is not mounted there, PYTHONPATH must point to it.
@@ -68,6 +70,17 @@ Variables HostBackend::default_variables(const WorkspaceTree& tree, JailUse use)
     variables["PYTHONPATH"] = join(folders, ":");
   }
   return variables;
+}
+
+std::string HostBackend::why_no_proxy(const WorkspaceTree& tree) const {
+  if (!options().container.empty()) return "under --container, what it wrote could not be kept apart from your caches";
+  const auto home = std::ranges::find(host_.layers, kHome, &Layer::target);
+  const std::string why = why_read_only(tree.shared, static_cast<size_t>(home - host_.layers.begin()));
+  if (why.empty()) return {};
+  return fmt::format(
+      "it needs user namespaces and overlays, to keep a command behind its proxy and out of the user's caches ({}). "
+      "`smith doctor` says how to get them",
+      why);
 }
 
 std::set<std::string> HostBackend::readable_folders() const {
@@ -111,7 +124,6 @@ jail::Launch HostBackend::tools_jail(const WorkspaceTree& tree) const {
   }
 
   const std::vector<Layer>& layers = host_.layers;
-  if (std::ranges::count(layers, kHome, &Layer::target) == 0) mounts.push_back({Access::scratch, "", kHome});
   for (size_t at = 0; at < layers.size(); ++at) {
     if (why_read_only(tree.shared, at).empty()) {
       mounts.push_back({Access::write, overlay_of(layers, at, tree.folder()).view(), layers[at].target});

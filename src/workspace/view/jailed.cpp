@@ -30,18 +30,23 @@ jail::Policy command_policy(const std::vector<std::string>& disabled_walls) {
 }
 
 Result<Exit> run_jailed(jail::Launch launch, std::string_view input, const std::function<void(std::string_view)>& sink,
-                        const Deadline& deadline) {
+                        const Deadline& deadline, const std::vector<Watched>& others) {
   const Fd in = SMITH_TRY(file_in_memory(input));
   Pipe out = SMITH_TRY(make_pipe());
-  launch.fds = {{0, in.get()}, {1, out.write.get()}, {2, out.write.get()}};
+  launch.fds.insert({{0, in.get()}, {1, out.write.get()}, {2, out.write.get()}});
   jail::Jail jail = SMITH_TRY(jail::Jail::start(launch, deadline));
   out.write.reset();
 
   bool said_full = false;
-  std::array<pollfd, 2> watched{{{out.read.get(), POLLIN, 0}, {jail.fd(), POLLIN, 0}}};
+  std::vector<pollfd> watched = {{out.read.get(), POLLIN, 0}, {jail.fd(), POLLIN, 0}};
+  for (const Watched& other : others) watched.push_back({other.fd, POLLIN, 0});
   while (true) {
     SMITH_TRY(deadline.wait(watched));
-    if (watched[0].revents == 0) break;
+    if (watched[0].revents == 0 && watched[1].revents != 0) break;
+    for (size_t at = 0; at < others.size(); ++at) {
+      if (watched[2 + at].revents != 0) SMITH_TRY(others[at].on_ready());
+    }
+    if (watched[0].revents == 0) continue;
     std::string bytes;
     if (SMITH_TRY(read_some(out.read.get(), bytes, deadline)) == 0) watched[0].fd = -1;
     said_full = said_full || mentions_full_disk(bytes);

@@ -36,6 +36,25 @@ Result<Layer> cache_layer(HostCache cache, const fs::path& root, const fs::path&
   return layer;
 }
 
+Result<std::vector<Layer>> layers_for_installs(const Toolchains& toolchains, const Options& options,
+                                               const fs::path& store) {
+  std::vector<Layer> layers;
+  if (const std::optional<HostCache>& environment = toolchains.python_environment) {
+    Layer layer = SMITH_TRY(cache_layer(*environment, options.root, store / "mask-python"));
+    layer.read_only.emplace();
+    for (const std::string& folder : toolchains.folders) {
+      if (is_within(folder, layer.target)) layer.read_only->push_back({jail::Access::read, folder, folder});
+    }
+    layers.push_back(std::move(layer));
+  }
+  const fs::path empty = store / "setup/empty";
+  SMITH_TRY(make_folders(empty));
+  Layer& home = layers.emplace_back(Layer{kHome, {empty}});
+  if (options.setup.empty()) home.read_only = {{jail::Access::scratch, "", kHome}};
+  for (Layer& layer : layers) layer.is_for_installs = true;
+  return layers;
+}
+
 jail::Overlay overlay_of(const std::vector<Layer>& layers, size_t index, const fs::path& folder) {
   return {folder / fmt::format("layer-{}", index), layers[index].lowers, layers[index].read_only.has_value()};
 }

@@ -14,6 +14,7 @@ class Project {
   static Result<std::unique_ptr<Project>> open(Options options, const Deadline& deadline);
 
   [[nodiscard]] const fs::path& root() const { return state_.options.root; }
+  [[nodiscard]] const Options& options() const { return state_.options; }
   [[nodiscard]] const Survey& survey() const { return state_.survey; }
   [[nodiscard]] ProjectFiles files() const {
     return {state_.options,

@@ -14,9 +14,6 @@ constexpr size_t kNewFilesNamed = 5;
 }  // namespace
 
 Result<> HostBackend::run_setup(const Deadline& deadline) {
-  const fs::path empty_home = store() / "setup/empty";
-  SMITH_TRY(make_folders(empty_home));
-  host_.layers.push_back({kHome, {empty_home}});
   const WorkspaceTree tree = SMITH_TRY(make_tree(deadline).context("--setup keeps what it writes in overlays"));
 
   Clip output(4000);

@@ -2,6 +2,7 @@
 
 #include "workspace/diff/changes.h"
 #include "workspace/diff/files.h"
+#include "workspace/network/proxy_access.h"
 #include "workspace/view/project.h"
 
 namespace smith::workspace {
@@ -27,6 +28,13 @@ class Workspace {
   [[nodiscard]] Result<Ran> run(const std::string& command, Seconds limit, const Deadline& deadline,
                                 size_t max_bytes = 8 << 20,
                                 const std::function<void(std::string_view)>& watch = {}) const;
+  /// The same in a jail whose only way out is a proxy. It lacks `Options::ports`, and the variables that keep a
+  /// toolchain offline.
+  [[nodiscard]] Result<Ran> run_behind_proxy(const std::string& command, const ProxyAccess& access, Seconds limit,
+                                             const std::function<void(std::string_view)>& watch,
+                                             const Deadline& deadline) const;
+  /// Why that cannot be done here. Empty if it can.
+  [[nodiscard]] std::string why_no_proxy() const;
   /// Writes a file as a command would. In an image, one that is anywhere, /tmp too, lasts for later commands.
   [[nodiscard]] Result<> put_file(const std::string& path, std::string_view bytes, const Deadline& deadline) const;
   /// What is at each of `paths`, which are relative to the top of the tree. No link is followed.

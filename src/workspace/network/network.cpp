@@ -1,4 +1,4 @@
-#include "workspace/view/network.h"
+#include "workspace/network/network.h"
 
 #include <algorithm>
 #include <array>
