@@ -172,6 +172,7 @@ void Chat::press(const KeyPress& press) {
       break;
     case Intent::Kind::interrupt:
       conversation_.submit(operation::Interrupt{});
+      follower_.note_interruption();
       break;
     case Intent::Kind::leave:
       is_leaving_ = true;

@@ -4,8 +4,19 @@
 #include <utility>
 
 #include "base/text.h"
+#include "frontends/conversation/commands.h"
 
 namespace smith::chat {
+namespace {
+
+constexpr const char* kKeysHelp =
+    "Ctrl-J  A new line; Enter sends, and steers a turn that is running\n"
+    "Esc     Stop the step, and undo it\n"
+    "Ctrl-O  Show the latest turn's code and output in full\n"
+    "Ctrl-R  Search the history for what you have typed\n"
+    "Ctrl-C  Clear the input, or else stop the step; twice to leave";
+
+}  // namespace
 
 Follower::Follower(const Terminal& terminal, std::string model) : terminal_(terminal) {
   status_.model = model.empty() ? "local" : std::move(model);
@@ -43,6 +54,17 @@ void Follower::note_input(std::string text) {
 void Follower::note_answer() {
   const std::scoped_lock lock(mutex_);
   question_.reset();
+}
+
+void Follower::note_interruption() {
+  const std::scoped_lock lock(mutex_);
+  // The conversation drops them at once, but can only say so when it has opened.
+  if (!status_.is_open) end_work();
+}
+
+void Follower::end_work() {
+  work_began_.reset();
+  for (const std::string& text : std::exchange(waiting_, {})) dropped_ += (dropped_.empty() ? "" : "\n") + text;
 }
 
 void Follower::show_whole_turn() {
@@ -98,6 +120,7 @@ void Follower::on_text(std::string_view text) {
 void Follower::on_notice(const conversation::Notice& notice) {
   const auto lock = change();
   transcript_.add_notice(notice);
+  if (notice.text == conversation::help_text()) transcript_.add_notice({.text = kKeysHelp});
 }
 
 void Follower::on_download(std::string_view name, uint64_t done, uint64_t total) {
@@ -120,9 +143,8 @@ void Follower::on_idle(const agent::SessionState& state, int64_t inputs) {
   status_.update(state);
   status_.is_open = true;
   if (inputs < inputs_) return;
-  work_began_.reset();
+  end_work();
   rings_bell_ = std::exchange(has_turn_ended_, false);
-  for (const std::string& text : std::exchange(waiting_, {})) dropped_ += (dropped_.empty() ? "" : "\n") + text;
 }
 
 void Follower::on_closed(const Result<>& ending) {

@@ -35,6 +35,7 @@ class Follower : public conversation::Listener {
   View take_view(size_t columns);
   void note_input(std::string text);
   void note_answer();
+  void note_interruption();
   void show_whole_turn();
   [[nodiscard]] bool is_closed() const { return closed_.requested(); }
   ChatEnding wait_for_ending();
@@ -53,6 +54,8 @@ class Follower : public conversation::Listener {
  private:
   /// Locks, and has the main thread draw again.
   [[nodiscard]] std::unique_lock<std::mutex> change();
+  /// `mutex_` is held.
+  void end_work();
 
   const Terminal& terminal_;
   Cancellation closed_;

@@ -49,9 +49,10 @@ Intent Composer::press(const KeyPress& press, size_t columns) {
 
 Intent Composer::press_control_c(bool is_second) {
   if (is_second) return {Intent::Kind::leave};
+  if (editor_.text().empty()) return {Intent::Kind::interrupt};
   if (history_ != nullptr) history_->add(editor_.text());
   editor_.set_text("");
-  return {Intent::Kind::interrupt};
+  return {};
 }
 
 Intent Composer::press_enter() {

@@ -16,6 +16,7 @@ constexpr size_t kBriefMessageLines = 30;
 constexpr size_t kBriefCodeRows = 4;
 constexpr size_t kBriefOutputLines = 4;
 constexpr size_t kBriefNoteLines = 8;
+constexpr size_t kBriefSentenceColumns = 300;
 constexpr size_t kBriefEditLines = 40;
 constexpr size_t kBriefEditedFiles = 10;
 
@@ -53,7 +54,7 @@ Lines output_rows(const ShownCode& shown, size_t columns, Detail detail) {
   for (const Line& line : lines) {
     // The last line of a traceback is the one that matters.
     const bool is_error = shown.state == ShownCode::State::failed && &line == &lines.back();
-    append(rows, is_error ? wrapped({cut_to(Line(line.text(), style::kBad), 3 * columns)}, columns)
+    append(rows, is_error ? wrapped({cut_to(Line(line.text(), style::kBad), kBriefSentenceColumns)}, columns)
                           : Lines{cut_to(line, columns)});
   }
   return rows;
@@ -84,6 +85,7 @@ Lines code_block(const ShownCode& shown, size_t columns, Detail detail) {
   if (code.size() == 1 && rows[0].width() + 1 + code[0].width() <= columns) {
     rows[0].add(" ").add(code[0]);
   } else {
+    rows[0].add(" Python", style::kBold);
     for (const Line& row : code) rows.push_back(Line("  │ ", style::kFaint).add(row));
   }
   append(rows, marked(Line("  └ ", style::kFaint), output_rows(shown, room_after(4, columns), detail)));
@@ -114,9 +116,26 @@ Lines note_block(const Line& sign, std::string_view text, Style style, size_t co
   Lines lines = lines_of(trim_end(text), style);
   if (detail == Detail::brief) {
     lines = both_ends(std::move(lines), kBriefNoteLines);
-    for (Line& line : lines) line = cut_to(line, 3 * columns);
+    for (Line& line : lines) line = cut_to(line, kBriefSentenceColumns);
   }
   return hanging(sign, lines, columns);
+}
+
+Lines listing_block(std::string_view text, size_t columns) {
+  const size_t room = room_after(2, columns);
+  Lines rows;
+  for (const std::string_view line : split_lines(text)) {
+    const size_t gap = line.find("  ");
+    const size_t start = gap == std::string_view::npos ? 0 : std::min(line.find_first_not_of(' ', gap), line.size());
+    const Line name(line.substr(0, start));
+    if (name.width() <= room / 3) {
+      append(rows, hanging(name, {Line(line.substr(start))}, room));
+    } else {
+      append(rows, wrapped({name}, room));
+      append(rows, hanging(Line("    "), {Line(line.substr(start))}, room));
+    }
+  }
+  return marked(Line("  "), rows);
 }
 
 Lines verdict_block(const event::RunFinished& finished, size_t columns) {

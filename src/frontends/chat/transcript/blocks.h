@@ -37,6 +37,9 @@ Lines edits_block(const std::vector<conversation::FileEdit>& edits, size_t colum
 /// Text of ours or of a check's. In brief, only the ends of a long one.
 Lines note_block(const Line& sign, std::string_view text, Style style, size_t columns, Detail detail = Detail::whole);
 
+/// The answer to a command. Where a line is a name, a gap and a text, the text wraps within its own column.
+Lines listing_block(std::string_view text, size_t columns);
+
 /// The files that a turn changed, and its verdict. Empty for a turn that only answered.
 Lines verdict_block(const event::RunFinished& finished, size_t columns);
 

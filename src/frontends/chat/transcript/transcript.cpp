@@ -12,6 +12,9 @@ namespace {
 using agent::SessionState;
 using conversation::Notice;
 
+constexpr std::string_view kLogLineStart = "  |";
+constexpr size_t kLogLinesShown = 5;
+
 /// Whether all its calls wrote files, and it printed no more than their results.
 bool does_nothing_but_edit(const agent::CodeRun& run) {
   std::string own_output = run.output();
@@ -33,6 +36,7 @@ void Transcript::add_block(const Lines& block) {
 }
 
 void Transcript::add_event(const Event& event, const SessionState& state) {
+  log_.clear();
   std::visit(
       [&](const auto& each) {
         if constexpr (requires { this->take(each, state); }) this->take(each, state);
@@ -50,16 +54,28 @@ void Transcript::add_message(std::string_view text) { add_block(message_block(te
 void Transcript::add_notice(const Notice& notice) {
   switch (notice.kind) {
     case Notice::Kind::text:
-      return add_block(note_block(Line("  "), notice.text, {}, columns_));
+      return add_block(listing_block(notice.text, columns_));
     case Notice::Kind::error:
       return add_block(note_block(Line("✗ ", style::kBad), notice.text, style::kBad, columns_));
     case Notice::Kind::diff:
       return add_block(edits_block(conversation::edits_between("", notice.text), columns_, Detail::whole));
     case Notice::Kind::progress:
-      // A line that ends in a carriage return is meant to be replaced by the next.
-      if (notice.text.ends_with('\r')) return set_activity(std::string(trim(notice.text)));
-      if (!std::exchange(follows_progress_, true)) lines_.emplace_back();
-      append(lines_, note_block(Line("  "), printable(notice.text), style::kFaint, columns_));
+      return add_progress(notice.text);
+  }
+}
+
+void Transcript::add_progress(std::string_view text) {
+  // A check indents its lines, and they are only of use while it runs. The verdict says what came of it.
+  if (text.starts_with(kLogLineStart)) {
+    if (std::exchange(log_ends_in_return_, text.ends_with('\r')) && !log_.empty()) log_.pop_back();
+    log_.emplace_back(printable(trim(text.substr(kLogLineStart.size()))), style::kFaint);
+    if (log_.size() > kLogLinesShown) log_.erase(log_.begin());
+  } else if (text.starts_with("  ") || text.ends_with('\r')) {
+    activity_ = trim(text);
+    log_.clear();
+  } else {
+    if (!std::exchange(follows_progress_, true)) lines_.emplace_back();
+    append(lines_, note_block(Line("  "), text, style::kFaint, columns_));
   }
 }
 
@@ -195,6 +211,7 @@ void Transcript::take(const event::RunFinished& finished, const SessionState& /*
 }
 
 void Transcript::finish() {
+  log_.clear();
   end_reply(true);
   end_code(ShownCode::State::stopped, "");
 }
@@ -215,7 +232,9 @@ void Transcript::add_whole_turn() {
 
 Lines Transcript::rows_in_progress() const {
   if (reply_) return reply_block(reply_->rest_before_python(), columns_, has_printed_reply_);
-  return code_ ? code_block(*code_, columns_, Detail::brief) : Lines();
+  Lines rows = code_ ? code_block(*code_, columns_, Detail::brief) : Lines();
+  for (const Line& line : log_) rows.push_back(Line("  │ ", style::kFaint).add(line));
+  return rows;
 }
 
 }  // namespace smith::chat

@@ -33,7 +33,7 @@ class Transcript {
 
   /// Removes and gives the lines that are ready.
   Lines take_lines() { return std::exchange(lines_, {}); }
-  /// The paragraph that is arriving, or the code that is running.
+  /// The paragraph that is arriving, or the code or check that is running.
   [[nodiscard]] Lines rows_in_progress() const;
   /// What is being waited for, such as "Reading calc.py". It may be empty.
   [[nodiscard]] const std::string& activity() const { return activity_; }
@@ -59,6 +59,7 @@ class Transcript {
   void take(const event::ApprovalAnswered& answered, const agent::SessionState& state);
   void take(const event::RunFinished& finished, const agent::SessionState& state);
 
+  void add_progress(std::string_view text);
   void add_reply_piece(std::string_view markdown);
   void end_reply(bool its_code_runs);
   void end_code(ShownCode::State state, std::string output);
@@ -69,6 +70,8 @@ class Transcript {
   Lines lines_;
   std::string activity_;
   bool follows_progress_ = false;
+  Lines log_;  ///< The last lines of a check or a set-up that is running.
+  bool log_ends_in_return_ = false;
 
   std::optional<MarkdownStream> reply_;
   bool has_reply_text_ = false;
