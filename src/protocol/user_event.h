@@ -72,29 +72,52 @@ struct TurnUndone {
   }
 };
 
-/// The pending changes have reached the user's tree, or a branch.
+/// The model's changes have reached the user's tree, or a branch.
 struct PatchApplied {
   static constexpr std::string_view kName = "patch_applied";
   std::vector<std::string> files;
-  std::string branch;  ///< This and the next are empty unless it was committed.
+  std::string branch;  ///< This and the next two are empty unless it was committed. A detached HEAD has no branch.
   std::string commit;
+  std::string subject;
+  bool is_new_branch = false;  ///< The tree was left alone, so the changes are still pending.
+  bool is_reversal = false;    ///< They take back a turn that was undone.
+  std::string doubt;           ///< Why they are not verified, if they are not.
+  std::vector<ReviewReason> review;
+  std::string patch_file;            ///< The patch that was pending.
+  std::vector<std::string> written;  ///< Its files that were written to the tree.
 
   static constexpr auto fields() {
     using T = PatchApplied;
-    return std::tuple{schema::required("files", &T::files), schema::optional("branch", &T::branch),
-                      schema::optional("commit", &T::commit)};
+    using schema::optional;
+    return std::tuple{schema::required("files", &T::files),
+                      optional("branch", &T::branch),
+                      optional("commit", &T::commit),
+                      optional("subject", &T::subject),
+                      optional("is_new_branch", &T::is_new_branch),
+                      optional("is_reversal", &T::is_reversal),
+                      optional("doubt", &T::doubt),
+                      optional("review", &T::review),
+                      optional("patch_file", &T::patch_file),
+                      optional("written", &T::written)};
   }
 };
 
-/// The user has changed their tree, and the workspace has taken that in.
+/// The user has changed their tree, and the workspace has taken that in. If it has only `conflicts`, nothing was.
 struct TreeChanged {
   static constexpr std::string_view kName = "tree_changed";
   std::vector<std::string> files;
   std::vector<std::string> conflicts;  ///< The files in which the user's edits and the pending changes collide.
+  std::vector<std::string> applied;    ///< The files of `patch_file` that have reached the tree, as by `smith apply`.
+  std::string patch_file;              ///< The patch that was pending until now.
+  std::string head;                    ///< Where git's HEAD is, in words, if it has moved.
+  std::string advice;                  ///< For the model, if its workspace has both sides of the conflicts.
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("files", &TreeChanged::files),
-                      schema::optional("conflicts", &TreeChanged::conflicts)};
+    using T = TreeChanged;
+    using schema::optional;
+    return std::tuple{schema::required("files", &T::files), optional("conflicts", &T::conflicts),
+                      optional("applied", &T::applied),     optional("patch_file", &T::patch_file),
+                      optional("head", &T::head),           optional("advice", &T::advice)};
   }
 };
 

@@ -5,6 +5,7 @@
 #include "embedded/prompts/how_to_act_in_conversation.txt.h"
 #include "embedded/prompts/how_to_call.txt.h"
 #include "session/sandbox_notes.h"
+#include "session/stored_run.h"
 
 namespace smith::session {
 
@@ -19,6 +20,18 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
   surroundings.tools = &made->tools_;
   made->python_ = std::make_unique<sandbox::Python>(made->setup_, std::move(surroundings));
   return made;
+}
+
+void Environment::use_run_folder(const fs::path& folder, bool follows_edits) {
+  run_folder_ = folder;
+  if (std::optional<TreeAccess> access = task_->tree_access()) user_tree_.emplace(std::move(*access), folder);
+  follows_edits_ = follows_edits && user_tree_;
+}
+
+Result<> Environment::restore_saved(const std::string& file, const Deadline& deadline) {
+  const std::string patch = SMITH_TRY(read_saved_patch(run_folder_, file));
+  if (follows_edits_) SMITH_TRY(user_tree_->rewind_to(file, deadline));
+  return task_->restore(patch, deadline);
 }
 
 Result<> Environment::check_tools_of(const agent::SessionState& run) const {

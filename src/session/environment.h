@@ -25,6 +25,15 @@ class Environment {
   /// Has the check run for the first time, and gives what the model is asked. A conversation puts that run off.
   Result<Problem> pose(Actions actions, bool is_conversation, const Deadline& deadline);
 
+  /// Gives it the run's folder, which has the saved patches. If the session `follows_edits`, one of those is restored
+  /// on the files that it was made against, and the user's later edits are merged in afterwards.
+  void use_run_folder(const fs::path& folder, bool follows_edits);
+  [[nodiscard]] bool follows_edits() const { return follows_edits_; }
+  /// Makes the workspace's changes those of a saved patch. `file` is empty for the start of the run.
+  Result<> restore_saved(const std::string& file, const Deadline& deadline);
+
+  /// Null unless the work is on the user's own tree, and `use_run_folder` has been called.
+  UserTree* user_tree() { return user_tree_ ? &*user_tree_ : nullptr; }
   PreparedTask& prepared() { return *prepared_; }
   TaskEnvironment& task() { return *task_; }
   JournalledTools& tools() { return tools_; }
@@ -37,10 +46,13 @@ class Environment {
   // Each of these uses those above it, and is destroyed before them.
   std::shared_ptr<PreparedTask> prepared_;
   std::unique_ptr<TaskEnvironment> task_;
+  std::optional<UserTree> user_tree_;
   mcp::McpToolbox servers_;
   JournalledTools tools_;
   sandbox::Setup setup_;
   std::unique_ptr<sandbox::Python> python_;
+  fs::path run_folder_;
+  bool follows_edits_ = false;
 };
 
 }  // namespace smith::session

@@ -28,6 +28,8 @@ Result<Execution> PatchSaver::run(const std::string& code, const Deadline& deadl
 }
 
 Result<> PatchSaver::save(const Deadline& deadline, std::string_view step_output) {
+  UserTree* tree = environment_.user_tree();
+  if (tree != nullptr) SMITH_TRY(tree->finish_writing(deadline));
   Result<std::optional<std::string>> patch = environment_.task().patch(deadline);
   if (!patch || *patch) SMITH_TRY(disk_.check_step(patch ? step_output : patch.error().message));
   if (!patch) {
@@ -35,6 +37,7 @@ Result<> PatchSaver::save(const Deadline& deadline, std::string_view step_output
     // The model can mend this, as by removing a huge file.
     return recorder_.record(event::Warning{"this step's changes were not saved: " + patch.error().message});
   }
+  if (tree != nullptr) SMITH_TRY(tree->keep_base_of_patch());
   stale_ = false;
   patch_ = std::move(*patch);
   return patch_ ? recorder_.save_patch(*patch_) : Result<>();

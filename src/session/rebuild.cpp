@@ -26,22 +26,30 @@ Result<bool> repeat_code(const agent::CodeRun& run, Environment& environment, co
 Result<std::string> check_tree(const fs::path& folder, const agent::SessionState& state, Environment& environment,
                                const Deadline& deadline) {
   if (state.posed.base.empty()) return std::string();
-  const std::vector<const agent::CodeRun*> runs = finished_code(state);
-  const std::string patch = SMITH_TRY(read_saved_patch(folder, runs.empty() ? "" : runs.back()->patch_file));
-  return environment.task().check_base(state.posed.base, patch, deadline);
+  const std::string patch = SMITH_TRY(read_saved_patch(folder, state.settled_patch_file));
+  if (!environment.follows_edits()) return environment.task().check_base(state.posed.base, patch, deadline);
+
+  UserTree& tree = *environment.user_tree();
+  const Json& reported = member(member(state.ending().details, "repository"), "files");
+  if (const auto files = schema::read<std::vector<workspace::diff::ChangedFile>>(reported)) tree.adopt(patch, *files);
+  SMITH_TRY(tree.rewind_to(state.settled_patch_file, deadline));
+  std::string news = SMITH_TRY(environment.task().check_base(state.posed.base, patch, deadline));
+  // The files are then named one by one, as they are taken in.
+  return tree.has_stamps() ? "" : news;
 }
 
-Result<std::string> rebuild(const fs::path& folder, const agent::SessionState& state, Environment& environment,
-                            const Deadline& until) {
+Result<std::string> rebuild(const agent::SessionState& state, Environment& environment, const Deadline& until) {
   const std::vector<const agent::CodeRun*> runs = finished_code(state);
   // What ran before the interpreter was last lost has left no variable.
   auto losses_ahead =
       std::ranges::count(runs, StepEnd::lost, [](const agent::CodeRun* run) { return run->execution().end; });
 
+  const auto step_deadline = [&] { return until.within(Seconds(std::max(state.started.limits.seconds, 120.0))); };
+  if (environment.follows_edits()) SMITH_TRY(environment.user_tree()->rewind_to("", step_deadline()));
   std::vector<std::string> unlike;
   for (const agent::CodeRun* run : runs) {
     // The step once fitted into the budget together with all the others.
-    const Deadline deadline = until.within(Seconds(std::max(state.started.limits.seconds, 120.0)));
+    const Deadline deadline = step_deadline();
     const Execution execution = run->execution();
     const bool in_attempt = run->attempt == state.attempts;
     if (in_attempt) environment.task().recall_note(task_note_in(execution.output));
@@ -52,14 +60,16 @@ Result<std::string> rebuild(const fs::path& folder, const agent::SessionState& s
     }
     if (execution.end == StepEnd::lost) --losses_ahead;
     // This also takes back what the code has just written a second time.
-    const std::string patch = SMITH_TRY(read_saved_patch(folder, run->patch_file));
-    Result<> restored = environment.task().restore(patch, deadline);
+    Result<> restored = environment.restore_saved(run->patch_file, deadline);
     // The user may since have edited a file that only an earlier step's patch holds.
-    if (!restored && restored.error().cause == Cause::input && run != runs.back()) continue;
+    if (!restored && restored.error().cause == Cause::input && run->patch_file != state.settled_patch_file) continue;
     SMITH_TRY(std::move(restored).context(fmt::format("the changes of step {}", run->step)));
-    if (in_attempt)
+    // A new message begins with a verifier that has forgotten all earlier answers.
+    if (in_attempt && !environment.follows_edits())
       SMITH_TRY(environment.task().verifier().recall(run->code->code, execution, run->finished->verdict, deadline));
   }
+  if (state.settled_patch_file != (runs.empty() ? "" : runs.back()->patch_file))
+    SMITH_TRY(environment.restore_saved(state.settled_patch_file, step_deadline()).context("the run's changes"));
   if (unlike.empty()) return std::string();
   return fmt::format(
       "The run was resumed, and its steps were run again to rebuild the variables. Step{} {} gave another result this "

@@ -278,8 +278,8 @@ void Recorder::discard() {
   std::error_code ignored;
   fs::remove(folder() / journal::kFileName, ignored);
   // A conversation saves what its set-up changed before anything is said.
-  if (state_.patches > 0) {
-    for (const char* name : {kPatchName, "patches"}) fs::remove_all(folder() / name, ignored);
+  if (state_.patches > 0 || state_.started.is_conversation) {
+    for (const char* name : {kPatchName, "patches", "bases"}) fs::remove_all(folder() / name, ignored);
   }
   if (made_folder_) fs::remove(folder(), ignored);
 }

@@ -98,8 +98,24 @@ class Session {
 
   Result<> perform(const operation::Undo& undo);
 
+  // These are in tree/operations.cpp. For a task that is not on the user's own tree, the last five do nothing.
   Result<> perform(const operation::Apply& apply);
   Result<> perform(const operation::Commit& commit);
+  /// Takes in the user's edits, and refuses if they conflict. `done` is for the error: "nothing was applied".
+  Result<UserTree*> tree_to_write(std::string_view done);
+  Result<> ask_about_host_effects(const workspace::Edit& edit, event::PatchApplied& applied);
+  Result<> write_to_tree(const workspace::Edit& edit, event::PatchApplied& applied);
+  Result<> record_applied(const event::PatchApplied& applied);
+  /// Merges what the user has done in their tree into the workspace, between turns. Gives the files in conflict.
+  Result<std::vector<std::string>> take_in_edits(UserTree::OnConflict on_conflict = UserTree::OnConflict::keep_both);
+  /// To keep with a checkpoint of the workspace, for `finish_reversal`.
+  [[nodiscard]] int64_t tree_mark() const;
+  /// Works out the files without those of `turn`, and changes nothing.
+  Result<Reversal> plan_reversal(const TurnPatches& turn);
+  /// Writes them, and the user's edits since `mark`, to a workspace that has gone back. It saves the patch.
+  Result<> finish_reversal(const Reversal& reversal, int64_t mark);
+  /// After that, takes the turn out of the user's tree too.
+  Result<> apply_reversal(const Reversal& reversal);
 
   Result<> perform(const operation::Compact& compact);
   Result<> perform(const operation::SetPlanMode& mode);

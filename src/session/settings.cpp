@@ -1,6 +1,7 @@
 // What a user can change between turns.
 
 #include "agent/loop/compact.h"
+#include "base/first_few.h"
 #include "base/text.h"
 #include "session/session.h"
 
@@ -36,7 +37,8 @@ Result<> Session::perform(const operation::SetCheck& check) {
   SMITH_TRY(prepare());
   const std::string before = string_member(task_.info.definition, "check");
   const std::string command = trim(check.command).empty() ? before : valid_utf8(trim(check.command));
-  // TREE: take_in_edits()
+  if (const auto conflicts = SMITH_TRY(take_in_edits(UserTree::OnConflict::change_nothing)); !conflicts.empty())
+    return fail(Cause::input, "the check cannot run until the conflict in {} is resolved", first_few(conflicts));
   SMITH_TRY(environment_->prepared().set_check(command));
   if (command.empty()) return fail(Cause::input, "there is no check yet. Name one, as in: /check pytest -q");
   recorder_.mask_secrets_of(command);

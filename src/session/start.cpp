@@ -50,6 +50,7 @@ Result<> Session::open_environment() {
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task_.prepare(*setup_, deadline_));
   environment_ = SMITH_TRY(Environment::open(std::move(prepared), *setup_, options_.servers, disk_, deadline_));
   environment_->tools().keep_results_in({recorder_.folder(), recorder_.mask()});
+  environment_->use_run_folder(folder(), options_.is_conversation || is_follow_up_);
   interpreter_.emplace(*environment_, recorder_, disk_);
   if (options_.walls) walls_ = *options_.walls;
   if (!options_.walls) walls_ = SMITH_TRY(environment_->python().start(deadline_.within(kInterpreterStartTime)));
@@ -75,6 +76,8 @@ Result<> Session::prepare() {
   if (ended && *ended)
     ready = fail(until_.cancelled() ? Cause::cancelled : Cause::system, "{}", (*ended)->error.value_or(""));
   if (ready && options_.is_conversation) ready = end_killed_turn();
+  // What is shown of a resumed conversation must be true of the tree as it is. The next turn reports any failure.
+  if (ready && state().finished) ignore(take_in_edits(UserTree::OnConflict::change_nothing));
   deadline_ = of_operation;
   return ready;
 }
@@ -144,7 +147,7 @@ Result<std::optional<Outcome>> Session::resume() {
   const Problem problem = SMITH_TRY(environment_->pose(state().posed.actions, options_.is_conversation,
                                                        deadline_.within(agent::working_time(options_.limits.seconds))));
   tactics_ = problem.tactics;
-  news += SMITH_TRY(rebuild(recorder_.folder(), state(), *environment_, deadline_));
+  news += SMITH_TRY(rebuild(state(), *environment_, deadline_));
   if (const agent::CodeRun* cut = state().steps.empty() ? nullptr : state().steps.back().unfinished_run())
     environment_->tools().reuse(cut->tools.size() >= cut->earlier_tools.size() ? cut->tools : cut->earlier_tools);
 

@@ -12,6 +12,7 @@
 #include "protocol/verifier.h"
 #include "sandbox/python/python.h"
 #include "schema/codec.h"
+#include "session/tree/user_tree.h"
 
 /// What a kind of work gives a session. A `Task` is prepared once, and each attempt then gets a `TaskEnvironment` from
 /// the `PreparedTask`. An input error from any of them is the user's mistake, and leaves no run behind.
@@ -54,6 +55,9 @@ class TaskEnvironment {
   /// more, with a short deadline of its own, if a turn ends in the middle of a step. The latest is the run's
   /// patch.diff, and its unverified solution if it ends unsolved.
   virtual Result<std::optional<std::string>> patch(const Deadline& /*deadline*/) { return std::nullopt; }
+
+  /// Nothing unless the work is on the user's own tree.
+  virtual std::optional<TreeAccess> tree_access() { return std::nullopt; }
 
   /// After `patch`: what the model should hear about the step that ran `code`, if anything. Each note is given once.
   virtual std::string take_note(std::string_view /*code*/) { return {}; }

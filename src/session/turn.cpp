@@ -56,7 +56,8 @@ Result<> Session::begin_turn(const operation::SendMessage& message) {
   deadline_ = until_;
   // The user may well want something else now than the rest of a step that was cut short.
   SMITH_TRY(close_cut_step("This step was cut short."));
-  // TREE: take_in_edits()
+  SMITH_TRY(take_in_edits());
+  if (!options_.is_conversation) SMITH_TRY(run_first_check(of_turn.within(Seconds(options_.limits.seconds))));
   // UNDO: keep_turn_start()
   environment_->task().forget_answers();
   turn_ = {.start_patch = recorder_.saved_patch()};

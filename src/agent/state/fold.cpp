@@ -81,6 +81,7 @@ struct Fold {
     state.replies_without_code = 0;
     state.summary_tries = 0;
     state.current_turn = {state.next_step, state.patch_file, state.check_command(), state.is_planning};
+    state.tree.note_told(state.next_step);
   }
 
   void operator()(const event::ApprovalAsked& /*asked*/) { ++state.questions; }
@@ -89,12 +90,20 @@ struct Fold {
     if (answered.request.is_grant() && answered.decision != Decision::no) state.grants.push_back(answered.request);
   }
 
-  void operator()(const event::TurnUndone& /*undone*/) {}
+  void operator()(const event::TurnUndone& /*undone*/) { state.tree.note_undone(state.current_turn.first_step); }
 
-  void operator()(const event::PatchApplied& /*applied*/) {}
+  void operator()(const event::PatchApplied& applied) {
+    state.tree.note(applied, last_step());
+    if (applied.written.empty()) return;
+    state.settled_patch_file = state.patch_file;
+    forget_judgements();
+  }
 
   void operator()(const event::TreeChanged& changed) {
-    if (!changed.files.empty()) forget_judgements();
+    state.tree.note(changed, last_step());
+    if (changed.files.empty() && changed.applied.empty()) return;
+    state.settled_patch_file = state.patch_file;
+    forget_judgements();
   }
 
   void operator()(const event::SettingsChanged& changed) {
@@ -127,6 +136,9 @@ struct Fold {
   void operator()(const event::RunFinished& finished) {
     set_ending({finished.standing.value_or(finished.outcome), finished.seconds, finished.details});
     if (finished.turn) end_turn(finished);
+    if (const std::string summary = string_member(member(finished.details, "repository"), "summary");
+        !finished.turn && finished.outcome.solution.starts_with("diff --git "))
+      state.tree.note_summary(state.current_turn.first_step, summary, {});
     state.seconds = std::max(state.seconds, finished.seconds);
     // Once the user has heard that it was not solved, a resumed session gets another step.
     if (state.outcome && !state.outcome->solved()) state.outcome.reset();
@@ -256,7 +268,7 @@ struct Fold {
     CodeRun* run = current_run();
     if (run == nullptr) return;
     run->finished = finished;
-    run->patch_file = state.patch_file;
+    run->patch_file = state.settled_patch_file = state.patch_file;
     run->earlier_tools.clear();
     note_verdict(finished.verdict);
   }
@@ -283,6 +295,8 @@ struct Fold {
 
  private:
   static ModelInfo model_of(const Step& step) { return {step.request.model, step.request.api_url}; }
+
+  [[nodiscard]] int64_t last_step() const { return state.next_step - 1; }
 
   /// Nothing only in a damaged journal, where a step's events come before any request.
   Step* current_step() {
@@ -353,6 +367,7 @@ struct Fold {
     } else if (!finished.turn->verdict.empty()) {
       note_judgement({finished.outcome, finished.details, state.check});
       if (!finished.turn->summary.empty()) state.last_summary = finished.turn->summary;
+      state.tree.note_summary(state.current_turn.first_step, finished.turn->summary, finished.turn->files);
     }
   }
 

@@ -8,6 +8,7 @@
 
 #include "agent/context/context_window.h"
 #include "agent/state/totals.h"
+#include "agent/state/tree_history.h"
 #include "agent/tactics/pacing.h"
 #include "agent/tactics/strategy.h"
 #include "protocol/event.h"
@@ -134,9 +135,11 @@ struct SessionState {
   std::vector<ConversationChange> changes;  ///< After the last step.
   std::vector<std::string> warnings;        ///< Each is here once.
   Totals totals;
-  double seconds = 0;      ///< Spent of the time budget.
-  std::string patch_file;  ///< The latest, which an unfinished step may have saved.
+  double seconds = 0;              ///< Spent of the time budget.
+  std::string patch_file;          ///< The latest, which an unfinished step may have saved.
+  std::string settled_patch_file;  ///< The latest that no unfinished step or operation saved.
   int patches = 0;
+  TreeHistory tree;
   int64_t attempts = 1;
   int64_t resumptions = 0;
   int64_t questions = 0;                       ///< How many the user has been asked.

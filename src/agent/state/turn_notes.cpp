@@ -8,7 +8,7 @@ namespace smith::agent {
 std::string message_for_model(const event::UserMessage& message, const SessionState& state) {
   if (message.steers) return "The user says, while you work:\n" + message.text;
   const Turn& before = state.current_turn;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = state.tree.untold_notes();
   if (const std::string check = state.check_command(); check != before.check)
     notes.push_back(fmt::format("From now on your changes must pass the check `{}`. run_tests() runs it.", check));
   if (before.is_plan && !state.is_planning)

@@ -21,13 +21,29 @@ std::string words_for(const event::TurnUndone& undone) {
 }
 
 std::string words_for(const event::PatchApplied& applied) {
-  return "Applied to your tree: " + first_few(applied.files);
+  const std::string files = first_few(applied.files);
+  if (applied.is_reversal) return "Taken back in your tree: " + files;
+  std::string text = "Applied to your tree: " + files;
+  if (!applied.commit.empty()) {
+    text = fmt::format("Committed on {}{}: {} {}\n  {}", applied.is_new_branch ? "the new branch " : "",
+                       applied.branch.empty() ? "a detached HEAD" : applied.branch, applied.commit.substr(0, 8),
+                       applied.subject, files);
+    if (applied.is_new_branch) text += "\nYour files and your current branch are as they were.";
+  }
+  if (!applied.doubt.empty()) text += fmt::format("\nThe changes are not verified: {}.", applied.doubt);
+  for (const ReviewReason& reason : applied.review) text += "\n  " + reason.detail;
+  return text;
 }
 
 std::string words_for(const event::TreeChanged& changed) {
   std::vector<std::string> lines;
+  if (!changed.head.empty()) lines.push_back(fmt::format("Your repository is now on {}.", changed.head));
+  if (!changed.applied.empty()) lines.push_back("Already in your tree: " + first_few(changed.applied));
   if (!changed.files.empty()) lines.push_back("Took in your edits: " + first_few(changed.files));
-  if (!changed.conflicts.empty()) lines.push_back("Conflict with the pending changes: " + first_few(changed.conflicts));
+  if (!changed.conflicts.empty())
+    lines.push_back(
+        fmt::format("Conflict between your edits and the pending changes: {}. {}", first_few(changed.conflicts),
+                    changed.advice.empty() ? "Neither is overwritten." : "The model's copy has both versions."));
   return join(lines, "\n");
 }
 

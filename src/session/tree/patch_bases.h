@@ -43,6 +43,7 @@ class PatchBases {
   };
   [[nodiscard]] std::optional<Since> changed_since_stamps(const workspace::Updates& tree) const;
 
+  [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] fs::path originals() const { return run_ / "originals"; }
 
  private:

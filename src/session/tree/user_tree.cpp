@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/first_few.h"
 #include "session/stored_run.h"
 #include "workspace/apply/merge.h"
 
@@ -135,6 +134,11 @@ Result<> UserTree::apply(const workspace::Edit& edit, const std::string& patch, 
   are_stamps_stale_ = true;
   access_.on_base_moved(false);
   return updates().set(edit.after);
+}
+
+void UserTree::note_own_commit() {
+  updates().note_head();
+  are_stamps_stale_ = true;
 }
 
 Result<> UserTree::set_base(const Files& files, const Deadline& deadline) {

@@ -16,6 +16,15 @@ struct TreeAccess {
   std::function<Result<workspace::diff::Changes>(const Deadline&)> find_changes;
   /// Called when the base has moved. `is_ignored` says that only ignored files have changed.
   std::function<void(bool is_ignored)> on_base_moved;
+  /// A line for each part of an edit that would act outside the sandbox.
+  std::function<std::vector<std::string>(const workspace::Edit&, const Deadline&)> find_host_effects;
+};
+
+/// A turn, and the saved patches that it began and ended with.
+struct TurnPatches {
+  int64_t first_step = 0;
+  std::string start_file;
+  std::string end_file;
 };
 
 /// What the user has done in their tree. The lists are encoded by `encode_path`.
@@ -54,6 +63,11 @@ class UserTree {
 
   /// Writes `edit`, which is all or a part of the saved `patch`, to the user's tree, and moves the base with it.
   Result<> apply(const workspace::Edit& edit, const std::string& patch, const Deadline& deadline);
+  [[nodiscard]] std::vector<std::string> host_effects(const workspace::Edit& edit, const Deadline& deadline) const {
+    return access_.find_host_effects(edit, deadline);
+  }
+  /// The session has moved HEAD, so that is no news.
+  void note_own_commit();
 
   /// For a resumed run: gives the base the files that the saved patch `file` was made against, and then those of each
   /// later patch, so that old steps find what they first saw. The next `take_in` brings the user's own versions back.
@@ -69,6 +83,8 @@ class UserTree {
   Result<> write_reversal(const Reversal& reversal, int64_t revision, const Deadline& deadline);
 
   [[nodiscard]] int64_t revision() const { return updates().revision(); }
+  /// Whether `take_in` can name what has changed since an earlier process.
+  [[nodiscard]] bool has_stamps() const { return has_stamps_; }
   [[nodiscard]] const PatchBases& bases() const { return bases_; }
   [[nodiscard]] const workspace::Project& project() const { return *access_.project; }
   [[nodiscard]] const workspace::diff::Changes& saved() const { return *access_.saved; }

@@ -1,11 +1,11 @@
 #include "tasks/repository/apply_run.h"
 
+#include "base/first_few.h"
 #include "base/text.h"
 #include "schema/codec.h"
 #include "session/stored_run.h"
-#include "session/tree/commit_message.h"
-#include "session/tree/patch_bases.h"
-#include "workspace/apply/commit.h"
+#include "session/tree/commit_request.h"
+#include "session/tree/conflicts.h"
 
 namespace smith::tasks {
 namespace {
@@ -22,8 +22,13 @@ struct ReportedPatch {
   std::string doubt;  ///< Why it needs --force, if it does.
   bool is_verified = false;
   std::vector<ReviewReason> review;
+  std::optional<std::vector<std::string>> only;  ///< If set, the patch's other files are left alone.
 
   [[nodiscard]] Result<> check_doubt(bool force, std::string_view done, std::string_view verb) const {
+    if (const std::vector<std::string> conflicts = session::unresolved_conflicts(patch); !conflicts.empty()) {
+      return fail(Cause::input, "nothing was {}, because of the conflict in {}. Resume the run to resolve it.", done,
+                  first_few(conflicts));
+    }
     if (doubt.empty() || force) return {};
     return fail(Cause::input, "nothing was {}: {} {}. To {} it anyway, add --force.", done, file.string(), doubt, verb);
   }
@@ -32,7 +37,8 @@ struct ReportedPatch {
     if (std::error_code error; !fs::is_directory(root, error))
       return fail(Cause::input, "the repository is no longer at {}", root.string());
     workspace::diff::Files before = SMITH_TRY(bases.read(record.files));
-    return workspace::read_edit(std::move(before), patch, deadline);
+    const workspace::Edit whole = SMITH_TRY(workspace::read_edit(std::move(before), patch, deadline));
+    return only ? whole.only(*only) : whole;
   }
 };
 
@@ -45,7 +51,21 @@ std::string doubt_about(const std::string& patch, const Json& report, const Repo
   return record.check ? "was never verified" : "is unfinished";
 }
 
+/// A conversation has no report while a turn runs, or once it has been killed in one.
+Result<ReportedPatch> read_unreported_patch(const session::StoredRun& run) {
+  const fs::path root = string_member(run.state.started.task, "repository");
+  if (root.empty()) return fail(Cause::input, "the run in {} did not work on a repository", run.folder.string());
+  ReportedPatch found{
+      {workspace::diff::encode_path(root.string())}, root, run.folder / "patch.diff", {run.folder, root}};
+  found.patch = SMITH_TRY(session::read_saved_patch(run.folder, run.state.patch_file));
+  found.record.files = found.bases.files_of(found.patch).value_or(found.record.files);
+  found.doubt = "is unfinished";
+  return found;
+}
+
 Result<ReportedPatch> read_reported_patch(const fs::path& folder) {
+  if (const std::optional<session::StoredRun> run = conversation_without_report(folder))
+    return read_unreported_patch(*run);
   const fs::path file = folder / "report.json";
   const Json report = SMITH_TRY(read_json_file(file, kMaxSavedBytes));
   if (member(report, "format_version") != 1) {
@@ -74,6 +94,12 @@ Result<ReportedPatch> read_reported_patch(const fs::path& folder) {
   found.is_verified = member(report, "verified") == true;
   found.review = schema::read<std::vector<ReviewReason>>(member(report, "review")).value_or(found.review);
   return found;
+}
+
+/// A report and its patch are enough to apply, so the journal may be missing.
+agent::TreeHistory history_of(const fs::path& folder) {
+  const Result<session::StoredRun> run = session::StoredRun::read(folder);
+  return run ? run->state.tree : agent::TreeHistory();
 }
 
 Result<workspace::Applied> write_reported(const ReportedPatch& saved, bool reverses, const Deadline& deadline) {
@@ -105,6 +131,12 @@ Result<> change_tree(const ReportedPatch& saved, bool reverses, const Deadline& 
 
 }  // namespace
 
+std::optional<session::StoredRun> conversation_without_report(const fs::path& folder) {
+  if (std::error_code error; fs::exists(folder / "report.json", error)) return std::nullopt;
+  Result<session::StoredRun> run = session::StoredRun::read(folder);
+  return run && run->state.started.is_conversation ? std::optional(std::move(*run)) : std::nullopt;
+}
+
 Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline) {
   const ReportedPatch saved = SMITH_TRY(read_reported_patch(folder));
   if (saved.record.files.empty()) return AppliedRun{saved.record};
@@ -113,25 +145,30 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
   return AppliedRun{saved.record, saved.review};
 }
 
-Result<RepoRecord> reverse_run(const fs::path& folder, const Deadline& deadline) {
+Result<ReversedRun> reverse_run(const fs::path& folder, const Deadline& deadline) {
   ReportedPatch saved = SMITH_TRY(read_reported_patch(folder));
+  const agent::TreeHistory history = history_of(folder);
+  if (const auto& last = history.last_applied(); last && !saved.bases.is_marked(saved.patch)) {
+    saved.patch = SMITH_TRY(session::read_saved_patch(folder, last->patch_file));
+    saved.file = folder / last->patch_file;
+    saved.record.files = saved.bases.files_of(saved.patch).value_or(std::vector<workspace::diff::ChangedFile>());
+    saved.only = last->files;
+  }
   if (!saved.record.files.empty()) SMITH_TRY(change_tree(saved, true, deadline));
-  return saved.record;
+  return ReversedRun{saved.record.path, saved.only ? saved.only->size() : saved.record.files.size()};
 }
 
 Result<CommittedRun> commit_run(const fs::path& folder, const std::string& branch, bool force,
                                 const Deadline& deadline) {
   const ReportedPatch saved = SMITH_TRY(read_reported_patch(folder));
-  if (saved.record.files.empty()) return CommittedRun();
-  SMITH_TRY(saved.check_doubt(force, "committed", "commit"));
-  workspace::CommitRequest request{.root = saved.root, .new_branch = branch};
+  const agent::TreeHistory history = history_of(folder);
+  if (saved.record.files.empty() && history.uncommitted().empty()) return CommittedRun();
+  if (!saved.record.files.empty()) SMITH_TRY(saved.check_doubt(force, "committed", "commit"));
+  workspace::CommitRequest request = SMITH_TRY(session::commit_request(history, folder, saved.bases, deadline));
   request.pending = SMITH_TRY(saved.edit(deadline).context("nothing was committed"));
-  const std::vector<std::string> summaries = {saved.record.summary.value_or("")};
-  request.message_for = [&](const std::vector<std::string>& files) {
-    return session::commit_message(summaries, files);
-  };
+  request.new_branch = branch;
   const auto commit = SMITH_TRY(workspace::PreparedCommit::make(request, deadline).context("nothing was committed"));
-  SMITH_TRY(commit.publish().context("nothing was committed"));
+  SMITH_TRY(commit.publish(deadline).context("nothing was committed"));
   return CommittedRun{commit.id(), commit.subject(), commit.files().size(), saved.is_verified, saved.review};
 }
 

@@ -3,11 +3,15 @@
 #include "base/deadline.h"
 #include "base/files.h"
 #include "protocol/outcome.h"
+#include "session/stored_run.h"
 #include "tasks/repository/record.h"
 
 /// What `smith apply` does with the patch in a run's folder. Without `force`, the run must have ended solved or in need
 /// of review, with this very patch. If the tree is as wanted already, the error has the code `EALREADY`.
 namespace smith::tasks {
+
+/// Set for a conversation that is in a turn, or was killed in one. Its patch is then found by its journal.
+std::optional<session::StoredRun> conversation_without_report(const fs::path& folder);
 
 struct AppliedRun {
   RepoRecord record;  ///< It has no files if there was nothing to apply.
@@ -18,8 +22,13 @@ struct AppliedRun {
 /// `originals`.
 Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline);
 
+struct ReversedRun {
+  std::string tree;
+  size_t files = 0;
+};
+
 /// Takes it out of that tree again, all or nothing. For a conversation, that is what was applied last.
-Result<RepoRecord> reverse_run(const fs::path& folder, const Deadline& deadline);
+Result<ReversedRun> reverse_run(const fs::path& folder, const Deadline& deadline);
 
 struct CommittedRun {
   std::string commit;  ///< Empty if the run changed nothing.

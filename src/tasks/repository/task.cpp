@@ -6,6 +6,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "checks/host_effects.h"
 #include "checks/stale_build.h"
 #include "checks/usual_check.h"
 #include "journal/secret_mask.h"
@@ -64,6 +65,21 @@ class RepoEnvironment : public session::TaskEnvironment {
     changes_ = SMITH_TRY(work_.changes(deadline));
     verifier_.offer(changes_);
     return std::optional(changes_.patch);
+  }
+
+  std::optional<session::TreeAccess> tree_access() override {
+    PreparedRepo& repo = work_.repo();
+    if (repo.in_image()) return std::nullopt;
+    const auto on_base_moved = [&repo](bool is_ignored) {
+      // A check that failed may have lacked a package that is now installed. A log that grows costs no run.
+      if (!is_ignored || (repo.baseline() && !repo.baseline()->passed)) repo.forget_baseline();
+    };
+    const auto find_host_effects = [&repo](const workspace::Edit& edit, const Deadline& deadline) {
+      return checks::find_host_effects({edit.before, edit.after}, repo.project(), deadline);
+    };
+    return session::TreeAccess{&repo.project(), &work_.workspace(),
+                               &changes_,       [this](const Deadline& deadline) { return work_.changes(deadline); },
+                               on_base_moved,   find_host_effects};
   }
 
   std::string take_note(std::string_view code) override {

@@ -11,6 +11,7 @@
 #include "embedded/prompts/repo_review.txt.h"
 #include "embedded/prompts/repo_submit.txt.h"
 #include "embedded/prompts/repo_unchanged.txt.h"
+#include "session/tree/conflicts.h"
 
 namespace smith::tasks {
 namespace {
@@ -127,6 +128,8 @@ std::optional<std::string> RepoVerifier::objection_to(const Submission& submissi
     if (submission.summary == "None")
       return "Nothing has changed, and the answer is None. Make a change, or answer in a sentence.";
   }
+  if (const std::vector<std::string> conflicts = session::unresolved_conflicts(changes.patch); !conflicts.empty())
+    return "Not accepted. " + session::how_to_resolve(conflicts);
   // Where there is no real /testbed, a command has this in its place.
   if (const std::string real = work_.workspace().tree().path(); adds_text(changes.patch, real)) {
     return "Not accepted: the patch holds the workspace's temporary path, which a command wrote for /testbed. "

@@ -59,6 +59,7 @@ class CommitBuilder {
   std::string commit_entries;
   std::string index_entries;
   std::vector<std::string> files;
+  bool holds_applied = false;
 
  private:
   [[nodiscard]] std::string name_of(const std::string& path) const {
@@ -156,6 +157,7 @@ class CommitBuilder {
     SMITH_TRY(refuse_nested(name));
     const Version committed = SMITH_TRY(read(committed_, name));
     std::optional<Version> wanted = SMITH_TRY(with_applied(path, committed));
+    holds_applied = holds_applied || wanted != committed;
     if (request_.pending.after.contains(path)) {
       const Version before = SMITH_TRY(stored(request_.pending.before.at(path), name, committed));
       const Version after = SMITH_TRY(stored(request_.pending.after.at(path), name, committed));
@@ -245,17 +247,18 @@ Result<PreparedCommit> PreparedCommit::make(const CommitRequest& request, const 
   CommitBuilder builder(git, request, deadline);
   SMITH_TRY(builder.build(commit.parent_));
   if (builder.files.empty()) return fail(Cause::input, "your last commit has all of the changes already");
-  SMITH_TRY(commit.write(builder.commit_entries, request.message_for(builder.files)));
+  SMITH_TRY(commit.write(builder.commit_entries, request.message_for(builder.files, builder.holds_applied)));
   commit.index_entries_ = std::move(builder.index_entries);
   commit.files_ = std::move(builder.files);
   return commit;
 }
 
 // Git moves the ref only if it still has the value that is given last, where an empty one means that it is absent.
-Result<> PreparedCommit::publish() const {
-  if (!is_new_branch_) SMITH_TRY(git_.run({"update-index", "-z", "--index-info"}, index_entries_));
-  SMITH_TRY(git_.run({"update-ref", "-m", "commit: " + subject_, is_new_branch_ ? "refs/heads/" + branch_ : "HEAD", id_,
-                      is_new_branch_ ? "" : parent_}));
+Result<> PreparedCommit::publish(const Deadline& deadline) const {
+  const UserGit git = git_.with_deadline(deadline);
+  if (!is_new_branch_) SMITH_TRY(git.run({"update-index", "-z", "--index-info"}, index_entries_));
+  SMITH_TRY(git.run({"update-ref", "-m", "commit: " + subject_, is_new_branch_ ? "refs/heads/" + branch_ : "HEAD", id_,
+                     is_new_branch_ ? "" : parent_}));
   return {};
 }
 

@@ -11,7 +11,8 @@ struct CommitRequest {
   /// back meanwhile is passed over.
   std::vector<Edit> applied;
   Edit pending;  ///< It is not in the tree.
-  std::function<std::string(const std::vector<std::string>& files)> message_for;
+  /// It is told whether the commit has anything of `applied`.
+  std::function<std::string(const std::vector<std::string>& files, bool holds_applied)> message_for;
   std::string new_branch;  ///< If empty, the commit is for the current branch.
 };
 
@@ -24,7 +25,7 @@ class PreparedCommit {
 
   /// Makes the new branch. Or else moves the current one, and gives the index the same changes, so that what the user
   /// has staged stays staged. If it is killed in between, the changes are staged, and can be committed again.
-  [[nodiscard]] Result<> publish() const;
+  [[nodiscard]] Result<> publish(const Deadline& deadline) const;
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] const std::string& subject() const { return subject_; }

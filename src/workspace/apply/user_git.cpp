@@ -48,6 +48,12 @@ UserGit UserGit::with_index(const fs::path& index) const {
   return git;
 }
 
+UserGit UserGit::with_deadline(Deadline deadline) const {
+  UserGit git = *this;
+  git.deadline_ = std::move(deadline);
+  return git;
+}
+
 Result<std::string> UserGit::run(std::vector<std::string> arguments, std::string_view input) const {
   const std::string verb = arguments.front();
   arguments.insert(arguments.begin(), options_.begin(), options_.end());

@@ -15,6 +15,7 @@ class UserGit {
   [[nodiscard]] const fs::path& top() const { return top_; }
   /// The same with the file `index` in place of the repository's own.
   [[nodiscard]] UserGit with_index(const fs::path& index) const;
+  [[nodiscard]] UserGit with_deadline(Deadline deadline) const;
 
   /// Gives git's output. Its complaint is an input error.
   [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments, std::string_view input = {}) const;

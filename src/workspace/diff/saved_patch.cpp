@@ -73,7 +73,7 @@ Result<> apply_over_set_up(const Folders& folders, const std::set<std::string>& 
   std::vector<Left> taken_back;
   std::error_code error;
   for (const std::string& path : paths) {
-    const Result<Version> users = read_version(patch_base(folders), path, kMaxFileBytes);
+    const Result<Version> users = read_version(patch_base(folders, path), path, kMaxFileBytes);
     const Result<Version> left = read_version(folders.view, path, kMaxFileBytes);
     if (!users || !left || *users == *left) continue;
     if (left->kind != Kind::absent && left->kind != Kind::link) {
@@ -103,7 +103,7 @@ Result<> restore_saved(const Folders& folders, std::string_view patch) {
   const PrivateGit git = SMITH_TRY(PrivateGit::make());
   std::set<std::string> paths;
   for (const auto& [path, expected] : expectations_of(patch)) {
-    const bool fits_users = SMITH_TRY(is_as_expected(git, patch_base(folders), path, expected));
+    const bool fits_users = SMITH_TRY(is_as_expected(git, patch_base(folders, path), path, expected));
     if (fits_users) paths.insert(path);
   }
   return apply_over_set_up(folders, paths, patch);
@@ -114,7 +114,8 @@ Result<std::vector<std::string>> find_outdated(const Folders& folders, std::stri
   std::vector<std::string> outdated;
   for (const auto& [path, expected] : expectations_of(patch)) {
     bool fits = SMITH_TRY(is_as_expected(git, folders.view, path, expected));
-    if (!fits && is_set_up(folders.store)) fits = SMITH_TRY(is_as_expected(git, patch_base(folders), path, expected));
+    if (!fits && is_set_up(folders.store))
+      fits = SMITH_TRY(is_as_expected(git, patch_base(folders, path), path, expected));
     if (!fits) outdated.push_back(path);
   }
   return outdated;

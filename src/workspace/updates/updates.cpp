@@ -64,8 +64,10 @@ Result<diff::Version> TreeEdits::read(const std::string& path) const {
 
 void Updates::note_repositories() {
   git_print_ = print_repositories(project_);
-  head_ = describe_head(project_);
+  note_head();
 }
+
+void Updates::note_head() { head_ = describe_head(project_); }
 
 Result<> Updates::note_files(const LargeParts& large, bool is_for_copies, const Deadline& deadline) {
   large_ = large;
@@ -224,7 +226,7 @@ Result<> Updates::accept(const TreeEdits& edits) {
     project_.survey.added = edits.git->added;
     project_.survey.git_operation = edits.git->git_operation;
     SMITH_TRY(project_.save_git_state());
-    head_ = describe_head(project_);
+    note_head();
   }
   stamps_ = edits.stamps;
   git_print_ = edits.git_print;

@@ -31,6 +31,8 @@ class Updates {
 
   /// Notes how the repositories stand. Call it before the survey's stand-ins are filtered.
   void note_repositories();
+  /// Notes only where HEAD is.
+  void note_head();
   /// Notes how the files stand, just before the snapshot is taken.
   Result<> note_files(const LargeParts& large, bool is_for_copies, const Deadline& deadline);
   /// The user's edits below `folder` are not looked for.

@@ -26,6 +26,11 @@ Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until)
   SMITH_TRY(session::check_run_files(folder));
   SMITH_TRY(check_plain_files(folder, {"report.json", "patch.diff"}));
   if (trust) return {};
+  if (const std::optional<session::StoredRun> run = tasks::conversation_without_report(folder)) {
+    const std::string tree = workspace::diff::encode_path(string_member(run->state.started.task, "repository"));
+    const Grants grants = grants_to_apply(Json{{"path", tree}});
+    return grants.empty() || run->is_own ? Result<>() : ask_for_consent(folder, grants, until);
+  }
   const Json report = SMITH_TRY(read_json_file(folder / "report.json", kMaxAppliedReportBytes));
   // A benchmark's run has no tree of the user's to write, and is refused later.
   if (member(report, "benchmark") != "goal") return {};
@@ -34,11 +39,10 @@ Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until)
 }
 
 Result<> reverse_and_tell(const fs::path& folder, const Deadline& until) {
-  const tasks::RepoRecord record = SMITH_TRY(tasks::reverse_run(folder, until));
-  const size_t count = record.files.size();
-  tell_on_stderr(
-      count == 0 ? "The run changed nothing, so there is nothing to reverse."
-                 : fmt::format("Reversed the patch in {} file{} in {}.", count, count == 1 ? "" : "s", record.path));
+  const auto [tree, count] = SMITH_TRY(tasks::reverse_run(folder, until));
+  tell_on_stderr(count == 0
+                     ? "The run changed nothing, so there is nothing to reverse."
+                     : fmt::format("Reversed the patch in {} file{} in {}.", count, count == 1 ? "" : "s", tree));
   return {};
 }
 
