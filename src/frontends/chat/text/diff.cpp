@@ -40,18 +40,20 @@ std::vector<NumberedLine> numbered_lines(std::string_view hunks) {
 }  // namespace
 
 Line edit_title(std::string_view path, std::string_view kind, std::string_view hunks) {
-  Line title = Line(path).add(" (", style::kFaint).add(kind, style::kFaint);
-  if (!hunks.empty() || kind.empty()) {
+  const std::string_view first = kind.substr(0, kind.find(','));
+  const bool is_in_verb = first == "new" || first == "deleted" || first == "restored";
+  const char* verb = first == "new" ? "Added " : first == "deleted" ? "Deleted " : is_in_verb ? "Restored " : "Edited ";
+  Line details(is_in_verb ? trim(kind.substr(std::min(first.size() + 1, kind.size()))) : kind, style::kFaint);
+  if (!hunks.empty()) {
     const std::vector<std::string_view> lines = split(hunks, '\n');
     const auto count = [&](char sign) {
       return fmt::format("{}{}", sign, std::ranges::count_if(lines, [&](auto line) { return line.starts_with(sign); }));
     };
-    title.add(kind.empty() ? "" : ", ", style::kFaint)
-        .add(count('+'), style::kGood)
-        .add(" ")
-        .add(count('-'), style::kBad);
+    details.add(details.empty() ? "" : ", ", style::kFaint);
+    details.add(count('+'), style::kGood).add(" ").add(count('-'), style::kBad);
   }
-  return title.add(")", style::kFaint);
+  Line title = Line(verb, style::kBold).add(path);
+  return details.empty() ? title : title.add(" (", style::kFaint).add(details).add(")", style::kFaint);
 }
 
 Lines hunk_lines(std::string_view hunks, size_t columns, std::optional<size_t> max_lines) {

@@ -7,7 +7,7 @@
 
 namespace smith::chat {
 
-/// "calc.py (new, +3 -1)"
+/// "Edited calc.py (+3 -1)", "Added logo.png (binary)". `kind` is as `report::kind_of_change` gives it, or "restored".
 Line edit_title(std::string_view path, std::string_view kind, std::string_view hunks);
 
 /// The lines of the hunks, numbered and coloured. With `max_lines`, so many at most, each cut to a few rows.

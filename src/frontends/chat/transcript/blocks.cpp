@@ -99,8 +99,7 @@ Lines edits_block(const std::vector<conversation::FileEdit>& edits, size_t colum
   for (size_t at = 0; at < count; ++at) {
     const auto& [path, kind, hunks] = edits[at];
     if (at > 0) rows.emplace_back();
-    const Line title = Line("Edited ", style::kBold).add(edit_title(path, kind, hunks));
-    append(rows, hanging(Line("• ", style::kGood), {title}, columns));
+    append(rows, hanging(Line("• ", style::kGood), {edit_title(path, kind, hunks)}, columns));
     const size_t brief_lines = kind == "deleted" ? kBriefOutputLines : std::max<size_t>(kBriefEditLines / count, 10);
     const auto max_lines = is_brief ? std::optional(brief_lines) : std::nullopt;
     append(rows, marked(Line("    "), hunk_lines(hunks, room_after(4, columns), max_lines)));

@@ -111,7 +111,9 @@ TEST(ChatDiff, NumbersAndShortensHunks) {
       "@@ -9,2 +9,2 @@\n same\n-old\r\n+new\n@@ -20 +20,2 @@\n x\n+y\n\\ No newline at end of file\n";
   EXPECT_EQ(plain_rows(hunk_lines(hunks, 40)), " 9  same\n10 -old\n10 +new\n ⋮\n20  x\n21 +y\n");
   EXPECT_EQ(plain_rows(hunk_lines(hunks, 40, 2)), " 9  same\n10 -old\n… +4 lines (Ctrl-O)\n");
-  EXPECT_EQ(edit_title("a.py", "new", hunks).text(), "a.py (new, +2 -1)");
+  EXPECT_EQ(edit_title("a.py", "new", hunks).text(), "Added a.py (+2 -1)");
+  EXPECT_EQ(edit_title("a.png", "deleted, binary", "").text(), "Deleted a.png (binary)");
+  EXPECT_EQ(edit_title("a → b", "", "").text(), "Edited a → b");
 }
 
 }  // namespace
