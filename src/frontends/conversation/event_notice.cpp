@@ -57,6 +57,8 @@ std::string words_for(const event::SettingsChanged& changed) {
   return join(lines, "\n");
 }
 
+std::string words_for(const event::CheckFinished& finished) { return finished.is_requested ? finished.text : ""; }
+
 std::string words_for(const event::HistorySummarised& summarised) {
   if (summarised.summary.empty()) return "The model gave no summary, so the history stays as it is.";
   return fmt::format("Replaced {} with a summary.", report::counted(summarised.replaced_steps, "step"));
