@@ -83,11 +83,14 @@ class Sandbox:
         values = None if variables is None else checked_names("variables", variables)
         functions = self._functions if functions is None else {**self._functions, **checked_functions(functions)}
         with self._turn():
+            handle = self._idle_handle()
+            self._step = step
             try:
-                self._step = step
-                result = step.run(self._handle, code.encode(), values, functions, self._host_timeout, on_output)
-            finally:
-                self._step = None
+                result = step.run(handle, code.encode(), values, functions, self._host_timeout, on_output)
+            except BaseException:
+                self._idle_handle()
+                raise
+            self._step = None
         if step.stopped and self._factory is None:
             raise SandboxError("the sandbox is closed")
         return result
@@ -97,17 +100,19 @@ class Sandbox:
         if not isinstance(data, bytes | bytearray | memoryview | str):
             raise TypeError(f"data must be bytes or a str, not {type(data).__name__}")
         with self._turn():
-            _native.write_file(self._handle, as_path(path), data.encode() if isinstance(data, str) else bytes(data))
+            _native.write_file(
+                self._idle_handle(), as_path(path), data.encode() if isinstance(data, str) else bytes(data)
+            )
 
     def read_file(self, path: str | os.PathLike[str]) -> bytes:
         """Raises OSError as `open` would, such as FileNotFoundError."""
         with self._turn():
-            return _native.read_file(self._handle, as_path(path))
+            return _native.read_file(self._idle_handle(), as_path(path))
 
     def list_files(self) -> list[str]:
         """The paths of the files below the working folder. The code chose them, so never use one on the host."""
         with self._turn():
-            return [os.fsdecode(name) for name in _native.list_files(self._handle)]
+            return [os.fsdecode(name) for name in _native.list_files(self._idle_handle())]
 
     def fork(self) -> Sandbox:
         """A new sandbox with a copy of the variables and files.
@@ -117,7 +122,7 @@ class Sandbox:
         with self._turn():
             if (factory := self._factory) is None:
                 raise SandboxError("the sandbox is closed")
-            return self._around(_native.fork_sandbox(self._handle), factory, self._functions)
+            return self._around(_native.fork_sandbox(self._idle_handle()), factory, self._functions)
 
     @property
     def walls(self) -> list[str]:
@@ -149,6 +154,14 @@ class Sandbox:
     def __reduce__(self) -> NoReturn:
         raise TypeError("a sandbox cannot be pickled or copied: fork() gives a copy")
 
+    def _idle_handle(self) -> _native.Sandbox:
+        """Kills a step that an exception has left running. Every call checks, as a second Ctrl-C can cut this short."""
+        if self._step is not None:
+            with contextlib.suppress(SandboxError):
+                _native.abort_step(self._handle)
+            self._step = None
+        return self._handle
+
     def _turn(self) -> threading.Lock:
         """The lock that a call holds, unless waiting for it would never end."""
         if self._process != os.getpid():
@@ -156,6 +169,6 @@ class Sandbox:
                 "this sandbox belongs to the process that opened it. Open one after the fork, or take one from a Pool, "
                 "which works in every process"
             )
-        if (step := self._step) is not None and step.waits_for_caller():
+        if (step := self._step) is not None and self._lock.locked() and step.waits_for_caller():
             raise SandboxError("a host function or on_output cannot use the sandbox that is waiting for it")
         return self._lock

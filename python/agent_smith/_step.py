@@ -6,7 +6,6 @@ import asyncio
 import base64
 import builtins
 import concurrent.futures
-import contextlib
 import contextvars
 import inspect
 import os
@@ -16,7 +15,7 @@ from collections.abc import Awaitable, Callable
 
 from agent_smith import _native
 from agent_smith._options import Functions
-from agent_smith._results import Error, Image, Output, Result, SandboxError
+from agent_smith._results import Error, Image, Output, Result
 
 _STOP_CHECK_SECONDS = 0.05
 
@@ -55,36 +54,32 @@ class Step:
         host_timeout: float,
         on_output: Callable[[Output], object] | None,
     ) -> Result:
+        """If this raises, the code may still be running."""
         self._thread = threading.get_ident()
         host_seconds = 0.0
+        names = tuple(map(str.encode, functions)) if functions else ()
         try:
-            names = tuple(map(str.encode, functions)) if functions else ()
-            try:
-                event = _native.begin_step(box, code, variables, names, on_output is not None)
-            except (TypeError, ValueError):
-                check_variables(variables or {})
-                raise
-            while event[0] != "finished":
-                if not self.stopped:
-                    try:
-                        if event[0] == "call" and host_seconds > host_timeout:
-                            message = f"this run has spent its {host_timeout:g} s in host functions (host_timeout)"
-                            _reply_error(box, TimeoutError(message))
-                        elif event[0] == "call":
-                            called = time.monotonic()
-                            self._answer(box, event[1], functions[event[1]], event[2])
-                            host_seconds += time.monotonic() - called
-                        elif event[0] == "printed" and on_output is not None:
-                            output = Output(event[2])
-                            output.stream = event[1]
-                            self._awaited(on_output(output))
-                    except _Stopped:
-                        pass
-                event = _native.abort_step(box) if self.stopped else _native.next_event(box)
-        except BaseException:
-            with contextlib.suppress(SandboxError):
-                _native.abort_step(box)
+            event = _native.begin_step(box, code, variables, names, on_output is not None)
+        except (TypeError, ValueError):
+            check_variables(variables or {})
             raise
+        while event[0] != "finished":
+            if not self.stopped:
+                try:
+                    if event[0] == "call" and host_seconds > host_timeout:
+                        message = f"this run has spent its {host_timeout:g} s in host functions (host_timeout)"
+                        _reply_error(box, TimeoutError(message))
+                    elif event[0] == "call":
+                        called = time.monotonic()
+                        self._answer(box, event[1], functions[event[1]], event[2])
+                        host_seconds += time.monotonic() - called
+                    elif event[0] == "printed" and on_output is not None:
+                        output = Output(event[2])
+                        output.stream = event[1]
+                        self._awaited(on_output(output))
+                except _Stopped:
+                    pass
+            event = _native.abort_step(box) if self.stopped else _native.next_event(box)
 
         _, value, stdout, stderr, error, pictures, state_lost = event
         if value is ...:

@@ -76,6 +76,31 @@ def test_ctrl_c_stops_the_code_and_keeps_the_sandbox(start_host, call):
     assert host.communicate(timeout=60) == ("1\n", "")
 
 
+def test_repeated_interruptions_at_any_moment_leave_the_sandbox_usable(start_host):
+    host = start_host(
+        script="""
+        import random, signal
+        def interrupt(*_):
+            if armed: raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, interrupt)
+        box, chance, values = Sandbox(functions={"same": abs}), random.Random(1), set()
+        box.run("x = 1")
+        for _ in range(60):
+            try:
+                armed = True
+                signal.setitimer(signal.ITIMER_REAL, chance.uniform(0.0001, 0.005), 0.0001)
+                box.run("while True: print(same(2))", on_output=len)
+            except KeyboardInterrupt:
+                armed = False
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            result = box.run("x")
+            values.add((result.value, result.stdout))
+        print(values)
+        """
+    )
+    assert host.communicate(timeout=300) == ("{(1, '')}\n", "")
+
+
 def test_a_host_may_exit_with_code_running_in_a_daemon_thread(start_host):
     host = start_host(
         script="""
