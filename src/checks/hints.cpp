@@ -278,10 +278,12 @@ std::vector<Hint> hints_for(const std::string& check, std::string_view output, c
   if (own_code && mentions(lower, kNoProject)) {
     hints.push_back({"the check runs from the top of the tree, and finds no project. Begin it with: cd FOLDER &&"});
   }
-  const char* remedy = allowed.has_setup ? "Make --setup fetch it" : "Fetch it first with --setup CMD";
+  const char* remedy = allowed.has_setup
+                           ? "Make --setup fetch it"
+                           : "Fetch it first with --setup CMD, or let the model install it with --allow-host NAME";
   if (const bool is_wall = mentions(lower, kNoNetwork); is_wall || mentions(lower, kPerhapsNoNetwork)) {
-    hints.push_back(
-        {fmt::format("the check wants something from the network, which it does not have. {}", remedy), is_wall});
+    hints.push_back({fmt::format("the check wants something from the network, which it does not have. {}", remedy),
+                     is_wall && !allowed.may_install});
   } else if (own_code && mentions(lower, kNoPackage)) {
     hints.push_back({fmt::format("the check misses a module. Is it a dependency that is not installed? {}", remedy)});
   }

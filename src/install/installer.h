@@ -36,6 +36,7 @@ class Installer {
 
   /// The values of --allow-host that would have let through all that has been refused, and is still.
   [[nodiscard]] std::vector<std::string> missing_hosts() const;
+  void forget_refusals() { refused_.clear(); }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return settings_.warnings; }
 
  private:

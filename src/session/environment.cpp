@@ -15,6 +15,7 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
                                                        EventSink& events, const Deadline& deadline) {
   std::unique_ptr<Environment> made(new Environment(std::move(prepared), setup, events));
   made->task_ = SMITH_TRY(made->prepared_->new_environment(made->servers_, deadline));
+  made->task_->ask_through(made->task_approver_);
   SMITH_TRY(made->servers_.add(outside, deadline));
   sandbox::Surroundings surroundings = made->task_->surroundings();
   surroundings.tools = &made->tools_;

@@ -5,6 +5,7 @@
 
 #include "session/journalled_tools.h"
 #include "session/task.h"
+#include "session/task_approver.h"
 
 namespace smith::session {
 
@@ -34,6 +35,7 @@ class Environment {
 
   /// Null unless the work is on the user's own tree, and `use_run_folder` has been called.
   UserTree* user_tree() { return user_tree_ ? &*user_tree_ : nullptr; }
+  TaskApprover& task_approver() { return task_approver_; }
   PreparedTask& prepared() { return *prepared_; }
   TaskEnvironment& task() { return *task_; }
   JournalledTools& tools() { return tools_; }
@@ -45,6 +47,7 @@ class Environment {
 
   // Each of these uses those above it, and is destroyed before them.
   std::shared_ptr<PreparedTask> prepared_;
+  TaskApprover task_approver_;
   std::unique_ptr<TaskEnvironment> task_;
   std::optional<UserTree> user_tree_;
   mcp::McpToolbox servers_;

@@ -1,6 +1,7 @@
 #include "session/rebuild.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/first_few.h"
 #include "session/mask_volatile.h"
@@ -19,6 +20,21 @@ Result<bool> repeat_code(const agent::CodeRun& run, Environment& environment, co
   const Execution before = run.execution();
   return same_calls && again->end == before.end &&
          alike(without_task_note(again->output), without_task_note(before.output));
+}
+
+/// Gives whether each install that had succeeded does so again.
+Result<bool> repeat_installs(const agent::CodeRun& run, Environment& environment, const Deadline& deadline) {
+  bool has_run = false;
+  bool is_same = true;
+  for (const auto& [call, result] : run.tools) {
+    if (call.name != "install" || !result || result->is_error) continue;
+    const bool succeeded = SMITH_TRY(environment.task().repeat_install(call.arguments, deadline));
+    is_same = is_same && (succeeded || !result->text.ends_with("[exit code 0]"));
+    has_run = true;
+  }
+  // The patch already holds what they did to the project's files.
+  if (has_run) SMITH_TRY(environment.restore_saved(run.patch_file, deadline));
+  return is_same;
 }
 
 }  // namespace
@@ -46,6 +62,8 @@ Result<std::string> rebuild(const agent::SessionState& state, Environment& envir
 
   const auto step_deadline = [&] { return until.within(Seconds(std::max(state.started.limits.seconds, 120.0))); };
   if (environment.follows_edits()) SMITH_TRY(environment.user_tree()->rewind_to("", step_deadline()));
+  const TaskApprover::Unattended unattended(environment.task_approver());
+  std::optional<int64_t> uninstalled;
   std::vector<std::string> unlike;
   for (const agent::CodeRun* run : runs) {
     // The step once fitted into the budget together with all the others.
@@ -64,17 +82,24 @@ Result<std::string> rebuild(const agent::SessionState& state, Environment& envir
     // The user may since have edited a file that only an earlier step's patch holds.
     if (!restored && restored.error().cause == Cause::input && run->patch_file != state.settled_patch_file) continue;
     SMITH_TRY(std::move(restored).context(fmt::format("the changes of step {}", run->step)));
+    const bool is_installed = SMITH_TRY(repeat_installs(*run, environment, deadline));
+    if (!is_installed) uninstalled = run->step;
     // A new message begins with a verifier that has forgotten all earlier answers.
     if (in_attempt && !environment.follows_edits())
       SMITH_TRY(environment.task().verifier().recall(run->code->code, execution, run->finished->verdict, deadline));
   }
   if (state.settled_patch_file != (runs.empty() ? "" : runs.back()->patch_file))
     SMITH_TRY(environment.restore_saved(state.settled_patch_file, step_deadline()).context("the run's changes"));
-  if (unlike.empty()) return std::string();
-  return fmt::format(
-      "The run was resumed, and its steps were run again to rebuild the variables. Step{} {} gave another result this "
-      "time, so check a variable from there before relying on it.",
-      unlike.size() == 1 ? "" : "s", first_few(unlike));
+  const std::string news =
+      uninstalled ? fmt::format("The install of step {} failed when it was run again, so its packages may be missing. ",
+                                *uninstalled)
+                  : "";
+  if (unlike.empty()) return news;
+  return news + fmt::format(
+                    "The run was resumed, and its steps were run again to rebuild the variables. Step{} {} gave "
+                    "another result this "
+                    "time, so check a variable from there before relying on it.",
+                    unlike.size() == 1 ? "" : "s", first_few(unlike));
 }
 
 }  // namespace smith::session

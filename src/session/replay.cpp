@@ -7,6 +7,7 @@
 #include "session/environment.h"
 #include "session/mask_volatile.h"
 #include "session/out_dir.h"
+#include "session/project_grants.h"
 #include "session/task_note.h"
 
 namespace smith::session {
@@ -16,6 +17,14 @@ class NoEvents : public EventSink {
  public:
   Result<> record(const Event& /*event*/) override { return {}; }
 };
+
+Result<std::vector<std::string>> granted_to(const StoredRun& run, const Task& task, ApprovalRequest::Kind kind) {
+  const ProjectGrants project(string_member(task.info.definition, "repository"));
+  std::vector<std::string> subjects = SMITH_TRY(project.allowed(kind));
+  for (const ApprovalRequest& grant : run.state.grants)
+    if (run.is_own && grant.kind == kind) subjects.push_back(grant.subject);
+  return subjects;
+}
 
 std::string verdict_text(const std::optional<Verdict>& verdict) {
   if (!verdict) return "";
@@ -62,6 +71,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task.prepare(setup, until));
   const std::unique_ptr<Environment> environment =
       SMITH_TRY(Environment::open(std::move(prepared), setup, servers, no_events, until));
+  environment->task_approver().granted = [&](ApprovalRequest::Kind kind) { return granted_to(run, task, kind); };
   SMITH_TRY(environment->check_tools_of(run.state));
   if (!run.state.posed.base.empty()) {
     const std::string news = SMITH_TRY(environment->task().check_base(run.state.posed.base, "", until));

@@ -49,6 +49,8 @@ Result<> Session::open_environment() {
 
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task_.prepare(*setup_, deadline_));
   environment_ = SMITH_TRY(Environment::open(std::move(prepared), *setup_, options_.servers, disk_, deadline_));
+  environment_->task_approver().user = &approvals_;
+  environment_->task_approver().granted = [this](ApprovalRequest::Kind kind) { return approvals_.granted(kind); };
   environment_->tools().keep_results_in({recorder_.folder(), recorder_.mask()});
   environment_->use_run_folder(folder(), options_.is_conversation || is_follow_up_);
   interpreter_.emplace(*environment_, recorder_, disk_);

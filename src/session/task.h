@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "mcp/toolbox/toolbox.h"
+#include "protocol/approval.h"
 #include "protocol/problem.h"
 #include "protocol/verifier.h"
 #include "sandbox/python/python.h"
@@ -81,6 +82,12 @@ class TaskEnvironment {
     if (patch.empty()) return {};
     return fail(Cause::input, "this task has no workspace for the run's patch");
   }
+
+  /// Its tools may ask `approver`, which outlives it. Until then they have nobody to ask.
+  virtual void ask_through(Approver& /*approver*/) {}
+  /// As a run is resumed: makes a recorded call of the tool `install` again, since no patch holds what that installed.
+  /// Gives whether its command succeeded.
+  virtual Result<bool> repeat_install(const std::string& /*arguments*/, const Deadline& /*deadline*/) { return true; }
 
   /// The outcome to report for a turn that the loop ended with `outcome`. It is asked after the last `patch`.
   [[nodiscard]] virtual Outcome conclude(Outcome outcome) const { return outcome; }

@@ -53,6 +53,8 @@ event::TurnEnd describe_turn(const agent::SessionState& state, const event::RunF
   }
   if (verdict == nullptr || !verdict->is_reply) end.verdict = verdict_line(finished.outcome, finished.details);
   if (verdict == nullptr && !end.files.empty()) end.verdict += " (the changes so far are not verified)";
+  for (const Json& note : member(finished.details, "notes"))
+    if (note.is_string() && !end.verdict.empty()) end.verdict += ". " + note.get<std::string>();
   return end;
 }
 

@@ -36,6 +36,7 @@ class PreparedRepo {
   /// The flags that might let the first run of the check pass.
   [[nodiscard]] const std::vector<checks::Hint>& hints() const { return hints_; }
   [[nodiscard]] const checks::Allowances& allowances() const { return allowances_; }
+  void allow_installs() { allowances_.may_install = true; }
 
   /// A workspace for an attempt.
   Result<workspace::Workspace> new_workspace(const Deadline& deadline);

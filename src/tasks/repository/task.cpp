@@ -12,6 +12,7 @@
 #include "journal/secret_mask.h"
 #include "tasks/question/question.h"
 #include "tasks/repository/details.h"
+#include "tasks/repository/install_tool.h"
 #include "tasks/repository/instructions.h"
 #include "tasks/repository/problem.h"
 #include "tasks/repository/skills.h"
@@ -28,11 +29,13 @@ constexpr std::string_view kCommitsNote =
 
 class RepoEnvironment : public session::TaskEnvironment {
  public:
-  RepoEnvironment(PreparedRepo& repo, workspace::Workspace workspace, std::string goal, RepoRecord asked)
+  RepoEnvironment(PreparedRepo& repo, workspace::Workspace workspace, std::string goal, RepoRecord asked,
+                  std::optional<install::Dependencies> dependencies)
       : goal_(std::move(goal)),
         asked_(std::move(asked)),
         work_(repo, std::move(workspace)),
-        verifier_(work_, asked_.allow_test_changes),
+        install_(dependencies ? std::make_unique<InstallTool>(work_, std::move(*dependencies)) : nullptr),
+        verifier_(work_, install_.get(), asked_.allow_test_changes),
         files_(repo.project().files()),
         instructions_(files_),
         skills_(files_, !repo.in_image()) {}
@@ -42,6 +45,7 @@ class RepoEnvironment : public session::TaskEnvironment {
     mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_.workspace()), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
     if (!skills_.empty()) SMITH_TRY(tools.add(skills_.server(), deadline));
+    if (install_) SMITH_TRY(tools.add(install_->server(), deadline));
     return tools.add(trusted_tools(work_), deadline);
   }
 
@@ -59,11 +63,15 @@ class RepoEnvironment : public session::TaskEnvironment {
   }
 
   Verifier& verifier() override { return verifier_; }
-  void forget_answers() override { verifier_.reset(); }
+  void forget_answers() override {
+    verifier_.reset();
+    if (install_) install_->forget_refusals();
+  }
 
   Result<std::optional<std::string>> patch(const Deadline& deadline) override {
     changes_ = SMITH_TRY(work_.changes(deadline));
     verifier_.offer(changes_);
+    if (install_) install_->note_changes(changes_, deadline);
     return std::optional(changes_.patch);
   }
 
@@ -100,6 +108,13 @@ class RepoEnvironment : public session::TaskEnvironment {
     return work_.restore(patch, deadline);
   }
 
+  void ask_through(Approver& approver) override {
+    if (install_) install_->ask_through(approver);
+  }
+  Result<bool> repeat_install(const std::string& arguments, const Deadline& deadline) override {
+    return install_ ? install_->repeat(arguments, deadline) : true;
+  }
+
   [[nodiscard]] Outcome conclude(Outcome outcome) const override {
     return verifier_.conclude(std::move(outcome), changes_.patch);
   }
@@ -110,6 +125,7 @@ class RepoEnvironment : public session::TaskEnvironment {
         repo_details(asked_, work_, submission && submission->accepted ? submission->changes : changes_, submission);
     for (const std::string& warning : instructions_.warnings()) details["warnings"].push_back(warning);
     for (const std::string& warning : skills_.warnings()) details["warnings"].push_back(warning);
+    if (install_) install_->add_to(details);
     return details;
   }
 
@@ -125,6 +141,7 @@ class RepoEnvironment : public session::TaskEnvironment {
   std::string goal_;
   RepoRecord asked_;
   RepoWork work_;
+  std::unique_ptr<InstallTool> install_;  ///< Null for a benchmark's task.
   RepoVerifier verifier_;
   workspace::ProjectFiles files_;
   Instructions instructions_;
@@ -142,7 +159,9 @@ class PreparedRepoTask : public session::PreparedTask {
   Result<std::unique_ptr<session::TaskEnvironment>> new_environment(mcp::McpToolbox& tools,
                                                                     const Deadline& deadline) override {
     workspace::Workspace place = SMITH_TRY(repo_->new_workspace(deadline));
-    auto environment = std::make_unique<RepoEnvironment>(*repo_, std::move(place), goal_, asked_);
+    std::optional<install::Dependencies> dependencies = SMITH_TRY(new_dependencies());
+    auto environment =
+        std::make_unique<RepoEnvironment>(*repo_, std::move(place), goal_, asked_, std::move(dependencies));
     SMITH_TRY(environment->add_tools_to(tools, deadline));
     return environment;
   }
@@ -159,6 +178,8 @@ class PreparedRepoTask : public session::PreparedTask {
 
  protected:
   [[nodiscard]] PreparedRepo& repo() const { return *repo_; }
+  /// Nothing if the model may not install.
+  virtual Result<std::optional<install::Dependencies>> new_dependencies() { return std::nullopt; }
 
  private:
   std::unique_ptr<PreparedRepo> repo_;
@@ -172,7 +193,8 @@ RepoRecord record_of(const RepoGoal& goal) {
           .env = goal.env,
           .hide = goal.hide,
           .reveal = goal.reveal,
-          .allow_test_changes = goal.allow_test_changes};
+          .allow_test_changes = goal.allow_test_changes,
+          .allow_hosts = goal.allow_hosts};
 }
 
 /// Work on the user's own tree, with a check that the user wrote and can mend.
@@ -221,6 +243,11 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
   }
 
  private:
+  Result<std::optional<install::Dependencies>> new_dependencies() override {
+    install::Installer installer = SMITH_TRY(install::Installer::make(repo().project(), request_.allow_hosts));
+    return std::optional<install::Dependencies>(std::in_place, repo().project(), std::move(installer), tell_);
+  }
+
   RepoGoal request_;
   checks::Tell tell_;
 };
@@ -265,6 +292,7 @@ session::Task new_repo_task(const RepoGoal& goal, std::function<void(std::string
   const auto prepare = [goal, tell](const sandbox::Setup& setup,
                                     const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
     std::unique_ptr<PreparedRepo> repo = SMITH_TRY(open_own_tree(goal, tell, setup, deadline));
+    if (!goal.allow_hosts.empty()) repo->allow_installs();
     return std::make_shared<PreparedOwnRepoTask>(std::move(repo), goal, tell);
   };
   return {{valid_utf8(fs::path(goal.repository).filename().string()), "goal", limits_of_goal(goal.goal),

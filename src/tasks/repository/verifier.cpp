@@ -88,6 +88,7 @@ Result<> RepoVerifier::recall(const std::string& code, const Execution& executio
                               const std::optional<Verdict>& verdict, const Deadline& deadline) {
   // A resumed conversation goes on with a new turn, and has its results in the journal.
   if (!verdict || is_conversation_) return {};
+  if (verdict->feedback.starts_with(fmt::format("Not accepted: {}", install::kFreshInstall))) return {};
   // The report needs the results of a patch that was accepted, and any other refusal is quick to find again.
   if (verdict->review.empty() && !is_rejection(verdict->feedback))
     return Verifier::recall(code, execution, verdict, deadline);
@@ -95,7 +96,7 @@ Result<> RepoVerifier::recall(const std::string& code, const Execution& executio
   doubted_undone_.insert(changes.undone.begin(), changes.undone.end());
   pending_.reset();
   if (verdict->review.empty()) {
-    rejected_.insert(hash_of(verdict->answer));
+    rejected_.insert(rejection_key(verdict->answer));
   } else {
     judge_review(verdict->answer, verdict->review);
   }
@@ -109,6 +110,10 @@ void RepoVerifier::reset() {
   told_.clear();
   flaky_.reset();
   rejected_.clear();
+}
+
+std::string RepoVerifier::rejection_key(const std::string& patch) const {
+  return fmt::format("{} {}", hash_of(patch), install_ != nullptr ? install_->count() : 0);
 }
 
 Outcome RepoVerifier::conclude(Outcome outcome, const std::string& patch) const {
@@ -186,11 +191,14 @@ Result<checks::Verification> RepoVerifier::verify(const Submission& submission, 
     checks::CheckResult result = SMITH_TRY(work_.repo().check_patch(patch, deadline));
     return checks::Verification{.result = result, .is_rejected = !result.passed};
   }
-  const bool was_rejected = rejected_.contains(hash_of(patch));
+  const bool was_rejected = rejected_.contains(rejection_key(patch));
+  if (install_ != nullptr) install_->prepare_check(files.after);
   // Each further try is one more chance to pass by luck.
   const bool is_doubted = rejected_.size() >= 2 || work_.failed_in_workspace(patch);
   checks::Verification found = SMITH_TRY(
       checks::verify(work_.repo().runner(), files, {allows_test_changes_, is_doubted, was_rejected}, deadline));
+  if (install_ != nullptr && !found.is_rejected && !allows_test_changes_)
+    std::ranges::copy(install_->reasons_for_review(), std::back_inserter(found.review));
   if (found.is_rejected || std::ranges::count(found.review, ReviewReason::Kind::flaky, &ReviewReason::kind) > 0)
     return found;
   if (was_rejected && !flaky_)
@@ -211,7 +219,7 @@ Result<Verdict> RepoVerifier::judge(Submission& submission, const Deadline& dead
   if (has_check) {
     submission.verification = SMITH_TRY(verify(submission, files, deadline));
     if (submission.verification->is_rejected) {
-      rejected_.insert(hash_of(patch));
+      rejected_.insert(rejection_key(patch));
       return Verdict{.answer = patch, .feedback = rejection_of(submission.verification->result)};
     }
     reasons = submission.verification->review;

@@ -4,6 +4,7 @@
 
 #include "checks/verification.h"
 #include "protocol/verifier.h"
+#include "tasks/repository/install_tool.h"
 #include "tasks/repository/work.h"
 
 namespace smith::tasks {
@@ -20,8 +21,9 @@ class RepoVerifier : public Verifier {
     bool accepted = false;
   };
 
-  /// `work` must outlive it.
-  RepoVerifier(RepoWork& work, bool allows_test_changes) : work_(work), allows_test_changes_(allows_test_changes) {}
+  /// `work` and `install`, which may be null, must outlive it.
+  RepoVerifier(RepoWork& work, InstallTool* install, bool allows_test_changes)
+      : work_(work), install_(install), allows_test_changes_(allows_test_changes) {}
 
   Result<std::optional<Verdict>> review(const std::string& code, const Execution& execution,
                                         const Deadline& deadline) override;
@@ -52,6 +54,9 @@ class RepoVerifier : public Verifier {
   Result<checks::Verification> verify(const Submission& submission, const checks::PatchedFiles& files,
                                       const Deadline& deadline);
 
+  /// A patch that failed before an install says nothing about the same patch after it.
+  [[nodiscard]] std::string rejection_key(const std::string& patch) const;
+
   /// What a second submission of `patch` would end the run with.
   struct Pending {
     std::string patch;
@@ -59,6 +64,7 @@ class RepoVerifier : public Verifier {
   };
 
   RepoWork& work_;
+  InstallTool* install_;
   bool allows_test_changes_;
   bool is_conversation_ = false;
   std::optional<workspace::diff::Changes> offered_;
@@ -69,7 +75,7 @@ class RepoVerifier : public Verifier {
   std::set<std::string> doubted_undone_;
   std::set<ReviewReason::Kind> told_;    ///< The model has heard of these reasons for review.
   std::optional<ReviewReason> flaky_;    ///< Once the check has contradicted itself, no later pass of it is proof.
-  std::multiset<std::string> rejected_;  ///< The hash of each patch that failed the check, each time.
+  std::multiset<std::string> rejected_;  ///< The key of each patch that failed the check, each time.
 };
 
 /// A line for each reason that kept something which the model wrote out of the patch.

@@ -59,6 +59,8 @@ Variables HostBackend::default_variables(const WorkspaceTree& tree, JailUse use)
     variables["PATH"] += fmt::format(":{}/node_modules/.bin", kTestbed);
   }
   variables["PATH"] += fmt::format(":{}/.local/bin", kHome);
+  // rustup's folder is read-only, so its search for updates would fail even with the network.
+  if (variables.contains("RUSTUP_HOME")) variables["RUSTUP_AUTO_INSTALL"] = "0";
   // Git gives up on a system config that exists but that Landlock will not let it read.
   variables["GIT_CONFIG_NOSYSTEM"] = "1";
   // An editable install names the user's tree. If the workspace is not mounted there, PYTHONPATH must point to it.

@@ -16,6 +16,18 @@ std::string remedy_for(StopReason reason, const Limits& limits) {
   return is_models_doing ? " --model ANOTHER" : "";
 }
 
+/// Nothing unless a host was refused. A flag that is typed replaces the run's own, so those are repeated.
+std::string host_flags(const Json& details) {
+  const Json& repository = member(details, "repository");
+  std::string flags;
+  if (member(repository, "refused_hosts").empty()) return flags;
+  for (const char* list : {"allow_hosts", "refused_hosts"}) {
+    for (const Json& host : member(repository, list))
+      if (host.is_string()) flags += " --allow-host " + as_shell_word(host.get<std::string>());
+  }
+  return flags;
+}
+
 void show_verdict(Screen& screen, const Outcome& outcome, const std::string& verdict) {
   const auto [style, sign] = outcome.solved()                                  ? std::pair(TextStyle::good, "✓ ")
                              : outcome.stop_reason == StopReason::needs_review ? std::pair(TextStyle::notice, "? ")
@@ -47,6 +59,8 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
       finished.patch && !trim(summary).empty())
     screen.write(TextStyle::plain, fmt::format("{}\n\n", trim(summary)));
   show_verdict(screen, outcome, verdict_of(outcome, finished.details));
+  for (const Json& note : member(finished.details, "notes"))
+    if (note.is_string()) screen.line(TextStyle::notice, "  " + note.get<std::string>());
   screen.line(
       TextStyle::plain,
       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", report::counted(steps, "step"),
@@ -81,8 +95,8 @@ void say_how_to_go_on(const session::TurnResult& finished, const fs::path& outpu
   Screen screen;
   screen.line(
       TextStyle::plain,
-      fmt::format("  To go on: smith resume {}{}{}{}", as_shell_word(finished.folder.string()),
-                  remedy_for(finished.outcome.stop_reason, finished.limits),
+      fmt::format("  To go on: smith resume {}{}{}{}{}", as_shell_word(finished.folder.string()),
+                  remedy_for(finished.outcome.stop_reason, finished.limits), host_flags(finished.details),
                   output.empty() ? "" : " --output " + as_shell_word(output.string()), apply ? " --apply" : ""));
   screen.flush();
 }
