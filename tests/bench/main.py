@@ -10,12 +10,21 @@ from pathlib import Path
 
 from agents import memory, step, task
 from interpreters import cpu, fresh, grade
+from library import library
 from measure import HEAD, PEERS, PYTHON, Bench, run
 from scale import scale
 from tools import mcp, search
 from workspace import workspace
 
-ROWS = {row.__name__: row for row in (task, step, memory, fresh, cpu, grade, mcp, search, scale, workspace)}
+ROWS = {row.__name__: row for row in (task, step, memory, fresh, cpu, grade, mcp, search, scale, workspace, library)}
+
+
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
+        f"Linux {platform.release()}, load {os.getloadavg()[0]:.1f} at the start."
+    )
 
 
 def conditions(bench):
@@ -24,13 +33,10 @@ def conditions(bench):
     def version(*command):
         return run((*command, "--version"), bench.smith.env)[1].splitlines()[0]
 
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     packages = [next(PEERS.glob(f"venv/lib/*/*/{name}-*.dist-info")).stem for name in ("smolagents", "mini_swe_agent")]
     doctor = json.loads(run((bench.smith.program, "doctor", "--json"), bench.smith.env)[1])
     return (
-        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
-        f"Linux {platform.release()}, load {os.getloadavg()[0]:.1f} at the start. "
-        f"{', '.join([version(PYTHON), *packages, version('rg'), version('bwrap')])}.\n"
+        f"{machine()} {', '.join([version(PYTHON), *packages, version('rg'), version('bwrap')])}.\n"
         f"Walls: {', '.join(wall['name'] for wall in doctor['walls'] if wall['available'])}."
     )
 
@@ -48,7 +54,9 @@ def main():
         parser.error("--rounds must be at least 1")
 
     with tempfile.TemporaryDirectory(prefix="smith-bench-") as folder:
-        print(f"{conditions(Bench(Path(folder), 1))}\n\n{HEAD}", flush=True)
+        # That row names its own peers and walls.
+        heading = machine() if arguments.rows == ["library"] else conditions(Bench(Path(folder), 1))
+        print(f"{heading}\n\n{HEAD}", flush=True)
     missed_targets = []
     for name in arguments.rows or ROWS:
         with tempfile.TemporaryDirectory(prefix="smith-bench-") as folder:
