@@ -14,8 +14,9 @@ import warnings
 from functools import partial
 from importlib.metadata import version
 
-from agent_smith import Pool, Sandbox
 from pydantic_monty import Monty
+
+from agent_smith import Pool, Sandbox
 
 BARE = ("/usr/bin/python3", "-I", "-S", "-c", "pass")
 IMPORT_PANDAS = (sys.executable, "-c", "import pandas")

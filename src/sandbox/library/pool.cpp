@@ -11,6 +11,9 @@ namespace {
 constexpr size_t kMaxPoolSize = 10'000;
 // The fork server forks one at a time, and the kernel builds namespaces under a few global locks.
 constexpr size_t kMaxPoolThreads = 4;
+// While the pool is half full, a new jail waits this long, so as not to take the processor from the caller's first
+// step.
+constexpr std::chrono::milliseconds kRefillDelay{2};
 
 size_t usable_cores() {
   cpu_set_t cores{};
@@ -60,7 +63,10 @@ void Pool::refill() {
   std::unique_lock lock(mutex_);
   while (true) {
     wanted_.wait(lock, [&] { return closing_.requested() || (!failure_ && ready_.size() + starting_ < size_); });
+    const auto is_urgent = [&] { return closing_.requested() || 2 * ready_.size() < size_; };
+    wanted_.wait_for(lock, kRefillDelay, is_urgent);
     if (closing_.requested()) return;
+    if (failure_ || ready_.size() + starting_ >= size_) continue;
     ++starting_;
     std::shared_ptr<const SandboxFactory> factory = factory_;
     lock.unlock();

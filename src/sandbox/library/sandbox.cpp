@@ -104,8 +104,8 @@ void Sandbox::State::take(Frame frame) {
   finish();
 }
 
-void Sandbox::State::reply(const Frame& frame) {
-  if (std::exchange(awaits_reply_, false)) runner_->answer(frame);
+void Sandbox::State::reply(Frame frame) {
+  if (std::exchange(awaits_reply_, false)) runner_->answer(std::move(frame));
 }
 
 bool Sandbox::State::roll_back(const OutputSink& sink) {

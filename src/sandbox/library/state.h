@@ -18,7 +18,7 @@ class Sandbox::State {
   Result<> start(const Deadline& deadline);
   Result<> begin(Step step, const Deadline& deadline);
   Result<StepEvent> next(Seconds patience);
-  void reply(const Frame& frame);
+  void reply(Frame frame);
   StepResult abort();
 
   /// Starts a transfer: any number of `call`s under one time limit.

@@ -26,7 +26,8 @@ Frame frame_of(Fields&&... fields) {
   return frame;
 }
 
-std::string encode_frame(const Frame& frame);
+/// The bytes to send, in pieces. A large field is a piece of its own, so that it need not be copied.
+std::vector<std::string> encode_frame(Frame frame);
 
 /// Takes the first whole frame off the untrusted `bytes`, or gives nothing if more must come. After an error the
 /// stream is of no further use. A frame has at least one field.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <array>
 
 #include "sandbox/jail/wire.h"
@@ -68,20 +69,24 @@ Death Guest::death(const OutputSink& sink) {
   return {exit ? std::optional(*exit) : std::nullopt, jail_.passed_limit(), !exit && exit.error().code == EPIPE};
 }
 
-void Guest::send(const Frame& frame) {
-  outgoing_ = outgoing_.empty() ? encode_frame(frame) : outgoing_ + encode_frame(frame);
+void Guest::send(Frame frame) {
+  std::ranges::move(encode_frame(std::move(frame)), std::back_inserter(outgoing_));
   flush();
 }
 
 // If the runner has gone, the rest is dropped, and the next read tells of its death.
 void Guest::flush() {
-  const ssize_t count =
-      ::send(channel_.get(), outgoing_.data() + sent_, outgoing_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
-  sent_ = count < 0 ? outgoing_.size() : sent_ + static_cast<size_t>(count);
-  if (sent_ < outgoing_.size()) return;
-  std::string().swap(outgoing_);
-  sent_ = 0;
+  while (!outgoing_.empty()) {
+    const std::string_view unsent = std::string_view(outgoing_.front()).substr(sent_);
+    const ssize_t count = ::send(channel_.get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    if (count >= 0 && count < std::ssize(unsent)) {
+      sent_ += static_cast<size_t>(count);
+      return;
+    }
+    outgoing_.pop_front();
+    sent_ = 0;
+  }
 }
 
 // Gives false at the end of the stream.

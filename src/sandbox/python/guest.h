@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <variant>
@@ -42,7 +43,7 @@ class Guest {
   [[nodiscard]] bool has_ended() const;
 
   /// Does not wait: `receive` sends what does not fit now.
-  void send(const Frame& frame);
+  void send(Frame frame);
   /// Waits for the runner's next frame, its death or its output. Output that was written before that frame or the death
   /// has gone to `sink`. An error means that `deadline` came, and nothing is lost by it.
   Result<Incoming> receive(const OutputSink& sink, const Deadline& deadline);
@@ -64,8 +65,8 @@ class Guest {
   Fd err_;
   size_t max_frame_bytes_;
   std::string unread_;
-  std::string outgoing_;
-  size_t sent_ = 0;  // Of `outgoing_`.
+  std::deque<std::string> outgoing_;
+  size_t sent_ = 0;  // Of its first piece.
 };
 
 }  // namespace smith::sandbox

@@ -74,9 +74,9 @@ void Runner::send_request() {
   guest_.send(std::exchange(request_, {}));
 }
 
-void Runner::answer(const Frame& frame) {
+void Runner::answer(Frame frame) {
   ends_at_ += running_now() - last_frame_at_;
-  guest_.send(frame);
+  guest_.send(std::move(frame));
 }
 
 Result<Runner::Progress> Runner::await(const OutputSink& sink, const Deadline& deadline) {

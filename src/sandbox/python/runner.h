@@ -37,7 +37,7 @@ class Runner {
   /// Makes a request, which may take `limit`. It does not wait.
   void ask(Frame request, Seconds limit);
   /// Sends a further frame of that request. The time since the runner's last frame does not count.
-  void answer(const Frame& frame);
+  void answer(Frame frame);
   /// An error means that `deadline` came. The request then goes on, until this is called again or `roll_back` is.
   Result<Progress> await(const OutputSink& sink, const Deadline& deadline);
   /// Like `await`, but it does not return for output.

@@ -118,7 +118,13 @@ Installation installation_of(const PythonFacts& facts) {
   python.folders = {python.executable};
   for (const fs::path& prefix :
        {fs::path(facts.executable).parent_path().parent_path(), fs::path(facts.prefix), fs::path(facts.base_prefix)}) {
-    for (const char* part : {"lib", "lib64", "share/zoneinfo"}) python.folders.push_back(prefix / part);
+    for (const char* part : {"lib", "share/zoneinfo"}) python.folders.push_back(prefix / part);
+    // A virtual environment's is a link to lib, which few use. Showing it would cost each jail a second overlay.
+    const fs::path lib64 = prefix / "lib64";
+    const bool is_used =
+        std::ranges::any_of(facts.path, [&](const std::string& path) { return is_within(path, lib64); });
+    std::error_code error;
+    if (is_used || prefix == facts.base_prefix || !fs::is_symlink(lib64, error)) python.folders.push_back(lib64);
   }
   for (const std::string& path : python.package_paths) {
     if (path.ends_with("/site-packages") || path.ends_with("/dist-packages")) python.folders.push_back(path);

@@ -48,6 +48,19 @@ def test_a_solution_means_what_it_does_in_a_file_with_a_tree_and_without(runner)
     assert ran > 500
 
 
+def test_a_step_of_one_line_means_the_same_with_a_tree_and_without(runner):
+    def result(source, *passes):
+        try:
+            parts = runner("compiler").Compiler().compile(source, "step", *passes)
+            return "awaits" if runner("compiler").awaits(parts[-1]) else [eval(part, {"x": 7}) for part in parts][-1]
+        except Exception as error:
+            return repr(error)
+
+    for first in (*LINES, " ", "\ufeff", "\0", "x\r", "'text'"):
+        for second in LINES:
+            assert result(first + second) == result(first + second, lambda _: None), first + second
+
+
 @pytest.mark.parametrize("source", ["import os", "eval('1')", "f.__globals__", "\uff45val('1')"])
 def test_the_static_check_is_not_skipped_for(smith, source):
     run = smith("sandbox", stdin=f"print('ran')\n{source}")

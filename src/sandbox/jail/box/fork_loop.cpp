@@ -12,7 +12,6 @@
 #include "sandbox/jail/box/program.h"
 #include "sandbox/jail/box/smith_watch.h"
 #include "sandbox/jail/box/supervisor.h"
-#include "sandbox/jail/box/syscalls.h"
 #include "sandbox/jail/sanitizer.h"
 
 namespace smith::jail {
@@ -82,7 +81,6 @@ void serve_forks(size_t count, const Entry& entry) {
   if (kSanitized && ::dup2(kSanitizerReportFd, STDERR_FILENO) >= 0) ::close(kSanitizerReportFd);
   ::signal(SIGCHLD, reap_forks);
   ignore_termination_signals();
-  compile_interpreter_filter();
   for (size_t served = 1; fork_supervisor(kRequests, entry); ++served) {
     if (served == count) return;
   }

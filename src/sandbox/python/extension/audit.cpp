@@ -59,6 +59,7 @@ constexpr std::array kEvents{
 };
 
 const FileRules* rules = nullptr;
+bool has_opened_for_writing = false;
 
 bool refuse(const std::string& reason) {
   if (PyObject* message = PyUnicode_DecodeFSDefault(reason.c_str())) {
@@ -107,6 +108,7 @@ bool permits(std::string_view event, PyObject* arguments) {
   if (event == "open") {
     const long flags = PyLong_AsLong(PyTuple_GetItem(arguments, 2));
     const bool writes = (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC | O_APPEND)) != 0;
+    has_opened_for_writing = has_opened_for_writing || writes;
     return check_path(PyTuple_GetItem(arguments, 0), writes ? Need::write : Need::read, true);
   }
   // An event loop wakes itself through a pair of local sockets.
@@ -147,6 +149,8 @@ bool install_audit_hook(FileRules file_rules) {
   rules = new FileRules(std::move(file_rules));
   return PySys_AddAuditHook(audit_hook, nullptr) == 0;
 }
+
+bool may_have_opened_for_writing() { return rules == nullptr || has_opened_for_writing; }
 
 bool check_model_may_read(PyObject* path) {
   if (rules == nullptr) return true;

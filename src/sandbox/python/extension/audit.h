@@ -19,6 +19,9 @@ struct FileRules {
 /// `rules`, for the network and for a new process. Gives false, with an exception set, if it cannot be added.
 bool install_audit_hook(FileRules rules);
 
+/// False if the hook is there, and Python has never opened a file for writing since.
+bool may_have_opened_for_writing();
+
 /// Whether the model's own code may open `path`. If not, an exception is set.
 bool check_model_may_read(PyObject* path);
 

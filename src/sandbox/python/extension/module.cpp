@@ -54,6 +54,7 @@ bool is_file_being_written(const pollfd& polled) {
 
 // One call finds the open descriptors, and a plain file always polls as writable.
 PyObject* may_be_writing_file(PyObject* /*module*/, PyObject* /*none*/) {
+  if (!may_have_opened_for_writing()) return PyBool_FromLong(0);
   std::array<pollfd, 256> all{};  // An interpreter's RLIMIT_NOFILE.
   for (size_t fd = 0; fd < all.size(); ++fd) all[fd] = {static_cast<int>(fd), POLLOUT, 0};
   return PyBool_FromLong(::poll(all.data(), all.size(), 0) < 0 || std::ranges::any_of(all, is_file_being_written));

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include "base/text.h"
 #include "sandbox/python/output.h"
 #include "support/results.h"
 
@@ -16,7 +17,7 @@ TEST(Frames, ArriveWholeHoweverTheyAreSplit) {
     frame.emplace_back("last");
     std::string unread;
     std::vector<Frame> taken;
-    for (const char byte : sandbox::encode_frame(frame) + sandbox::encode_frame(frame)) {
+    for (const char byte : join(sandbox::encode_frame(frame), "") + join(sandbox::encode_frame(frame), "")) {
       unread += byte;
       if (auto next = must(sandbox::take_frame(unread))) taken.push_back(*next);
     }
@@ -26,12 +27,23 @@ TEST(Frames, ArriveWholeHoweverTheyAreSplit) {
 
 TEST(Frames, ADamagedOneIsRefusedOrIsSomeOtherFrame) {
   EXPECT_TRUE(rc::check([](uint8_t place, char byte) {
-    std::string bytes = sandbox::encode_frame({"done", "completed", "42"});
+    std::string bytes = join(sandbox::encode_frame({"done", "completed", "42"}), "");
     bytes[place % bytes.size()] = byte;
     const std::string damaged = bytes;
     const auto taken = sandbox::take_frame(bytes);
-    if (taken && *taken) RC_ASSERT(sandbox::encode_frame(**taken) + bytes == damaged);
+    if (taken && *taken) RC_ASSERT(join(sandbox::encode_frame(**taken), "") + bytes == damaged);
   }));
+}
+
+TEST(Frames, LargeFieldsArriveWhereverTheyStand) {
+  const std::string large = std::string(70'000, 'x') + "end";
+  for (const Frame& frame : {Frame{large}, Frame{"a", large}, Frame{large, "a"}, Frame{large, large, ""}}) {
+    std::string unread = join(sandbox::encode_frame(frame), "");
+    unread += unread;
+    EXPECT_EQ(must(sandbox::take_frame(unread)), frame);
+    EXPECT_EQ(must(sandbox::take_frame(unread)), frame);
+    EXPECT_EQ(unread, "");
+  }
 }
 
 TEST(Frames, AHugeOneIsRefusedBeforeItArrives) {

@@ -41,7 +41,7 @@ class Compiler:
     def compile(self, source: str, kind: str, *passes: Callable[[ast.Module], None]) -> list[CodeType]:
         """Each of `passes` may refuse the tree, or change it."""
         name = f"<{kind} {self._count + 1}>"
-        parts = self._as_file(source, name) if kind == "step" and not self._shows_steps and not passes else []
+        parts = self._without_tree(source, name) if kind == "step" and not passes else []
         if not parts:
             tree = parse_step(source)
             for visit in passes:
@@ -69,8 +69,13 @@ class Compiler:
             parts.append(compile(ast.Expression(value.value), name, "eval", flags, dont_inherit=True))
         return parts
 
-    def _as_file(self, source: str, name: str) -> list[CodeType]:
+    def _without_tree(self, source: str, name: str) -> list[CodeType]:
+        """It is quicker, and serves for a file or a lone expression. Gives nothing if it does not."""
         try:
-            return [compile(source.removeprefix("\ufeff"), name, "exec", self._future, dont_inherit=True)]
+            if not self._shows_steps:
+                return [compile(source.removeprefix("\ufeff"), name, "exec", self._future, dont_inherit=True)]
+            if "\n" in source or " = " in source:  # Likely statements, which would be parsed twice.
+                return []
+            return [compile(source, name, "eval", self._future | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)]
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return []

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import importlib
 import io
+import marshal
 import os
 import pickle
 import stat
@@ -125,6 +126,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, FunctionType) and value.__globals__ is vars(sys.modules["__main__"]):
             state = {name: getattr(value, name) for name in _OF_A_FUNCTION}
             return _function, (value.__code__, value.__name__, value.__closure__), state, None, None, _set_attributes
+        if isinstance(value, CodeType):  # cloudpickle drops its file name, by which a traceback finds its lines.
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, CellType):
             try:
                 return _cell, (), {"cell_contents": value.cell_contents}, None, None, _set_attributes

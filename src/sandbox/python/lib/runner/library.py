@@ -71,15 +71,16 @@ class Library:
         self._names = b""
         self._own_builtins = dict(session.builtins)
 
-    def run(self, code: bytes, variables: bytes, names: bytes) -> tuple[str | bytes, ...]:
+    def run(self, fields: list[bytes]) -> tuple[str | bytes, ...]:
         """Gives "completed" and the encoded value, or else how it ended and the error's name, message and traceback."""
         session = self._session
+        code, names = fields[0], fields[2]
         end = "raised"
         try:
             if names != self._names:
                 self._offer(names)
-            if variables:
-                session.variables.update(_smith.decode(variables))
+            if fields[1]:
+                session.variables.update(_smith.decode(fields.pop(1)))  # The code gets that memory back.
             end = "refused"
             parts = session.compile(code.decode(), "step", *((self._allow_awaits,) if b"await" in code else ()))
             end = "raised"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from runner.plots import Plots
 
-    Step = Callable[..., tuple[str | bytes, ...]]
+    Step = Callable[[list[bytes]], tuple[str | bytes, ...]]
 
 _MOST_REPORT_CHARACTERS = 1 << 20
 _MAX_LIBRARY_FRAME_BYTES = 65 << 20  # As in frames.h.
@@ -66,8 +66,8 @@ def serve() -> None:
 
 
 def _agent_step(session: Session) -> Step:
-    def step(source: bytes) -> tuple[str, ...]:
-        end, report, *answer = session.run(*channel.as_text([source]))
+    def step(fields: list[bytes]) -> tuple[str, ...]:
+        end, report, *answer = session.run(*channel.as_text(fields))
         if len(report) > _MOST_REPORT_CHARACTERS:
             half = _MOST_REPORT_CHARACTERS // 2
             report = f"{report[:half]} ... {report[-half:]}"
@@ -86,7 +86,10 @@ def _library_step(session: Session, settings: Settings) -> Step:
         except BaseException as error:
             channel.send("raised", f"cannot preload {name}: {session.describe(error)}")
             posix._exit(1)
-    return Library(session, "checkpoints" in settings.options).run
+    library = Library(session, "checkpoints" in settings.options)
+    # A fork copies each page that it first writes, and its caller should not wait for that.
+    library.run([b"0", b"", b""])
+    return library.run
 
 
 def _serve_until_checkpoint(session: Session, finder: _PlotFinder, step: Step) -> None:
@@ -124,7 +127,7 @@ def _fork_by(fork: Callable[[], int]) -> int:
 def _run_step(step: Step, finder: _PlotFinder, fields: list[bytes]) -> None:
     process = posix.getpid()
     channel.lock.release()
-    ending = step(*fields)
+    ending = step(fields)
     if posix.getpid() != process:
         posix._exit(0)  # A fork that the step made, which must not use the interpreter's channel.
     flush_open_files()
