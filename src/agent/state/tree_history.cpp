@@ -20,7 +20,10 @@ std::string listed_for_model(std::vector<std::string> files) {
 
 void TreeHistory::note_applied(Applied applied, int64_t step) {
   if (applied.files.empty()) return;
-  for (const std::string& file : applied.files) applied_after_[file] = step;
+  for (const std::string& file : applied.files) {
+    applied_after_[file] = step;
+    only_changed_by_us_.emplace(file, applied.patch_file);
+  }
   for (Summary& summary : summaries_) summary.is_applied = true;
   last_applied_ = uncommitted_.emplace_back(std::move(applied));
 }
@@ -30,6 +33,7 @@ void TreeHistory::note(const event::PatchApplied& applied, int64_t step) {
   note_applied({applied.patch_file, applied.written}, step);
   if (!applied.commit.empty()) {
     uncommitted_.clear();
+    only_changed_by_us_.clear();
     summaries_.clear();
   }
   if (applied.is_reversal) return;
@@ -41,6 +45,7 @@ void TreeHistory::note(const event::PatchApplied& applied, int64_t step) {
 
 void TreeHistory::note(const event::TreeChanged& changed, int64_t step) {
   note_applied({changed.patch_file, changed.applied}, step);
+  for (const std::string& file : changed.files) only_changed_by_us_.erase(file);
   if (!changed.applied.empty())
     notes_.push_back({fmt::format("The user has applied your changes to {}.", listed_for_model(changed.applied))});
   if (!changed.head.empty()) notes_.push_back({fmt::format("The user's repository is now on {}.", changed.head)});

@@ -31,6 +31,8 @@ class TreeHistory {
   /// Since the session's last commit on the current branch, oldest first.
   [[nodiscard]] const std::vector<Applied>& uncommitted() const { return uncommitted_; }
   [[nodiscard]] const std::optional<Applied>& last_applied() const { return last_applied_; }
+  /// The applied files that the user has not edited since, each with the first patch that changed it.
+  [[nodiscard]] const std::map<std::string, std::string>& only_changed_by_us() const { return only_changed_by_us_; }
   /// The files that have reached the user's tree since `turn` began.
   [[nodiscard]] std::set<std::string> applied_since(int64_t turn) const;
   /// For a commit of `files`, oldest first. Unless it `holds_applied` changes, it has only the pending ones.
@@ -53,6 +55,7 @@ class TreeHistory {
   std::vector<Applied> uncommitted_;
   std::optional<Applied> last_applied_;
   std::map<std::string, int64_t> applied_after_;  ///< For each file, the last step before it was last applied.
+  std::map<std::string, std::string> only_changed_by_us_;
   std::vector<Summary> summaries_;
   std::vector<Note> notes_;
   std::string conflict_advice_;

@@ -58,6 +58,7 @@ Result<std::vector<std::string>> Session::take_in_edits(UserTree::OnConflict on_
                                                   conflicts.empty() ? "" : how_to_resolve(conflicts)}));
   }
   SMITH_TRY(tree->finish_taking_in());
+  SMITH_TRY(tree->note_applied_files(state().tree.only_changed_by_us()));
   if (has_edits) SMITH_TRY(refresh_result());
   return conflicts;
 }
@@ -100,7 +101,10 @@ Result<> Session::write_to_tree(const workspace::Edit& edit, event::PatchApplied
 Result<> Session::record_applied(const event::PatchApplied& applied) {
   SMITH_TRY(recorder_.record(applied));
   SMITH_TRY(environment_->user_tree()->finish_taking_in());
-  return refresh_result();
+  SMITH_TRY(refresh_result());
+  if (applied.written.empty() || applied.is_reversal || !applied.doubt.empty()) return {};
+  // The user's tree is now the very one that passed.
+  return recorder_.record(event::ResultChanged{state().ending().outcome, state().ending().details, CheckState::passed});
 }
 
 Result<> Session::perform(const operation::Apply& /*operation*/) {

@@ -72,15 +72,18 @@ Result<workspace::Edit> PatchBases::edit_of(const std::string& patch, const Dead
   return workspace::read_edit(std::move(before), patch, deadline);
 }
 
+// A run may be resumed on another copy of the tree.
+std::string PatchBases::mark_for(const std::string& patch) const { return diff::hash_of(patch) + root_.string(); }
+
 Result<> PatchBases::mark_applied(const std::string& patch) const {
-  if (!patch.empty()) return put(kMarkName, diff::hash_of(patch));
+  if (!patch.empty()) return put(kMarkName, mark_for(patch));
   return diff::write_version(folder(), kMarkName, {});
 }
 
 bool PatchBases::has_mark() const { return !workspace::read_plain(folder(), kMarkName).empty(); }
 
 bool PatchBases::is_marked(const std::string& patch) const {
-  return workspace::read_plain(folder(), kMarkName) == diff::hash_of(patch);
+  return workspace::read_plain(folder(), kMarkName) == mark_for(patch);
 }
 
 Result<> PatchBases::keep_stamps(const workspace::Updates& tree) const {

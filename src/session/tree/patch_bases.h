@@ -48,6 +48,7 @@ class PatchBases {
 
  private:
   [[nodiscard]] fs::path folder() const { return run_ / kFolderName; }
+  [[nodiscard]] std::string mark_for(const std::string& patch) const;
   [[nodiscard]] Result<> put(const std::string& name, std::string_view bytes) const;
 
   fs::path run_;

@@ -97,18 +97,20 @@ Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const Deadline& deadli
   if (before_start_) paths.insert(before_start_->paths.begin(), before_start_->paths.end());
   paths.insert(plan.applied.begin(), plan.applied.end());
   for (const std::string& path : plan.identical) paths.erase(path);
-  const std::vector<std::string> unignored = SMITH_TRY(access_.workspace->unignored(paths, deadline));
 
   unwritten_ = {revision(), std::move(plan.merge.files)};
   SMITH_TRY(updates().accept(edits));
+  // An interruption now would lose the news, though the base has moved.
+  const Deadline unhurried = Deadline::after(Seconds(300));
+  const std::vector<std::string> unignored =
+      access_.workspace->unignored(paths, unhurried).value_or(std::vector(paths.begin(), paths.end()));
   updates().touch(unignored);
   are_stamps_stale_ = are_stamps_stale_ || before_start_ || edits.git || !edits.paths.empty();
   before_start_.reset();
   rewound_.clear();
   kept_patch_.clear();
   if (!edits.paths.empty()) access_.on_base_moved(unignored.empty() && plan.applied.empty());
-  // An interruption now would lose the news, though the base has moved.
-  SMITH_TRY(finish_writing(Deadline::after(Seconds(300))));
+  SMITH_TRY(finish_writing(unhurried));
 
   changed.files = encoded_paths(unignored);
   changed.applied = encoded_paths(plan.applied);
@@ -134,6 +136,23 @@ Result<> UserTree::apply(const workspace::Edit& edit, const std::string& patch, 
   are_stamps_stale_ = true;
   access_.on_base_moved(false);
   return updates().set(edit.after);
+}
+
+Result<> UserTree::note_applied_files(const std::map<std::string, std::string>& patch_files) {
+  if (patch_files == noted_applied_) return {};
+  std::set<std::string> patches;
+  for (const auto& [path, file] : patch_files) patches.insert(file);
+  Files before;
+  for (const std::string& file : patches) {
+    const std::string patch = SMITH_TRY(read_saved_patch(run_folder_, file));
+    for (const auto& each : bases_.files_of(patch).value_or(std::vector<workspace::diff::ChangedFile>())) {
+      if (const auto found = patch_files.find(each.path); found != patch_files.end() && found->second == file)
+        before.merge(bases_.read({each}).value_or(Files()));
+    }
+  }
+  SMITH_TRY(updates().note_before_applied(before));
+  noted_applied_ = patch_files;
+  return {};
 }
 
 void UserTree::note_own_commit() {

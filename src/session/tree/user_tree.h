@@ -66,6 +66,9 @@ class UserTree {
   [[nodiscard]] std::vector<std::string> host_effects(const workspace::Edit& edit, const Deadline& deadline) const {
     return access_.find_host_effects(edit, deadline);
   }
+  /// Lets the model rewrite its own applied changes, which are otherwise guarded as the user's uncommitted work. See
+  /// `TreeHistory::only_changed_by_us`.
+  Result<> note_applied_files(const std::map<std::string, std::string>& patch_files);
   /// The session has moved HEAD, so that is no news.
   void note_own_commit();
 
@@ -121,6 +124,7 @@ class UserTree {
   bool has_stamps_ = false;
   bool are_stamps_stale_ = false;
   std::string kept_patch_;
+  std::map<std::string, std::string> noted_applied_;
   std::optional<Unwritten> unwritten_;
   std::map<std::string, Unmerged> unmerged_;
   workspace::diff::Files rewound_;  ///< The base's own versions of the files that `rewind_to` has replaced.

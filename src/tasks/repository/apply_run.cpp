@@ -148,7 +148,7 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
 Result<ReversedRun> reverse_run(const fs::path& folder, const Deadline& deadline) {
   ReportedPatch saved = SMITH_TRY(read_reported_patch(folder));
   const agent::TreeHistory history = history_of(folder);
-  if (const auto& last = history.last_applied(); last && !saved.bases.is_marked(saved.patch)) {
+  if (const auto& last = history.last_applied(); last && saved.patch.empty()) {
     saved.patch = SMITH_TRY(session::read_saved_patch(folder, last->patch_file));
     saved.file = folder / last->patch_file;
     saved.record.files = saved.bases.files_of(saved.patch).value_or(std::vector<workspace::diff::ChangedFile>());

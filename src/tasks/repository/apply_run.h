@@ -27,7 +27,7 @@ struct ReversedRun {
   size_t files = 0;
 };
 
-/// Takes it out of that tree again, all or nothing. For a conversation, that is what was applied last.
+/// Takes it out of that tree again, all or nothing. With nothing pending, it is what was applied last.
 Result<ReversedRun> reverse_run(const fs::path& folder, const Deadline& deadline);
 
 struct CommittedRun {

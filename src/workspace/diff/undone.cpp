@@ -59,15 +59,24 @@ Result<> add_undone(const std::string& work_tree, const std::vector<const Change
   const std::string output = start->git.run({"cat-file", "--batch=%(objectsize)"}, question).value_or("");
   std::string_view answers = output;
   if (output.empty() || (!take_object(answers) && !start->head.empty())) return {};
+  const std::set<std::string> applied = read_path_list(store / kAppliedPaths);
   for (const Change* change : changes) {
     const std::optional<std::string_view> committed = take_object(answers);
     const std::optional<std::string_view> staged = take_object(answers);
     const std::optional<std::string_view> ours = take_object(answers);
     const std::optional<std::string_view> theirs = take_object(answers);
     if (is_unresolved(change->before.bytes, ours, theirs)) continue;
-    const bool loses_work =
-        committed && !start->is_unborn ? reverts_to(*committed, *change) : change->after.kind == Kind::absent;
-    if (loses_work || (staged && reverts_to(*staged, *change))) undone.push_back(encode_path(change->path));
+    const auto loses_work = [&](const Change& each) {
+      if (staged && reverts_to(*staged, each)) return true;
+      if (committed && !start->is_unborn) return reverts_to(*committed, each);
+      return each.before.kind != Kind::absent && each.after.kind == Kind::absent;
+    };
+    if (!loses_work(*change)) continue;
+    if (applied.contains(change->path)) {
+      const Result<Version> users = read_version(store / kBeforeApplied, change->path, kMaxFileBytes);
+      if (users && !loses_work({change->path, *users, change->after})) continue;
+    }
+    undone.push_back(encode_path(change->path));
   }
   return {};
 }

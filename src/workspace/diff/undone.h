@@ -16,4 +16,9 @@ struct Change {
 Result<std::vector<std::string>> find_undone(const std::vector<Change>& changes, const Folders& folders,
                                              const Request& request);
 
+/// A folder of the store with files as they were before the model's changes were applied to them, and the file that
+/// lists their paths. Those changes are uncommitted too, but are not the user's work.
+inline constexpr const char* kBeforeApplied = "before-applied";
+inline constexpr const char* kAppliedPaths = "applied-paths";
+
 }  // namespace smith::workspace::diff

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "workspace/diff/changes.h"
+#include "workspace/diff/undone.h"
 #include "workspace/secrets/object_links.h"
 #include "workspace/snapshot/conversions.h"
 #include "workspace/snapshot/copy.h"
@@ -72,6 +73,7 @@ void Updates::note_head() { head_ = describe_head(project_); }
 Result<> Updates::note_files(const LargeParts& large, bool is_for_copies, const Deadline& deadline) {
   large_ = large;
   is_for_copies_ = is_for_copies;
+  masked_.insert(project_.survey.secrets.begin(), project_.survey.secrets.end());
   stamps_ = SMITH_TRY(stamp_files(project_.options.root, skipped(), large_, deadline));
   return {};
 }
@@ -109,16 +111,34 @@ void Updates::hide(const std::vector<std::string>& secrets) {
   project_.survey.secrets.assign(all.begin(), all.end());
 }
 
+void Updates::delete_from_large_parts(const std::vector<std::string>& secrets, TreeEdits& edits) const {
+  const fs::path& root = project_.options.root;
+  const std::set<std::string> large(large_.folders.begin(), large_.folders.end());
+  for (const std::string& secret : secrets) {
+    if (!lies_among(secret, large) || lies_among(secret, masked_)) continue;
+    std::vector<std::string> paths = {secret};
+    std::error_code error;
+    if (fs::is_directory(fs::symlink_status(root / secret, error))) {
+      for (fs::recursive_directory_iterator file(root / secret, error), end; file != end; file.increment(error))
+        paths.push_back(file->path().lexically_relative(root));
+    }
+    for (const std::string& path : paths) {
+      if (!revisions_.contains(path)) edits.secrets.insert(path);
+    }
+  }
+}
+
 Result<TreeEdits> Updates::find_edits(const Deadline& deadline) {
   const fs::path& root = project_.options.root;
   TempFolder copies = SMITH_TRY(TempFolder::make(project_.store.path()));
   TreeEdits edits{.copies = std::move(copies), .git_print = print_repositories(project_)};
   edits.stamps = SMITH_TRY(stamp_files(root, skipped(), large_, deadline));
   const std::vector<std::string> paths = suspects(edits.stamps);
-  if (paths.empty() && edits.git_print == git_print_) return edits;
+  if (paths.empty() && edits.git_print == git_print_ && large_.folders.empty()) return edits;
 
   const Survey survey = SMITH_TRY(survey_tree(root, secrets_of(project_.options), deadline));
   hide(survey.secrets);
+  delete_from_large_parts(survey.secrets, edits);
   project_.survey.manifests.insert(survey.manifests.begin(), survey.manifests.end());
   std::vector<std::string>& builds = project_.survey.builds;
   for (const std::string& folder : survey.builds) {
@@ -212,6 +232,7 @@ Result<> Updates::accept(const TreeEdits& edits) {
   const fs::path updates = project_.store.path() / diff::kUpdates;
   std::set<std::string> paths = edits.paths;
   paths.insert(edits.git_paths.begin(), edits.git_paths.end());
+  paths.insert(edits.secrets.begin(), edits.secrets.end());
   if (!paths.empty()) {
     SMITH_TRY(make_folders(updates));
     ++revision_;
@@ -255,6 +276,16 @@ Result<> Updates::set(const diff::Files& files) {
     stamps_[path].changed_ns = 0;
   }
   return revision_ == next ? save_list() : Result<>();
+}
+
+Result<> Updates::note_before_applied(const diff::Files& files) const {
+  const fs::path folder = project_.store.path() / diff::kBeforeApplied;
+  remove_tree(folder);
+  SMITH_TRY(make_folders(folder));
+  SMITH_TRY(diff::write_files(folder, files));
+  std::set<std::string> paths;
+  for (const auto& [path, version] : files) paths.insert(path);
+  return diff::write_path_list(project_.store.path() / diff::kAppliedPaths, paths);
 }
 
 Result<> Updates::save_list() const {

@@ -12,6 +12,7 @@ struct TreeEdits {
   TempFolder copies;                   ///< Holds each of `paths` and `git_paths`, unless it was deleted.
   std::set<std::string> paths;         ///< No secret is among them.
   std::set<std::string> git_paths;     ///< In the stand-ins for `.git`.
+  std::set<std::string> secrets;       ///< New ones in the large parts, which workspaces must delete.
   std::vector<std::string> too_large;  ///< Changed, and left out.
   FileStamps stamps;
   std::optional<Survey> git;  ///< Has the new stand-ins, if a repository has changed.
@@ -46,6 +47,8 @@ class Updates {
   void touch(const std::vector<std::string>& paths) const;
   /// Gives the base other versions of some files, but of no hidden one. Where the user's differ, they count as edits.
   Result<> set(const diff::Files& files);
+  /// Gives the user's own versions of the files to which the model's changes have since been applied.
+  [[nodiscard]] Result<> note_before_applied(const diff::Files& files) const;
 
   /// A file of the base.
   [[nodiscard]] Result<diff::Version> read(const std::string& path) const;
@@ -66,6 +69,8 @@ class Updates {
   Result<> copy_if_edited(const std::string& path, const Survey& survey, TreeEdits& edits, const Deadline& deadline);
   Result<> find_git_edits(Survey survey, TreeEdits& edits, const Deadline& deadline);
   Result<> copy_stand_in(const std::string& entry, const Survey& survey, TreeEdits& edits) const;
+  /// A large folder shows the user's own, so a secret that appears there has to be deleted in each workspace.
+  void delete_from_large_parts(const std::vector<std::string>& secrets, TreeEdits& edits) const;
   void hide(const std::vector<std::string>& secrets);
   Result<> save_list() const;
 
@@ -73,6 +78,7 @@ class Updates {
   LargeParts large_;
   bool is_for_copies_ = false;
   std::set<std::string> skipped_;
+  std::set<std::string> masked_;  ///< The secrets that were there when the large parts were masked.
   FileStamps stamps_;
   std::string git_print_;
   std::string head_;

@@ -116,6 +116,38 @@ def test_each_apply_writes_what_is_new_and_the_conversation_goes_on(tiered_talk)
     assert talk.git("status", "--porcelain") == " M calc.py\n M other\n"
 
 
+def test_the_model_may_rewrite_its_applied_changes_but_not_the_users(talk):
+    put(talk.repo, {"other": "mine\n"})
+    talk.begin()
+    talk.turn(f"{change_line(2, 'one')}\n{shell('echo ours >> other; echo ours > new')}")
+    talk.done("/apply")
+    talk.turn(f"{change_line(2, 'two')}\n{shell('rm new; git checkout other')}")
+    assert "undoes the user's uncommitted work in other." in talk.server.requests[-1].last
+
+
+def test_a_new_secret_in_a_large_ignored_folder_is_hidden(talk):
+    put(talk.repo, {f"big.local/{number}": "" for number in range(5100)})
+    talk.begin()
+    put(talk.repo, {"big.local/.env": "hunter2", "big.local/.aws/deep/key": "hunter2", "big.local/new": "shown"})
+    talk.turn(shell("grep -rh . big.local"))
+    assert "shown" in talk.seen
+    assert "hunter2" not in talk.seen
+
+
+def test_the_set_ups_changes_merge_with_the_users(talk):
+    talk.begin("--setup", "sed -i 's/line 9/set up/' notes.txt; echo made > made.local", "--check", "cat made.local")
+    put(talk.repo, {"notes.txt": lines(l15="mine")})
+    [ended] = of_type(talk.turn(change_line(2, "ours")), "run_finished")
+    assert ended["outcome"]["verified"]
+    talk.done("/apply")
+    assert talk.text() == lines(l2="ours", l9="set up", l15="mine")
+    talk.turn(change_line(4, "more"))
+    talk.chat.kill()
+    talk.resume()
+    assert talk.done("/apply").get("doubt", "") == ""
+    assert talk.text() == lines(l2="ours", l4="more", l9="set up", l15="mine")
+
+
 def test_edits_are_merged_in_and_secrets_stay_hidden(tiered_talk):
     talk = tiered_talk
     talk.begin()
