@@ -89,6 +89,10 @@ def test_host_functions_may_be_awaited_called_from_threads_and_withdrawn(box):
     assert box.run("kept(1)").error.name == "NameError"
 
 
+def test_code_may_come_as_an_editor_saved_it(box):
+    assert box.run("\ufeffx = 1\r\n\r\nx + 1\r\n").value == 2
+
+
 def test_a_function_of_an_earlier_step_keeps_its_lines(box):
     box.run("def broken():\n    return 1 / 0")
     box.run("1")

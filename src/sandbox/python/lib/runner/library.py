@@ -82,7 +82,9 @@ class Library:
             if fields[1]:
                 session.variables.update(_smith.decode(fields.pop(1)))  # The code gets that memory back.
             end = "refused"
-            parts = session.compile(code.decode(), "step", *((self._allow_awaits,) if b"await" in code else ()))
+            parts = session.compile(
+                code.decode().removeprefix("\ufeff"), "step", *((self._allow_awaits,) if b"await" in code else ())
+            )
             end = "raised"
             value = _smith.encode(session.execute(parts, session.variables))
             session.compiler.forget_unless_defining(parts)
