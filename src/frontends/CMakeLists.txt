@@ -1,3 +1,4 @@
+add_subdirectory(acp)
 add_subdirectory(chat)
 add_subdirectory(cli)
 add_subdirectory(conversation)

@@ -2,7 +2,7 @@ add_subdirectory(arguments)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
 smith_module(frontends_cli FOLDERS commands options terminal trust views
-             USES cache eval_pages frontends_cli_arguments frontends_chat frontends_mcp frontends_runs
+             USES cache eval_pages frontends_acp frontends_cli_arguments frontends_chat frontends_mcp frontends_runs
              LIBRARIES PkgConfig::EDIT)
 smith_embed(frontends_cli packaging/completion/for_bash.bash packaging/completion/for_fish.fish
             packaging/completion/for_zsh.zsh)

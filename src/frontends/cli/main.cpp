@@ -24,6 +24,7 @@ void add_commands(Flags& smith) {
   add_replay_command(smith);
   add_apply_command(smith);
   add_sandbox_command(smith);
+  add_acp_command(smith);
   add_mcp_command(smith);
   add_eval_command(smith);
   add_grade_command(smith);

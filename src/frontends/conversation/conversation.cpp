@@ -145,12 +145,12 @@ Result<> Conversation::take(Work work) {
     return {};
   }
   listener_.on_input(*input);
-  if (input->text.size() > kMaxMessageBytes)
+  if (input->text.size() + input->attachments.size() > kMaxMessageBytes)
     return fail(Cause::input, "a message may have {}. Put it in a file of the project.",
                 format_bytes(kMaxMessageBytes));
   input->text = valid_utf8(input->text);
   if (const std::optional<TypedCommand> command = typed_command(input->text))
-    return take_command(*command, std::move(input->images));
+    return take_command(*command, std::move(*input));
   send_message(std::move(*input));
   return {};
 }
@@ -160,10 +160,11 @@ void Conversation::send_message(Input input) {
   MessageWithFiles resolved =
       resolve_mentions({std::string(trim(input.text)), std::move(input.images)}, options_.folder, project_);
   for (std::string& warning : resolved.warnings) listener_.on_notice({Notice::Kind::text, std::move(warning)});
+  resolved.message.text += input.attachments;
   session_->submit(std::move(resolved.message));
 }
 
-Result<> Conversation::take_command(const TypedCommand& command, std::vector<Image> images) {
+Result<> Conversation::take_command(const TypedCommand& command, Input input) {
   const auto& [name, argument] = command;
   const auto* known = std::ranges::find(kSlashCommands, name == "exit" ? "quit" : name, &SlashCommand::name);
   if (known == kSlashCommands.end()) {
@@ -184,7 +185,7 @@ Result<> Conversation::take_command(const TypedCommand& command, std::vector<Ima
   if (known->name == "quit") close();
   if (name == "plan") {
     if (argument.empty() || !state.is_planning) session_->submit(operation::SetPlanMode{!state.is_planning});
-    send_message({argument, std::move(images)});
+    send_message({argument, std::move(input.images), std::move(input.attachments)});
   }
   if (name == "model" && argument.empty())
     show(fmt::format("The model is {}. /model NAME changes it.", state.model.name));

@@ -19,6 +19,7 @@ namespace smith::conversation {
 struct Input {
   std::string text;
   std::vector<Image> images;
+  std::string attachments;  ///< Text that follows the message as it is: an `@` in it names no file.
 };
 
 /// How a front end follows a conversation. All calls come on the conversation's thread.
@@ -116,7 +117,7 @@ class Conversation {
   /// `mutex_` is held.
   Work next_work();
   Result<> take(Work work);
-  Result<> take_command(const TypedCommand& command, std::vector<Image> images);
+  Result<> take_command(const TypedCommand& command, Input input);
   void send_message(Input input);
   void pass_on_steering();
   void run_session();

@@ -136,6 +136,11 @@ std::string title_of_call(const event::ToolCalled& call) {
   return title;
 }
 
+std::string words_for_retry(const event::RequestFailed& failed) {
+  return fmt::format("{}\nTrying again in {}", report::gist_of(failed.error, 300),
+                     report::duration_text(failed.wait_seconds));
+}
+
 bool only_gives_answer(std::string_view code) {
   std::string shape;
   while (!code.empty()) {

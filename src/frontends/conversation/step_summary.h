@@ -27,6 +27,9 @@ std::vector<FileEdit> edits_between(const fs::path& folder, const std::string& b
 /// Such as "Reading calc.py" or "Running pytest -q".
 std::string title_of_call(const event::ToolCalled& call);
 
+/// The error, and on a second line when the request is made again.
+std::string words_for_retry(const event::RequestFailed& failed);
+
 /// Whether code only passes a string literal to `final_answer` or `give_up`, so that the turn's end shows all of it.
 bool only_gives_answer(std::string_view code);
 

@@ -132,8 +132,9 @@ bool describe_run(const Json& started, ListedRun& run) {
   const Result<event::RunFinished> ending = ending_in(journal, lines.empty() ? "" : lines.back());
   run.verdict = ending ? string_member(ending->details, "unfinished") : "unreadable";
   if (run.verdict.empty()) {
-    run.verdict = short_verdict(ending->outcome);
-    run.stop_reason = ending->outcome.stop_reason;
+    const Outcome& outcome = ending->standing ? *ending->standing : ending->outcome;
+    run.verdict = short_verdict(outcome);
+    run.stop_reason = outcome.stop_reason;
   }
   return true;
 }

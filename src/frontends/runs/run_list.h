@@ -18,9 +18,9 @@ struct ListedRun {
   std::string goal;  ///< Of a conversation, the first message.
   bool is_conversation = false;
   std::chrono::system_clock::time_point changed_at;  ///< When its journal was last written.
-  /// How its last turn ended, in a word or three: "solved", "needs review", "out of steps", "running".
+  /// Its result, in a word or three: "solved", "needs review", "out of steps", "running".
   std::string verdict;
-  std::optional<StopReason> stop_reason;  ///< Nothing if that turn has not ended.
+  std::optional<StopReason> stop_reason;  ///< Nothing if its last turn has not ended.
 };
 
 struct RunQuery {

@@ -119,9 +119,7 @@ void Transcript::take(const event::RequestFailed& failed, const SessionState& /*
   if (!has_reply_text_) add_reply_text(failed.text);
   end_reply(true);
   if (failed.advice != Advice::retry) return;
-  const std::string text = fmt::format("{}\nTrying again in {}", report::gist_of(failed.error, 300),
-                                       report::duration_text(failed.wait_seconds));
-  add_block(note_block(Line("! ", style::kWarning), text, style::kWarning, columns_));
+  add_block(note_block(Line("! ", style::kWarning), conversation::words_for_retry(failed), style::kWarning, columns_));
   activity_ = "Waiting to try again";
 }
 

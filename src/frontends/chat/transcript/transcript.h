@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "agent/state/session_state.h"
-#include "frontends/chat/text/markdown_stream.h"
 #include "frontends/chat/transcript/blocks.h"
 #include "frontends/conversation/event_notice.h"
+#include "frontends/conversation/markdown_stream.h"
 
 namespace smith::chat {
 
@@ -73,7 +73,7 @@ class Transcript {
   Lines log_;  ///< The last lines of a check or a set-up that is running.
   bool log_ends_in_return_ = false;
 
-  std::optional<MarkdownStream> reply_;
+  std::optional<conversation::MarkdownStream> reply_;
   bool has_reply_text_ = false;
   bool has_printed_reply_ = false;
 

@@ -12,6 +12,7 @@ void add_runs_command(Flags& smith);
 void add_replay_command(Flags& smith);
 void add_apply_command(Flags& smith);
 void add_sandbox_command(Flags& smith);
+void add_acp_command(Flags& smith);
 void add_mcp_command(Flags& smith);
 void add_eval_command(Flags& smith);
 void add_grade_command(Flags& smith);

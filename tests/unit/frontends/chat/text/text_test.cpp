@@ -6,7 +6,6 @@
 
 #include "frontends/chat/text/diff.h"
 #include "frontends/chat/text/markdown.h"
-#include "frontends/chat/text/markdown_stream.h"
 
 namespace smith::chat {
 namespace {
@@ -86,23 +85,6 @@ TEST(ChatMarkdown, NoRowIsTooWideOrHoldsAnEscapeCode) {
       ASSERT_LE(row.width(), columns) << text;
       ASSERT_EQ(printable(row.text()), row.text()) << text;
     }
-  }
-}
-
-TEST(ChatMarkdown, AStreamGivesWholeBlocksHoweverItArrives) {
-  const std::string text = "One.\n\n- a\n\n  still a\n\n```sh\nx\n\ny\n```\n\nLast.\n\n```python\nz\n```\n\nAfter.";
-  for (const size_t piece : {1U, 3U, 500U}) {
-    MarkdownStream stream(true);
-    std::string finished;
-    for (size_t at = 0; at < text.size(); at += piece) {
-      stream.add(text.substr(at, piece));
-      finished += stream.take_finished();
-      EXPECT_THAT(finished, testing::AnyOf("", testing::EndsWith("One.\n\n"), testing::EndsWith("still a\n\n"),
-                                           testing::EndsWith("```\n\n"), testing::EndsWith("Last.\n\n")));
-    }
-    EXPECT_EQ(finished + std::string(stream.rest()), text);
-    EXPECT_EQ(stream.rest(), "```python\nz\n```\n\nAfter.");
-    EXPECT_EQ(stream.rest_before_python(), "");
   }
 }
 

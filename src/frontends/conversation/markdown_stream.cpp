@@ -1,11 +1,11 @@
-#include "frontends/chat/text/markdown_stream.h"
+#include "frontends/conversation/markdown_stream.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.h"
 
-namespace smith::chat {
+namespace smith::conversation {
 
 void MarkdownStream::add(std::string_view text) {
   text_ += text;
@@ -33,6 +33,12 @@ void MarkdownStream::take_in_line(std::string_view line) {
   }
 }
 
+std::string_view MarkdownStream::certain_prose() const {
+  const std::string_view line = trim(rest().substr(scanned_));
+  const bool may_open_block = holds_python_ && !python_ && (line.empty() || line[0] == '`' || line[0] == '~');
+  return may_open_block ? rest().substr(0, scanned_) : rest_before_python();
+}
+
 std::string MarkdownStream::take_finished() {
   const size_t bytes = std::exchange(finished_, 0);
   std::string finished = text_.substr(0, bytes);
@@ -42,4 +48,4 @@ std::string MarkdownStream::take_finished() {
   return finished;
 }
 
-}  // namespace smith::chat
+}  // namespace smith::conversation

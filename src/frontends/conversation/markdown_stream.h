@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace smith::chat {
+namespace smith::conversation {
 
 /// Cuts Markdown that is still arriving into pieces that can be rendered one by one, and so printed for good.
 class MarkdownStream {
@@ -22,6 +22,8 @@ class MarkdownStream {
   [[nodiscard]] std::string_view rest() const { return text_; }
   /// The part of that before a block that is kept back.
   [[nodiscard]] std::string_view rest_before_python() const { return rest().substr(0, python_.value_or(text_.size())); }
+  /// The same, less a last line that may yet turn out to open such a block.
+  [[nodiscard]] std::string_view certain_prose() const;
 
  private:
   void take_in_line(std::string_view line);
@@ -35,4 +37,4 @@ class MarkdownStream {
   bool follows_blank_line_ = false;
 };
 
-}  // namespace smith::chat
+}  // namespace smith::conversation
