@@ -51,7 +51,7 @@ def test_the_version_and_the_ways_to_ask_for_help(smith):
     [
         ((), "name a command"),
         (("cache",), "prune"),
-        (("fix the parser",), "First comes a command: run, "),
+        (("fix the parser",), "First comes a command: chat, run, "),
         (("cache", "list", "--jsno"), "not understood: --jsno\nSee `smith cache list --help`"),
         (("run", "fix", "it"), "needs quotes"),
         (("run", "--model"), "--model needs a value"),
