@@ -1,5 +1,6 @@
 #include "session/tree/commit_request.h"
 
+#include "base/first_few.h"
 #include "session/stored_run.h"
 #include "session/tree/commit_message.h"
 
@@ -23,6 +24,12 @@ Result<workspace::CommitRequest> commit_request(const agent::TreeHistory& histor
     return commit_message(history.summaries_of(files, holds_applied), files);
   };
   return request;
+}
+
+std::string warning_about(const workspace::PreparedCommit& commit) {
+  if (commit.left_out().empty()) return {};
+  return fmt::format("the check ran with your uncommitted work, which the commit does not have: {}",
+                     first_few(commit.left_out()));
 }
 
 }  // namespace smith::session

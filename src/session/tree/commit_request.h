@@ -15,4 +15,7 @@ Result<workspace::Edit> edit_of_applied(const agent::TreeHistory::Applied& appli
 Result<workspace::CommitRequest> commit_request(const agent::TreeHistory& history, const fs::path& run_folder,
                                                 const PatchBases& bases, const Deadline& deadline);
 
+/// A warning if the user has uncommitted work, without which `commit` may fail the check. Otherwise it is empty.
+std::string warning_about(const workspace::PreparedCommit& commit);
+
 }  // namespace smith::session

@@ -141,7 +141,10 @@ Result<> Session::perform(const operation::Commit& commit) {
   applied.subject = made.subject();
   applied.is_new_branch = !commit.branch.empty();
   if (!applied.is_new_branch) tree->note_own_commit();
-  return record_applied(applied);
+  SMITH_TRY(record_applied(applied));
+  const std::string warning = warning_about(made);
+  if (warning.empty() || !applied.doubt.empty() || state().check_command().empty()) return {};
+  return recorder_.record(event::Warning{warning});
 }
 
 int64_t Session::tree_mark() const {

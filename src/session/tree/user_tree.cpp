@@ -55,7 +55,6 @@ Result<UserTree::Plan> UserTree::plan_merge(const workspace::TreeEdits& edits, c
   Plan plan;
   if (edits.paths.empty() && !bases_.has_mark()) return plan;
   const workspace::diff::Changes changes = SMITH_TRY(access_.find_changes(deadline));
-  workspace::remove_staging(project().root(), changes.patch, deadline);
   const Files pending = SMITH_TRY(read_pending(changes, deadline));
   // All that the tree then has on top of the patch is the user's edit, even in the patch's own lines.
   const bool was_applied = bases_.is_marked(changes.patch);
@@ -83,6 +82,7 @@ Result<UserTree::Plan> UserTree::plan_merge(const workspace::TreeEdits& edits, c
 
 Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const Deadline& deadline) {
   SMITH_TRY(finish_writing(deadline));
+  workspace::remove_staging(project().root(), saved().patch, deadline);
   const workspace::TreeEdits edits = SMITH_TRY(updates().find_edits(deadline).context("reading your tree"));
   const std::map<std::string, Unmerged> unmerged = unmerged_;
   Plan plan = SMITH_TRY(plan_merge(edits, deadline));

@@ -169,7 +169,8 @@ Result<CommittedRun> commit_run(const fs::path& folder, const std::string& branc
   request.new_branch = branch;
   const auto commit = SMITH_TRY(workspace::PreparedCommit::make(request, deadline).context("nothing was committed"));
   SMITH_TRY(commit.publish(deadline).context("nothing was committed"));
-  return CommittedRun{commit.id(), commit.subject(), commit.files().size(), saved.is_verified, saved.review};
+  return CommittedRun{commit.id(),       commit.subject(), commit.files().size(),
+                      saved.is_verified, saved.review,     saved.is_verified ? session::warning_about(commit) : ""};
 }
 
 }  // namespace smith::tasks

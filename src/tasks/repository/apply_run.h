@@ -36,6 +36,7 @@ struct CommittedRun {
   size_t files = 0;
   bool is_verified = false;
   std::vector<ReviewReason> review;
+  std::string warning;  ///< Set if the commit is not the very tree that was verified.
 };
 
 /// Commits it on a new branch. For a conversation, the commit also has what was applied and not yet committed.

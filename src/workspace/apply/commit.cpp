@@ -51,14 +51,17 @@ class CommitBuilder {
     if (request_.new_branch.empty()) staged_ = SMITH_TRY(list_entries(git_, {"ls-files", "--stage", "-z"}, 1));
     trusts_modes_ = git_.ask({"config", "--bool", "core.fileMode"}) != "false";
     for (const std::string& path : paths) SMITH_TRY(add(path));
-    if (dependent_.empty()) return {};
-    return fail(Cause::input, "the changes depend on your uncommitted work in {}. Commit that first",
-                first_few(dependent_));
+    if (dependent_.empty()) return find_left_out();
+    return fail(
+        Cause::input,
+        "the changes depend on your uncommitted work in {}. Commit that first, or apply them and commit both yourself",
+        first_few(dependent_));
   }
 
   std::string commit_entries;
   std::string index_entries;
   std::vector<std::string> files;
+  std::vector<std::string> left_out;
   bool holds_applied = false;
 
  private:
@@ -77,6 +80,18 @@ class CommitBuilder {
       return fail(Cause::input,
                   "{} needs the git filter '{}', which smith does not run. Apply the changes, and commit them yourself",
                   diff::encode_path(words[at]), printable(words[at + 2]));
+    }
+    return {};
+  }
+
+  Result<> find_left_out() {
+    const std::string lines =
+        SMITH_TRY(git_.run({"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+                            "--ignore-submodules=all", "--", request_.root}));
+    for (const std::string_view line : split(lines, '\0')) {
+      // The name follows two letters and a space.
+      if (line.size() > 3 && !only_ours_.contains(std::string(line.substr(3))))
+        left_out.push_back(diff::encode_path(line.substr(3)));
     }
     return {};
   }
@@ -158,6 +173,11 @@ class CommitBuilder {
     const Version committed = SMITH_TRY(read(committed_, name));
     std::optional<Version> wanted = SMITH_TRY(with_applied(path, committed));
     holds_applied = holds_applied || wanted != committed;
+    if (wanted != committed) {
+      Version present = SMITH_TRY(diff::read_version(request_.root, path, diff::kMaxFileBytes));
+      present = SMITH_TRY(stored(std::move(present), name, committed));
+      if (wanted == present) only_ours_.insert(name);
+    }
     if (request_.pending.after.contains(path)) {
       const Version before = SMITH_TRY(stored(request_.pending.before.at(path), name, committed));
       const Version after = SMITH_TRY(stored(request_.pending.after.at(path), name, committed));
@@ -188,6 +208,7 @@ class CommitBuilder {
   GitEntries committed_;
   GitEntries staged_;
   bool trusts_modes_ = true;
+  std::set<std::string> only_ours_;  ///< These differ from HEAD by nothing but our applied edits.
   std::vector<std::string> dependent_;
 };
 
@@ -249,6 +270,7 @@ Result<PreparedCommit> PreparedCommit::make(const CommitRequest& request, const 
   if (builder.files.empty()) return fail(Cause::input, "your last commit has all of the changes already");
   SMITH_TRY(commit.write(builder.commit_entries, request.message_for(builder.files, builder.holds_applied)));
   commit.index_entries_ = std::move(builder.index_entries);
+  commit.left_out_ = std::move(builder.left_out);
   commit.files_ = std::move(builder.files);
   return commit;
 }

@@ -33,6 +33,8 @@ class PreparedCommit {
   [[nodiscard]] const std::string& branch() const { return branch_; }
   /// From the request's root, encoded by `encode_path`.
   [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
+  /// The files in which the user has uncommitted work of their own, by git's names, encoded in the same way.
+  [[nodiscard]] const std::vector<std::string>& left_out() const { return left_out_; }
 
  private:
   explicit PreparedCommit(UserGit git) : git_(std::move(git)) {}
@@ -47,6 +49,7 @@ class PreparedCommit {
   std::string subject_;
   std::string index_entries_;  ///< For `git update-index --index-info`.
   std::vector<std::string> files_;
+  std::vector<std::string> left_out_;
 };
 
 }  // namespace smith::workspace

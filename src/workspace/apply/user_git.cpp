@@ -11,7 +11,7 @@ namespace smith::workspace {
 UserGit::UserGit(fs::path top, Deadline deadline)
     : top_(std::move(top)),
       deadline_(std::move(deadline)),
-      options_{"git", "--no-pager", "--literal-pathspecs"},
+      options_{"git", "--no-pager", "--literal-pathspecs", "--no-optional-locks"},
       variables_(inherited_variables(
           {"PATH=", "HOME=", "XDG_", "TZ=", "TMPDIR=", "EMAIL=", "GIT_CONFIG", "GIT_AUTHOR_", "GIT_COMMITTER_",
            "GNUPGHOME=", "GPG_TTY=", "SSH_AUTH_SOCK=", "DISPLAY=", "WAYLAND_DISPLAY=", "DBUS_SESSION_BUS_ADDRESS="})) {}

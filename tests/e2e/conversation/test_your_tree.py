@@ -243,8 +243,10 @@ def test_a_commit_holds_our_changes_and_none_of_the_users(talk):
     talk.git("add", "notes.txt", "other")
     put(talk.repo, {"notes.txt": lines(l10="staged", l18="unstaged"), "untracked": "mine\n"})
 
+    talk.chat.send("/check")
     before = talk.users_state()
     assert talk.done("/commit side")["files"] == ["calc.py", "notes.txt"]
+    assert "the commit does not have: notes.txt, other, untracked\n" in talk.chat.stderr
     assert talk.users_state()[::2] == before[::2]
     assert "side already exists" in talk.refused("/commit side")
 

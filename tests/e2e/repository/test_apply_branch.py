@@ -41,6 +41,7 @@ def test_a_branch_gets_our_changes_alone_and_runs_no_hook(smith, fixed):
     assert done.returncode == 0, done.stderr
     assert "fix/add" in done.stderr
     assert "not verified" not in done.stderr
+    assert "which the commit does not have: notes.txt, other\n" in done.stderr
     assert (snapshot(repo, with_git=False), (repo / ".git/index").read_bytes()) == (before, index)
     assert out(repo, "log", "-1", "--format=%an %ce|%s|%b", "fix/add") == (
         "Ada ada@example.org|Make add() add|It used to subtract.\n\n"
@@ -101,9 +102,11 @@ def test_a_patch_that_builds_on_uncommitted_work_gets_no_branch(smith, tmp_path)
 def test_a_commit_from_a_subfolder_stores_line_endings_as_git_would(smith, tmp_path):
     put(smith.folder, {".gitconfig": IDENTITY})
     repo = commit_all(put(tmp_path / "repo", {".gitattributes": "* text eol=crlf\n", "part/a": "one\r\ntwo\r\n"}))
-    run = work(smith, repo / "part", [f"{shell('sed -i s/two/three/ a')}\nfinal_answer('Count on')"])
+    summary = "Count on, e.g. to three" + ", and on" * 9
+    run = work(smith, repo / "part", [f"{shell('sed -i s/two/three/ a')}\nfinal_answer({summary!r})"])
     assert smith("apply", run.folder, "--branch", "new").returncode == 0
     assert git(repo, "show", "new:part/a").stdout == b"one\nthree\n"
+    assert out(repo, "log", "-1", "--format=%B", "new") == f"{summary[:68]}...\n\n{summary}\n\n"
 
 
 def test_reverse_takes_back_all_or_nothing(smith, fixed):

@@ -54,6 +54,7 @@ Result<> commit_and_tell(const fs::path& folder, const ApplyFlags& flags, const 
   }
   tell_on_stderr(fmt::format("Committed {} file{} on the new branch {}: {} {}", done.files, done.files == 1 ? "" : "s",
                              flags.branch, done.commit.substr(0, 8), done.subject));
+  if (!done.warning.empty()) tell_on_stderr("warning: " + done.warning);
   if (!done.is_verified) tell_on_stderr(done.review.empty() ? "It is not verified." : "It is not verified. Review it:");
   for (const ReviewReason& reason : done.review)
     tell_on_stderr(fmt::format("  {}: {}", schema::name_of(reason.kind), reason.detail));
