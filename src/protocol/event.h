@@ -365,7 +365,7 @@ using Event =
                  event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
                  event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage, event::CallFinished,
                  event::SwitchedToText, event::HistorySummarised, event::ApprovalAsked, event::ApprovalAnswered,
-                 event::TurnUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged,
+                 event::TurnUndone, event::StepUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged,
                  event::CheckStarted, event::CheckFinished, event::ResultChanged>;
 
 /// Gets a run's events, in order. One thread uses it.

@@ -63,12 +63,25 @@ struct TurnUndone {
   std::vector<std::string> files;            ///< Those that changed back.
   std::vector<std::string> differences;      ///< A sentence for each thing that did not come back exactly.
   std::vector<std::string> outside_effects;  ///< A line for each thing that it did outside the jail, which stays.
+  std::string note;                          ///< If not empty, the model gets it with the next message.
 
   static constexpr auto fields() {
     using T = TurnUndone;
     return std::tuple{schema::required("message", &T::message), schema::optional("files", &T::files),
                       schema::optional("differences", &T::differences),
-                      schema::optional("outside_effects", &T::outside_effects)};
+                      schema::optional("outside_effects", &T::outside_effects), schema::optional("note", &T::note)};
+  }
+};
+
+/// A step was cut short, and what its code did to the files and the variables has been taken back.
+struct StepUndone {
+  static constexpr std::string_view kName = "step_undone";
+  int64_t step = 0;
+  int64_t first_call = 0;  ///< So many of its native calls stand, because they had finished before a restart.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("step", &StepUndone::step),
+                      schema::optional("first_call", &StepUndone::first_call)};
   }
 };
 

@@ -128,6 +128,10 @@ class Trajectory {
       if (!end->verdict.empty()) add("system", change.time, end->verdict, {{"extra", {{"turn", schema::write(*end)}}}});
     } else if (const auto* changed = std::get_if<event::SettingsChanged>(&change.what)) {
       add("system", change.time, describe_settings(*changed));
+    } else if (const auto* undone = std::get_if<event::TurnUndone>(&change.what)) {
+      Json extra = context("pruning", "truncate");
+      extra["turn_undone"] = schema::write(*undone);
+      add("system", change.time, "The user undid the last turn.", {{"extra", extra}});
     } else if (const auto* switched = std::get_if<event::SwitchedToText>(&change.what)) {
       add("system", change.time, switched->instructions);
     } else {

@@ -13,34 +13,39 @@ Json step_json(const agent::Step& step, size_t text_bytes) {
     return whole.size() > text_bytes ? clip(whole, text_bytes) : whole;
   };
   const Usage usage = step.totals.usage();
-  return {{"step", step.number()},
-          {"input_tokens", usage.input_tokens},
-          {"output_tokens", usage.output_tokens},
-          {"request_time_ms", std::round(step.totals.request_seconds() * 1e4) / 10},
-          {"retries", step.retries()},
-          {"timestamp", step.time},
-          {"api_url", step.request.api_url},
-          {"model_name", step.request.model},
-          {"llm_output", text(step.reply ? step.reply->text : "")},
-          {"sandbox_input", text(step.code())},
-          {"sandbox_output", text(step.output())},
-          {"attempt", step.attempt},
-          {"usage_estimated", usage.estimated}};
+  Json json = {{"step", step.number()},
+               {"input_tokens", usage.input_tokens},
+               {"output_tokens", usage.output_tokens},
+               {"request_time_ms", std::round(step.totals.request_seconds() * 1e4) / 10},
+               {"retries", step.retries()},
+               {"timestamp", step.time},
+               {"api_url", step.request.api_url},
+               {"model_name", step.request.model},
+               {"llm_output", text(step.reply ? step.reply->text : "")},
+               {"sandbox_input", text(step.code())},
+               {"sandbox_output", text(step.output())},
+               {"attempt", step.attempt},
+               {"usage_estimated", usage.estimated}};
+  if (step.is_undone || (!step.runs.empty() && step.runs.front().is_undone)) json["undone"] = true;
+  return json;
 }
 
 /// Each message of the user's has the number of the step that follows it, and one that began a turn has that turn's
 /// end.
 Json messages_json(const agent::SessionState& run) {
   Json messages = Json::array();
-  std::optional<size_t> open_turn;
+  std::vector<size_t> turns;  // The message that began each one that stands.
   const auto add = [&](const std::vector<agent::ConversationChange>& changes, int64_t step) {
     for (const agent::ConversationChange& change : changes) {
       if (const auto* message = std::get_if<event::UserMessage>(&change.what)) {
-        if (!message->steers) open_turn = messages.size();
+        if (!message->steers) turns.push_back(messages.size());
         messages.push_back(schema::write(*message));
         messages.back().update({{"step", step}, {"timestamp", change.time}});
-      } else if (const auto* end = std::get_if<event::TurnEnd>(&change.what); end != nullptr && open_turn) {
-        messages[*open_turn]["turn"] = schema::write(*end);
+      } else if (const auto* end = std::get_if<event::TurnEnd>(&change.what); end != nullptr && !turns.empty()) {
+        messages[turns.back()]["turn"] = schema::write(*end);
+      } else if (std::holds_alternative<event::TurnUndone>(change.what) && !turns.empty()) {
+        for (size_t at = turns.back(); at < messages.size(); ++at) messages[at]["undone"] = true;
+        turns.pop_back();
       }
     }
   };

@@ -35,6 +35,7 @@ std::string figures_of(const agent::Step& step) {
 }
 
 std::pair<std::string, Tone> badge_of(const agent::Step& step) {
+  if (step.is_undone || (!step.runs.empty() && step.runs.front().is_undone)) return {"undone", Tone::notice};
   if (!step.finished)
     return {!step.runs.empty() && step.runs.back().cut ? "cut short"
             : step.reply                               ? "unfinished"
@@ -71,6 +72,8 @@ Note note_of(const agent::ConversationChange& change) {
     return {end->verdict + (end->files.empty() ? "" : ". Changed: " + first_few(end->files)), Tone::plain};
   if (const auto* changed = std::get_if<event::SettingsChanged>(&change.what))
     return {describe_settings(*changed), Tone::faint};
+  if (const auto* undone = std::get_if<event::TurnUndone>(&change.what))
+    return {"The user undid the turn: " + gist_of(undone->message, 200), Tone::notice};
   if (std::holds_alternative<event::SwitchedToText>(change.what))
     return {"From here on the model acts by fenced blocks, not by native calls", Tone::notice};
   const std::string& note = std::get<event::RunResumed>(change.what).note;

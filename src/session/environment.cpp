@@ -23,6 +23,14 @@ Result<std::unique_ptr<Environment>> Environment::open(std::shared_ptr<PreparedT
   return made;
 }
 
+void Environment::enable_checkpoints(const Deadline& deadline) {
+  sandbox::Surroundings surroundings = task_->surroundings();
+  surroundings.tools = &tools_;
+  surroundings.kept_checkpoints = kKeptTurns + 1;  // One more is for the step that is running.
+  python_ = std::make_unique<sandbox::Python>(setup_, surroundings);
+  checkpoints_.emplace(*task_, *python_, setup_, surroundings).keep_fresh_workspace(deadline);
+}
+
 void Environment::use_run_folder(const fs::path& folder, bool follows_edits) {
   run_folder_ = folder;
   if (std::optional<TreeAccess> access = task_->tree_access()) user_tree_.emplace(std::move(*access), folder);

@@ -6,6 +6,7 @@
 #include "session/journalled_tools.h"
 #include "session/task.h"
 #include "session/task_approver.h"
+#include "session/undo/checkpoints.h"
 
 namespace smith::session {
 
@@ -33,6 +34,12 @@ class Environment {
   /// Makes the workspace's changes those of a saved patch. `file` is empty for the start of the run.
   Result<> restore_saved(const std::string& file, const Deadline& deadline);
 
+  /// For a conversation. Call it before the interpreter or the workspace is first used.
+  void enable_checkpoints(const Deadline& deadline);
+  /// Null until then.
+  Checkpoints* checkpoints() { return checkpoints_ ? &*checkpoints_ : nullptr; }
+
+  [[nodiscard]] const std::vector<mcp::McpFunction>& functions() const { return servers_.functions(); }
   /// Null unless the work is on the user's own tree, and `use_run_folder` has been called.
   UserTree* user_tree() { return user_tree_ ? &*user_tree_ : nullptr; }
   TaskApprover& task_approver() { return task_approver_; }
@@ -54,6 +61,7 @@ class Environment {
   JournalledTools tools_;
   sandbox::Setup setup_;
   std::unique_ptr<sandbox::Python> python_;
+  std::optional<Checkpoints> checkpoints_;
   fs::path run_folder_;
   bool follows_edits_ = false;
 };

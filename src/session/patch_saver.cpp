@@ -1,5 +1,7 @@
 #include "session/patch_saver.h"
 
+#include <utility>
+
 #include "session/task_note.h"
 #include "workspace/view/disk_room.h"
 
@@ -17,7 +19,22 @@ Result<> FullDiskWatch::check_step(std::string_view output) {
   return room_;
 }
 
+std::optional<PatchSaver::StepStart> PatchSaver::take_step_start(int64_t step) {
+  return step_start_ && step_start_->step == step ? std::exchange(step_start_, std::nullopt) : std::nullopt;
+}
+
+void PatchSaver::forget_step_start() {
+  if (const auto start = std::exchange(step_start_, std::nullopt)) environment_.checkpoints()->drop(start->id);
+}
+
 Result<Execution> PatchSaver::run(const std::string& code, const Deadline& deadline) {
+  const agent::SessionState& state = recorder_.state();
+  if (Checkpoints* checkpoints = environment_.checkpoints();
+      checkpoints != nullptr && (!step_start_ || step_start_->step != state.next_step)) {
+    forget_step_start();
+    // An interruption waits for the checkpoint, which is what undoes the step.
+    step_start_ = {state.next_step, checkpoints->keep(Deadline::after(Seconds(120))), state.patch_file};
+  }
   stale_ = true;
   Execution execution = SMITH_TRY(environment_.python().run(code, deadline));
   environment_.tools().reuse({});

@@ -40,7 +40,18 @@ class PatchSaver : public Interpreter {
   /// The latest patch, with what a step that was cut short had done. Nothing for a task with no workspace.
   const std::optional<std::string>& last_patch(const Deadline& deadline);
 
+  /// In a conversation, a checkpoint is kept before each step's first code.
+  struct StepStart {
+    int64_t step = 0;
+    Checkpoints::Id id = 0;
+    std::string patch_file;
+  };
+  /// The caller drops the checkpoint.
+  std::optional<StepStart> take_step_start(int64_t step);
+  void forget_step_start();
+
  private:
+  std::optional<StepStart> step_start_;
   Environment& environment_;
   Recorder& recorder_;
   FullDiskWatch& disk_;

@@ -7,6 +7,7 @@
 #include "session/mask_volatile.h"
 #include "session/stored_run.h"
 #include "session/task_note.h"
+#include "session/undo/plan_turns.h"
 
 namespace smith::session {
 namespace {
@@ -65,9 +66,17 @@ Result<std::string> rebuild(const agent::SessionState& state, Environment& envir
   const TaskApprover::Unattended unattended(environment.task_approver());
   std::optional<int64_t> uninstalled;
   std::vector<std::string> unlike;
+  PlanTurns plans(state, environment);
+  std::string restored_file;
   for (const agent::CodeRun* run : runs) {
     // The step once fitted into the budget together with all the others.
     const Deadline deadline = step_deadline();
+    // Between turns, the user may have applied the changes or edited the files.
+    const agent::Turn* begun = SMITH_TRY(plans.leave_for(run, deadline));
+    if (begun != nullptr && begun->patch_file != restored_file)
+      ignore(environment.restore_saved(begun->patch_file, deadline));
+    plans.enter(deadline);
+    restored_file = run->patch_file;
     const Execution execution = run->execution();
     const bool in_attempt = run->attempt == state.attempts;
     if (in_attempt) environment.task().recall_note(task_note_in(execution.output));
@@ -88,18 +97,16 @@ Result<std::string> rebuild(const agent::SessionState& state, Environment& envir
     if (in_attempt && !environment.follows_edits())
       SMITH_TRY(environment.task().verifier().recall(run->code->code, execution, run->finished->verdict, deadline));
   }
-  if (state.settled_patch_file != (runs.empty() ? "" : runs.back()->patch_file))
+  SMITH_TRY(plans.leave_for(nullptr, step_deadline()));
+  if (state.settled_patch_file != restored_file || !state.turns.empty())
     SMITH_TRY(environment.restore_saved(state.settled_patch_file, step_deadline()).context("the run's changes"));
   const std::string news =
       uninstalled ? fmt::format("The install of step {} failed when it was run again, so its packages may be missing. ",
                                 *uninstalled)
                   : "";
   if (unlike.empty()) return news;
-  return news + fmt::format(
-                    "The run was resumed, and its steps were run again to rebuild the variables. Step{} {} gave "
-                    "another result this "
-                    "time, so check a variable from there before relying on it.",
-                    unlike.size() == 1 ? "" : "s", first_few(unlike));
+  return fmt::format("{}Step{} {} gave another result this time, so check a variable from there before relying on it.",
+                     news, unlike.size() == 1 ? "" : "s", first_few(unlike));
 }
 
 }  // namespace smith::session

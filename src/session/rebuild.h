@@ -13,8 +13,8 @@ Result<std::string> check_tree(const fs::path& folder, const agent::SessionState
                                const Deadline& deadline);
 
 /// Restores the workspace, the variables and the verifier as of the last finished step. The problem has been posed. The
-/// steps run again, each on the files that it first saw, with the tools' replies from the journal. Gives a note for the
-/// model if some step did not do as before, and otherwise nothing.
+/// steps run again, each on the files that it first saw, with the tools' replies from the journal. Those that were
+/// undone do not run. Gives sentences on the steps that did not do as before, or nothing.
 Result<std::string> rebuild(const agent::SessionState& state, Environment& environment, const Deadline& until);
 
 }  // namespace smith::session

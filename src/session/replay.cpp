@@ -9,6 +9,7 @@
 #include "session/out_dir.h"
 #include "session/project_grants.h"
 #include "session/task_note.h"
+#include "session/undo/plan_turns.h"
 
 namespace smith::session {
 namespace {
@@ -72,6 +73,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
   const std::unique_ptr<Environment> environment =
       SMITH_TRY(Environment::open(std::move(prepared), setup, servers, no_events, until));
   environment->task_approver().granted = [&](ApprovalRequest::Kind kind) { return granted_to(run, task, kind); };
+  if (run.state.started.is_conversation) environment->enable_checkpoints(until);
   SMITH_TRY(environment->check_tools_of(run.state));
   if (!run.state.posed.base.empty()) {
     const std::string news = SMITH_TRY(environment->task().check_base(run.state.posed.base, "", until));
@@ -86,12 +88,15 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
   std::optional<Difference> patches;
   const std::vector<const agent::CodeRun*> runs = finished_code(run.state);
   std::vector<Difference> of_step;
+  PlanTurns plans(run.state, *environment);
   for (size_t at = 0; at < runs.size(); ++at) {
     const agent::CodeRun& code = *runs[at];
     if (std::exchange(attempt, code.attempt) != code.attempt) {
       environment->python().reset();
       environment->task().verifier().reset();
     }
+    SMITH_TRY(plans.leave_for(&code, until.within(allowed)));
+    plans.enter(until.within(allowed));
     environment->tools().keep_output_order_of(code.tools, results);
     std::vector<Difference> differences =
         SMITH_TRY(replay_code(run.folder, code, *environment, mask, until.within(allowed)));
@@ -103,6 +108,7 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
     std::ranges::move(differences, std::back_inserter(of_step));
     if (at + 1 == runs.size() || runs[at + 1]->step != code.step) watcher.step(code.step, std::exchange(of_step, {}));
   }
+  SMITH_TRY(plans.leave_for(nullptr, until.within(allowed)));
   const SavedFiles saved = SMITH_TRY(save_left_files(environment->python(), setup));
   for (const std::string& warning : saved.warnings) watcher.warn(warning);
   return {};

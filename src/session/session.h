@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -96,7 +97,31 @@ class Session {
   Deadline renewed_deadline();
   Result<> advance_turn();
 
+  // These are in undo/operations.cpp, and are for a conversation.
+  /// A checkpoint, and the `tree_mark` of its time.
+  struct Moment {
+    Checkpoints::Id id = 0;
+    int64_t tree_mark = 0;
+  };
+  struct WentBack {
+    bool stopped_commands = false;
+    std::vector<std::string> differences;  ///< A sentence for each thing that is not exactly as it was.
+  };
   Result<> perform(const operation::Undo& undo);
+  /// Call it just before the message that begins a turn is recorded.
+  void keep_turn_start();
+  /// Takes back the code of the unfinished step. Gives what the model should know of that.
+  Result<std::string> undo_step();
+  /// Puts the files back as they were when this turn began. Its messages and variables stay.
+  Result<> drop_turn_changes();
+  [[nodiscard]] std::optional<Moment> start_of_last_turn() const;
+  [[nodiscard]] bool has_files_of(const std::optional<Moment>& moment) const;
+  /// Nothing if the checkpoint `start` has all that the files must go back to.
+  Result<std::optional<Reversal>> plan_undo(const std::optional<Moment>& start, TurnPatches& patches);
+  /// Brings the environment to where it is once `undoing` is recorded: by the checkpoint, or else by a rebuild.
+  /// Without a `reversal`, the base has not moved since the start of `patches`, and their end is now.
+  Result<WentBack> go_back(const std::optional<Moment>& to, const TurnPatches& patches,
+                           std::optional<Reversal> reversal, const Event& undoing);
 
   // These are in tree/operations.cpp. For a task that is not on the user's own tree, the last five do nothing.
   Result<> perform(const operation::Apply& apply);
@@ -188,6 +213,7 @@ class Session {
     std::string start_patch;
     std::optional<std::string> failed_patch;  ///< The last that the check rejected.
   } turn_;
+  std::map<size_t, Moment> turn_starts_;  ///< By the turn's place in `SessionState::turns`.
   std::set<std::string> told_warnings_;
   std::optional<TurnResult> last_turn_;
   std::vector<SavedFile> saved_files_;  ///< What this run has put in its --out-dir so far.

@@ -53,6 +53,8 @@ Result<> Session::open_environment() {
   environment_->task_approver().granted = [this](ApprovalRequest::Kind kind) { return approvals_.granted(kind); };
   environment_->tools().keep_results_in({recorder_.folder(), recorder_.mask()});
   environment_->use_run_folder(folder(), options_.is_conversation || is_follow_up_);
+  if (options_.is_conversation) environment_->enable_checkpoints(deadline_);
+  turn_starts_.clear();
   interpreter_.emplace(*environment_, recorder_, disk_);
   if (options_.walls) walls_ = *options_.walls;
   if (!options_.walls) walls_ = SMITH_TRY(environment_->python().start(deadline_.within(kInterpreterStartTime)));
@@ -149,7 +151,11 @@ Result<std::optional<Outcome>> Session::resume() {
   const Problem problem = SMITH_TRY(environment_->pose(state().posed.actions, options_.is_conversation,
                                                        deadline_.within(agent::working_time(options_.limits.seconds))));
   tactics_ = problem.tactics;
-  news += SMITH_TRY(rebuild(state(), *environment_, deadline_));
+  // A session that has been running keeps only the first tool calls of each step.
+  std::optional<StoredRun> stored;
+  if (!state().keeps_all_tool_calls) stored = SMITH_TRY(StoredRun::read(folder()));
+  const std::string unlike = SMITH_TRY(rebuild(stored ? stored->state : state(), *environment_, deadline_));
+  if (!unlike.empty()) news += "The run was resumed, and its steps were run again to rebuild the variables. " + unlike;
   if (const agent::CodeRun* cut = state().steps.empty() ? nullptr : state().steps.back().unfinished_run())
     environment_->tools().reuse(cut->tools.size() >= cut->earlier_tools.size() ? cut->tools : cut->earlier_tools);
 

@@ -37,7 +37,7 @@ std::vector<const agent::CodeRun*> finished_code(const agent::SessionState& stat
   std::vector<const agent::CodeRun*> runs;
   for (const agent::Step& step : state.steps) {
     for (const agent::CodeRun& run : step.runs)
-      if (run.finished && run.code) runs.push_back(&run);
+      if (run.finished && run.code && !run.is_undone) runs.push_back(&run);
   }
   return runs;
 }

@@ -64,6 +64,17 @@ class TaskEnvironment {
   virtual std::string take_note(std::string_view /*code*/) { return {}; }
   /// As a run is resumed: a note that an earlier step was given.
   virtual void recall_note(std::string_view /*note*/) {}
+  /// After an undo: forgets which notes the model has had. Those of the steps that stand are then recalled.
+  virtual void forget_notes() {}
+
+  /// Notes all of the workspace's files under `id`. Of the earlier checkpoints, only `others` stay.
+  virtual Result<> keep_checkpoint(int64_t /*id*/, const std::vector<int64_t>& /*others*/,
+                                   const Deadline& /*deadline*/) {
+    return {};
+  }
+  virtual Result<> roll_back(int64_t /*id*/, const Deadline& /*deadline*/) { return {}; }
+  /// Ends all that the model's commands have left running. Gives whether there was anything.
+  virtual Result<bool> stop_commands(const Deadline& /*deadline*/) { return false; }
 
   /// A fingerprint of the tree that patches apply to, for the journal. It is empty if that tree cannot change.
   virtual Result<std::string> base(const Deadline& /*deadline*/) { return std::string(); }

@@ -12,8 +12,6 @@ namespace smith::session {
 namespace {
 
 constexpr Seconds kLastPatchTime{5};
-/// For tidying the workspace after a turn whose own deadline has come.
-constexpr Seconds kTidyingTime{120};
 
 /// Passes each step to a function.
 class ReviewBy : public Verifier {
@@ -58,7 +56,7 @@ Result<> Session::begin_turn(const operation::SendMessage& message) {
   SMITH_TRY(close_cut_step("This step was cut short."));
   SMITH_TRY(take_in_edits());
   if (!options_.is_conversation) SMITH_TRY(run_first_check(of_turn.within(Seconds(options_.limits.seconds))));
-  // UNDO: keep_turn_start()
+  keep_turn_start();
   environment_->task().forget_answers();
   turn_ = {.start_patch = recorder_.saved_patch()};
   SMITH_TRY(record_message(message, false));
@@ -108,8 +106,8 @@ std::optional<Outcome> Session::step_of_turn() {
 
 Result<> Session::close_cut_step(const std::string& why) {
   if (state().unfinished_step() == nullptr || !state().action) return {};
-  std::string note = why;
-  // UNDO: undo_step()
+  const std::string undone = SMITH_TRY(undo_step());
+  const std::string note(trim(why + " " + undone));
   environment_->tools().reuse({});
   const agent::Step& cut = *state().unfinished_step();
   return recorder_.record(event::StepFinished{cut.number(), {}, {note}, agent::stacked(cut.output(), note)});
@@ -134,10 +132,7 @@ Result<bool> Session::offer_to_raise(const Outcome& outcome) {
 
 void Session::end_turn(Outcome outcome) {
   if (is_ready_ && state().current_turn.is_plan) {
-    // UNDO: drop_turn_changes()
-    const Deadline deadline = Deadline::after(kTidyingTime);
-    Result<> dropped = environment_->task().restore(turn_.start_patch, deadline);
-    if (dropped) dropped = interpreter_->save(deadline);
+    const Result<> dropped = drop_turn_changes();
     if (!dropped) outcome = {.stop_reason = StopReason::sandbox_error, .error = dropped.error().message};
   }
   const Verdict* verdict = closing_verdict(state());

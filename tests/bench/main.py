@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from agents import memory, step, task
+from conversation import prompt, undo
 from interpreters import cpu, fresh, grade
 from library import library
 from measure import HEAD, PEERS, PYTHON, Bench, run
@@ -16,7 +17,10 @@ from scale import scale
 from tools import mcp, search
 from workspace import workspace
 
-ROWS = {row.__name__: row for row in (task, step, memory, fresh, cpu, grade, mcp, search, scale, workspace, library)}
+ROWS = {
+    row.__name__: row
+    for row in (task, step, memory, fresh, cpu, grade, mcp, search, scale, workspace, prompt, undo, library)
+}
 
 
 def machine():

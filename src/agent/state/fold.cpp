@@ -5,6 +5,7 @@
 
 #include "agent/state/sampling.h"
 #include "agent/state/session_state.h"
+#include "agent/state/standing_turns.h"
 #include "agent/state/turn_notes.h"
 #include "base/clip.h"
 #include "base/text.h"
@@ -70,6 +71,7 @@ struct Fold {
   }
 
   void operator()(const event::UserMessage& message) {
+    if (!message.steers) add_standing_turn(message, state);
     state.conversation.add_user_message(message_for_model(message, state), message.images);
     state.strategy.forget_repeats();
     state.changes.push_back({message, time});
@@ -80,7 +82,8 @@ struct Fold {
     state.best.reset();
     state.replies_without_code = 0;
     state.summary_tries = 0;
-    state.current_turn = {state.next_step, state.patch_file, state.check_command(), state.is_planning};
+    state.current_turn = state.turns.back().start;
+    state.undo_notes.clear();
     state.tree.note_told(state.next_step);
   }
 
@@ -90,10 +93,22 @@ struct Fold {
     if (answered.request.is_grant() && answered.decision != Decision::no) state.grants.push_back(answered.request);
   }
 
-  void operator()(const event::TurnUndone& /*undone*/) { state.tree.note_undone(state.current_turn.first_step); }
+  void operator()(const event::TurnUndone& undone) {
+    if (state.turns.empty()) return;
+    take_back_last_turn(undone, state);
+    state.changes.push_back({undone, time});
+  }
+
+  void operator()(const event::StepUndone& undone) {
+    Step* step = current_step();
+    if (step == nullptr) return;
+    for (CodeRun& run : step->runs) run.is_undone = &run - step->runs.data() >= undone.first_call;
+    state.settled_patch_file = state.patch_file;
+  }
 
   void operator()(const event::PatchApplied& applied) {
     state.tree.note(applied, last_step());
+    note_commit(applied, state.turns);
     if (applied.written.empty()) return;
     state.settled_patch_file = state.patch_file;
     forget_judgements();
@@ -136,6 +151,7 @@ struct Fold {
   void operator()(const event::RunFinished& finished) {
     set_ending({finished.standing.value_or(finished.outcome), finished.seconds, finished.details});
     if (finished.turn) end_turn(finished);
+    if (!state.turns.empty()) state.turns.back().end_patch_file = state.patch_file;
     if (const std::string summary = string_member(member(finished.details, "repository"), "summary");
         !finished.turn && finished.outcome.solution.starts_with("diff --git "))
       state.tree.note_summary(state.current_turn.first_step, summary, {});
@@ -171,6 +187,10 @@ struct Fold {
 
   void operator()(const event::SwitchedToText& switched) {
     state.conversation.switch_to_text(switched.instructions);
+    for (StandingTurn& turn : state.turns) {
+      if (turn.earlier_conversation.actions() == Actions::native)
+        turn.earlier_conversation.switch_to_text(switched.instructions);
+    }
     state.changes.push_back({switched, time});
   }
 
@@ -245,11 +265,13 @@ struct Fold {
     CodeRun* run = running_code();
     if (run == nullptr) return;
     ++run->tool_calls;
+    if (!state.turns.empty()) note_tool_call(called, state.turns.back());
     if (state.keeps_all_tool_calls || run->tools.size() < kToolCallsKept) run->tools.push_back({called});
     if (!state.keeps_all_tool_calls) shorten_tool_use(run->tools.back());
   }
 
   void operator()(const event::ToolReturned& returned) {
+    if (!state.turns.empty()) note_tool_result(returned, state.turns.back());
     CodeRun* run = running_code();
     if (run == nullptr || run->tools.empty() || run->tool_calls != std::ssize(run->tools)) return;
     run->tools.back().result = returned;
@@ -362,6 +384,7 @@ struct Fold {
 
   void end_turn(const event::RunFinished& finished) {
     state.changes.push_back({*finished.turn, time});
+    state.settled_patch_file = state.patch_file;
     if (finished.standing) {
       if (const Judgement* known = state.judgement_of(finished.standing->solution)) set_check_state(known->check);
     } else if (!finished.turn->verdict.empty()) {

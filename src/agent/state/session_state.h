@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -23,7 +24,7 @@ struct ToolUse {
 /// Something that happened to the conversation as a whole.
 struct ConversationChange {
   std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText,
-               event::HistorySummarised, event::TurnEnd, event::SettingsChanged>
+               event::HistorySummarised, event::TurnEnd, event::SettingsChanged, event::TurnUndone>
       what;
   std::string time;
 };
@@ -51,6 +52,7 @@ struct CodeRun {
   /// Until it finishes: the tool calls of the earlier run of its code that got furthest.
   std::vector<ToolUse> earlier_tools;
   std::string patch_file;  ///< The changes as of its end. Empty if none had been saved.
+  bool is_undone = false;  ///< What it did has been taken back, with its step or its turn.
 
   /// Code that was cut short counts as undone, since the interpreter goes back to its checkpoint.
   [[nodiscard]] Execution execution() const;
@@ -72,7 +74,8 @@ struct Step {
   std::optional<event::ReplyReceived> reply;
   std::vector<CodeRun> runs;  ///< Those that have been reached, in order.
   std::optional<event::StepFinished> finished;
-  std::string words;  ///< If it finished with a reply that was only words: those, without any reasoning.
+  std::string words;       ///< If it finished with a reply that was only words: those, without any reasoning.
+  bool is_undone = false;  ///< Its turn was undone, so it is no longer in the conversation.
 
   [[nodiscard]] int64_t number() const { return request.step; }
   [[nodiscard]] std::vector<event::RequestFailed> failures() const;
@@ -105,6 +108,31 @@ struct Turn {
   std::string patch_file;  ///< The changes at that time. Empty if none had been saved.
   std::string check;       ///< The command that the model has been told of.
   bool is_plan = false;
+};
+
+/// A turn that has not been undone, with what an undo must know of it.
+struct StandingTurn {
+  struct ToolCount {
+    int64_t calls = 0;
+    int64_t failures = 0;
+  };
+
+  Turn start;
+  std::string message;
+  std::string end_patch_file;
+
+  // What it has done that may reach beyond the jail.
+  std::map<std::string, ToolCount> tools;  ///< By name.
+  std::string last_tool;
+  std::vector<std::string> installs;  ///< Their commands.
+  std::string commit;                 ///< The first that has its changes, in words.
+
+  // These are from just before it.
+  Conversation earlier_conversation;
+  Turn earlier_turn;
+  std::string earlier_summary;
+  std::vector<std::string> earlier_undo_notes;
+  Json earlier_saved_files;  ///< The report's "files".
 };
 
 /// How a conversation's patch, which is the outcome's solution, was last judged.
@@ -153,7 +181,9 @@ struct SessionState {
 
   // What the next step starts from.
   int64_t next_step = 1;
-  Turn current_turn;  ///< Between turns, the last.
+  Turn current_turn;                    ///< Between turns, the last.
+  std::vector<StandingTurn> turns;      ///< Those that a message began, oldest first.
+  std::vector<std::string> undo_notes;  ///< For the model, with the next message.
   Conversation conversation;
   ContextWindow window;
   Pacing pacing;

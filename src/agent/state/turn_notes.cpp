@@ -9,6 +9,7 @@ std::string message_for_model(const event::UserMessage& message, const SessionSt
   if (message.steers) return "The user says, while you work:\n" + message.text;
   const Turn& before = state.current_turn;
   std::vector<std::string> notes = state.tree.untold_notes();
+  notes.insert(notes.end(), state.undo_notes.begin(), state.undo_notes.end());
   if (const std::string check = state.check_command(); check != before.check)
     notes.push_back(fmt::format("From now on your changes must pass the check `{}`. run_tests() runs it.", check));
   if (before.is_plan && !state.is_planning)

@@ -76,6 +76,11 @@ std::string Instructions::at_start(bool with_own) {
   return show(found) + (found.size() > 1 ? "\n\nWhere these instructions disagree, the later one holds." : "");
 }
 
+void Instructions::forget_nested() {
+  std::erase_if(visited_, [&](const fs::path& folder) { return !is_within(files_.root(), folder); });
+  earlier_notes_.clear();
+}
+
 std::string Instructions::for_paths(const std::set<std::string>& paths) {
   std::vector<File> found;
   for (const std::string& path : paths) {

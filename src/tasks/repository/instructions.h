@@ -20,6 +20,8 @@ class Instructions {
   std::string for_paths(const std::set<std::string>& paths);
   /// As a run is resumed: takes a note that the model has had, so that its files are not given again.
   void recall(std::string_view note) { earlier_notes_ += note; }
+  /// Lets `for_paths` give each file again, unless it is recalled.
+  void forget_nested();
 
   /// For the user: the files that were cut or left out.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }

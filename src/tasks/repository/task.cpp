@@ -42,7 +42,8 @@ class RepoEnvironment : public session::TaskEnvironment {
 
   Result<> add_tools_to(mcp::McpToolbox& tools, const Deadline& deadline) {
     tools.on_call([this](const std::string& arguments) { touched_.merge(paths_in_tool_call(arguments)); });
-    mcp::Client jailed = SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_.workspace()), deadline));
+    mcp::Client jailed =
+        SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_.workspace(), tools_jail_), deadline));
     SMITH_TRY(tools.add(std::move(jailed), deadline));
     if (!skills_.empty()) SMITH_TRY(tools.add(skills_.server(), deadline));
     if (install_) SMITH_TRY(tools.add(install_->server(), deadline));
@@ -102,7 +103,26 @@ class RepoEnvironment : public session::TaskEnvironment {
     return std::string(trim(note));
   }
 
-  void recall_note(std::string_view note) override { instructions_.recall(note); }
+  void recall_note(std::string_view note) override {
+    instructions_.recall(note);
+    told_of_commits_ = told_of_commits_ || contains(note, kCommitsNote);
+  }
+  void forget_notes() override {
+    instructions_.forget_nested();
+    told_of_commits_ = false;
+  }
+
+  Result<> keep_checkpoint(int64_t id, const std::vector<int64_t>& others, const Deadline& deadline) override {
+    return work_.workspace().keep_checkpoint(id, others, deadline);
+  }
+  Result<> roll_back(int64_t id, const Deadline& deadline) override {
+    return work_.workspace().roll_back(id, deadline);
+  }
+  Result<bool> stop_commands(const Deadline& deadline) override {
+    const std::shared_ptr<jail::Jail> tools = tools_jail_.lock();
+    // A jail that no longer answers has ended, with all that ran in it.
+    return tools && tools->kill_others(deadline).value_or(false);
+  }
 
   Result<> restore(const std::string& patch, const Deadline& deadline) override {
     return work_.restore(patch, deadline);
@@ -146,6 +166,7 @@ class RepoEnvironment : public session::TaskEnvironment {
   workspace::ProjectFiles files_;
   Instructions instructions_;
   Skills skills_;
+  std::weak_ptr<jail::Jail> tools_jail_;
   std::set<std::string> touched_;  ///< By the tool calls of this step.
   workspace::diff::Changes changes_;
   bool told_of_commits_ = false;

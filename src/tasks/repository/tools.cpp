@@ -24,11 +24,13 @@ Result<std::string> get_patch_tool(const RepoWork& work, const Deadline& deadlin
 
 }  // namespace
 
-mcp::Opener jailed_tools(const workspace::Workspace& place) {
-  return [&place](const Deadline& deadline) -> Result<std::unique_ptr<mcp::Transport>> {
+mcp::Opener jailed_tools(const workspace::Workspace& place, std::weak_ptr<jail::Jail>& latest) {
+  return [&place, &latest](const Deadline& deadline) -> Result<std::unique_ptr<mcp::Transport>> {
     SocketPair sockets = SMITH_TRY(make_socket_pair());
     jail::Jail jail = SMITH_TRY(place.serve_tools(sockets.theirs.get(), deadline));
-    return mcp::over_socket(std::move(sockets.ours), std::make_shared<jail::Jail>(std::move(jail)));
+    auto shared = std::make_shared<jail::Jail>(std::move(jail));
+    latest = shared;
+    return mcp::over_socket(std::move(sockets.ours), std::move(shared));
   };
 }
 

@@ -15,6 +15,9 @@
 //   outdated                see saved_patch.h
 // These read `Files`:
 //   read, write             writes them as they are in the view, or changes the view
+// These read a `CheckpointRequest`, and take the folders of `CheckpointFolders` instead:
+//   keep-checkpoint,
+//   roll-back               see checkpoints/checkpoints.h
 //
 // Runs inside a jail that none of the model's programs share. It exits with 2 for a patch that does not apply.
 
@@ -24,6 +27,7 @@
 #include "base/standard_streams.h"
 #include "schema/codec.h"
 #include "workspace/diff/base_print.h"
+#include "workspace/diff/checkpoints/checkpoints.h"
 #include "workspace/diff/converted.h"
 #include "workspace/diff/files.h"
 #include "workspace/diff/ignored.h"
@@ -44,12 +48,17 @@ Result<> print_paths(const Result<std::vector<std::string>>& paths) {
 }
 
 Result<> run_helper(std::vector<std::string> arguments) {
-  arguments.resize(6);
+  arguments.resize(7);
   Folders folders{arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]};
   if (!folders.store.empty()) folders.updated = read_path_list(folders.store / kUpdatedPaths);
   const std::string& verb = arguments[0];
   if (folders.view.empty()) return fail(Cause::system, "only smith starts this program");
   const std::string input = SMITH_TRY(read_all(STDIN_FILENO, 256 << 20, Deadline{}));
+  if (verb == "keep-checkpoint" || verb == "roll-back") {
+    const CheckpointFolders kept{arguments[1], arguments[2], arguments[3], arguments[4], arguments[5], arguments[6]};
+    const CheckpointRequest request = SMITH_TRY(schema::parse<CheckpointRequest>(input));
+    return verb == "roll-back" ? roll_back(kept, request) : keep_checkpoint(kept, request);
+  }
   if (verb == "apply") return apply_to_workspace(folders, input);
   if (verb == "restore") return restore_saved(folders, input);
   if (verb == "outdated") return print_paths(find_outdated(folders, input));

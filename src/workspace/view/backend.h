@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "sandbox/jail/hiding.h"
 #include "workspace/snapshot/copy.h"
@@ -62,6 +63,17 @@ class Backend {
   /// The same for a verb that reads a `diff::Request`.
   Result<std::string> compare(const WorkspaceTree& tree, const char* verb, const std::vector<std::string>& excluded,
                               const Deadline& deadline) const;
+
+  /// What a checkpoint of a tree is relative to. See `diff::CheckpointFolders`.
+  struct Origin {
+    std::string tree;
+    std::string upper;
+    std::string large_tree;
+    std::string large_upper;
+    std::vector<std::string> large_parts;
+  };
+  /// Nothing if its workspaces have no checkpoints.
+  [[nodiscard]] virtual std::optional<Origin> origin_of(const WorkspaceTree& /*tree*/) const { return std::nullopt; }
 
  protected:
   /// What `smith-diff` reads to find the changes to a tree.

@@ -14,6 +14,7 @@ class CopyBackend : public HostBackend {
   [[nodiscard]] std::string why_copied() const override { return why_; }
   /// Copies again only the files that have changed.
   Result<> reset(WorkspaceTree& tree, const Deadline& deadline) override;
+  [[nodiscard]] std::optional<Origin> origin_of(const WorkspaceTree& /*tree*/) const override { return Origin{base_}; }
 
  private:
   Result<jail::SharedTree> mount_tree(const Deadline& deadline) override;

@@ -42,7 +42,8 @@ jail::Overlay OverlayBackend::large_parts_overlay(const fs::path& folder) const 
 Result<jail::SharedTree> OverlayBackend::mount_overlays(const Deadline& deadline) const {
   jail::TreeFolder folder = SMITH_TRY(new_tree_folder());
   std::vector<jail::Overlay> overlays = {{folder.path, lowers_}};
-  if (!large_.empty()) overlays.push_back(large_parts_overlay(folder.path));
+  if (!large_.empty())
+    overlays.insert(overlays.end(), {large_parts_overlay(folder.path), fresh_large_parts(folder.path)});
   if (is_set_up_) overlays.push_back(base_after_setup(folder.path));
   return mount_with_layers(std::move(folder), std::move(overlays), deadline);
 }
@@ -58,6 +59,15 @@ Backend::DiffSources OverlayBackend::diff_sources(const WorkspaceTree& tree) con
   sources.uppers.push_back(jail::Overlay{tree.folder()}.upper());
   if (!large_.empty()) sources.uppers.push_back(large_parts_overlay(tree.folder()).upper());
   return sources;
+}
+
+std::optional<Backend::Origin> OverlayBackend::origin_of(const WorkspaceTree& tree) const {
+  const DiffSources sources = diff_sources(tree);
+  if (large_.empty()) return Origin{sources.base, sources.uppers.front()};
+  std::vector<std::string> parts = large_.folders;
+  parts.insert(parts.end(), large_.files.begin(), large_.files.end());
+  return Origin{sources.base, sources.uppers.front(), fresh_large_parts(tree.folder()).view(), sources.uppers.back(),
+                std::move(parts)};
 }
 
 Result<> OverlayBackend::keep_setup(const WorkspaceTree& tree) {

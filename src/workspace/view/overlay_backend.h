@@ -14,6 +14,7 @@ class OverlayBackend : public HostBackend {
   Result<> try_overlays(const Deadline& deadline);
   Result<> prepare(const Deadline& deadline) { return write_snapshot(large_, false, deadline); }
   [[nodiscard]] const LargeParts& large_parts() const { return large_; }
+  [[nodiscard]] std::optional<Origin> origin_of(const WorkspaceTree& tree) const override;
 
  private:
   Result<jail::SharedTree> mount_tree(const Deadline& deadline) override;
@@ -23,8 +24,11 @@ class OverlayBackend : public HostBackend {
   Result<> keep_setup(const WorkspaceTree& tree) override;
 
   Result<jail::SharedTree> mount_overlays(const Deadline& deadline) const;
-  /// These two are mounted in `folder`, which is a workspace's.
+  /// These three are mounted in `folder`, which is a workspace's.
   [[nodiscard]] jail::Overlay large_parts_overlay(const fs::path& folder) const;
+  [[nodiscard]] jail::Overlay fresh_large_parts(const fs::path& folder) const {
+    return {folder / "large-origin", large_lowers_};
+  }
   [[nodiscard]] jail::Overlay base_after_setup(const fs::path& folder) const { return {folder / "base", lowers_}; }
 
   std::vector<std::string> lowers_;

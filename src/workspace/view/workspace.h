@@ -62,6 +62,12 @@ class Workspace {
   [[nodiscard]] Result<std::vector<std::string>> outdated_files(const std::string& patch,
                                                                 const Deadline& deadline) const;
 
+  /// Notes every file, link and folder as it is now, git's and the ignored ones too. Of the earlier checkpoints, only
+  /// `others` stay. These two are in snapshot/checkpoints.cpp.
+  Result<> keep_checkpoint(int64_t id, std::vector<int64_t> others, const Deadline& deadline);
+  /// Makes it what it was at that checkpoint. Its jails may live on, but no program may be writing in it.
+  Result<> roll_back(int64_t id, const Deadline& deadline);
+
   /// The output of `smith-diff VERB`, for a verb that reads a `Request`.
   [[nodiscard]] Result<std::string> compare(const char* verb, const std::vector<std::string>& excluded,
                                             const Deadline& deadline) const;

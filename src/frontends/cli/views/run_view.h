@@ -43,6 +43,7 @@ class RunView : public session::Observer {
   void show(const event::ApprovalAsked& /*asked*/) {}
   void show(const event::ApprovalAnswered& /*answered*/) {}
   void show(const event::TurnUndone& /*undone*/) {}
+  void show(const event::StepUndone& /*undone*/) {}
   void show(const event::PatchApplied& /*applied*/) {}
   void show(const event::TreeChanged& /*changed*/) {}
   void show(const event::SettingsChanged& /*changed*/) {}
