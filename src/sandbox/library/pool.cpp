@@ -1,7 +1,5 @@
 #include "sandbox/library/pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -9,16 +7,12 @@ namespace smith::sandbox {
 namespace {
 
 constexpr size_t kMaxPoolSize = 10'000;
-// The fork server forks one at a time, and the kernel builds namespaces under a few global locks.
+// A start waits for the kernel at several points, so a few at once help even on two cores. More would only queue for
+// the fork server.
 constexpr size_t kMaxPoolThreads = 4;
 // While the pool is half full, a new jail waits this long, so as not to take the processor from the caller's first
 // step.
 constexpr std::chrono::milliseconds kRefillDelay{2};
-
-size_t usable_cores() {
-  cpu_set_t cores{};
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores)) : 1;
-}
 
 }  // namespace
 
@@ -33,7 +27,7 @@ Result<std::unique_ptr<Pool>> Pool::start(std::shared_ptr<const SandboxFactory> 
   sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, &before);
   try {
-    while (pool->threads_.size() < std::min({size, usable_cores() + 1, kMaxPoolThreads})) {
+    while (pool->threads_.size() < std::min(size, kMaxPoolThreads)) {
       pool->threads_.emplace_back(&Pool::refill, pool.get());
     }
   } catch (const std::system_error&) {

@@ -19,7 +19,11 @@ function(smith_extension name)
 endfunction()
 
 smith_extension(smith extension/audit.cpp extension/checkpoint.cpp extension/module.cpp)
-target_link_libraries(_smith PRIVATE smith_sandbox_values)
+if(SMITH_SANITIZE)  # It must also load in a Python that has no sanitizer's runtime.
+  target_sources(_smith PRIVATE ../values/decode.cpp ../values/encode.cpp)
+else()
+  target_link_libraries(_smith PRIVATE smith_sandbox_values)
+endif()
 smith_extension(fork_server extension/fork_server.cpp)
 target_link_libraries(_fork_server PRIVATE smith_sandbox_box)
 if(NOT SMITH_SANITIZE)  # That build compiles everything with -fPIC already.
