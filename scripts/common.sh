@@ -101,7 +101,7 @@ install_what_tests_need() {
   local runtime=()
   PATH=$PATH:/usr/sbin command -v runc >/dev/null || runtime=(runc)
   install_packages "${BUILD_PACKAGES[@]}" "${CHECK_PACKAGES[@]}" mmdebstrap openssl patch podman uidmap \
-    busybox-static chromium git-lfs skopeo umoci dpkg-dev fish groff-base tmux zsh "${runtime[@]}"
+    busybox-static chromium git-lfs python3-pip skopeo umoci dpkg-dev fish groff-base tmux zsh "${runtime[@]}"
   unpack_registry
   install_python_packages
   scripts/fetch-projects node cmake go rust

@@ -128,14 +128,16 @@ class IndexSettingsReader {
   }
 
  private:
-  [[nodiscard]] std::string text_of(const fs::path& file) const {
+  static std::string text_of(const fs::path& file) {
     std::error_code error;
-    if (!fs::is_regular_file(file, error) || is_within(fs::canonical(file, error), project_)) return {};
-    return read_text_file(file, kMaxIndexSettingsBytes).value_or("");
+    return fs::is_regular_file(file, error) ? read_text_file(file, kMaxIndexSettingsBytes).value_or("") : "";
   }
 
+  /// An index's address counts as one that the user has named, so a file of the project's is not read.
   [[nodiscard]] std::string text_at(const std::vector<std::string>& places) const {
-    return text_of(workspace::first_place(places).value_or(""));
+    const fs::path file = workspace::first_place(places).value_or("");
+    std::error_code error;
+    return is_within(fs::canonical(file, error), project_) ? "" : text_of(file);
   }
 
   /// `value` with the user and password of each URL moved to the logins. Nothing if it may still hold a secret.
@@ -214,8 +216,10 @@ class IndexSettingsReader {
 
   void read_npm() {
     std::map<std::string, std::string> values;
-    const std::string files = text_at({"$XDG_CONFIG_HOME/pnpm/rc"}) + "\n" +
-                              text_at({"$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG", "~/.npmrc"});
+    std::string files;
+    for (const char* place : {"/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc", "$XDG_CONFIG_HOME/pnpm/rc"})
+      files += text_at({place}) + "\n";
+    files += text_at({"$npm_config_userconfig", "$NPM_CONFIG_USERCONFIG", "~/.npmrc"});
     for (const IniEntry& entry : ini_entries(files, false)) values[entry.key] = with_npm_variables(entry.value);
     std::string text;
     for (const auto& [key, value] : values) {

@@ -57,6 +57,8 @@ std::string Installed::describe(size_t max_output_bytes) const {
   std::string text(trim_end(clip(printable(ran.output), max_output_bytes)));
   if (!text.empty()) text += '\n';
   for (const proxy::Failure& failure : failures) text += fmt::format("[{}]\n", failure.text());
+  const auto is_refusal = [](const proxy::Failure& one) { return one.kind != proxy::Failure::Kind::unreachable; };
+  if (std::ranges::any_of(failures, is_refusal)) text += "[only the user can allow a host, with --allow-host]\n";
   if (!ran.exit) return text + "[it ran out of time]";
   return text + (ran.exit->signal != 0 ? fmt::format("[the command {}]", ran.exit->describe())
                                        : fmt::format("[exit code {}]", ran.exit->code));
@@ -123,6 +125,8 @@ Result<Installed> Installer::run_once(const workspace::Workspace& place, const s
 
   proxy::Proxy proxy(rules_);
   workspace::ProxyAccess access{{port}, install_variables(settings_, port)};
+  // Behind a proxy, npm checks the certificate of a numeric host against the wrong name.
+  if (!dialled.empty()) access.variables["npm_config_noproxy"] = "127.0.0.1";
   for (const proxy::Endpoint& endpoint : dialled) access.ports.push_back(endpoint.port);
   access.serve = [&](std::vector<Fd> listeners) {
     std::vector<proxy::Proxy::Entrance> entrances;

@@ -110,4 +110,9 @@ std::string Endpoint::text() const { return port == 0 ? host : fmt::format("{}:{
 
 std::string Endpoint::short_text() const { return Endpoint{host}.covers(*this) ? host : text(); }
 
+std::string allow_host_flag(std::string_view host) {
+  const bool is_plain = Endpoint::parse(host) && !contains(host, "[");
+  return "--allow-host " + (is_plain ? std::string(host) : as_shell_word(host));
+}
+
 }  // namespace smith::proxy

@@ -47,4 +47,7 @@ struct Endpoint {
   auto operator<=>(const Endpoint&) const = default;
 };
 
+/// The flag that allows `host`, as it is typed in a shell.
+std::string allow_host_flag(std::string_view host);
+
 }  // namespace smith::proxy

@@ -88,7 +88,7 @@ void InstallTool::note_changes(const workspace::diff::Changes& changes, const De
 void InstallTool::add_to(Json& details) const {
   if (const std::vector<std::string> hosts = dependencies_.installer().missing_hosts(); !hosts.empty()) {
     std::string flags;
-    for (const std::string& host : hosts) flags += " --allow-host " + as_shell_word(host);
+    for (const std::string& host : hosts) flags += " " + proxy::allow_host_flag(host);
     details["repository"]["refused_hosts"] = hosts;
     details["notes"].push_back("An install was refused a host. If you trust it, pass" + flags);
   }

@@ -3,6 +3,7 @@
 #include "base/first_few.h"
 #include "base/text.h"
 #include "frontends/cli/terminal/screen.h"
+#include "proxy/address.h"
 #include "report/figures.h"
 
 namespace smith::cli {
@@ -23,7 +24,7 @@ std::string host_flags(const Json& details) {
   if (member(repository, "refused_hosts").empty()) return flags;
   for (const char* list : {"allow_hosts", "refused_hosts"}) {
     for (const Json& host : member(repository, list))
-      if (host.is_string()) flags += " --allow-host " + as_shell_word(host.get<std::string>());
+      if (host.is_string()) flags += " " + proxy::allow_host_flag(host.get<std::string>());
   }
   return flags;
 }
