@@ -135,7 +135,10 @@ Hint port_hint(std::string_view lower, const Allowances& allowed) {
   if (std::ranges::count(allowed.ports, port) > 0) return {};
   return {fmt::format("the check could not connect. If it needs a server of this machine, pass --allow-port {}",
                       port == 0 ? "with its port" : std::to_string(port)),
-          allowed.listening.contains(port)};
+          allowed.listening.contains(port),
+          ApprovalRequest{ApprovalRequest::Kind::port, std::to_string(port),
+                          fmt::format("The check needs port {} of this machine. Let commands reach it?", port),
+                          "The model's commands can then use that server too."}};
 }
 
 /// The folder to suggest for a path on the host. Empty if the path is in the tree, or where secrets are kept.
@@ -171,38 +174,55 @@ class HintFinder {
         name.size() > 2 && name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == name.npos;
     if (!is_name || !environment(name) || allowed_.variables.contains(name)) return;
     if (std::ranges::count(kJailVariables, name) > 0) return;
-    variables_[fmt::format(
-        "the check names {0}, which commands do not get. To give it, pass --env {0} (the model can then read it)",
-        name)] |= is_wall;
+    note(variables_,
+         {fmt::format(
+              "the check names {0}, which commands do not get. To give it, pass --env {0} (the model can then read it)",
+              name),
+          is_wall});
   }
 
   void add_to(std::vector<Hint>& hints) const {
     for (const auto* kind : {&files_, &variables_}) {
       std::vector<Hint> found;
-      for (const auto& [text, is_wall] : *kind) found.push_back({text, is_wall});
+      for (const auto& [text, hint] : *kind) found.push_back(hint);
       std::ranges::stable_partition(found, &Hint::is_wall);
       std::copy_n(found.begin(), std::min(found.size(), kMaxHintsOfAKind), std::back_inserter(hints));
     }
   }
 
  private:
+  using HintsByText = std::map<std::string, Hint>;
+
+  static void note(HintsByText& hints, const Hint& hint) {
+    hints.try_emplace(hint.text, hint).first->second.is_wall |= hint.is_wall;
+  }
+
   void note_file(const std::string& word, bool is_wall) {
     for (const std::string& path : allowed_.hidden) {
       const std::string name = fs::path(path).filename();
       if (!("/" + word).ends_with("/" + name) && !contains("/" + word, "/" + path + "/")) continue;
-      files_[fmt::format("the check misses {0}, which is hidden. To show it, pass --reveal '{0}'",
-                         workspace::diff::encode_path(path))] |= is_wall;
+      const std::string shown = workspace::diff::encode_path(path);
+      note(files_,
+           {fmt::format("the check misses {0}, which is hidden. To show it, pass --reveal '{0}'", shown), is_wall,
+            ApprovalRequest{ApprovalRequest::Kind::hidden_file, shown,
+                            fmt::format("The check needs {}, which is hidden as a secret. Show it?", shown),
+                            "The model can then read it too."}});
       return;
     }
     if (const std::string folder = folder_to_allow(word, allowed_); !folder.empty()) {
-      files_[fmt::format("the check misses {}, which commands cannot see. To show it, pass --allow-read {}", word,
-                         folder)] |= is_wall;
+      const std::string shown = workspace::diff::encode_path(folder);
+      note(files_, {fmt::format("the check misses {}, which commands cannot see. To show it, pass --allow-read {}",
+                                word, folder),
+                    is_wall,
+                    ApprovalRequest{ApprovalRequest::Kind::folder, shown,
+                                    fmt::format("The check needs {}. Let commands read {}?", word, shown),
+                                    "The model can then read that folder too."}});
     }
   }
 
   const Allowances& allowed_;
-  std::map<std::string, bool> files_;  ///< The text of each hint, and its `is_wall`.
-  std::map<std::string, bool> variables_;
+  HintsByText files_;
+  HintsByText variables_;
 };
 
 std::string remedy_for(std::string_view line, const Missing& row, const Allowances& allowed) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "checks/test_log.h"
+#include "protocol/approval.h"
 #include "workspace/view/workspace.h"
 
 /// Tells from a failed check's output whether the command or the sandbox is at fault, rather than the code.
@@ -24,8 +26,8 @@ struct Hint {
   std::string text;
   /// True if the check asked for something that this machine has and the sandbox blocks. Other hints are guesses.
   bool is_wall = false;
-
-  auto operator<=>(const Hint&) const = default;
+  /// What a user can be asked for in place of the flag, if there is such a thing.
+  std::optional<ApprovalRequest> request;
 };
 
 /// Fails with an input error that gives the cause and the remedy, if the check is not a valid shell command or its

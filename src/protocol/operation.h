@@ -24,7 +24,7 @@ namespace operation {
 struct SendMessage {
   std::string text;
   std::vector<Image> images;
-  std::vector<std::string> files;  ///< Of the workspace, to be shown to the model with it.
+  std::vector<std::string> files;  ///< Of the workspace, to be shown with it. A folder ends in a slash.
 };
 
 /// Ends the turn that is running, and cuts short its request, code or check. Between turns it does nothing.

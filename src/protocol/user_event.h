@@ -19,12 +19,13 @@ struct UserMessage {
   static constexpr std::string_view kName = "user_message";
   std::string text;
   std::vector<item::ImageFile> images;
-  bool steers = false;  ///< It came during a turn, and begins none.
+  bool steers = false;      ///< It came during a turn, and begins none.
+  std::string named_files;  ///< What the model is shown after it, of the files that it names.
 
   static constexpr auto fields() {
     using T = UserMessage;
     return std::tuple{schema::required("text", &T::text), schema::optional("images", &T::images),
-                      schema::optional("steers", &T::steers)};
+                      schema::optional("steers", &T::steers), schema::optional("named_files", &T::named_files)};
   }
 };
 

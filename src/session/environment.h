@@ -45,6 +45,8 @@ class Environment {
   TaskApprover& task_approver() { return task_approver_; }
   PreparedTask& prepared() { return *prepared_; }
   TaskEnvironment& task() { return *task_; }
+  /// For a call that is not the model's.
+  Toolbox& unjournalled_tools() { return servers_; }
   JournalledTools& tools() { return tools_; }
   sandbox::Python& python() { return *python_; }
 

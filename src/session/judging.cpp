@@ -71,6 +71,8 @@ Result<Verdict> Session::judge_changes(const std::string& code, const Execution&
     if (first.error().cause != Cause::input) return fail(first.error());
     return verdict_that_ends_with(unchecked_outcome(recorder_.saved_patch(), first.error().message));
   }
+  SMITH_TRY(ask_about_walls());
+  if (needs_new_environment_) return fail(Cause::cancelled, "the sandbox starts again");
   // That run has shown which files the check itself makes, and those now leave the patch.
   SMITH_TRY(interpreter_->save(deadline));
   if (!has_changes_to_judge(code)) return Verdict{.accepted = true, .answer = execution.answer->text, .is_reply = true};

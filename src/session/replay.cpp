@@ -69,10 +69,11 @@ Result<std::vector<Difference>> replay_code(const fs::path& folder, const agent:
 Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& setup,
                 const std::vector<mcp::OutsideServer>& servers, const ReplayWatcher& watcher, const Deadline& until) {
   NoEvents no_events;
-  std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task.prepare(setup, until));
+  const GrantList granted = [&](ApprovalRequest::Kind kind) { return granted_to(run, task, kind); };
+  std::shared_ptr<PreparedTask> prepared = SMITH_TRY(prepare_with_grants(task, granted, setup, until));
   const std::unique_ptr<Environment> environment =
       SMITH_TRY(Environment::open(std::move(prepared), setup, servers, no_events, until));
-  environment->task_approver().granted = [&](ApprovalRequest::Kind kind) { return granted_to(run, task, kind); };
+  environment->task_approver().granted = granted;
   if (run.state.started.is_conversation) environment->enable_checkpoints(until);
   SMITH_TRY(environment->check_tools_of(run.state));
   if (!run.state.posed.base.empty()) {

@@ -180,6 +180,12 @@ class Session {
   Result<> refresh_result();
   Result<> rewrite_reports();
 
+  // These are in check_walls.cpp, and are for a conversation.
+  /// Asks once about each wall that the check has hit. A yes sets `needs_new_environment_`.
+  Result<> ask_about_walls();
+  /// Makes a new one, as a resume does. A step that had not finished runs again.
+  Result<> replace_environment();
+
   void save_files(event::RunFinished& finished);
   void note_result(Result<fs::path> report, event::RunFinished finished);
 
@@ -207,6 +213,7 @@ class Session {
   std::unique_ptr<Environment> environment_;
   std::optional<PatchSaver> interpreter_;
   bool is_ready_ = false;  ///< The problem has been posed to this environment.
+  bool needs_new_environment_ = false;
   bool is_in_turn_ = false;
   bool is_follow_up_ = false;  ///< A stored run is taken up for a new message.
   struct {

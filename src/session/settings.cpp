@@ -59,8 +59,16 @@ Result<> Session::perform(const operation::SetCheck& check) {
     SMITH_TRY(recorder_.record(event::SettingsChanged{.check = command}));
     task_.info.definition["check"] = command;
   }
-  const Result<event::CheckFinished> finished = check_changes(deadline);
-  if (!recorder_.saved_patch().empty()) SMITH_TRY(refresh_result());
+  const Result<event::CheckFinished> finished = [&]() -> Result<event::CheckFinished> {
+    SMITH_TRY(ask_about_walls());
+    while (needs_new_environment_) {
+      SMITH_TRY(replace_environment());
+      SMITH_TRY(run_first_check(deadline_.within(Seconds(options_.limits.seconds))));
+      SMITH_TRY(ask_about_walls());
+    }
+    return check_changes(deadline_.within(Seconds(options_.limits.seconds)));
+  }();
+  if (is_ready_ && !recorder_.saved_patch().empty()) SMITH_TRY(refresh_result());
   SMITH_TRY(recorder_.record(finished.value_or(event::CheckFinished{CheckState::not_run})));
   if (!finished) return fail(finished.error());
   return {};

@@ -47,13 +47,19 @@ Result<> Session::open_environment() {
     sampling_ = std::move(chosen.sampling);
   }
 
-  std::shared_ptr<PreparedTask> prepared = SMITH_TRY(task_.prepare(*setup_, deadline_));
+  const GrantList granted = [this](ApprovalRequest::Kind kind) { return approvals_.granted(kind); };
+  std::shared_ptr<PreparedTask> prepared = SMITH_TRY(prepare_with_grants(task_, granted, *setup_, deadline_));
+  // The user may have changed it since the task was made.
+  if (const std::string check = string_member(task_.info.definition, "check");
+      options_.is_conversation && !check.empty())
+    SMITH_TRY(prepared->set_check(check));
   environment_ = SMITH_TRY(Environment::open(std::move(prepared), *setup_, options_.servers, disk_, deadline_));
   environment_->task_approver().user = &approvals_;
-  environment_->task_approver().granted = [this](ApprovalRequest::Kind kind) { return approvals_.granted(kind); };
+  environment_->task_approver().granted = granted;
   environment_->tools().keep_results_in({recorder_.folder(), recorder_.mask()});
   environment_->use_run_folder(folder(), options_.is_conversation || is_follow_up_);
   if (options_.is_conversation) environment_->enable_checkpoints(deadline_);
+  if (options_.is_conversation) environment_->tools().ask_before_outside_tools(approvals_);
   turn_starts_.clear();
   interpreter_.emplace(*environment_, recorder_, disk_);
   if (options_.walls) walls_ = *options_.walls;

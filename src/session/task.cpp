@@ -25,6 +25,17 @@ std::string Briefing::fill(std::string_view prompt) const {
                                       fmt::arg("limits", limits), fmt::arg("manual", manual))));
 }
 
+Result<std::shared_ptr<PreparedTask>> prepare_with_grants(const Task& task, const GrantList& granted,
+                                                          const sandbox::Setup& setup, const Deadline& deadline) {
+  using enum ApprovalRequest::Kind;
+  for (const ApprovalRequest::Kind kind : {port, folder, hidden_file}) {
+    if (!task.allow) break;
+    const std::vector<std::string> subjects = SMITH_TRY(granted(kind));
+    for (const std::string& subject : subjects) SMITH_TRY(task.allow(kind, subject));
+  }
+  return task.prepare(setup, deadline);
+}
+
 Task task_without_preparation(TaskInfo info, EnvironmentMaker make) {
   return {std::move(info), [make = std::move(make)](const sandbox::Setup& setup, const Deadline& /*deadline*/) {
             return Result<std::shared_ptr<PreparedTask>>(std::make_shared<NothingPrepared>(setup, make));

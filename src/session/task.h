@@ -108,6 +108,12 @@ class TaskEnvironment {
   [[nodiscard]] virtual Json details() const { return Json::object(); }
 };
 
+/// Something of this machine that the check needs, and the sandbox keeps from it.
+struct Wall {
+  std::string text;                        ///< For the user, with the flag that helps.
+  std::optional<ApprovalRequest> request;  ///< Nothing if only that flag can help.
+};
+
 /// What is made once and shared by a task's attempts: its image or snapshot, its set-up, and its check's first run.
 class PreparedTask {
  public:
@@ -128,6 +134,9 @@ class PreparedTask {
     return fail(Cause::input, "a check is for work on a repository");
   }
 
+  /// Those that the check's first run has hit.
+  [[nodiscard]] virtual std::vector<Wall> walls() const { return {}; }
+
   /// After `run_first_check`: an input error if nothing that the model does could get an answer accepted.
   [[nodiscard]] virtual Result<> check_solvable() const { return {}; }
 };
@@ -138,7 +147,16 @@ struct Task {
   /// Does what counts against no budget, such as downloads and the set-up. The task and `setup` must outlive the
   /// result.
   std::function<Result<std::shared_ptr<PreparedTask>>(const sandbox::Setup& setup, const Deadline&)> prepare;
+  /// Lets what `prepare` makes from now on pass a wall. It is empty for a task that has no such walls.
+  std::function<Result<>(ApprovalRequest::Kind kind, const std::string& subject)> allow;
 };
+
+/// Gives the subjects of one kind that the user has allowed.
+using GrantList = std::function<Result<std::vector<std::string>>(ApprovalRequest::Kind)>;
+
+/// Prepares `task` with the ports, folders and hidden files that are `granted`.
+Result<std::shared_ptr<PreparedTask>> prepare_with_grants(const Task& task, const GrantList& granted,
+                                                          const sandbox::Setup& setup, const Deadline& deadline);
 
 using EnvironmentMaker =
     std::function<Result<std::unique_ptr<TaskEnvironment>>(const sandbox::Setup&, mcp::McpToolbox&, const Deadline&)>;

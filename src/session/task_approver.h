@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 #include <vector>
 
-#include "protocol/approval.h"
+#include "session/task.h"
 
 namespace smith::session {
 
@@ -13,9 +12,6 @@ namespace smith::session {
 /// has allowed before.
 class TaskApprover : public Approver {
  public:
-  /// Gives the subjects of a kind that the user has allowed.
-  using Granted = std::function<Result<std::vector<std::string>>(ApprovalRequest::Kind)>;
-
   /// There is no user for as long as it lasts.
   class Unattended {
    public:
@@ -30,7 +26,7 @@ class TaskApprover : public Approver {
   };
 
   Approver* user = nullptr;
-  Granted granted;
+  GrantList granted;
 
   Result<bool> ask(const ApprovalRequest& request, const Deadline& deadline) override {
     if (user != nullptr) return user->ask(request, deadline);

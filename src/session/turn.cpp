@@ -4,6 +4,7 @@
 
 #include "agent/loop/step.h"
 #include "base/text.h"
+#include "session/named_files.h"
 #include "session/session.h"
 #include "session/stored_run.h"
 #include "session/turn_end.h"
@@ -58,6 +59,7 @@ Result<> Session::begin_turn(const operation::SendMessage& message) {
   if (!options_.is_conversation) SMITH_TRY(run_first_check(of_turn.within(Seconds(options_.limits.seconds))));
   keep_turn_start();
   environment_->task().forget_answers();
+  environment_->tools().forget_refusals();
   turn_ = {.start_patch = recorder_.saved_patch()};
   SMITH_TRY(record_message(message, false));
   recorder_.remove_reports();
@@ -68,7 +70,11 @@ Result<> Session::begin_turn(const operation::SendMessage& message) {
 
 Result<> Session::record_message(const operation::SendMessage& message, bool steers) {
   event::UserMessage said{.text = valid_utf8(message.text), .steers = steers};
-  for (const Image& image : message.images) {
+  NamedFiles named = read_named_files(message.files, environment_->unjournalled_tools(), deadline_);
+  for (std::string& warning : named.warnings) SMITH_TRY(recorder_.record(event::Warning{std::move(warning)}));
+  said.named_files = std::move(named.text);
+  named.images.insert(named.images.begin(), message.images.begin(), message.images.end());
+  for (const Image& image : named.images) {
     Result<item::ImageFile> saved = images_.save(image);
     if (saved) said.images.push_back(std::move(*saved));
     if (!saved) SMITH_TRY(recorder_.record(event::Warning{"an image was left out: " + saved.error().message}));
@@ -93,7 +99,15 @@ std::optional<Outcome> Session::step_of_turn() {
   Verifier& verifier = options_.is_conversation ? in_conversation : environment_->task().verifier();
   std::optional<Outcome> outcome =
       agent::make_step(state(), {*model_, *interpreter_, verifier, recorder_, images_, tactics_.prefills}, deadline_);
-  if (!outcome || !options_.is_conversation) return outcome;
+  if (!options_.is_conversation) return outcome;
+  // The model's own run of the check may have hit one.
+  if (const Result<> asked = outcome ? Result<>() : ask_about_walls(); !asked) return ended_by(asked.error());
+  if (needs_new_environment_) {
+    if (const Result<> replaced = replace_environment(); !replaced) return ended_by(replaced.error());
+    start_clock();
+    return std::nullopt;
+  }
+  if (!outcome) return outcome;
 
   const bool is_interrupted = outcome->stop_reason == StopReason::interrupted;
   const Result<> closed = close_cut_step(

@@ -6,7 +6,7 @@
 namespace smith::agent {
 
 std::string message_for_model(const event::UserMessage& message, const SessionState& state) {
-  if (message.steers) return "The user says, while you work:\n" + message.text;
+  if (message.steers) return "The user says, while you work:\n" + message.text + message.named_files;
   const Turn& before = state.current_turn;
   std::vector<std::string> notes = state.tree.untold_notes();
   notes.insert(notes.end(), state.undo_notes.begin(), state.undo_notes.end());
@@ -20,7 +20,7 @@ std::string message_for_model(const event::UserMessage& message, const SessionSt
   for (const std::string& note : notes) text += fmt::format("[note from smith] {}\n\n", note);
   // Without a label, the model would take the words for more of the output or the notes that they follow.
   if (!text.empty() || !state.conversation.awaits_user()) text += "The user says:\n";
-  return text + message.text;
+  return text + message.text + message.named_files;
 }
 
 }  // namespace smith::agent

@@ -77,7 +77,8 @@ MessageWithFiles resolve_mentions(operation::SendMessage message, const fs::path
         const std::string inside = valid_utf8(path->lexically_relative(project).string());
         found.message.text += typed.substr(copied, at - copied) + (contains(inside, " ") ? '"' + inside + '"' : inside);
         copied = at + spelling.size();
-        if (is_new) found.message.files.push_back(inside);
+        if (std::error_code ignored; is_new)
+          found.message.files.push_back(inside + (fs::is_directory(*path, ignored) ? "/" : ""));
       } else if (is_new) {
         attach_outside_file(*path, found);
       }

@@ -246,15 +246,22 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
     return {};
   }
 
+  [[nodiscard]] std::vector<session::Wall> walls() const override {
+    std::vector<session::Wall> found;
+    for (const checks::Hint& hint : repo().hints())
+      if (hint.is_wall && !request_.allow_blocked_check) found.push_back({hint.text, hint.request});
+    return found;
+  }
+
   [[nodiscard]] Result<> check_solvable() const override {
     const std::optional<checks::CheckResult>& first = repo().baseline();
-    std::string walls;
-    for (const checks::Hint& hint : repo().hints()) walls += hint.is_wall ? "\n  " + hint.text : "";
-    if (!walls.empty() && !request_.allow_blocked_check) {
+    std::string hit;
+    for (const session::Wall& wall : walls()) hit += "\n  " + wall.text;
+    if (!hit.empty()) {
       return fail(Cause::input,
                   "the sandbox keeps the check from passing, so no request was made:{}\n"
                   "If that is not why it fails, pass --allow-blocked-check.",
-                  walls);
+                  hit);
     }
     if (!first || !first->timed_out || request_.allow_check_timeout) return {};
     return fail(Cause::input,
@@ -271,6 +278,25 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
 
   RepoGoal request_;
   checks::Tell tell_;
+};
+
+/// The goal, with what the user has allowed since they gave it.
+struct GrantedGoal {
+  RepoGoal goal;
+  std::set<std::string> readable;
+
+  Result<> allow(ApprovalRequest::Kind kind, const std::string& subject) {
+    if (kind == ApprovalRequest::Kind::port) return RepoGoal::add_port(goal, subject);
+    const std::string path = workspace::diff::decode_path(subject);
+    if (kind == ApprovalRequest::Kind::folder) {
+      // One that has gone since is no reason to stop.
+      for (std::string& each : sandbox::readable_paths(path).value_or(std::vector<std::string>()))
+        readable.insert(std::move(each));
+    } else if (const std::string glob = workspace::glob_of_path(path); std::ranges::count(goal.reveal, glob) == 0) {
+      goal.reveal.push_back(glob);
+    }
+    return {};
+  }
 };
 
 Result<std::map<std::string, std::string>> variables_of(const RepoGoal& goal) {
@@ -310,15 +336,18 @@ session::Task new_repo_task(const RepoGoal& goal, std::function<void(std::string
   tell = [show = std::move(tell), mask = journal::SecretMask(schema::write(goal))](std::string_view line) {
     if (show) show(mask.text(std::string(line)));
   };
-  const auto prepare = [goal, tell](const sandbox::Setup& setup,
-                                    const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
-    std::unique_ptr<PreparedRepo> repo = SMITH_TRY(open_own_tree(goal, tell, setup, deadline));
-    if (!goal.allow_hosts.empty()) repo->allow_installs();
-    return std::make_shared<PreparedOwnRepoTask>(std::move(repo), goal, tell);
+  const auto granted = std::make_shared<GrantedGoal>(GrantedGoal{goal});
+  const auto prepare = [granted, tell](sandbox::Setup setup,
+                                       const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
+    std::ranges::copy(granted->readable, std::back_inserter(setup.readable));
+    std::unique_ptr<PreparedRepo> repo = SMITH_TRY(open_own_tree(granted->goal, tell, setup, deadline));
+    if (!granted->goal.allow_hosts.empty()) repo->allow_installs();
+    return std::make_shared<PreparedOwnRepoTask>(std::move(repo), granted->goal, tell);
   };
   return {{valid_utf8(fs::path(goal.repository).filename().string()), "goal", limits_of_goal(goal.goal),
            schema::write(goal)},
-          prepare};
+          prepare,
+          std::bind_front(&GrantedGoal::allow, granted)};
 }
 
 std::shared_ptr<session::PreparedTask> prepared_repo_task(std::unique_ptr<PreparedRepo> repo, std::string goal) {

@@ -179,6 +179,12 @@ bool holds_credential(std::string_view settings) {
   });
 }
 
+std::string glob_of_path(const std::string& path) {
+  std::string glob = "/";
+  for (const char c : path) glob += contains("*?[\\", {&c, 1}) ? std::string{'\\', c} : std::string{c};
+  return glob;
+}
+
 bool matches_anything(const fs::path& root, const std::vector<std::string>& globs) {
   const std::vector<std::string> tidy = tidy_globs(globs);
   std::error_code error;

@@ -44,6 +44,9 @@ class Secrets {
 /// Whether a toolchain's settings seem to give a token or a password.
 bool holds_credential(std::string_view settings);
 
+/// The glob that matches this one path from the top of the tree.
+std::string glob_of_path(const std::string& path);
+
 /// Whether one of `globs`, read as `Secrets` does, matches a file or a folder below `root`.
 bool matches_anything(const fs::path& root, const std::vector<std::string>& globs);
 

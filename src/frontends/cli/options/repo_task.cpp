@@ -15,13 +15,6 @@ Result<fs::path> chosen_repository(const std::string& named) {
   return fail(Cause::input, "this folder is not in a git work tree. Name a folder with --repo, or pass --no-repo.");
 }
 
-/// The glob that matches this one path from the top of the tree.
-std::string glob_of(const std::string& path) {
-  std::string glob = "/";
-  for (const char c : path) glob += contains("*?[\\", {&c, 1}) ? std::string{'\\', c} : std::string{c};
-  return glob;
-}
-
 /// `glob` itself, and what it means as a path that is absolute or starts from the current folder.
 std::vector<std::string> interpretations_of(const std::string& glob, const fs::path& root) {
   std::vector<std::string> meanings = {glob};
@@ -32,7 +25,7 @@ std::vector<std::string> interpretations_of(const std::string& glob, const fs::p
   path = fs::weakly_canonical(path.parent_path(), error) / path.filename();
   if (error || path == root || !is_within(path, root)) return meanings;
   const std::string inside = path.lexically_relative(root);
-  meanings.push_back(fs::exists(fs::symlink_status(path, error)) ? glob_of(inside) : "/" + inside);
+  meanings.push_back(fs::exists(fs::symlink_status(path, error)) ? workspace::glob_of_path(inside) : "/" + inside);
   return meanings;
 }
 
