@@ -30,9 +30,9 @@ Reference shared(PyObject* object) {
   return Reference(object);
 }
 
-class Decoder {
+class ValueDecoder {
  public:
-  Decoder(std::string_view bytes, PyObject* repr_type) : rest_(bytes), repr_type_(repr_type) {}
+  ValueDecoder(std::string_view bytes, PyObject* repr_type) : rest_(bytes), repr_type_(repr_type) {}
 
   Reference take_whole() {
     Reference value = take_value(0);
@@ -155,7 +155,7 @@ class Decoder {
 PyObject* decode(std::string_view bytes, PyObject* repr_type) {
   if (bytes.empty()) return malformed("is empty");
   if (bytes.size() > kMaxValueBytes) return malformed("is too large");
-  return Decoder(bytes, repr_type).take_whole().release();
+  return ValueDecoder(bytes, repr_type).take_whole().release();
 }
 
 }  // namespace smith::values

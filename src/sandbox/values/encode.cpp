@@ -9,7 +9,7 @@
 namespace smith::values {
 namespace {
 
-bool is_number(PyObject* value) { return PyLong_Check(value) || PyFloat_Check(value) || PyComplex_Check(value); }
+bool is_python_number(PyObject* value) { return PyLong_Check(value) || PyFloat_Check(value) || PyComplex_Check(value); }
 
 // The Python number of a numpy scalar. For any other object it is null, with no exception set.
 Reference number_of_numpy_scalar(PyObject* value) {
@@ -24,13 +24,13 @@ Reference number_of_numpy_scalar(PyObject* value) {
   if (numpy == nullptr || !(is_a("number") || is_a("bool_")) || is_a("timedelta64")) return nullptr;
   Reference number(PyObject_CallMethod(value, "item", nullptr));
   PyErr_Clear();
-  return number && is_number(number.get()) ? std::move(number) : nullptr;
+  return number && is_python_number(number.get()) ? std::move(number) : nullptr;
 }
 
 // Each function returns false once an exception is set.
-class Encoder {
+class ValueEncoder {
  public:
-  explicit Encoder(Others others) : others_(others) {}
+  explicit ValueEncoder(Others others) : others_(others) {}
 
   bool add(PyObject* value) {
     if (++count_ > kMaxValueCount) {
@@ -144,11 +144,11 @@ class Encoder {
 
 std::optional<std::string> encode(PyObject* value, Others others) {
   try {
-    Encoder encoder(others);
+    ValueEncoder encoder(others);
     if (encoder.add(value)) return encoder.take();
     if (others == Others::refuse || !encoder.is_too_deep()) return std::nullopt;
     PyErr_Clear();
-    encoder = Encoder(others);
+    encoder = ValueEncoder(others);
     if (encoder.add_repr(value)) return encoder.take();
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
