@@ -234,6 +234,19 @@ def test_taking_ones_edit_back_ends_a_conflict(talk):
     assert talk.text() == lines(l2="ours")
 
 
+def test_an_undo_ends_a_conflict_and_keeps_the_users_edits(talk):
+    talk.begin()
+    talk.turn(f"{change_line(2, 'ours')}\n{shell('echo ours > picture')}")
+    put(talk.repo, {"notes.txt": lines(l2="mine"), "picture": b"\0mine"})
+    assert of_type(talk.chat.send("/undo"), "turn_undone"), talk.chat.stderr
+    assert not (talk.run / "patch.diff").exists()
+    talk.turn(shell("grep -a -e ours -e mine *"))
+    assert "edits: notes.txt, picture." in talk.told
+    assert "conflict" not in talk.told
+    assert "notes.txt:mine" in talk.seen
+    assert "ours" not in talk.seen
+
+
 def test_a_commit_holds_our_changes_and_none_of_the_users(talk):
     talk.begin(*CHECK)
     talk.turn(FIX, "Make add() add.")
