@@ -20,6 +20,8 @@ std::string words_for(const event::TurnUndone& undone) {
   return text;
 }
 
+std::string words_for(const event::StepUndone& /*undone*/) { return "The unfinished step is undone."; }
+
 std::string words_for(const event::PatchApplied& applied) {
   const std::string files = first_few(applied.files);
   if (applied.is_reversal) return "Taken back in your tree: " + files;

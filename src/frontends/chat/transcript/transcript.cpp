@@ -190,7 +190,7 @@ void Transcript::take(const event::ApprovalAnswered& answered, const SessionStat
                                                          : "Always"));
 }
 
-void Transcript::take(const event::RunFinished& finished, const SessionState& /*state*/) {
+void Transcript::take(const event::RunFinished& finished, const SessionState& state) {
   finish();
   activity_.clear();
   if (!finished.turn) {
@@ -201,6 +201,12 @@ void Transcript::take(const event::RunFinished& finished, const SessionState& /*
     return;
   }
   if (!finished.turn->is_summary_streamed) add_block(reply_block(finished.turn->summary, columns_));
+  const auto has_edits = [](const auto& each) {
+    const auto* shown = std::get_if<ShownCode>(&each);
+    return shown != nullptr && !shown->edits.empty();
+  };
+  if (state.current_turn.is_plan && std::ranges::any_of(turn_, has_edits))
+    add_block(note_block(Line("• "), "This turn's edits are not kept, since it is a plan.", {}, columns_));
   Lines verdict = verdict_block(finished, columns_);
   if (!finished.turn->files.empty() && !std::exchange(has_told_of_apply_, true))
     append(verdict, note_block(Line("  "), "/apply writes this to your tree, and /undo takes it back.", style::kFaint,
