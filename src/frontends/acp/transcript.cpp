@@ -235,7 +235,9 @@ void Transcript::on(const event::CheckFinished& finished) {
   if (!check_) return;
   if (finished.state != CheckState::passed && !finished.is_requested) failed_check_ = check_->id;
   Json changes = {{"status", finished.state == CheckState::passed ? "completed" : "failed"}};
-  if (!finished.text.empty()) changes["content"] = Json::array({output_content(finished.text)});
+  // The last lines of progress may be of the run without the patch, which is meant to fail.
+  changes["content"] = Json::array();
+  if (!finished.text.empty()) changes["content"].push_back(output_content(finished.text));
   update_call(std::exchange(check_, std::nullopt)->id, changes);
 }
 

@@ -46,16 +46,16 @@ std::vector<ListedRun> run_folders() {
   return found;
 }
 
-Result<Json> first_journal_line(const fs::path& journal) {
+Result<std::string> first_journal_line(const fs::path& journal) {
   const Fd file(::open(journal.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   if (!file) return fail_errno("cannot read {}", journal.string());
   rpc::LineReader lines(kMaxFirstLineBytes);
   std::optional<Result<std::string>> line;
   for (size_t count = 1; !line && count > 0; line = lines.next()) count = SMITH_TRY(lines.fill(file.get(), {}));
-  if (Result<Json> json = parse_json(line && *line ? **line : "")) return json;
+  if (line && *line && (*line)->starts_with("{\"")) return **line;
   // It may have been compressed, or saved in another encoding.
   const std::string text = SMITH_TRY(read_text_file(journal, journal::kMaxBytes));
-  return parse_json(trim(text).substr(0, trim(text).find('\n')));
+  return std::string(trim(text).substr(0, trim(text).find('\n')));
 }
 
 /// Tells whether a run belongs to the project that a folder is in.
@@ -65,6 +65,13 @@ class ProjectFilter {
     std::error_code ignored;
     // A journal holds paths as valid UTF-8.
     top_ = valid_utf8((work_tree_ ? *work_tree_ : fs::canonical(folder, ignored)).string());
+  }
+
+  /// Most runs are of other projects, and parsing their first lines would take most of the time.
+  [[nodiscard]] bool rules_out(std::string_view first_line) const {
+    const std::string name = top_.filename();
+    const auto is_never_escaped = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    return work_tree_ && std::ranges::all_of(name, is_never_escaped) && !contains(first_line, "/" + name);
   }
 
   bool accepts(const fs::path& project, const fs::path& started_in) {
@@ -113,19 +120,25 @@ Result<event::RunFinished> ending_in(const fs::path& journal, std::string_view l
   return state.ending();
 }
 
+/// Null if there is no such event.
+template <class Lines>
+Json first_of_type(const Lines& lines, std::string_view type) {
+  for (const std::string_view line : lines) {
+    if (!contains(line, type)) continue;
+    if (Json event = parse_json(line).value_or(Json()); string_member(event, "type") == type) return event;
+  }
+  return {};
+}
+
 /// Fills in the verdict, and the goal if the task has none. Gives false for a conversation that has no message.
 bool describe_run(const Json& started, ListedRun& run) {
   const fs::path journal = run.folder / journal::kFileName;
   const std::string text = read_text_file(journal, journal::kMaxBytes).value_or("");
   const std::vector<std::string_view> lines = split_lines(trim(text));
   if (run.is_conversation) {
-    const auto is_message = [](std::string_view line) {
-      return contains(line, event::UserMessage::kName) &&
-             string_member(parse_json(line).value_or(Json()), "type") == event::UserMessage::kName;
-    };
-    const auto first = std::ranges::find_if(lines, is_message);
-    if (first == lines.end()) return false;
-    run.goal = string_member(parse_json(*first).value_or(Json()), "text");
+    const Json message = first_of_type(lines, event::UserMessage::kName);
+    if (message.is_null()) return false;
+    run.goal = string_member(message, "text");
   } else if (run.goal.empty()) {
     run.goal = string_member(started, "task_id");
   }
@@ -135,6 +148,11 @@ bool describe_run(const Json& started, ListedRun& run) {
     const Outcome& outcome = ending->standing ? *ending->standing : ending->outcome;
     run.verdict = short_verdict(outcome);
     run.stop_reason = outcome.stop_reason;
+    // Changes that have reached the tree are no longer a conversation's result.
+    if (run.verdict == "answered" && member(member(ending->details, "repository"), "files").empty()) {
+      const Json applied = first_of_type(lines | std::views::reverse, event::PatchApplied::kName);
+      if (!applied.is_null() && member(applied, "is_reversal") != true) run.verdict = "applied";
+    }
   }
   return true;
 }
@@ -147,7 +165,9 @@ RunList list_runs(const RunQuery& query) {
   RunList list;
   size_t skipped = 0;
   for (ListedRun& run : run_folders()) {
-    const Json started = first_journal_line(run.folder / journal::kFileName).value_or(Json());
+    const std::string first_line = first_journal_line(run.folder / journal::kFileName).value_or("");
+    if (filter && filter->rules_out(first_line)) continue;
+    const Json started = parse_json(first_line).value_or(Json());
     if (string_member(started, "type") != event::RunStarted::kName) continue;
     const std::string repository = string_member(member(started, "task"), "repository");
     const std::string cwd = string_member(started, "cwd");

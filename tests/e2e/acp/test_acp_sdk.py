@@ -55,6 +55,7 @@ async def test_a_whole_conversation(smith, repo):
             assert "edit_file" not in seen.text()
             step, check, offer = seen.calls
             assert (step["kind"], step["status"], check["status"]) == ("edit", "completed", "completed")
+            assert check["content"] == []
             assert step["locations"] == [{"path": str(repo / "calc.py"), "line": 2}]
             assert diffs(step) == diffs(offer) == [(str(repo / "calc.py"), CALC["calc.py"], FIXED)]
             (question,) = client.questions
@@ -119,6 +120,41 @@ async def test_diffs_have_whole_files_and_the_line_of_the_change(smith, tmp_path
     assert "and verified" not in offer["title"]
 
 
+async def test_slash_commands_the_model_and_plan_mode(smith, repo):
+    script = [block(FIX), "I would mend the sign.", block(FIX), block(DONE), "Hello."]
+    with ModelServer(script) as server:
+        async with editor(smith, *server.flags, *CHECK) as client:
+            opened = await client.agent.new_session(cwd=str(repo), mcp_servers=[])
+            session = opened.session_id
+            assert [(each.id, each.current_value) for each in opened.config_options] == [
+                ("mode", "work"),
+                ("model", "scripted"),
+            ]
+            await client.until(lambda: client.updates.of("available_commands_update"))
+            assert "result" in client.received[1]
+            commands = client.updates.of("available_commands_update")[0]["availableCommands"]
+            assert {"undo", "diff", "apply", "plan"} < {command["name"] for command in commands}
+
+            await client.agent.set_session_mode(session_id=session, mode_id="plan")
+            await client.say(session, "Fix add", answers=["allow_once", "reject_once"])
+            assert [each["toolCall"]["kind"] for each in client.questions] == ["switch_mode", "edit"]
+            assert [each["currentModeId"] for each in client.updates.of("current_mode_update")] == ["plan", "work"]
+
+            assert "+    return a + b" in (await client.say(session, "/diff"))[1].text()
+            await client.say(session, "/apply")
+            assert (repo / "calc.py").read_text() == FIXED
+            await client.say(session, "/undo", answers=["allow_once"])
+            assert (repo / "calc.py").read_text() == CALC["calc.py"]
+            assert "no command /nothing" in (await client.say(session, "/nothing"))[1].text()
+
+            changed = await client.agent.set_config_option(session_id=session, config_id="model", value="other")
+            assert changed.config_options[1].current_value == "other"
+            await client.say(session, "Hello?")
+            assert server.requests[-1].body["model"] == "other"
+            with pytest.raises(RequestError, match="work or plan"):
+                await client.agent.set_config_option(session_id=session, config_id="mode", value="yolo")
+
+
 async def test_sessions_in_different_folders_work_at_once(smith, repo):
     other = put(smith.folder / "plain folder", CALC)
     with ModelServer([Stall(), block(FIX), block(DONE)]) as server:
@@ -132,6 +168,7 @@ async def test_sessions_in_different_folders_work_at_once(smith, repo):
             assert (await waiting)[0].stop_reason == "cancelled"
             assert [each.session_id for each in (await client.agent.list_sessions(cwd=str(other))).sessions] == [quick]
             assert len((await client.agent.list_sessions()).sessions) == 2
+    assert "applied  Fix add" in smith("runs", cwd=other).stdout
     assert [(folder / "calc.py").read_text() for folder in (repo, other)] == [CALC["calc.py"], FIXED]
 
 
