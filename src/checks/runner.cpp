@@ -52,6 +52,7 @@ std::function<void(std::string_view)> show_output(Tell tell) {
 }
 
 void CheckRunner::set_baseline(CheckResult result) {
+  baseline_version_.reset();
   results_[digest_of({})] = {result};
   baseline_ = std::move(result);
 }
@@ -98,6 +99,17 @@ Result<workspace::Ran> CheckRunner::run_in(const workspace::Workspace& place, st
   return ran;
 }
 
+Result<> CheckRunner::retake_baseline(const Deadline& deadline) {
+  if (baseline_version_ == install_version_) return {};
+  const workspace::Workspace* clean = SMITH_TRY(workspace_with("", deadline));
+  SMITH_TRY(install_(*clean, {}, deadline));
+  const workspace::Ran ran = SMITH_TRY(run_in(*clean, "before any change, with the dependencies", limit_, deadline));
+  forget_results();
+  set_baseline(judge_check(ran, limit_, std::nullopt));
+  baseline_version_ = install_version_;
+  return {};
+}
+
 std::string CheckRunner::key_of(const Files& tree) const {
   return digest_of(tree) + (tree.empty() ? "" : std::to_string(install_version_));
 }
@@ -116,7 +128,7 @@ Result<CheckResult> CheckRunner::run(const Files& tree, std::string_view occasio
     SMITH_TRY(workspace_with("", deadline));
     SMITH_TRY(clean_->write_files(tree, deadline));
   }
-  if (install_ && !tree.empty()) SMITH_TRY(install_(*clean_, tree, deadline));
+  if (install_ && (!tree.empty() || baseline_version_)) SMITH_TRY(install_(*clean_, tree, deadline));
   const Clock::time_point start = deadline.now();
   const workspace::Ran ran = SMITH_TRY(run_in(*clean_, occasion, limit, deadline));
   CheckResult& result = results_[key_of(tree)].emplace_back(judge_check(ran, limit, baseline_));

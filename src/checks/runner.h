@@ -44,6 +44,9 @@ class CheckRunner {
     install_ = std::move(install);
     install_version_ = version;
   }
+  /// Takes the baseline again after `install`, which from now on runs for the original tree too. It does so once for
+  /// each version.
+  Result<> retake_baseline(const Deadline& deadline);
 
   /// A clean workspace with `patch` applied. A patch that does not apply is an input error.
   Result<workspace::Workspace*> workspace_with(const std::string& patch, const Deadline& deadline);
@@ -69,6 +72,7 @@ class CheckRunner {
   Tell tell_;
   Install install_;
   int64_t install_version_ = 0;
+  std::optional<int64_t> baseline_version_;  ///< Set if the baseline was taken after an install.
   Seconds limit_{1800};
   std::optional<CheckResult> baseline_;
   std::optional<workspace::Workspace> clean_;

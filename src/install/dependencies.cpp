@@ -70,7 +70,7 @@ Result<> Dependencies::remove_secrets(const workspace::Workspace& clean, const D
 
 Result<> Dependencies::install_afresh(const workspace::Workspace& clean, const checks::Files& tree,
                                       const checks::Files& patch, const Deadline& deadline) {
-  const bool is_whole = tree == patch;
+  const bool is_whole = !tree.empty() && tree == patch;
   if (is_whole) start_up_files_.clear();
   Needs needs = needs_;
   for (const auto& [path, version] : patch) needs.add_changed_file(path);

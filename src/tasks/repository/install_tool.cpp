@@ -61,12 +61,20 @@ Result<bool> InstallTool::repeat(const std::string& arguments, const Deadline& d
   return installed && installed->succeeded();
 }
 
-void InstallTool::prepare_check(checks::Files patch) {
-  const auto install = [this, patch = std::move(patch)](const workspace::Workspace& clean, const checks::Files& tree,
-                                                        const Deadline& deadline) {
-    return dependencies_.install_afresh(clean, tree, patch, deadline);
+Result<> InstallTool::prepare_check(const checks::Files& patch, const Deadline& deadline) {
+  const auto afresh = [this, patch](const workspace::Workspace& clean, const checks::Files& tree,
+                                    const Deadline& until) {
+    return dependencies_.install_afresh(clean, tree, tree.empty() ? tree : patch, until);
   };
-  work_.repo().runner().install_by(install, count());
+  checks::CheckRunner& runner = work_.repo().runner();
+  runner.install_by(afresh, count());
+
+  // If the check failed at first only because nothing was installed, its pass is no credit to the patch.
+  install::Needs needs;
+  for (const auto& [path, version] : patch) needs.add_changed_file(path);
+  if (runner.baseline()->passed || needs.changes_manifests) return {};
+  const std::string command = SMITH_TRY(dependencies_.command_for(work_.workspace(), {}, deadline));
+  return command.empty() ? Result<>() : runner.retake_baseline(deadline);
 }
 
 std::vector<ReviewReason> InstallTool::reasons_for_review() const {

@@ -23,7 +23,7 @@ class InstallTool {
   /// See `Dependencies::count`.
   [[nodiscard]] int64_t count() const { return dependencies_.count(); }
   /// Makes the check install afresh for `patch` and its parts.
-  void prepare_check(checks::Files patch);
+  Result<> prepare_check(const checks::Files& patch, const Deadline& deadline);
   /// What the last of those installs gives cause to review.
   [[nodiscard]] std::vector<ReviewReason> reasons_for_review() const;
 

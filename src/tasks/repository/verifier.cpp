@@ -192,7 +192,7 @@ Result<checks::Verification> RepoVerifier::verify(const Submission& submission, 
     return checks::Verification{.result = result, .is_rejected = !result.passed};
   }
   const bool was_rejected = rejected_.contains(rejection_key(patch));
-  if (install_ != nullptr) install_->prepare_check(files.after);
+  if (install_ != nullptr) SMITH_TRY(install_->prepare_check(files.after, deadline));
   // Each further try is one more chance to pass by luck.
   const bool is_doubted = rejected_.size() >= 2 || work_.failed_in_workspace(patch);
   checks::Verification found = SMITH_TRY(

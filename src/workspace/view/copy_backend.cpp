@@ -18,7 +18,7 @@ Result<jail::SharedTree> CopyBackend::mount_tree(const Deadline& deadline) {
 
 Result<> CopyBackend::reset(WorkspaceTree& tree, const Deadline& deadline) {
   // The layers can only be reset by mounting new ones. The copy then moves to their folder.
-  if (!host().layers.empty()) {
+  if (has_mounted_layer(tree.shared)) {
     jail::SharedTree fresh = SMITH_TRY(mount_tree(deadline));
     const jail::SharedTree old = std::exchange(tree.shared, std::move(fresh));
     SMITH_TRY(move_folder(old.path(), tree.path()));

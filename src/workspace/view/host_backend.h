@@ -41,6 +41,9 @@ class HostBackend : public Backend {
   /// Mounts `overlays` in `folder`, and an overlay for each layer.
   Result<jail::SharedTree> mount_with_layers(jail::TreeFolder folder, std::vector<jail::Overlay> overlays,
                                              const Deadline& deadline) const;
+  [[nodiscard]] bool has_mounted_layer(const jail::SharedTree& tree) const {
+    return may_mount_layers() && tree.refused().size() < host_.layers.size();
+  }
   /// Warns, the first time only, about each cache that has no overlay beside `tree`.
   void warn_of_read_only_caches(const jail::SharedTree& tree);
   /// Moves what the set-up wrote in `overlay` to the store, and puts it on top of `lowers`.

@@ -109,6 +109,7 @@ def test_a_task_files_answer_is_verified_by_its_script_and_survives_a_crash(smit
         resumed = smith("resume", "run", timeout=900)
 
     assert "A Vector must be supplied" in server.requests[0].last
+    assert "install(command" not in server.requests[0].text
     assert "Nothing has changed" in server.requests[1].last
     assert "Not accepted" in server.requests[2].last
     assert "test_Vector" in server.requests[2].last

@@ -1,6 +1,5 @@
 """In a conversation, a host that the user has not allowed is a question."""
 
-import shutil
 import time
 
 from support.chats import Chat, code, of_type
@@ -47,7 +46,7 @@ def test_a_host_is_refused_and_then_allowed_for_the_run_and_its_resume_and_repla
     assert index.requests != []
 
     # With the key that signed it gone, it is someone else's run.
-    shutil.rmtree(smith.folder / "smith")
+    next(smith.folder.rglob("journal.key")).unlink()
     index.requests.clear()
     assert "the user has not allowed" in smith("replay", folder, "--repo", door, env=for_pip(index)).stdout
     assert index.requests == []
@@ -69,19 +68,13 @@ def test_always_holds_for_later_runs_and_a_command_that_gave_up_waiting_runs_aga
     assert "200\n[exit code 0]" in server.requests[1].last
 
 
-def test_undo_takes_an_install_back_and_a_later_turn_is_verified_after_apply(smith, index, door):
-    has_greet = code("print(run_command('python3 -c \"import greet\"').exit_code)")
-    later = code("write_file('NOTES', 'Greets.')\n" + DONE)
-    script = [code(f"{ADD_GREET}\n{DONE}"), has_greet, "No.", code(f"{ADD_GREET}\n{DONE}"), later]
+def test_a_later_turn_is_verified_though_the_user_has_only_applied_the_patch(smith, index, door):
+    script = [code(f"{ADD_GREET}\n{DONE}"), code(f"write_file('NOTES', 'Greets.')\n{DONE}")]
     with ModelServer(script) as server, chat_about(smith, door, index, server, *CHECK, *index.allowed) as chat:
         chat.send("Greet.")
-        chat.send("/undo")
-        chat.send("Is it installed?")
-        assert server.requests[2].last.startswith("Observation:\n1\n")
-        chat.send("Greet after all.")
         chat.send("/apply")
         assert (door / "requirements.txt").read_text() == "greet==1.0\n"
-        # The user has not installed it yet.
         [finished] = of_type(chat.send("Add a note."), "run_finished")
         assert finished["outcome"]["verified"]
+        assert "not reproduced" in finished["turn"]["verdict"]
         assert finished["turn"]["verdict"].endswith("run: python3 -m pip install -r requirements.txt")

@@ -1,7 +1,5 @@
 """Verification trusts nothing that an install wrote, and a run with an install can be resumed and replayed."""
 
-import shutil
-
 import pytest
 from support.model_server import ModelServer
 from support.package_index import ADD_GREET, PIP_INSTALL, REQUIRE_GREET, USE_GREET, for_pip, install
@@ -44,6 +42,13 @@ def test_a_patch_that_failed_before_the_install_is_not_called_flaky(smith, index
     run = work(smith, door, steps, *CHECK, *index.allowed, env=for_pip(index))
     assert "No module named 'greet'" in run.seen[0]
     assert run.report["verified"]
+
+
+def test_a_check_that_only_lacked_an_install_is_no_credit_to_the_patch(smith, index, door):
+    put(door, {"requirements.txt": "greet\n", "door.py": "from greet import hello as welcome\n"})
+    run = work(smith, door, [f"{PIP_INSTALL}\n{NOTE}\n{DONE}"], *CHECK, *index.allowed, env=for_pip(index))
+    assert run.report["verified"]
+    assert run.report["reproduced"] is False
 
 
 def test_a_manifest_that_cannot_be_installed_goes_back_to_the_model(smith, index, door):
@@ -102,7 +107,7 @@ def test_a_run_is_resumed_and_replayed_with_what_it_installed(smith, index, door
 def test_a_run_that_someone_else_made_allows_no_host(smith, index, door):
     run = work(smith, door, [ADD_GREET], *CHECK, *index.allowed, env=for_pip(index), expect=1)
     index.requests.clear()
-    shutil.rmtree(smith.folder / "smith")
+    next(smith.folder.rglob("journal.key")).unlink()
     for command in ("resume", "replay"):
         process = smith(command, run.folder, *(("--max-steps", 9) if command == "resume" else ()), env=for_pip(index))
         assert process.returncode == 2
