@@ -189,7 +189,7 @@ RunList list_runs(const RunQuery& query) {
 Result<> remember_run(const fs::path& folder) {
   if (journal::is_kept_run(folder)) return {};
   std::error_code error;
-  const fs::path real = fs::canonical(folder, error);
+  const fs::path real = fs::weakly_canonical(fs::absolute(folder, error), error);
   SMITH_TRY(make_private_folders(run_links_folder()));
   if (!error) fs::create_directory_symlink(real, run_links_folder() / fetch::sha256_of_text(real.string()), error);
   if (!error || error == std::errc::file_exists) return {};

@@ -94,3 +94,9 @@ def test_a_named_picture_is_sent_from_inside_or_outside(smith, repo, tmp_path):
         (message,) = of_type(held.wait(["user_message"]), "user_message")
         held.process.terminate()
     assert sorted((image["width"], image["height"]) for image in message["images"]) == [(3, 4), (5, 6)]
+
+
+def test_a_conversation_in_a_new_folder_of_the_user_is_the_last_run(smith, repo):
+    done, _ = chat(smith, repo, "Which file adds?\n", ["calc.py"], "--run-dir", "../kept")
+    assert "warning" not in done.stderr.lower()
+    assert "Which file adds?" in smith("runs", cwd=repo).stdout
