@@ -132,7 +132,8 @@ class Session {
   Result<> write_to_tree(const workspace::Edit& edit, event::PatchApplied& applied);
   Result<> record_applied(const event::PatchApplied& applied);
   /// Merges what the user has done in their tree into the workspace, between turns. Gives the files in conflict.
-  Result<std::vector<std::string>> take_in_edits(UserTree::OnConflict on_conflict = UserTree::OnConflict::keep_both);
+  Result<std::vector<std::string>> take_in_edits(UserTree::OnConflict on_conflict = UserTree::OnConflict::keep_both,
+                                                 const std::function<Result<>()>& before_moving = {});
   /// To keep with a checkpoint of the workspace, for `finish_reversal`.
   [[nodiscard]] int64_t tree_mark() const;
   /// Works out the files without those of `turn`, and changes nothing.

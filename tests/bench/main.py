@@ -58,8 +58,9 @@ def main():
         parser.error("--rounds must be at least 1")
 
     with tempfile.TemporaryDirectory(prefix="smith-bench-") as folder:
-        # That row names its own peers and walls.
-        heading = machine() if arguments.rows == ["library"] else conditions(Bench(Path(folder), 1))
+        # These rows have no peers, or name their own.
+        needs_no_peers = arguments.rows and set(arguments.rows) <= {"library", "prompt", "undo"}
+        heading = machine() if needs_no_peers else conditions(Bench(Path(folder), 1))
         print(f"{heading}\n\n{HEAD}", flush=True)
     missed_targets = []
     for name in arguments.rows or ROWS:

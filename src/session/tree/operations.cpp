@@ -37,11 +37,12 @@ event::PatchApplied with_verdict_on(const std::string& patch, const agent::Sessi
 
 }  // namespace
 
-Result<std::vector<std::string>> Session::take_in_edits(UserTree::OnConflict on_conflict) {
+Result<std::vector<std::string>> Session::take_in_edits(UserTree::OnConflict on_conflict,
+                                                        const std::function<Result<>()>& before_moving) {
   UserTree* tree = environment_->user_tree();
   if (tree == nullptr) return {};
   const std::string patch_file = state().patch_file;
-  TakenIn taken = SMITH_TRY(tree->take_in(on_conflict, deadline_));
+  TakenIn taken = SMITH_TRY(tree->take_in(on_conflict, before_moving, deadline_));
   if (!taken.conflicts.empty() && on_conflict == UserTree::OnConflict::change_nothing) {
     SMITH_TRY(recorder_.record(event::TreeChanged{.conflicts = taken.conflicts}));
     return std::move(taken.conflicts);

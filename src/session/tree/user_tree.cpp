@@ -80,10 +80,12 @@ Result<UserTree::Plan> UserTree::plan_merge(const workspace::TreeEdits& edits, c
   return plan;
 }
 
-Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const Deadline& deadline) {
+Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const std::function<Result<>()>& before_moving,
+                                  const Deadline& deadline) {
   SMITH_TRY(finish_writing(deadline));
   workspace::remove_staging(project().root(), saved().patch, deadline);
   const workspace::TreeEdits edits = SMITH_TRY(updates().find_edits(deadline).context("reading your tree"));
+  if (before_moving && (!edits.paths.empty() || bases_.has_mark())) SMITH_TRY(before_moving());
   const std::map<std::string, Unmerged> unmerged = unmerged_;
   Plan plan = SMITH_TRY(plan_merge(edits, deadline));
   TakenIn changed{.conflicts = encoded_paths(plan.merge.conflicts)};

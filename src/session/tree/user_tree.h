@@ -58,7 +58,9 @@ class UserTree {
   enum class OnConflict { keep_both, change_nothing };
   /// Moves the base to the user's tree as it is now, and merges their edits into the workspace. Call
   /// `finish_taking_in` once the new patch and the news are recorded.
-  Result<TakenIn> take_in(OnConflict on_conflict, const Deadline& deadline);
+  /// `before_moving`, if it is set, is called first if the base's files may change.
+  Result<TakenIn> take_in(OnConflict on_conflict, const std::function<Result<>()>& before_moving,
+                          const Deadline& deadline);
   Result<> finish_taking_in();
 
   /// Writes `edit`, which is all or a part of the saved `patch`, to the user's tree, and moves the base with it.

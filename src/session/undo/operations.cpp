@@ -1,6 +1,7 @@
 // How a session takes back a turn, a step that was cut short, or the changes of a turn in plan mode.
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/first_few.h"
@@ -22,6 +23,17 @@ constexpr const char* kCommandsStopped = "Commands that were still running in th
 bool has_run_code_since(int64_t first_step, const agent::SessionState& state) {
   const std::vector<const agent::CodeRun*> runs = finished_code(state);
   return !runs.empty() && runs.back()->step >= first_step;
+}
+
+/// A reversal keeps each pending file that the turn's steps did not change. But a command in the background may have
+/// changed one since, so a file that the user has not touched goes back to what it was at the start.
+void drop_later_writes(Reversal& reversal, const workspace::diff::Files& at_start, const std::set<std::string>& users) {
+  std::erase_if(reversal.files, [&](const auto& file) {
+    return !at_start.contains(file.first) && !users.contains(file.first) && !contains(file.first, kConflictSuffix);
+  });
+  for (auto& [path, version] : reversal.files) {
+    if (at_start.contains(path) && !users.contains(path)) version = at_start.at(path);
+  }
 }
 
 }  // namespace
@@ -57,11 +69,14 @@ Result<Session::WentBack> Session::go_back(const std::optional<Moment>& to, cons
   Result<WentBack> went = [&]() -> Result<WentBack> {
     WentBack back;
     back.stopped_commands = SMITH_TRY(environment_->task().stop_commands(deadline));
-    if (!has_files || !checkpoints.restore_variables(to->id) || !checkpoints.restore_scratch_files(to->id, deadline)) {
-      if (!reversal) {
-        SMITH_TRY(interpreter_->save(deadline));
-        reversal = SMITH_TRY(plan_reversal({patches.first_step, patches.start_file, state().patch_file}));
-      }
+    const bool has_variables =
+        to && checkpoints.restore_variables(to->id) && checkpoints.restore_scratch_files(to->id, deadline);
+    if (!reversal && !(has_files && has_variables)) {
+      SMITH_TRY(interpreter_->save(deadline));
+      reversal = SMITH_TRY(plan_reversal({patches.first_step, patches.start_file, state().patch_file}));
+    }
+    int64_t mark = has_files ? to->tree_mark : 0;
+    if (!has_variables) {
       StoredRun run = SMITH_TRY(StoredRun::read(folder()));
       run.state.apply(undoing);
       SMITH_TRY(checkpoints.start_afresh(deadline));
@@ -69,12 +84,15 @@ Result<Session::WentBack> Session::go_back(const std::optional<Moment>& to, cons
       back.differences.emplace_back("The variables were rebuilt by running the earlier steps again.");
       if (!unlike.empty()) back.differences.emplace_back(trim(unlike));
       if (!has_files && interpreter_->has_workspace())
-        back.differences.emplace_back(
-            "Of the files that a patch leaves out, those that commands wrote are gone, such as build products.");
+        back.differences.emplace_back("Ignored files that commands wrote, such as build products, are gone.");
+    } else if (!has_files) {
+      mark = tree_mark();
+      back.differences.push_back(fmt::format("Ignored files and .git stay as they are, for want of a checkpoint: {}.",
+                                             checkpoints.why_no_files(to->id)));
     }
     const Deadline of_files = Deadline::after(kGoingBackTime);
     if (has_files) SMITH_TRY(checkpoints.restore_files(to->id, of_files));
-    SMITH_TRY(reversal ? finish_reversal(*reversal, has_files ? to->tree_mark : 0) : interpreter_->save(of_files));
+    SMITH_TRY(reversal ? finish_reversal(*reversal, mark) : interpreter_->save(of_files));
     return back;
   }();
   deadline_ = of_operation;
@@ -94,7 +112,7 @@ Result<std::string> Session::undo_step() {
   // After a restart, only the code that had finished has been run again.
   if (!start && step.unfinished_run() == nullptr) return std::string();
   const event::StepUndone undone{step.number(), start ? 0 : std::ssize(step.runs) - 1};
-  std::vector<std::string> sentences{undone.first_call == 0 ? "It was undone: files and variables are as before it."
+  std::vector<std::string> sentences{undone.first_call == 0 ? "It was undone, with its changes to files and variables."
                                                             : "Its last call was undone."};
   if (start) {
     const TurnPatches patches{step.number(), start->patch_file};
@@ -123,15 +141,25 @@ Result<> Session::drop_turn_changes() {
 
 Result<std::optional<Reversal>> Session::plan_undo(const std::optional<Moment>& start, TurnPatches& patches) {
   if (environment_->user_tree() == nullptr) return std::nullopt;
-  // What a command in the background has written since belongs to the turn too.
-  if (state().patch_file == patches.end_file) {
+  // What a command in the background has written since belongs to the turn too, unless the base has moved meanwhile.
+  bool may_extend = state().patch_file == patches.end_file;
+  const auto extend_turn = [&]() -> Result<> {
+    if (!std::exchange(may_extend, false)) return {};
     SMITH_TRY(interpreter_->save(deadline_));
     patches.end_file = state().patch_file;
-  }
-  SMITH_TRY(take_in_edits());
+    return {};
+  };
+  SMITH_TRY(take_in_edits(UserTree::OnConflict::keep_both, extend_turn));
   // If nothing has passed between the workspace and the user's tree since, the checkpoint alone is right.
   if (has_files_of(start) && start->tree_mark == tree_mark()) return std::nullopt;
+  SMITH_TRY(extend_turn());
   Reversal reversal = SMITH_TRY(plan_reversal(patches));
+  if (has_files_of(start)) {
+    const workspace::Updates& base = environment_->task().tree_access()->project->updates();
+    const std::string patch = SMITH_TRY(read_saved_patch(folder(), patches.start_file));
+    const workspace::Edit at_start = SMITH_TRY(environment_->user_tree()->bases().edit_of(patch, deadline_));
+    drop_later_writes(reversal, at_start.after, base.paths_since(start->tree_mark));
+  }
   return reversal;
 }
 

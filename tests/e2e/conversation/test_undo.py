@@ -163,6 +163,27 @@ def test_a_command_left_running_is_stopped_first(smith, repo):
         assert talk.turn(f"print(run_command({looking!r}).stdout)") == "kept"
 
 
+def test_what_a_command_wrote_after_the_turn_goes_too_and_the_users_edit_stays(smith, repo):
+    with talking(smith, "--repo", repo) as talk:
+        late = "while [ ! -e go ]; do sleep 0.01; done; touch late.py; echo >> calc.py; touch gone"
+        talk.turn(shell(f"({late}) > /dev/null 2>&1 &"))
+        put(repo, {"go": ""})
+        talk.turn("import os, time\nwhile not os.path.exists('gone'): time.sleep(0.01)")
+        talk.undo()
+        put(repo, {"mine.py": ""})
+        talk.undo()
+        assert talk.turn("print(run_command('git status --short').stdout.split())") == "['??', 'go', '??', 'mine.py']"
+
+
+def test_with_too_much_to_copy_the_build_is_left_and_named(smith, repo):
+    with talking(smith, "--repo", repo) as talk:
+        talk.turn("x = 1", shell("fallocate -l 2100M big.log"))
+        talk.turn("x = 2", FIX)
+        [difference] = talk.undo()["differences"]
+        assert "over 2 GB" in difference
+        assert talk.turn("print(x, run_command('git status --short --ignored').stdout)") == "1 !! big.log"
+
+
 @pytest.mark.parametrize("restarts", [False, True])
 def test_an_applied_turn_leaves_the_tree_only_with_the_users_leave(smith, repo, restarts):
     with talking(smith, "--repo", repo) as talk:
