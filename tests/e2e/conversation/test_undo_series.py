@@ -203,8 +203,8 @@ class Series:
                 pass
         else:
             assert self.server.stalled.wait(120)
-        self.restart()
         check()
+        self.restart()
 
     def restart(self):
         self.chat.kill()
