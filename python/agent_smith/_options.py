@@ -21,31 +21,32 @@ Functions = Mapping[str, Callable[..., object]]
 class Options(TypedDict, total=False):
     """The keywords of `Sandbox`, `Pool` and their asyncio forms."""
 
-    imports: Iterable[str]
+    imports: Iterable[str] | None
     """Modules to allow beside the default ones: "x", "x.*" with its submodules, or "*" for all."""
-    functions: Functions
+    functions: Functions | None
     """Host functions, plain or async, by the names that the code calls them."""
     timeout: float
     """Seconds for one `run`, without the time of its host functions. By default 30."""
     host_timeout: float
     """Seconds that host functions may take in one `run`, before further calls raise. By default 10 times `timeout`."""
-    preload: Iterable[str]
+    preload: Iterable[str] | None
     """Modules to import once, before any sandbox starts. The code may import their packages."""
     rollback: bool
     """Whether code that is killed is undone, as it is by default. If not, all variables and files go with it."""
-    allow_read: Iterable[str | os.PathLike[str]]
+    allow_read: Iterable[str | os.PathLike[str]] | None
     """Folders of the host that the code may read."""
     max_memory_mb: int
     max_disk_mb: int
     max_processes: int
     max_output_bytes: int
-    disabled_walls: Iterable[str]
+    disabled_walls: Iterable[str] | None
     """For testing one wall without another."""
 
 
 # The keywords whose fields in the sandbox's config have other names.
 _FIELDS = {"imports": "authorized_imports", "timeout": "max_execution_time_seconds"}
 _LIMITS = ("timeout", "max_memory_mb", "max_disk_mb", "max_processes", "max_output_bytes")
+_MAY_BE_NONE = ("imports", "preload", "allow_read", "disabled_walls")
 
 _DEFAULT_TIMEOUT = 30
 
@@ -67,6 +68,7 @@ def settings_of(options: Mapping[str, Any]) -> Settings:
         close = difflib.get_close_matches(name, known, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The options are: {', '.join(known)}"
         raise TypeError(f"a sandbox has no option {name!r}. {hint}")
+    options = {name: value for name, value in options.items() if value is not None or name not in _MAY_BE_NONE}
     config: dict[str, object] = {
         _FIELDS["imports"]: [*_strings(options, "imports"), "@default"],
         "disabled_walls": _strings(options, "disabled_walls"),

@@ -81,12 +81,13 @@ class Sandbox:
         if on_output is not None and not callable(on_output):
             raise TypeError(f"on_output must be callable, not {type(on_output).__name__}")
         values = None if variables is None else checked_names("variables", variables)
+        source = code.encode("utf-8", "surrogatepass")  # A lone surrogate is then the code's SyntaxError.
         functions = self._functions if functions is None else {**self._functions, **checked_functions(functions)}
         with self._turn():
             handle = self._idle_handle()
             self._step = step
             try:
-                result = step.run(handle, code.encode(), values, functions, self._host_timeout, on_output)
+                result = step.run(handle, source, values, functions, self._host_timeout, on_output)
             except BaseException:
                 self._idle_handle()
                 raise

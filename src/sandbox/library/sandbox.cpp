@@ -11,8 +11,22 @@ namespace {
 
 constexpr int64_t kDefaultStreamBytes = 4 << 20;
 constexpr size_t kMaxStepErrorBytes = 100'000;
+constexpr size_t kMaxLibraryImages = 1000;  // As in runner/plots.py.
+constexpr size_t kMaxLibraryImageBytes = 64 << 20;
 
 std::string as_error_text(std::string_view untrusted) { return printable(clip(untrusted, kMaxStepErrorBytes)); }
+
+/// Gives a notice if there is no room for it. A program takes far more than a model is shown.
+std::string add_library_image(std::vector<Image>& images, Image image) {
+  size_t bytes = image.data.size();
+  for (const Image& each : images) bytes += each.data.size();
+  if (images.size() >= kMaxLibraryImages || bytes > kMaxLibraryImageBytes) {
+    return fmt::format("[An image was left out: a step may give {}, of {} MB together in base64.]\n", kMaxLibraryImages,
+                       kMaxLibraryImageBytes >> 20);
+  }
+  images.push_back(std::move(image));
+  return {};
+}
 
 }  // namespace
 
@@ -90,7 +104,7 @@ void Sandbox::State::take(Frame frame) {
   }
   if (frame[0] == "png") {
     std::optional<Image> image = png_in(std::move(frame));
-    return image ? err_->append(add_step_image(result_.images, std::move(*image))) : end_by(Kill{});
+    return image ? err_->append(add_library_image(result_.images, std::move(*image))) : end_by(Kill{});
   }
   if (frame[0] == "done" && frame.size() == 3 && frame[1] == "completed") {
     result_.value = std::move(frame[2]);

@@ -87,3 +87,12 @@ def test_what_loading_runs_is_behind_the_walls_of_the_copy(box, tmp_path):
     with pytest.raises(ValueError, match="outside the sandbox's folders"):
         box.fork()
     assert not canary.exists()
+
+
+def test_a_copy_keeps_the_working_folder_and_a_variable_that_hides_a_host_function():
+    with Sandbox(imports=["os"], functions={"price": lambda: 3}) as box:
+        box.run("import os\nos.mkdir('in')\nos.chdir('in')\nopen('note', 'w').write('text')\nprice = price() * 2")
+        box.run("1", functions={"once": int})
+        with box.fork() as child, child.fork() as twin:
+            assert twin.run("price, open('note').read(), 'once' in dir()").value == (6, "text", False)
+            assert twin.run("del price\nprice()").value == 3

@@ -89,6 +89,32 @@ def test_host_functions_may_be_awaited_called_from_threads_and_withdrawn(box):
     assert box.run("kept(1)").error.name == "NameError"
 
 
+def test_host_functions_work_wherever_asyncio_takes_a_coroutine():
+    own = "class Job:\n    def run(self, n): return n + 1\ndef gather(*all): return all\n"
+    with Sandbox(functions={"f": {1: 10, 2: 20}.__getitem__}) as box:
+        box.run("import asyncio")
+        for code, value in [
+            ("await asyncio.gather(f(1), f(2), asyncio.sleep(0, 3))", [10, 20, 3]),
+            ("repr(await asyncio.gather(*(f(n) for n in (1, 3)), return_exceptions=True))", "[10, KeyError(3)]"),
+            ("from asyncio import gather\ncalls = [f(2), f(2)]\nawait gather(*calls)", [20, 20]),
+            ("[await each for each in asyncio.as_completed([f(1)])]", [10]),
+            ("task = asyncio.create_task(f(1))\nawait asyncio.wait_for(f(2), 60), await task", (20, 10)),
+            ("async def main(): return await asyncio.gather(f(1))\nasyncio.run(main()), asyncio.run(f(2))", ([10], 20)),
+            ("await {'tool': f}['tool'](1)", 10),
+            (own + "Job().run(f(1)), gather(f(1), 2), await asyncio.to_thread(f, 2)", (11, (10, 2), 20)),
+        ]:
+            result = box.run(code)
+            assert (result.error, result.value, result.stderr) == (None, value, ""), code
+        assert "Line 2: await asyncio.gather(f(3))" in box.run("1\nawait asyncio.gather(f(3))").error.traceback
+        box.run("del task")
+        with box.fork() as twin:
+            assert twin.run("await main()").value == [10]
+
+
+def test_a_lone_surrogate_is_the_codes_error(box):
+    assert box.run("'\ud83d'").error.name == "SyntaxError"
+
+
 def test_code_may_come_as_an_editor_saved_it(box):
     assert box.run("\ufeffx = 1\r\n\r\nx + 1\r\n").value == 2
 

@@ -109,7 +109,6 @@ def test_a_forged_value_is_an_error(forged):
     forged = forged(300_000) if callable(forged) else forged
     with Sandbox(imports=["*"]) as box:
         code = "import _smith\nhonest = _smith.encode\ndef lie(_):\n    _smith.encode = honest\n    return forged\n"
-        box.run(code + "_smith.encode = lie", {"forged": forged})
-        result = box.run("0")
+        result = box.run(code + "_smith.encode = lie", {"forged": forged})
         assert (result.value, result.error.name) == (None, "SandboxCrash")
         assert box.run("1 + 2").value == 3

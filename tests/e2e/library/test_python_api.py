@@ -185,6 +185,29 @@ def test_pandas_and_matplotlib_work_under_the_default_limits():
             assert twin.run("df['item'].tolist()").value == ["tea", "jam"]
 
 
+def test_every_figure_arrives_at_its_own_size():
+    with Sandbox(preload=["matplotlib.pyplot"], timeout=120) as box:
+
+        def widths(code):
+            result = box.run(code)
+            assert (result.error, result.stdout) == (None, "")
+            return [int.from_bytes(image.data[16:20], "big") for image in result.images]
+
+        box.run("import matplotlib.pyplot as plt\nfrom matplotlib.figure import Figure")
+        assert widths("for n in range(1, 21): plt.figure(figsize=(n, 1)); plt.show()") == [*range(100, 2001, 100)]
+        assert widths("Figure(figsize=(2, 1))") == [200]
+        assert widths("figure = plt.figure(figsize=(3, 1))\nplt.show()\nfigure") == [300]
+        assert [widths(code) for code in ("figure", "figure = plt.figure()\nfigure", "1")] == [[300], [640], []]
+        assert widths("figure") == [640]
+        result = box.run(r"figure.suptitle('$\\unknown$')")
+        assert (result.stdout, "could not be drawn" in result.stderr) == ("", True)
+
+
+def test_none_is_an_empty_list():
+    with Sandbox(imports=None, functions=None, preload=None, allow_read=None, disabled_walls=None) as box:
+        assert box.run("1").value == 1
+
+
 def test_a_fork_is_an_independent_copy():
     with Sandbox(functions={"one": lambda: 1}) as box:
         box.run("items = [1]\ndef total(): return sum(items) + one()")

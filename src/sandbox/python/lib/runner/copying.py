@@ -19,6 +19,7 @@ from typing import Any
 import cloudpickle  # type: ignore[import-untyped]
 
 from runner import errors
+from runner.library import offered_names
 from runner.session import Session
 
 _OF_A_FUNCTION = ("__annotations__", "__defaults__", "__dict__", "__doc__", "__kwdefaults__", "__qualname__")
@@ -31,10 +32,13 @@ def save(session: Session) -> list[str]:
     variables = {name: value for name, value in session.variables.items() if name != "__builtins__"}
     packages = tuple(f"{value.__name__}." for value in variables.values() if isinstance(value, ModuleType))
     submodules = [name for name in sys.modules if name.startswith(packages)]
-    helpers = {name: value for name, value in session.builtins.items() if name == "__awaitable__"}
+    added = {*offered_names, *getattr(sys.modules.get("runner.host_awaits"), "HELPERS", ())}
+    builtins = {name: session.builtins[name] for name in added if name in session.builtins}
     _empty_buffer()
     try:
-        _Pickler(_buffer).dump((variables, submodules, vars(session.compiler), helpers))
+        _Pickler(_buffer).dump(
+            (variables, submodules, vars(session.compiler), builtins, offered_names, _working_folder())
+        )
         for place, folder in enumerate(session.writable):
             for entry in _entries(folder, ""):
                 pickle.dump((place, *entry), _buffer)
@@ -60,18 +64,27 @@ def add(_session: Session, piece: bytes) -> list[str]:
 def load(session: Session) -> list[str]:
     size = _buffer.tell()
     _buffer.seek(0)
-    variables, submodules, compiler, helpers = pickle.load(_buffer)
+    variables, submodules, compiler, builtins, offered, folder = pickle.load(_buffer)
     session.variables.update(variables)
     vars(session.compiler).update(compiler)
-    session.builtins.update(helpers)
+    session.builtins.update(builtins)
+    offered_names.update(offered)
     for name in submodules:
         with contextlib.suppress(ImportError):  # A package may list a module that it has made itself.
             importlib.import_module(name)
     while _buffer.tell() < size:
         place, path, mode, modified, content = pickle.load(_buffer)
         _restore(os.path.join(session.writable[place], path), mode, modified, content)
+    os.chdir(folder)
     _empty_buffer()
     return ["", ""]
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # The code has removed it.
+        return os.curdir
 
 
 def _empty_buffer() -> None:

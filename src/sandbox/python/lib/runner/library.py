@@ -17,10 +17,11 @@ from runner.session import OUT_OF_MEMORY, Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
+    from collections.abc import Callable
     from typing import Any
 
 _MOST_ERROR_CHARACTERS = 100_000
-_offered: set[str] = set()
+offered_names: set[str] = set()
 
 
 class HostFunction:
@@ -31,7 +32,7 @@ class HostFunction:
         return f"<host function {self.__name__}>"
 
     def __call__(self, /, *positional: object, **named: object) -> object:
-        if self.__name__ not in _offered:
+        if self.__name__ not in offered_names:
             raise NameError(f"the host no longer offers {self.__name__}")
         arguments = _smith.encode((positional, named))
         if arguments[:1] != b"(":  # It is no tuple, but the repr of one.
@@ -65,10 +66,11 @@ def _exception_of_host(name: bytes, base_name: bytes, message: bytes, arguments:
 
 
 class Library:
-    def __init__(self, session: Session, has_rollback: bool) -> None:
+    def __init__(self, session: Session, has_rollback: bool, on_value: Callable[[object], None]) -> None:
         self._session = session
+        self._on_value = on_value
         self._has_rollback = has_rollback
-        self._names = b""
+        self._names: bytes | None = None  # Those of the last step.
         self._own_builtins = dict(session.builtins)
 
     def run(self, fields: list[bytes]) -> tuple[str | bytes, ...]:
@@ -82,11 +84,12 @@ class Library:
             if fields[1]:
                 session.variables.update(_smith.decode(fields.pop(1)))  # The code gets that memory back.
             end = "refused"
-            parts = session.compile(
-                code.decode().removeprefix("\ufeff"), "step", *((self._allow_awaits,) if b"await" in code else ())
-            )
+            passes = (self._allow_awaits,) if names and (b"await" in code or b"asyncio" in code) else ()
+            parts = session.compile(code.decode("utf-8", "surrogatepass").removeprefix("\ufeff"), "step", *passes)
             end = "raised"
-            value = _smith.encode(session.execute(parts, session.variables))
+            result = session.execute(parts, session.variables)
+            self._on_value(result)
+            value = _smith.encode(result)
             session.compiler.forget_unless_defining(parts)
             return b"completed", value
         except BaseException as error:
@@ -98,10 +101,15 @@ class Library:
             except MemoryError:
                 posix._exit(OUT_OF_MEMORY)
 
+    def warm_up(self) -> None:
+        """A fork copies each page that it first writes, and its caller should not wait for that."""
+        self.run([b"0", b"", b""])
+        self._names = None  # A copy of another sandbox brings that one's host functions.
+
     def _allow_awaits(self, tree: ast.Module) -> None:
         from runner import host_awaits
 
-        host_awaits.allow(tree, _offered, self._session.builtins)
+        host_awaits.allow(tree, offered_names, self._session.builtins)
 
     def _describe(self, error: BaseException, end: str) -> tuple[str, str, str]:
         if isinstance(error, SyntaxError) and end == "refused":
@@ -115,15 +123,15 @@ class Library:
         variables: dict[str, Any] = self._session.variables
         offered = self._session.builtins
         wanted = names.decode().split()
-        for name in _offered.difference(wanted):
-            _offered.remove(name)
+        for name in offered_names.difference(wanted):
+            offered_names.remove(name)
             if isinstance(variables.get(name), HostFunction):
                 del variables[name]
             offered.pop(name, None)
             if name in self._own_builtins:
                 offered[name] = self._own_builtins[name]
         for name in wanted:
-            if name not in _offered:
-                _offered.add(name)
+            if name not in offered_names:
+                offered_names.add(name)
                 variables[name] = offered[name] = HostFunction(name)
         self._names = names

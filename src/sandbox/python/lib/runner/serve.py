@@ -27,13 +27,19 @@ _LIBRARY_DATA = ["/usr/share/zoneinfo", "/etc/localtime", "/dev/urandom", "/proc
 class _PlotFinder:
     """A finder for `sys.meta_path` that finds nothing. It makes `plots` when the code imports matplotlib."""
 
-    plots: Plots | None = None
+    def __init__(self, for_program: bool) -> None:
+        self.plots: Plots | None = None
+        self._for_program = for_program
+
+    def note_value(self, value: object) -> None:
+        if self.plots:
+            self.plots.note_value(value)
 
     def find_spec(self, name: str, _path: object, _target: object = None) -> None:
         if not self.plots and name == "matplotlib":
             from runner.plots import Plots
 
-            self.plots = Plots()
+            self.plots = Plots(self._for_program)
         if self.plots:
             self.plots.catch_show()
 
@@ -53,12 +59,12 @@ def serve() -> None:
     if "audit_hook" in settings.walls:
         _smith.guard(settings.writable, settings.readable, [*sys.path, *_LIBRARY_DATA], settings.caches)
     session = Session(settings)
-    finder = _PlotFinder()
+    finder = _PlotFinder(for_program="library" in settings.options)
     if "plots" in settings.options:
         sys.meta_path.insert(0, finder)
         if "matplotlib" in sys.modules:
             finder.find_spec("matplotlib", None)
-    step = _library_step(session, settings) if "library" in settings.options else _agent_step(session)
+    step = _library_step(session, settings, finder) if "library" in settings.options else _agent_step(session)
     channel.lock.acquire()
     while True:
         channel.send("ready", str(_checkpoint() if "checkpoints" in settings.options else 0))
@@ -76,7 +82,7 @@ def _agent_step(session: Session) -> Step:
     return step
 
 
-def _library_step(session: Session, settings: Settings) -> Step:
+def _library_step(session: Session, settings: Settings, finder: _PlotFinder) -> Step:
     from runner.library import Library
 
     channel.max_frame_bytes = _MAX_LIBRARY_FRAME_BYTES
@@ -86,9 +92,8 @@ def _library_step(session: Session, settings: Settings) -> Step:
         except BaseException as error:
             channel.send("raised", f"cannot preload {name}: {session.describe(error)}")
             posix._exit(1)
-    library = Library(session, "checkpoints" in settings.options)
-    # A fork copies each page that it first writes, and its caller should not wait for that.
-    library.run([b"0", b"", b""])
+    library = Library(session, "checkpoints" in settings.options, finder.note_value)
+    library.warm_up()
     return library.run
 
 
