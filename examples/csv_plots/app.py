@@ -26,7 +26,9 @@ FIRST_CODE = "df.plot()\ndf.describe()"
 LOAD = """
 import matplotlib.pyplot as plt
 import pandas as pd
-df = pd.read_csv("data.csv", compression="gzip" if is_gzip else None)
+from pathlib import Path
+df = pd.read_csv("upload", compression="gzip" if is_gzip else None)
+Path("upload").replace("data.csv")  # Only now, so that a bad file leaves the last good one.
 print(f"{len(df):,} rows and {len(df.columns):,} columns")
 print(df.head().to_string(max_cols=12, max_colwidth=40))
 """
@@ -50,7 +52,7 @@ class Output:
 
 
 def load(visitor: Visitor, name: str, data: bytes) -> Output:
-    visitor.box.write_file("data.csv", data)
+    visitor.box.write_file("upload", data)
     result = visitor.box.run(LOAD, variables={"is_gzip": data.startswith(b"\x1f\x8b")})
     if result.error:
         return Output(error=f"{name} could not be read as CSV in UTF-8. {result.error.message}"[:MAX_SHOWN_CHARACTERS])

@@ -59,6 +59,8 @@ def test_each_visitor_plots_a_file_in_a_sandbox_of_their_own(serve, browser, tmp
     assert first.get_by_alt_text("Plot 1").evaluate("image => image.naturalWidth") > 300
     first.screenshot(path=tmp_path / "page.png", full_page=True)
     assert run(first, "secret = df['tea'].sum()\nsecret").strip() == "658"
+    upload(first, b"")
+    assert run(first, "len(pd.read_csv('data.csv'))").strip() == "6"
 
     second = visit(browser, url)
     upload(second, b"")
