@@ -2,12 +2,15 @@
 
 import json
 import os
+import secrets
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from agent_smith._results import SandboxError
@@ -28,6 +31,9 @@ if os.getppid() == int(sys.argv[1]):
 
 class Report(dict[str, Any]):
     """A run's report.json. Each field is an attribute too: `report.stop_reason` is `report["stop_reason"]`."""
+
+    run_dir: Path
+    """The run's folder, which has its journal and patch, and which `smith apply` and `smith resume` take."""
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -51,7 +57,8 @@ def run(
     `apply=True` or `allow_import=["numpy"]`. `on_progress` gets each line that `smith run` would show as it works.
 
     Raises ValueError for bad input, in which case nothing was spent. An exception in the caller, such as
-    KeyboardInterrupt, stops the run and leaves it ready for `smith resume`.
+    KeyboardInterrupt, stops the run and leaves it ready for `smith resume`. Raises SandboxError if the task was solved
+    but `apply=True` could not write the patch.
     """
     if not isinstance(goal, str):
         raise TypeError(f"goal must be a str, not {type(goal).__name__}")
@@ -62,18 +69,40 @@ def run(
     if on_progress is not None and not callable(on_progress):
         raise TypeError(f"on_progress must be callable, not {type(on_progress).__name__}")
     flags = {"repo": repo, "no_repo": repo is None, "check": check, "model": model, "python": sys.executable} | flags
+    if (run_dir := flags.get("run_dir")) is None:
+        run_dir = flags["run_dir"] = _new_run_dir()
+    if not isinstance(run_dir, str | os.PathLike):
+        raise TypeError(f"run_dir must be a path, not {type(run_dir).__name__}")
     arguments = [argument for name, value in flags.items() for argument in _as_arguments(name, value)]
 
-    with tempfile.TemporaryDirectory(prefix="agent-smith-") as folder:
-        output = os.path.join(folder, "report.json")
-        status, said = _run_smith(["run", "-", f"--output={output}", *arguments], goal, on_progress)
-        if os.path.exists(output):
-            with open(output, encoding="utf-8") as report:
-                return Report(json.load(report))
+    file = Path(run_dir, "report.json").absolute()
+    before = _written_at(file)  # The folder may hold another run, which smith refuses.
+    status, said = _run_smith(["run", "-", *arguments], goal, on_progress)
     message = ("\n" + said).rpartition("\nsmith: ")[2].strip()
+    if _written_at(file) not in (None, before):
+        report = Report(json.loads(file.read_bytes()))
+        report.run_dir = file.parent
+        if report.stop_reason == "solved" and status != 0:
+            raise SandboxError(f"the run in {file.parent} solved the task, but then failed: {message}")
+        return report
     if status == _BAD_INPUT_EXIT:
         raise ValueError(message)
     raise SandboxError(f"smith ended with status {status}, and left no report: {message}")
+
+
+def _written_at(file: Path) -> int | None:
+    return file.stat().st_mtime_ns if os.path.exists(file) else None
+
+
+def _new_run_dir() -> Path:
+    """Among the runs that smith keeps, as `state_folder` in environment.cpp finds them."""
+    if home := os.environ.get("SMITH_HOME"):
+        state = Path(home, "state")
+    elif os.path.isabs(base := os.environ.get("XDG_STATE_HOME", "")):
+        state = Path(base, "smith")
+    else:
+        state = Path(os.environ.get("HOME", ""), ".local/state/smith")
+    return state / "runs" / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-goal-{secrets.token_hex(3)}"
 
 
 def _as_arguments(name: str, value: object) -> Iterator[str]:

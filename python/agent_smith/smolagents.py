@@ -8,7 +8,7 @@ from smolagents.local_python_executor import CodeOutput, InterpreterError, Pytho
 from smolagents.utils import BASE_BUILTIN_MODULES
 
 from agent_smith._options import Options, checked_names, listed
-from agent_smith._results import Image
+from agent_smith._results import Error, Image
 from agent_smith._sandbox import Sandbox
 from agent_smith._step import Unwind, check_variables
 
@@ -30,7 +30,7 @@ class Executor(PythonExecutor):  # type: ignore[misc]
     def __init__(self, additional_authorized_imports: list[str] | None = None, **options: Unpack[Options]) -> None:
         additional = listed("additional_authorized_imports", additional_authorized_imports or [])
         patterns = [name if name.endswith("*") else f"{name}.*" for name in additional]
-        options["imports"] = [*listed("imports", options.get("imports", [])), *patterns, *BASE_BUILTIN_MODULES]
+        options["imports"] = [*listed("imports", options.get("imports") or []), *patterns, *BASE_BUILTIN_MODULES]
         options.setdefault("max_output_bytes", _MAX_OUTPUT_BYTES)
         self.sandbox = Sandbox(**options)
         self.images: list[Image] = []  # The plots of the last step.
@@ -69,8 +69,15 @@ class Executor(PythonExecutor):  # type: ignore[misc]
         if answers:
             return CodeOutput(output=answers[0], logs=logs, is_final_answer=True)
         if result.error is not None:
-            raise InterpreterError(result.error.traceback or str(result.error))
+            raise InterpreterError((result.error.traceback or str(result.error)) + self._hint(result.error))
         return CodeOutput(output=result.value, logs=logs, is_final_answer=False)
+
+    def _hint(self, error: Error) -> str:
+        """Models write `final_answer = ...`, and could then never answer."""
+        if error.name != "TypeError" or not error.message.endswith("is not callable"):
+            return ""
+        called = [name for name in self._tools if f"{name}(" in error.traceback]
+        return "".join(f"\nIf a variable hides the tool {name}, rename it, and then `del {name}`." for name in called)
 
     def cleanup(self) -> None:
         self.sandbox.close()

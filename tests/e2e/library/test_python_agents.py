@@ -26,7 +26,7 @@ def own_home(smith, monkeypatch):
 
 
 @pytest.mark.usefixtures("own_home")
-def test_run_fixes_a_repository_and_returns_the_report(tmp_path):
+def test_run_fixes_a_repository_and_returns_the_report(smith, tmp_path):
     repo = commit_all(put(tmp_path / "calc", CALC))
     lines = []
     with ModelServer([block(FIX), block(DONE)]) as server:
@@ -39,6 +39,25 @@ def test_run_fixes_a_repository_and_returns_the_report(tmp_path):
     assert "a - b" in (repo / "calc.py").read_text()
     assert any("edit_file" in line for line in lines)
     assert json.loads(json.dumps(report)) == report
+    assert (report.run_dir / "patch.diff").read_text() == report.solution
+    assert report.run_dir.name in smith("runs", "--all").stdout
+    with pytest.raises(ValueError, match="run-dir"):
+        agent_smith.run("Again.", model="scripted", base_url=server.url, run_dir=report.run_dir)
+
+
+@pytest.mark.usefixtures("own_home")
+def test_run_raises_if_the_patch_cannot_be_applied(tmp_path):
+    repo = commit_all(put(tmp_path / "calc", CALC))
+
+    def edit_meanwhile(line):
+        if "edit_file" in line:
+            (repo / "calc.py").write_text("the user's own\n")
+
+    with ModelServer([block(FIX), block(DONE)]) as server:
+        flags = {"check": CHECK[1], "model": "scripted", "base_url": server.url, "apply": True}
+        with pytest.raises(agent_smith.SandboxError, match=r"(?s)solved the task, but.*calc\.py"):
+            agent_smith.run("Fix add.", repo=repo, on_progress=edit_meanwhile, **flags)
+    assert (repo / "calc.py").read_text() == "the user's own\n"
 
 
 @pytest.mark.usefixtures("own_home")
@@ -111,6 +130,13 @@ def test_a_code_agent_uses_a_host_tool_a_managed_agent_and_pandas():
         assert agent.run("And its price?", reset=False) == 3
         with pytest.raises(TypeError, match="the variable 'thing'"):
             agent.run("Look.", additional_args={"thing": object()})
+
+
+def test_a_model_that_hides_a_tool_is_told_how_to_get_it_back():
+    model = Scripted("final_answer = 5", "final_answer(1)", "n = final_answer\ndel final_answer\nfinal_answer(n)")
+    with CodeAgent([], model, executor=Executor()) as agent:
+        assert agent.run("Answer.") == 5
+    assert "`del final_answer`" in model.seen[2]
 
 
 @pytest.mark.parametrize("rollback", [True, False])
