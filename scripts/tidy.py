@@ -18,6 +18,9 @@ def group_of(unit: str) -> str:
     target = Path(unit).parents[1].name
     if target.endswith("_test.dir"):
         return "tests"
+    # It includes the kernel's own terminal header, which clashes with the C library's.
+    if target.endswith("_box.dir"):
+        return "programs"
     return "modules" if target.startswith("smith_") else "programs"
 
 
