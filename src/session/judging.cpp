@@ -1,11 +1,15 @@
 // When a conversation runs its check, and what the report says of its changes between turns.
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "session/session.h"
 #include "session/turn_end.h"
 
 namespace smith::session {
 namespace {
+
+constexpr double kLeastTimeForChecks = 1'800;
 
 Verdict verdict_that_ends_with(const Outcome& outcome) {
   return {.answer = outcome.solution,
@@ -29,7 +33,10 @@ std::string describe_first_check(const Json& details) {
 }  // namespace
 
 Result<> Session::run_first_check(const Deadline& deadline) {
-  return environment_->prepared().run_first_check(deadline);
+  // A run of the check gets a third of this. A conversation's budget is hours long, which is too long to wait on a
+  // hang.
+  const Seconds time(std::max(kLeastTimeForChecks, options_.limits.seconds / 8));
+  return environment_->prepared().run_first_check(options_.is_conversation ? deadline.within(time) : deadline);
 }
 
 bool Session::has_changes_to_judge(const std::string& code) const {

@@ -384,6 +384,9 @@ struct Fold {
 
   void end_turn(const event::RunFinished& finished) {
     state.changes.push_back({*finished.turn, time});
+    // Otherwise the model would take up the last message again, as if it were still waiting.
+    if (finished.outcome.stop_reason == StopReason::interrupted)
+      state.conversation.add_user_message("[note from smith] Your turn was interrupted here.");
     state.settled_patch_file = state.patch_file;
     if (finished.standing) {
       if (const Judgement* known = state.judgement_of(finished.standing->solution)) set_check_state(known->check);

@@ -219,7 +219,9 @@ void Conversation::run_session() {
     if (const std::optional<session::TurnResult>& turn = session_->last_turn();
         std::exchange(turn_.has_ended, false) && turn) {
       listener_.on_turn_end(*turn, session_->state());
-      if (options_.applies_solved && turn->patch && turn->outcome.solved()) session_->submit(operation::Apply{});
+      // An answer to a question is solved too, whatever the verdict on the pending changes.
+      const bool is_solved = turn->outcome.solved() && turn->turn && !turn->turn->verdict.empty();
+      if (options_.applies_solved && turn->patch && is_solved) session_->submit(operation::Apply{});
     }
     if (stepped ? !*stepped : until_.cancelled()) return;
     // The session ignores an interruption that comes just before its turn begins.

@@ -221,8 +221,12 @@ RepoRecord record_of(const RepoGoal& goal) {
 /// Work on the user's own tree, with a check that the user wrote and can mend.
 class PreparedOwnRepoTask : public PreparedRepoTask {
  public:
-  PreparedOwnRepoTask(std::unique_ptr<PreparedRepo> repo, const RepoGoal& goal, checks::Tell tell)
-      : PreparedRepoTask(std::move(repo), goal.goal, record_of(goal)), request_(goal), tell_(std::move(tell)) {}
+  PreparedOwnRepoTask(std::unique_ptr<PreparedRepo> repo, const RepoGoal& goal, checks::Tell tell,
+                      std::shared_ptr<journal::SecretMask> mask)
+      : PreparedRepoTask(std::move(repo), goal.goal, record_of(goal)),
+        request_(goal),
+        tell_(std::move(tell)),
+        mask_(std::move(mask)) {}
 
   /// The user hears what they could do better while little has been spent.
   Result<> run_first_check(const Deadline& deadline) override {
@@ -242,6 +246,7 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
   }
 
   Result<> set_check(const std::string& command) override {
+    mask_->add_secrets_of(command);
     repo().set_check(command);
     return {};
   }
@@ -278,6 +283,7 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
 
   RepoGoal request_;
   checks::Tell tell_;
+  std::shared_ptr<journal::SecretMask> mask_;  ///< The one that `tell_` uses.
 };
 
 /// The goal, with what the user has allowed since they gave it.
@@ -333,16 +339,18 @@ Result<std::unique_ptr<PreparedRepo>> open_own_tree(const RepoGoal& goal, const 
 
 session::Task new_repo_task(const RepoGoal& goal, std::function<void(std::string_view)> tell) {
   // Standard error often ends up in a log.
-  tell = [show = std::move(tell), mask = journal::SecretMask(schema::write(goal))](std::string_view line) {
-    if (show) show(mask.text(std::string(line)));
+  const auto mask = std::make_shared<journal::SecretMask>(schema::write(goal));
+  tell = [show = std::move(tell), mask](std::string_view line) {
+    if (show) show(mask->text(std::string(line)));
   };
   const auto granted = std::make_shared<GrantedGoal>(GrantedGoal{goal});
-  const auto prepare = [granted, tell](sandbox::Setup setup,
-                                       const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
+  const auto prepare = [granted, tell, mask](
+                           sandbox::Setup setup,
+                           const Deadline& deadline) -> Result<std::shared_ptr<session::PreparedTask>> {
     std::ranges::copy(granted->readable, std::back_inserter(setup.readable));
     std::unique_ptr<PreparedRepo> repo = SMITH_TRY(open_own_tree(granted->goal, tell, setup, deadline));
     if (!granted->goal.allow_hosts.empty()) repo->allow_installs();
-    return std::make_shared<PreparedOwnRepoTask>(std::move(repo), granted->goal, tell);
+    return std::make_shared<PreparedOwnRepoTask>(std::move(repo), granted->goal, tell, mask);
   };
   return {{valid_utf8(fs::path(goal.repository).filename().string()), "goal", limits_of_goal(goal.goal),
            schema::write(goal)},

@@ -16,7 +16,7 @@ def repo(smith):
     return repos.commit_all(repos.put(smith.folder / "repo", repos.CALC))
 
 
-@pytest.mark.parametrize("applied", [False])
+@pytest.mark.parametrize("applied", [False, True])
 def test_a_follow_up_builds_on_the_patch_and_the_variables(smith, repo, applied):
     apply = ["--apply"] if applied else []
     with ModelServer([code(f"word = 'plus'\n{FIX}\nfinal_answer('I mended add.')"), code(NOTES)]) as server:

@@ -123,7 +123,16 @@ def test_a_ceiling_is_raised_only_if_the_user_agrees(run, start, flag, limit, na
     assert "a" * 4000 in server.requests[-1].text, "the history is not cut to fit a budget that can be raised"
 
 
-def test_plan_mode_keeps_no_change_until_the_plan_is_accepted(run, start):
+def test_the_time_ceiling_undoes_the_step_that_it_cuts(start):
+    script = [code(f"{FIX}\nrun_command('sleep 100')"), code("print(read_file('calc.py'))"), "Done."]
+    with ModelServer(script) as server, start(server, "--max-seconds", 2) as chat:
+        assert "60 s" in chat.send("Wait.")[-1]["request"]["question"]
+        reason, turn = ending(chat.send("/yes"))
+    assert (reason, turn["files"]) == ("solved", [])
+    assert "a - b" in server.requests[-1].last
+
+
+def test_plan_mode_keeps_no_change_until_the_plan_is_accepted(smith, run, start):
     script = [code(f"x = 5\n{WRONG}"), "Multiply.", "Add.", code(f"{FIX}\nprint(x)"), "It adds."]
     with ModelServer(script) as server, start(server, *CHECK) as chat:
         events = chat.send("/plan Mend it.")
@@ -136,6 +145,22 @@ def test_plan_mode_keeps_no_change_until_the_plan_is_accepted(run, start):
         assert (checks(events), ending(events)[1]["files"]) == (["passed"], ["calc.py"])
     assert "Plan mode is off" in server.requests[3].last
     assert server.requests[4].last.split() == ["Observation:", "5"]
+    replayed = smith("replay", "run")
+    assert replayed.stdout.splitlines() == [*(f"Step {step}: same" for step in (1, 4, 5)), "Steps that differ: 0 of 3."]
+    assert "Step 5: differs" in smith("replay", "run", "--check", "false").stdout
+
+
+def test_only_a_verified_turn_is_applied_unasked_and_a_replay_does_not_cross_that(smith, repo, start):
+    script = [code(WRONG), "Done.", "I cannot.", "Two.", code(FIX.replace("-", "*")), "Mended.", code("1"), "One."]
+    with ModelServer(script) as server, start(server, *CHECK, "--apply") as chat:
+        chat.send("Mend it.")
+        assert chat.send("How many files are there?")[-1]["type"] == "idle"
+        assert "a - b" in (repo / "calc.py").read_text()
+        chat.send("Try again.")
+        assert "a + b" in (repo / "calc.py").read_text()
+        chat.send("Count.")
+    replayed = smith("replay", "run")
+    assert (replayed.returncode, "before step 7" in replayed.stderr) == (2, True)
 
 
 def test_a_check_that_is_set_later_judges_the_pending_patch_and_outlasts_a_resume(smith, run, start):
@@ -144,7 +169,8 @@ def test_a_check_that_is_set_later_judges_the_pending_patch_and_outlasts_a_resum
             assert ending(chat.send("Mend it."))[1]["verdict"].startswith("Not verified")
             chat.send("/check no-such-program")
             assert "the check stays as it was" in chat.stderr
-            assert checks(chat.send("/check TOKEN=hunter2hunter2 false")) == ["failed"]
+            assert checks(chat.send("/check TOKEN=hunter2hunter2; echo $TOKEN; false")) == ["failed"]
+            assert ("[redacted]" in chat.stderr, "hunter2" in chat.stderr) == (True, False)
             assert run.report["success"] is False
             assert checks(chat.send(f"/check {CHECK[1]}")) == ["passed"]
             assert run.report["verified"] is True
