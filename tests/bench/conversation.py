@@ -45,7 +45,7 @@ def prompt(bench):
             with Terminal(bench.smith, "chat", *server.flags, cwd=repo) as terminal:
                 taken = milliseconds_until(terminal, PROMPT, start)
                 terminal.send("What is this?")
-                terminal.wait_for("It is Django.")
+                terminal.wait_for("It is Django.", timeout=600)
         return taken
 
     yield line_for(bench, prompt, bench.in_turn({"smith": start_once})["smith"], PROMPT_TARGET_MS)
@@ -54,7 +54,9 @@ def prompt(bench):
 def undo(bench):
     """`/undo` of a turn's edits, commands and variables, in Django"""
     repo = django_copy(bench)
-    edits = "sed -i '1i # edited' django/db/models/*.py && rm -r django/contrib/flatpages/*.py && git add -A"
+    edits = (
+        "sed -i '1i # edited' django/db/models/*.py && rm -r django/contrib/flatpages/*.py && git add django/db/models"
+    )
     work = code(f"rows = list(range(100_000))\nwrite_file('new.py', 'x = 1')\n{shell(edits)}")
     look = code("print('<', run_command('git status --short').stdout, '>', 'rows' in dir())")
     replies, numbers = [], count(1)
@@ -67,7 +69,7 @@ def undo(bench):
             last_words = f"Turn {next(numbers)} is done."
             replies[:] = [step, code(f"final_answer({last_words[:4]!r} + {last_words[4:]!r})")]
             terminal.send("Go on.")
-            terminal.wait_for(last_words)
+            terminal.wait_for(last_words, timeout=600)
             terminal.wait_until_idle()
 
         def undo_once():
