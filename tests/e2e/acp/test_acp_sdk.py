@@ -1,14 +1,19 @@
 """`smith acp`, driven by the protocol's official Python SDK. The schema checks every message that it sends."""
 
 import asyncio
+import base64
 import json
+import sys
 
 import pytest
-from acp import RequestError
+from acp import RequestError, schema
 from acp_support import SLOW_STEP, diffs, editor
 from support.model_server import Failure, ModelServer, Reply, Stall
+from support.pictures import png
+from support.provider_server import ProviderServer, Turn
 from support.repos import CALC, CHECK, DONE, FIX, commit_all, put
 from support.runs import block
+from support.smith import ROOT
 
 pytestmark = pytest.mark.anyio
 
@@ -153,6 +158,53 @@ async def test_slash_commands_the_model_and_plan_mode(smith, repo):
             assert server.requests[-1].body["model"] == "other"
             with pytest.raises(RequestError, match="work or plan"):
                 await client.agent.set_config_option(session_id=session, config_id="mode", value="yolo")
+
+
+async def test_images_links_and_embedded_files_reach_the_model(smith, repo):
+    put(repo, {".env": "TOKEN=hidden-value\n"})
+    picture = base64.b64encode(png(3, 2)).decode()
+    unsaved = schema.TextResourceContents(uri=(repo / "draft.py").as_uri() + "#L1:2", text="mail @./calc.py ```")
+    blocks = (
+        "Compare",
+        schema.ResourceContentBlock(type="resource_link", name="calc.py", uri=(repo / "calc.py").as_uri()),
+        schema.ResourceContentBlock(type="resource_link", name=".env", uri=(repo / ".env").as_uri()),
+        schema.EmbeddedResourceContentBlock(type="resource", resource=unsaved),
+        schema.ImageContentBlock(type="image", mime_type="image/png", data=picture),
+    )
+    with ProviderServer("anthropic", [Turn(text="They differ.", reasoning="Two files and a picture.")]) as server:
+        async with editor(smith, *server.flags_for(smith)) as client:
+            session = await client.new(repo)
+            _, seen = await client.say(session, *blocks)
+            assert seen.text().startswith("Warning: .env is not shown")
+            assert seen.text().endswith("They differ.")
+            assert seen.text("agent_thought_chunk") == "Two files and a picture."
+            start = len(client.updates)
+            await client.agent.load_session(session_id=session, cwd=str(repo), mcp_servers=[])
+            assert picture in [update.get("content", {}).get("data") for update in client.updates[start:]]
+    sent = json.dumps(server.requests[0].body)
+    for part in (picture, "return a - b", unsaved.text, "draft.py (L1:2)"):
+        assert part in sent
+    assert "hidden-value" not in sent
+
+
+async def test_a_tool_of_the_editors_mcp_server_asks_first(smith, repo):
+    program = str(ROOT / "tests/e2e/support/mcp_sdk_server.py")
+    sums = schema.McpServerStdio(name="sums", command=sys.executable, args=[program], env=[])
+    call = block("print('sum', add(20, 22))")
+    with ModelServer([call, call, "Refused.", call, "It is 42."]) as server:
+        async with editor(smith, *server.flags) as client:
+            session = await client.new(repo, [sums])
+            turn = asyncio.create_task(client.say(session, "Add", answers=[None]))
+            await client.until(lambda: client.questions)
+            await client.cancel(session)
+            assert (await turn)[0].stop_reason == "cancelled"
+            assert len(server.requests) == 1
+
+            await client.say(session, "Add", answers=["reject_once"])
+            assert "sum 42" not in server.requests[-1].last
+            _, seen = await client.say(session, "Add", answers=["allow_always"])
+            assert "sum 42" in server.requests[-1].last
+            assert [call["status"] for call in seen.calls] == ["completed", "completed"]
 
 
 async def test_sessions_in_different_folders_work_at_once(smith, repo):
