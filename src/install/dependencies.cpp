@@ -39,7 +39,13 @@ Result<Installed> Dependencies::install(const workspace::Workspace& place, const
                                         const Deadline& deadline) {
   Installed installed = SMITH_TRY(installer_.run(place, command, limit, {}, deadline));
   ++count_;
-  if (installed.succeeded() || installed.failures.empty()) needs_.add_command(command);
+  // A command that failed would fail every fresh install too. It counts only until there is a better one, since what
+  // failed may have been a test after the install.
+  if (installed.succeeded() || (!has_succeeded_ && installed.failures.empty())) {
+    if (!has_succeeded_) needs_ = Needs();
+    needs_.add_command(command);
+    has_succeeded_ = installed.succeeded();
+  }
   return installed;
 }
 
@@ -47,7 +53,8 @@ Result<Plan> Dependencies::plan(const Needs& needs, const workspace::Workspace& 
   if (count_ == 0) return Plan{};
   Plan plan = SMITH_TRY(standard_commands(needs, [&](const auto& paths) { return place.read_files(paths, deadline); }));
   const std::string& setup = project_.options().setup;
-  if (!setup.empty() && !plan.command.empty()) plan.command = setup;
+  // A set-up may read manifests that we do not know.
+  if (!setup.empty() && (has_succeeded_ || !plan.command.empty())) plan.command = setup;
   return plan;
 }
 

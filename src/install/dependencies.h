@@ -45,7 +45,8 @@ class Dependencies {
   const workspace::Project& project_;
   Installer installer_;
   checks::Tell tell_;
-  Needs needs_;  ///< By the model's commands alone.
+  Needs needs_;                 ///< By the model's commands alone.
+  bool has_succeeded_ = false;  ///< One of those commands has.
   int64_t count_ = 0;
   std::vector<std::string> start_up_files_;
 };

@@ -22,12 +22,14 @@ struct LanguageRow {
   Language language;
   std::string_view programs;
   std::string_view manifests;
+  std::string_view folder_options;
 };
 constexpr std::array kLanguageRows = std::to_array<LanguageRow>({
-    {Language::python, "pip pip3 uv poetry", "pyproject.toml setup.py setup.cfg requirements.txt"},
-    {Language::node, "npm pnpm yarn", "package.json"},
-    {Language::rust, "cargo", "Cargo.toml"},
-    {Language::go, "go", "go.mod"},
+    {Language::python, "pip pip3 uv poetry", "pyproject.toml setup.py setup.cfg requirements.txt",
+     "--directory --project"},
+    {Language::node, "npm pnpm yarn", "package.json", "--prefix -C --dir --cwd"},
+    {Language::rust, "cargo", "Cargo.toml", "-C"},
+    {Language::go, "go", "go.mod", "-C"},
 });
 
 /// The nearest of a language's lock files, in a folder or above it, says which package manager it uses.
@@ -70,19 +72,89 @@ std::string package_named_by(std::string_view requirement) {
   return replace_all(to_lower(requirement.substr(0, requirement.find_first_of(" [<>=!~;@"))), "_", "-");
 }
 
+/// "--name=value" gives two words, and so does pip's "-rFILE".
+std::vector<std::string> words_of_install(std::string_view simple) {
+  std::vector<std::string> words;
+  for (const std::string& word : checks::words_of(simple, " \t'\"")) {
+    const size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+    if (equals != std::string::npos) {
+      words.push_back(word.substr(0, equals));
+      words.push_back(word.substr(equals + 1));
+    } else if (word.starts_with("-r") && word.ends_with(".txt")) {
+      words.emplace_back("-r");
+      words.push_back(word.substr(2));
+    } else {
+      words.push_back(word);
+    }
+  }
+  return words;
+}
+
+/// Where a package manager works that was started in `start`.
+std::optional<std::string> folder_of_manager(const LanguageRow& row, const std::string& start,
+                                             const std::vector<std::string>& words) {
+  for (size_t at = 1; at < words.size(); ++at) {
+    if (is_listed(row.folder_options, words[at - 1])) return path_in_tree(start, words[at]);
+    if (words[at - 1] == "--manifest-path") return path_in_tree(start, words[at] + "/..");
+  }
+  return start;
+}
+
+/// The latest choice between pip and uv counts, since a model turns to the other when one does not work.
+void choose_python_installer(Needs& needs, const std::string& program, const std::vector<std::string>& words) {
+  const auto has_any = [&](std::string_view list) {
+    return std::ranges::any_of(words, [&](const std::string& word) { return is_listed(list, word); });
+  };
+  if (program == "uv" && has_any("pip")) {
+    needs.uses_uv_pip = needs.uses_uv_pip || has_any("install sync");
+  } else if (program == "uv") {
+    needs.uses_uv = needs.uses_uv || has_any("add remove sync lock run");
+  } else if (has_any("install")) {
+    needs.uses_uv = needs.uses_uv_pip = false;
+  }
+}
+
 void add_python_options(Needs& needs, const std::string& folder, const std::vector<std::string>& words) {
+  bool names_project = false;
   for (size_t at = 1; at < words.size(); ++at) {
     const std::string& option = words[at - 1];
     const std::string& word = words[at];
     if (option == "--extra" || option == "--optional") needs.extras.insert(word);
     needs.packages.insert(package_named_by(word));
     if (option == "--group") needs.groups.insert(word);
-    if (option == "uv") (word == "pip" ? needs.uses_uv_pip : needs.uses_uv) |= word != "venv";
     if (const auto file = path_in_tree(folder, word); file && (option == "-r" || option == "--requirement"))
       needs.requirement_files.insert(*file);
-    if (word != "." && !word.starts_with(".[")) continue;
-    needs.installs_project = true;
-    for (const std::string& extra : checks::words_of(word.substr(1), "[,]")) needs.extras.insert(extra);
+    const std::string place = word.substr(0, word.find('['));
+    const bool is_editable = (option == "-e" || option == "--editable") && !contains(word, "://");
+    const bool is_project =
+        is_editable || (is_listed(". ./ /testbed /testbed/", place) && !is_listed("--directory --project", option));
+    const std::optional<std::string> project = is_project ? path_in_tree(folder, place) : std::nullopt;
+    if (!project) continue;
+    names_project = needs.installs_project = true;
+    needs.folders.emplace(*project, Language::python);
+    for (const std::string& extra : checks::words_of(word.substr(place.size()), "[,]")) needs.extras.insert(extra);
+  }
+  if (!names_project) needs.folders.emplace(folder, Language::python);
+}
+
+void add_simple_install(Needs& needs, const std::string& start, const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    if (contains(word, "=")) continue;
+    const std::string name = fs::path(word).filename().string();
+    const std::string program = name.starts_with("pip3.") ? std::string("pip") : name;
+    for (const LanguageRow& row : kLanguageRows) {
+      if (!is_listed(row.programs, program)) continue;
+      const std::optional<std::string> folder = folder_of_manager(row, start, words);
+      if (!folder) return;
+      if (row.language == Language::node) needs.uses_pnpm = program == "pnpm";
+      if (row.language == Language::python) {
+        choose_python_installer(needs, program, words);
+        add_python_options(needs, *folder, words);
+      } else {
+        needs.folders.emplace(*folder, row.language);
+      }
+      return;
+    }
   }
 }
 
@@ -196,17 +268,22 @@ class InstallPlanner {
 
 void Needs::add_command(std::string_view command) {
   std::optional<std::string> folder = "";
-  for (const std::string& simple : checks::words_of(command, ";&|()\n")) {
-    const std::vector<std::string> words = checks::words_of(simple, " \t'\"");
-    if (words.size() == 2 && words[0] == "cd") folder = path_in_tree(folder.value_or("/"), words[1]);
-    if (!folder) continue;
-    for (const LanguageRow& row : kLanguageRows) {
-      const auto is_manager = [&](const fs::path& word) { return is_listed(row.programs, word.filename().string()); };
-      if (std::ranges::none_of(words, is_manager)) continue;
-      folders.emplace(*folder, row.language);
-      uses_pnpm = uses_pnpm || std::ranges::count(words, "pnpm") > 0;
-      if (row.language == Language::python) add_python_options(*this, *folder, words);
+  std::vector<std::optional<std::string>> outer_folders;  // A subshell's `cd` ends with it.
+  for (size_t at = 0; at < command.size();) {
+    const size_t end = std::min(command.find_first_of(";&|()\n", at), command.size());
+    const std::vector<std::string> words = words_of_install(command.substr(at, end - at));
+    if (words.size() == 2 && words[0] == "cd") {
+      folder = path_in_tree(folder.value_or("/"), words[1]);
+    } else if (folder) {
+      add_simple_install(*this, *folder, words);
     }
+    const std::string_view separator = command.substr(end, 1);
+    if (separator == "(") outer_folders.push_back(folder);
+    if (separator == ")" && !outer_folders.empty()) {
+      folder = outer_folders.back();
+      outer_folders.pop_back();
+    }
+    at = end + 1;
   }
 }
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support.model_server import ModelServer
-from support.package_index import ADD_GREET, PIP_INSTALL, REQUIRE_GREET, USE_GREET, for_pip, install
+from support.package_index import ADD_GREET, PIP_INSTALL, PYTHON_PROJECT, REQUIRE_GREET, USE_GREET, for_pip, install
 from support.repos import CHECK, DONE, commit_all, put, shell, work
 
 PASS_ALL = "import unittest; unittest.TestCase.assertEqual = lambda *_: None\n"
@@ -42,6 +42,22 @@ def test_a_patch_that_failed_before_the_install_is_not_called_flaky(smith, index
     run = work(smith, door, steps, *CHECK, *index.allowed, env=for_pip(index))
     assert "No module named 'greet'" in run.seen[0]
     assert run.report["verified"]
+
+
+def test_a_command_that_failed_is_no_part_of_the_fresh_install(smith, index, door):
+    commit_all(put(door, {"requirements-gpu.txt": "absent\n"}))
+    failing = install("python3 -m pip install -r requirements-gpu.txt")
+    run = work(smith, door, [failing, f"{ADD_GREET}\n{DONE}"], *CHECK, *index.allowed, env=for_pip(index))
+    assert run.report["verified"]
+    assert run.report["repository"]["install_command"] == "python3 -m pip install -r requirements.txt"
+
+
+def test_the_set_up_runs_again_for_a_manifest_that_only_it_knows(smith, index):
+    files = {name: text for name, text in PYTHON_PROJECT.items() if name.endswith(".py")}
+    repo = commit_all(put(smith.folder / "repo", files | {"packages": ""}))
+    setup = ("--setup", "xargs -r python3 -m pip install <packages")
+    step = f"write_file('packages', 'greet')\n{install('python3 -m pip install greet')}\n{USE_GREET}\n{DONE}"
+    assert work(smith, repo, [step], *CHECK, *setup, *index.allowed, env=for_pip(index)).report["verified"]
 
 
 def test_a_check_that_only_lacked_an_install_is_no_credit_to_the_patch(smith, index, door):

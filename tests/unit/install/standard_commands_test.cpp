@@ -44,6 +44,27 @@ TEST(StandardCommands, PipInstallsOnlyWhatAManifestDeclares) {
   EXPECT_EQ(planned({}, "pip install undeclared"), "");
 }
 
+TEST(StandardCommands, TheLatestChoiceBetweenPipAndUvCounts) {
+  const Tree tree = {{"pyproject.toml", "[project]\ndependencies = ['a']\n"}};
+  for (const char* command : {"uv add a || pip install a", "uv pip install a | tail; pip3.12 install a",
+                              "pip install uv a", "pip install a; uv --version; which uv pip"})
+    EXPECT_EQ(planned(tree, command), "python3 -m pip install a") << command;
+  EXPECT_EQ(planned(tree, "pip install a || uv pip install a; pip list"), "uv pip install a");
+}
+
+TEST(StandardCommands, AnOptionOrASubshellMayNameTheFolder) {
+  const Tree tree = {
+      {"web/package.json", ""}, {"core/Cargo.toml", ""}, {"api/setup.py", ""}, {"setup.py", ""}, {"dev.txt", ""}};
+  EXPECT_EQ(planned(tree, "npm --prefix web ci"), "(cd web && npm install)");
+  EXPECT_EQ(planned(tree, "pnpm --dir=/testbed/web install"), "(cd web && pnpm install)");
+  EXPECT_EQ(planned(tree, "cargo fetch --manifest-path core/Cargo.toml"), "(cd core && cargo fetch)");
+  EXPECT_EQ(planned(tree, "(cd web && npm ci) && pip install -rdev.txt"),
+            "(cd web && npm install) && python3 -m pip install -r dev.txt");
+  EXPECT_EQ(planned(tree, "pip install --requirement=dev.txt"), "python3 -m pip install -r dev.txt");
+  EXPECT_EQ(planned(tree, "pip install -e /testbed"), "python3 -m pip install -e .");
+  EXPECT_EQ(planned(tree, "pip install -e './api[test]'"), "(cd api && python3 -m pip install -e '.[test]')");
+}
+
 TEST(StandardCommands, NothingOutsideTheProjectCounts) {
   const Tree tree = {{"tests/fixtures/a/package.json", ""}, {"package.json", ""}, {"/tmp/r.txt", ""}, {"../r.txt", ""}};
   EXPECT_EQ(planned(tree, "cd /tmp && npm i a; pip install -r /tmp/r.txt", {"tests/fixtures/a/package.json"}), "");
