@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/first_few.h"
+#include "base/text.h"
 #include "session/mask_volatile.h"
 #include "session/stored_run.h"
 #include "session/task_note.h"
@@ -29,8 +30,11 @@ Result<bool> repeat_installs(const agent::CodeRun& run, Environment& environment
   bool is_same = true;
   for (const auto& [call, result] : run.tools) {
     if (call.name != "install" || !result || result->is_error) continue;
+    // The user said no to this command. A later yes to its host was for another.
+    const bool had_succeeded = result->text.ends_with("[exit code 0]");
+    if (environment.follows_edits() && !had_succeeded && contains(result->text, "[the user has not allowed ")) continue;
     const bool succeeded = SMITH_TRY(environment.task().repeat_install(call.arguments, deadline));
-    is_same = is_same && (succeeded || !result->text.ends_with("[exit code 0]"));
+    is_same = is_same && (succeeded || !had_succeeded);
     has_run = true;
   }
   // The patch already holds what they did to the project's files.

@@ -52,6 +52,21 @@ def test_a_host_is_refused_and_then_allowed_for_the_run_and_its_resume_and_repla
     assert index.requests == []
 
 
+def test_a_resume_does_not_run_a_refused_command_though_its_host_was_allowed_later(smith, index, door):
+    folder = smith.folder / "run"
+    script = [
+        code(install(f"python3 -c 'import urllib.request as u; u.urlopen(\"{index.url}/npm/{name}\")'"))
+        for name in ("refused", "greet")
+    ]
+    with ModelServer([*script, "Done."]) as server, chat_about(smith, door, index, server, "--run-dir", folder) as chat:
+        question_in(chat.send("Fetch."))
+        question_in(chat.send("/no"))
+        chat.send("/yes")
+    with ModelServer(["Hello."]) as server, Chat(smith, "resume", folder, *server.flags, env=for_pip(index)) as chat:
+        assert of_type(chat.events + chat.send("Hello."), "approval_asked") == []
+    assert index.requests == ["/npm/greet"] * 2
+
+
 def test_always_holds_for_later_runs_and_a_command_that_gave_up_waiting_runs_again(smith, index, door):
     impatient = (
         f"python3 -c 'import urllib.request as u; print(u.urlopen(\"{index.url}/npm/greet\", timeout=4).status)'"
