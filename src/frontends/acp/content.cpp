@@ -25,8 +25,9 @@ struct LinkTarget {
 };
 
 LinkTarget target_of_link(std::string_view uri) {
-  for (const std::string_view start : {"file:///", "file://localhost/"}) {
-    if (!uri.starts_with(start)) continue;
+  // Java writes the last form.
+  for (const std::string_view start : {"file:///", "file://localhost/", "file:/"}) {
+    if (!uri.starts_with(start) || uri.substr(start.size()).starts_with('/')) continue;
     const std::string_view path = uri.substr(start.size() - 1);
     const size_t fragment = path.find('#');
     return {workspace::diff::decode_path(path.substr(0, path.find_first_of("?#"))),
