@@ -242,6 +242,17 @@ async def test_a_ceiling_is_asked_about_and_reported_truly(smith, flags, reply, 
     assert flags[0] in seen.text()
 
 
+async def test_a_session_whose_ceiling_was_raised_loads_and_asks_again(smith):
+    with ModelServer([block("1"), "One.", "Two."]) as server:
+        async with editor(smith, *server.flags, "--no-repo", "--max-steps", 1) as client:
+            session = await client.new(smith.folder)
+            await client.say(session, "Go", answers=["allow_once"])
+            await client.agent.load_session(session_id=session, cwd=str(smith.folder), mcp_servers=[])
+            ended, seen = await client.say(session, "Go on", answers=["allow_once"])
+    assert ended.stop_reason == "end_turn"
+    assert "Two." in seen.text()
+
+
 async def test_a_model_that_fails_is_an_error_and_the_session_goes_on(smith):
     with ModelServer([Failure(400, "no such model"), "Back again."]) as server:
         async with editor(smith, *server.flags, "--no-repo") as client:

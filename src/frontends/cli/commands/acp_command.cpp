@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/fd.h"
@@ -14,6 +15,7 @@
 #include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/terminal/terminal.h"
 #include "frontends/cli/trust/consent.h"
+#include "session/stored_run.h"
 
 namespace smith::cli {
 namespace {
@@ -43,6 +45,23 @@ Result<std::vector<llm::ModelChoice>> models_on_offer(const llm::ModelOptions& t
   return llm::find_model_choices(resolved, deadline);
 }
 
+/// The flags are the same for every session. One that has been allowed to spend more than they give must still load,
+/// with nothing left, so that its next turn asks to raise the ceiling.
+Result<conversation::Options> options_for_editor(ConversationFlags flags, const conversation::Request& request,
+                                                 const Deadline& until) {
+  if (!request.run.empty()) {
+    const session::StoredRun run = SMITH_TRY(session::StoredRun::read(request.run));
+    const Usage used = run.state.totals.usage();
+    session::BudgetOptions& budget = flags.spec.budget;
+    if (budget.steps) budget.steps = std::max<int64_t>(*budget.steps, run.state.next_step - 1);
+    if (budget.input_tokens) budget.input_tokens = std::max<int64_t>(*budget.input_tokens, used.input_tokens);
+    if (budget.output_tokens) budget.output_tokens = std::max<int64_t>(*budget.output_tokens, used.output_tokens);
+    if (budget.seconds) budget.seconds = std::max<double>(*budget.seconds, run.state.seconds);
+    if (budget.cost_usd) budget.cost_usd = std::max<double>(*budget.cost_usd, used.cost_usd.value_or(0));
+  }
+  return conversation_options(flags, request, until);
+}
+
 Result<int> serve_acp(const ConversationFlags& flags, const Deadline& until) {
   SMITH_TRY(check_output_spares_inputs(flags.destination.output, flags.spec));
   if (::isatty(STDIN_FILENO) != 0) {
@@ -54,7 +73,7 @@ Result<int> serve_acp(const ConversationFlags& flags, const Deadline& until) {
   const Fd input = SMITH_TRY(take_stream(STDIN_FILENO, nothing.get()));
   const Fd output = SMITH_TRY(take_stream(STDOUT_FILENO, STDERR_FILENO));
   const acp::ServerOptions options{
-      .make_options = [&](const conversation::Request& request) { return conversation_options(flags, request, until); },
+      .make_options = [&](const conversation::Request& request) { return options_for_editor(flags, request, until); },
       .make_server = [&](const acp::ClientServer& server,
                          const fs::path& folder) { return server_of_client(server, folder, flags.spec.mcp); },
       .find_models = [&](const Deadline& deadline) { return models_on_offer(flags.spec.model, deadline); },
