@@ -32,10 +32,10 @@ Result<bool> repeat_installs(const agent::CodeRun& run, Environment& environment
     if (call.name != "install" || !result || result->is_error) continue;
     // The user said no to this command. A later yes to its host was for another.
     const bool had_succeeded = result->text.ends_with("[exit code 0]");
-    if (environment.follows_edits() && !had_succeeded && contains(result->text, "[the user has not allowed ")) continue;
-    const bool succeeded = SMITH_TRY(environment.task().repeat_install(call.arguments, deadline));
+    const bool was_refused = environment.follows_edits() && contains(result->text, "[the user has not allowed ");
+    const bool succeeded = !was_refused && SMITH_TRY(environment.task().repeat_install(call.arguments, deadline));
     is_same = is_same && (succeeded || !had_succeeded);
-    has_run = true;
+    has_run = has_run || !was_refused;
   }
   // The patch already holds what they did to the project's files.
   if (has_run) SMITH_TRY(environment.restore_saved(run.patch_file, deadline));
