@@ -51,3 +51,20 @@ def test_every_wire_takes_a_message_right_after_the_results_of_calls(smith, wire
     assert (done.stdout, server.refusals) == ("21\n", []), done.stderr
     last = server.requests[1].entries[-1]
     assert (last.role, last.text) == ("user", "The user says:\nAdd one instead.")
+
+
+def test_a_slash_command_after_resume_is_a_command_and_not_a_message(smith, repo):
+    with ModelServer([code(f"{FIX}\nfinal_answer('Mended.')"), "It is a command."]) as server:
+        smith("chat", *server.flags, stdin="Mend it.\n", cwd=repo)
+        assert "+    return a + b" in smith("resume", "last", "/diff", cwd=repo).stdout
+        undone = smith("resume", "last", "/undo", cwd=repo)
+        assert (undone.returncode, "Changed back: calc.py" in undone.stderr) == (0, True), undone.stderr
+        assert len(server.requests) == 1
+        assert smith("resume", "last", " /undo", cwd=repo).stdout == "It is a command.\n"
+
+
+def test_a_run_that_is_no_conversation_refuses_a_slash_command(smith):
+    with ModelServer([code("final_answer(42)")]) as server:
+        smith("run", *QUESTION, "--run-dir", "run", *server.flags)
+        refused = smith("resume", "run", "/undo")
+    assert (refused.returncode, "no command /undo" in refused.stderr, len(server.requests)) == (2, True, 1)

@@ -12,6 +12,7 @@
 #include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/trust/grants.h"
 #include "frontends/cli/views/shown_run.h"
+#include "frontends/conversation/commands.h"
 
 namespace smith::cli {
 namespace {
@@ -53,9 +54,20 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
   const std::string message = valid_utf8(trim(flags.message));
   if (!flags.message.empty() && message.empty()) return fail(Cause::input, "the message is empty");
-  if (run.state.started.is_conversation && message.empty()) {
-    return open_conversation(
-        {.run = folder, .spec = flags.spec, .output = flags.output, .shown = flags.shown, .trust = flags.trust}, until);
+  const std::optional<conversation::TypedCommand> typed = conversation::typed_command(flags.message);
+  if (run.state.started.is_conversation && (message.empty() || typed)) {
+    const ChatFlags chat_flags{.message = message,
+                               .run = folder,
+                               .spec = flags.spec,
+                               .output = flags.output,
+                               .shown = flags.shown,
+                               .trust = flags.trust};
+    return open_conversation(chat_flags, until);
+  }
+  if (typed) {
+    return fail(Cause::input,
+                "this run is not a conversation, so it has no command /{}. To send it as a message, put a space first.",
+                typed->name);
   }
   const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, flags.spec));
   const benchmarks::Context context{image_cache, progress_on_stderr()};
