@@ -10,6 +10,30 @@ namespace {
 
 constexpr size_t kMaxSubjectBytes = 72;
 
+/// "I added a test" becomes "Added a test". A summary is said to the user, but the commit is the user's own.
+std::string without_speaker(std::string_view summary) {
+  for (const std::string_view speaker : {"I have ", "I've ", "I’ve ", "I "}) {
+    if (!summary.starts_with(speaker)) continue;
+    std::string rest(summary.substr(speaker.size()));
+    if (rest.empty() || rest[0] < 'a' || rest[0] > 'z') break;
+    rest[0] = static_cast<char>(rest[0] - 'a' + 'A');
+    return rest;
+  }
+  return std::string(summary);
+}
+
+/// Leaves out the later paragraphs that ask the user something, or tell them of their own work.
+std::string without_asides(std::string_view summary) {
+  std::vector<std::string> kept;
+  while (!summary.empty()) {
+    const std::string_view paragraph = summary.substr(0, summary.find("\n\n"));
+    summary.remove_prefix(std::min(paragraph.size() + 2, summary.size()));
+    const bool is_aside = paragraph.starts_with("You ") || paragraph.starts_with("Your ") || paragraph.ends_with('?');
+    if (kept.empty() || !is_aside) kept.emplace_back(paragraph);
+  }
+  return join(kept, "\n\n");
+}
+
 /// The first sentence or line, cut between words if it is long.
 std::string subject_of(std::string_view summary) {
   std::string_view line = summary.substr(0, summary.find('\n'));
@@ -29,7 +53,7 @@ std::string subject_of(std::string_view summary) {
 std::string commit_message(const std::vector<std::string>& summaries, const std::vector<std::string>& files) {
   std::vector<std::string> texts;
   for (const std::string& summary : summaries) {
-    const std::string text(trim(printable(summary)));
+    const std::string text = without_speaker(without_asides(trim(printable(summary))));
     // `final_answer(None)` says nothing.
     if (!subject_of(text).empty() && text != "None" && std::ranges::count(texts, text) == 0) texts.push_back(text);
   }

@@ -109,6 +109,15 @@ def test_a_commit_from_a_subfolder_stores_line_endings_as_git_would(smith, tmp_p
     assert out(repo, "log", "-1", "--format=%B", "new") == f"{summary[:68]}...\n\n{summary}\n\n"
 
 
+def test_a_commit_message_does_not_speak_as_the_model(smith, tmp_path):
+    put(smith.folder, {".gitconfig": IDENTITY})
+    repo = commit_all(put(tmp_path / "repo", {"a": "one\n"}))
+    summary = "I've added b. It holds two.\n\nYou have edited a.\n\nIt is short.\n\nShall I add c?"
+    run = work(smith, repo, [f"write_file('b', 'two')\nfinal_answer({summary!r})"])
+    assert smith("apply", run.folder, "--branch", "new").returncode == 0
+    assert out(repo, "log", "-1", "--format=%s|%b", "new") == "Added b|It holds two.\n\nIt is short.\n\n"
+
+
 def test_reverse_takes_back_all_or_nothing(smith, fixed):
     repo, folder = fixed
     before = snapshot(repo)
