@@ -3,6 +3,7 @@
 
 #include "base/running_clock.h"
 #include "base/standard_streams.h"
+#include "base/text.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
@@ -42,9 +43,11 @@ void add_commands(Flags& smith) {
       "and the variables.");
 }
 
-/// Whether there are no words, or only flags for a conversation.
+/// Whether there are no words, or they begin with a conversation's flag or first message. A message must have a space,
+/// so that a mistyped command is not sent to a model.
 bool names_no_command(const std::vector<std::string>& words) {
-  return words.empty() || (words[0].starts_with("--") && words[0] != "--help" && words[0] != "--version");
+  if (words.empty() || contains(words[0], " ")) return true;
+  return words[0].starts_with("--") && words[0] != "--help" && words[0] != "--version";
 }
 
 Result<int> run_command_line(std::vector<std::string> words, const Deadline& until) {

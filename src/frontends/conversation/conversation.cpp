@@ -167,6 +167,12 @@ void Conversation::send_message(Input input) {
 Result<> Conversation::take_command(const TypedCommand& command, Input input) {
   const auto& [name, argument] = command;
   const auto* known = std::ranges::find(kSlashCommands, name == "exit" ? "quit" : name, &SlashCommand::name);
+  if (name == "new" || name == "clear") {
+    return fail(Cause::input,
+                "there is no command /{}. For a new conversation, /quit and run smith again; to shorten this one, "
+                "/compact.",
+                name);
+  }
   if (known == kSlashCommands.end()) {
     return fail(Cause::input, "there is no command /{}: /help lists them. To send it as a message, put a space first.",
                 name);

@@ -41,11 +41,12 @@ def test_lines_as_windows_saves_them_read_like_clean_ones(smith, repo):
     ("line", "said"),
     [
         ("/undone", "no command /undone"),
+        ("/new", "/quit and run smith again"),
         ("/apply now", "takes nothing"),
         ("a\0b", "not text"),
         ("x" * 1_100_000, "is over"),
     ],
-    ids=["unknown", "argument", "binary", "long"],
+    ids=["unknown", "new", "argument", "binary", "long"],
 )
 def test_a_bad_line_is_refused_and_costs_nothing(smith, repo, line, said):
     done, requests = chat(smith, repo, line + "\n", [])

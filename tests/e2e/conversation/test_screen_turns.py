@@ -254,3 +254,22 @@ def test_leaving_prints_the_command_that_shows_the_history_again(smith, columns)
             assert terminal.count(past) == terminal.count("• Fixed.") == 1
             assert terminal.text.index("Fixed.") < terminal.text.index("Do you remember?")
             assert terminal.count("Yes, I remember.")
+
+
+def test_an_edit_of_ordinary_size_is_shown_whole_and_a_huge_one_is_cut(smith):
+    write = "for name in 'ab': write_file(name + '.txt', ''.join(f'{name} line {n}.\\n' for n in range(COUNT)))"
+    script = [runs(write.replace("COUNT", "60")), "Done.", runs(write.replace("COUNT", "500")), "Done."]
+    with chat(smith, script) as terminal:
+        terminal.say("Write two files")
+        assert terminal.count("+a line 59.") == terminal.count("+b line 59.") == 1
+        terminal.say("Make them longer")
+        assert (terminal.count("+a line 499."), terminal.count("lines (Ctrl-O)")) == (0, 2)
+
+
+def test_a_sentence_in_place_of_a_command_is_the_first_message(smith):
+    with ModelServer(["It subtracts."]) as server:
+        with Terminal(smith, "What does add do?", *server.flags, cwd=calc_project(smith)) as terminal:
+            terminal.wait_for("It subtracts.")
+        with Terminal(smith, "resum", *server.flags, cwd=calc_project(smith)) as terminal:
+            assert (terminal.wait_for_exit(), terminal.count("not understood: resum")) == (2, 1)
+    assert [request.last.split("\n")[-1] for request in server.requests] == ["What does add do?"]

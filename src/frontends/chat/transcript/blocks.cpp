@@ -17,7 +17,7 @@ constexpr size_t kBriefCodeRows = 4;
 constexpr size_t kBriefOutputLines = 4;
 constexpr size_t kBriefNoteLines = 8;
 constexpr size_t kBriefSentenceColumns = 300;
-constexpr size_t kBriefEditLines = 40;
+constexpr size_t kBriefEditLines = 160;
 constexpr size_t kBriefEditedFiles = 10;
 
 Line more_lines(size_t count) {
