@@ -86,7 +86,11 @@ ChatEnding Chat::run() {
     if (keys->empty() && is_working_) ignore(until_.sleep(kFrameInterval));
   }
   conversation_.close();
-  terminal_.show(follower_.take_view(terminal_.columns()).lines, {});
+  // In a large project this takes seconds, which would otherwise look like a hang.
+  LiveArea closing{};
+  if (!terminal_.is_dumb())
+    closing.rows.push_back(cut_to(Line("  Removing the private copy…", style::kFaint), terminal_.columns()));
+  terminal_.show(follower_.take_view(terminal_.columns()).lines, closing);
   const ChatEnding ending = follower_.wait_for_ending();
   Lines last = follower_.take_view(terminal_.columns()).lines;
   last.emplace_back();

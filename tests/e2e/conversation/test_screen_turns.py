@@ -273,3 +273,11 @@ def test_a_sentence_in_place_of_a_command_is_the_first_message(smith):
         with Terminal(smith, "resum", *server.flags, cwd=calc_project(smith)) as terminal:
             assert (terminal.wait_for_exit(), terminal.count("not understood: resum")) == (2, 1)
     assert [request.last.split("\n")[-1] for request in server.requests] == ["What does add do?"]
+
+
+def test_leaving_says_what_it_waits_for_and_then_erases_that(smith):
+    with chat(smith, []) as terminal:
+        terminal.press(control("d"))
+        assert terminal.wait_for_exit() == 0
+        assert b"Removing the private copy" in terminal.output
+        assert not terminal.count("Removing the private copy")
