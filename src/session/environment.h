@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
+#include "session/approvals/task_approver.h"
 #include "session/journalled_tools.h"
 #include "session/task.h"
-#include "session/task_approver.h"
 #include "session/undo/checkpoints.h"
 
 namespace smith::session {

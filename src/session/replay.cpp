@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "journal/secret_mask.h"
+#include "session/approvals/project_grants.h"
 #include "session/environment.h"
 #include "session/mask_volatile.h"
 #include "session/out_dir.h"
-#include "session/project_grants.h"
 #include "session/task_note.h"
 #include "session/undo/plan_turns.h"
 

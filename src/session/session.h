@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "protocol/operation.h"
-#include "session/approvals.h"
+#include "session/approvals/approvals.h"
 #include "session/image_folder.h"
 #include "session/out_dir.h"
 #include "session/patch_saver.h"
@@ -148,7 +148,7 @@ class Session {
   Result<> perform(const operation::SetCheck& check);
   Result<> perform(const operation::SetModel& model);
 
-  // These are in turn.cpp.
+  // These are in turns/turn.cpp.
   Result<> perform(const operation::SendMessage& message);
   Result<> begin_turn(const operation::SendMessage& message);
   Result<> record_message(const operation::SendMessage& message, bool steers);
@@ -165,7 +165,7 @@ class Session {
   Result<> offer_plan();
   Result<> end_killed_turn();
 
-  // These are in judging.cpp, and are for a conversation.
+  // These are in turns/judging.cpp, and are for a conversation.
   /// Does nothing if the check has run on the tree as it is.
   Result<> run_first_check(const Deadline& deadline);
   [[nodiscard]] bool has_changes_to_judge(const std::string& code) const;
@@ -181,7 +181,7 @@ class Session {
   Result<> refresh_result();
   Result<> rewrite_reports();
 
-  // These are in check_walls.cpp, and are for a conversation.
+  // These are in approvals/check_walls.cpp, and are for a conversation.
   /// Asks once about each wall that the check has hit. A yes sets `needs_new_environment_`.
   Result<> ask_about_walls();
   /// Makes a new one, as a resume does. A step that had not finished runs again.

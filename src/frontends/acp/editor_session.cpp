@@ -9,7 +9,7 @@
 #include "report/figures.h"
 #include "session/run_spec.h"
 #include "session/stored_run.h"
-#include "session/turn_end.h"
+#include "session/turns/turn_end.h"
 
 namespace smith::acp {
 namespace {

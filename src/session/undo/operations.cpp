@@ -10,7 +10,7 @@
 #include "session/session.h"
 #include "session/stored_run.h"
 #include "session/task_note.h"
-#include "session/turn_end.h"
+#include "session/turns/turn_end.h"
 #include "session/undo/outside_effects.h"
 
 namespace smith::session {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "session/session.h"
-#include "session/turn_end.h"
+#include "session/turns/turn_end.h"
 
 namespace smith::session {
 namespace {

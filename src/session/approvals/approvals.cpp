@@ -1,4 +1,4 @@
-#include "session/approvals.h"
+#include "session/approvals/approvals.h"
 
 #include <algorithm>
 #include <utility>

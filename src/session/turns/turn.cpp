@@ -4,10 +4,10 @@
 
 #include "agent/loop/step.h"
 #include "base/text.h"
-#include "session/named_files.h"
 #include "session/session.h"
 #include "session/stored_run.h"
-#include "session/turn_end.h"
+#include "session/turns/named_files.h"
+#include "session/turns/turn_end.h"
 
 namespace smith::session {
 namespace {

@@ -1,4 +1,4 @@
-#include "session/named_files.h"
+#include "session/turns/named_files.h"
 
 #include "base/text.h"
 #include "report/figures.h"

@@ -1,4 +1,4 @@
-#include "session/turn_end.h"
+#include "session/turns/turn_end.h"
 
 #include <algorithm>
 #include <map>

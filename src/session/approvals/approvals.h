@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "protocol/operation.h"
-#include "session/project_grants.h"
+#include "session/approvals/project_grants.h"
 #include "session/recorder.h"
 
 namespace smith::session {

@@ -1,4 +1,4 @@
-#include "session/project_grants.h"
+#include "session/approvals/project_grants.h"
 
 #include <algorithm>
 
