@@ -34,12 +34,15 @@ std::vector<std::string> hidden_in_moved_folders(const std::vector<std::string>&
   return left;
 }
 
-std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace::diff::Changes& changes) {
+std::vector<std::string> repo_warnings(const RepoRecord& record, const workspace::diff::Changes& changes,
+                                       bool is_conversation) {
   std::vector<std::string> warnings;
   const auto warn_of = [&](std::string_view what, const std::vector<std::string>& names) {
     if (!names.empty()) warnings.push_back(fmt::format("{}: {}", what, first_few(names)));
   };
-  warn_of("the patch changes tests or test configuration", record.changed_tests);
+  // In a conversation the user has just seen those edits, and the verdict says if the check passes only by them.
+  if (!is_conversation || !record.verification)
+    warn_of("the patch changes tests or test configuration", record.changed_tests);
   warn_of("the patch undoes your uncommitted work in", changes.undone);
   warn_of("the patch moves files out of a folder, but not these hidden ones",
           hidden_in_moved_folders(record.hidden, changes.patch));
@@ -60,7 +63,8 @@ std::optional<std::string> closing_words(const RepoRecord& record, const std::op
 }  // namespace
 
 Json repo_details(RepoRecord record, const RepoWork& work, const workspace::diff::Changes& changes,
-                  const std::optional<RepoVerifier::Submission>& submission) {
+                  const RepoVerifier& verifier) {
+  const std::optional<RepoVerifier::Submission>& submission = verifier.submission();
   using workspace::diff::encode_path;
   const workspace::Project& project = work.repo().project();
   record.path = work.repo().in_image() ? jail::kTestbed : encode_path(project.root().string());
@@ -91,7 +95,7 @@ Json repo_details(RepoRecord record, const RepoWork& work, const workspace::diff
     if (tried->result) record.reproduction->result = check_record_of(*tried->result);
   }
 
-  std::vector<std::string> warnings = repo_warnings(record, changes);
+  std::vector<std::string> warnings = repo_warnings(record, changes, verifier.serves_conversation());
   for (const std::string& warning : project.warnings()) add_unless_there(warnings, warning);
   if (!submission || !submission->accepted) {
     for (const checks::Hint& hint : work.repo().hints()) add_unless_there(warnings, hint.text);

@@ -9,6 +9,6 @@ namespace smith::tasks {
 /// What work on a repository adds to its report: the `RepoRecord` of `changes`, warnings about them, and the verdict.
 /// `record` has what the user asked for.
 Json repo_details(RepoRecord record, const RepoWork& work, const workspace::diff::Changes& changes,
-                  const std::optional<RepoVerifier::Submission>& submission);
+                  const RepoVerifier& verifier);
 
 }  // namespace smith::tasks

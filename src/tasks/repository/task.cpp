@@ -142,7 +142,7 @@ class RepoEnvironment : public session::TaskEnvironment {
   [[nodiscard]] Json details() const override {
     const auto& submission = verifier_.submission();
     Json details =
-        repo_details(asked_, work_, submission && submission->accepted ? submission->changes : changes_, submission);
+        repo_details(asked_, work_, submission && submission->accepted ? submission->changes : changes_, verifier_);
     for (const std::string& warning : instructions_.warnings()) details["warnings"].push_back(warning);
     for (const std::string& warning : skills_.warnings()) details["warnings"].push_back(warning);
     if (install_) install_->add_to(details);

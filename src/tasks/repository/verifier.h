@@ -33,6 +33,7 @@ class RepoVerifier : public Verifier {
   void reset() override;
   /// From now on a reply with no code submits the changes too, and a patch that needs review goes to the user at once.
   void serve_conversation() { is_conversation_ = true; }
+  [[nodiscard]] bool serves_conversation() const { return is_conversation_; }
 
   /// The changes that were saved for the step that has just run. These are then the ones that it judges, though a
   /// process in the background may have made more.

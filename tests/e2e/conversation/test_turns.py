@@ -231,3 +231,11 @@ def test_a_killed_turn_ends_as_interrupted_and_the_conversation_goes_on(smith, r
     assert server.requests[-1].last.split() == ["Observation:", "1", "calc.py", "test_calc.py"]
     assert "Add a file." in server.requests[-1].text
     assert run.report["verified"] is True
+
+
+def test_a_new_test_that_the_check_has_judged_is_no_cause_for_a_warning(start):
+    add_test = "write_file('test_more.py', read_file('test_calc.py').text.replace('(2, 3)', '(1, 4)'))"
+    with ModelServer([code(f"{FIX}\n{add_test}"), "Fixed."]) as server, start(server, *CHECK) as chat:
+        events = chat.send("Fix it, with a test.")
+    assert checks(events) == ["passed"]
+    assert of_type(events, "warning") == []
