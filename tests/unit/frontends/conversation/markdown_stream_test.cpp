@@ -13,8 +13,8 @@ TEST(MarkdownStream, GivesWholeBlocksHoweverItArrives) {
     for (size_t at = 0; at < text.size(); at += piece) {
       stream.add(text.substr(at, piece));
       finished += stream.take_finished();
-      EXPECT_THAT(finished, testing::AnyOf("", testing::EndsWith("One.\n\n"), testing::EndsWith("still a\n\n"),
-                                           testing::EndsWith("```\n\n"), testing::EndsWith("Last.\n\n")));
+      EXPECT_THAT(finished, ::testing::AnyOf("", ::testing::EndsWith("One.\n\n"), ::testing::EndsWith("still a\n\n"),
+                                             ::testing::EndsWith("```\n\n"), ::testing::EndsWith("Last.\n\n")));
     }
     EXPECT_EQ(finished + std::string(stream.rest()), text);
     EXPECT_EQ(stream.rest(), "```python\nz\n```\n\nAfter.");

@@ -100,14 +100,14 @@ TEST(ChatHistory, LastsAndStaysSmall) {
   EXPECT_EQ(second.older("draft"), "two\nlines");
   EXPECT_EQ(second.newer(), "draft");
   EXPECT_EQ(second.older_match("PARS"), "fix the parser");
-  EXPECT_THAT(second.older("fix the parser").value_or(""), testing::StartsWith("39\n"));
+  EXPECT_THAT(second.older("fix the parser").value_or(""), ::testing::StartsWith("39\n"));
 }
 
 TEST(ChatCompletion, RanksPaths) {
   const std::vector<std::string> paths = {"src/", "src/calc.py", "src/lib/", "src/lib/calc.h", "calc.py", "local.c"};
   EXPECT_THAT(matching_paths(paths, "calc"),
-              testing::ElementsAre("calc.py", "src/calc.py", "src/lib/calc.h", "local.c"));
-  EXPECT_THAT(matching_paths(paths, "src/"), testing::ElementsAre("src/calc.py", "src/lib/", "src/lib/calc.h"));
+              ::testing::ElementsAre("calc.py", "src/calc.py", "src/lib/calc.h", "local.c"));
+  EXPECT_THAT(matching_paths(paths, "src/"), ::testing::ElementsAre("src/calc.py", "src/lib/", "src/lib/calc.h"));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ TEST(ChatMarkdown, RendersBlocksAndSpans) {
   EXPECT_EQ(plain_rows(lines),
             "Title\n\nSome bold code, __init__.py,\n<b> & a link (http://x.test).\n\n"
             "1. one\n   - inner words that wrap\n     around\n2. two\n\n> quoted\n\n  ls -l\n");
-  EXPECT_THAT(lines[2].with_escape_codes(), testing::HasSubstr("\033[1mbold\033[0m \033[36mcode\033[0m"));
+  EXPECT_THAT(lines[2].with_escape_codes(), ::testing::HasSubstr("\033[1mbold\033[0m \033[36mcode\033[0m"));
 }
 
 TEST(ChatMarkdown, FitsATableOrListsItsRows) {
