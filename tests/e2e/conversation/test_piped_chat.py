@@ -101,3 +101,10 @@ def test_a_conversation_in_a_new_folder_of_the_user_is_the_last_run(smith, repo)
     done, _ = chat(smith, repo, "Which file adds?\n", ["calc.py"], "--run-dir", "../kept")
     assert "warning" not in done.stderr.lower()
     assert "Which file adds?" in smith("runs", cwd=repo).stdout
+
+
+def test_what_a_check_found_is_said_once_and_is_the_exit_code(smith, repo):
+    done, _ = chat(smith, repo, "/check\n", [], *CHECK)
+    assert done.returncode == 1
+    assert done.stdout.startswith("With no changes pending")
+    assert "With no changes pending" not in done.stderr

@@ -87,12 +87,13 @@ class PipedChat : public conversation::Listener {
   void on_event(const Event& event, const agent::SessionState& state) override {
     const std::optional<Notice> notice = conversation::notice_of(event);
     if (!notice && !shown_.quiet) view_.on_event(event, state);
-    if (notice) tell(notice->text);
     if (const auto* checked = std::get_if<event::CheckFinished>(&event); checked != nullptr && checked->is_requested) {
       print(checked->text);
       exit_code_ = checked->state == CheckState::passed         ? kExitSolved
                    : checked->state == CheckState::needs_review ? kExitNeedsReview
                                                                 : kExitNotSolved;
+    } else if (notice) {
+      tell(notice->text);
     }
     if (const auto* asked = std::get_if<event::ApprovalAsked>(&event)) answer(*asked);
   }
