@@ -10,8 +10,8 @@
 namespace smith::proxy {
 namespace {
 
-using ::testing::Canned;
-using ::testing::CannedServer;
+using testing::Canned;
+using testing::CannedServer;
 using ::testing::ElementsAre;
 using ::testing::EndsWith;
 using ::testing::HasSubstr;
