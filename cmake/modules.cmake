@@ -68,7 +68,7 @@ endfunction()
 # smith_embed(MODULE FILE...)
 #
 # Makes each text file, named from the project's root, a constant of the module. After
-# `#include "embedded/prompts/mbpp_system.txt.h"`, smith::embedded::mbpp_system holds that file's text.
+# `#include "embedded/prompts/function_system.txt.h"`, smith::embedded::function_system holds that file's text.
 function(smith_embed module)
   foreach(file IN LISTS ARGN)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})

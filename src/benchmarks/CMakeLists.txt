@@ -6,7 +6,6 @@ list(JOIN headers "\n" includes)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/benchmarks/headers.h CONTENT "${includes}\n")
 
 smith_module(benchmarks USES eval tasks workspace_images FOLDERS datasets ${folders} swebench/official)
-smith_python(benchmarks mbpp/lib)
 
 file(GLOB prompts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/prompts/*.txt)
 smith_embed(benchmarks ${prompts})

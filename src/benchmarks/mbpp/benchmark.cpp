@@ -4,8 +4,9 @@
 
 #include "base/text.h"
 #include "benchmarks/mbpp/grader.h"
-#include "benchmarks/mbpp/task.h"
+#include "benchmarks/mbpp/task_file.h"
 #include "benchmarks/solutions.h"
+#include "tasks/function/problem.h"
 
 namespace smith::mbpp {
 namespace {
@@ -17,27 +18,28 @@ constexpr uint64_t kPlusTestBytes = uint64_t{kPlusMemoryMb} << 20;
 std::string mbpp_data_digest(const std::map<std::string, Row>& rows) {
   std::string text;
   for (const auto& [id, row] : rows) {
-    const MbppTask& task = row.task;
+    const functions::FunctionSpec& task = row.task;
     text += to_text(Json::array({id, task.description, task.imports, task.setup, task.tests, row.plus_script}));
   }
   return eval::digest_of_data(rows.size(), text);
 }
 
 std::string mbpp_prompt_digest() {
-  const Problem problem = mbpp_problem(
+  const Problem problem = functions::function_problem(
       {.id = "0", .description = "Task.", .function = "f", .signature = "def f(x):", .tests = {"assert f(1) == 2"}},
       "");
   return eval::digest_of_prompt(problem.system_prompt, problem.statement + join(problem.tactics.prefills, "\n"));
 }
 
-Result<> check_syntax(const Row& row, AssertRunner& runner, const Deadline& deadline) {
-  const MbppTask& task = row.task;
+Result<> check_syntax(const Row& row, functions::AssertRunner& runner, const Deadline& deadline) {
+  const functions::FunctionSpec& task = row.task;
   std::vector<std::pair<std::string, std::string>> sources{{"test_setup_code", task.setup}, {"test", row.plus_script}};
   for (const auto& [field, lines] : {std::pair("test_list", &task.tests), std::pair("test_imports", &task.imports)})
     for (size_t at = 0; at < lines->size(); ++at) sources.emplace_back(fmt::format("{}[{}]", field, at), (*lines)[at]);
   for (const auto& [field, source] : sources) {
     if (source.empty()) continue;
-    const sandbox::Frame problem = SMITH_TRY(runner.judge().call("mbpp.judge", "syntax_problem", {source}, deadline));
+    const sandbox::Frame problem =
+        SMITH_TRY(runner.judge().call("function_task.judge", "syntax_problem", {source}, deadline));
     if (!problem.empty()) return fail(Cause::input, "{}: not Python: {}", field, problem[0]);
   }
   return {};
@@ -60,7 +62,7 @@ class MbppSuite : public benchmarks::SolutionSuite {
 
   Result<> check(std::span<const std::string> ids, const Deadline& deadline) override {
     if (is_plus_) SMITH_TRY(require_numpy(setup_, deadline));
-    AssertRunner runner(setup_);
+    functions::AssertRunner runner(setup_);
     for (const std::string& id : ids) SMITH_TRY(check_syntax(rows_.at(id), runner, deadline).context("task " + id));
     return {};
   }
@@ -72,9 +74,9 @@ class MbppSuite : public benchmarks::SolutionSuite {
   }
 
   [[nodiscard]] Result<session::Task> new_task(const std::string& id) const override {
-    MbppTask task = rows_.at(id).task;
+    functions::FunctionSpec task = rows_.at(id).task;
     if (!show_all_tests_) task.tests.erase(task.tests.begin());
-    return new_mbpp_task(task, TestSyntax::checked);
+    return new_mbpp_task(task, functions::TestSyntax::checked);
   }
 
   Result<> grade(eval::TaskResult& result, const std::string& /*model*/, const Deadline& deadline) const override {
@@ -103,11 +105,11 @@ class MbppSuite : public benchmarks::SolutionSuite {
   bool show_all_tests_;
   const sandbox::Setup& setup_;
   /// Runners share their interpreters, so this one keeps them running between solutions.
-  std::optional<AssertRunner> lasting_runner_;
+  std::optional<functions::AssertRunner> lasting_runner_;
 };
 
 Result<session::Task> task_from_json(const Json& json, const benchmarks::Context& /*context*/) {
-  const MbppTask task = SMITH_TRY(read_mbpp_task(json));
+  const functions::FunctionSpec task = SMITH_TRY(read_mbpp_task(json));
   return new_mbpp_task(task);
 }
 

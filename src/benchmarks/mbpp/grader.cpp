@@ -5,8 +5,8 @@
 
 #include "base/clip.h"
 #include "base/text.h"
-#include "benchmarks/mbpp/judges.h"
 #include "schema/rows.h"
+#include "tasks/function/judges.h"
 
 namespace smith::mbpp {
 namespace {
@@ -31,14 +31,14 @@ std::string last_line_of(std::string_view text) {
 Result<std::optional<std::string>> plus_failure(const Row& row, const sandbox::Setup& usual,
                                                 const std::string& solution, const Deadline& deadline) {
   const sandbox::Setup setup = plus_setup(usual);
-  sandbox::Python subject(setup, for_checking());
-  const MbppTask& task = row.task;
+  sandbox::Python subject(setup, functions::for_checking());
+  const functions::FunctionSpec& task = row.task;
   for (const std::string& source : {join(task.imports, "\n"), solution}) {
     const Execution loaded = SMITH_TRY(subject.run(source, deadline));
     if (loaded.end != StepEnd::completed) return "The solution does not load: " + last_line_of(loaded.output);
   }
   const Result<sandbox::Frame> ran =
-      subject.call("mbpp.subject", "prepare", {task.function, row.plus_script}, deadline);
+      subject.call("function_task.subject", "prepare", {task.function, row.plus_script}, deadline);
   if (ran) return std::nullopt;
   if (ran.error().cause != Cause::input) return fail(ran.error());
   return "A case of MBPP+ fails: " + last_line_of(ran.error().message);
@@ -50,7 +50,7 @@ Result<std::vector<Row>> read_rows(const fs::path& path, bool is_plus) {
   std::vector<Row> rows;
   std::set<std::string> ids;
   SMITH_TRY(for_each_row(path, [&](const Json& row) -> Result<> {
-    MbppTask task = SMITH_TRY(read_mbpp_task(row));
+    functions::FunctionSpec task = SMITH_TRY(read_mbpp_task(row));
     if (task.tests.empty()) return fail(Cause::input, "test_list: missing; expected an array of asserts");
     if (!ids.insert(task.id).second) return fail(Cause::input, "task_id: {} comes twice", task.id);
     std::string script = is_plus ? string_member(row, "test") : "";
@@ -64,7 +64,7 @@ Result<std::vector<Row>> read_rows(const fs::path& path, bool is_plus) {
 
 Result<> require_numpy(const sandbox::Setup& setup, const Deadline& deadline) {
   const sandbox::Setup widened = plus_setup(setup);
-  const Execution tried = SMITH_TRY(sandbox::Python(widened, for_checking()).run("import numpy", deadline));
+  const Execution tried = SMITH_TRY(sandbox::Python(widened, functions::for_checking()).run("import numpy", deadline));
   if (tried.end == StepEnd::completed) return {};
   return fail(Cause::input,
               "the tests of MBPP+ need numpy, which {} cannot import ({}). Install it there, or make an environment "
@@ -79,7 +79,7 @@ Result<> grade_row(const Row& row, const sandbox::Setup& setup, eval::TaskResult
     const bool runs_alone = row.task.imports.empty() || contains(result.solution, "__future__");
     const std::string source = (runs_alone ? "" : join(row.task.imports, "\n") + "\n") + result.solution;
     // The asserts count under MBPP+ too, because three of its scripts compare nothing.
-    const TestResults asserts = SMITH_TRY(AssertRunner(setup).grade(row.task, source, deadline));
+    const functions::TestResults asserts = SMITH_TRY(functions::AssertRunner(setup).grade(row.task, source, deadline));
     failure = asserts.ok() ? std::nullopt : std::optional(asserts.failures.front());
   }
   if (!failure && !row.plus_script.empty()) failure = SMITH_TRY(plus_failure(row, setup, result.solution, deadline));

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "benchmarks/mbpp/assert_runner.h"
 #include "eval/task_result.h"
+#include "tasks/function/assert_runner.h"
 
 namespace smith::mbpp {
 
 /// A row of the data set, with what a model may not see: every assert, and the reference solution.
 struct Row {
-  MbppTask task;
+  functions::FunctionSpec task;
   std::string reference;
   std::string plus_script;  ///< The further test cases of MBPP+. It is empty for MBPP.
 };

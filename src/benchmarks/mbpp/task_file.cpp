@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 #include "benchmarks/solutions.h"
-#include "embedded/prompts/mbpp_system.txt.h"
-#include "embedded/prompts/mbpp_task.txt.h"
 #include "schema/codec.h"
 
 namespace smith::mbpp {
@@ -84,34 +82,12 @@ Result<Definition> wanted_definition(const MbppFields& fields, bool is_row) {
               fields.function_definition.empty() ? "missing; " : "");
 }
 
-/// The description as a docstring's text: "Write a function to sort a list. https://..." gives "Sort a list."
-std::string summary_of(std::string_view description) {
-  description = description.substr(0, description.find(" http"));
-  for (const std::string_view lead : {"write a ", "python ", "function ", "to ", "that ", "which "}) {
-    if (to_lower(description.substr(0, lead.size())) == lead) description.remove_prefix(lead.size());
-  }
-  std::string summary = replace_all(replace_all(trim(description), "\\", "\\\\"), R"(""")", "'''");
-  if (!summary.empty()) summary[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(summary[0])));
-  return replace_all(summary, "\n", "\n    ");
-}
-
-/// A small model does best when the task is restated at the start of the code. Each prefill leads to other answers.
-std::vector<std::string> reply_prefills(const MbppTask& task) {
-  constexpr size_t kLongestDocstring = 400;
-  const std::string bare = "```python\n" + task.signature;
-  const std::string summary = summary_of(task.description);
-  const std::string documented = summary.size() > kLongestDocstring
-                                     ? bare
-                                     : fmt::format("{0}\n    {1}\n    {2}\n    {1}", bare, R"(""")", summary);
-  const std::string assignment = "\n    result =";
-  return {documented, bare + assignment, bare, documented, documented + assignment};
-}
-
 }  // namespace
 
-Result<MbppTask> read_mbpp_task(const Json& json) {
+Result<functions::FunctionSpec> read_mbpp_task(const Json& json) {
   MbppFields fields = SMITH_TRY(schema::read<MbppFields>(json));
-  MbppTask task{.imports = fields.test_imports, .setup = fields.test_setup_code, .tests = fields.test_list};
+  functions::FunctionSpec task{
+      .imports = fields.test_imports, .setup = fields.test_setup_code, .tests = fields.test_list};
   task.id = SMITH_TRY(benchmarks::read_task_id(json));
   const bool is_row = !json.contains("task_definition") && !json.contains("function_definition") &&
                       (json.contains("code") || json.contains("prompt") || json.contains("text"));
@@ -134,17 +110,11 @@ Result<MbppTask> read_mbpp_task(const Json& json) {
   return task;
 }
 
-Problem mbpp_problem(const MbppTask& task, const std::string& manual) {
-  std::vector<std::string> tests = task.tests;
-  if (!trim(task.setup).empty()) tests.insert(tests.begin(), replace_all(trim(task.setup), "\r", ""));
-  const std::string system = fmt::format(embedded::mbpp_system, fmt::arg("manual", manual));
-  const std::string statement =
-      task.tests.empty() ? task.description + "\n" + task.signature
-                         : fmt::format(embedded::mbpp_task, fmt::arg("description", task.description),
-                                       fmt::arg("signature", task.signature), fmt::arg("tests", join(tests, "\n")));
-  return {.system_prompt = std::string(trim(system)),
-          .statement = std::string(trim(statement)),
-          .tactics = {.fresh_attempts = true, .prefills = reply_prefills(task)}};
+session::Task new_mbpp_task(const functions::FunctionSpec& task, functions::TestSyntax syntax) {
+  Json definition = {
+      {"task_id", task.id},           {"task_definition", task.description}, {"function_definition", task.signature},
+      {"test_imports", task.imports}, {"test_setup_code", task.setup},       {"test_list", task.tests}};
+  return functions::new_task({task.id, "mbpp", kMbppLimits, std::move(definition)}, task, syntax);
 }
 
 }  // namespace smith::mbpp

@@ -1,1 +1,1 @@
-smith_module(frontends_mcp USES benchmarks mcp_http tasks)
+smith_module(frontends_mcp USES mcp_http tasks)

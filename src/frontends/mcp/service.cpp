@@ -5,11 +5,11 @@
 #include <thread>
 
 #include "base/text.h"
-#include "benchmarks/mbpp/verifier.h"
 #include "mcp/http/endpoint.h"
 #include "mcp/stdio_server.h"
 #include "mcp/structured.h"
 #include "sandbox/python/prewarmed_pool.h"
+#include "tasks/function/verifier.h"
 
 namespace smith::frontends {
 namespace {
@@ -139,19 +139,20 @@ void McpService::add_test_tool() {
       "Runs Python source, then each assert of test_list, in a fresh sandbox. Gives JSON with success and output.",
       {.read_only = true}};
   const auto run = [this](const Json& params, const mcp::Call& call) -> Result<Json> {
-    const auto asked = SMITH_TRY(schema::read<mbpp::TestArguments>(mcp::arguments_of(params), schema::Unknown::refuse));
+    const auto asked =
+        SMITH_TRY(schema::read<functions::TestArguments>(mcp::arguments_of(params), schema::Unknown::refuse));
     const McpHeartbeat heartbeat(call);
     const Deadline deadline = call.deadline.within(kLongestMcpCall);
     while (!test_slots_.try_acquire()) SMITH_TRY(deadline.sleep(Seconds(0.02)));
     const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> slot(
         &test_slots_, [](std::counting_semaphore<>* slots) { slots->release(); });
     const std::string verdict =
-        SMITH_TRY(mbpp::MbppVerifier({}, setup_).run_tests(asked.code, asked.test_list, deadline));
+        SMITH_TRY(functions::FunctionVerifier({}, setup_).run_tests(asked.code, asked.test_list, deadline));
     Json result = mcp::text_result(verdict);
     result["structuredContent"] = parse_json(verdict).value_or(Json::object());
     return result;
   };
-  server_.add(mcp::Kind::tool, mcp::Server::define(tool, schema::describe<mbpp::TestArguments>()), run);
+  server_.add(mcp::Kind::tool, mcp::Server::define(tool, schema::describe<functions::TestArguments>()), run);
 }
 
 Result<Json> McpService::run_python(const Json& params, const mcp::Call& call) {

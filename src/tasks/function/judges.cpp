@@ -1,8 +1,8 @@
-#include "benchmarks/mbpp/judges.h"
+#include "tasks/function/judges.h"
 
 #include <thread>
 
-namespace smith::mbpp {
+namespace smith::functions {
 namespace {
 
 // The user's limits are for the model's code. A judge must still be able to import what a test does.
@@ -58,4 +58,4 @@ Result<sandbox::Frame> Judges::call(const std::string& module, const std::string
   return answer;
 }
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

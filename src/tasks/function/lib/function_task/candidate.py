@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mbpp.imports import imports_for
-from mbpp.scopes import globals_of
+from function_task.imports import imports_for
+from function_task.scopes import globals_of
 from runner.session import Session
 from runner.syntax import Source, parse, split_lines, walk
 

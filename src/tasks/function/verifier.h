@@ -2,11 +2,12 @@
 
 #include <memory>
 
-#include "benchmarks/mbpp/task_file.h"
 #include "protocol/verifier.h"
 #include "sandbox/python/setup.h"
+#include "schema/fields.h"
+#include "tasks/function/spec.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 
 /// The arguments of the tool `run_tests`.
 struct TestArguments {
@@ -23,11 +24,11 @@ class AssertRunner;
 struct TestResults;
 
 /// Finds the candidate solution in the model's steps, and checks it against the task's visible tests.
-class MbppVerifier : public Verifier {
+class FunctionVerifier : public Verifier {
  public:
   /// `setup` must outlive it.
-  MbppVerifier(MbppTask task, const sandbox::Setup& setup);
-  ~MbppVerifier() override;
+  FunctionVerifier(FunctionSpec task, const sandbox::Setup& setup);
+  ~FunctionVerifier() override;
 
   /// An input error if a test of the task is not Python. Call it before anything is spent.
   Result<> check_task(const Deadline& deadline);
@@ -47,10 +48,10 @@ class MbppVerifier : public Verifier {
   Result<std::string> with_imports_of_tests(const std::string& source, const Deadline& deadline);
   Result<TestResults> verify(const std::string& answer, const Deadline& deadline);
 
-  MbppTask task_;
+  FunctionSpec task_;
   std::unique_ptr<AssertRunner> runner_;
   std::vector<std::string> steps_;
   std::optional<std::string> tested_;  // The last text that passed `run_tests` in this step.
 };
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "benchmarks/mbpp/verifier.h"
 #include "sandbox/python/python.h"
 #include "support/results.h"
+#include "tasks/function/verifier.h"
 
 namespace smith::testing {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using ::testing::HasSubstr;
 
 // Real steps, in a real sandbox.
-class MbppVerifierTest : public ::testing::Test {
+class FunctionVerifierTest : public ::testing::Test {
  protected:
   std::optional<Verdict> step(const std::string& code) {
     return must(verifier_.review(code, must(python_.run(code, deadline_)), deadline_));
@@ -19,11 +19,11 @@ class MbppVerifierTest : public ::testing::Test {
   Deadline deadline_ = Deadline::after(Seconds(120));
   sandbox::Setup setup_ = must(sandbox::prepare({}, deadline_));
   sandbox::Python python_{setup_, {}};
-  mbpp::MbppVerifier verifier_{
+  functions::FunctionVerifier verifier_{
       {.function = "f", .signature = "def f(x):", .tests = {"assert f(4) == 3", "assert f(9) == 4"}}, setup_};
 };
 
-TEST_F(MbppVerifierTest, TheCandidateIsTheFunctionAndWhatItNeeds) {
+TEST_F(FunctionVerifierTest, TheCandidateIsTheFunctionAndWhatItNeeds) {
   EXPECT_FALSE(step("import math, re\nimport json\nTABLE = {}\nfor k in range(2):\n    TABLE[k] = k\nunused = 5"));
   const Verdict verdict = step(
                               "def root(x): return math.isqrt(x)\n"
@@ -37,21 +37,21 @@ TEST_F(MbppVerifierTest, TheCandidateIsTheFunctionAndWhatItNeeds) {
   EXPECT_TRUE(verdict.verified);
 }
 
-TEST_F(MbppVerifierTest, AForgottenImportIsAddedUnlessTheNameIsTheModelsOwn) {
+TEST_F(FunctionVerifierTest, AForgottenImportIsAddedUnlessTheNameIsTheModelsOwn) {
   const std::string code = "pi = 1\n\ndef f(re: List):\n    return math.floor(sqrt(re)) + pi\n";
   const Verdict verdict = step(code).value();
   EXPECT_EQ(verdict.answer, "from math import sqrt\nfrom typing import List\nimport math\n\n" + code);
   EXPECT_TRUE(verdict.verified);
 }
 
-TEST_F(MbppVerifierTest, MendingAHelperMakesANewCandidate) {
+TEST_F(FunctionVerifierTest, MendingAHelperMakesANewCandidate) {
   const Verdict first = step("def g(x): return 3\ndef f(x): return g(x)").value();
   EXPECT_EQ(first.feedback, "1 of 2 tests passed.\nassert f(9) == 4\n  expected 4, got 3");
   EXPECT_FALSE(step("print(f(9))"));
   EXPECT_TRUE(step("def g(x): return int(x ** .5) + 1").value().verified);
 }
 
-TEST_F(MbppVerifierTest, ASubmittedTextIsCheckedAloneAndExactly) {
+TEST_F(FunctionVerifierTest, ASubmittedTextIsCheckedAloneAndExactly) {
   step("import math");
   const Verdict lacking = step("final_answer('def f(x): return math.isqrt(x) + 1')").value();
   EXPECT_FALSE(lacking.accepted);
@@ -59,7 +59,7 @@ TEST_F(MbppVerifierTest, ASubmittedTextIsCheckedAloneAndExactly) {
   EXPECT_EQ(step("final_answer('f = lambda x: x // 5 + 3 # kept')").value().answer, "f = lambda x: x // 5 + 3 # kept");
 }
 
-TEST_F(MbppVerifierTest, AnAnswerMustPassAsAScriptToo) {
+TEST_F(FunctionVerifierTest, AnAnswerMustPassAsAScriptToo) {
   const auto submit = [&](const std::string& before, const std::string& after) {
     return step("final_answer('''" + before + "def f(x): return x // 5 + 3\n" + after + "''')").value();
   };
@@ -76,8 +76,8 @@ TEST_F(MbppVerifierTest, AnAnswerMustPassAsAScriptToo) {
               HasSubstr("fails as a script"));
 }
 
-TEST_F(MbppVerifierTest, AnAnswerServesItsTestsAsItWouldInAScript) {
-  mbpp::MbppVerifier verifier({.function = "f", .tests = {"assert math.isclose(sum(f(1)), 3)"}}, setup_);
+TEST_F(FunctionVerifierTest, AnAnswerServesItsTestsAsItWouldInAScript) {
+  functions::FunctionVerifier verifier({.function = "f", .tests = {"assert math.isclose(sum(f(1)), 3)"}}, setup_);
   const auto review = [&](const std::string& source) {
     const std::string code = "final_answer('''" + source + "''')";
     return must(verifier.review(code, must(python_.run(code, deadline_)), deadline_)).value();
@@ -88,17 +88,17 @@ TEST_F(MbppVerifierTest, AnAnswerServesItsTestsAsItWouldInAScript) {
   EXPECT_EQ(right.answer, "def f(x): return [x, 2]\n\nimport math\n");
 }
 
-TEST_F(MbppVerifierTest, AnAnswerThatIsNoFunctionIsTurnedBack) {
+TEST_F(FunctionVerifierTest, AnAnswerThatIsNoFunctionIsTurnedBack) {
   EXPECT_THAT(step("final_answer('ALL TESTS PASSED')").value().feedback, HasSubstr("def f(x):"));
 }
 
-TEST_F(MbppVerifierTest, AFreshAttemptForgetsEarlierSteps) {
+TEST_F(FunctionVerifierTest, AFreshAttemptForgetsEarlierSteps) {
   step("OFFSET = 3");
   verifier_.reset();
   EXPECT_THAT(step("def f(x): return x // 5 + OFFSET").value().feedback, HasSubstr("NameError"));
 }
 
-TEST_F(MbppVerifierTest, TheModelsOwnTestsAreReportedButVerifyNothing) {
+TEST_F(FunctionVerifierTest, TheModelsOwnTestsAreReportedButVerifyNothing) {
   const std::vector<std::string> own{"assert f(4) == 0"};
   EXPECT_EQ(must(verifier_.run_tests("def f(x): return 0", own, deadline_)),
             R"({"success":true,"output":"ALL TESTS PASSED"})");

@@ -1,15 +1,15 @@
-#include "benchmarks/mbpp/assert_runner.h"
+#include "tasks/function/assert_runner.h"
 
 #include "base/text.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 namespace {
 
 using sandbox::Frame;
 using sandbox::Python;
 
-constexpr const char* kJudge = "mbpp.judge";
-constexpr const char* kSubject = "mbpp.subject";
+constexpr const char* kJudge = "function_task.judge";
+constexpr const char* kSubject = "function_task.subject";
 constexpr const char* kBroken = "The code broke its connection to the sandbox.";
 
 // Code that a solution never runs is no reason to refuse it.
@@ -46,7 +46,7 @@ Result<Frame> failure_of(const std::string& test, const std::string& imports, co
 }
 
 template <class Judge>
-Result<TestResults> run_asserts(const MbppTask& task, const std::string& solution, Python& subject, Judge& judge,
+Result<TestResults> run_asserts(const FunctionSpec& task, const std::string& solution, Python& subject, Judge& judge,
                                 const Deadline& deadline) {
   Frame needs{join(task.imports, "\n")};
   needs.insert(needs.end(), task.tests.begin(), task.tests.end());
@@ -115,31 +115,32 @@ Judges& AssertRunner::judge() { return interpreters_->judges; }
 
 void AssertRunner::expect_solution() { interpreters_->subjects.prewarm(); }
 
-Result<TestResults> AssertRunner::run(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
+Result<TestResults> AssertRunner::run(const FunctionSpec& task, const std::string& solution, const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
   return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
 }
 
-Result<TestResults> AssertRunner::grade(const MbppTask& task, const std::string& solution, const Deadline& deadline) {
+Result<TestResults> AssertRunner::grade(const FunctionSpec& task, const std::string& solution,
+                                        const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->graded.take(deadline));
   return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
 }
 
-Result<std::optional<std::string>> AssertRunner::script_failure(const MbppTask& task, const std::string& solution,
+Result<std::optional<std::string>> AssertRunner::script_failure(const FunctionSpec& task, const std::string& solution,
                                                                 const Deadline& deadline) {
   std::vector<std::string> parts{solution, join(task.imports, "\n"), task.setup};
   for (const std::string& test : task.tests) parts.emplace_back(trim(test));
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
-  const Result<Frame> ran = subject->call("mbpp.script", "run", {join(parts, "\n") + "\n"}, deadline);
+  const Result<Frame> ran = subject->call("function_task.script", "run", {join(parts, "\n") + "\n"}, deadline);
   if (ran) return std::nullopt;
   if (ran.error().cause != Cause::input) return fail(ran.error());
   return ran.error().message;
 }
 
-Result<TestResults> AssertRunner::run_untrusted(const MbppTask& task, const std::string& solution,
+Result<TestResults> AssertRunner::run_untrusted(const FunctionSpec& task, const std::string& solution,
                                                 const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
   return as_outcome(run_asserts(task, solution, *subject, *subject, deadline));
 }
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

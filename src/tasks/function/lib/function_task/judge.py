@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import builtins
 
-from mbpp.subject import PLAIN
-from mbpp.values import rebuild
+from function_task.subject import PLAIN
+from function_task.values import rebuild
 from runner.session import Session
 from runner.syntax import Source, children, parse, walk
 

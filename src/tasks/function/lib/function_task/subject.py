@@ -2,7 +2,7 @@
 
 import builtins
 
-from mbpp.values import describe, rebuild
+from function_task.values import describe, rebuild
 from runner.session import Session
 
 PLAIN = "_plain_"  # What a probe calls on each side of a comparison that it holds.

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <memory>
-#include <string>
-
-#include "benchmarks/mbpp/task_file.h"
 #include "session/task.h"
+#include "tasks/function/spec.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 
 /// Whether the tests are known to be Python. Finding out starts an interpreter before the model is asked.
 enum class TestSyntax { unchecked, checked };
 
 /// A function to write. Its one tool is `run_tests`.
-session::Task new_mbpp_task(const MbppTask& task, TestSyntax syntax = TestSyntax::unchecked);
+session::Task new_task(session::TaskInfo info, const FunctionSpec& task, TestSyntax syntax);
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

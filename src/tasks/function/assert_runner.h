@@ -1,9 +1,9 @@
 #pragma once
 
-#include "benchmarks/mbpp/judges.h"
-#include "benchmarks/mbpp/task_file.h"
+#include "tasks/function/judges.h"
+#include "tasks/function/spec.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 
 struct TestResults {
   int passed = 0;
@@ -23,19 +23,19 @@ class AssertRunner {
   void expect_solution();
 
   /// An error means that the sandbox failed or that `deadline` came.
-  Result<TestResults> run(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+  Result<TestResults> run(const FunctionSpec& task, const std::string& solution, const Deadline& deadline);
 
   /// The same as `run` behind the kernel's walls alone, so that a right solution never fails for an import or an
   /// `eval`.
-  Result<TestResults> grade(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+  Result<TestResults> grade(const FunctionSpec& task, const std::string& solution, const Deadline& deadline);
 
   /// Runs the solution and its asserts as one script, as `python` would, and gives what went wrong, if anything. The
   /// solution could forge a pass here, so this only adds to `run`.
-  Result<std::optional<std::string>> script_failure(const MbppTask& task, const std::string& solution,
+  Result<std::optional<std::string>> script_failure(const FunctionSpec& task, const std::string& solution,
                                                     const Deadline& deadline);
 
   /// The same as `run` for tests that a model wrote, which are therefore judged beside the solution.
-  Result<TestResults> run_untrusted(const MbppTask& task, const std::string& solution, const Deadline& deadline);
+  Result<TestResults> run_untrusted(const FunctionSpec& task, const std::string& solution, const Deadline& deadline);
 
   /// The judges, for other helper functions that parse code and do not run it.
   Judges& judge();
@@ -45,4 +45,4 @@ class AssertRunner {
   std::shared_ptr<Interpreters> interpreters_;
 };
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

@@ -5,7 +5,7 @@
 
 #include "sandbox/python/prewarmed_pool.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 
 /// The settings of an interpreter that checks a solution: it is used once, and its output is dropped.
 sandbox::Surroundings for_checking();
@@ -31,4 +31,4 @@ class Judges {
   size_t made_ = 0;
 };
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

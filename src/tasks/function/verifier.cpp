@@ -1,13 +1,13 @@
-#include "benchmarks/mbpp/verifier.h"
+#include "tasks/function/verifier.h"
 
 #include "base/text.h"
-#include "benchmarks/mbpp/assert_runner.h"
 #include "schema/codec.h"
+#include "tasks/function/assert_runner.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 namespace {
 
-constexpr const char* kCandidate = "mbpp.candidate";
+constexpr const char* kCandidate = "function_task.candidate";
 // Few failures are shown: the first says the most, and each costs tokens in every later request.
 constexpr size_t kMostFailuresShown = 2;
 
@@ -26,21 +26,22 @@ Result<sandbox::Frame> or_nothing(Result<sandbox::Frame> parsed) {
 
 }  // namespace
 
-MbppVerifier::MbppVerifier(MbppTask task, const sandbox::Setup& setup)
+FunctionVerifier::FunctionVerifier(FunctionSpec task, const sandbox::Setup& setup)
     : task_(std::move(task)), runner_(std::make_unique<AssertRunner>(setup)) {
   runner_->expect_solution();
 }
 
-MbppVerifier::~MbppVerifier() = default;
+FunctionVerifier::~FunctionVerifier() = default;
 
-void MbppVerifier::reset() {
+void FunctionVerifier::reset() {
   steps_.clear();
   tested_.reset();
 }
 
-Result<> MbppVerifier::check_task(const Deadline& deadline) {
+Result<> FunctionVerifier::check_task(const Deadline& deadline) {
   const auto check = [&](const std::string& field, const std::string& source) -> Result<> {
-    const sandbox::Frame problem = SMITH_TRY(runner_->judge().call("mbpp.judge", "syntax_problem", {source}, deadline));
+    const sandbox::Frame problem =
+        SMITH_TRY(runner_->judge().call("function_task.judge", "syntax_problem", {source}, deadline));
     if (!problem.empty()) return fail(Cause::input, "{}: expected Python, found a syntax error: {}", field, problem[0]);
     return {};
   };
@@ -52,14 +53,15 @@ Result<> MbppVerifier::check_task(const Deadline& deadline) {
   return check("test_setup_code", task_.setup);
 }
 
-Result<bool> MbppVerifier::defines_function(const std::string& source, const Deadline& deadline) {
+Result<bool> FunctionVerifier::defines_function(const std::string& source, const Deadline& deadline) {
   const auto said =
       SMITH_TRY(or_nothing(runner_->judge().call(kCandidate, "defines", {task_.function, source}, deadline)));
   return !said.empty();
 }
 
 // In order: the text that was submitted, the function as the steps define it, and the text that the step tested.
-Result<std::optional<std::string>> MbppVerifier::find_candidate(const Execution& execution, const Deadline& deadline) {
+Result<std::optional<std::string>> FunctionVerifier::find_candidate(const Execution& execution,
+                                                                    const Deadline& deadline) {
   const std::optional<std::string> tested = std::exchange(tested_, std::nullopt);
   const std::optional<Answer>& answer = execution.answer;
   if (answer && answer->function.empty()) {
@@ -79,10 +81,11 @@ Result<std::optional<std::string>> MbppVerifier::find_candidate(const Execution&
 }
 
 // Published tests use modules such as `math` without declaring them. In a script, only the solution can import those.
-Result<std::string> MbppVerifier::with_imports_of_tests(const std::string& source, const Deadline& deadline) {
+Result<std::string> FunctionVerifier::with_imports_of_tests(const std::string& source, const Deadline& deadline) {
   sandbox::Frame question{""};
   question.insert(question.end(), task_.tests.begin(), task_.tests.end());
-  const std::string needed = join(SMITH_TRY(runner_->judge().call("mbpp.judge", "preamble", question, deadline)), "\n");
+  const std::string needed =
+      join(SMITH_TRY(runner_->judge().call("function_task.judge", "preamble", question, deadline)), "\n");
   if (trim(needed).empty()) return source;
   const sandbox::Frame completed = SMITH_TRY(or_nothing(runner_->judge().call(
       kCandidate, "with_imports", {source, join(task_.imports, "\n") + "\n" + task_.setup, needed}, deadline)));
@@ -90,7 +93,7 @@ Result<std::string> MbppVerifier::with_imports_of_tests(const std::string& sourc
 }
 
 // Some graders load an answer as a module and others run it as a script, so it must pass in both ways.
-Result<TestResults> MbppVerifier::verify(const std::string& answer, const Deadline& deadline) {
+Result<TestResults> FunctionVerifier::verify(const std::string& answer, const Deadline& deadline) {
   TestResults results = SMITH_TRY(runner_->run(task_, answer, deadline));
   if (!results.ok() || task_.tests.empty()) return results;
   if (const std::optional<std::string> failure = SMITH_TRY(runner_->script_failure(task_, answer, deadline))) {
@@ -100,8 +103,8 @@ Result<TestResults> MbppVerifier::verify(const std::string& answer, const Deadli
   return results;
 }
 
-Result<std::optional<Verdict>> MbppVerifier::review(const std::string& code, const Execution& execution,
-                                                    const Deadline& deadline) {
+Result<std::optional<Verdict>> FunctionVerifier::review(const std::string& code, const Execution& execution,
+                                                        const Deadline& deadline) {
   if (execution.end == StepEnd::lost) reset();
   // Code that was killed once would most likely run out of time again.
   if (execution.end == StepEnd::lost || execution.end == StepEnd::undone) {
@@ -123,10 +126,10 @@ Result<std::optional<Verdict>> MbppVerifier::review(const std::string& code, con
                  .checks_passed = results.passed};
 }
 
-Result<std::string> MbppVerifier::run_tests(const std::string& code,
-                                            const std::optional<std::vector<std::string>>& tests,
-                                            const Deadline& deadline) {
-  MbppTask asked = task_;
+Result<std::string> FunctionVerifier::run_tests(const std::string& code,
+                                                const std::optional<std::vector<std::string>>& tests,
+                                                const Deadline& deadline) {
+  FunctionSpec asked = task_;
   const bool own_tests = tests && !tests->empty();
   if (own_tests) asked.tests = *tests;
   const std::string answer = SMITH_TRY(with_imports_of_tests(code, deadline));
@@ -139,4 +142,4 @@ Result<std::string> MbppVerifier::run_tests(const std::string& code,
   return to_text({{"success", results.ok()}, {"output", output}});
 }
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions

@@ -1,19 +1,20 @@
-#include "benchmarks/mbpp/task.h"
+#include "tasks/function/task.h"
 
 #include <optional>
 
-#include "benchmarks/mbpp/verifier.h"
 #include "mcp/server.h"
+#include "tasks/function/problem.h"
+#include "tasks/function/verifier.h"
 
-namespace smith::mbpp {
+namespace smith::functions {
 namespace {
 
 /// A step's output is sent again in every later request, and a task has only 6,000 input tokens.
-constexpr size_t kMbppOutputBytes = 1'500;
+constexpr size_t kFunctionOutputBytes = 1'500;
 
 class FunctionEnvironment : public session::TaskEnvironment {
  public:
-  FunctionEnvironment(MbppTask task, TestSyntax syntax, const sandbox::Setup& setup)
+  FunctionEnvironment(FunctionSpec task, TestSyntax syntax, const sandbox::Setup& setup)
       : task_(std::move(task)), syntax_(syntax), verifier_(task_, setup) {}
 
   mcp::Server tools() {
@@ -25,34 +26,31 @@ class FunctionEnvironment : public session::TaskEnvironment {
     return server;
   }
 
-  [[nodiscard]] sandbox::Surroundings surroundings() const override { return {.output_bytes = kMbppOutputBytes}; }
+  [[nodiscard]] sandbox::Surroundings surroundings() const override { return {.output_bytes = kFunctionOutputBytes}; }
 
   Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
     if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_.check_task(deadline));
-    return mbpp_problem(task_, briefing.manual);
+    return function_problem(task_, briefing.manual);
   }
 
   Verifier& verifier() override { return verifier_; }
 
  private:
-  MbppTask task_;
+  FunctionSpec task_;
   TestSyntax syntax_;
-  MbppVerifier verifier_;
+  FunctionVerifier verifier_;
 };
 
 }  // namespace
 
-session::Task new_mbpp_task(const MbppTask& task, TestSyntax syntax) {
-  Json definition = {
-      {"task_id", task.id},           {"task_definition", task.description}, {"function_definition", task.signature},
-      {"test_imports", task.imports}, {"test_setup_code", task.setup},       {"test_list", task.tests}};
+session::Task new_task(session::TaskInfo info, const FunctionSpec& task, TestSyntax syntax) {
   const auto make = [task, syntax](const sandbox::Setup& setup, mcp::McpToolbox& tools,
                                    const Deadline& deadline) -> Result<std::unique_ptr<session::TaskEnvironment>> {
     auto environment = std::make_unique<FunctionEnvironment>(task, syntax, setup);
     SMITH_TRY(tools.add(environment->tools(), deadline));
     return environment;
   };
-  return session::task_without_preparation({task.id, "mbpp", kMbppLimits, std::move(definition)}, make);
+  return session::task_without_preparation(std::move(info), make);
 }
 
-}  // namespace smith::mbpp
+}  // namespace smith::functions
