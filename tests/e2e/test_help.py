@@ -86,6 +86,19 @@ def test_the_page_and_completion_have_each_command_and_flag(smith, page):
         assert offered == flags_in(text) | {"--help"}
 
 
+def test_each_help_starts_with_examples_that_use_real_flags(smith):
+    found = helps(smith)
+    for command, text in found.items():
+        heading, *lines = text.split("\n\n")[1].replace("\\\n", "").splitlines()
+        assert heading == "Examples:"
+        examples = [line.strip() for line in lines if not line.strip().startswith("#")]
+        assert any(" ".join(("smith", *command)) in example for example in examples)
+        for example in examples:
+            words = example.partition("smith")[2].split()
+            named = max((name for name in found if name == tuple(words[: len(name)])), key=len)
+            assert {word for word in words if word.startswith("--")} <= flags_in(found[named]), example
+
+
 def test_the_page_has_each_variable_of_ours(page):
     sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.cpp"))
     variables = set(re.findall(r'"(SMITH_[A-Z_]+)"', sources))

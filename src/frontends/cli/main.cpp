@@ -5,6 +5,7 @@
 #include "base/standard_streams.h"
 #include "base/text.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/field_lists.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/screen.h"
@@ -33,12 +34,11 @@ void add_commands(Flags& smith) {
   add_cache_command(smith);
   add_doctor_command(smith);
   add_completion_command(smith);
+  smith.examples({"# Talk about the project that you are in", "smith",
+                  "# Fix a bug, and write the verified patch to your files",
+                  R"(smith run "fix the date parser" --check "pytest -q" --model PROVIDER/NAME)", "smith apply last",
+                  "# See what works on this machine", "smith doctor"});
   smith.footer(
-      "Examples:\n"
-      "  smith\n"
-      "  smith doctor\n"
-      "  smith run \"How many primes are below a million?\" --no-repo\n"
-      "  smith run \"fix the date parser\" --check \"pytest -q\" --model PROVIDER/NAME\n\n"
       "`smith COMMAND --help` shows what a command takes, `smith --version` the version, and `man smith` the files "
       "and the variables.");
 }
@@ -51,6 +51,10 @@ bool names_no_command(const std::vector<std::string>& words) {
 }
 
 Result<int> run_command_line(std::vector<std::string> words, const Deadline& until) {
+  if (words == std::vector<std::string>{"__fields"}) {
+    write_to_stdout(field_lists_as_json() + "\n");
+    return 0;
+  }
   if (names_no_command(words) && has_user_at_terminal()) words.insert(words.begin(), "chat");
   const size_t width = std::max<size_t>(Screen().width(), 60);
   const Invocation invocation = SMITH_TRY(parse_command_line(kSummary, add_commands, std::move(words), width));

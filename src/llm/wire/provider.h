@@ -26,40 +26,38 @@ struct PeakHours {
 };
 
 /// Where a provider is, and how its dialect differs. The defaults suit an unknown Chat Completions server.
+/// The field list describes each member.
 struct Provider {
   Api api = Api::chat;
-  /// At this host and those below it, `api` is Responses. A gateway at another address may not have that API.
+  /// A gateway at another address may not have the Responses API.
   std::string responses_host;
   Actions actions = Actions::text;
-  bool takes_images = true;                ///< A refusal shows it too, but some servers silently ignore an image.
-  Json unsigned_call;                      ///< Merged into a call that has no signature, where the server demands one.
-  bool needs_reasoning_content = false;    ///< Whether each reply must go back with some, if there are tools.
-  bool needs_reply_after_results = false;  ///< Whether it refuses a user's message straight after a tool's.
+  bool takes_images = true;
+  Json unsigned_call;
+  bool needs_reasoning_content = false;
+  bool needs_reply_after_results = false;
   std::string base_url;
-  /// The variable with which the provider's SDK is pointed at a gateway, and the path that the SDK adds to its value.
   std::string base_url_variable;
   std::string base_url_suffix;
   std::string key_variable;
-  std::string token_variable;  ///< Holds a bearer token, which is used if there is no key.
+  std::string token_variable;
   bool key_is_optional = false;
-  std::string key_header;                               ///< Where it is not the API's usual one.
-  std::map<std::string, std::string> headers;           ///< Sent with each request. A value may be a secret.
-  std::map<std::string, std::string> header_variables;  ///< More headers, each with the variable that holds its value.
-  /// The name of the field for the output cap. The older name is the default: a server that wants the newer one says
-  /// so, but a server that wants the older one may silently ignore the newer.
+  std::string key_header;
+  std::map<std::string, std::string> headers;
+  std::map<std::string, std::string> header_variables;
+  /// The older name is the default: a server that wants the newer one says so, but a server that wants the older one
+  /// may silently ignore the newer.
   std::string cap_field = "max_tokens";
   std::string seed_field = "seed";
   bool ask_for_usage = true;
-  std::string ask_for_cache;  ///< Models whose name starts with this cache a prompt only when asked to.
-  /// Whether it bills reasoning that it does not stream. Then the usage cannot be estimated from the text.
+  std::string ask_for_cache;
   bool hides_reasoning = false;
-  bool greedy_needs_top_p = false;  ///< Whether it refuses a temperature of 0 unless `top_p` is 1.
-  Json body = Json::object();       ///< Merged into each request.
-  std::string price_list_name;      ///< Its name at models.dev, where that is not ours.
+  bool greedy_needs_top_p = false;
+  Json body = Json::object();
+  std::string price_list_name;
   PeakHours peak;
-  /// The `service_tier` to ask for under a ceiling on cost, where an account's default may be a dearer one.
+  /// An account's default may be a dearer tier than the price list's.
   std::string listed_service_tier;
-  /// Where a Chat Completions server counts a request's input, as a path from its root.
   std::string count_path;
   std::string example_model;
 
@@ -68,34 +66,47 @@ struct Provider {
   }
 
   static constexpr auto fields() {
-    return std::tuple{schema::optional("api", &Provider::api),
-                      schema::optional("responses_host", &Provider::responses_host),
-                      schema::optional("actions", &Provider::actions),
-                      schema::optional("takes_images", &Provider::takes_images),
-                      schema::optional("unsigned_call", &Provider::unsigned_call),
-                      schema::optional("needs_reasoning_content", &Provider::needs_reasoning_content),
-                      schema::optional("needs_reply_after_results", &Provider::needs_reply_after_results),
-                      schema::required("base_url", &Provider::base_url),
-                      schema::optional("base_url_variable", &Provider::base_url_variable),
-                      schema::optional("base_url_suffix", &Provider::base_url_suffix),
-                      schema::optional("key_variable", &Provider::key_variable),
-                      schema::optional("token_variable", &Provider::token_variable),
-                      schema::optional("key_is_optional", &Provider::key_is_optional),
-                      schema::optional("key_header", &Provider::key_header),
-                      schema::optional("headers", &Provider::headers),
-                      schema::optional("header_variables", &Provider::header_variables),
-                      schema::optional("cap_field", &Provider::cap_field),
-                      schema::optional("seed_field", &Provider::seed_field),
-                      schema::optional("ask_for_usage", &Provider::ask_for_usage),
-                      schema::optional("ask_for_cache", &Provider::ask_for_cache),
-                      schema::optional("hides_reasoning", &Provider::hides_reasoning),
-                      schema::optional("greedy_needs_top_p", &Provider::greedy_needs_top_p),
-                      schema::optional("body", &Provider::body),
-                      schema::optional("price_list_name", &Provider::price_list_name),
-                      schema::optional("peak", &Provider::peak),
-                      schema::optional("listed_service_tier", &Provider::listed_service_tier),
-                      schema::optional("count_path", &Provider::count_path),
-                      schema::optional("example_model", &Provider::example_model)};
+    return std::tuple{
+        schema::optional("api", &Provider::api, "Or `responses`, `anthropic` or `ollama`"),
+        schema::optional("responses_host", &Provider::responses_host,
+                         "Use the Responses API at this host and those below it, unless you set `api`"),
+        schema::optional("actions", &Provider::actions, "Or `native`"),
+        schema::optional("takes_images", &Provider::takes_images,
+                         "Turn it off for a server that silently ignores images"),
+        schema::optional("unsigned_call", &Provider::unsigned_call, "Merged into a tool call that has no signature"),
+        schema::optional("needs_reasoning_content", &Provider::needs_reasoning_content,
+                         "Each earlier reply must go back with its reasoning"),
+        schema::optional("needs_reply_after_results", &Provider::needs_reply_after_results,
+                         "It refuses a user's message straight after a tool's"),
+        schema::required("base_url", &Provider::base_url, "Its address"),
+        schema::optional("base_url_variable", &Provider::base_url_variable, "A variable that replaces `base_url`"),
+        schema::optional("base_url_suffix", &Provider::base_url_suffix, "A path to add to that variable's value"),
+        schema::optional("key_variable", &Provider::key_variable, "The variable that holds the key"),
+        schema::optional("token_variable", &Provider::token_variable,
+                         "A variable with a bearer token, used if there is no key"),
+        schema::optional("key_is_optional", &Provider::key_is_optional, "It works without a key"),
+        schema::optional("key_header", &Provider::key_header,
+                         "The header for the key. Only `Authorization` gets `Bearer`"),
+        schema::optional("headers", &Provider::headers, "More headers, sent as written"),
+        schema::optional("header_variables", &Provider::header_variables,
+                         "More headers, each with the variable that holds its value"),
+        schema::optional("cap_field", &Provider::cap_field, "Its name for the output cap"),
+        schema::optional("seed_field", &Provider::seed_field, "Its name for the seed"),
+        schema::optional("ask_for_usage", &Provider::ask_for_usage, "Send `stream_options.include_usage`"),
+        schema::optional("ask_for_cache", &Provider::ask_for_cache,
+                         "Send `cache_control` for models whose name starts with this"),
+        schema::optional("hides_reasoning", &Provider::hides_reasoning,
+                         "It bills reasoning that it does not stream, so a cut reply is charged its whole cap"),
+        schema::optional("greedy_needs_top_p", &Provider::greedy_needs_top_p,
+                         "Send `top_p: 1` with a temperature of 0"),
+        schema::optional("body", &Provider::body, "Merged into each request"),
+        schema::optional("price_list_name", &Provider::price_list_name, "Its name at models.dev"),
+        schema::optional("peak", &Provider::peak,
+                         "When prices are higher, as in `{factor = 2, hours_utc = [1, 2], weekdays_only = true}`"),
+        schema::optional("listed_service_tier", &Provider::listed_service_tier,
+                         "The `service_tier` to ask for under a ceiling on cost"),
+        schema::optional("count_path", &Provider::count_path, "The path at which it counts a request's tokens"),
+        schema::optional("example_model", &Provider::example_model, "The model that an error suggests")};
   }
 };
 

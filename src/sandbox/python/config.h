@@ -35,14 +35,26 @@ struct Config {
 
   static constexpr auto fields() {
     using schema::optional;
-    return std::tuple{optional("authorized_imports", &Config::authorized_imports),
-                      optional("allowed_directories", &Config::allowed_directories),
-                      optional("max_execution_time_seconds", &Config::max_execution_time_seconds).between(0.001, 1e7),
-                      optional("max_memory_mb", &Config::max_memory_mb).between(32, 1e8),
-                      optional("max_processes", &Config::max_processes).between(8, 1e6),
-                      optional("max_disk_mb", &Config::max_disk_mb).between(1, 1e8),
-                      optional("max_output_bytes", &Config::max_output_bytes).between(100, 1e8),
-                      optional("disabled_walls", &Config::disabled_walls)};
+    return std::tuple{
+        optional("authorized_imports", &Config::authorized_imports,
+                 "`x` allows a module, `x.*` its submodules too, `@default` the default list, and `*` everything. "
+                 "`builtins` gives back `eval`, `exec` and `compile`"),
+        optional("allowed_directories", &Config::allowed_directories,
+                 "Where the code may write; by default `/testbed` and `/tmp/agent`. A folder that exists shows your "
+                 "files, and writes to it stay in the sandbox"),
+        optional("max_execution_time_seconds", &Config::max_execution_time_seconds,
+                 "For one step, not counting its tool calls")
+            .between(0.001, 1e7),
+        optional("max_memory_mb", &Config::max_memory_mb, "An allocation past it raises `MemoryError`")
+            .between(32, 1e8),
+        optional("max_processes", &Config::max_processes, "Threads count too").between(8, 1e6),
+        optional("max_disk_mb", &Config::max_disk_mb, "For all writable folders together").between(1, 1e8),
+        optional("max_output_bytes", &Config::max_output_bytes,
+                 "For one step; the start and the end are kept. By default 1,500 for a function, 8,000 for a goal and "
+                 "4 MB in `smith sandbox`")
+            .between(100, 1e8),
+        optional("disabled_walls", &Config::disabled_walls,
+                 "For testing: `static_check`, `allow_list`, `audit_hook`, `namespaces`, `landlock` or `cgroup`")};
   }
 };
 

@@ -100,7 +100,7 @@ std::string completions_of(CLI::App& program, std::vector<std::string> words) {
   } else if (positional != nullptr) {
     completions.add_values(*positional);
   } else if (words.empty()) {
-    for (const CLI::App* below : commands_of(command)) completions.add(below->get_name(), below->get_description());
+    for (const CLI::App* below : commands_of(command)) completions.add(below->get_name(), summary_of(*below));
   }
   return completions.text();
 }

@@ -81,6 +81,11 @@ Flags Flags::group(const std::string& heading) const {
   return grouped;
 }
 
+void Flags::examples(const std::vector<std::string>& lines) {
+  // CLI11 has no place for them, so they follow the description's first line. See summary_of and examples_of.
+  command_->description(summary_of(*command_) + "\n" + join(lines, "\n"));
+}
+
 void Flags::footer(const std::string& text) { command_->footer(text); }
 
 void Flags::action(Action action) {
@@ -155,9 +160,10 @@ Result<Invocation> parse_command_line(const std::string& summary, void (*declare
 
   const std::string first = words.empty() ? "" : words.front();
   if (first == "--version") return std::string("smith " SMITH_VERSION "\n");
-  // These two are for the shells and the build, and no help shows them.
+  // These are for the shells, the build and the manual, and no help shows them.
   if (first == "__complete") return completions_of(program, {words.begin() + 1, words.end()});
   if (first == "__manual") return manual_page_of(program);
+  if (first == "__commands") return to_text(commands_as_json(program)) + "\n";
   if (first == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");

@@ -35,6 +35,8 @@ class Flags {
   Flags command(const std::string& name, const std::string& help);
   /// The same command, with what is added next under a heading in the help.
   [[nodiscard]] Flags group(const std::string& heading) const;
+  /// Lines that the help begins with: commands that can be pasted into a shell, and comments on them.
+  void examples(const std::vector<std::string>& lines);
   /// Text at the end of the help. Indented lines are shown as they are, and the others are wrapped.
   void footer(const std::string& text);
   void action(Action action);

@@ -74,6 +74,18 @@ std::vector<std::string> choices_of(const CLI::Option& argument) {
   return {choices.begin(), choices.end()};
 }
 
+std::string summary_of(const CLI::App& command) {
+  const std::string description = command.get_description();
+  return description.substr(0, description.find('\n'));
+}
+
+std::string examples_of(const CLI::App& command) {
+  const std::string description = command.get_description();
+  const size_t end_of_summary = description.find('\n');
+  if (end_of_summary == std::string::npos) return {};
+  return "  " + replace_all(description.substr(end_of_summary + 1), "\n", "\n  ");
+}
+
 std::string full_name_of(const CLI::App& command) {
   return (command.get_parent() == nullptr ? "" : full_name_of(*command.get_parent()) + " ") + command.get_name();
 }
@@ -140,10 +152,10 @@ std::string help_of(const CLI::App& command, const std::string& usage, size_t wi
   std::vector<HelpSection> sections = sections_of(command);
   if (!commands_of(command).empty()) sections.push_back({"Commands"});
   for (const CLI::App* below : commands_of(command)) {
-    sections.back().entries.push_back({below->get_name(), below->get_description()});
+    sections.back().entries.push_back({below->get_name(), summary_of(*below)});
   }
-  std::string help = fmt::format("{}\nUsage: {}\n{}", wrapped_to(width, 0, command.get_description()), usage,
-                                 help_sections_text(sections, width));
+  std::string help = fmt::format("{}\nExamples:\n{}\n\nUsage: {}\n{}", wrapped_to(width, 0, summary_of(command)),
+                                 examples_of(command), usage, help_sections_text(sections, width));
   for (const auto& [text, is_verbatim, follows_gap] : footer_of(command)) {
     help += (follows_gap ? "\n" : "") + (is_verbatim ? text + "\n" : wrapped_to(width, 0, text));
   }

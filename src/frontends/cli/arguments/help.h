@@ -32,6 +32,10 @@ std::vector<const CLI::App*> commands_of(const CLI::App& command);
 std::vector<const CLI::Option*> arguments_of(const CLI::App& command);
 /// The values that an argument is limited to, if any.
 std::vector<std::string> choices_of(const CLI::Option& argument);
+/// What the command does, in one line.
+std::string summary_of(const CLI::App& command);
+/// Indented lines, with no line break at the end.
+std::string examples_of(const CLI::App& command);
 /// As in "smith cache list".
 std::string full_name_of(const CLI::App& command);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
 #include "embedded/packaging/manual_page.in.h"
 #include "frontends/cli/arguments/help.h"
@@ -44,7 +46,8 @@ std::string section_roff(const HelpSection& section, const std::string& command,
 std::string commands_roff(const CLI::App& parent, ShownSections& shown) {
   std::string roff;
   for (const CLI::App* command : commands_of(parent)) {
-    roff += ".SS " + as_roff(usage_of(*command)) + as_roff(command->get_description() + ".");
+    roff += ".SS " + as_roff(usage_of(*command)) + as_roff(summary_of(*command) + ".");
+    roff += ".PP\n.EX\n" + as_roff(examples_of(*command)) + ".EE\n";
     for (const HelpSection& section : sections_of(*command))
       roff += section_roff(section, full_name_of(*command), shown);
     for (const auto& [text, is_verbatim, follows_gap] : footer_of(*command)) {
@@ -62,6 +65,23 @@ std::string manual_page_of(const CLI::App& program) {
   ShownSections shown;
   return replace_all(replace_all(embedded::manual_page, "{version}", SMITH_VERSION), "{commands}\n",
                      commands_roff(program, shown));
+}
+
+Json commands_as_json(const CLI::App& parent) {
+  Json commands = Json::array();
+  for (const CLI::App* command : commands_of(parent)) {
+    Json sections = Json::object();
+    for (const auto& [heading, entries] : sections_of(*command)) {
+      for (const auto& [label, text] : entries) sections[heading][label] = text;
+    }
+    commands.push_back({{"name", full_name_of(*command)},
+                        {"usage", usage_of(*command)},
+                        {"summary", summary_of(*command)},
+                        {"sections", sections},
+                        {"footer", command->get_footer()},
+                        {"commands", commands_as_json(*command)}});
+  }
+  return commands;
 }
 
 }  // namespace smith::cli

@@ -89,6 +89,7 @@ Result<int> serve_acp(const ConversationFlags& flags, const Deadline& until) {
 void add_acp_command(Flags& smith) {
   const auto flags = std::make_shared<ConversationFlags>();
   Flags command = smith.command("acp", "Work inside an editor, by the Agent Client Protocol");
+  command.examples({"# The command to put in your editor's settings", R"(smith acp --check "pytest -q" --max-cost 5)"});
   const auto add_path = [&](const char* name, const char* value, fs::path& path, const char* help) {
     const auto set = [&path](const std::string& word) {
       path = word;

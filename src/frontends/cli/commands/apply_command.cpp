@@ -66,7 +66,10 @@ Result<> commit_and_tell(const fs::path& folder, const ApplyFlags& flags, const 
 void add_apply_command(Flags& smith) {
   const auto flags = std::make_shared<ApplyFlags>();
   Flags command = smith.command("apply", "Write a run's patch to the tree that it was made for");
-  command.add("run", "RUN", flags->run, "The run's folder");
+  command.examples({"# Write the newest patch to your files, and take it back", "smith apply last",
+                    "smith apply last --reverse", "# Commit it on a new branch instead",
+                    "smith apply last --branch fix-dates"});
+  command.add("run", "RUN", flags->run, "The run's folder or name, or `last`");
   command.require("run");
   command.add("--branch", "NAME", flags->branch, "Commit it on a new branch, and leave your files and index alone");
   command.refuse_empty("--branch");

@@ -84,6 +84,7 @@ void add_cache_list_command(Flags& parent) {
   const auto as_json = std::make_shared<bool>(false);
   constexpr auto kNames = names_of(cache::ItemKind{});
   Flags flags = parent.command("list", "Show what is kept, the newest first");
+  flags.examples({"smith cache list", "smith cache list images --json"});
   flags.add("kind", "KIND", *only, "Only models, datasets, images, runs or histories", {kNames.begin(), kNames.end()});
   flags.add("--json", *as_json, "Print JSON");
   flags.action([only, as_json](const Deadline& /*until*/) { return list_cache(*only, *as_json); });
@@ -93,6 +94,9 @@ void add_cache_pull_command(Flags& parent) {
   const auto arguments = std::make_shared<cache::PullRequest>();
   const auto tasks = std::make_shared<SelectionFlags>();
   Flags flags = parent.command("pull", "Download now, so that a run needs no network");
+  flags.examples({"smith cache pull local mbpp",
+                  "smith cache pull swebench --ids sympy__sympy-14711,django__django-11119",
+                  "smith cache pull swebench --data lite --shard 0/10"});
   flags.add("names", "NAME", arguments->names, "A local model, a benchmark with its images, a task file, or an image");
   flags.add("--data", "NAME|FILE", arguments->data, "The data set, in place of the benchmark's own");
   flags.add("--ids", "A,B", tasks->ids, "Only the images of these tasks");
@@ -100,26 +104,17 @@ void add_cache_pull_command(Flags& parent) {
   flags.add("--shard", "I/N", tasks->shard, "Only those of every Nth task, from task I; I counts from 0");
   flags.refuse_empty("--shard");
   flags.add("--no-images", arguments->no_images, "Only the rows");
-  flags.footer(
-      "Examples:\n"
-      "  smith cache pull local mbpp\n"
-      "  smith cache pull swebench --ids sympy__sympy-14711,django__django-11119\n"
-      "  smith cache pull swebench --data lite --shard 0/10");
   flags.action([arguments, tasks](const Deadline& until) { return pull_to_cache(*arguments, *tasks, until); });
 }
 
 void add_cache_prune_command(Flags& parent) {
   const auto arguments = std::make_shared<cache::PruneRequest>();
   Flags flags = parent.command("prune", "Remove what is named, or else what crashes have left");
+  flags.examples({"smith cache prune", "smith cache prune images", "smith cache prune runs --older-than 30"});
   flags.add("names", "NAME", arguments->names, "Names from `smith cache list`; or a kind, such as images");
   flags.add("--older-than", "DAYS", arguments->older_than_days, "Only those that are older; an image by its last use",
             {0, 1e6});
   flags.add("--dry-run", arguments->dry_run, "Say what would go, and remove nothing");
-  flags.footer(
-      "Examples:\n"
-      "  smith cache prune\n"
-      "  smith cache prune images\n"
-      "  smith cache prune runs --older-than 30");
   flags.action([arguments](const Deadline& until) { return prune_cache(*arguments, until); });
 }
 
@@ -127,6 +122,7 @@ void add_cache_prune_command(Flags& parent) {
 
 void add_cache_command(Flags& smith) {
   Flags command = smith.command("cache", "List, pull or prune the models, data sets, images and runs on disk");
+  command.examples({"smith cache list", "smith cache pull local mbpp", "smith cache prune runs --older-than 30"});
   add_cache_list_command(command);
   add_cache_pull_command(command);
   add_cache_prune_command(command);

@@ -24,17 +24,18 @@ Result<int> open_conversation(const ChatFlags& flags, const Deadline& until) {
 void add_chat_command(Flags& smith) {
   const auto flags = std::make_shared<ChatFlags>();
   Flags command = smith.command("chat", "Hold a conversation about this project; `smith` alone does too");
+  command.examples({"# Talk about the project that you are in", "smith",
+                    "# Each turn that changes files must pass your tests", R"(smith chat --check "pytest -q")",
+                    "# From a script",
+                    R"(printf '%s\n' "fix the date parser" /diff /apply | smith chat --check "pytest -q")"});
   command.add("MESSAGE", "", flags->message, "The first message");
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The conversation's folder, for its journal and report");
   add_output_flags(command, flags->shown);
   add_spec_flags(command, flags->spec);
   command.footer(
-      "On a pipe, each line is a message or a slash command. /help lists the commands.\n\n"
-      "Examples:\n"
-      "  smith chat --check \"pytest -q\"\n"
-      "  printf '%s\\n' \"fix the date parser\" /diff /apply | smith chat --check \"pytest -q\"\n\n"
-      "On a pipe, the exit code is that of the last line: for a message as in `smith run`, and 2 for a command that "
+      "On a pipe, each line is a message or a slash command. /help lists the commands. "
+      "The exit code is that of the last line: for a message as in `smith run`, and 2 for a command that "
       "was refused.");
   command.action([flags](const Deadline& until) { return open_conversation(*flags, until); });
 }

@@ -11,14 +11,12 @@ namespace smith::cli {
 void add_completion_command(Flags& smith) {
   const auto shell = std::make_shared<std::string>();
   Flags flags = smith.command("completion", "Print the script that completes smith's arguments in a shell");
+  flags.examples({"# For ~/.bashrc", "source <(smith completion bash)", "# For ~/.zshrc, after compinit",
+                  "source <(smith completion zsh)", "# For ~/.config/fish/config.fish",
+                  "smith completion fish | source"});
   flags.add("shell", "bash|zsh|fish", *shell, "The shell", {"bash", "zsh", "fish"});
   flags.require("shell");
-  flags.footer(
-      "An installation in /usr or /usr/local needs none of this. For another, put a line in the shell's start-up "
-      "file, in zsh after compinit:\n"
-      "  source <(smith completion bash)\n"
-      "  source <(smith completion zsh)\n"
-      "  smith completion fish | source");
+  flags.footer("An installation in /usr or /usr/local needs none of this.");
   flags.action([shell](const Deadline& /*until*/) -> Result<int> {
     const std::string_view script = *shell == "bash"  ? embedded::for_bash
                                     : *shell == "zsh" ? embedded::for_zsh

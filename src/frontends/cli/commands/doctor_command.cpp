@@ -157,6 +157,7 @@ void add_doctor_command(Flags& smith) {
   const auto options = std::make_shared<sandbox::Options>();
   const auto as_json = std::make_shared<bool>(false);
   Flags flags = smith.command("doctor", "Show which walls, programs and models are here, and how to get the rest");
+  flags.examples({"smith doctor", "# Does the sandbox work with this Python?", "smith doctor --python .venv"});
   flags.add("--json", *as_json, "Print JSON");
   add_sandbox_flags(flags, *options);
   flags.action([options, as_json](const Deadline& until) -> Result<int> {

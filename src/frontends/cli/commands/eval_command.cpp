@@ -118,6 +118,10 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
 void add_eval_command(Flags& smith) {
   const auto flags = std::make_shared<EvalFlags>();
   Flags command = smith.command("eval", "Run and grade a benchmark; run it again to finish what is left");
+  command.examples({"# A first try, with the local model", "smith eval mbpp --out results/local --limit 20",
+                    "# SWE-bench Verified, for at most 50 dollars",
+                    R"(smith eval swebench --out results/big --model PROVIDER/NAME \)",
+                    "  --budget leaderboard --max-total-cost 50"});
   command.add("benchmark", join(benchmarks::names(), "|"), flags->benchmark, "The benchmark", benchmarks::names());
   command.add("--out", "DIR", flags->out, "The evaluation's folder");
   command.add("--data", "NAME|FILE", flags->data, "The data set (default: the benchmark's own, downloaded once)");
@@ -141,9 +145,6 @@ void add_eval_command(Flags& smith) {
            fmt::format("Tasks that hold an interpreter or a working tree (default: {})", kUsualWorkspaces), kCounts);
   add_spec_flags(command, flags->spec, {SettingGroup::budget, SettingGroup::model, SettingGroup::sandbox});
   command.footer(
-      "Examples:\n"
-      "  smith eval mbpp --out results/local --limit 20\n"
-      "  smith eval swebench --out results/big --model PROVIDER/NAME --budget leaderboard --max-total-cost 50\n\n"
       "Exit codes: 0 finished, whatever the score; 1 stopped by --max-total-cost; 2 bad input; 3 the model, sandbox\n"
       "or machine failed for some task; 130 interrupted.");
   command.action([flags](const Deadline& until) { return run_evaluation(*flags, until); });

@@ -97,6 +97,9 @@ Result<int> grade_predictions(const GradeArguments& arguments, const Deadline& u
 void add_grade_command(Flags& smith) {
   const auto arguments = std::make_shared<GradeArguments>();
   Flags flags = smith.command("grade", "Grade any agent's answers to a benchmark");
+  flags.examples({"# Grade the answers of any agent", "smith grade mbpp --predictions answers.jsonl --out graded",
+                  "# See whether the reference solutions pass on this machine",
+                  "smith grade swebench --predictions gold --out gold"});
   const std::string with_logs = benchmarks::titles(&benchmarks::Benchmark::grades_logs);
   flags.add("benchmark", join(benchmarks::names(), "|"), arguments->benchmark, "The benchmark", benchmarks::names());
   flags.add("--data", "NAME|FILE", arguments->data,

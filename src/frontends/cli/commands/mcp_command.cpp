@@ -68,6 +68,10 @@ Result<int> serve_mcp(const McpCommand& command, const Deadline& until) {
 void add_mcp_command(Flags& smith) {
   const auto command = std::make_shared<McpCommand>();
   Flags flags = smith.command("mcp", "Serve sandboxed Python and the repository tools to any MCP host");
+  flags.examples({"# Only sandboxed Python, on standard input and output", "smith mcp --no-repo",
+                  "# Also the tools that read, search and edit a private copy of a project",
+                  R"(smith mcp --repo ~/project --check "pytest -q")", "# Over HTTP",
+                  "smith mcp --no-repo --http 127.0.0.1:8765"});
   flags.add("--http", "HOST:PORT|SOCKET", command->address,
             "Serve at /mcp, on loopback or a socket file, not on stdio");
   flags.refuse_empty("--http");

@@ -103,7 +103,9 @@ Result<int> replay_run(const ReplayFlags& flags, const Deadline& until) {
 void add_replay_command(Flags& smith) {
   const auto flags = std::make_shared<ReplayFlags>();
   Flags command = smith.command("replay", "Run a run's steps again with no model, and show what differs");
-  command.add("run", "RUN", flags->run, "The run's folder, which is only read");
+  command.examples(
+      {"smith replay last", "# See what another Python would have changed", "smith replay last --python .venv"});
+  command.add("run", "RUN", flags->run, "The run's folder or name, or `last`. It is only read");
   command.require("run");
   add_trust_flag(command, flags->trust);
   add_spec_flags(command, flags->spec,

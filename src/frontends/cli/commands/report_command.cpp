@@ -146,6 +146,8 @@ Result<int> write_report_of(ReportFlags flags, const Deadline& until) {
 void add_report_command(Flags& smith) {
   const auto flags = std::make_shared<ReportFlags>();
   Flags command = smith.command("report", "Show a run or an evaluation, or compare evaluations");
+  command.examples({"smith report last", "smith report results --output results.html",
+                    "# Compare two evaluations, task by task", "smith report before after"});
   command.add("paths", "PATH", flags->paths, "A run's, an evaluation's or a grading's folder, or a file of one");
   command.require("paths");
   command.add("--format", "FORMAT", flags->format, "By default what --output's extension says, or else text",

@@ -115,6 +115,9 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
 void add_resume_command(Flags& smith) {
   const auto flags = std::make_shared<ResumeFlags>();
   Flags command = smith.command("resume", "Go on with a run or a conversation, or follow it up with a message");
+  command.examples({"# Go on after Ctrl-C, a crash or a failure of the model", "smith resume last",
+                    "# Go on after the budget ran out", "smith resume last --max-steps 100",
+                    "# Ask for more, on top of the patch", R"(smith resume last "also handle None")"});
   command.add("run", "RUN", flags->run, "The run's folder or name, or `last`");
   command.require("run");
   command.add("MESSAGE", "", flags->message, "What to do next, on top of the run's changes");
@@ -124,10 +127,6 @@ void add_resume_command(Flags& smith) {
   add_spec_flags(command, flags->spec);
   command.footer(
       "A flag that is left out keeps the run's own setting. A budget is for the whole run, with what it has spent.\n\n"
-      "Examples:\n"
-      "  smith resume RUN\n"
-      "  smith resume last \"also handle None\"\n"
-      "  smith resume RUN --max-steps 100\n\n"
       "Exit codes are those of `smith run`.");
   command.action([flags](const Deadline& until) { return resume_run(*flags, until); });
 }

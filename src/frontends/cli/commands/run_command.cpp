@@ -107,6 +107,11 @@ std::string default_budgets() {
 void add_run_command(Flags& smith) {
   const auto flags = std::make_shared<RunFlags>();
   Flags command = smith.command("run", "Solve one task");
+  command.examples({"# Fix a bug in this project, and print a patch that passes its tests",
+                    R"(smith run "fix the date parser" --check "pytest -q" --model PROVIDER/NAME)",
+                    "# Answer a question, with no repository",
+                    R"(smith run "How many primes are below a million?" --no-repo)",
+                    "# Write the function that a task file asks for", "smith run --task-file task.json --model local"});
   command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
   command.add("--task-file", "FILE", flags->task_file,
               fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles()));
@@ -117,10 +122,6 @@ void add_run_command(Flags& smith) {
   command.footer(
       fmt::format("Default budgets:\n"
                   "{}\n"
-                  "Examples:\n"
-                  "  smith run \"fix the date parser\" --check \"pytest -q\"\n"
-                  "  smith run --task-file task.json\n"
-                  "  smith run \"How many primes are below a million?\" --no-repo\n\n"
                   "Exit codes: 0 solved, 1 not solved, 2 bad input, 3 the model, sandbox or machine failed,\n"
                   "4 needs review, 130 interrupted.",
                   default_budgets()));

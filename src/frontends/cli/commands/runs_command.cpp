@@ -90,6 +90,7 @@ Result<int> show_runs(const RunsFlags& flags) {
 void add_runs_command(Flags& smith) {
   const auto flags = std::make_shared<RunsFlags>();
   Flags command = smith.command("runs", "List this project's runs and conversations, newest first");
+  command.examples({"smith runs", "smith runs --all --limit 50"});
   command.add("--all", flags->all, "List those of every project");
   command.add("--limit", "N", flags->limit, fmt::format("List so many at most (default {})", kRunsListed), {1, 1e9});
   command.add("--json", flags->json, "Print one JSON object for each, a line at a time");

@@ -170,12 +170,10 @@ Result<int> open_sandbox(SandboxArguments& arguments, const Deadline& until) {
 void add_sandbox_command(Flags& smith) {
   const auto arguments = std::make_shared<SandboxArguments>();
   Flags flags = smith.command("sandbox", "Run Python in the sandbox: a prompt on a terminal, a script on a pipe");
+  flags.examples({"# A Python prompt", "smith sandbox", "# A script, with a package from your own environment",
+                  "smith sandbox --python .venv --allow-import numpy < script.py"});
   flags.add("config", "CONFIG.json", arguments->config, "Allowed imports, folders and limits");
   add_spec_flags(flags, arguments->spec, {SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp});
-  flags.footer(
-      "Examples:\n"
-      "  smith sandbox\n"
-      "  smith sandbox config.json --python .venv < script.py");
   flags.action([arguments](const Deadline& until) { return open_sandbox(*arguments, until); });
 }
 

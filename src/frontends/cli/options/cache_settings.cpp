@@ -7,17 +7,6 @@
 namespace smith::cli {
 namespace {
 
-/// The table `images` of config.toml.
-struct ImageSettings {
-  std::string folder;
-  double max_gb = 100;
-
-  static constexpr auto fields() {
-    return std::tuple{schema::optional("folder", &ImageSettings::folder),
-                      schema::optional("max_gb", &ImageSettings::max_gb).between(0, 1e9)};
-  }
-};
-
 Result<ImageSettings> image_settings_in_file() {
   const Json settings = SMITH_TRY(read_settings());
   const Json& table = member(settings, "images");
