@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "protocol/attempt_event.h"
 #include "protocol/model.h"
 #include "protocol/outcome.h"
 #include "protocol/problem.h"
@@ -28,14 +29,21 @@ struct RunStarted {
   Json settings;                 ///< How to reach its model and its tools again. It holds no secret.
   std::string cwd;               ///< The folder that it was started in.
   bool is_conversation = false;  ///< It has no goal, and each turn begins with a `UserMessage`.
+  int64_t attempt_count = 1;     ///< If it is more, `AttemptsStarted` follows.
+  int64_t attempt_number = 1;    ///< In the journal of one of a run's attempts: which, from 1.
 
   static constexpr auto fields() {
     using T = RunStarted;
-    return std::tuple{
-        schema::required("task_id", &T::task_id), schema::required("benchmark", &T::benchmark),
-        schema::optional("task", &T::task),       schema::required("limits", &T::limits),
-        schema::optional("sandbox", &T::sandbox), schema::optional("settings", &T::settings),
-        schema::optional("cwd", &T::cwd),         schema::optional("is_conversation", &T::is_conversation)};
+    return std::tuple{schema::required("task_id", &T::task_id),
+                      schema::required("benchmark", &T::benchmark),
+                      schema::optional("task", &T::task),
+                      schema::required("limits", &T::limits),
+                      schema::optional("sandbox", &T::sandbox),
+                      schema::optional("settings", &T::settings),
+                      schema::optional("cwd", &T::cwd),
+                      schema::optional("is_conversation", &T::is_conversation),
+                      schema::optional("attempt_count", &T::attempt_count).between(1, kMaxAttempts),
+                      schema::optional("attempt_number", &T::attempt_number).between(1, kMaxAttempts)};
   }
 };
 
@@ -53,6 +61,7 @@ struct RunResumed {
   bool is_conversation = false;  ///< It goes on as one. Its last `RunFinished` then stands until the next message.
   std::string model;
   std::optional<int64_t> context_window;
+  bool is_copy = false;  ///< It is the chosen attempt that was resumed, and not the run.
 
   static constexpr auto fields() {
     using T = RunResumed;
@@ -64,6 +73,7 @@ struct RunResumed {
                       schema::optional("note", &T::note),
                       schema::optional("was_foreign", &T::was_foreign),
                       schema::optional("is_conversation", &T::is_conversation),
+                      schema::optional("is_copy", &T::is_copy),
                       schema::optional("model", &T::model),
                       schema::optional("context_window", &T::context_window)};
   }
@@ -74,7 +84,7 @@ struct ProblemPosed {
   static constexpr std::string_view kName = "problem_posed";
   std::string system_prompt;
   std::string statement;
-  bool fresh_attempts = false;
+  bool fresh_starts = false;
   Json sampling;  ///< What the user chose.
   Json walls;
   std::string base;  ///< A fingerprint of the tree that patches apply to, if there is one.
@@ -87,7 +97,7 @@ struct ProblemPosed {
     using T = ProblemPosed;
     return std::tuple{schema::required("system_prompt", &T::system_prompt),
                       schema::required("statement", &T::statement),
-                      schema::required("fresh_attempts", &T::fresh_attempts),
+                      schema::required("fresh_attempts", &T::fresh_starts),
                       schema::optional("sampling", &T::sampling),
                       schema::optional("walls", &T::walls),
                       schema::optional("base", &T::base),
@@ -325,14 +335,13 @@ struct SwitchedToText {
 };
 
 /// The conversation and the interpreter start again. Budgets and step numbers go on.
-struct FreshAttempt {
+struct FreshStart {
   static constexpr std::string_view kName = "fresh_attempt";
-  int64_t attempt = 0;  ///< From 2.
+  int64_t start = 0;  ///< From 2. Stored files call it "attempt", though it has nothing to do with --attempts.
   std::string reason;
 
   static constexpr auto fields() {
-    return std::tuple{schema::required("attempt", &FreshAttempt::attempt),
-                      schema::required("reason", &FreshAttempt::reason)};
+    return std::tuple{schema::required("attempt", &FreshStart::start), schema::required("reason", &FreshStart::reason)};
   }
 };
 
@@ -362,11 +371,12 @@ namespace smith {
 using Event =
     std::variant<event::RunStarted, event::ProblemPosed, event::Warning, event::RequestSent, event::ReplyReceived,
                  event::RequestFailed, event::CodeStarted, event::ToolCalled, event::ToolReturned, event::PatchSaved,
-                 event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshAttempt,
-                 event::RunFinished, event::RunResumed, event::CodeCut, event::UserMessage, event::CallFinished,
-                 event::SwitchedToText, event::HistorySummarised, event::ApprovalAsked, event::ApprovalAnswered,
-                 event::TurnUndone, event::StepUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged,
-                 event::CheckStarted, event::CheckFinished, event::ResultChanged>;
+                 event::CodeFinished, event::StepFinished, event::HistoryShrunk, event::FreshStart, event::RunFinished,
+                 event::RunResumed, event::CodeCut, event::UserMessage, event::CallFinished, event::SwitchedToText,
+                 event::HistorySummarised, event::ApprovalAsked, event::ApprovalAnswered, event::TurnUndone,
+                 event::StepUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged,
+                 event::CheckStarted, event::CheckFinished, event::ResultChanged, event::AttemptsStarted,
+                 event::AttemptChosen>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {

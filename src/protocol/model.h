@@ -73,6 +73,7 @@ struct Request {
   std::span<const ToolDefinition> tools;
   bool forbids_calls = false;          ///< The tools are defined, as the history needs, but the reply must be text.
   const ImageStore* images = nullptr;  ///< Holds the images of `messages`.
+  int64_t seed_offset = 0;             ///< Added to the user's seed, if they set one.
 };
 
 struct Reply {

@@ -9,6 +9,8 @@
 
 namespace smith {
 
+inline constexpr int64_t kMaxAttempts = 100;
+
 /// The ceilings of one task, summed over all its requests.
 struct Limits {
   int64_t steps = 0;
@@ -27,8 +29,8 @@ struct Limits {
 
 /// How the loop helps a small model with a task. By default it does not.
 struct Tactics {
-  /// Whether a repair that makes no progress gives way to a fresh attempt. It suits a task with no lasting state.
-  bool fresh_attempts = false;
+  /// Whether a repair that makes no progress gives way to a fresh start. It suits a task with no lasting state.
+  bool fresh_starts = false;
   /// Ways to begin a reply, inside its one block of code. A model that takes a prefill gets each in turn.
   std::vector<std::string> prefills;
 };

@@ -52,7 +52,7 @@ class Verifier {
     SMITH_TRY(review(code, execution, deadline));
     return {};
   }
-  /// Forgets the steps so far, as a fresh attempt begins.
+  /// Forgets the steps so far, as a fresh start begins.
   virtual void reset() = 0;
 };
 

@@ -66,7 +66,7 @@ Json agent_entry(const agent::Step& step) {
   entry["metrics"] = metrics_of(step.totals.usage(), "");
   entry["llm_call_count"] = step.totals.requests();
   Json& extra = entry["extra"] = {
-      {"step", step.number()}, {"attempt", step.attempt}, {"request_seconds", step.totals.request_seconds()}};
+      {"step", step.number()}, {"attempt", step.start}, {"request_seconds", step.totals.request_seconds()}};
   if (!step.failures().empty()) extra["failed_requests"] = schema::write(step.failures());
   if (step.reply && (step.reply->truncated || step.reply->closed)) extra["reply_cut_short"] = true;
   if (step.finished && step.finished->verdict) extra["verdict"] = schema::write(*step.finished->verdict);
@@ -106,7 +106,7 @@ class Trajectory {
     const auto context = [](const char* type, const char* boundary) {
       return Json{{"context_management", {{"type", type}, {"boundary", boundary}}}};
     };
-    if (const auto* fresh = std::get_if<event::FreshAttempt>(&change.what)) {
+    if (const auto* fresh = std::get_if<event::FreshStart>(&change.what)) {
       Json extra = context("reset", "replace");
       extra["fresh_attempt"] = schema::write(*fresh);
       add("system", change.time, "The conversation starts afresh: " + fresh->reason, {{"extra", extra}});

@@ -24,7 +24,7 @@ Json step_json(const agent::Step& step, size_t text_bytes) {
                {"llm_output", text(step.reply ? step.reply->text : "")},
                {"sandbox_input", text(step.code())},
                {"sandbox_output", text(step.output())},
-               {"attempt", step.attempt},
+               {"attempt", step.start},
                {"usage_estimated", usage.estimated}};
   if (step.is_undone || (!step.runs.empty() && step.runs.front().is_undone)) json["undone"] = true;
   return json;

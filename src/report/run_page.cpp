@@ -125,7 +125,7 @@ Section result_section(const agent::SessionState& run, const Json& repository) {
     return section;
   }
   const Syntax syntax = run.started.task.contains("function_definition") ? Syntax::python : Syntax::output;
-  return {outcome.solved() ? "Answer" : "Best attempt", {listing_of("", outcome.solution, syntax)}};
+  return {outcome.solved() ? "Answer" : "Best answer so far", {listing_of("", outcome.solution, syntax)}};
 }
 
 std::vector<Block> setup_blocks(const agent::SessionState& run, const Json& repository) {
@@ -136,7 +136,7 @@ std::vector<Block> setup_blocks(const agent::SessionState& run, const Json& repo
   }
   add_fact(facts, "Sampling", run.posed.sampling);
   add_fact(facts, "Requests", with_commas(run.totals.requests()));
-  if (run.attempts > 1) add_fact(facts, "Attempts", run.attempts);
+  if (run.starts > 1) add_fact(facts, "Started afresh", counted(run.starts - 1, "time"));
   if (run.resumptions > 0) add_fact(facts, "Resumed", counted(run.resumptions, "time"));
   add_fact(facts, "Repository", member(repository, "path"));
   add_fact(facts, "Set-up command", member(repository, "setup"));

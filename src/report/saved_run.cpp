@@ -19,7 +19,7 @@ std::string best_so_far(const agent::SessionState& run, const fs::path& folder) 
 
 struct StoredStep {
   int64_t step = 0;
-  int64_t attempt = 1;
+  int64_t start = 1;
   int64_t input_tokens = 0;
   int64_t output_tokens = 0;
   int64_t retries = 0;
@@ -36,7 +36,7 @@ struct StoredStep {
     using schema::required;
     using T = StoredStep;
     return std::tuple{required("step", &T::step),
-                      optional("attempt", &T::attempt),
+                      optional("attempt", &T::start),
                       required("input_tokens", &T::input_tokens).between(0, 1e12),
                       required("output_tokens", &T::output_tokens).between(0, 1e12),
                       optional("retries", &T::retries).between(0, 1e5),
@@ -66,7 +66,7 @@ struct StoredReport {
 };
 
 void retell(const StoredStep& step, std::optional<double> cost_usd, agent::SessionState& run) {
-  if (step.attempt != run.attempts) run.apply(event::FreshAttempt{step.attempt, "the journal says why"}, "");
+  if (step.start != run.starts) run.apply(event::FreshStart{step.start, "the journal says why"}, "");
   for (int64_t request = 0; request <= step.retries; ++request)
     run.apply(event::RequestSent{.step = step.step, .model = step.model, .api_url = step.api_url}, "");
   const Usage usage{step.input_tokens, step.output_tokens, 0, cost_usd, step.estimated};

@@ -62,8 +62,8 @@ Note note_of(const agent::ConversationChange& change) {
                         gist_of(summarised->summary, 2'000)),
             Tone::faint};
   }
-  if (const auto* fresh = std::get_if<event::FreshAttempt>(&change.what))
-    return {fmt::format("Attempt {} starts afresh: {}", fresh->attempt, fresh->reason), Tone::notice};
+  if (const auto* fresh = std::get_if<event::FreshStart>(&change.what))
+    return {"Starting afresh: " + fresh->reason, Tone::notice};
   if (const auto* shrunk = std::get_if<event::HistoryShrunk>(&change.what))
     return {fmt::format("The history was shortened from {} to {} bytes", with_commas(shrunk->bytes_before),
                         with_commas(shrunk->bytes_after)),

@@ -82,9 +82,9 @@ Result<std::string> rebuild(const agent::SessionState& state, Environment& envir
     plans.enter(deadline);
     restored_file = run->patch_file;
     const Execution execution = run->execution();
-    const bool in_attempt = run->attempt == state.attempts;
-    if (in_attempt) environment.task().recall_note(task_note_in(execution.output));
-    if (in_attempt && losses_ahead == 0 && execution.end != StepEnd::undone) {
+    const bool is_since_start = run->start == state.starts;
+    if (is_since_start) environment.task().recall_note(task_note_in(execution.output));
+    if (is_since_start && losses_ahead == 0 && execution.end != StepEnd::undone) {
       const bool same = SMITH_TRY(repeat_code(*run, environment, deadline));
       const std::string number = std::to_string(run->step);
       if (!same && std::ranges::count(unlike, number) == 0) unlike.push_back(number);
@@ -98,7 +98,7 @@ Result<std::string> rebuild(const agent::SessionState& state, Environment& envir
     const bool is_installed = SMITH_TRY(repeat_installs(*run, environment, deadline));
     if (!is_installed) uninstalled = run->step;
     // A new message begins with a verifier that has forgotten all earlier answers.
-    if (in_attempt && !environment.follows_edits())
+    if (is_since_start && !environment.follows_edits())
       SMITH_TRY(environment.task().verifier().recall(run->code->code, execution, run->finished->verdict, deadline));
   }
   SMITH_TRY(plans.leave_for(nullptr, step_deadline()));

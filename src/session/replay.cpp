@@ -112,7 +112,7 @@ class Replayer {
   }
 
   Result<std::vector<Difference>> replay_code(const agent::CodeRun& run, const Deadline& deadline) {
-    if (std::exchange(attempt_, run.attempt) != run.attempt) {
+    if (std::exchange(start_, run.start) != run.start) {
       environment_.python().reset();
       environment_.task().verifier().reset();
     }
@@ -150,7 +150,7 @@ class Replayer {
   ResultStore results_;
   std::vector<const agent::CodeRun*> finished_ = finished_code(run_.state);
   PlanTurns plans_{run_.state, environment_};
-  int64_t attempt_ = 1;
+  int64_t start_ = 1;
   agent::Turn turn_;
   size_t next_turn_ = 0;
   Difference parted_;  ///< The last two patches that differed.

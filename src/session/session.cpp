@@ -150,7 +150,7 @@ void Session::save_files(event::RunFinished& finished) {
 void Session::note_result(Result<fs::path> report, event::RunFinished finished) {
   last_turn_ = {.outcome = std::move(finished.outcome),
                 .seconds = finished.seconds,
-                .steps = state().steps.empty() ? 0 : state().steps.back().number(),
+                .steps = state().other_steps + (state().steps.empty() ? 0 : state().steps.back().number()),
                 .usage = state().totals.usage(),
                 .limits = state().started.limits,
                 .folder = recorder_.folder(),

@@ -121,7 +121,7 @@ Result<std::optional<Outcome>> Session::pose() {
     const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, options_.is_conversation, deadline_));
     SMITH_TRY(environment_->prepared().check_solvable());
     tactics_ = problem.tactics;
-    event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_attempts, sampling_,
+    event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_starts, sampling_,
                               schema::write(walls_), std::move(base),   model_->info().actions};
     ShownFiles shown = SMITH_TRY(save_pictures_among(setup_->files, images_));
     for (std::string& warning : shown.warnings) SMITH_TRY(recorder_.record(event::Warning{std::move(warning)}));

@@ -57,7 +57,7 @@ Result<> check_limits(const agent::SessionState& state, const Limits& limits) {
   };
   const Limits& before = state.started.limits;
   const Usage usage = state.totals.usage();
-  SMITH_TRY(check("--max-steps", limits.steps, before.steps, state.next_step - 1));
+  SMITH_TRY(check("--max-steps", limits.steps, before.steps, state.other_steps + state.next_step - 1));
   SMITH_TRY(check("--max-input-tokens", limits.input_tokens, before.input_tokens, usage.input_tokens));
   SMITH_TRY(check("--max-output-tokens", limits.output_tokens, before.output_tokens, usage.output_tokens));
   SMITH_TRY(check("--max-seconds", limits.seconds, before.seconds, state.seconds));

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "protocol/verifier.h"
 #include "sandbox/python/python.h"
 #include "schema/codec.h"
+#include "session/attempts/ranking.h"
 #include "session/tree/user_tree.h"
 
 /// What a kind of work gives a session. A `Task` is prepared once, and each attempt then gets a `TaskEnvironment` from
@@ -115,6 +117,7 @@ struct Wall {
 };
 
 /// What is made once and shared by a task's attempts: its image or snapshot, its set-up, and its check's first run.
+/// Attempts run on threads of their own. They call `new_environment` one at a time, and then use the results at once.
 class PreparedTask {
  public:
   virtual ~PreparedTask() = default;
@@ -139,6 +142,18 @@ class PreparedTask {
 
   /// After `run_first_check`: an input error if nothing that the model does could get an answer accepted.
   [[nodiscard]] virtual Result<> check_solvable() const { return {}; }
+
+  /// After `run_first_check`: a copy for one of several attempts, if they cannot all use this one. Otherwise null.
+  [[nodiscard]] virtual std::shared_ptr<PreparedTask> copy_for_attempt() const { return nullptr; }
+
+  /// Compares two or more candidates, which are in the order of their attempts. No attempt is running. It may run their
+  /// code in a sandbox, and must use nothing that the model could not see. If `deadline` is near, it should rank by
+  /// what it has found so far. After an error, the most common answer wins.
+  virtual Result<Ranking> rank(std::span<const Candidate> candidates, const Deadline& /*deadline*/) {
+    return rank_by_votes(candidates);
+  }
+  /// Whether the model is asked to choose among the candidates that tie. Otherwise the first of them wins.
+  [[nodiscard]] virtual bool model_breaks_ties() const { return true; }
 };
 
 /// A piece of work as the user or a data set gave it. Making one does nothing yet.

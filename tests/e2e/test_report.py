@@ -123,7 +123,7 @@ def test_fresh_attempts_and_resumptions_show_in_every_form(smith):
     assert report_json(smith, folder) == RunFolder(folder).report
     assert RunFolder(folder).report["resumptions"] == 1
     page = (folder / "report.html").read_text()
-    for part in ("Solved and verified", "Attempt 2 starts afresh", "The run was resumed", "of 6", "Squaring"):
+    for part in ("Solved and verified", "Starting afresh", "The run was resumed", "of 6", "Squaring"):
         assert part in page
     marks = {name for step in report_json(smith, folder, form="atif")["steps"] for name in step.get("extra", ())}
     assert {"fresh_attempt", "run_resumed", "context_management"} <= marks

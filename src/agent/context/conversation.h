@@ -12,8 +12,8 @@
 
 namespace smith::agent {
 
-/// The messages of one attempt. Except when it is shrunk, it only grows at its end, so that the server's prompt cache
-/// stays valid. The system prompt and the user's messages are never shortened or dropped.
+/// The messages since the last fresh start. Except when it is shrunk, it only grows at its end, so that the server's
+/// prompt cache stays valid. The system prompt and the user's messages are never shortened or dropped.
 class Conversation {
  public:
   Conversation() : Conversation("", "") {}
@@ -41,7 +41,7 @@ class Conversation {
   /// Rewrites native calls and their results as text, and adds `instructions` to the system prompt.
   void switch_to_text(const std::string& instructions);
 
-  /// What a fresh attempt starts from: the system prompt, and all that the user said.
+  /// What a fresh start starts from: the system prompt, and all that the user said.
   [[nodiscard]] Conversation without_steps() const;
 
   /// How many steps are old: all but the latest, which take at most `recent_bytes` or are the fewest that stay whole.

@@ -21,7 +21,7 @@ class Asker {
       const ModelInfo model = seams_.model.info();
       SMITH_TRY(suit_actions_to(model, state_, seams_.events));
       // A task of one short answer starts afresh instead.
-      if (!state_.posed.fresh_attempts) {
+      if (!state_.posed.fresh_starts) {
         const bool made_request =
             SMITH_TRY(make_room(state_, seams_, model, output_cap(state_.conversation), deadline_));
         if (made_request) continue;
@@ -38,7 +38,7 @@ class Asker {
 
  private:
   Result<> start_afresh(std::string reason) {
-    SMITH_TRY(seams_.events.record(event::FreshAttempt{state_.strategy.attempt() + 1, std::move(reason)}));
+    SMITH_TRY(seams_.events.record(event::FreshStart{state_.strategy.start() + 1, std::move(reason)}));
     seams_.interpreter.reset();
     seams_.verifier.reset();
     return {};
@@ -51,7 +51,7 @@ class Asker {
     if (const size_t before = state_.conversation.bytes(); fitted.bytes() != before)
       SMITH_TRY(seams_.events.record(
           event::HistoryShrunk{static_cast<int64_t>(before), static_cast<int64_t>(fitted.bytes())}));
-    if (reserved || !state_.posed.fresh_attempts) return reserved;
+    if (reserved || !state_.posed.fresh_starts) return reserved;
     fitted = state_.conversation.without_steps();
     reserved = fit(fitted, model);
     if (reserved) SMITH_TRY(start_afresh("only a short conversation fits the budget"));
@@ -72,24 +72,28 @@ class Asker {
   [[nodiscard]] int64_t output_cap(const Conversation& conversation) const {
     const int64_t left = state_.budget().output_left();
     if (!conversation.prefill().empty()) return Pacing::cap_after_prefill(left, state_.steps_left());
-    return state_.pacing.output_cap(left, state_.steps_left(),
-                                    state_.posed.fresh_attempts && conversation.steps() == 0);
+    return state_.pacing.output_cap(left, state_.steps_left(), state_.posed.fresh_starts && conversation.steps() == 0);
   }
+
+  /// Each of a run's attempts has a seed of its own, and begins at another prefill.
+  [[nodiscard]] int64_t earlier_attempts() const { return state_.started.attempt_number - 1; }
 
   [[nodiscard]] std::string prefill_for(const ModelInfo& model) const {
     if (!model.takes_prefill || seams_.prefills.empty()) return "";
-    return seams_.prefills[static_cast<size_t>(state_.next_step - 1) % seams_.prefills.size()];
+    return seams_.prefills[static_cast<size_t>(state_.next_step - 1 + earlier_attempts()) % seams_.prefills.size()];
   }
 
   /// Makes one request, and gives its failure if it had no reply.
   Result<std::optional<Failure>> send(const ModelInfo& model, const Usage& reserved) {
-    const event::RequestSent sent{state_.next_step, model.name,         model.api_url, state_.strategy.temperature(),
-                                  reserved,         prefill_for(model), model.dropped};
+    const event::RequestSent sent{
+        state_.next_step, model.name,         model.api_url, state_.strategy.temperature(earlier_attempts() == 0),
+        reserved,         prefill_for(model), model.dropped};
     // The state's conversation gets the prefill only from that event.
     Conversation conversation = state_.conversation;
     conversation.set_prefill(sent.prefill);
     Request request = request_for(conversation, seams_, deadline_);
     request.temperature = sent.temperature;
+    request.seed_offset = earlier_attempts() * tuning::kSeedsPerAttempt;
     if (state_.stops_at_fence(conversation)) request.stops = tuning::kClosingFence;
     if (!sent.prefill.empty()) request.stops = tuning::kEndsOfFunction;
     return send_request(sent, std::move(request), model, seams_);

@@ -12,20 +12,20 @@ namespace {
 bool is_tight(const SessionState& state, size_t bytes, const ModelInfo& model, const Deadline& deadline) {
   const Limits& limits = state.started.limits;
   const Budget budget = state.budget();
-  const bool spent = state.next_step == limits.steps || budget.input_left() <= 0 || budget.output_left() <= 0;
+  const int64_t later_steps = state.steps_left() - 1;
+  const bool spent = later_steps == 0 || budget.input_left() <= 0 || budget.output_left() <= 0;
   if (spent) return false;  // Nobody would read it.
   const int64_t next = state.window.measure(state.conversation, model).estimate + static_cast<int64_t>(bytes / 4);
   const auto low = [](auto left, auto limit) {
     return static_cast<double>(left) <= static_cast<double>(limit) * tuning::kTightShare;
   };
-  return state.next_step + 1 == limits.steps || low(limits.steps - state.next_step, limits.steps) ||
-         next * tuning::kTightRequests > budget.input_left() || low(budget.output_left(), limits.output_tokens) ||
-         low(deadline.remaining().count(), limits.seconds) ||
+  return later_steps == 1 || low(later_steps, limits.steps) || next * tuning::kTightRequests > budget.input_left() ||
+         low(budget.output_left(), limits.output_tokens) || low(deadline.remaining().count(), limits.seconds) ||
          (limits.cost_usd && low(budget.cost_left(), *limits.cost_usd));
 }
 
 std::string what_is_left(const SessionState& state, const Deadline& deadline) {
-  const int64_t steps = state.started.limits.steps - state.next_step;
+  const int64_t steps = state.steps_left() - 1;
   return fmt::format("Left: {} step{}, {} input and {} output tokens, {}{:.0f} s. Finish soon.", steps,
                      steps == 1 ? "" : "s", state.budget().input_left(), state.budget().output_left(),
                      state.started.limits.cost_usd ? fmt::format("${:.4f}, ", state.budget().cost_left()) : "",

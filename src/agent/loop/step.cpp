@@ -75,7 +75,7 @@ Result<StepResult> act(const SessionState& state, const Action& action, const Se
 /// How the turn ends, if no further step may be made.
 std::optional<Outcome> outcome_so_far(const SessionState& state) {
   const int64_t most = state.started.limits.steps;
-  if (state.outcome || state.next_step <= most) return state.outcome;
+  if (state.outcome || state.steps_left() > 0) return state.outcome;
   return state.unsolved({StopReason::steps, fmt::format("step {} was the last allowed (--max-steps)", most)});
 }
 

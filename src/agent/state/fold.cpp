@@ -39,7 +39,7 @@ struct Fold {
     state.posed = posed;
     state.is_posed = true;
     state.conversation = Conversation(posed.system_prompt, posed.statement, posed.actions, posed.images);
-    state.strategy = Strategy(posed.fresh_attempts);
+    state.strategy = Strategy(posed.fresh_starts);
     state.model = {.name = posed.model, .context_window = posed.context_window};
     state.current_turn.check = state.check_command();
   }
@@ -59,7 +59,7 @@ struct Fold {
     if (!resumed.sampling.is_null()) state.posed.sampling = resumed.sampling;
     if (!resumed.walls.is_null()) state.posed.walls = resumed.walls;
     if (resumed.was_foreign) state.grants.clear();
-    ++state.resumptions;
+    if (!resumed.is_copy) ++state.resumptions;
     state.window.note_resume();
     // A signature on a reply's reasoning may cover all that came before it, which must therefore stay as it is.
     if (state.action && !state.action->reply.items.empty()) {
@@ -67,7 +67,32 @@ struct Fold {
     } else {
       state.conversation.remark(resumed.note);
     }
-    state.changes.push_back({resumed, time});
+    if (!resumed.is_copy) state.changes.push_back({resumed, time});
+  }
+
+  void operator()(const event::AttemptsStarted& started) {
+    withdraw_ending();
+    state = {.keeps_all_tool_calls = state.keeps_all_tool_calls,
+             .started = std::move(state.started),
+             .past_settings = std::move(state.past_settings),
+             .time = std::move(state.time),
+             .warnings = std::move(state.warnings),
+             .seconds = state.seconds,
+             .patches = state.patches,
+             .resumptions = state.resumptions,
+             .attempts_at_once = started.at_once};
+    set_check_state(CheckState::not_run);
+  }
+
+  void operator()(const event::AttemptChosen& chosen) {
+    state.choice = chosen;
+    for (const auto* records : {&chosen.attempts, &chosen.tie_breaks}) {
+      for (const event::AttemptRecord& record : *records) {
+        if (records == &chosen.attempts && record.number == chosen.chosen) continue;
+        state.totals.add(record.usage, record.requests);
+        state.other_steps += record.steps;
+      }
+    }
   }
 
   void operator()(const event::UserMessage& message) {
@@ -194,9 +219,9 @@ struct Fold {
     state.changes.push_back({switched, time});
   }
 
-  void operator()(const event::FreshAttempt& fresh) {
-    state.attempts = fresh.attempt;
-    state.strategy.begin_fresh_attempt();
+  void operator()(const event::FreshStart& fresh) {
+    state.starts = fresh.start;
+    state.strategy.begin_fresh_start();
     state.conversation = state.conversation.without_steps();
     state.changes.push_back({fresh, time});
   }
@@ -214,7 +239,7 @@ struct Fold {
     state.pacing.note_model(sent.model);
     state.model.name = sent.model;
     state.model.api_url = sent.api_url;
-    step.attempt = state.attempts;
+    step.start = state.starts;
     step.requests.push_back({sent.reserved, state.resumptions});
     for (Totals* totals : {&state.totals, &step.totals}) totals->begin_request(sent.reserved);
     state.conversation.set_prefill(sent.prefill);
@@ -337,7 +362,7 @@ struct Fold {
   CodeRun* current_run() {
     if (CodeRun* run = running_code(); run != nullptr || state.steps.empty()) return run;
     Step& step = state.steps.back();
-    return &step.runs.emplace_back(CodeRun{step.number(), step.attempt});
+    return &step.runs.emplace_back(CodeRun{step.number(), step.start});
   }
 
   static std::vector<item::ToolResult> results_of(const Step& step) {
@@ -412,9 +437,9 @@ struct Fold {
 
   [[nodiscard]] Action action_in(const event::ReplyReceived& reply, const Step& step) const {
     const Ending whole = state.stops_at_fence(state.conversation) ? Ending::at_fence : Ending::whole;
-    const bool may_be_draft = state.pacing.may_be_reasoning(reply, state.posed.fresh_attempts);
+    const bool may_be_draft = state.pacing.may_be_reasoning(reply, state.posed.fresh_starts);
     const Ending cut = may_be_draft ? Ending::cut_maybe_reasoning : Ending::cut;
-    const ReplyContext context{reply.truncated || reply.closed ? cut : whole, state.posed.fresh_attempts,
+    const ReplyContext context{reply.truncated || reply.closed ? cut : whole, state.posed.fresh_starts,
                                model_of(step).identity(), state.started.is_conversation};
     Action action = format_of(state.conversation.actions()).read(reply, context);
     if (reply.closed) action.notes.emplace_back("It had begun to repeat itself, and was stopped.");

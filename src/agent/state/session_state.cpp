@@ -80,7 +80,7 @@ const Judgement* SessionState::judgement_of(const std::string& patch) const {
 // Work on a repository quotes code before acting on it, so only a task of one short answer may stop at a fence.
 bool SessionState::stops_at_fence(const Conversation& sent) const {
   if (sent.actions() == Actions::native) return false;
-  return !sent.prefill().empty() || (posed.fresh_attempts && pacing.stops_at_fence());
+  return !sent.prefill().empty() || (posed.fresh_starts && pacing.stops_at_fence());
 }
 
 }  // namespace smith::agent

@@ -23,7 +23,7 @@ struct ToolUse {
 
 /// Something that happened to the conversation as a whole.
 struct ConversationChange {
-  std::variant<event::FreshAttempt, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText,
+  std::variant<event::FreshStart, event::HistoryShrunk, event::RunResumed, event::UserMessage, event::SwitchedToText,
                event::HistorySummarised, event::TurnEnd, event::SettingsChanged, event::TurnUndone>
       what;
   std::string time;
@@ -40,7 +40,7 @@ struct RequestRecord {
 /// One piece of a reply's code, and what came of it. A reply has one at most in text, and one for each native call.
 struct CodeRun {
   int64_t step = 0;
-  int64_t attempt = 1;
+  int64_t start = 1;  ///< See `SessionState::starts`.
   // If a resumed session ran the code again, these are of the last time.
   std::optional<event::CodeStarted> code;  ///< Nothing for a native call that did not run.
   std::vector<ToolUse> tools;
@@ -66,7 +66,7 @@ struct CodeRun {
 struct Step {
   std::vector<ConversationChange> changes;  ///< Before it, or while it was unfinished.
   std::string time;
-  int64_t attempt = 1;
+  int64_t start = 1;           ///< See `SessionState::starts`.
   event::RequestSent request;  ///< The latest.
   std::vector<RequestRecord> requests;
   Totals totals;
@@ -168,7 +168,7 @@ struct SessionState {
   std::string settled_patch_file;  ///< The latest that no unfinished step or operation saved.
   int patches = 0;
   TreeHistory tree;
-  int64_t attempts = 1;
+  int64_t starts = 1;  ///< The first, and each `FreshStart`.
   int64_t resumptions = 0;
   int64_t questions = 0;                       ///< How many the user has been asked.
   std::vector<ApprovalRequest> grants;         ///< What the user has allowed. An undo leaves it allowed.
@@ -178,6 +178,11 @@ struct SessionState {
   std::string last_summary;           ///< What the model last said of its changes in a conversation.
   std::vector<Judgement> judgements;  ///< Those that hold for today's check and tree, oldest first.
   CheckState check = CheckState::none;
+
+  // For a run with several attempts. Its steps are the chosen one's, and its totals are those of all.
+  int64_t attempts_at_once = 1;
+  std::optional<event::AttemptChosen> choice;
+  int64_t other_steps = 0;  ///< Those of the other attempts, and of breaking a tie.
 
   // What the next step starts from.
   int64_t next_step = 1;
@@ -212,7 +217,11 @@ struct SessionState {
   /// About how much of the model's window the conversation fills.
   [[nodiscard]] int64_t context_tokens() const { return window.measure(conversation, model).estimate; }
   /// This includes the next step.
-  [[nodiscard]] int64_t steps_left() const { return started.limits.steps - next_step + 1; }
+  [[nodiscard]] int64_t steps_left() const { return started.limits.steps - other_steps - next_step + 1; }
+  /// Whether going on with the run means going on with its attempts. After a message, only the chosen one goes on.
+  [[nodiscard]] bool goes_on_in_attempts() const {
+    return started.attempt_count > 1 && messages == 0 && !started.is_conversation;
+  }
   [[nodiscard]] Budget budget() const { return {started.limits, totals.usage(), totals.known_cost_usd()}; }
   /// Whether the server is asked to end its reply to `sent` at the closing fence.
   [[nodiscard]] bool stops_at_fence(const Conversation& sent) const;

@@ -13,6 +13,12 @@ void Totals::end_request(const Usage& usage, double seconds) {
   request_seconds_ += seconds;
 }
 
+void Totals::add(const Usage& usage, int64_t requests) {
+  if (in_flight_) charge(*in_flight_);
+  charge(usage);
+  requests_ += requests;
+}
+
 double Totals::known_cost_usd() const {
   return settled_.cost_usd.value_or(0) + (in_flight_ ? in_flight_->cost_usd.value_or(0) : 0);
 }

@@ -13,6 +13,8 @@ class Totals {
   /// If the request before it never got a response, that one stays charged its reservation.
   void begin_request(const Usage& reserved);
   void end_request(const Usage& usage, double seconds);
+  /// Adds requests that another journal has.
+  void add(const Usage& usage, int64_t requests);
 
   /// It has a cost only if every request that consumed something has one.
   [[nodiscard]] Usage usage() const;

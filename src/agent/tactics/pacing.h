@@ -12,7 +12,7 @@ namespace smith::agent {
 /// up the whole budget, and a model that reasons must not be cut short.
 class Pacing {
  public:
-  /// `cheap` is for the first step of a fresh attempt, where giving up on a long reply loses little.
+  /// `cheap` is for the first step of a fresh start, where giving up on a long reply loses little.
   [[nodiscard]] int64_t output_cap(int64_t output_left, int64_t steps_left, bool cheap) const;
   /// The cap for a prefilled reply. The prefill starts the code, so the model needs no room for reasoning.
   static int64_t cap_after_prefill(int64_t output_left, int64_t steps_left);

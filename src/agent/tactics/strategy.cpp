@@ -22,7 +22,7 @@ void Strategy::note(const Action& action, const StepResult& result, bool was_pre
   repeated_last_ = step == recent_[0];
   repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
   recent_[1] = std::exchange(recent_[0], std::move(step));
-  if (fresh_attempts_)
+  if (fresh_starts_)
     reason_to_restart_ = judge(result, was_prefilled ? tuning::kRepairsAfterPrefill : tuning::kUsualRepairs);
 }
 
@@ -35,15 +35,15 @@ void Strategy::forget_repeats() {
 std::string Strategy::judge(const StepResult& result, const tuning::Repairs& repairs) {
   const std::optional<Verdict>& verdict = result.verdict;
   if (!verdict && result.execution.end == StepEnd::completed) {
-    const bool idle = ++attempt_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
+    const bool idle = ++progress_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
     return idle ? "no answer was put forward" : "";
   }
-  attempt_.steps_without_candidate = 0;
-  const bool repair = attempt_.failures++ > 0;
-  const bool same = verdict && !attempt_.candidates.insert(with_single_spaces(verdict->answer)).second;
+  progress_.steps_without_candidate = 0;
+  const bool repair = progress_.failures++ > 0;
+  const bool same = verdict && !progress_.candidates.insert(with_single_spaces(verdict->answer)).second;
   const int passed = verdict ? verdict->checks_passed : -1;
-  const bool progress = passed > attempt_.most_checks_passed;
-  attempt_.most_checks_passed = std::max(attempt_.most_checks_passed, passed);
+  const bool progress = passed > progress_.most_checks_passed;
+  progress_.most_checks_passed = std::max(progress_.most_checks_passed, passed);
 
   if (repairs.need_a_passed_check && passed <= 0) return "the answer passed no test";
   if (!repair) return fruitless_repairs_ >= tuning::kFruitlessRepairs ? "repairs have not helped so far" : "";
@@ -52,18 +52,19 @@ std::string Strategy::judge(const StepResult& result, const tuning::Repairs& rep
   return same ? "the repair changed nothing" : "the repair made no progress";
 }
 
-void Strategy::begin_fresh_attempt() {
-  attempt_ = {.number = attempt_.number + 1};
+void Strategy::begin_fresh_start() {
+  progress_ = {.number = progress_.number + 1};
   reason_to_restart_.clear();
 }
 
 bool Strategy::stuck() const {
-  return repeats_ >= (fresh_attempts_ ? tuning::kStuckRepeatsWithFreshAttempts : tuning::kStuckRepeats);
+  return repeats_ >= (fresh_starts_ ? tuning::kStuckRepeatsWithFreshStarts : tuning::kStuckRepeats);
 }
 
-double Strategy::temperature() const {
+double Strategy::temperature(bool is_first_attempt) const {
   if (repeats_ > 1) return tuning::kRepeatTemperature;
-  return attempt_.number > 1 || going_in_circles() ? tuning::kLaterTemperature : tuning::kFirstTemperature;
+  const bool is_greedy = is_first_attempt && progress_.number == 1 && !going_in_circles();
+  return is_greedy ? tuning::kFirstTemperature : tuning::kLaterTemperature;
 }
 
 }  // namespace smith::agent

@@ -9,27 +9,27 @@
 
 namespace smith::agent {
 
-/// Watches a run's progress: whether the model repeats itself, and whether to repair an answer or start a fresh
-/// attempt.
+/// Watches a run's progress: whether the model repeats itself, and whether to repair an answer or start afresh.
 class Strategy {
  public:
-  explicit Strategy(bool fresh_attempts) : fresh_attempts_(fresh_attempts) {}
+  explicit Strategy(bool fresh_starts) : fresh_starts_(fresh_starts) {}
 
   /// Records a step, unless the step ends the turn. `was_prefilled` says that its reply began with our prefill.
   void note(const Action& action, const StepResult& result, bool was_prefilled);
   /// After the user has spoken, doing the same again may be just what they asked for.
   void forget_repeats();
-  void begin_fresh_attempt();
+  void begin_fresh_start();
 
   /// How many steps in a row have had the same code and result as one of the two steps before them.
   [[nodiscard]] int repeats() const { return repeats_; }
   /// Whether to tell the model that it is repeating itself. Running the tests again after each edit does not count.
   [[nodiscard]] bool going_in_circles() const { return repeated_last_ || repeats_ > 1; }
   [[nodiscard]] bool stuck() const;
-  /// Why the attempt should be given up, or empty if it should go on.
+  /// Why the model should start afresh, or empty if it should go on.
   [[nodiscard]] const std::string& reason_to_restart() const { return reason_to_restart_; }
-  [[nodiscard]] int attempt() const { return attempt_.number; }
-  [[nodiscard]] double temperature() const;
+  [[nodiscard]] int start() const { return progress_.number; }
+  /// Only the first of a run's attempts is ever greedy, since the others would repeat it.
+  [[nodiscard]] double temperature(bool is_first_attempt = true) const;
 
  private:
   std::string judge(const StepResult& result, const tuning::Repairs& repairs);
@@ -42,8 +42,8 @@ class Strategy {
     std::set<std::string> candidates;
   };
 
-  bool fresh_attempts_;
-  Progress attempt_;
+  bool fresh_starts_;
+  Progress progress_;
   int fruitless_repairs_ = 0;
   std::string reason_to_restart_;
   std::array<std::string, 2> recent_;

@@ -12,14 +12,16 @@ namespace smith::agent::tuning {
 inline constexpr double kFirstTemperature = 0;
 inline constexpr double kLaterTemperature = 0.8;
 inline constexpr double kRepeatTemperature = 1;  ///< Used when the model repeats a step even at the higher temperature.
+/// What each of a run's attempts adds to the seed of the one before. Its own requests add far less.
+inline constexpr int64_t kSeedsPerAttempt = 1'000'003;
 
-// When to start a fresh attempt.
+// When to start afresh.
 /// After this many repairs without progress in a run, no more are tried. See `Strategy::judge`.
 inline constexpr int kFruitlessRepairs = 2;
-/// An attempt is given up after this many steps in a row without a candidate answer.
+/// The model starts afresh after this many steps in a row without a candidate answer.
 inline constexpr int kStepsWithoutCandidate = 3;
 
-/// When to repair a wrong answer rather than start a fresh attempt.
+/// When to repair a wrong answer rather than start afresh.
 struct Repairs {
   bool need_a_passed_check;
   int weight_of_fruitless;  ///< How much a repair without progress counts towards `kFruitlessRepairs`.
@@ -28,10 +30,10 @@ inline constexpr Repairs kUsualRepairs{.need_a_passed_check = false, .weight_of_
 // A different prefill leads the model to a different answer. That is worth more than repairing one that is far off.
 inline constexpr Repairs kRepairsAfterPrefill{.need_a_passed_check = true, .weight_of_fruitless = kFruitlessRepairs};
 
-// A run stops as stuck after this many repeats in a row. A fresh attempt is cheap and may repeat by chance, so more of
+// A run stops as stuck after this many repeats in a row. A fresh start is cheap and may repeat by chance, so more of
 // those are allowed.
 inline constexpr int kStuckRepeats = 3;
-inline constexpr int kStuckRepeatsWithFreshAttempts = 5;
+inline constexpr int kStuckRepeatsWithFreshStarts = 5;
 
 // The output cap of one request, where the budget has that much left.
 inline constexpr int64_t kUsualCap = 8'192;

@@ -23,7 +23,7 @@ std::string status_text(const agent::SessionState& state, const fs::path& folder
   if (const std::string check = state.check_command(); !check.empty())
     add("Check", fmt::format("{} ({})", check, replace_all(schema::name_of(state.check), "_", " ")));
   if (state.is_planning) add("Mode", "plan");
-  add("Steps", part_of(state.next_step - 1, limits.steps));
+  add("Steps", part_of(state.other_steps + state.next_step - 1, limits.steps));
   add("Input", part_of(used.input_tokens, limits.input_tokens) + " tokens");
   add("Output", part_of(used.output_tokens, limits.output_tokens) + " tokens");
   add("Time", fmt::format("{} of {}", report::duration_text(state.seconds), report::duration_text(limits.seconds)));

@@ -78,10 +78,10 @@ RequestResult RoutedModel::complete(const Request& request) {
   const tl::expected<size_t, Failure> key = await_turn(request.deadline);
   if (!key) return {tl::unexpected(key.error()), usage_of({}, prices, WallTime::clock::now())};
 
-  // With one seed throughout, a fresh attempt at the same prompt would get the same reply.
+  // With one seed throughout, a fresh start at the same prompt would get the same reply.
   int64_t& variation = times_answered_[hash_of(request.messages)];
   const WallTime start = WallTime::clock::now();
-  Response received = endpoint().send(request, *key, variation);
+  Response received = endpoint().send(request, *key, request.seed_offset + variation);
   const Usage usage = usage_of(received, prices, start);
   if (!received.reply) return {tl::unexpected(react(received.reply.error(), *key, request.deadline)), usage};
   ++variation;

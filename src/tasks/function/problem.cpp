@@ -42,7 +42,7 @@ Problem function_problem(const FunctionSpec& task, const std::string& manual) {
                                        fmt::arg("signature", task.signature), fmt::arg("tests", join(tests, "\n")));
   return {.system_prompt = std::string(trim(system)),
           .statement = std::string(trim(statement)),
-          .tactics = {.fresh_attempts = true, .prefills = reply_prefills(task)}};
+          .tactics = {.fresh_starts = true, .prefills = reply_prefills(task)}};
 }
 
 }  // namespace smith::functions

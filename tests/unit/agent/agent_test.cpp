@@ -74,7 +74,7 @@ TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
 TEST_F(Loop, MendsAnOpenedAnswerOnlyIfItPassedSomething) {
   model.takes_prefill = true;
   problem.tactics.prefills = {"```python\nanswer "};
-  problem.tactics.fresh_attempts = true;
+  problem.tactics.fresh_starts = true;
   EXPECT_TRUE(play({"0", "1", "9"}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(3, 3, 5));
 }
@@ -130,28 +130,28 @@ TEST_F(Loop, TestingAfterEachEditIsNoRepeat) {
 }
 
 TEST_F(Loop, RepairsWhileThatMakesProgress) {
-  problem.tactics.fresh_attempts = true;
+  problem.tactics.fresh_starts = true;
   EXPECT_TRUE(play({block("answer 0"), block("answer 1"), block("answer 2"), block("answer 9")}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(2, 4, 6, 8));
   EXPECT_EQ(resets, 0);
 }
 
 TEST_F(Loop, ARepairThatChangesNothingEndsAllRepairs) {
-  problem.tactics.fresh_attempts = true;
+  problem.tactics.fresh_starts = true;
   EXPECT_TRUE(play({block("answer 1 x"), block("answer 1  x"), block("answer 0"), "Hm.", block("answer 9")}).solved());
   EXPECT_THAT(message_counts(), ElementsAre(2, 4, 2, 2, 2));
   EXPECT_EQ(sent[1].temperature, 0);
   EXPECT_EQ(sent[2].temperature, 0.8);
   EXPECT_EQ(resets, 6);  // The interpreter's and the verifier's.
-  EXPECT_EQ(all<event::FreshAttempt>().back().attempt, 4);
+  EXPECT_EQ(all<event::FreshStart>().back().start, 4);
   EXPECT_EQ(all<event::StepFinished>().back().step, 5);
 }
 
 TEST_F(Loop, StartsAfreshWhenOnlyThatFits) {
-  problem.tactics.fresh_attempts = true;
+  problem.tactics.fresh_starts = true;
   limits.input_tokens = 600;
   EXPECT_TRUE(play({block("answer 1 #" + std::string(300, 'a') + std::string(400, 'b')), block("answer 9")}).solved());
-  EXPECT_THAT(all<event::FreshAttempt>().at(0).reason, HasSubstr("budget"));
+  EXPECT_THAT(all<event::FreshStart>().at(0).reason, HasSubstr("budget"));
 }
 
 TEST_F(Loop, ARunawayReplyLeavesBudgetForAnother) {
@@ -200,7 +200,7 @@ TEST_F(Loop, ReservesAtTheDearestTierThatTheInputCanReach) {
 }
 
 TEST_F(Loop, StopsARamblerAtItsFenceUntilThatDoesHarm) {
-  problem.tactics.fresh_attempts = true;
+  problem.tactics.fresh_starts = true;
   play({block("answer 0") + std::string(200, '.'), "```python\nanswer 1", "I saw", block("answer 9")});
   EXPECT_EQ(sent[0].stop, "");
   EXPECT_EQ(sent[2].stop, "\n```\n");
@@ -209,7 +209,7 @@ TEST_F(Loop, StopsARamblerAtItsFenceUntilThatDoesHarm) {
 }
 
 TEST_F(Loop, ABlockOfExamplesAfterTheFunctionIsRamblingToo) {
-  problem.tactics.fresh_attempts = true;
+  problem.tactics.fresh_starts = true;
   play({block("def f(): pass") + std::string(200, '.') + "\n" + block("assert f()"), block("answer 9")});
   EXPECT_EQ(sent.at(1).stop, "\n```\n");
 }

@@ -44,7 +44,7 @@ struct World : Model, Interpreter, Verifier, EventSink, ImageStore {
     state = {};
     state.apply(event::RunStarted{.limits = limits});
     state.apply(event::ProblemPosed{
-        problem.system_prompt, problem.statement, problem.tactics.fresh_attempts, {}, {}, "", model.actions});
+        problem.system_prompt, problem.statement, problem.tactics.fresh_starts, {}, {}, "", model.actions});
     for (const Event& event : past) state.apply(event);
     std::optional<Outcome> outcome;
     while (!outcome)

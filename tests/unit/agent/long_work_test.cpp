@@ -141,7 +141,7 @@ TEST(LongWork, ASummaryCanBeAskedForBetweenStepsAndKeepsWhatTheUserSaid) {
 
 TEST(LongWork, ATaskOfOneShortAnswerIsNeverSummarised) {
   LongRun run;
-  run.problem.tactics.fresh_attempts = true;
+  run.problem.tactics.fresh_starts = true;
   run.model.context_window = 900;
   run.solve();
   ASSERT_FALSE(run.all<event::HistoryShrunk>().empty());

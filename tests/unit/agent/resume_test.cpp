@@ -11,7 +11,7 @@ namespace {
 struct Scripted : fakes::World {
   explicit Scripted(unsigned seed) {
     std::mt19937 random(seed);
-    problem.tactics.fresh_attempts = random() % 2 == 0;
+    problem.tactics.fresh_starts = random() % 2 == 0;
     limits = {.steps = 12,
               .input_tokens = 4'000 + static_cast<int64_t>(random() % 30'000),
               .output_tokens = 3'000,
@@ -51,12 +51,12 @@ std::string text_of(const fakes::World::Sent& sent) {
 
 TEST(Resume, FromAnyEventItSendsTheRequestsThatWereLeftAndEndsAlike) {
   size_t shrinkings = 0;
-  size_t fresh_attempts = 0;
+  size_t fresh_starts = 0;
   for (unsigned seed = 0; seed < 20; ++seed) {
     Scripted whole(seed);
     const Outcome expected = whole.solve();
     shrinkings += whole.all<event::HistoryShrunk>().size();
-    fresh_attempts += whole.all<event::FreshAttempt>().size();
+    fresh_starts += whole.all<event::FreshStart>().size();
     size_t answered = 0;
     for (size_t kept = 1; kept <= whole.events.size(); ++kept) {
       if (std::holds_alternative<event::RequestSent>(whole.events[kept - 1])) {
@@ -73,7 +73,7 @@ TEST(Resume, FromAnyEventItSendsTheRequestsThatWereLeftAndEndsAlike) {
     }
   }
   EXPECT_GT(shrinkings, 5U);
-  EXPECT_GT(fresh_attempts, 5U);
+  EXPECT_GT(fresh_starts, 5U);
 }
 
 TEST(Resume, ARequestInFlightIsChargedItsReservationOnce) {
@@ -85,7 +85,7 @@ TEST(Resume, ARequestInFlightIsChargedItsReservationOnce) {
 
 TEST(Resume, AStuckRunGetsAnotherStepOnlyOnceThatWasReported) {
   Scripted stuck(1);
-  stuck.problem.tactics.fresh_attempts = false;
+  stuck.problem.tactics.fresh_starts = false;
   stuck.moves.assign(200, 23);
   const Outcome outcome = stuck.solve();
   ASSERT_EQ(outcome.stop_reason, StopReason::stuck);

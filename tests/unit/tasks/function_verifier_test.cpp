@@ -92,7 +92,7 @@ TEST_F(FunctionVerifierTest, AnAnswerThatIsNoFunctionIsTurnedBack) {
   EXPECT_THAT(step("final_answer('ALL TESTS PASSED')").value().feedback, HasSubstr("def f(x):"));
 }
 
-TEST_F(FunctionVerifierTest, AFreshAttemptForgetsEarlierSteps) {
+TEST_F(FunctionVerifierTest, AFreshStartForgetsEarlierSteps) {
   step("OFFSET = 3");
   verifier_.reset();
   EXPECT_THAT(step("def f(x): return x // 5 + OFFSET").value().feedback, HasSubstr("NameError"));

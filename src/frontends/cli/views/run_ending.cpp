@@ -71,7 +71,7 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
     screen.line(TextStyle::faint,
                 fmt::format("  {}: {}", outcome.solved() ? "Patch" : "Unverified patch", finished.patch->string()));
   } else if (!outcome.solved() && outcome.stop_reason != StopReason::no_change && !outcome.solution.empty()) {
-    screen.line(TextStyle::faint, "  The best attempt is the report's solution, unverified.");
+    screen.line(TextStyle::faint, "  The best answer so far is the report's solution, unverified.");
   }
   std::vector<std::string> files;
   for (const Json& file : member(finished.details, "files")) files.push_back(string_member(file, "path"));

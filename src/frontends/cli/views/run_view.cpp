@@ -120,7 +120,7 @@ void RunView::heading(int64_t step, const std::string& model) {
   const std::string_view rule = screen_.sign("─", "-");
   screen_.write(TextStyle::faint, "\n" + repeated(rule, 2));
   screen_.write(TextStyle::bold, fmt::format(" Step {} ", step));
-  screen_.write(TextStyle::faint, fmt::format("of {} ", state_->started.limits.steps));
+  screen_.write(TextStyle::faint, fmt::format("of {} ", state_->started.limits.steps - state_->other_steps));
   if (model != model_) screen_.write(TextStyle::faint, fmt::format("{} {} ", repeated(rule, 2), model));
   screen_.write(TextStyle::faint, repeated(rule, screen_.width() - std::min(screen_.column() + 1, screen_.width())));
   screen_.end_line();
@@ -219,10 +219,9 @@ void RunView::show(const event::HistorySummarised& summarised) {
                                      : "  This summary replaces " + report::counted(summarised.replaced_steps, "step"));
 }
 
-void RunView::show(const event::FreshAttempt& fresh) {
+void RunView::show(const event::FreshStart& fresh) {
   screen_.write(TextStyle::plain, "\n");
-  screen_.line(TextStyle::notice,
-               fmt::format("{}Attempt {} starts afresh: {}", screen_.sign("↻ ", ""), fresh.attempt, fresh.reason));
+  screen_.line(TextStyle::notice, fmt::format("{}Starting afresh: {}", screen_.sign("↻ ", ""), fresh.reason));
 }
 
 void RunView::gauge(double used, double limit, const std::string& label) {

@@ -34,7 +34,7 @@ class RunView : public session::Observer {
   void show(const event::StepFinished& finished);
   void show(const event::HistoryShrunk& shrunk);
   void show(const event::HistorySummarised& summarised);
-  void show(const event::FreshAttempt& fresh);
+  void show(const event::FreshStart& fresh);
   void show(const event::RunFinished& /*finished*/) { screen_.end_line(); }
   void show(const event::RunStarted& /*started*/) {}
   void show(const event::UserMessage& message);
@@ -50,6 +50,8 @@ class RunView : public session::Observer {
   void show(const event::CheckStarted& /*started*/) {}
   void show(const event::CheckFinished& /*finished*/) {}
   void show(const event::ResultChanged& /*changed*/) {}
+  void show(const event::AttemptsStarted& /*started*/) {}
+  void show(const event::AttemptChosen& /*chosen*/) {}
 
   /// Prints a step's heading, unless it has one already.
   void heading(int64_t step, const std::string& model);
