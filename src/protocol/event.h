@@ -156,6 +156,18 @@ struct ReplyReceived {
   }
 };
 
+/// The reply that has just come was a sample whose answer fails. It does not run, and the step asks for another.
+struct SampleRejected {
+  static constexpr std::string_view kName = "sample_rejected";
+  int64_t step = 0;
+  Verdict verdict;
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("step", &SampleRejected::step),
+                      schema::required("verdict", &SampleRejected::verdict)};
+  }
+};
+
 struct RequestFailed {
   static constexpr std::string_view kName = "request_failed";
   int64_t step = 0;
@@ -376,7 +388,7 @@ using Event =
                  event::HistorySummarised, event::ApprovalAsked, event::ApprovalAnswered, event::TurnUndone,
                  event::StepUndone, event::PatchApplied, event::TreeChanged, event::SettingsChanged,
                  event::CheckStarted, event::CheckFinished, event::ResultChanged, event::AttemptsStarted,
-                 event::AttemptChosen>;
+                 event::AttemptChosen, event::SampleRejected>;
 
 /// Gets a run's events, in order. One thread uses it.
 class EventSink {

@@ -112,6 +112,7 @@ struct ModelInfo {
   bool takes_prefill = false;
   std::vector<std::string> dropped;  ///< Parameters that the server does not take, which are therefore not sent.
   Actions actions = Actions::text;
+  bool draws_samples = false;  ///< Whether a step may ask it for several replies, and keep the first that passes.
 
   /// Tells this model at this server from any other.
   [[nodiscard]] std::string identity() const { return api_url + " " + name; }

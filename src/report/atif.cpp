@@ -68,6 +68,7 @@ Json agent_entry(const agent::Step& step) {
   Json& extra = entry["extra"] = {
       {"step", step.number()}, {"attempt", step.start}, {"request_seconds", step.totals.request_seconds()}};
   if (!step.failures().empty()) extra["failed_requests"] = schema::write(step.failures());
+  if (!step.samples.empty()) extra["rejected_samples"] = schema::write(step.samples);
   if (step.reply && (step.reply->truncated || step.reply->closed)) extra["reply_cut_short"] = true;
   if (step.finished && step.finished->verdict) extra["verdict"] = schema::write(*step.finished->verdict);
   if (!step.finished) extra["unfinished"] = true;

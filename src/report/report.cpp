@@ -27,6 +27,8 @@ Json step_json(const agent::Step& step, size_t text_bytes) {
                {"attempt", step.start},
                {"usage_estimated", usage.estimated}};
   if (step.is_undone || (!step.runs.empty() && step.runs.front().is_undone)) json["undone"] = true;
+  for (const agent::Sample& sample : step.samples)
+    json["rejected_samples"].push_back(schema::write(agent::Sample{text(sample.text), text(sample.feedback)}));
   return json;
 }
 

@@ -30,6 +30,7 @@ struct StoredStep {
   std::string reply;
   std::string code;
   std::string output;
+  std::vector<agent::Sample> samples;
 
   static constexpr auto fields() {
     using schema::optional;
@@ -46,7 +47,8 @@ struct StoredStep {
                       optional("api_url", &T::api_url),
                       optional("llm_output", &T::reply),
                       optional("sandbox_input", &T::code),
-                      optional("sandbox_output", &T::output)};
+                      optional("sandbox_output", &T::output),
+                      optional("rejected_samples", &T::samples)};
   }
 };
 
@@ -67,6 +69,11 @@ struct StoredReport {
 
 void retell(const StoredStep& step, std::optional<double> cost_usd, agent::SessionState& run) {
   if (step.start != run.starts) run.apply(event::FreshStart{step.start, "the journal says why"}, "");
+  for (const agent::Sample& sample : step.samples) {
+    run.apply(event::RequestSent{.step = step.step, .model = step.model, .api_url = step.api_url}, "");
+    run.apply(event::ReplyReceived{.step = step.step, .text = sample.text}, "");
+    run.apply(event::SampleRejected{step.step, {.feedback = sample.feedback}}, "");
+  }
   for (int64_t request = 0; request <= step.retries; ++request)
     run.apply(event::RequestSent{.step = step.step, .model = step.model, .api_url = step.api_url}, "");
   const Usage usage{step.input_tokens, step.output_tokens, 0, cost_usd, step.estimated};

@@ -142,6 +142,10 @@ Fold step_fold(const agent::Step& step, size_t max_bytes) {
     if (fold.gist.empty()) fold.gist = gist_of(text, 140);
   };
   add_failures(step, max_bytes, fold.blocks);
+  for (const agent::Sample& sample : step.samples) {
+    fold.blocks.emplace_back(closed_fold("A rejected sample", agent::stacked(sample.text, sample.feedback),
+                                         std::max<size_t>(max_bytes / step.samples.size(), 200)));
+  }
   if (step.reply && !step.reply->reasoning.empty())
     fold.blocks.emplace_back(closed_fold("Reasoning", step.reply->reasoning, max_bytes));
   const bool is_native = step.reply && !step.reply->items.is_null();

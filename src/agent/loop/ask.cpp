@@ -71,6 +71,9 @@ class Asker {
 
   [[nodiscard]] int64_t output_cap(const Conversation& conversation) const {
     const int64_t left = state_.budget().output_left();
+    const Step* step = state_.unfinished_step();
+    if (!conversation.prefill().empty() && step != nullptr && !step->samples.empty())
+      return state_.pacing.cap_of_further_sample(left, state_.steps_left());
     if (!conversation.prefill().empty()) return Pacing::cap_after_prefill(left, state_.steps_left());
     return state_.pacing.output_cap(left, state_.steps_left(), state_.posed.fresh_starts && conversation.steps() == 0);
   }
@@ -80,7 +83,8 @@ class Asker {
 
   [[nodiscard]] std::string prefill_for(const ModelInfo& model) const {
     if (!model.takes_prefill || seams_.prefills.empty()) return "";
-    return seams_.prefills[static_cast<size_t>(state_.next_step - 1 + earlier_attempts()) % seams_.prefills.size()];
+    const int64_t turn = state_.next_step - 1 + state_.rejected_samples + earlier_attempts();
+    return seams_.prefills[static_cast<size_t>(turn) % seams_.prefills.size()];
   }
 
   /// Makes one request, and gives its failure if it had no reply.

@@ -4,6 +4,7 @@
 
 #include "agent/loop/ask.h"
 #include "agent/loop/observation.h"
+#include "agent/loop/samples.h"
 
 namespace smith::agent {
 namespace {
@@ -82,9 +83,10 @@ std::optional<Outcome> outcome_so_far(const SessionState& state) {
 /// An `Error` is the sandbox's, the journal's or the deadline's. Any other end is an outcome.
 Result<std::optional<Outcome>> try_step(const SessionState& state, const Seams& seams, const Deadline& deadline) {
   if (std::optional<Outcome> outcome = outcome_so_far(state)) return outcome;
-  if (!state.action) {
+  while (!state.action) {
     if (const std::optional<Stop> stop = SMITH_TRY(ask(state, seams, deadline)))
       return std::optional(state.unsolved(*stop));
+    SMITH_TRY(screen_sample(state, seams, deadline));
   }
   // A copy, because the events that follow replace the state's.
   const Action action = *state.action;

@@ -259,6 +259,15 @@ struct Fold {
     state.pacing.note(reply, *state.action);
   }
 
+  void operator()(const event::SampleRejected& rejected) {
+    Step* step = current_step();
+    if (step == nullptr || !step->reply) return;
+    step->samples.push_back({std::exchange(step->reply, std::nullopt)->text, rejected.verdict.feedback});
+    ++state.rejected_samples;
+    state.action.reset();
+    note_verdict(rejected.verdict);
+  }
+
   void operator()(const event::RequestFailed& failed) {
     Step* step = end_request(failed.usage, failed.seconds);
     if (step == nullptr) return;

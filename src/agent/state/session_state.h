@@ -62,6 +62,16 @@ struct CodeRun {
   [[nodiscard]] double seconds() const { return ran ? ran->seconds : cut ? cut->seconds : 0; }
 };
 
+/// A reply that a step drew and did not keep.
+struct Sample {
+  std::string text;
+  std::string feedback;  ///< Why it was rejected.
+
+  static constexpr auto fields() {
+    return std::tuple{schema::required("text", &Sample::text), schema::required("feedback", &Sample::feedback)};
+  }
+};
+
 /// A reply of the model's, and all that came of it.
 struct Step {
   std::vector<ConversationChange> changes;  ///< Before it, or while it was unfinished.
@@ -71,6 +81,7 @@ struct Step {
   std::vector<RequestRecord> requests;
   Totals totals;
   int64_t summaries = 0;  ///< How many of those requests were for a summary, and were answered.
+  std::vector<Sample> samples;
   std::optional<event::ReplyReceived> reply;
   std::vector<CodeRun> runs;  ///< Those that have been reached, in order.
   std::optional<event::StepFinished> finished;
@@ -79,8 +90,10 @@ struct Step {
 
   [[nodiscard]] int64_t number() const { return request.step; }
   [[nodiscard]] std::vector<event::RequestFailed> failures() const;
-  /// Its requests after the first, without those that got a summary.
-  [[nodiscard]] int64_t retries() const { return std::max<int64_t>(0, totals.requests() - summaries - 1); }
+  /// Its requests after the first, without those that got a summary or a rejected sample.
+  [[nodiscard]] int64_t retries() const {
+    return std::max<int64_t>(0, totals.requests() - summaries - std::ssize(samples) - 1);
+  }
   /// Whether it is only a summary that the user asked for. The next turn goes on under its number.
   [[nodiscard]] bool only_summarises() const { return !finished && summaries == totals.requests(); }
   /// The last run, if it has not finished.
@@ -169,6 +182,7 @@ struct SessionState {
   int patches = 0;
   TreeHistory tree;
   int64_t starts = 1;  ///< The first, and each `FreshStart`.
+  int64_t rejected_samples = 0;
   int64_t resumptions = 0;
   int64_t questions = 0;                       ///< How many the user has been asked.
   std::vector<ApprovalRequest> grants;         ///< What the user has allowed. An undo leaves it allowed.

@@ -27,6 +27,12 @@ int64_t Pacing::cap_after_prefill(int64_t output_left, int64_t steps_left) {
   return std::clamp(output_left / steps_left, tuning::kSmallestCap, tuning::kUsualCap);
 }
 
+int64_t Pacing::cap_of_further_sample(int64_t output_left, int64_t steps_left) const {
+  const int64_t usual = cap_after_prefill(output_left, steps_left);
+  if (shortest_ == 0) return usual;
+  return std::clamp(shortest_ * tuning::kSampleCapPerShortestReply, tuning::kSampleCap, usual);
+}
+
 bool Pacing::may_be_reasoning(const event::ReplyReceived& reply, bool tests_decide) const {
   if (!reply.reasoning.empty()) return false;
   // Some servers send reasoning apart only once they have seen its end.
@@ -57,6 +63,8 @@ void Pacing::note(const event::ReplyReceived& reply, const Action& action) {
   was_cut_ = reply.truncated && !ran_away && action.code.empty();
   rambled_ = rambled_ || action.trailing_bytes >= tuning::kRambleBytes;
   if (action.code.empty()) return;
+  if (!reply.truncated && !ran_away && (shortest_ == 0 || usage.output_tokens < shortest_))
+    shortest_ = usage.output_tokens;
   const int64_t used = std::max<int64_t>(0, bytes - static_cast<int64_t>(action.trailing_bytes));
   longest_ = std::max(longest_, usage.output_tokens * used / std::max<int64_t>(bytes, 1));
 }

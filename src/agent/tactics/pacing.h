@@ -16,6 +16,8 @@ class Pacing {
   [[nodiscard]] int64_t output_cap(int64_t output_left, int64_t steps_left, bool cheap) const;
   /// The cap for a prefilled reply. The prefill starts the code, so the model needs no room for reasoning.
   static int64_t cap_after_prefill(int64_t output_left, int64_t steps_left);
+  /// The cap for a prefilled reply that takes the place of a rejected sample.
+  [[nodiscard]] int64_t cap_of_further_sample(int64_t output_left, int64_t steps_left) const;
   [[nodiscard]] bool reasons() const { return reasons_; }
   /// Whether to ask the server to stop at the first closing fence.
   [[nodiscard]] bool stops_at_fence() const { return rambled_ && !reasons_ && !stop_did_harm_; }
@@ -28,7 +30,8 @@ class Pacing {
   void note(const event::ReplyReceived& reply, const Action& action);
 
  private:
-  int64_t longest_ = 0;  ///< The most tokens that a reply with code has taken, up to the end of its first block.
+  int64_t longest_ = 0;   ///< The most tokens that a reply with code has taken, up to the end of its first block.
+  int64_t shortest_ = 0;  ///< The fewest tokens that a whole reply with code has taken, or 0.
   bool replied_ = false;
   bool reasons_ = false;
   std::string model_;

@@ -30,6 +30,14 @@ inline constexpr Repairs kUsualRepairs{.need_a_passed_check = false, .weight_of_
 // A different prefill leads the model to a different answer. That is worth more than repairing one that is far off.
 inline constexpr Repairs kRepairsAfterPrefill{.need_a_passed_check = true, .weight_of_fruitless = kFruitlessRepairs};
 
+// Several samples in a step.
+inline constexpr int64_t kMostSamples = 16;
+/// A small model's long answers are seldom right. So a step's further samples get this cap, or a multiple of the
+/// shortest whole reply if that is more.
+inline constexpr int64_t kSampleCap = 80;
+inline constexpr int64_t kSampleCapPerShortestReply = 3;
+inline constexpr double kSampleSeconds = 3;  ///< A sample whose tests take longer gives way to another.
+
 // A run stops as stuck after this many repeats in a row. A fresh start is cheap and may repeat by chance, so more of
 // those are allowed.
 inline constexpr int kStuckRepeats = 3;

@@ -116,7 +116,8 @@ ModelInfo Endpoint::info() const {
           target_.prices ? std::optional(target_.prices->dearest()) : std::nullopt,
           target_.takes_chatml,
           dropped_parameters(),
-          limits_.refuses_tools ? Actions::text : target_.provider.actions};
+          limits_.refuses_tools ? Actions::text : target_.provider.actions,
+          target_.provider.draws_samples};
 }
 
 std::vector<std::string> Endpoint::dropped_parameters() const {

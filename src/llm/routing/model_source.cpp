@@ -44,7 +44,7 @@ Result<Target> local_target(const local::RunningModel& running) {
   if (running.threads) body["options"]["num_thread"] = *running.threads;
   return Target{.label = local::label_of(running.name),
                 .model = running.served_name,
-                .provider = {.api = Api::ollama, .takes_images = false, .body = body},
+                .provider = {.api = Api::ollama, .takes_images = false, .body = body, .draws_samples = true},
                 .url = {.origin = url.origin, .host = url.host},
                 .context_window = running.context_window,
                 .prices = PriceTiers{},

@@ -60,6 +60,7 @@ struct Provider {
   std::string listed_service_tier;
   std::string count_path;
   std::string example_model;
+  bool draws_samples = false;  ///< It suits a server that bills nothing for tokens.
 
   [[nodiscard]] bool caches_only_if_asked(const std::string& model) const {
     return !ask_for_cache.empty() && model.starts_with(ask_for_cache);
@@ -106,7 +107,9 @@ struct Provider {
         schema::optional("listed_service_tier", &Provider::listed_service_tier,
                          "The `service_tier` to ask for under a ceiling on cost"),
         schema::optional("count_path", &Provider::count_path, "The path at which it counts a request's tokens"),
-        schema::optional("example_model", &Provider::example_model, "The model that an error suggests")};
+        schema::optional("example_model", &Provider::example_model, "The model that an error suggests"),
+        schema::optional("draws_samples", &Provider::draws_samples,
+                         "Whether a step of a function task may draw several samples")};
   }
 };
 

@@ -143,4 +143,26 @@ Result<TestResults> AssertRunner::run_untrusted(const FunctionSpec& task, const 
   return as_outcome(run_asserts(task, solution, *subject, *subject, deadline));
 }
 
+Result<std::vector<std::string>> AssertRunner::values_of(const FunctionSpec& task, const std::string& solution,
+                                                         std::span<const std::string> calls, const Deadline& deadline) {
+  constexpr int kMostInterpreters = 3;
+  constexpr size_t kMostValueBytes = 100'000;
+  std::vector<std::string> values;
+  for (int made = 0; made < kMostInterpreters && values.size() < calls.size(); ++made) {
+    const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
+    const Execution loaded = SMITH_TRY(subject->run(solution, deadline));
+    const std::string preamble = join(task.imports, "\n") + "\n" + task.setup;
+    if (loaded.end != StepEnd::completed || !subject->call(kSubject, "prepare", {task.function, preamble}, deadline))
+      break;
+    while (values.size() < calls.size() && subject->running()) {
+      const Result<Frame> value = subject->call(kSubject, "probe", {calls[values.size()]}, deadline.within(Seconds(1)));
+      const bool is_usable = value && value->size() == 1 && value->front().size() <= kMostValueBytes;
+      values.push_back(is_usable ? value->front() : "");
+    }
+  }
+  SMITH_TRY(deadline.check());
+  values.resize(calls.size());
+  return values;
+}
+
 }  // namespace smith::functions

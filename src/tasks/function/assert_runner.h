@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "tasks/function/judges.h"
 #include "tasks/function/spec.h"
 
@@ -36,6 +38,11 @@ class AssertRunner {
 
   /// The same as `run` for tests that a model wrote, which are therefore judged beside the solution.
   Result<TestResults> run_untrusted(const FunctionSpec& task, const std::string& solution, const Deadline& deadline);
+
+  /// Evaluates each of `calls` beside the solution, and describes its value as plain data. The text is empty for a call
+  /// that raises or takes over a second. After a few that end the interpreter, the rest are not tried.
+  Result<std::vector<std::string>> values_of(const FunctionSpec& task, const std::string& solution,
+                                             std::span<const std::string> calls, const Deadline& deadline);
 
   /// The judges, for other helper functions that parse code and do not run it.
   Judges& judge();

@@ -27,7 +27,7 @@ std::vector<std::string> reply_prefills(const FunctionSpec& task) {
                                      ? bare
                                      : fmt::format("{0}\n    {1}\n    {2}\n    {1}", bare, R"(""")", summary);
   const std::string assignment = "\n    result =";
-  return {documented, bare + assignment, bare, documented, documented + assignment};
+  return {documented, bare + assignment, bare, documented + "\n    return", documented + assignment};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "mcp/server.h"
+#include "tasks/function/agreement.h"
 #include "tasks/function/problem.h"
 #include "tasks/function/verifier.h"
 
@@ -41,16 +42,38 @@ class FunctionEnvironment : public session::TaskEnvironment {
   FunctionVerifier verifier_;
 };
 
+class PreparedFunction : public session::PreparedTask {
+ public:
+  PreparedFunction(FunctionSpec task, TestSyntax syntax, const sandbox::Setup& setup)
+      : task_(std::move(task)), syntax_(syntax), setup_(setup) {}
+
+  Result<std::unique_ptr<session::TaskEnvironment>> new_environment(mcp::McpToolbox& tools,
+                                                                    const Deadline& deadline) override {
+    auto environment = std::make_unique<FunctionEnvironment>(task_, syntax_, setup_);
+    SMITH_TRY(tools.add(environment->tools(), deadline));
+    return environment;
+  }
+
+  Result<session::Ranking> rank(std::span<const session::Candidate> candidates, const Deadline& deadline) override {
+    AssertRunner runner(setup_);
+    return rank_by_agreement(task_, candidates, runner, deadline);
+  }
+
+  [[nodiscard]] bool model_breaks_ties() const override { return false; }
+
+ private:
+  FunctionSpec task_;
+  TestSyntax syntax_;
+  const sandbox::Setup& setup_;
+};
+
 }  // namespace
 
 session::Task new_task(session::TaskInfo info, const FunctionSpec& task, TestSyntax syntax) {
-  const auto make = [task, syntax](const sandbox::Setup& setup, mcp::McpToolbox& tools,
-                                   const Deadline& deadline) -> Result<std::unique_ptr<session::TaskEnvironment>> {
-    auto environment = std::make_unique<FunctionEnvironment>(task, syntax, setup);
-    SMITH_TRY(tools.add(environment->tools(), deadline));
-    return environment;
-  };
-  return session::task_without_preparation(std::move(info), make);
+  return {
+      std::move(info), [task, syntax](const sandbox::Setup& setup, const Deadline& /*deadline*/) {
+        return Result<std::shared_ptr<session::PreparedTask>>(std::make_shared<PreparedFunction>(task, syntax, setup));
+      }};
 }
 
 }  // namespace smith::functions

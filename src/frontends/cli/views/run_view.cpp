@@ -143,6 +143,12 @@ void RunView::show(const event::ReplyReceived& reply) {
                  fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
 }
 
+void RunView::show(const event::SampleRejected& rejected) {
+  const std::string_view why = rejected.verdict.feedback;
+  excerpt(TextStyle::bad, screen_.sign("  ✗ ", "  x "),
+          fmt::format("{} Drawing another sample.", why.substr(0, why.find('\n'))), 1);
+}
+
 void RunView::show(const event::RequestFailed& failed) {
   reply_->finish();
   if (failed.advice == Advice::retry)

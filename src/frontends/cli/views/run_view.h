@@ -24,6 +24,7 @@ class RunView : public session::Observer {
   void show(const event::Warning& warning);
   void show(const event::RequestSent& sent);
   void show(const event::ReplyReceived& reply);
+  void show(const event::SampleRejected& rejected);
   void show(const event::RequestFailed& failed);
   void show(const event::CodeStarted& started);
   void show(const event::ToolCalled& called);
