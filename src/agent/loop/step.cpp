@@ -83,11 +83,13 @@ std::optional<Outcome> outcome_so_far(const SessionState& state) {
 /// An `Error` is the sandbox's, the journal's or the deadline's. Any other end is an outcome.
 Result<std::optional<Outcome>> try_step(const SessionState& state, const Seams& seams, const Deadline& deadline) {
   if (std::optional<Outcome> outcome = outcome_so_far(state)) return outcome;
-  while (!state.action) {
-    if (const std::optional<Stop> stop = SMITH_TRY(ask(state, seams, deadline)))
-      return std::optional(state.unsolved(*stop));
+  do {
+    if (!state.action) {
+      if (const std::optional<Stop> stop = SMITH_TRY(ask(state, seams, deadline)))
+        return std::optional(state.unsolved(*stop));
+    }
     SMITH_TRY(screen_sample(state, seams, deadline));
-  }
+  } while (!state.action);
   // A copy, because the events that follow replace the state's.
   const Action action = *state.action;
   const StepResult result = SMITH_TRY(act(state, action, seams, deadline));

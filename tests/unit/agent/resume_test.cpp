@@ -17,6 +17,7 @@ struct Scripted : fakes::World {
               .output_tokens = 3'000,
               .seconds = 1e6};
     if (random() % 2 == 0) model.context_window = 2'000;
+    model.draws_samples = seed % 2 == 0;
     for (int count = 0; count < 200; ++count) moves.push_back(random() % 24);
     server = [this](const Request& request) {
       return move(request, moves.at(all<event::ReplyReceived>().size() + all<event::RequestFailed>().size()));
