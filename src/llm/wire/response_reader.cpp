@@ -102,7 +102,8 @@ std::string ResponseReader::take_new_reasoning() {
 bool ResponseReader::overran() const {
   const int64_t cap = expected_.sent.cap;
   if (!partial().finish.empty() && partial().counts.output.value_or(cap + 1) <= cap) return false;
-  return pieces_ > cap || words_ / kMostWordsPerToken > cap ||
+  // A call's name comes in a piece of its own, which a server need not count as a token.
+  return pieces_ - std::ssize(partial().calls) > cap || words_ / kMostWordsPerToken > cap ||
          static_cast<int64_t>(seen_bytes_) / kMostBytesPerToken > cap;
 }
 

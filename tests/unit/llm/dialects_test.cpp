@@ -62,6 +62,17 @@ TEST(Dialects, WithNoFinishReasonACutStillShows) {
   EXPECT_TRUE(read_whole(content_event("hi") + at_cap + kDone).reply.value().truncated);
 }
 
+TEST(Dialects, ACallThatFillsTheCapIsReadToItsEndHoweverSlowlyItComes) {
+  ResponseReader reader({.sent = {.cap = 2}}, 200, {}, {});
+  for (const char* function : {R"({"name":"python"})", R"({"arguments":"{"})", R"({"arguments":"\"c"})"}) {
+    reader.feed(fmt::format(
+        "data: {{\"choices\":[{{\"delta\":{{\"tool_calls\":[{{\"index\":0,\"function\":{}}}]}}}}]}}\n\n", function));
+    EXPECT_TRUE(reader.wants_more());
+  }
+  reader.feed(std::string(R"(data: {"choices":[{"finish_reason":"length"}]})") + "\n\n" + kDone);
+  EXPECT_TRUE(reader.finish().reply.value().truncated);
+}
+
 TEST(Dialects, TextIsTheSameWhereverItsEscapesAreSplit) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> characters{{{"\\ud83d", "\\ude00"}, "😀"},
                                                                                  {{"\\uD835", "\\uDC9C"}, "𝒜"},
