@@ -22,5 +22,5 @@ install(FILES packaging/completion/for_fish.fish DESTINATION share/fish/vendor_c
 install(FILES packaging/completion/for_zsh.zsh DESTINATION share/zsh/site-functions RENAME _smith)
 
 # These keep the layout of the source tree, so that the links between them work.
-install(FILES LICENSE README.md DESTINATION ${SMITH_DOC_DIR})
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md SECURITY.md DESTINATION ${SMITH_DOC_DIR})
 install(DIRECTORY docs examples DESTINATION ${SMITH_DOC_DIR})

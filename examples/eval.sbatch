@@ -4,7 +4,7 @@
 #   sbatch --array=0-7 examples/eval.sbatch 8 swebench --out /shared/eval --model PROVIDER/NAME --jobs 4
 #
 # The first argument is the number of shards, and the rest go to `smith eval`. Submitting it again, whole or in part,
-# finishes what is left. See docs/evaluations.md.
+# finishes what is left. See docs/reference/evaluations.md.
 #
 #SBATCH --job-name=smith-eval
 #SBATCH --cpus-per-task=4

@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "eval/summary.h"
 
-/// An evaluation's folder: see docs/evaluations.md. Any number of processes may use one at once.
+/// An evaluation's folder: see docs/reference/formats.md. Any number of processes may use one at once.
 ///
 ///     evaluation.json        the Manifest
 ///     tasks/ID/result.json   a TaskResult

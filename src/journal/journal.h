@@ -27,9 +27,9 @@ using LineSigner = std::function<void(Json& line)>;
 /// An event's line, without the newline.
 std::string line_of(const Event& event, const std::string& time, double clock, const LineSigner& sign = {});
 
-/// Appends events to a file, one line of JSON for each: see docs/runs.md. When `append` returns, the kernel has the
-/// line, so it survives if the process is killed. The writer locks the file until it is destroyed or its process ends.
-/// It is not thread-safe.
+/// Appends events to a file, one line of JSON for each: see docs/reference/formats.md. When `append` returns, the
+/// kernel has the line, so it survives if the process is killed. The writer locks the file until it is destroyed or its
+/// process ends. It is not thread-safe.
 class Writer {
  public:
   /// Starts a new journal. If the file already holds a whole line, it belongs to another run, which is an input error.

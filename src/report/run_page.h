@@ -5,7 +5,7 @@
 
 namespace smith::report {
 
-/// A run, for people: see docs/reports.md. Its size is bounded for each step, and for the patch as a whole.
+/// A run, for people. Its size is bounded for each step, and for the patch as a whole.
 Document run_page(const agent::SessionState& run);
 
 }  // namespace smith::report

@@ -46,7 +46,7 @@ def podman(podman_with_image):
 
 def documented_command(word):
     """The arguments of the `podman run` in the docs that has `word`."""
-    text = (ROOT / "docs" / "mcp.md").read_text().replace("\\\n", "")
+    text = (ROOT / "docs/reference/mcp.md").read_text().replace("\\\n", "")
     [line] = [line for line in text.splitlines() if line.startswith("podman run") and word in line]
     return shlex.split(line)[1:]
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from urllib.parse import urlsplit
 
 import pytest
@@ -58,22 +57,18 @@ def origin(server):
     return f"http://{server.address}"
 
 
-def documented_commands():
-    """Each command at the top of the manual that names a provider: its variables, and its arguments."""
-    commands = {}
-    for line in (ROOT / "docs/models.md").read_text().split("```")[1].replace("\\\n", "").splitlines():
-        if (provider := re.search(r"--model ([a-z-]+)/", line)) and provider[1] != "local":
-            words = shlex.split(line, comments=True)
-            start = words.index("smith")
-            commands[provider[1]] = {word.split("=")[0]: KEY for word in words[:start]}, words[start + 1 :]
-    return commands
+def documented_command(name):
+    """The variables and the arguments that the manual's table gives for a provider."""
+    page = (ROOT / "docs/reference/models.md").read_text()
+    model, key = re.search(rf"^\| `({name}/\S+)` \| (?:`(\w+)` \|)?", page, re.MULTILINE).groups()
+    return {key: KEY} if key else {}, ["run", "What is 6 * 7?", "--no-repo", "--model", model]
 
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_the_manuals_command_for_each_provider_works(smith, name):
     """Only the host is changed: by the SDK's variable where there is one, and otherwise in config.toml."""
     path, (header, value), variable, own_part = PROVIDERS[name]
-    env, args = documented_commands()[name]
+    env, args = documented_command(name)
     with ModelServer(answer) as server:
         if variable:
             env[variable] = origin(server) + own_part

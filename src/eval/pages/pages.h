@@ -3,7 +3,7 @@
 #include "eval/pages/comparison.h"
 #include "report/document/document.h"
 
-/// The report pages of evaluations: see docs/reports.md. Links to the tasks' pages are relative to the folder `from`.
+/// The report pages of evaluations. Links to the tasks' pages are relative to the folder `from`.
 namespace smith::eval {
 
 /// With `lists_tasks` it has a row for each task. Otherwise it only names those that need attention.

@@ -8,7 +8,7 @@
 #include "frontends/conversation/conversation.h"
 #include "llm/routing/model_choices.h"
 
-/// Version 1 of the Agent Client Protocol, by which an editor holds conversations: see docs/editors.md.
+/// Version 1 of the Agent Client Protocol, by which an editor holds conversations: see docs/reference/conversations.md.
 namespace smith::acp {
 
 /// What the command line supplies. Any thread may call these.

@@ -1,20 +1,21 @@
 """Runs each Python example of the manual. Its `# =>` comments say what it must print."""
 
 import json
+import os
 import re
+import shutil
 from http.server import BaseHTTPRequestHandler
 
 import pytest
 from support.loopback import LoopbackServer
-from support.model_server import ModelServer
-from support.repos import CALC, DONE, FIX, commit_all, put
-from support.runs import block
-from support.smith import ROOT
+from support.manual import PAGES, blocks_of, scripted_model
+from support.smith import BUILD, ROOT
 
 EXAMPLES = [
-    pytest.param(code, id=f"{page}-{number}")
-    for page in ("README.md", "docs/python.md")
-    for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S), 1)
+    pytest.param(code, id=f"{page.parent.name}-{page.stem}-{number}")
+    for page in PAGES
+    for number, code in enumerate(blocks_of(page, "python"), 1)
+    if "import " in code  # The others are the model's code.
 ]
 
 
@@ -33,10 +34,11 @@ class SmolagentsModel(BaseHTTPRequestHandler):
 
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_prints_what_it_says(start_host, tmp_path, code):
-    commit_all(put(tmp_path / "calc", CALC))
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "example.py").write_text(code)
-    with LoopbackServer(SmolagentsModel) if "smolagents" in code else ModelServer([block(FIX), block(DONE)]) as server:
-        host = start_host("example.py", env={"MODEL_URL": server.url, "MODEL": "scripted"})
+    with scripted_model() as variables, LoopbackServer(SmolagentsModel) as server:
+        path = f"{BUILD / 'bin'}:{os.defpath}"
+        host = start_host("example.py", env=variables | {"PATH": path, "MODEL_URL": server.url})
         printed, errors = host.communicate(timeout=300)
     assert host.returncode == 0, errors
     expected = re.findall(r"# => (.*)", code)

@@ -10,19 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 from support.chats import runs
 from support.model_server import ModelServer
 from support.repos import commit_all, put
-from support.smith import Smith
+from support.smith import ROOT, Smith
 from support.terminal import Terminal
 
-PROJECT = {
-    "durations.py": (
-        'import re\n\nUNITS = {"s": 1, "m": 60, "h": 3600}\n\n\ndef seconds(text):\n'
-        '    number, unit = re.match(r"(\\d+)([smh])", text).groups()\n    return int(number) * UNITS[unit]\n'
-    ),
-    "test_durations.py": (
-        "import unittest\n\nfrom durations import seconds\n\n\nclass Seconds(unittest.TestCase):\n"
-        '    def test_several_units(self):\n        self.assertEqual(seconds("1h30m"), 5400)\n'
-    ),
-}
+PROJECT = {path.name: path.read_text() for path in (ROOT / "examples/durations").glob("*.py")}
 OLD_BODY = PROJECT["durations.py"].partition("def seconds(text):\n")[2]
 NEW_BODY = '    parts = re.findall(r"(\\d+)([smh])", text)\n    return sum(int(n) * UNITS[unit] for n, unit in parts)\n'
 SCRIPT = [
