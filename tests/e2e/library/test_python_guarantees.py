@@ -1,4 +1,4 @@
-"""The guarantees of docs/reference/sandbox.md, for each way to get a sandbox from Python. Only the kernel's walls are up."""
+"""The guarantees of docs/reference/sandbox.md, for each way to get a sandbox from Python, with only kernel walls."""
 
 import contextlib
 import os

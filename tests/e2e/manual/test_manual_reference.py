@@ -1,4 +1,4 @@
-"""The manual's generated tables are current, and its links and flags are real. scripts/update-docs rewrites the tables."""
+"""The manual's generated tables are current, and its links and flags are real. See scripts/update-docs."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Each guarantee of docs/reference/sandbox.md, for each user and each set of walls, with a control that has no sandbox."""
+"""Each guarantee of docs/reference/sandbox.md, for each user and set of walls, with an unsandboxed control."""
 
 import ctypes
 import errno
