@@ -56,7 +56,8 @@ class ValueEncoder {
     }
     if (const Reference number = number_of_numpy_scalar(value)) return add(number.get());
     if (others_ == Others::as_repr) return add_repr(value);
-    PyErr_Format(PyExc_TypeError, "only plain data can cross the sandbox's wall, and %R is none", Py_TYPE(value));
+    PyErr_Format(PyExc_TypeError, "%R is not plain data, such as a number, a str, bytes, a list or a dict",
+                 Py_TYPE(value));
     return false;
   }
 

@@ -56,6 +56,15 @@ def test_a_subclass_or_a_numpy_scalar_crosses_as_its_base_type():
     assert (type(duration), type(array), array) == (Repr, Repr, "array([1])")
 
 
+@pytest.mark.parametrize("arguments", ["range(9)", "1, [{'key': object()}]", "named=len", "{(1, ...): 2}"])
+def test_an_argument_that_is_not_plain_data_is_an_error_in_the_code(box, arguments):
+    calls = []
+    code = f"try:\n    take({arguments})\nexcept TypeError as error:\n    print(error)"
+    result = box.run(code, functions={"take": lambda *given, **named: calls.append((given, named))})
+    assert result.stdout.startswith("an argument of take cannot leave the sandbox: <class '")
+    assert calls == []
+
+
 def test_a_value_past_a_limit_is_an_error_and_costs_no_variable(box):
     assert box.run("loop = [1]\nloop.append(loop)\nloop").value == "[1, [...]]"
     assert "holds itself" in box.run("take(loop)", functions={"take": len}).error.message

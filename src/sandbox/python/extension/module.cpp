@@ -60,8 +60,9 @@ PyObject* may_be_writing_file(PyObject* /*module*/, PyObject* /*none*/) {
   return PyBool_FromLong(::poll(all.data(), all.size(), 0) < 0 || std::ranges::any_of(all, is_file_being_written));
 }
 
+template <values::Others Others>
 PyObject* encode_value(PyObject* /*module*/, PyObject* value) {
-  const std::optional<std::string> bytes = values::encode(value, values::Others::as_repr);
+  const std::optional<std::string> bytes = values::encode(value, Others);
   return bytes ? PyBytes_FromStringAndSize(bytes->data(), std::ssize(*bytes)) : nullptr;
 }
 
@@ -72,12 +73,13 @@ PyObject* decode_value(PyObject* /*module*/, PyObject* bytes) {
   return values::decode({data, static_cast<size_t>(size)});
 }
 
-std::array<PyMethodDef, 8> methods{{{"guard", guard, METH_VARARGS, nullptr},
+std::array<PyMethodDef, 9> methods{{{"guard", guard, METH_VARARGS, nullptr},
                                     {"check_open", check_open, METH_O, nullptr},
                                     {"checkpoint", checkpoint, METH_NOARGS, nullptr},
                                     {"kept_checkpoint", kept_checkpoint, METH_NOARGS, nullptr},
                                     {"may_be_writing_file", may_be_writing_file, METH_NOARGS, nullptr},
-                                    {"encode", encode_value, METH_O, nullptr},
+                                    {"encode", encode_value<values::Others::as_repr>, METH_O, nullptr},
+                                    {"encode_plain", encode_value<values::Others::refuse>, METH_O, nullptr},
                                     {"decode", decode_value, METH_O, nullptr},
                                     {}}};
 PyModuleDef definition{PyModuleDef_HEAD_INIT, "_smith", nullptr, -1, methods.data()};

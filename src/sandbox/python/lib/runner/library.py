@@ -34,9 +34,11 @@ class HostFunction:
     def __call__(self, /, *positional: object, **named: object) -> object:
         if self.__name__ not in offered_names:
             raise NameError(f"the host no longer offers {self.__name__}")
-        arguments = _smith.encode((positional, named))
-        if arguments[:1] != b"(":  # It is no tuple, but the repr of one.
-            raise ValueError(f"an argument of {self.__name__} holds itself, or is nested too deeply")
+        try:
+            arguments = _smith.encode_plain((positional, named))
+        except (TypeError, ValueError) as error:
+            kind_of_error = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind_of_error(f"an argument of {self.__name__} cannot leave the sandbox: {error}") from None
         with channel.lock:
             channel.send(b"host", self.__name__, arguments)
             kind, *fields = channel.receive_bytes()
