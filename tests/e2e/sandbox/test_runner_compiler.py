@@ -49,12 +49,19 @@ def test_a_solution_means_what_it_does_in_a_file_with_a_tree_and_without(runner)
 
 
 def test_a_step_of_one_line_means_the_same_with_a_tree_and_without(runner):
-    def result(source, *passes):
+    compiler = runner("compiler")
+
+    def value_of(source, *passes):
         try:
-            parts = runner("compiler").Compiler().compile(source, "step", *passes)
-            return "awaits" if runner("compiler").awaits(parts[-1]) else [eval(part, {"x": 7}) for part in parts][-1]
+            parts = compiler.Compiler().compile(source, "step", *passes)
+            return "awaits" if any(map(compiler.awaits, parts)) else [eval(part, {"x": 7}) for part in parts][-1]
         except Exception as error:
             return repr(error)
+
+    def result(source, *passes):
+        """Two lines that are joined may draw a warning, as "(3)(3)" does. The code sees that too."""
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            return value_of(source, *passes), {str(warning.message) for warning in caught}
 
     for first in (*LINES, " ", "\ufeff", "\0", "x\r", "'text'"):
         for second in LINES:
