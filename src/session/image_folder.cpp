@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "fetch/digest.h"
 #include "journal/disk_sync.h"
+#include "mcp/image_header.h"
 #include "mcp/protocol.h"
-#include "session/image_header.h"
 
 namespace smith::session {
 namespace {
@@ -34,7 +34,7 @@ bool is_named_as_picture(const fs::path& path) {
 Result<item::ImageFile> ImageFolder::save(const Image& image) {
   if (image.data.size() > kMaxImageBytes) return image_is_too_large();
   const std::string bytes = SMITH_TRY(mcp::from_base64(image.data));
-  const std::optional<ImageHeader> header = read_image_header(bytes);
+  const std::optional<mcp::ImageHeader> header = mcp::read_image_header(bytes);
   if (!header) return fail(Cause::input, "it is not a PNG, JPEG, GIF or WebP picture");
   if (header->width > kLongestImageSide || header->height > kLongestImageSide)
     return fail(Cause::input, "it has {}x{} pixels, and a side may have {}", header->width, header->height,
@@ -53,7 +53,7 @@ Result<std::string> ImageFolder::load(const item::ImageFile& image) const {
   if (fs::path(image.file).parent_path() != kImagesFolder)
     return fail(Cause::input, "{} is outside the run's images", image.file);
   const std::string bytes = SMITH_TRY(read_file(run_folder_ / image.file, kMaxImageBytes));
-  const std::optional<ImageHeader> header = read_image_header(bytes);
+  const std::optional<mcp::ImageHeader> header = mcp::read_image_header(bytes);
   if (!header || file_for_image(bytes, header->format) != image.file)
     return fail(Cause::input, "{} has been changed", image.file);
   return mcp::to_base64(bytes);
@@ -63,7 +63,7 @@ Result<ShownFiles> save_pictures_among(const std::vector<std::string>& files, Im
   ShownFiles shown;
   for (const std::string& file : files) {
     const Result<std::string> bytes = read_file(file, kMaxImageBytes);
-    if (!is_named_as_picture(file) && !(bytes && read_image_header(*bytes))) continue;
+    if (!is_named_as_picture(file) && !(bytes && mcp::read_image_header(*bytes))) continue;
     Result<item::ImageFile> saved = image_is_too_large();
     if (shown.images.size() == kMaxStepImages) {
       saved = fail(Cause::input, "only the first {} pictures are", kMaxStepImages);

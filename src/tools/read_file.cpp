@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "mcp/image_header.h"
 
 namespace smith::tools {
 namespace {
@@ -26,16 +27,6 @@ Result<std::string> load_bytes(const PathMap& paths, const fs::path& path) {
   Result<std::string> bytes = read_file(path, kMaxTextFileBytes);
   if (!bytes) return fail(Cause::input, "{}", paths.to_shown(bytes.error().message));
   return bytes;
-}
-
-/// Empty if the bytes are not those of a picture that a model can see.
-std::string picture_type(std::string_view bytes) {
-  if (bytes.starts_with("\x89PNG\r\n\x1A\n")) return "image/png";
-  if (bytes.starts_with("\xFF\xD8\xFF")) return "image/jpeg";
-  // The other two marks are plain letters, with which a text may start.
-  if (bytes.size() < 12 || bytes.find('\0') == std::string_view::npos) return {};
-  if (bytes.starts_with("GIF87a") || bytes.starts_with("GIF89a")) return "image/gif";
-  return bytes.starts_with("RIFF") && bytes.substr(8).starts_with("WEBP") ? "image/webp" : "";
 }
 
 Result<Reply> picture_reply(const std::string& name, const std::string& type, std::string bytes) {
@@ -79,8 +70,8 @@ Result<Reply> read_lines(const PathMap& paths, const ReadFile& request, const De
   const fs::path path = paths.resolve(request.filepath);
   const std::string name = paths.show(path);
   std::string bytes = SMITH_TRY(load_bytes(paths, path));
-  if (const std::string type = picture_type(bytes); !type.empty() && request.encoding.empty()) {
-    return picture_reply(name, type, std::move(bytes));
+  if (const auto header = mcp::read_image_header(bytes); header && request.encoding.empty()) {
+    return picture_reply(name, fmt::format("image/{}", header->format), std::move(bytes));
   }
   const EncodedFile file = SMITH_TRY(EncodedFile::decode(std::move(bytes), request.encoding, deadline).context(name));
   const std::string text = file.text(file.lossless_ends());

@@ -4,9 +4,9 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "mcp/image_header.h"
 #include "mcp/protocol.h"
 #include "schema/codec.h"
-#include "session/image_header.h"
 #include "workspace/diff/changes.h"
 
 namespace smith::acp {
@@ -47,7 +47,7 @@ Result<> add_image(conversation::Input& input, const Json& object, std::string_v
   if (data.size() > kMaxImageBytes)
     return fail(Cause::input, "a picture may have {}", format_bytes(kMaxImageBytes / 4 * 3));
   const std::string bytes = SMITH_TRY(mcp::from_base64(data).context(key));
-  if (!session::read_image_header(bytes)) return fail(Cause::input, "it is not a PNG, JPEG, GIF or WebP picture");
+  if (!mcp::read_image_header(bytes)) return fail(Cause::input, "it is not a PNG, JPEG, GIF or WebP picture");
   input.images.push_back({string_member(object, "mimeType"), std::move(data)});
   return {};
 }

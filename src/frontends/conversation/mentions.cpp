@@ -4,8 +4,8 @@
 
 #include "base/environment.h"
 #include "base/text.h"
+#include "mcp/image_header.h"
 #include "mcp/protocol.h"
-#include "session/image_header.h"
 
 namespace smith::conversation {
 namespace {
@@ -48,7 +48,7 @@ std::optional<fs::path> place_of_mention(std::string_view spelling, const fs::pa
 void attach_outside_file(const fs::path& path, MessageWithFiles& found) {
   std::error_code error;
   const std::string bytes = fs::is_regular_file(path, error) ? read_file(path, kMaxImageBytes).value_or("") : "";
-  if (const std::optional<session::ImageHeader> header = session::read_image_header(bytes)) {
+  if (const std::optional<mcp::ImageHeader> header = mcp::read_image_header(bytes)) {
     found.message.images.push_back({fmt::format("image/{}", header->format), mcp::to_base64(bytes)});
   } else {
     found.warnings.push_back(

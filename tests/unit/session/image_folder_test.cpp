@@ -4,8 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include "mcp/image_header.h"
 #include "mcp/protocol.h"
-#include "session/image_header.h"
 #include "support/results.h"
 
 namespace smith::session {
@@ -26,15 +26,20 @@ std::vector<std::string> picture_headers() {
 TEST(ImageHeader, GivesTheSizeOfEachFormatAndSurvivesDamage) {
   std::mt19937 random(1);
   for (const std::string& whole : picture_headers()) {
-    const ImageHeader header = read_image_header(whole).value();
+    const mcp::ImageHeader header = mcp::read_image_header(whole).value();
     EXPECT_EQ(std::pair(header.width, header.height), std::pair(int64_t{300}, int64_t{2})) << header.format;
     for (int round = 0; round < 500; ++round) {
       std::string damaged = whole.substr(0, 1 + random() % whole.size());
       damaged[random() % damaged.size()] = static_cast<char>(random());
-      const ImageHeader found = read_image_header(damaged).value_or(header);
+      const mcp::ImageHeader found = mcp::read_image_header(damaged).value_or(header);
       ASSERT_GT(std::min(found.width, found.height), 0);
     }
   }
+}
+
+TEST(ImageHeader, DoesNotTakeTextForAPicture) {
+  for (const char* text : {"GIF89a is the later of the two versions", "RIFF....WEBPVP8X is how such a file begins"})
+    EXPECT_FALSE(mcp::read_image_header(text)) << text;
 }
 
 TEST(ImageFolder, KeepsPicturesAndGivesBackNothingElse) {

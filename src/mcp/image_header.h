@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace smith::session {
+namespace smith::mcp {
 
 struct ImageHeader {
   std::string_view format;  ///< "png", "jpeg", "gif" or "webp".
@@ -15,4 +15,4 @@ struct ImageHeader {
 /// Reads only the header, so no decoder ever sees untrusted pixels. Gives nothing for any other kind of file.
 std::optional<ImageHeader> read_image_header(std::string_view bytes);
 
-}  // namespace smith::session
+}  // namespace smith::mcp

@@ -1,8 +1,8 @@
-#include "session/image_header.h"
+#include "mcp/image_header.h"
 
 #include <algorithm>
 
-namespace smith::session {
+namespace smith::mcp {
 namespace {
 
 /// These two give 0 for a number that the file is too short to hold.
@@ -47,10 +47,13 @@ ImageHeader webp_header(std::string_view bytes) {
 std::optional<ImageHeader> read_image_header(std::string_view bytes) {
   ImageHeader header;
   if (bytes.starts_with("\x89PNG\r\n\x1A\n")) header = {"png", big_endian(bytes, 16, 4), big_endian(bytes, 20, 4)};
-  if (bytes.starts_with("GIF8")) header = {"gif", little_endian(bytes, 6, 2), little_endian(bytes, 8, 2)};
+  // Two of the marks are plain letters, with which a text may start.
+  const bool is_binary = bytes.find('\0') != std::string_view::npos;
+  if (is_binary && (bytes.starts_with("GIF87a") || bytes.starts_with("GIF89a")))
+    header = {"gif", little_endian(bytes, 6, 2), little_endian(bytes, 8, 2)};
   if (bytes.starts_with("\xFF\xD8")) header = jpeg_header(bytes);
-  if (bytes.starts_with("RIFF") && bytes.size() >= 30) header = webp_header(bytes);
+  if (is_binary && bytes.starts_with("RIFF") && bytes.size() >= 30) header = webp_header(bytes);
   return std::min(header.width, header.height) > 0 ? std::optional(header) : std::nullopt;
 }
 
-}  // namespace smith::session
+}  // namespace smith::mcp
