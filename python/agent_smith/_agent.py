@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from agent_smith import _native
 from agent_smith._results import SandboxError
 
 _SMITH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin", "smith")
@@ -95,13 +96,8 @@ def _written_at(file: Path) -> int | None:
 
 
 def _new_run_dir() -> Path:
-    """Among the runs that smith keeps, as `state_folder` in environment.cpp finds them."""
-    if home := os.environ.get("SMITH_HOME"):
-        state = Path(home, "state")
-    elif os.path.isabs(base := os.environ.get("XDG_STATE_HOME", "")):
-        state = Path(base, "smith")
-    else:
-        state = Path(os.environ.get("HOME", ""), ".local/state/smith")
+    """Among the runs that smith keeps."""
+    state = Path(os.fsdecode(_native.state_folder()))
     return state / "runs" / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-goal-{secrets.token_hex(3)}"
 
 

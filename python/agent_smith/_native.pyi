@@ -25,6 +25,7 @@ _Event: TypeAlias = (
 )
 
 def set_up(helpers: bytes, repr_type: type[str], error_type: type[Exception], /) -> None: ...
+def state_folder() -> bytes: ...
 def make_factory(
     executable: bytes,
     version: bytes,

@@ -103,6 +103,8 @@ PyObject* set_up(PyObject* arguments) {
   return none();
 }
 
+PyObject* state_folder(PyObject* /*arguments*/) { return PyBytes_FromString(smith::state_folder().c_str()); }
+
 PyObject* make_factory(PyObject* arguments) {
   sandbox::SandboxOptions options;
   sandbox::PythonFacts& python = options.python;
@@ -286,6 +288,7 @@ PyObject* guarded(PyObject* /*module*/, PyObject* arguments) {
 
 std::array functions{
     SMITH_FUNCTION(set_up, "helpers, repr_type, error_type"),
+    PyMethodDef{"state_folder", guarded<state_folder>, METH_NOARGS, "state_folder()\n--\n\n"},
     SMITH_FUNCTION(make_factory, "executable, version, prefix, base_prefix, path, config, readable, preload, rollback"),
     SMITH_FUNCTION(release, "handle"),
     SMITH_FUNCTION(check_value, "value"),

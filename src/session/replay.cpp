@@ -19,14 +19,6 @@ class NoEvents : public EventSink {
   Result<> record(const Event& /*event*/) override { return {}; }
 };
 
-Result<std::vector<std::string>> granted_to(const StoredRun& run, const Task& task, ApprovalRequest::Kind kind) {
-  const ProjectGrants project(string_member(task.info.definition, "repository"));
-  std::vector<std::string> subjects = SMITH_TRY(project.allowed(kind));
-  for (const ApprovalRequest& grant : run.state.grants)
-    if (run.is_own && grant.kind == kind) subjects.push_back(grant.subject);
-  return subjects;
-}
-
 std::string verdict_text(const std::optional<Verdict>& verdict) {
   if (!verdict) return "";
   return fmt::format("{}\n{}",
@@ -162,7 +154,10 @@ Result<> replay(const StoredRun& run, const Task& task, const sandbox::Setup& se
                 const std::vector<mcp::OutsideServer>& servers, const ReplayWatcher& watcher, const Deadline& until) {
   SMITH_TRY(check_one_tree(run));
   NoEvents no_events;
-  const GrantList granted = [&](ApprovalRequest::Kind kind) { return granted_to(run, task, kind); };
+  const ProjectGrants project(string_member(task.info.definition, "repository"));
+  const GrantList granted = [&](ApprovalRequest::Kind kind) {
+    return project.allowed(kind, run.is_own ? run.state.grants : std::vector<ApprovalRequest>());
+  };
   std::shared_ptr<PreparedTask> prepared = SMITH_TRY(prepare_with_grants(task, granted, setup, until));
   const std::unique_ptr<Environment> environment =
       SMITH_TRY(Environment::open(std::move(prepared), setup, servers, no_events, until));

@@ -4,7 +4,7 @@
 
 namespace smith::session {
 
-/// Comes between what a step printed and a note from its task. See `Task::take_note`.
+/// Comes between what a step printed and a note from its task. See `TaskEnvironment::take_note`.
 inline constexpr const char* kTaskNoteStart = "\n[note from smith] ";
 
 /// What the step itself printed, to compare with another run of it.

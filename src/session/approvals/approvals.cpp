@@ -6,10 +6,7 @@
 namespace smith::session {
 
 Result<std::vector<std::string>> Approvals::granted(ApprovalRequest::Kind kind) const {
-  std::vector<std::string> subjects = SMITH_TRY(project_.allowed(kind));
-  for (const ApprovalRequest& grant : recorder_.state().grants)
-    if (grant.kind == kind && recorder_.trusts_grants()) subjects.push_back(grant.subject);
-  return subjects;
+  return project_.allowed(kind, recorder_.trusts_grants() ? recorder_.state().grants : std::vector<ApprovalRequest>());
 }
 
 Result<bool> Approvals::ask(const ApprovalRequest& request, const Deadline& deadline) {

@@ -42,10 +42,14 @@ ProjectGrants::ProjectGrants(fs::path project) : project_(std::move(project)) {
     project_.clear();
 }
 
-Result<std::vector<std::string>> ProjectGrants::allowed(ApprovalRequest::Kind kind) const {
-  if (!can_keep()) return std::vector<std::string>();
-  const Json stored = SMITH_TRY(read_grants_file());
-  return subjects_in(stored, project_, kind);
+Result<std::vector<std::string>> ProjectGrants::allowed(ApprovalRequest::Kind kind,
+                                                        const std::vector<ApprovalRequest>& of_run) const {
+  const Json stored = SMITH_TRY(can_keep() ? read_grants_file() : Result<Json>(Json::object()));
+  std::vector<std::string> subjects = SMITH_TRY(subjects_in(stored, project_, kind));
+  for (const ApprovalRequest& grant : of_run) {
+    if (grant.kind == kind) subjects.push_back(grant.subject);
+  }
+  return subjects;
 }
 
 Result<> ProjectGrants::keep(const ApprovalRequest& request, const Deadline& deadline) const {

@@ -13,8 +13,9 @@ class ProjectGrants {
 
   /// False too if the user's settings lie in the project, where a clone or a patch could write them.
   [[nodiscard]] bool can_keep() const { return !project_.empty(); }
-  /// The subjects that are allowed. A damaged file is an input error.
-  [[nodiscard]] Result<std::vector<std::string>> allowed(ApprovalRequest::Kind kind) const;
+  /// The subjects that are allowed for good, or by the grants `of_run`. A damaged file is an input error.
+  [[nodiscard]] Result<std::vector<std::string>> allowed(ApprovalRequest::Kind kind,
+                                                         const std::vector<ApprovalRequest>& of_run) const;
   Result<> keep(const ApprovalRequest& request, const Deadline& deadline) const;
 
  private:

@@ -3,15 +3,11 @@
 #include <algorithm>
 
 #include "base/clip.h"
+#include "base/first_few.h"
 #include "base/text.h"
 #include "workspace/view/host_backend.h"
 
 namespace smith::workspace {
-namespace {
-
-constexpr size_t kNewFilesNamed = 5;
-
-}  // namespace
 
 Result<> HostBackend::run_setup(const Deadline& deadline) {
   const WorkspaceTree tree = SMITH_TRY(make_tree(deadline).context("--setup keeps what it writes in overlays"));
@@ -31,11 +27,8 @@ Result<> HostBackend::run_setup(const Deadline& deadline) {
   SMITH_TRY(remove_new_secrets(tree, deadline));
   const std::string made = SMITH_TRY(compare(tree, "note-set-up", {}, deadline).context("reading what --setup wrote"));
   if (const std::vector<std::string_view> names = split_lines(made); !names.empty()) {
-    const size_t shown = std::min(names.size(), kNewFilesNamed);
-    project().warnings.push_back(
-        fmt::format("left out of the patch unless the model changes them, as made by --setup: {}{}",
-                    join({names.begin(), names.begin() + static_cast<ptrdiff_t>(shown)}, ", "),
-                    shown < names.size() ? fmt::format(", and {} more", names.size() - shown) : ""));
+    project().warnings.push_back("left out of the patch unless the model changes them, as made by --setup: " +
+                                 first_few({names.begin(), names.end()}));
   }
   for (size_t at = 0; at < host_.layers.size(); ++at) {
     if (!why_read_only(tree.shared, at).empty()) continue;

@@ -26,13 +26,6 @@ struct ResumeFlags {
   OutputFlags shown;
 };
 
-/// Whether a flag of `groups` was typed that replaces a setting of the run.
-bool changes_run(RunSpec typed, const session::SettingGroups& groups) {
-  typed.repo.apply = typed.repo.no_repo = typed.model.refresh_prices = false;
-  typed.budget = {};  // Limits are compared by their values.
-  return session::any_chosen(typed, groups);
-}
-
 /// A run that is over is only shown again. It needs no key, no server, no Python and no secret.
 Result<int> show_ended_run(const session::StoredRun& run, const ResumeFlags& flags, session::SessionOptions options,
                            const benchmarks::Context& context, const Deadline& until) {
@@ -93,16 +86,8 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
       (run.state.finished->outcome.solved() || !changes_run(flags.spec, session::all_setting_groups())))
     return show_ended_run(run, flags, std::move(options), context, until);
 
-  if (!run.is_own && !flags.trust) {
-    const Grants grants = SMITH_TRY(grants_to_resume(run, flags.spec, stored));
-    SMITH_TRY(ask_for_consent(run.folder, grants, until));
-  }
-  const auto task = SMITH_TRY(restore_task(run, flags.spec, stored, context));
-  const llm::ModelOptions model = SMITH_TRY(restore_model(flags.spec, stored));
-  RunSpec spec = SMITH_TRY(restore_sandbox_and_mcp(flags.spec, stored));
-  spec.model = model;
-  options.settings = session::settings_for_journal(spec);
-  if (changes_run(flags.spec, session::repo_setting_groups())) options.settings["task"] = task.info.definition;
+  const auto [task, spec, settings] = SMITH_TRY(restore_run(run, flags.spec, flags.trust, context, until));
+  options.settings = settings;
   options.servers = SMITH_TRY(outside_servers(spec.mcp));
   const Result<sandbox::Setup> setup = restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until);
   if (!session::finished_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))

@@ -5,10 +5,25 @@
 #include "frontends/cli/options/model_options.h"
 #include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/terminal/progress.h"
+#include "frontends/cli/trust/grants.h"
 #include "journal/secret_mask.h"
 #include "tasks/repository/task.h"
 
 namespace smith::cli {
+namespace {
+
+Result<llm::ModelOptions> restore_model(const RunSpec& typed, const RunSpec& stored) {
+  RunSpec spec = SMITH_TRY(session::fill_from_stored(typed, stored, {SettingGroup::model}));
+  llm::ModelOptions resolved = SMITH_TRY(resolve_model_options(spec.model));
+  if (!session::keeps_model(stored, typed)) return resolved;
+  // What the run left unset stays so, whatever the environment and config.toml say today.
+  spec.model.variables = std::move(resolved.variables);
+  spec.model.providers = std::move(resolved.providers);
+  if (spec.model.price_file.empty()) spec.model.price_file = resolved.price_file;
+  return spec.model;
+}
+
+}  // namespace
 
 Result<session::Task> restore_task(const session::StoredRun& run, const RunSpec& typed, const RunSpec& stored,
                                    const benchmarks::Context& context) {
@@ -29,17 +44,6 @@ Result<session::Task> restore_task(const session::StoredRun& run, const RunSpec&
   return tasks::new_repo_task(goal, context.progress.notice);
 }
 
-Result<llm::ModelOptions> restore_model(const RunSpec& typed, const RunSpec& stored) {
-  RunSpec spec = SMITH_TRY(session::fill_from_stored(typed, stored, {SettingGroup::model}));
-  llm::ModelOptions resolved = SMITH_TRY(resolve_model_options(spec.model));
-  if (!session::keeps_model(stored, typed)) return resolved;
-  // What the run left unset stays so, whatever the environment and config.toml say today.
-  spec.model.variables = std::move(resolved.variables);
-  spec.model.providers = std::move(resolved.providers);
-  if (spec.model.price_file.empty()) spec.model.price_file = resolved.price_file;
-  return spec.model;
-}
-
 Result<RunSpec> restore_sandbox_and_mcp(const RunSpec& typed, const RunSpec& stored) {
   RunSpec spec = SMITH_TRY(
       session::fill_from_stored(typed, stored, {SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp}));
@@ -51,6 +55,28 @@ Result<RunSpec> restore_sandbox_and_mcp(const RunSpec& typed, const RunSpec& sto
       progress_on_stderr().notice("Starting the run's MCP server: " + printable(command));
   }
   return spec;
+}
+
+bool changes_run(RunSpec typed, const session::SettingGroups& groups) {
+  typed.repo.apply = typed.repo.no_repo = typed.model.refresh_prices = false;
+  typed.budget = {};  // Limits are compared by their values.
+  return session::any_chosen(typed, groups);
+}
+
+Result<RestoredRun> restore_run(const session::StoredRun& run, const RunSpec& typed, bool trust,
+                                const benchmarks::Context& context, const Deadline& until) {
+  const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, typed));
+  if (!run.is_own && !trust) {
+    const Grants grants = SMITH_TRY(grants_to_resume(run, typed, stored));
+    SMITH_TRY(ask_for_consent(run.folder, grants, until));
+  }
+  session::Task task = SMITH_TRY(restore_task(run, typed, stored, context));
+  llm::ModelOptions model = SMITH_TRY(restore_model(typed, stored));
+  RunSpec spec = SMITH_TRY(restore_sandbox_and_mcp(typed, stored));
+  spec.model = std::move(model);
+  Json settings = session::settings_for_journal(spec);
+  if (changes_run(typed, session::repo_setting_groups())) settings["task"] = task.info.definition;
+  return RestoredRun{std::move(task), std::move(spec), std::move(settings)};
 }
 
 Result<sandbox::Setup> restore_setup(const session::StoredRun& run, const RunSpec& spec, bool config_was_typed,
