@@ -44,6 +44,8 @@ Result<> Environment::restore_saved(const std::string& file, const Deadline& dea
 }
 
 Result<> Environment::check_tools_of(const agent::SessionState& run) const {
+  // An editor's session must load though one of its servers is down. The steps that used it then draw a warning.
+  if (servers_.lacks_optional_server()) return {};
   Result<> offered = tools_.check_offered(run);
   if (!offered && !warnings().empty()) offered.error().message += "\n" + join(warnings(), "\n");
   return offered;

@@ -32,6 +32,8 @@ struct SessionOptions {
   /// There is a user. The task has no goal, and every turn begins with a `SendMessage`, the first too.
   bool is_conversation = false;
   bool can_ask = false;  ///< Someone answers `event::ApprovalAsked`.
+  /// The user's folder, by which the run is found again. By default that of this process.
+  fs::path working_folder;
 };
 
 /// How a turn ended, and where its files are.

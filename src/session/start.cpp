@@ -95,11 +95,13 @@ Result<> Session::prepare() {
 Result<std::optional<Outcome>> Session::start() {
   const TaskInfo& info = task_.info;
   std::error_code gone;
-  const Result<> begun = recorder_.has_begun()
-                             ? Result<>()
-                             : recorder_.record(event::RunStarted{
-                                   info.id, info.benchmark, info.definition, options_.limits, setup_for_journal(setup_),
-                                   options_.settings, fs::current_path(gone), options_.is_conversation});
+  const Result<> begun =
+      recorder_.has_begun()
+          ? Result<>()
+          : recorder_.record(event::RunStarted{
+                info.id, info.benchmark, info.definition, options_.limits, setup_for_journal(setup_), options_.settings,
+                options_.working_folder.empty() ? fs::current_path(gone) : options_.working_folder,
+                options_.is_conversation});
   const Result<> opened = begun ? open_environment() : begun;
   if (!opened && opened.error().cause != Cause::input) {
     std::optional<Outcome> outcome = ended_by(opened.error());

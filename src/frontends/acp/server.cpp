@@ -43,7 +43,8 @@ Result<fs::path> checked_cwd(const std::string& cwd) {
 
 Result<Json> list_sessions(const Json& params) {
   const auto [cwd, cursor] = SMITH_TRY(schema::read<ListParams>(params));
-  frontends::RunQuery query{.project = cwd, .only_conversations = true, .limit = kSessionsInPage};
+  frontends::RunQuery query{
+      .project = cwd, .includes_started_there = true, .only_conversations = true, .limit = kSessionsInPage};
   if (cwd && !cwd->starts_with('/')) return fail(Cause::input, "cwd: expected an absolute path");
   if (cursor) {
     std::from_chars(cursor->data(), cursor->data() + cursor->size(), query.skip);
@@ -161,15 +162,23 @@ class AgentServer {
         Error{Cause::input, fmt::format("there is no method {}", first_bytes(method, 200)), rpc::kUnknownMethod});
   }
 
+  /// An editor passes on all of its user's servers, so one that is described wrongly or is down is only left out.
+  [[nodiscard]] mcp::OutsideServer optional_server(const ClientServer& server, const fs::path& folder) const {
+    Result<mcp::OutsideServer> made = options_.make_server(server, folder);
+    if (!made) {
+      const auto refuse = [error = made.error()](const Deadline& /*deadline*/) { return fail(error); };
+      made = mcp::OutsideServer{server.name, refuse};
+    }
+    made->is_optional = true;
+    return std::move(*made);
+  }
+
   Result<Json> open(const Json& params, const fs::path& run, const Deadline& deadline) {
     const OpenParams wanted = SMITH_TRY(schema::read<OpenParams>(params));
     conversation::Request request{.run = run};
     request.folder = SMITH_TRY(checked_cwd(wanted.cwd));
-    for (const ClientServer& server : wanted.servers) {
-      mcp::OutsideServer made =
-          SMITH_TRY(options_.make_server(server, request.folder).context("mcpServers: " + server.name));
-      request.servers.push_back(std::move(made));
-    }
+    for (const ClientServer& server : wanted.servers)
+      request.servers.push_back(optional_server(server, request.folder));
     if (const std::scoped_lock lock(mutex_); sessions_.size() >= kMaxOpenSessions)
       return fail(Cause::input, "{} sessions are open, which is the limit. Close one.", kMaxOpenSessions);
     conversation::Options options = SMITH_TRY(options_.make_options(request));

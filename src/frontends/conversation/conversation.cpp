@@ -196,7 +196,7 @@ Result<> Conversation::take_command(const TypedCommand& command, Input input) {
   if (name == "model" && argument.empty())
     show(fmt::format("The model is {}. /model NAME changes it.", state.model.name));
   if (name == "model" && !argument.empty()) {
-    operation::SetModel model = SMITH_TRY(options_.choose_model(argument, progress_, until_.or_when(interruption_)));
+    operation::SetModel model = SMITH_TRY(options_.choose_model(argument, until_.or_when(interruption_)));
     session_->submit(std::move(model));
   }
   if (name == "diff") {

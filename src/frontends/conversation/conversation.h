@@ -55,18 +55,17 @@ struct Options {
   fs::path folder;              ///< Where `@path` starts.
   std::string model;            ///< Its name, to show at once. Empty for the built-in model.
   bool applies_solved = false;  ///< Each turn that is solved is applied at once.
-  /// These two are called on the conversation's thread. What they give may go on using the `Progress`.
+  /// These two are called on the conversation's thread. Both may go on using the first one's `Progress`.
   std::function<Result<SessionParts>(const Progress&, const Deadline&)> make_parts;
-  std::function<Result<operation::SetModel>(const std::string& name, const Progress&, const Deadline&)> choose_model;
+  std::function<Result<operation::SetModel>(const std::string& name, const Deadline&)> choose_model;
 };
 
 /// Which conversation a front end wants.
 struct Request {
-  fs::path folder;                          ///< The user's working folder. By default the current one.
-  fs::path run;                             ///< The run to go on with. Empty for a new conversation.
-  std::string model;                        ///< In place of the one in the flags and the settings, if not empty.
+  fs::path folder;  ///< The user's working folder. By default the current one.
+  fs::path run;     ///< The run to go on with. Empty for a new conversation.
+
   std::vector<mcp::OutsideServer> servers;  ///< Besides those of the flags.
-  bool can_ask = true;
 };
 
 /// The command line makes one of these from its flags. It is quick, and starts nothing.

@@ -176,7 +176,9 @@ RunList list_runs(const RunQuery& query) {
       if (run.goal.empty()) run.goal = string_member(member(started, "task"), key);
     run.is_conversation = run.goal.empty() && member(started, "benchmark") == "goal";
     if (query.only_conversations && !run.is_conversation) continue;
-    if ((filter && !filter->accepts(run.project, cwd)) || !describe_run(started, run)) continue;
+    const bool is_wanted =
+        !filter || filter->accepts(run.project, cwd) || (query.includes_started_there && filter->accepts(cwd, cwd));
+    if (!is_wanted || !describe_run(started, run)) continue;
     if (skipped++ < query.skip) continue;
     list.has_more = list.runs.size() == query.limit;
     if (list.has_more) break;

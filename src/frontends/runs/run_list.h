@@ -26,6 +26,8 @@ struct ListedRun {
 struct RunQuery {
   /// Only the runs of the project that this folder is in: its git work tree, or else the folder itself.
   std::optional<fs::path> project;
+  /// Also those that were started in that project, and work on another.
+  bool includes_started_there = false;
   bool only_conversations = false;
   size_t skip = 0;
   size_t limit = 1;

@@ -122,18 +122,26 @@ Result<> McpToolbox::add(const std::vector<OutsideServer>& servers, const Deadli
   for (const OutsideServer& server : servers) {
     const Deadline soon = deadline.within(server.timeout);
     Result<Client> client = Client::connect(server.name, server.open, soon);
-    const Result<> added = client ? discover({std::move(*client), server.timeout}, soon) : fail(client.error());
+    Result<> added = client ? discover({std::move(*client), server.timeout}, soon) : fail(client.error());
     if (added) continue;
-    if (server.may_be_left_out && added.error().code == EACCES) {
+    lacks_optional_server_ = lacks_optional_server_ || server.is_optional;
+    if (server.may_want_sign_in && added.error().code == EACCES) {
       warnings_.push_back(fmt::format(
           "MCP server {} is left out: it wants you to sign in, and smith has no OAuth. To use it, give it a token in "
           "\"headers\"",
           printable(server.name)));
       continue;
     }
-    if (added.error().cause != Cause::timeout || !deadline.check()) return added;
-    return fail(Cause::system, "MCP server {}: it did not start within {} s; see --mcp-timeout", server.name,
-                server.timeout.count());
+    if (!deadline.check()) return added;
+    if (added.error().cause == Cause::timeout) {
+      added = fail(Cause::system, "MCP server {}: it did not start within {} s; see --mcp-timeout", server.name,
+                   server.timeout.count());
+    }
+    if (!server.is_optional) return added;
+    const std::string subject = fmt::format("MCP server {}", server.name);
+    std::string_view why = added.error().message;
+    if (why.starts_with(subject + ": ")) why.remove_prefix(subject.size() + 2);
+    warnings_.push_back(printable(fmt::format("{} is left out: {}", subject, why)));
   }
   return {};
 }

@@ -19,7 +19,8 @@ struct OutsideServer {
   Seconds timeout{60};  ///< For its start, and for each call.
   /// Whether to go on without it if it wants the user to sign in. A file that is shared with an editor often lists such
   /// servers, because the editor can sign in with OAuth.
-  bool may_be_left_out = false;
+  bool may_want_sign_in = false;
+  bool is_optional = false;  ///< Whether to go on without it, whatever keeps it from starting.
 };
 
 /// The tools, resources and prompts of any number of MCP servers, as Python functions. Add every server before the
@@ -40,6 +41,7 @@ class McpToolbox : public Toolbox {
   /// and whole in `signatures`. It does not mention `final_answer`.
   [[nodiscard]] std::string manual() const;
 
+  [[nodiscard]] bool lacks_optional_server() const { return lacks_optional_server_; }
   /// One for each server that was left out.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   [[nodiscard]] const std::vector<McpFunction>& functions() const { return functions_; }
@@ -57,6 +59,7 @@ class McpToolbox : public Toolbox {
   std::vector<Peer> peers_;
   std::function<void(const std::string&)> observer_;
   std::vector<std::string> warnings_;
+  bool lacks_optional_server_ = false;
   std::vector<McpFunction> functions_;
   std::vector<ToolSignature> signatures_;  ///< One for each function.
 };

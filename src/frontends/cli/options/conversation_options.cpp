@@ -7,7 +7,6 @@
 #include "frontends/cli/options/model_options.h"
 #include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/options/restore.h"
-#include "frontends/cli/trust/grants.h"
 #include "frontends/runs/run_list.h"
 #include "llm/local/label.h"
 #include "tasks/question/question.h"
@@ -56,19 +55,13 @@ Result<> plan_new(PlannedConversation& plan, const fs::path& folder) {
 Result<> plan_resumed(PlannedConversation& plan, const fs::path& folder, bool trust, const Deadline& until) {
   session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
   const RunSpec& typed = plan.typed;
-  const RunSpec stored = SMITH_TRY(session::stored_spec(run.state.started, typed));
-  if (!run.is_own && !trust) {
-    const Grants grants = SMITH_TRY(grants_to_resume(run, typed, stored));
-    SMITH_TRY(ask_for_consent(run.folder, grants, until));
-  }
-  plan.task = SMITH_TRY(restore_task(run, typed, stored, {image_cache, {plan.tell()}}));
-  plan.spec = SMITH_TRY(restore_sandbox_and_mcp(typed, stored));
-  plan.spec.model = SMITH_TRY(restore_model(typed, stored));
+  RestoredRun restored = SMITH_TRY(restore_run(run, typed, trust, {image_cache, {plan.tell()}}, until));
+  plan.task = std::move(restored.task);
+  plan.spec = std::move(restored.spec);
   plan.options.resume = true;
   plan.options.destination.folder = folder;
   plan.options.limits = typed.budget.over(run.state.started.limits);
-  plan.options.settings = session::settings_for_journal(plan.spec);
-  if (has_repo_flags(typed)) plan.options.settings["task"] = plan.task.info.definition;
+  plan.options.settings = std::move(restored.settings);
   plan.make_setup = [run = std::move(run), spec = plan.spec, config_was_typed = !typed.sandbox.config_file.empty()](
                         const Deadline& deadline) { return restore_setup(run, spec, config_was_typed, deadline); };
   return {};
@@ -108,14 +101,15 @@ Result<conversation::Options> conversation_options(const ConversationFlags& flag
                                                    const Deadline& until) {
   const auto plan = std::make_shared<PlannedConversation>();
   plan->typed = flags.spec;
-  if (!request.model.empty()) plan->typed.model.model = request.model;
+
   plan->options.destination = flags.destination;
   SMITH_TRY(request.run.empty() ? plan_new(*plan, request.folder)
                                 : plan_resumed(*plan, request.run, flags.trust, until));
   plan->options.servers = SMITH_TRY(outside_servers(plan->spec.mcp));
   std::ranges::copy(request.servers, std::back_inserter(plan->options.servers));
   plan->options.is_conversation = true;
-  plan->options.can_ask = request.can_ask;
+  plan->options.can_ask = true;
+  plan->options.working_folder = request.folder;
 
   std::error_code ignored;
   return conversation::Options{
@@ -127,7 +121,7 @@ Result<conversation::Options> conversation_options(const ConversationFlags& flag
             *plan->progress = progress;
             return start_planned(*plan, deadline);
           },
-      .choose_model = [plan](const std::string& name, const Progress& /*progress*/,
+      .choose_model = [plan](const std::string& name,
                              const Deadline& deadline) { return change_model(*plan, name, deadline); }};
 }
 

@@ -85,7 +85,7 @@ Result<mcp::OutsideServer> outside_server(const McpEntry& entry, const fs::path&
   if (entry.url.empty()) return mcp_program(entry, folder);
   mcp::OutsideServer server = SMITH_TRY(mcp_endpoint(entry, folder));
   const http::Headers headers(entry.headers.begin(), entry.headers.end());
-  server.may_be_left_out = http::find_header(headers, "Authorization").empty();
+  server.may_want_sign_in = http::find_header(headers, "Authorization").empty();
   return server;
 }
 
