@@ -92,6 +92,8 @@ Result<PatchedFiles> CheckRunner::read_patched(const workspace::diff::Changes& c
 Result<workspace::Ran> CheckRunner::run_in(const workspace::Workspace& place, std::string_view occasion, Seconds limit,
                                            const Deadline& deadline) const {
   tell_(fmt::format("  Running the check {}", occasion));
+  // The first run has no code of the model's.
+  if (baseline()) SMITH_TRY(place.hide_new_secrets(deadline));
   const std::string_view prelude = project_.survey().manifests.contains("go.mod") ? kVerboseGoTests : "";
   const std::function<void(std::string_view)> show = show_output(tell_);
   Result<workspace::Ran> ran = place.run(std::string(prelude) + command_, limit, deadline, kMaxCheckOutputBytes, show);

@@ -28,6 +28,7 @@ void PatchSaver::forget_step_start() {
 }
 
 Result<Execution> PatchSaver::run(const std::string& code, const Deadline& deadline) {
+  if (const auto tree = environment_.task().tree_access()) SMITH_TRY(tree->workspace->hide_new_secrets(deadline));
   const agent::SessionState& state = recorder_.state();
   if (Checkpoints* checkpoints = environment_.checkpoints();
       checkpoints != nullptr && (!step_start_ || step_start_->step != state.next_step)) {

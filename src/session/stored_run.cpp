@@ -69,9 +69,11 @@ Result<> check_limits(const agent::SessionState& state, const Limits& limits) {
 }
 
 Result<> check_run_files(const fs::path& folder) {
-  // The originals of an applied patch may themselves be links.
-  if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / "originals", ignored)))
-    SMITH_TRY(check_plain_files(folder, {"originals"}));
+  // The files in these two may themselves be links.
+  for (const char* name : {"originals", "replaced"}) {
+    if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / name, ignored)))
+      SMITH_TRY(check_plain_files(folder, {name}));
+  }
   return check_plain_files(folder, {journal::kFileName, "patches", "bases", "images", "results"});
 }
 

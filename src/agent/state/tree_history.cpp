@@ -55,7 +55,12 @@ void TreeHistory::note(const event::TreeChanged& changed, int64_t step) {
                      "edits: {}. Read a file again before you rely on it.",
                      listed_for_model(changed.files))});
   }
-  conflict_advice_ = changed.advice;
+  // Advice on open conflicts is given anew with each change. Any other must last until the model has had it.
+  if (changed.conflicts.empty() && !changed.advice.empty()) {
+    notes_.push_back({changed.advice});
+  } else {
+    conflict_advice_ = changed.advice;
+  }
 }
 
 void TreeHistory::note_summary(int64_t turn, std::string text, std::vector<std::string> files) {

@@ -34,6 +34,7 @@ bool holds_variables_or_files(McpSession& session, const sandbox::Config& config
 }  // namespace
 
 Result<> McpWorkspace::prepare(const RepositoryMaker& make, const sandbox::Setup& setup, const Deadline& deadline) {
+  if (const auto tree = task ? task->tree_access() : std::nullopt) return tree->workspace->hide_new_secrets(deadline);
   if (task || !make) return {};
   // Nothing is kept until all is ready, so that the next call can try again.
   const std::optional<session::Task> asked = SMITH_TRY(make());
@@ -58,6 +59,7 @@ Result<McpVisit> McpSessions::visit(const std::string& handle, const mcp::Call& 
 Result<McpVisit> McpSessions::visit_workspace(const std::string& handle, const mcp::Call& call) {
   if (!shared_) return visit(handle, call);
   auto turn = SMITH_TRY(wait_for_turn(*shared_, call.deadline));
+  SMITH_TRY(shared_->prepare(make_, setup_, call.deadline));
   return McpVisit{std::make_shared<McpSession>(shared_), std::move(turn)};
 }
 

@@ -26,7 +26,7 @@ struct McpWorkspace {
   sandbox::Surroundings surroundings;
   bool touched = false;  ///< Whether its files may have changed since its patch was last looked at.
 
-  /// Does nothing if it is done already, or if `make` is empty.
+  /// Call it before each use. The first call makes the copy, unless `make` is empty. Later ones hide new secrets.
   Result<> prepare(const RepositoryMaker& make, const sandbox::Setup& setup, const Deadline& deadline);
 };
 

@@ -50,8 +50,8 @@ std::vector<std::string> unresolved_conflicts(std::string_view patch) {
 std::string how_to_resolve(const std::vector<std::string>& files) {
   return fmt::format(
       "The user's edits conflict with your changes in {}. A text has both versions between <<<<<<< and >>>>>>>. For "
-      "any "
-      "other file, yours is beside the user's, with {} added to its name. Resolve each conflict, and keep the user's "
+      "any other file, yours is beside the user's, with {} added to its name. Resolve each conflict, and keep the "
+      "user's "
       "work unless they say otherwise. Leave no marker and no such file.",
       join(files, ", "), kConflictSuffix);
 }

@@ -11,6 +11,8 @@
 namespace smith::session {
 
 inline constexpr const char* kConflictSuffix = ".smith-conflict";
+/// A folder of the run, for the model's side of a conflict in a file that no patch holds.
+inline constexpr const char* kReplacedFolder = "replaced";
 
 /// The files to write in a workspace, so that it has the changes of both sides.
 struct Merge {

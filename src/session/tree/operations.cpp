@@ -49,6 +49,17 @@ Result<std::vector<std::string>> Session::take_in_edits(UserTree::OnConflict on_
   }
   if (!taken.too_large.empty())
     SMITH_TRY(recorder_.record(event::Warning{"too large to take in from your tree: " + first_few(taken.too_large)}));
+  if (!taken.replaced.empty()) {
+    const std::string files = first_few(taken.replaced);
+    SMITH_TRY(
+        recorder_.record(event::Warning{fmt::format("your edits conflict with the model's changes to files that no "
+                                                    "patch holds: {}. It now has your versions, and its own are in {}",
+                                                    files, (folder() / kReplacedFolder).string())}));
+    SMITH_TRY(recorder_.record(event::TreeChanged{
+        .advice = fmt::format(
+            "The user's edits conflict with your changes to files that no patch holds, and have replaced them: {}.",
+            files)}));
+  }
   const bool has_edits = !taken.files.empty() || !taken.applied.empty() || !taken.conflicts.empty();
   if (has_edits) SMITH_TRY(interpreter_->save(Deadline::after(kRecordingTime)));
   // Both the user and the model are reminded of earlier conflicts too.

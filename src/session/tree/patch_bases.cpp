@@ -11,13 +11,8 @@ namespace {
 namespace diff = workspace::diff;
 
 constexpr const char* kMarkName = "applied";
-constexpr const char* kStampsName = "stamps";
 
 std::string list_name(const std::string& patch) { return diff::hash_of(patch) + ".json"; }
-
-std::string stamp_line(const std::string& path, const workspace::FileStamp& stamp) {
-  return fmt::format("{},{} {}", stamp.size, stamp.modified_ns, diff::encode_path(path));
-}
 
 }  // namespace
 
@@ -84,30 +79,6 @@ bool PatchBases::has_mark() const { return !workspace::read_plain(folder(), kMar
 
 bool PatchBases::is_marked(const std::string& patch) const {
   return workspace::read_plain(folder(), kMarkName) == mark_for(patch);
-}
-
-Result<> PatchBases::keep_stamps(const workspace::Updates& tree) const {
-  std::string lines = tree.head() + "\n";
-  for (const auto& [path, stamp] : tree.stamps()) {
-    if (stamp.inode != 0) lines += stamp_line(path, stamp) + "\n";
-  }
-  return put(kStampsName, lines);
-}
-
-std::optional<PatchBases::Since> PatchBases::changed_since_stamps(const workspace::Updates& tree) const {
-  const std::string text = workspace::read_plain(folder(), kStampsName);
-  const std::vector<std::string_view> lines = split_lines(text);
-  if (lines.empty()) return std::nullopt;
-  Since since{.head = std::string(lines.front())};
-  std::set<std::string_view, std::less<>> unmatched(lines.begin() + 1, lines.end());
-  for (const auto& [path, stamp] : tree.stamps()) {
-    if (unmatched.erase(stamp_line(path, stamp)) == 0) since.paths.insert(path);
-  }
-  for (const std::string_view line : unmatched) {
-    if (std::string path = diff::decode_path(line.substr(line.find(' ') + 1)); diff::is_patchable(path))
-      since.paths.insert(std::move(path));
-  }
-  return since;
 }
 
 }  // namespace smith::session

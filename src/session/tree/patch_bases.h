@@ -34,15 +34,6 @@ class PatchBases {
   [[nodiscard]] bool has_mark() const;
   [[nodiscard]] bool is_marked(const std::string& patch) const;
 
-  /// Notes how the user's tree stands, so that a later process can tell what has changed.
-  [[nodiscard]] Result<> keep_stamps(const workspace::Updates& tree) const;
-  /// The files that have changed since then, judged by size and time, and where HEAD was. Nothing if there is no note.
-  struct Since {
-    std::set<std::string> paths;
-    std::string head;
-  };
-  [[nodiscard]] std::optional<Since> changed_since_stamps(const workspace::Updates& tree) const;
-
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] fs::path originals() const { return run_ / "originals"; }
 

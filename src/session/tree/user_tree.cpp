@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/private_files.h"
 #include "session/stored_run.h"
 #include "workspace/apply/merge.h"
 
@@ -12,6 +13,9 @@ namespace {
 using workspace::diff::decode_path;
 using workspace::diff::Files;
 using workspace::diff::Version;
+
+/// For reading the tree's files while the model waits.
+constexpr Seconds kQuickStampTime{0.02};
 
 template <class Paths>
 std::vector<std::string> encoded_paths(const Paths& paths) {
@@ -23,16 +27,18 @@ std::vector<std::string> encoded_paths(const Paths& paths) {
 }  // namespace
 
 UserTree::UserTree(TreeAccess access, const fs::path& run_folder)
-    : access_(std::move(access)), run_folder_(run_folder), bases_(run_folder, access_.project->root()) {
+    : access_(std::move(access)),
+      run_folder_(run_folder),
+      bases_(run_folder, access_.project->root()),
+      stamps_(run_folder / PatchBases::kFolderName) {
   updates().skip(run_folder);
-  before_start_ = bases_.changed_since_stamps(updates());
-  has_stamps_ = before_start_.has_value();
+  if (stamps_.exists()) before_start_ = stamps_.changed_in(updates());
 }
 
 Result<> UserTree::keep_base_of_patch() {
   if (saved().patch.empty() || saved().patch == kept_patch_) return {};
   SMITH_TRY(bases_.keep(saved(), updates()));
-  if (!std::exchange(has_stamps_, true)) SMITH_TRY(bases_.keep_stamps(updates()));
+  if (!stamps_.exists()) SMITH_TRY(stamps_.save(updates(), Deadline::after(kQuickStampTime)));
   kept_patch_ = saved().patch;
   return {};
 }
@@ -77,7 +83,42 @@ Result<UserTree::Plan> UserTree::plan_merge(const workspace::TreeEdits& edits, c
     if (!edits.stamps.contains(edited)) continue;
     for (const auto& [path, present] : pending) plan.merge.make_room(path, present, edited);
   }
+  SMITH_TRY(plan_merge_outside_patch(edits, changes, plan, deadline));
   return plan;
+}
+
+// Most such files are build products, which git's markers would break. So in a conflict the workspace gets the user's
+// version, and the model's is kept in the run's folder.
+Result<> UserTree::plan_merge_outside_patch(const workspace::TreeEdits& edits, const workspace::diff::Changes& changes,
+                                            Plan& plan, const Deadline& deadline) const {
+  std::vector<std::string> paths;
+  for (const std::vector<std::string>* names : {&changes.ignored, &changes.ignored_deleted, &changes.left_out}) {
+    for (const std::string& name : *names) {
+      if (std::string path = decode_path(name); edits.paths.contains(path)) paths.push_back(std::move(path));
+    }
+  }
+  if (paths.empty()) return {};
+  const Files all = access_.workspace->read_files(paths, deadline).value_or(Files());
+  for (const std::string& path : paths) {
+    // One file that is too large to read fails them all.
+    const Files read = all.empty() ? access_.workspace->read_files({path}, deadline).value_or(Files()) : Files();
+    SMITH_TRY(deadline.check());
+    const Files& ours = all.empty() ? read : all;
+    const Result<Version> base = updates().read(path);
+    const Result<Version> users = edits.read(path);
+    workspace::Merged merged{false};
+    if (ours.contains(path) && base && users)
+      merged = SMITH_TRY(workspace::merge_versions(*base, ours.at(path), *users, deadline));
+    if (merged.is_clean) {
+      if (merged.version != *users) plan.merge.files[path] = std::move(*merged.version);
+      continue;
+    }
+    plan.replaced.insert(path);
+    if (!ours.contains(path)) continue;
+    SMITH_TRY(make_private_folders(run_folder_ / kReplacedFolder));
+    SMITH_TRY(workspace::diff::write_files(run_folder_ / kReplacedFolder, {{path, ours.at(path)}}));
+  }
+  return {};
 }
 
 Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const std::function<Result<>()>& before_moving,
@@ -95,8 +136,8 @@ Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const std::function<Re
   }
 
   std::set<std::string> paths = edits.paths;
-  const std::string old_head = before_start_ ? before_start_->head : updates().head();
-  if (before_start_) paths.insert(before_start_->paths.begin(), before_start_->paths.end());
+  const std::string old_head = before_start_ ? stamps_.head() : updates().head();
+  if (before_start_) paths.insert(before_start_->begin(), before_start_->end());
   paths.insert(plan.applied.begin(), plan.applied.end());
   for (const std::string& path : plan.identical) paths.erase(path);
 
@@ -116,6 +157,7 @@ Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const std::function<Re
 
   changed.files = encoded_paths(unignored);
   changed.applied = encoded_paths(plan.applied);
+  changed.replaced = encoded_paths(plan.replaced);
   changed.too_large = encoded_paths(edits.too_large);
   if (updates().head() != old_head) changed.head = updates().head();
   return changed;
@@ -123,11 +165,15 @@ Result<TakenIn> UserTree::take_in(OnConflict on_conflict, const std::function<Re
 
 Result<> UserTree::finish_taking_in() {
   SMITH_TRY(bases_.mark_applied(""));
-  if (has_stamps_ && !are_stamps_stale_) return {};
-  SMITH_TRY(bases_.keep_stamps(updates()));
-  has_stamps_ = true;
+  if (stamps_.exists() && !are_stamps_stale_) return {};
+  SMITH_TRY(stamps_.save(updates(), Deadline::after(kQuickStampTime)));
   are_stamps_stale_ = false;
   return {};
+}
+
+Result<> UserTree::complete_stamps(const Deadline& patience) {
+  return stamps_.lacks_fingerprints() && !are_stamps_stale_ && rewound_.empty() ? stamps_.save(updates(), patience)
+                                                                                : Result<>();
 }
 
 Result<> UserTree::apply(const workspace::Edit& edit, const std::string& patch, const Deadline& deadline) {

@@ -4,6 +4,7 @@
 
 #include "session/tree/conflicts.h"
 #include "session/tree/patch_bases.h"
+#include "session/tree/saved_stamps.h"
 #include "workspace/view/workspace.h"
 
 namespace smith::session {
@@ -31,6 +32,7 @@ struct TurnPatches {
 struct TakenIn {
   std::vector<std::string> files;      ///< Their edits. Ignored files are taken in too, but not listed.
   std::vector<std::string> conflicts;  ///< The files in which those collide with the pending changes.
+  std::vector<std::string> replaced;   ///< The same for changes that no patch holds, where the user's edits win.
   std::vector<std::string> applied;    ///< The tree has got the pending changes to these.
   std::vector<std::string> too_large;  ///< Edited, and not taken in.
   std::string head;                    ///< Where HEAD is, if it has moved.
@@ -62,6 +64,9 @@ class UserTree {
   Result<TakenIn> take_in(OnConflict on_conflict, const std::function<Result<>()>& before_moving,
                           const Deadline& deadline);
   Result<> finish_taking_in();
+  /// Reads the files of a large tree that there has been no time for, so that a later process can tell an edit from a
+  /// new time.
+  Result<> complete_stamps(const Deadline& patience);
 
   /// Writes `edit`, which is all or a part of the saved `patch`, to the user's tree, and moves the base with it.
   Result<> apply(const workspace::Edit& edit, const std::string& patch, const Deadline& deadline);
@@ -89,7 +94,7 @@ class UserTree {
 
   [[nodiscard]] int64_t revision() const { return updates().revision(); }
   /// Whether `take_in` can name what has changed since an earlier process.
-  [[nodiscard]] bool has_stamps() const { return has_stamps_; }
+  [[nodiscard]] bool has_stamps() const { return stamps_.exists(); }
   [[nodiscard]] const PatchBases& bases() const { return bases_; }
   [[nodiscard]] const workspace::Project& project() const { return *access_.project; }
   [[nodiscard]] const workspace::diff::Changes& saved() const { return *access_.saved; }
@@ -100,6 +105,7 @@ class UserTree {
     Merge merge;
     std::set<std::string> applied;    ///< The tree has these changes now.
     std::set<std::string> identical;  ///< Those of them that the user has not edited as well.
+    std::set<std::string> replaced;   ///< See `TakenIn`.
   };
   /// A file as it was before it got the markers of a conflict.
   struct Unmerged {
@@ -117,13 +123,17 @@ class UserTree {
   [[nodiscard]] Result<workspace::diff::Files> read_pending(const workspace::diff::Changes& changes,
                                                             const Deadline& deadline) const;
   Result<Plan> plan_merge(const workspace::TreeEdits& edits, const Deadline& deadline);
+  /// For the changes that no patch holds, such as those to ignored files.
+  Result<> plan_merge_outside_patch(const workspace::TreeEdits& edits, const workspace::diff::Changes& changes,
+                                    Plan& plan, const Deadline& deadline) const;
   Result<> set_base(const workspace::diff::Files& files, const Deadline& deadline);
 
   TreeAccess access_;
   fs::path run_folder_;
   PatchBases bases_;
-  std::optional<PatchBases::Since> before_start_;  ///< What had changed when this process first read the tree.
-  bool has_stamps_ = false;
+  SavedStamps stamps_;
+  /// The files that had changed when this process first read the tree, until they are taken in.
+  std::optional<std::set<std::string>> before_start_;
   bool are_stamps_stale_ = false;
   std::string kept_patch_;
   std::map<std::string, std::string> noted_applied_;

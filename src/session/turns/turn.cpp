@@ -13,6 +13,8 @@ namespace smith::session {
 namespace {
 
 constexpr Seconds kLastPatchTime{5};
+/// For reading a large tree's files as a turn ends. Only the first turn usually has any to read.
+constexpr Seconds kStampTime{5};
 
 /// Passes each step to a function.
 class ReviewBy : public Verifier {
@@ -170,6 +172,8 @@ void Session::end_turn(Outcome outcome) {
       finished.details = std::move(standing.details);
     }
   }
+  if (UserTree* tree = is_ready_ ? environment_->user_tree() : nullptr)
+    ignore(tree->complete_stamps(deadline_.within(kStampTime)));
   save_files(finished);
   Result<fs::path> report = recorder_.finish(finished);
   note_result(std::move(report), std::move(finished));

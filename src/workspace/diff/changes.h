@@ -33,17 +33,19 @@ struct Changes {
   std::vector<ChangedFile> files;
   std::vector<std::string>
       left_out;  ///< Changed, but too large or unreadable. Encoded by `encode_path`, as are the rest.
-  std::vector<std::string> ignored;       ///< Written, but ignored by the project. Caches are not listed.
-  std::vector<std::string> excluded;      ///< Written, but excluded by the request.
-  std::vector<std::string> undone;        ///< Those of `files` that lose the user's uncommitted work.
-  std::vector<std::string> stored_forms;  ///< Left out, since git wrote what it stores for them, with no filter.
-  bool has_commits = false;               ///< Commits were made in the workspace. Only the patch outlives it.
+  std::vector<std::string> ignored;          ///< Written, but ignored by the project. Caches are not listed.
+  std::vector<std::string> ignored_deleted;  ///< The same, but deleted.
+  std::vector<std::string> excluded;         ///< Written, but excluded by the request.
+  std::vector<std::string> undone;           ///< Those of `files` that lose the user's uncommitted work.
+  std::vector<std::string> stored_forms;     ///< Left out, since git wrote what it stores for them, with no filter.
+  bool has_commits = false;                  ///< Commits were made in the workspace. Only the patch outlives it.
 
   static constexpr auto fields() {
     using schema::required;
     return std::tuple{required("files", &Changes::files),
                       required("left_out", &Changes::left_out),
                       required("ignored", &Changes::ignored),
+                      required("ignored_deleted", &Changes::ignored_deleted),
                       required("excluded", &Changes::excluded),
                       required("undone", &Changes::undone),
                       required("stored_forms", &Changes::stored_forms),

@@ -138,9 +138,11 @@ Result<Changes> find_changes(const Folders& folders, const Request& request) {
     if (!of_set_up.contains(path)) changes.excluded.push_back(encode_path(path));
   }
   for (const std::string& path : paths.ignored) {
-    const bool is_written =
-        changed_ns(folders.view / path) != 0 && !looks_untouched(folders.base_of(path), folders.view, path);
-    if (is_written && changes.ignored.size() < kMaxIgnoredNames) changes.ignored.push_back(encode_path(path));
+    const bool is_there = changed_ns(folders.view / path) != 0;
+    const bool is_changed = is_there ? !looks_untouched(folders.base_of(path), folders.view, path)
+                                     : changed_ns(folders.base_of(path) / path) != 0;
+    std::vector<std::string>& names = is_there ? changes.ignored : changes.ignored_deleted;
+    if (is_changed && names.size() < kMaxIgnoredNames) names.push_back(encode_path(path));
   }
   Comparer comparer(folders, request, changes);
   for (const std::string& path : paths.kept) SMITH_TRY(comparer.compare(path, of_set_up.contains(path)));

@@ -8,8 +8,6 @@
 namespace smith::workspace {
 namespace {
 
-/// Some file systems count time in steps of two seconds.
-constexpr int64_t kCoarsestTickNs = 2'000'000'000;
 constexpr auto kNamesNotStamped =
     std::to_array<std::string_view>({".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"});
 

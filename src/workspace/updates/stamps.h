@@ -4,6 +4,9 @@
 
 namespace smith::workspace {
 
+/// Some file systems count time in steps of two seconds.
+inline constexpr int64_t kCoarsestTickNs = 2'000'000'000;
+
 /// What `lstat` says of a file, for noticing an edit without reading it.
 struct FileStamp {
   int64_t size = 0;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/text.h"
 #include "workspace/diff/changes.h"
@@ -111,21 +112,37 @@ void Updates::hide(const std::vector<std::string>& secrets) {
   project_.survey.secrets.assign(all.begin(), all.end());
 }
 
-void Updates::delete_from_large_parts(const std::vector<std::string>& secrets, TreeEdits& edits) const {
+std::set<std::string> Updates::unmasked_files(const std::vector<std::string>& secrets) const {
+  std::set<std::string> paths;
   const fs::path& root = project_.options.root;
   const std::set<std::string> large(large_.folders.begin(), large_.folders.end());
   for (const std::string& secret : secrets) {
     if (!lies_among(secret, large) || lies_among(secret, masked_)) continue;
-    std::vector<std::string> paths = {secret};
+    paths.insert(secret);
     std::error_code error;
     if (fs::is_directory(fs::symlink_status(root / secret, error))) {
       for (fs::recursive_directory_iterator file(root / secret, error), end; file != end; file.increment(error))
-        paths.push_back(file->path().lexically_relative(root));
-    }
-    for (const std::string& path : paths) {
-      if (!revisions_.contains(path)) edits.secrets.insert(path);
+        paths.insert(file->path().lexically_relative(root));
     }
   }
+  return paths;
+}
+
+Result<std::set<std::string>> Updates::find_unmasked_secrets(const Deadline& deadline) {
+  // Attempts that run side by side share one project.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (large_.folders.empty()) return unmasked_;
+  const fs::path& root = project_.options.root;
+  const Secrets secrets = secrets_of(project_.options);
+  const bool has_changed = SMITH_TRY(watch_.has_changed(root, large_.folders, masked_, secrets, deadline));
+  if (!has_changed) return unmasked_;
+  const Survey survey = SMITH_TRY(survey_tree(root, secrets, deadline));
+  watch_.note_search();
+  unmasked_ = unmasked_files(survey.secrets);
+  // A workspace shows these as the snapshot has them.
+  for (const std::string& path : large_.project_files) unmasked_.erase(path);
+  return unmasked_;
 }
 
 Result<TreeEdits> Updates::find_edits(const Deadline& deadline) {
@@ -138,7 +155,8 @@ Result<TreeEdits> Updates::find_edits(const Deadline& deadline) {
 
   const Survey survey = SMITH_TRY(survey_tree(root, secrets_of(project_.options), deadline));
   hide(survey.secrets);
-  delete_from_large_parts(survey.secrets, edits);
+  edits.secrets = unmasked_files(survey.secrets);
+  std::erase_if(edits.secrets, [&](const std::string& path) { return revisions_.contains(path); });
   project_.survey.manifests.insert(survey.manifests.begin(), survey.manifests.end());
   std::vector<std::string>& builds = project_.survey.builds;
   for (const std::string& folder : survey.builds) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workspace/diff/files.h"
+#include "workspace/updates/secret_watch.h"
 #include "workspace/updates/stamps.h"
 
 namespace smith::workspace {
@@ -41,6 +42,8 @@ class Updates {
 
   /// Reads the user's tree again. A secret that has appeared is hidden from now on. Nothing else changes yet.
   Result<TreeEdits> find_edits(const Deadline& deadline);
+  /// The files of the secrets that have appeared in the large folders since those were masked.
+  Result<std::set<std::string>> find_unmasked_secrets(const Deadline& deadline);
   /// Moves the base to the tree as `find_edits` found it.
   Result<> accept(const TreeEdits& edits);
   /// Gives updated files the present time, so that a build system takes them for newer than all that it has made.
@@ -70,7 +73,7 @@ class Updates {
   Result<> find_git_edits(Survey survey, TreeEdits& edits, const Deadline& deadline);
   Result<> copy_stand_in(const std::string& entry, const Survey& survey, TreeEdits& edits) const;
   /// A large folder shows the user's own, so a secret that appears there has to be deleted in each workspace.
-  void delete_from_large_parts(const std::vector<std::string>& secrets, TreeEdits& edits) const;
+  [[nodiscard]] std::set<std::string> unmasked_files(const std::vector<std::string>& secrets) const;
   void hide(const std::vector<std::string>& secrets);
   Result<> save_list() const;
 
@@ -79,6 +82,8 @@ class Updates {
   bool is_for_copies_ = false;
   std::set<std::string> skipped_;
   std::set<std::string> masked_;  ///< The secrets that were there when the large parts were masked.
+  SecretWatch watch_;
+  std::set<std::string> unmasked_;  ///< As `find_unmasked_secrets` last found them.
   FileStamps stamps_;
   std::string git_print_;
   std::string head_;

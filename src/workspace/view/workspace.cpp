@@ -34,6 +34,13 @@ Result<> Workspace::catch_up(int64_t revision, const Deadline& deadline) const {
   return {};
 }
 
+Result<> Workspace::hide_new_secrets(const Deadline& deadline) const {
+  const std::set<std::string> paths = SMITH_TRY(project_->updates_.find_unmasked_secrets(deadline));
+  diff::Files absent;
+  for (const std::string& path : paths) absent[path] = {};
+  return write_files(absent, deadline).context("hiding your new secrets");
+}
+
 Result<std::vector<std::string>> Workspace::unignored(const std::set<std::string>& paths,
                                                       const Deadline& deadline) const {
   const std::string lines = SMITH_TRY(ask_about("unignored", paths, deadline));

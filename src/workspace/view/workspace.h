@@ -44,6 +44,9 @@ class Workspace {
 
   /// Overwrites the files that the project's `Updates` have changed since `revision`. A fresh workspace has them all.
   [[nodiscard]] Result<> catch_up(int64_t revision, const Deadline& deadline) const;
+  /// Deletes the secrets that it has come to show, because the user has put them in a large folder. Call it before the
+  /// model's code runs.
+  [[nodiscard]] Result<> hide_new_secrets(const Deadline& deadline) const;
   /// Those of `paths` that are neither ignored nor in a cache.
   [[nodiscard]] Result<std::vector<std::string>> unignored(const std::set<std::string>& paths,
                                                            const Deadline& deadline) const;

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 
 import pytest
@@ -75,7 +76,14 @@ class Talk:
 @contextlib.contextmanager
 def talking(smith):
     replies = []
-    with ModelServer(lambda _: replies.pop(0)) as server:
+
+    def next_reply(_):
+        """A function among the replies is what the user does while the model thinks."""
+        while callable(replies[0]):
+            replies.pop(0)()
+        return replies.pop(0)
+
+    with ModelServer(next_reply) as server:
         talk = Talk(smith, server, replies)
         try:
             yield talk
@@ -132,6 +140,48 @@ def test_a_new_secret_in_a_large_ignored_folder_is_hidden(talk):
     talk.turn(shell("grep -rh . big.local"))
     assert "shown" in talk.seen
     assert "hunter2" not in talk.seen
+
+
+def test_a_secret_that_appears_there_during_a_turn_is_hidden_from_the_next_step_and_the_check(talk):
+    put(talk.repo, {f"big.local/{number}": "" for number in range(5100)} | {"big.local/deep/.npmrc": "audit=false"})
+    talk.begin("--check", "test -e other || { grep -rh . big.local; false; }")
+    look = code(shell("grep -rh . big.local"))
+    talk.replies[:] = [
+        look,
+        lambda: put(talk.repo, {"big.local/deep/.npmrc": "_authToken=hunter2"}),
+        look,
+        lambda: put(
+            talk.repo, {"big.local/new/.env": "hunter2", "big.local/.aws/a": "hunter2", "big.local/0": "shown"}
+        ),
+        look,
+        lambda: put(talk.repo, {"big.local/.aws/b": "hunter2"}),
+        code(shell("rm other") + "\nfinal_answer('Done.')"),
+        "I cannot.",
+    ]
+    talk.chat.send("Go on.")
+    seen = [request.last for request in talk.server.requests[1:]]
+    assert "audit=false" in seen[0]
+    assert ["shown" in text for text in seen] == [False, False, True, True]
+    assert "hunter2" not in "".join(seen)
+
+
+def test_edits_to_ignored_files_are_merged_or_shown_as_a_conflict(tiered_talk):
+    talk = tiered_talk
+    names = ["apart.local", "both.local", "gone.local", "same.local", "yours.local"]
+    put(talk.repo, dict.fromkeys(names, LINES))
+    talk.begin()
+    talk.turn(shell("sed -i 3s/.*/ours/ apart.local both.local same.local; rm gone.local; echo ours > new.local"))
+    put(talk.repo, dict.fromkeys([*names, "new.local"], lines(l2="mine")))
+    put(talk.repo, {"apart.local": lines(l15="mine"), "same.local": lines(l2="ours")})
+
+    events = talk.turn("print(open('apart.local').read() + open('both.local').read())")
+    assert lines(l2="ours", l15="mine") + lines(l2="mine").strip() in talk.seen
+    [warning] = [event["text"] for event in of_type(events, "warning") if "conflict" in event["text"]]
+    for told in (warning, talk.told):
+        assert ": both.local, gone.local, new.local." in told
+    assert (talk.run / "replaced/both.local").read_text() == lines(l2="ours")
+    assert not (talk.run / "patch.diff").exists()
+    assert not [event for event in of_type(talk.turn("pass"), "warning") if "conflict" in event["text"]]
 
 
 def test_the_set_ups_changes_merge_with_the_users(talk):
@@ -311,6 +361,25 @@ def test_a_restart_merges_what_happened_meanwhile(tiered_talk):
     assert "other\n changed" in talk.seen
     assert talk.done("/commit")["files"] == ["notes.txt", "other"]
     assert talk.text() == lines(l2="ours", l15="mine")
+
+
+def test_after_a_restart_an_edit_is_known_by_the_content_and_not_by_the_time(talk):
+    talk.begin(*CHECK)
+    talk.turn(FIX)
+    talk.chat.kill()
+    for name in ("calc.py", "other", "picture"):
+        os.utime(talk.repo / name, (1, 1))
+    talk.resume()
+    assert not of_type(talk.chat.events, "tree_changed")
+    assert talk.done("/apply").get("doubt", "") == ""
+
+    talk.chat.kill()
+    put(talk.repo, {"other": "OTHER\n"})
+    os.utime(talk.repo / "other", (1, 1))
+    (talk.repo / "notes.txt").chmod(0o755)
+    talk.resume()
+    talk.turn("pass")
+    assert "edits: notes.txt, other." in talk.told
 
 
 def test_smith_apply_works_on_what_is_pending(talk):
