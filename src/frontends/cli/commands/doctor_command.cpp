@@ -59,7 +59,7 @@ std::vector<Finding> wall_findings(const jail::Walls& walls) {
       {"audit_hook", false, "Python refuses outside files, the network and new processes", in_config},
       {"limits", false, "time, memory, processes, disk and output; a built environment"},
       {"namespaces", false, "its own read-only root, process table and network", jail::namespaces_fix()},
-      {"landlock", false, "the kernel confines file access", "boot Linux 6.2 or later with landlock in its lsm= list"},
+      {"landlock", false, "the kernel confines file access", "boot Linux 5.19 or later with landlock in its lsm= list"},
       {"seccomp", false, "only listed system calls; no capabilities"},
       {"cgroup", false, "the kernel counts memory and processes",
        "run under `systemd-run --user --scope -p Delegate=yes`; until then resource limits and a watchdog stand in"},

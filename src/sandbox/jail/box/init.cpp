@@ -11,8 +11,10 @@
 
 #include <array>
 #include <csignal>
+#include <memory>
 
 #include "sandbox/jail/box/attributes.h"
+#include "sandbox/jail/box/broker/broker.h"
 #include "sandbox/jail/box/kept.h"
 #include "sandbox/jail/box/program.h"
 #include "sandbox/jail/box/renames.h"
@@ -48,12 +50,13 @@ void wake_at_once(int listener) {
 
 class Init {
  public:
-  Init(int control, const Plan& plan, StartedProgram started)
+  Init(int control, const Plan& plan, StartedProgram started, std::unique_ptr<Broker> broker = nullptr)
       : control_(control),
         plan_(plan),
         program_(started.pid),
         group_(started.pid),
         listener_(std::move(started.listener)),
+        broker_(std::move(broker)),
         memory_kills_(plan.cgroup != nullptr ? plan.cgroup->memory_kills() : 0) {
     if (listener_) wake_at_once(listener_.get());
   }
@@ -125,7 +128,10 @@ class Init {
     seccomp_notif* request = nullptr;
     seccomp_notif_resp* response = nullptr;
     if (seccomp_notify_alloc(&request, &response) != 0) return;
-    if (seccomp_notify_receive(listener_.get(), request) == 0) {
+    const bool received = seccomp_notify_receive(listener_.get(), request) == 0;
+    if (received && broker_ && Broker::answers(request->data)) {
+      broker_->answer({listener_.get(), *request});
+    } else if (received) {
       *response = {.id = request->id};
       notification_ = request->id;
       if (is_rename(request->data)) {
@@ -185,6 +191,7 @@ class Init {
   pid_t program_;
   pid_t group_;
   Fd listener_;
+  std::unique_ptr<Broker> broker_;
   uint64_t notification_ = 0;  ///< The id of the one that is being answered.
   FolderCopier copier_{plan_, [this] { return may_go_on_copying(); }};
   Watchdog watchdog_{plan_};
@@ -212,9 +219,10 @@ Result<> run_init(int control, Plan& plan) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
   SMITH_TRY(drop_capabilities(plan.is_root() ? kOverFiles : 0));
   const Fd child_signals = SMITH_TRY(watch_children());
+  auto broker = plan.needs_broker() ? std::make_unique<Broker>(plan) : nullptr;
   StartedProgram started = SMITH_TRY(start_program(plan));
   plan.fds.clear();
-  return Init(control, plan, std::move(started)).serve(child_signals.get());
+  return Init(control, plan, std::move(started), std::move(broker)).serve(child_signals.get());
 }
 
 void exec_as_first_process(const Plan& plan, Fd status) {

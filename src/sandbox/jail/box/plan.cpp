@@ -80,7 +80,7 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
   plan.walls.tier = Tier::landlock;
   plan.readable = {"/etc/passwd", "/etc/group"};
   if (!plan.is_interpreter())
-    plan.readable.insert(plan.readable.end(), {"/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"});
+    plan.readable.insert(plan.readable.end(), {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat"});
   plan.writable = {store};
   const std::vector<Mount> mounts = all_mounts(plan.policy);
   for (const Mount& mount : mounts) {

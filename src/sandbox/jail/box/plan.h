@@ -35,6 +35,8 @@ struct Plan {
   [[nodiscard]] bool has_namespaces() const { return walls.tier != Tier::landlock; }
   [[nodiscard]] bool is_root() const { return !policy.root.empty(); }
   [[nodiscard]] bool is_interpreter() const { return policy.profile == Profile::interpreter; }
+  /// See broker/broker.h.
+  [[nodiscard]] bool needs_broker() const { return !has_namespaces() && !is_interpreter(); }
   /// Whether the program can be the jail's first process, with the supervisor to watch it from outside.
   [[nodiscard]] bool needs_no_init() const {
     return !policy.init && is_interpreter() && walls.tier == Tier::namespaces && on_disk.empty() &&

@@ -106,11 +106,11 @@ Result<> take_descriptors(Plan& plan, const std::vector<int>& numbers, std::vect
 }
 
 Result<> run_under_landlock(int control, Plan& plan) {
-  if (plan.landlock < kLandlockTruncate) {
+  if (plan.landlock < kLandlockMoves) {
     return fail(Cause::system,
                 "no kernel wall can be had, so no code will run. Namespaces: {}. Landlock: {}. See `smith doctor`",
                 plan.walls.missing["namespaces"],
-                plan.landlock > 0 ? "it needs Linux 6.2" : plan.walls.missing["landlock"]);
+                plan.landlock > 0 ? "it needs Linux 5.19" : plan.walls.missing["landlock"]);
   }
   const TempStore store = SMITH_TRY(TempStore::make());
   const pid_t init = SMITH_TRY(start_under_landlock(control, plan, store.path()));

@@ -13,6 +13,7 @@
 
 #include <map>
 #include <memory>
+#include <utility>
 
 #include "base/io.h"
 #include "base/text.h"
@@ -27,9 +28,9 @@ constexpr std::string_view kAlways =
     // Files. The root and Landlock decide which.
     "access chdir close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2 fadvise64 fchdir "
     "fdatasync fgetxattr flistxattr flock fstat fstatfs fsync ftruncate getcwd getdents getdents64 getxattr lgetxattr "
-    "link linkat listxattr llistxattr lseek lstat mkdir mkdirat mknod mknodat newfstatat open openat pipe pipe2 "
+    "listxattr llistxattr lseek lstat mkdir mkdirat mknod mknodat newfstatat pipe pipe2 "
     "pread64 preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink readlinkat readv "
-    "rmdir sendfile stat statfs statx symlink symlinkat truncate umask unlink unlinkat write writev "
+    "rmdir sendfile stat statfs statx symlink symlinkat umask write writev "
     // Memory
     "brk get_mempolicy madvise membarrier mincore mmap mprotect mremap msync munmap "
     // Waiting and time
@@ -78,8 +79,10 @@ struct FilterOptions {
   bool counted = false;  // A control group counts the memory that belongs to no process.
   bool notifies_init = false;
   bool root = false;
-  bool host_sockets = false;  // No other wall guards the host's abstract sockets.
+  bool open_truncation = false;  // No other wall keeps a file that may only be read from being truncated.
+  bool host_sockets = false;     // No other wall guards the host's abstract sockets.
 
+  [[nodiscard]] bool has_broker() const { return notifies_init && !namespaces && !interpreter; }
   auto operator<=>(const FilterOptions&) const = default;
 };
 
@@ -121,6 +124,36 @@ scmp_arg_cmp argument_is(unsigned index, uint32_t value, uint32_t mask = ~0U) {
   return {index, SCMP_CMP_MASKED_EQ, mask, value};
 }
 
+// The broker hears of each call that may have an absolute path: in an `at` call, the folder is then AT_FDCWD, which is
+// negative.
+void allow_paths(Filter& filter, const FilterOptions& options) {
+  constexpr uint32_t kSign = 1U << 31;
+  const uint32_t heard = options.has_broker() ? SCMP_ACT_NOTIFY : SCMP_ACT_ALLOW;
+  const auto add_at = [&](std::string_view names, auto... conditions) {
+    if (!options.has_broker()) {
+      filter.allow(names, {conditions...});
+      return;
+    }
+    filter.add(heard, names, {argument_is(0, kSign, kSign), conditions...});
+    filter.allow(names, {argument_is(0, 0, kSign), conditions...});
+  };
+  filter.add(heard, "link unlink");
+  add_at("linkat unlinkat");
+  if (!options.open_truncation) {
+    filter.allow("truncate");
+    filter.add(heard, "open");
+    add_at("openat");
+    return;
+  }
+  // O_TRUNC works even with O_RDONLY. So it must come with a mode that Landlock takes for writing.
+  constexpr uint32_t kMask = O_TRUNC | O_ACCMODE;
+  for (const auto& [value, mask] :
+       {std::pair<uint32_t, uint32_t>{0, O_TRUNC}, {O_TRUNC | O_WRONLY, kMask}, {O_TRUNC | O_RDWR, kMask}}) {
+    filter.add(heard, "open", {argument_is(1, value, mask)});
+    add_at("openat", argument_is(2, value, mask));
+  }
+}
+
 void allow_processes(Filter& filter, const FilterOptions& options) {
   constexpr uint32_t kNewNamespaces =
       CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET;
@@ -139,6 +172,11 @@ void allow_sockets(Filter& filter, const FilterOptions& options) {
   constexpr uint32_t kTypeMask = 0xF;
   for (const uint32_t type : {SOCK_STREAM, SOCK_SEQPACKET}) {
     filter.allow("socketpair", {argument_is(0, AF_UNIX), argument_is(1, type, kTypeMask)});
+    if (options.has_broker()) filter.allow("socket", {argument_is(0, AF_UNIX), argument_is(1, type, kTypeMask)});
+  }
+  if (options.has_broker()) {
+    filter.add(SCMP_ACT_NOTIFY, "bind connect");
+    filter.allow("accept accept4 listen");
   }
   if (!options.namespaces) return;
   for (const uint32_t family : {AF_INET, AF_INET6}) {
@@ -167,10 +205,15 @@ void allow_descriptor_controls(Filter& filter, const FilterOptions& options) {
               F_OFD_SETLK, F_OFD_SETLKW, F_GETPIPE_SZ, F_SETPIPE_SZ, F_ADD_SEALS, F_GET_SEALS}) {
     filter.allow("fcntl", {argument_is(1, command)});
   }
-  if (options.interpreter || !options.namespaces) return;
+  if (options.interpreter) return;
+  for (const uint64_t request : Values{TCFLSH, TCSBRK, TCSETS, TCSETSF, TCSETSW, TIOCGPTN, TIOCNOTTY, TIOCSCTTY,
+                                       TIOCSPGRP, TIOCSPTLCK, TIOCSWINSZ}) {
+    filter.allow("ioctl", {argument_is(1, request)});
+  }
+  // Without TIOCGPTPEER, the C library opens a terminal by its name, which the broker hears of.
+  if (!options.namespaces) return;
   for (const uint64_t request :
-       Values{SIOCGIFADDR, SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFINDEX, SIOCGIFNAME, TCFLSH, TCSBRK, TCSETS, TCSETSF,
-              TCSETSW, TIOCGPTN, TIOCGPTPEER, TIOCNOTTY, TIOCSCTTY, TIOCSPGRP, TIOCSPTLCK, TIOCSWINSZ}) {
+       Values{SIOCGIFADDR, SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFINDEX, SIOCGIFNAME, TIOCGPTPEER}) {
     filter.allow("ioctl", {argument_is(1, request)});
   }
 }
@@ -207,6 +250,7 @@ Result<std::string_view> compiled_filter(const FilterOptions& options) {
   filter.add(options.namespaces && options.notifies_init ? SCMP_ACT_NOTIFY : SCMP_ACT_ALLOW, kRenames);
   if (!options.interpreter) filter.allow(kForCommands);
   if (options.namespaces) filter.allow(kInNamespaces);
+  allow_paths(filter, options);
   allow_processes(filter, options);
   allow_sockets(filter, options);
   allow_descriptor_controls(filter, options);
@@ -242,11 +286,12 @@ Result<Fd> apply_syscall_filter(const Plan& plan) {
                         .counted = plan.cgroup != nullptr && !plan.is_interpreter(),
                         .notifies_init = !plan.has_namespaces() || writes_to_overlay(plan),
                         .root = plan.is_root(),
+                        .open_truncation = !plan.has_namespaces() && plan.landlock < kLandlockTruncate,
                         .host_sockets = plan.policy.network && plan.landlock < kLandlockSignals};
   Result<Fd> listener = load_filter(options);
   if (listener || !options.notifies_init) return listener;
   // A process can have one listener, and some hosts have already given it one. Then attributes cannot be
-  // changed, and renames are left to the kernel.
+  // changed, there is no broker, and renames are left to the kernel.
   options.notifies_init = false;
   return load_filter(options);
 }
