@@ -12,6 +12,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "checks/log_lines.h"
+#include "workspace/view/tree_folders.h"
 
 namespace smith::checks {
 namespace {
@@ -83,6 +84,11 @@ constexpr std::array kNoProject = {"could not read package.json",       "could n
                                    "there is no pom in this directory", "does not appear to contain cmakelists.txt"};
 constexpr std::array kNoVariable = {"keyerror", "not set", "unset",      "unbound", "undefined",   "missing",
                                     "required", "must ",   "notpresent", "needs",   "not defined", "not found"};
+/// How programs report a system call that the filter refuses, and a path that Landlock does.
+constexpr std::array kRefusedCall = {"operation not permitted", "[errno 1]", " eperm", "'eperm'", "curl: (7)"};
+constexpr std::array kRefusedPath = {"permission denied", "eacces", "accessdenied"};
+/// The namespaces tier has its own of each.
+constexpr std::array kPrivatePlaces = {"/tmp", "/dev/shm", "/dev/pts", "/proc"};
 /// A line with one of these words is about something that the check can do without.
 constexpr std::array kHarmless = {"warn", "skip", "ignor", "optional", "default", "falling back", "info", "debug"};
 /// Commands have their own.
@@ -150,6 +156,25 @@ std::string folder_to_allow(const std::string& word, const Allowances& allowed) 
   const bool is_private = is_within(environment("HOME").value_or("/"), folder) || contains(real.string(), "/.ssh");
   const bool is_known = is_within(folder, allowed.root) || is_within(allowed.root, folder) || is_within(real, "/usr");
   return is_private || is_known || is_within(real, "/dev") || is_within(real, "/proc") ? "" : folder;
+}
+
+/// The first line that reports what only the landlock tier refuses. Empty if there is none.
+std::string_view refused_by_tier(std::string_view output) {
+  // The jail's own folders may lie in the host's /tmp too.
+  const auto is_private_place = [](const std::string& word) {
+    return !contains(word, "/smith-jail_") && !is_within(word, workspace::scratch_folder()) &&
+           std::ranges::any_of(kPrivatePlaces, [&](const char* place) { return is_within(word, place); });
+  };
+  for (const std::string_view line : split_lines(output)) {
+    const std::string lower = to_lower(line);
+    if (!contains(lower, "error") && mentions(lower, kHarmless)) continue;
+    if (mentions(lower, kRefusedCall)) return trim(line);
+    if (mentions(lower, kRefusedPath) &&
+        std::ranges::any_of(words_of(replace_all(replace_all(line, "‘", " "), "’", " "), " \t'\"`:,()"),
+                            is_private_place))
+      return trim(line);
+  }
+  return {};
 }
 
 class HintFinder {
@@ -285,15 +310,21 @@ std::vector<Hint> hints_for(const std::string& check, std::string_view output, c
   const std::string text = printable(clip(output, kMaxHintedOutputBytes));
   const std::string lower = to_lower(text);
   std::vector<Hint> hints;
-  if (mentions(lower, kRefusals)) {
+  if (!allowed.namespaces_fix.empty()) {
+    if (const std::string_view line = refused_by_tier(text); !line.empty()) {
+      hints.push_back({fmt::format("the check was refused something that the landlock tier cannot give, such as a "
+                                   "loopback network or /tmp: {}\n  To fix it, {}",
+                                   first_bytes(line, 200), allowed.namespaces_fix),
+                       true});
+    }
+  } else if (mentions(lower, kRefusals)) {
     // The line that reports the refusal is the most likely to hold the port.
     const std::vector<std::string_view> lines = split_lines(lower);
     const auto told = std::ranges::find_if(lines, [](auto line) { return mentions(line, kRefusals) && port_in(line); });
     const Hint hint = port_hint(told != lines.end() ? *told : lower + "\n" + to_lower(check), allowed);
     if (!hint.text.empty()) hints.push_back(hint);
-  }
-  if (contains(lower, "operation not permitted") && contains(lower, "socket")) {
-    hints.push_back({"the check cannot open a socket. --allow-port needs user namespaces: see `smith doctor`", true});
+  } else if (contains(lower, "operation not permitted") && contains(lower, "socket")) {
+    hints.push_back({"the check opens a kind of socket that commands may not have, such as a raw one", true});
   }
   if (own_code && mentions(lower, kNoProject)) {
     hints.push_back({"the check runs from the top of the tree, and finds no project. Begin it with: cd FOLDER &&"});

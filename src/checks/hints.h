@@ -17,8 +17,9 @@ struct Allowances {
   std::vector<int> ports;
   std::set<std::string> variables;
   bool has_setup = false;
-  std::set<int> listening;   ///< The TCP ports on which this machine listens, whether allowed or not.
-  bool may_install = false;  ///< The user has allowed a host, so the model may be able to fetch what is missing.
+  std::set<int> listening;     ///< The TCP ports on which this machine listens, whether allowed or not.
+  bool may_install = false;    ///< The user has allowed a host, so the model may be able to fetch what is missing.
+  std::string namespaces_fix;  ///< How to get the namespaces tier. Empty if the check runs in it.
 };
 
 /// A sentence for the user about a flag that might let the check pass.

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "sandbox/jail/remedy.h"
 #include "sandbox/python/files.h"
 #include "sandbox/python/launch.h"
 #include "sandbox/python/output.h"
@@ -175,7 +176,10 @@ std::vector<std::string> warnings_about(const jail::Walls& walls) {
     if (wall == "cgroup") continue;  // Most hosts delegate none, and limits and the watchdog stand in.
     warnings.push_back(
         wall == "namespaces"
-            ? fmt::format("the sandbox runs in the landlock tier, without namespaces ({}); see `smith doctor`", reason)
+            ? fmt::format(
+                  "the sandbox runs in the landlock tier, without namespaces ({}), so commands have no loopback "
+                  "network and no /tmp. To fix it, {}",
+                  reason, jail::namespaces_fix(reason))
             : fmt::format("the sandbox lacks its {} wall: {}", wall, reason));
   }
   return warnings;

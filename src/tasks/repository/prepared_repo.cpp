@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sandbox/jail/remedy.h"
+#include "workspace/view/jailed.h"
 
 namespace smith::tasks {
 
@@ -30,6 +32,12 @@ Result<checks::CheckResult> PreparedRepo::run_first_check(const workspace::Works
   if (result.passed) return result;
   SMITH_TRY(checks::require_started(check(), ran, result.log, allowances_));
   allowances_.listening = checks::listening_ports();
+  // An overlay shows that there are namespaces, and a container's limits are the user's choice.
+  if (const workspace::Options& options = project_->options();
+      !project_->why_copied().empty() && options.container.empty()) {
+    const std::string why = SMITH_TRY(workspace::why_no_namespaces(options.disabled_walls, deadline));
+    if (!why.empty()) allowances_.namespaces_fix = jail::namespaces_fix(why);
+  }
   hints_ = checks::hints_for(check(), ran.output, allowances_, true);
   return result;
 }
