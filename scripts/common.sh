@@ -38,6 +38,9 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Root's files in the build folder would stop its owner's next build.
+as_owner() { runuser --user "$(stat -c %U .)" -- "$@"; }
+
 installed_packages() {
   dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u
 }
@@ -79,6 +82,27 @@ install_packages() {
   ) >&2 || die "apt-get could not install ${missing[*]}. No package was removed."
 }
 
+# offer_namespaces PROGRAM: where AppArmor restricts user namespaces, offers to allow them to PROGRAM. It fails if they
+# stay restricted. With no terminal it only prints the command.
+offer_namespaces() {
+  local offer answer
+  offer=$(packaging/allow-namespaces --offer "$1")
+  [[ $offer ]] || return 0
+  printf '%s\n' "$offer" >&2
+  [[ -t 0 && -t 2 ]] && read -r -p 'Run it now? [y/N] ' answer && [[ $answer == [yY]* ]] &&
+    as_root packaging/allow-namespaces "$1" >&2
+}
+
+# Ubuntu's Chromium is a snap, which cannot open the tests' files in /tmp. There Playwright gets its own.
+install_browser() {
+  if grep -qx ID=debian /etc/os-release; then
+    install_packages chromium
+  elif ! cmp -s tests/requirements.txt $VENV/has-browser; then
+    $VENV/bin/playwright install --with-deps --only-shell chromium >&2
+    cp tests/requirements.txt $VENV/has-browser
+  fi
+}
+
 # Debian's package of the registry would serve every interface, so only its program is unpacked, into build/.
 unpack_registry() {
   [[ ! -x build/registry/usr/bin/docker-registry ]] || return 0
@@ -101,9 +125,10 @@ install_what_tests_need() {
   local runtime=()
   PATH=$PATH:/usr/sbin command -v runc >/dev/null || runtime=(runc)
   install_packages "${BUILD_PACKAGES[@]}" "${CHECK_PACKAGES[@]}" mmdebstrap openssl patch podman uidmap \
-    busybox-static chromium git-lfs python3-pip skopeo umoci dpkg-dev fish groff-base tmux zsh "${runtime[@]}"
+    busybox-static git-lfs python3-pip skopeo umoci dpkg-dev fish groff-base tmux zsh "${runtime[@]}"
   unpack_registry
   install_python_packages
+  install_browser
   scripts/fetch-projects node cmake go rust
   install_node
   PATH=$PWD/build/node/bin:$PATH install_node_packages tests/e2e/acp/package.json build/acpx
@@ -127,12 +152,15 @@ install_node_packages() {
   cp "$1" "$2/installed.json"
 }
 
+# A compiler, or a test with its browser or toolchain, may take over a gigabyte. So a machine with many cores and little
+# memory runs fewer at once.
+parallel_jobs() {
+  awk -v cores="$(nproc)" '/^MemAvailable/ { fit = int($2 / 1500000); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' \
+    /proc/meminfo
+}
+
 # build_preset PRESET FOLDER [TARGET]
 build_preset() {
   cmake --preset "$1" --log-level=WARNING >/dev/null
-  # A compiler may take a gigabyte, so a machine with many cores and little memory runs fewer.
-  local by_memory cores
-  by_memory=$(awk '/^MemAvailable/ { print int($2 / 1300000) + 1 }' /proc/meminfo)
-  cores=$(nproc)
-  cmake --build "$2" --target "${3:-all}" --parallel "$((by_memory < cores ? by_memory : cores))" >&2
+  cmake --build "$2" --target "${3:-all}" --parallel "$(parallel_jobs)" >&2
 }

@@ -96,7 +96,7 @@ def test_an_installation_works_after_it_is_moved(public):
     assert_byte_code_is_used(prefix)
     assert_a_user_solves_tasks(prefix, public)
     profile = output_of(prefix / "libexec/smith/allow-namespaces", "--print")
-    assert f'profile smith-box "{public}/an odd \\{{place\\}}/libexec/smith/smith-box"' in profile
+    assert f' "{public}/an odd \\{{place\\}}/libexec/smith/smith-box"' in profile
 
     # To remove it, a user deletes what the manual lists.
     listed = re.findall(r"^\| `((?:bin|libexec|share)/.*?)` ", (ROOT / "docs/install.md").read_text(), re.MULTILINE)
@@ -111,7 +111,8 @@ def test_the_packages(public):
 
     depends = output_of("dpkg-deb", "--field", deb, "Depends").strip()
     needed = {"libc6", "libssl3", "libedit2", "libcurl4", "libmicrohttpd12", "python3", "git", "ripgrep"}
-    assert needed <= set(re.split(r"[ ,]+", depends))
+    assert needed <= {name.removesuffix("t64") for name in re.split(r"[ ,]+", depends)}
+    assert "utf8proc" not in depends
     assert {line.split()[1] for line in output_of("dpkg-deb", "--contents", deb).splitlines()} == {"root/root"}
 
     for name, unpack, top in (

@@ -1,5 +1,6 @@
 """Headless Chromium, for pages on disk. As a program it saves a picture: browser.py PAGE PICTURE."""
 
+import platform
 import shutil
 import sys
 from contextlib import contextmanager
@@ -12,8 +13,8 @@ QUIET = ("disable-gpu", "disable-quic", "disable-background-networking", "disabl
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "this needs Chromium on PATH"
+    # Elsewhere it is Playwright's own: see `install_browser` in scripts/common.sh.
+    program = shutil.which("chromium") if platform.freedesktop_os_release()["ID"] == "debian" else None
     flags = [*(f"--{flag}" for flag in QUIET), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=flags)

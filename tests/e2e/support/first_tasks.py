@@ -5,7 +5,6 @@ It needs only the standard library, so that it runs where nothing but a package 
     python3 -m support.first_tasks
 """
 
-import json
 import os
 import shutil
 import socket
@@ -13,24 +12,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support.model_server import ModelServer
-from support.repos import CALC, CHECK, DONE, FIX, commit_all, put
-from support.runs import block
+from support.first_repository import fix_a_bug, solve
 
-WALLS = {"process", "static_check", "allow_list", "audit_hook", "limits", "namespaces", "landlock", "seccomp"}
 COUNT_VOWELS = "def count_vowels(text):\n    return sum(letter in 'aeiou' for letter in text.lower())"
-LOOK = "print(search_code('a - b'), search_function_or_class_definition_in_code('add'))"
-
-
-def solve(folder, steps, *arguments):
-    """Gives the model's requests."""
-    with ModelServer([block(step) for step in steps]) as server, tempfile.NamedTemporaryFile() as output:
-        command = ["smith", "run", *arguments, *server.flags, "--output", output.name]
-        subprocess.run(command, cwd=folder, check=True, timeout=300)
-        report = json.loads(Path(output.name).read_text())
-    assert report["verified"]
-    assert set(report["walls"]["active"]) >= WALLS, report["walls"]
-    return server.requests
 
 
 def serve_over_http(address):
@@ -53,12 +37,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         solve(folder, [COUNT_VOWELS], "--task-file", prefix / "share/doc/agent-smith/examples/count_vowels.json")
 
-        repo = commit_all(put(Path(folder, "calc"), CALC))
-        found = solve(repo, [LOOK, FIX, DONE], "Fix add.", *CHECK, "--apply")[1].last
-        assert "calc.py:2" in found, f"ripgrep: {found}"
-        assert "calc.py:1" in found, f"ctags: {found}"
-        assert "a + b" in (repo / "calc.py").read_text()
-
+        fix_a_bug(folder)
         serve_over_http(f"{folder}/mcp.sock")
     print("Both tasks are solved.")
 
