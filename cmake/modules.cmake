@@ -1,31 +1,10 @@
-# smith_precompile(TARGET KIND)
-#
-# In the sanitized build, gives TARGET the precompiled library headers of KIND, `source` or `test`. The other
-# builds do without, and so still notice a missing include.
-function(smith_precompile target kind)
-  if(NOT SMITH_SANITIZE)
-    return()
-  endif()
-  if(NOT TARGET headers_for_${kind})
-    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
-    add_library(headers_for_${kind} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
-    target_link_libraries(headers_for_${kind} PRIVATE fmt::fmt-header-only Threads::Threads smith_sanitizers)
-    target_precompile_headers(headers_for_${kind} PRIVATE <algorithm> <chrono> <filesystem> <functional> <ranges>
-                              <thread> <variant> <fmt/format.h> <nlohmann/json.hpp> <tl/expected.hpp>)
-    if(kind STREQUAL test)
-      target_link_libraries(headers_for_test PRIVATE GTest::gmock)
-      target_precompile_headers(headers_for_test PRIVATE <gmock/gmock.h>)
-    endif()
-  endif()
-  target_precompile_headers(${target} REUSE_FROM headers_for_${kind})
-endfunction()
-
-# smith_module(NAME [FOLDERS folder...] [USES module...] [LIBRARIES target...])
+# smith_module(NAME [FOLDERS folder...] [USES module...] [LIBRARIES target...] [PRECOMPILED set])
 #
 # Makes the library smith_NAME of the .cpp files in the current folder and in FOLDERS below it, and a test program of
-# those in the matching folder of tests/unit. USES names the modules whose headers it may include.
+# those in the matching folder of tests/unit. USES names the modules whose headers it may include. PRECOMPILED
+# names a set of headers in compile_time.cmake, by default `json`.
 function(smith_module name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PRECOMPILED "FOLDERS;USES;LIBRARIES")
   list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
@@ -33,7 +12,11 @@ function(smith_module name)
   add_library(smith_${name} STATIC ${sources})
   target_include_directories(smith_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(smith_${name} PUBLIC ${arg_USES} smith_sanitizers PRIVATE ${arg_LIBRARIES})
-  smith_precompile(smith_${name} source)
+  smith_split(smith_${name})
+  if(NOT arg_PRECOMPILED)
+    set(arg_PRECOMPILED json)
+  endif()
+  smith_precompile(smith_${name} ${arg_PRECOMPILED})
 
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src OUTPUT_VARIABLE folder)
   file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${folder}/*.cpp)
@@ -55,6 +38,7 @@ endfunction()
 function(smith_helper name module)
   add_executable(${name} main.cpp)
   target_link_libraries(${name} PRIVATE smith_${module})
+  smith_precompile(${name} json)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SMITH_HELPER_DIR})
   if(SMITH_SANITIZE)
     # The leak check traces its own process, which a jail denies.

@@ -5,10 +5,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# The JSON header costs more to compile than most of our files, so a module is compiled as a whole.
-set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each module as one translation unit")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     -fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # This warning is about headers, and a unity build makes every source file look like one.
@@ -37,8 +33,7 @@ find_package(tl-expected REQUIRED)
 
 add_library(smith_sanitizers INTERFACE)
 if(SMITH_SANITIZE)
-  # Some modules go into a Python extension, and all that share a precompiled header must agree on -fPIC.
-  target_compile_options(smith_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all -fPIC)
+  target_compile_options(smith_sanitizers INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(smith_sanitizers INTERFACE -fsanitize=address,undefined)
 endif()
 

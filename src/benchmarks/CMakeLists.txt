@@ -5,7 +5,8 @@ list(TRANSFORM headers REPLACE ".+" "#include \"benchmarks/\\0\"")
 list(JOIN headers "\n" includes)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/benchmarks/headers.h CONTENT "${includes}\n")
 
-smith_module(benchmarks USES eval tasks workspace_images FOLDERS datasets ${folders} swebench/official)
+smith_module(benchmarks USES eval tasks workspace_images FOLDERS datasets ${folders} swebench/official
+             PRECOMPILED session)
 
 file(GLOB prompts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/prompts/*.txt)
 smith_embed(benchmarks ${prompts})

@@ -1,1 +1,1 @@
-smith_module(cache USES benchmarks)
+smith_module(cache USES benchmarks PRECOMPILED session)

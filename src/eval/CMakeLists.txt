@@ -1,2 +1,2 @@
-smith_module(eval USES session)
+smith_module(eval USES session PRECOMPILED session)
 add_subdirectory(pages)

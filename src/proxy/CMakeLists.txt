@@ -1,3 +1,3 @@
 find_package(CURL 7.87 REQUIRED)
 find_package(OpenSSL REQUIRED)
-smith_module(proxy USES base LIBRARIES CURL::libcurl OpenSSL::SSL)
+smith_module(proxy USES base LIBRARIES CURL::libcurl OpenSSL::SSL PRECOMPILED base)

@@ -1,1 +1,1 @@
-smith_module(frontends_acp USES frontends_conversation frontends_runs rpc)
+smith_module(frontends_acp USES frontends_conversation frontends_runs rpc PRECOMPILED session)

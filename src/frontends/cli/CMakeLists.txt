@@ -3,7 +3,7 @@ pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
 smith_module(frontends_cli FOLDERS commands options terminal trust views
              USES cache eval_pages frontends_acp frontends_cli_arguments frontends_chat frontends_mcp frontends_runs
-             LIBRARIES PkgConfig::EDIT)
+             LIBRARIES PkgConfig::EDIT PRECOMPILED session)
 smith_embed(frontends_cli packaging/completion/for_bash.bash packaging/completion/for_fish.fish
             packaging/completion/for_zsh.zsh)
 

@@ -1,1 +1,1 @@
-smith_module(frontends_conversation USES session)
+smith_module(frontends_conversation USES session PRECOMPILED session)

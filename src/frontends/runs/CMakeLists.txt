@@ -1,1 +1,1 @@
-smith_module(frontends_runs USES rpc session)
+smith_module(frontends_runs USES rpc session PRECOMPILED session)

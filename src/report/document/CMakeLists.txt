@@ -1,6 +1,6 @@
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
-smith_module(report_document USES base)
+smith_module(report_document USES base PRECOMPILED base)
 target_include_directories(smith_report_document SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 set(templates src/report/document/templates)
 smith_embed(report_document ${templates}/page.mustache ${templates}/block.mustache ${templates}/style.css)

@@ -1,1 +1,1 @@
-smith_module(sandbox_library USES sandbox_python)
+smith_module(sandbox_library USES sandbox_python PRECOMPILED base)

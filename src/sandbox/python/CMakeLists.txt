@@ -26,7 +26,7 @@ else()
 endif()
 smith_extension(fork_server extension/fork_server.cpp)
 target_link_libraries(_fork_server PRIVATE smith_sandbox_box)
-if(NOT SMITH_SANITIZE)  # That build compiles everything with -fPIC already.
+if(NOT SMITH_PRECOMPILE)  # That compiles everything with -fPIC already.
   cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL set_target_properties
                  smith_base smith_schema smith_sandbox_jail smith_sandbox_box smith_sandbox_python smith_sandbox_library
                  PROPERTIES POSITION_INDEPENDENT_CODE ON)
