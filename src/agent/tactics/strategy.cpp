@@ -22,8 +22,7 @@ void Strategy::note(const Action& action, const StepResult& result, bool was_pre
   repeated_last_ = step == recent_[0];
   repeats_ = repeated_last_ || step == recent_[1] ? repeats_ + 1 : 0;
   recent_[1] = std::exchange(recent_[0], std::move(step));
-  if (fresh_starts_)
-    reason_to_restart_ = judge(result, was_prefilled ? tuning::kRepairsAfterPrefill : tuning::kUsualRepairs);
+  if (fresh_starts_) reason_to_restart_ = judge(result, was_prefilled);
 }
 
 void Strategy::forget_repeats() {
@@ -32,12 +31,14 @@ void Strategy::forget_repeats() {
   repeated_last_ = false;
 }
 
-std::string Strategy::judge(const StepResult& result, const tuning::Repairs& repairs) {
+std::string Strategy::judge(const StepResult& result, bool was_prefilled) {
   const std::optional<Verdict>& verdict = result.verdict;
   if (!verdict && result.execution.end == StepEnd::completed) {
     const bool idle = ++progress_.steps_without_candidate >= tuning::kStepsWithoutCandidate || repeated_last_;
     return idle ? "no answer was put forward" : "";
   }
+  // The small models that get a prefill hardly ever mend an answer, and another prefill leads to another answer.
+  if (was_prefilled) return "a new answer is likelier to pass than a repair";
   progress_.steps_without_candidate = 0;
   const bool repair = progress_.failures++ > 0;
   const bool same = verdict && !progress_.candidates.insert(with_single_spaces(verdict->answer)).second;
@@ -45,10 +46,9 @@ std::string Strategy::judge(const StepResult& result, const tuning::Repairs& rep
   const bool progress = passed > progress_.most_checks_passed;
   progress_.most_checks_passed = std::max(progress_.most_checks_passed, passed);
 
-  if (repairs.need_a_passed_check && passed <= 0) return "the answer passed no test";
   if (!repair) return fruitless_repairs_ >= tuning::kFruitlessRepairs ? "repairs have not helped so far" : "";
   if (progress) return "";
-  fruitless_repairs_ += same ? tuning::kFruitlessRepairs : repairs.weight_of_fruitless;
+  fruitless_repairs_ += same ? tuning::kFruitlessRepairs : 1;
   return same ? "the repair changed nothing" : "the repair made no progress";
 }
 

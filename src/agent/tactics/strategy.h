@@ -32,7 +32,7 @@ class Strategy {
   [[nodiscard]] double temperature(bool is_first_attempt = true) const;
 
  private:
-  std::string judge(const StepResult& result, const tuning::Repairs& repairs);
+  std::string judge(const StepResult& result, bool was_prefilled);
 
   struct Progress {
     int number = 1;

@@ -21,15 +21,6 @@ inline constexpr int kFruitlessRepairs = 2;
 /// The model starts afresh after this many steps in a row without a candidate answer.
 inline constexpr int kStepsWithoutCandidate = 3;
 
-/// When to repair a wrong answer rather than start afresh.
-struct Repairs {
-  bool need_a_passed_check;
-  int weight_of_fruitless;  ///< How much a repair without progress counts towards `kFruitlessRepairs`.
-};
-inline constexpr Repairs kUsualRepairs{.need_a_passed_check = false, .weight_of_fruitless = 1};
-// A different prefill leads the model to a different answer. That is worth more than repairing one that is far off.
-inline constexpr Repairs kRepairsAfterPrefill{.need_a_passed_check = true, .weight_of_fruitless = kFruitlessRepairs};
-
 // Several samples in a step.
 inline constexpr int64_t kMostSamples = 16;
 /// A small model's long answers are seldom right. So a step's further samples get this cap, or a multiple of the

@@ -71,12 +71,12 @@ TEST_F(Loop, BeginsEachReplyWithTheNextOpeningAndCountsIt) {
   }
 }
 
-TEST_F(Loop, MendsAnOpenedAnswerOnlyIfItPassedSomething) {
+TEST_F(Loop, StartsAfreshRatherThanRepairAPrefilledAnswer) {
   model.takes_prefill = true;
   problem.tactics.prefills = {"```python\nanswer "};
   problem.tactics.fresh_starts = true;
   EXPECT_TRUE(play({"0", "1", "9"}).solved());
-  EXPECT_THAT(message_counts(), ElementsAre(3, 3, 5));
+  EXPECT_THAT(message_counts(), ElementsAre(3, 3, 3));
 }
 
 TEST_F(Loop, SendsNoOpeningToAModelThatTakesNone) {
