@@ -51,6 +51,10 @@ class Pull {
   }
 
  private:
+  [[nodiscard]] Skopeo skopeo_for(const Reference& source) const {
+    return {source, work_, progress_, deadline_, [this] { store_.note_rate_limit(reference_.registry); }};
+  }
+
   Result<Layout> download() {
     if (const std::optional<Held> held = find_in_engines(reference_, deadline_)) {
       progress_.notice(fmt::format("Copying {} from {}.", reference_.name, held->engine));
@@ -65,7 +69,13 @@ class Pull {
       progress_.notice(fmt::format("Copying {}.", reference_.name));
       return copy_whole(reference_);
     }
-    Skopeo skopeo(reference_, work_, progress_, deadline_);
+    // Asking for the layers first saves downloads, but takes a second request for the manifest, and those are what a
+    // registry counts. Once they have run short, they are what a pull waits for.
+    if (store_.was_rate_limited(reference_.registry)) {
+      progress_.notice(fmt::format("Pulling {} whole, which counts once against the rate limit.", reference_.name));
+      return copy_whole(reference_);
+    }
+    Skopeo skopeo = skopeo_for(reference_);
     const std::optional<Manifest> manifest = SMITH_TRY(skopeo.inspect());
     if (!manifest) return copy_whole(reference_);
     SMITH_TRY(claim_stages(*manifest));
@@ -86,7 +96,7 @@ class Pull {
   }
 
   Result<Layout> copy_whole(const Reference& source) {
-    const Skopeo skopeo(source, work_, progress_, deadline_);
+    const Skopeo skopeo = skopeo_for(source);
     SMITH_TRY(skopeo.copy({}, 0));
     const Manifest manifest = SMITH_TRY(skopeo.layout().manifest());
     SMITH_TRY(claim_stages(manifest));

@@ -63,12 +63,14 @@ void clear_unfinished(const Layout& layout) {
 
 }  // namespace
 
-Skopeo::Skopeo(const Reference& reference, fs::path scratch, const Progress& progress, const Deadline& deadline)
+Skopeo::Skopeo(const Reference& reference, fs::path scratch, const Progress& progress, const Deadline& deadline,
+               std::function<void()> on_rate_limit)
     : reference_(reference),
       source_(reference.source),
       scratch_(std::move(scratch)),
       progress_(progress),
-      deadline_(deadline) {}
+      deadline_(deadline),
+      on_rate_limit_(std::move(on_rate_limit)) {}
 
 Result<std::string> Skopeo::run(std::vector<std::string> arguments, const std::function<uint64_t()>& arrived) const {
   if (reference_.is_on_loopback()) {
@@ -95,6 +97,7 @@ Result<std::string> Skopeo::run(std::vector<std::string> arguments, const std::f
     });
     if (out || out.error().cause != Cause::system || reference_.registry.empty()) return out;
     if (is_rate_limit(out.error()) && Clock::now() - started < kLongestRateLimit) {
+      on_rate_limit_();
       progress_.notice(
           fmt::format("{0} limits the rate of pulls; trying again in {1:.0f} s. A login may raise the "
                       "limit: skopeo login {0}",

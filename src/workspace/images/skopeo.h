@@ -15,7 +15,8 @@ namespace smith::images {
 class Skopeo {
  public:
   /// It writes in `scratch` alone.
-  Skopeo(const Reference& reference, fs::path scratch, const Progress& progress, const Deadline& deadline);
+  Skopeo(const Reference& reference, fs::path scratch, const Progress& progress, const Deadline& deadline,
+         std::function<void()> on_rate_limit);
 
   [[nodiscard]] Layout layout() const { return Layout(scratch_ / "layout"); }
 
@@ -35,6 +36,7 @@ class Skopeo {
   fs::path scratch_;
   const Progress& progress_;
   const Deadline& deadline_;
+  std::function<void()> on_rate_limit_;
 };
 
 }  // namespace smith::images

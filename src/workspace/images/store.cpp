@@ -180,6 +180,17 @@ Result<uint64_t> Store::remove_unnamed(const std::vector<std::string>& trees) co
   return freed;
 }
 
+void Store::note_rate_limit(const std::string& registry) const {
+  if (make_folders(folder_ / "limited"))
+    ignore(write_file(folder_ / "limited" / fetch::sha256_of_text(registry), registry));
+}
+
+bool Store::was_rate_limited(const std::string& registry) const {
+  std::error_code error;
+  const fs::file_time_type noted = fs::last_write_time(folder_ / "limited" / fetch::sha256_of_text(registry), error);
+  return !error && fs::file_time_type::clock::now() - noted < std::chrono::days(1);
+}
+
 Result<uint64_t> Store::sweep() const {
   uint64_t freed = 0;
   for (const std::string& key : hashes_in(folder_ / "work")) {

@@ -40,6 +40,7 @@ struct Record {
 ///     names/KEY.json   a `Record`. KEY is the hash of the image's name
 ///     trees/ID/        an unpacked stage: `root/`, and `bytes`, the disk that it does not share with the one before
 ///     work/KEY/        a pull that is under way or was cut off
+///     limited/KEY      last changed when a registry, whose name has that hash, refused a pull for its rate limit
 ///     locks/           KEY.pull, held by that pull; ID.build, by whoever makes the tree; ID.use, by all who read it
 ///
 /// Trees and records appear and vanish by a rename. A tree is deleted only under the exclusive lock of its use, and
@@ -78,6 +79,10 @@ class Store {
   [[nodiscard]] fs::path pull_lock(const std::string& name) const;
   [[nodiscard]] fs::path build_lock(const std::string& tree) const { return folder_ / "locks" / (tree + ".build"); }
   [[nodiscard]] fs::path use_lock(const std::string& tree) const { return folder_ / "locks" / (tree + ".use"); }
+
+  void note_rate_limit(const std::string& registry) const;
+  /// Whether the registry has refused a pull for its rate limit within the last day.
+  [[nodiscard]] bool was_rate_limited(const std::string& registry) const;
 
   /// Removes what pulls that are no longer running have left. Gives the bytes that this frees.
   Result<uint64_t> sweep() const;

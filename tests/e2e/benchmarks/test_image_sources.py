@@ -31,7 +31,7 @@ def test_the_users_login_is_used(any_user, shop, tmp_path):
         cache(any_user, "pull", image)
 
 
-def test_a_rate_limit_is_waited_out(smith, shop):
+def test_a_rate_limit_is_waited_out_and_later_pulls_count_once(smith, shop):
     limited = True
     refusal = b'{"errors": [{"code": "TOOMANYREQUESTS", "message": "You have reached your pull rate limit."}]}'
 
@@ -45,6 +45,9 @@ def test_a_rate_limit_is_waited_out(smith, shop):
         notice = pull.stderr.readline()
         limited = False
         error = pull.communicate(timeout=120)[1]
+        cache(smith, "pull", later := f"{relay.address}/shop/b:1")
+    assert sum("/shop/b/manifests/" in path for path in relay.paths) == 1
+    assert (root_of(smith, later) / "etc/name").read_text() == "b"
     assert "limits the rate of pulls; trying again" in notice
     assert pull.returncode == 0, error
 
