@@ -14,9 +14,7 @@ namespace smith::benchmarks {
 
 const std::vector<Benchmark>& all() {
   static const std::vector<Benchmark> registry{
-      swebench::benchmark(),
-      mbpp::benchmark(),
-      mbpp::plus_benchmark(),
+      swebench::benchmark(),  mbpp::benchmark(),           mbpp::plus_benchmark(),
   };
   return registry;
 }
@@ -52,11 +50,12 @@ std::vector<std::string> names() {
   return {sorted.begin(), sorted.end()};
 }
 
-std::string titles(bool Benchmark::* feature) {
+std::string titles(const std::function<bool(const Benchmark&)>& feature) {
   std::set<std::string> sorted;
   for (const Benchmark& benchmark : all())
-    if (feature == nullptr || benchmark.*feature) sorted.insert(benchmark.title);
-  return join({sorted.begin(), sorted.end()}, " or ");
+    if (feature(benchmark)) sorted.insert(benchmark.title);
+  if (sorted.size() < 2) return join({sorted.begin(), sorted.end()}, "");
+  return fmt::format("{} or {}", join({sorted.begin(), std::prev(sorted.end())}, ", "), *sorted.rbegin());
 }
 
 Result<const Benchmark*> find(const std::string& name) {
@@ -72,17 +71,29 @@ datasets::Catalog catalog() {
   return datasets::Catalog(std::move(sets));
 }
 
+Result<fs::path> locate_data(const Benchmark& benchmark, const std::string& given, const Progress& progress,
+                             const Deadline& deadline) {
+  if (!benchmark.data_sets.empty()) return catalog().locate(given.empty() ? benchmark.name : given, progress, deadline);
+  if (given.empty()) return fail(Cause::input, "--data is required: a file with a row for each of your tasks");
+  if (std::error_code ignored; !fs::exists(given, ignored))
+    return fail(Cause::input, "--data: there is no file {}", given);
+  return catalog().locate(given, progress, deadline);
+}
+
 Result<session::Task> task_from_file(const Json& file, const Context& context) {
-  return benchmark_of_file(file).task_from_file(file, context);
+  const Benchmark& benchmark = benchmark_of_file(file);
+  if (benchmark.task_from_file) return benchmark.task_from_file(file, context);
+  return fail(Cause::input, "this is a row for an evaluation. To run it: smith eval {} --data FILE --out DIR",
+              benchmark.name);
 }
 
 Result<session::Task> recorded_task(const event::RunStarted& started, const Context& context) {
   return task_of_run(started, context).context("the journal's task");
 }
 
-std::string unofficial_image(const event::RunStarted& started) {
+std::vector<TaskGrant> grants_of_task(const event::RunStarted& started) {
   const Benchmark* benchmark = find(started.benchmark).value_or(nullptr);
-  return benchmark != nullptr && benchmark->unofficial_image ? benchmark->unofficial_image(started.task) : "";
+  return benchmark != nullptr && benchmark->grants ? benchmark->grants(started.task) : std::vector<TaskGrant>();
 }
 
 Result<std::vector<TaskImage>> images_in(const fs::path& file, const Deadline& deadline) {

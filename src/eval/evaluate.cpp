@@ -24,7 +24,10 @@ Json sandbox_changes(const sandbox::Config& config) {
 Manifest describe_plan(const Plan& plan, const SuiteInfo& suite, const sandbox::Setup& setup,
                        const llm::ModelSource& models) {
   Manifest manifest{.benchmark = suite.name, .model = models.new_model()->info().name, .ids = plan.tasks.ids};
+  manifest.samples = plan.samples;
   manifest.settings = suite.settings;
+  if (!plan.model.system_prompt.empty())
+    manifest.settings["system_prompt"] = digest_of_prompt(plan.model.system_prompt, "");
   manifest.settings["limits"] = schema::write(plan.limits);
   manifest.settings["sampling"] = models.sampling();
   manifest.settings["fallback_models"] = plan.model.fallback_models;
@@ -34,12 +37,15 @@ Manifest describe_plan(const Plan& plan, const SuiteInfo& suite, const sandbox::
 }
 
 /// The tasks of this process. A task's shard depends on its position in the manifest, which never changes.
-std::vector<TaskResult> tasks_of_shard(const Selection& tasks, Evaluation evaluation) {
-  const std::set<std::string> chosen(tasks.ids.begin(), tasks.ids.end());
+std::vector<TaskResult> tasks_of_shard(const Plan& plan, Evaluation evaluation) {
+  const std::set<std::string> chosen(plan.tasks.ids.begin(), plan.tasks.ids.end());
   std::vector<TaskResult> share;
-  for (size_t at = 0; at < evaluation.results.size(); ++at)
-    if (tasks.is_in_shard(at) && chosen.contains(evaluation.results[at].id))
-      share.push_back(std::move(evaluation.results[at]));
+  for (size_t at = 0; at < evaluation.results.size(); ++at) {
+    TaskResult& result = evaluation.results[at];
+    const size_t position = at / static_cast<size_t>(evaluation.manifest.samples);
+    if (plan.tasks.is_in_shard(position) && chosen.contains(result.id) && result.sample <= plan.samples)
+      share.push_back(std::move(result));
+  }
   return share;
 }
 
@@ -79,7 +85,7 @@ Result<Finished> evaluate(Plan plan, Suite& suite, const sandbox::Setup& setup, 
   SMITH_TRY(check_out_folder(plan.folder));
 
   Capacity& capacity = plan.capacity;
-  capacity.jobs = std::min(capacity.jobs, tasks.ids.size());
+  capacity.jobs = std::min(capacity.jobs, tasks.ids.size() * static_cast<size_t>(plan.samples));
   if (const std::optional<std::string> warning = fit_to_open_files(capacity)) watcher.warn(*warning);
   const llm::ModelSource models = SMITH_TRY(open_models(plan, progress, until));
   const Manifest wanted = describe_plan(plan, suite.info(), setup, models);
@@ -90,7 +96,7 @@ Result<Finished> evaluate(Plan plan, Suite& suite, const sandbox::Setup& setup, 
   SMITH_TRY(shared.ledger.catch_up(summarize(before).cost_usd.value_or(0)));
   const EvalConfig config{plan.folder, suite,        setup,       std::move(walls),
                           models,      wanted.model, plan.limits, plan.journal_settings};
-  PoolEnd end = run_pool(config, shared, capacity.jobs, tasks_of_shard(tasks, std::move(before)), watcher, until);
+  PoolEnd end = run_pool(config, shared, capacity.jobs, tasks_of_shard(plan, std::move(before)), watcher, until);
   Evaluation after = SMITH_TRY(publish_summary(plan, suite));
   return Finished{std::move(end), std::move(after)};
 }

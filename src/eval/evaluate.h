@@ -11,6 +11,7 @@ namespace smith::eval {
 struct Plan {
   fs::path folder;
   Selection tasks;
+  int64_t samples = 1;
   Limits limits;
   std::optional<double> max_total_cost_usd;
   llm::ModelOptions model;

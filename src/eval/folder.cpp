@@ -15,7 +15,9 @@ namespace {
 constexpr size_t kMaxStoredBytes = 256 << 20;
 constexpr size_t kLongestFolderName = 120;
 
-fs::path result_file(const fs::path& folder, const std::string& id) { return task_folder(folder, id) / "result.json"; }
+fs::path result_file(const fs::path& folder, const std::string& id, int64_t sample) {
+  return task_folder(folder, id, sample) / "result.json";
+}
 
 }  // namespace
 
@@ -25,12 +27,16 @@ Result<> check_version(const Json& json, const fs::path& path) {
 
 fs::path manifest_file(const fs::path& folder) { return folder / "evaluation.json"; }
 
-fs::path task_folder(const fs::path& folder, const std::string& id) {
+std::string file_name_of(const std::string& id) {
   std::string name = id.substr(0, kLongestFolderName);
   for (char& letter : name)
     if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '_' && letter != '-') letter = '-';
   if (name != id || name.empty()) name += "." + fetch::sha256_of_text(id).substr(0, 12);
-  return folder / "tasks" / name;
+  return name;
+}
+
+fs::path task_folder(const fs::path& folder, const std::string& id, int64_t sample) {
+  return folder / "tasks" / (file_name_of(id) + (sample > 1 ? fmt::format(".sample-{}", sample) : ""));
 }
 
 bool is_evaluation(const fs::path& folder) {
@@ -49,27 +55,30 @@ Result<> write_manifest(const fs::path& folder, const Manifest& manifest) {
   return write_private_file(manifest_file(folder), to_pretty_text(schema::write(manifest)) + "\n");
 }
 
-Result<TaskResult> read_result(const fs::path& folder, const std::string& id) {
-  const fs::path path = result_file(folder, id);
+Result<TaskResult> read_result(const fs::path& folder, const std::string& id, int64_t sample) {
+  const fs::path path = result_file(folder, id, sample);
   const Json json = read_json_file(path, kMaxStoredBytes).value_or(Json());
   SMITH_TRY(check_version(json, path));
   Result<TaskResult> result = schema::read<TaskResult>(json);
-  if (!result || result->id != id) return TaskResult{.id = id};
+  if (!result || result->id != id || result->sample != sample) return TaskResult{.id = id, .sample = sample};
   return result;
 }
 
 Result<> publish_result(const fs::path& folder, const TaskResult& result) {
-  return write_private_file(result_file(folder, result.id), to_pretty_text(schema::write(result)) + "\n");
+  return write_private_file(result_file(folder, result.id, result.sample),
+                            to_pretty_text(schema::write(result)) + "\n");
 }
 
 Result<Evaluation> read_evaluation(const fs::path& folder) {
   Manifest manifest = SMITH_TRY(read_manifest(folder));
   std::vector<TaskResult> results;
   for (const std::string& id : manifest.ids) {
-    TaskResult result = SMITH_TRY(read_result(folder, id));
-    // A process may have worked on the task and been killed before it updated the result.
-    if (!result.graded()) count_tries(folder, result);
-    results.push_back(std::move(result));
+    for (int64_t sample = 1; sample <= manifest.samples; ++sample) {
+      TaskResult result = SMITH_TRY(read_result(folder, id, sample));
+      // A process may have worked on the task and been killed before it updated the result.
+      if (!result.graded()) count_tries(folder, result);
+      results.push_back(std::move(result));
+    }
   }
   return Evaluation{folder, std::move(manifest), std::move(results)};
 }
@@ -90,8 +99,11 @@ Summary summarize(const Evaluation& evaluation) {
       agent::mark_dropped(summary.settings["sampling"], parameter);
   }
   std::set<int64_t> shards;
-  for (size_t at = 0; manifest.shards > 1 && at < evaluation.results.size(); ++at)
-    if (!evaluation.results[at].graded()) shards.insert(static_cast<int64_t>(at) % manifest.shards);
+  for (size_t at = 0; manifest.shards > 1 && at < evaluation.results.size(); ++at) {
+    const TaskResult& result = evaluation.results[at];
+    if (!result.graded() && result.status != Status::skipped)
+      shards.insert(static_cast<int64_t>(at) / manifest.samples % manifest.shards);
+  }
   summary.missing_shards.assign(shards.begin(), shards.end());
   return summary;
 }

@@ -13,6 +13,7 @@
 ///     evaluation.json        the Manifest
 ///     tasks/ID/result.json   a TaskResult
 ///     tasks/ID/try-N/        a run's folder
+///     tasks/ID.sample-K/     the same for each sample after the first
 namespace smith::eval {
 
 /// What an evaluation measures.
@@ -25,6 +26,7 @@ struct Manifest {
   int64_t shards = 1;            ///< The N of the latest --shard I/N.
   /// The parameters that some task went without. `settings` keeps them, so that the same command can go on.
   std::vector<std::string> dropped;
+  int64_t samples = 1;  ///< The most that have been asked for.
 
   static constexpr auto fields() {
     using schema::required;
@@ -34,7 +36,8 @@ struct Manifest {
                       required("settings", &Manifest::settings),
                       required("ids", &Manifest::ids),
                       required("shards", &Manifest::shards).between(1, 1e6),
-                      schema::optional("dropped", &Manifest::dropped)};
+                      schema::optional("dropped", &Manifest::dropped),
+                      schema::optional("samples", &Manifest::samples).between(1, kMaxSamples)};
   }
 };
 
@@ -42,15 +45,16 @@ struct Manifest {
 struct Evaluation {
   fs::path folder;
   Manifest manifest;
-  std::vector<TaskResult> results;  ///< One for each of the manifest's ids, in their order.
+  std::vector<TaskResult> results;  ///< Each sample of each of the manifest's ids, in their order.
 };
 
 /// Refuses what was read from `path` if a newer smith wrote it.
 Result<> check_version(const Json& json, const fs::path& path);
 
 fs::path manifest_file(const fs::path& folder);
-/// Each id gets its own folder directly below tasks/, whatever characters it contains.
-fs::path task_folder(const fs::path& folder, const std::string& id);
+/// A name for a file or a folder that is this id's alone, whatever characters it contains.
+std::string file_name_of(const std::string& id);
+fs::path task_folder(const fs::path& folder, const std::string& id, int64_t sample = 1);
 
 bool is_evaluation(const fs::path& folder);
 Result<Manifest> read_manifest(const fs::path& folder);
@@ -59,7 +63,7 @@ Result<> write_manifest(const fs::path& folder, const Manifest& manifest);
 
 /// The task's published result. With none, or with a file that a crash of the machine has damaged, it is unfinished.
 /// Only a newer format is an error.
-Result<TaskResult> read_result(const fs::path& folder, const std::string& id);
+Result<TaskResult> read_result(const fs::path& folder, const std::string& id, int64_t sample = 1);
 Result<> publish_result(const fs::path& folder, const TaskResult& result);
 
 /// It only reads, so it may be called while shards are at work.

@@ -8,6 +8,9 @@ namespace smith::eval {
 namespace {
 
 constexpr size_t kMaxGradedPatchBytes = 128 << 20;
+/// The distance between the seeds of two samples. A run adds 1 for each repeat of a request, and over a million
+/// for each attempt, so no two requests share a seed.
+constexpr int64_t kSeedsPerSample = 997;
 
 std::string host_name() {
   std::array<char, 256> name{};
@@ -16,12 +19,12 @@ std::string host_name() {
 
 class Job {
  public:
-  Job(const EvalConfig& config, SharedLimits& shared, const std::string& id, const Deadline& until)
+  Job(const EvalConfig& config, SharedLimits& shared, const std::string& id, int64_t sample, const Deadline& until)
       : config_(config),
         until_(until),
         admission_(shared, until),
-        folder_(task_folder(config.folder, id)),
-        result_{.id = id} {}
+        folder_(task_folder(config.folder, id, sample)),
+        result_{.id = id, .sample = sample} {}
 
   TaskResult run() && {
     if (const Result<> done = solve_and_grade(); !done) {
@@ -48,6 +51,8 @@ class Job {
     if (runs_code_first) SMITH_TRY(admission_.take_workspace());
     const std::shared_ptr<void> kept = SMITH_TRY(config_.suite.fetch(result_.id, until_));
     if (runs_code_first) SMITH_TRY(admission_.take_core());
+    SMITH_TRY(config_.suite.screen(result_, until_));
+    if (result_.status == Status::skipped) return until_.check();
 
     const Spending before = tries.spent;
     const Result<Outcome> outcome = solve(tries);
@@ -91,13 +96,23 @@ class Job {
     return run_try(tries);
   }
 
+  [[nodiscard]] int64_t seed_offset() const { return (result_.sample - 1) * kSeedsPerSample; }
+
+  [[nodiscard]] Json with_own_seed(Json settings) const {
+    if (const Json& seed = member(settings, "seed"); seed.is_number_integer())
+      settings["seed"] = seed.get<int64_t>() + seed_offset();
+    return settings;
+  }
+
   Result<Outcome> run_try(const Tries& tries) {
     session::Task task = SMITH_TRY(config_.suite.new_task(result_.id));
     session::SessionOptions options{tries.limits(config_.limits), {try_folder(folder_, tries.count)}};
-    options.open_model = [&] { return ChosenModel{config_.models.new_model(), config_.models.sampling()}; };
+    options.open_model = [&] {
+      return ChosenModel{config_.models.new_model(seed_offset()), with_own_seed(config_.models.sampling())};
+    };
     options.resume = true;
     // Only a new try gets the settings: a finished run would be resumed if they had changed, as with a new address.
-    if (!tries.can_go_on) options.settings = config_.journal_settings;
+    if (!tries.has_begun) options.settings = with_own_seed(config_.journal_settings);
     if (!config_.suite.info().has_workspaces) options.walls = config_.walls;
     const auto running = SMITH_TRY(
         session::Session::open(std::move(task), config_.setup, std::move(options), admission_, admission_.deadline()));
@@ -127,8 +142,9 @@ class Job {
 
 }  // namespace
 
-TaskResult do_job(const EvalConfig& config, SharedLimits& shared, const std::string& id, const Deadline& until) {
-  return Job(config, shared, id, until).run();
+TaskResult do_job(const EvalConfig& config, SharedLimits& shared, const std::string& id, int64_t sample,
+                  const Deadline& until) {
+  return Job(config, shared, id, sample, until).run();
 }
 
 }  // namespace smith::eval

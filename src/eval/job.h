@@ -19,8 +19,9 @@ struct EvalConfig {
   Json journal_settings;  ///< See `SessionOptions::settings`.
 };
 
-/// Runs a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is not yet
-/// published. The caller holds the task's lock.
-TaskResult do_job(const EvalConfig& config, SharedLimits& shared, const std::string& id, const Deadline& until);
+/// Runs one sample of a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is
+/// not yet published. The caller holds the task's lock.
+TaskResult do_job(const EvalConfig& config, SharedLimits& shared, const std::string& id, int64_t sample,
+                  const Deadline& until);
 
 }  // namespace smith::eval

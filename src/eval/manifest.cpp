@@ -1,5 +1,6 @@
 #include "eval/manifest.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/private_files.h"
@@ -47,7 +48,7 @@ Result<> check_out_folder(const fs::path& folder) {
   if (const Result<> made = make_private_folders(folder); !made)
     return fail(Cause::input, "--out: {}", made.error().message);
   if (::access(folder.c_str(), W_OK) != 0) return fail(Cause::input, "--out: {} cannot be written", folder.string());
-  SMITH_TRY(check_plain_files(folder, {"evaluation.json", "tasks", "logs"}));
+  SMITH_TRY(check_plain_files(folder, {"evaluation.json", "tasks", "logs", "screened"}));
   // The manifest is looked for last, since another shard writes it before the others.
   for (const char* name : {"summary.json", "predictions.jsonl", "tasks"}) {
     if (std::error_code ignored; fs::exists(folder / name, ignored) && !is_evaluation(folder))
@@ -68,7 +69,9 @@ Result<Manifest> create_or_join(const fs::path& folder, const Manifest& wanted, 
     const std::set<std::string> known(manifest.ids.begin(), manifest.ids.end());
     for (const std::string& id : wanted.ids)
       if (!known.contains(id)) manifest.ids.push_back(id);
-    if (manifest.ids.size() == known.size() && shards.value_or(manifest.shards) == manifest.shards) return manifest;
+    const bool grows = manifest.ids.size() > known.size() || wanted.samples > manifest.samples;
+    if (!grows && shards.value_or(manifest.shards) == manifest.shards) return manifest;
+    manifest.samples = std::max(manifest.samples, wanted.samples);
   }
   manifest.shards = shards.value_or(manifest.shards);
   SMITH_TRY(write_manifest(folder, manifest));

@@ -41,12 +41,13 @@ class Pool {
     for (Slots* slots : {&shared_.requests, &shared_.test_runs, &shared_.workspaces}) slots->close();
     workers.clear();
     if (const Result<> went_on = until_.check(); !went_on && !halted_by_) halted_by_ = went_on.error();
-    return {tally(), errors_to_retry_, shared_.out_of_money, halted_by_};
+    return {tally(), faulty_tasks_, shared_.out_of_money, halted_by_};
   }
 
  private:
   struct Waiting {
     std::string id;
+    int64_t sample = 1;
     bool was_taken = false;
   };
 
@@ -64,7 +65,7 @@ class Pool {
     std::ranges::stable_sort(left, {}, [](const TaskResult* task) {
       return task->status == Status::error ? 1 + task->spent.retries : -std::min<int64_t>(task->tries, 1);
     });
-    for (const TaskResult* task : left) queue_.push_back({task->id});
+    for (const TaskResult* task : left) queue_.push_back({task->id, task->sample});
     done_before_ = counts_.done();
   }
 
@@ -84,12 +85,12 @@ class Pool {
   void work() {
     while (std::optional<Waiting> next = take_next()) {
       if (next->was_taken) ignore(until_.sleep(kTickTime));
-      const Result<std::optional<TaskResult>> result = run_if_free(next->id);
+      const Result<std::optional<TaskResult>> result = run_if_free(next->id, next->sample);
       const std::scoped_lock lock(mutex_);
       --counts_.in_flight;
       if (!result) halt(result.error());
       if (result && *result) count(**result);
-      if (result && !*result) queue_.push_back({next->id, true});
+      if (result && !*result) queue_.push_back({next->id, next->sample, true});
     }
     const std::scoped_lock lock(mutex_);
     if (--working_ == 0) drained_.request();
@@ -105,14 +106,14 @@ class Pool {
   }
 
   /// Runs a task and publishes its result. Returns nothing if another process holds the task's lock.
-  Result<std::optional<TaskResult>> run_if_free(const std::string& id) {
-    const fs::path folder = task_folder(config_.folder, id);
+  Result<std::optional<TaskResult>> run_if_free(const std::string& id, int64_t sample) {
+    const fs::path folder = task_folder(config_.folder, id, sample);
     SMITH_TRY(make_private_folders(folder));
     const std::optional<Fd> lock = SMITH_TRY(try_lock(folder / ".lock"));
     if (!lock) return std::nullopt;
-    TaskResult result = SMITH_TRY(read_result(config_.folder, id));
+    TaskResult result = SMITH_TRY(read_result(config_.folder, id, sample));
     if (result.graded()) return result;
-    result = do_job(config_, shared_, id, until_);
+    result = do_job(config_, shared_, id, sample, until_);
     SMITH_TRY(publish_result(config_.folder, result));
     return result;
   }
@@ -121,8 +122,9 @@ class Pool {
 
   void count(const TaskResult& result) {
     if (result.status == Status::unfinished) return;
-    ++(result.status == Status::passed ? counts_.passed : result.graded() ? counts_.failed : counts_.errors);
-    if (result.status == Status::error && !result.needs_network) ++errors_to_retry_;
+    if (result.graded()) ++(result.status == Status::passed ? counts_.passed : counts_.failed);
+    if (!result.graded()) ++(result.status == Status::error ? counts_.errors : counts_.skipped);
+    if (result.status == Status::skipped && !result.needs_network) ++faulty_tasks_;
     watcher_.finished(result, tally());
     if (result.status == Status::failed) watch_budgets(result);
     if (result.stop_reason == StopReason::model_error && ++shared_.model_errors >= kModelErrorsThatHalt)
@@ -176,7 +178,7 @@ class Pool {
   size_t working_ = 0;
   Tally counts_;
   int64_t done_before_ = 0;
-  int64_t errors_to_retry_ = 0;
+  int64_t faulty_tasks_ = 0;
   int64_t new_failures_ = 0;
   std::map<std::string_view, int64_t> budget_stops_;
   bool warned_ = false;

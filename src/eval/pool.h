@@ -10,6 +10,7 @@ struct Tally {
   int64_t passed = 0;
   int64_t failed = 0;
   int64_t errors = 0;
+  int64_t skipped = 0;
   int64_t in_flight = 0;
   int64_t queued = 0;  ///< How many of the tasks in flight are waiting for a slot.
   int64_t input_tokens = 0;
@@ -17,10 +18,10 @@ struct Tally {
   double cost_usd = 0;
   std::optional<double> seconds_left;
 
-  [[nodiscard]] int64_t done() const { return passed + failed + errors; }
+  [[nodiscard]] int64_t done() const { return passed + failed + errors + skipped; }
 };
 
-/// Gets a pool's progress, from one thread at a time.
+/// Gets a pool's progress, from one thread at a time. Each sample counts as a task.
 class Watcher {
  public:
   virtual ~Watcher() = default;
@@ -33,7 +34,7 @@ class Watcher {
 
 struct PoolEnd {
   Tally tally;
-  int64_t errors_to_retry = 0;  ///< Errors for lack of a network are left out, since they would recur.
+  int64_t faulty_tasks = 0;  ///< Those that were skipped for a fault in their data, and not for lack of a network.
   bool out_of_money = false;
   std::optional<Error> halted_by;  ///< An interruption, a dead key or server, or a folder that cannot be written.
 };

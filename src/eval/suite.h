@@ -42,6 +42,10 @@ class Suite {
     return nullptr;
   }
 
+  /// Comes after `fetch`, and before anything is spent on a task or any answer to it is graded. If no answer could be
+  /// judged, it sets the result's status to `skipped`, with the reason.
+  virtual Result<> screen(TaskResult& /*result*/, const Deadline& /*deadline*/) const { return {}; }
+
   /// The task with only what the model may see.
   [[nodiscard]] virtual Result<session::Task> new_task(const std::string& id) const = 0;
 

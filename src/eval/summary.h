@@ -16,7 +16,8 @@ struct Rate {
   double low = 0;
   double high = 1;
 
-  static Rate of(int64_t count, int64_t total);
+  /// Samples of one task are alike, so the interval is that for the number of `tasks`, if there are fewer of those.
+  static Rate of(int64_t count, int64_t total, int64_t tasks = INT64_MAX);
 
   static constexpr auto fields() {
     return std::tuple{schema::required("value", &Rate::value), schema::required("low", &Rate::low),
@@ -40,7 +41,8 @@ struct Statistics {
 };
 
 /// The summary.json of a grading or an evaluation. Ids are in the data's order. Each task is in one of `passed_ids`,
-/// `failed_ids`, `error_ids` and `missing_ids`.
+/// `failed_ids`, `error_ids`, `skipped_ids` and `missing_ids`. With several samples, the counts are of samples, and the
+/// lists name each by its `TaskResult::label`.
 struct Summary {
   int format_version = kFormatVersion;
   std::string benchmark;
@@ -55,9 +57,13 @@ struct Summary {
   double total_time_seconds = 0;  ///< An evaluation's is the sum of its tasks' own times.
   int64_t total_retries = 0;
   std::optional<double> cost_usd;
-  std::map<std::string, std::string> reasons;  ///< For each failure and error.
+  std::map<std::string, std::string> reasons;  ///< For each that failed, is an error or was skipped.
 
-  Rate pass_rate;  ///< Missing tasks are left out, and an error counts as not passed.
+  Rate pass_rate;           ///< Missing and skipped tasks are left out, and an error counts as not passed.
+  int64_t samples = 1;      ///< The most that any task has.
+  int64_t rated_tasks = 0;  ///< How many different tasks are in the rates.
+  std::map<std::string, double> pass_at_k;
+  std::vector<std::string> skipped_ids;
   std::vector<std::string> tampering_ids;
   std::vector<std::string> network_ids;  ///< Their tests need the network.
 
@@ -81,6 +87,10 @@ struct Summary {
   Statistics task_input_tokens;
   Statistics task_output_tokens;
 
+  /// How many results are in the rates.
+  [[nodiscard]] int64_t rated() const { return total - std::ssize(missing_ids) - std::ssize(skipped_ids); }
+  [[nodiscard]] Rate rate_of(int64_t count) const { return Rate::of(count, rated(), rated_tasks); }
+
   static constexpr auto fields() {
     using schema::optional;
     using schema::required;
@@ -91,6 +101,9 @@ struct Summary {
                       required("total", &T::total),
                       required("passed", &T::passed),
                       optional("pass_rate", &T::pass_rate),
+                      optional("samples", &T::samples),
+                      optional("rated_tasks", &T::rated_tasks),
+                      optional("pass_at_k", &T::pass_at_k),
                       optional("visible_passed", &T::visible_passed),
                       optional("stop_reasons", &T::stop_reasons),
                       required("total_input_tokens", &T::total_input_tokens),
@@ -112,6 +125,7 @@ struct Summary {
                       required("passed_ids", &T::passed_ids),
                       required("failed_ids", &T::failed_ids),
                       required("error_ids", &T::error_ids),
+                      optional("skipped_ids", &T::skipped_ids),
                       optional("missing_ids", &T::missing_ids),
                       optional("missing_shards", &T::missing_shards),
                       required("refused_ids", &T::refused_ids),
@@ -122,6 +136,12 @@ struct Summary {
                       required("reasons", &T::reasons)};
   }
 };
+
+/// Fills in `pass_rate`, `rated_tasks` and `pass_at_k`, once the counts and the lists are there.
+void compute_rates(Summary& summary, std::span<const TaskResult> results);
+
+/// The values of `pass_at_k` that are worth showing, such as 1, 2, 5 and 8 of 8. There are none for one sample.
+std::vector<std::pair<int64_t, double>> shown_pass_at_k(const Summary& summary);
 
 /// Fills in every member that follows from the results. They need only an id, a status, a reason and flags.
 Summary summarize(const std::string& benchmark, std::span<const TaskResult> results);

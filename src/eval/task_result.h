@@ -12,13 +12,19 @@ namespace smith::eval {
 /// The format version of an evaluation's manifest, results and summary.
 inline constexpr int kFormatVersion = 1;
 
+/// The most samples of one task that an evaluation makes.
+inline constexpr int64_t kMaxSamples = 1'000;
+
 enum class Status {
   passed,
   failed,
   error,       ///< The model, the sandbox or the grader broke down, so nothing is known. The next run tries again.
   unfinished,  ///< Not begun, or cut short. The next run goes on with it.
+  skipped,     ///< No answer to the task could be judged, so it is not paid for. The next run looks again.
 };
-constexpr auto names_of(Status /*status*/) { return schema::names("passed", "failed", "error", "unfinished"); }
+constexpr auto names_of(Status /*status*/) {
+  return schema::names("passed", "failed", "error", "unfinished", "skipped");
+}
 
 /// What a task has consumed, over all its tries.
 struct Spending {
@@ -45,10 +51,11 @@ struct Spending {
   }
 };
 
-/// The result.json of one task of an evaluation.
+/// The result.json of one sample of a task.
 struct TaskResult {
   int format_version = kFormatVersion;
   std::string id;
+  int64_t sample = 1;
   Status status = Status::unfinished;
   std::string reason;                     ///< Why it has not passed.
   std::optional<StopReason> stop_reason;  ///< Why its run stopped. `solved` is the agent's own claim.
@@ -70,6 +77,9 @@ struct TaskResult {
   Json details;  ///< Anything more that the benchmark's grader wants to keep.
 
   [[nodiscard]] bool graded() const { return status == Status::passed || status == Status::failed; }
+  [[nodiscard]] bool is_in_rates() const { return graded() || status == Status::error; }
+  /// Its name in a summary: the id, or ID#SAMPLE where some task has several `samples`.
+  [[nodiscard]] std::string label(int64_t samples) const { return samples > 1 ? fmt::format("{}#{}", id, sample) : id; }
 
   static constexpr auto fields() {
     using schema::optional;
@@ -77,6 +87,7 @@ struct TaskResult {
     using T = TaskResult;
     return std::tuple{required("format_version", &T::format_version),
                       required("task_id", &T::id),
+                      optional("sample", &T::sample),
                       required("status", &T::status),
                       optional("reason", &T::reason),
                       optional("stop_reason", &T::stop_reason),

@@ -126,6 +126,7 @@ void read_journal_of_try(const fs::path& file, Tries& tries) {
   if (tries.can_go_on) return;
   const Result<std::vector<journal::Entry>> entries = journal::read(file);
   add_try(report::state_of_entries(entries ? *entries : journal::salvage(file)), tries);
+  tries.has_begun = entries && !entries->empty();
   if (entries) return;
   tries.can_go_on = false;
   tries.damage = entries.error().message;
@@ -160,12 +161,12 @@ Tries read_tries(const fs::path& task_folder) {
 }
 
 Tries count_tries(const fs::path& folder, TaskResult& result) {
-  Tries tries = read_tries(task_folder(folder, result.id));
+  Tries tries = read_tries(task_folder(folder, result.id, result.sample));
   result.tries = tries.count;
   result.steps = tries.steps;
   result.spent = tries.spent;
   result.dropped.assign(tries.dropped.begin(), tries.dropped.end());
-  result.run = tries.count == 0 ? "" : try_folder(task_folder("", result.id), tries.count).string();
+  result.run = tries.count == 0 ? "" : try_folder(task_folder("", result.id, result.sample), tries.count).string();
   return tries;
 }
 

@@ -28,6 +28,7 @@ struct Tries {
   int64_t steps = 0;
   std::optional<RetryReason> retry_reason;
   bool can_go_on = false;
+  bool has_begun = false;         ///< Its journal has a first line.
   std::set<std::string> dropped;  ///< The parameters that a server refused.
   std::string last_failure;       ///< Why a request last failed.
 

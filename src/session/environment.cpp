@@ -51,7 +51,8 @@ Result<> Environment::check_tools_of(const agent::SessionState& run) const {
   return offered;
 }
 
-Result<Problem> Environment::pose(Actions actions, bool is_conversation, const Deadline& deadline) {
+Result<Problem> Environment::pose(Actions actions, bool is_conversation, const Deadline& deadline,
+                                  const std::string& users_prompt) {
   if (!is_conversation) SMITH_TRY(prepared_->run_first_check(deadline));
   const int64_t output_bytes =
       setup_.config.max_output_bytes.value_or(static_cast<int64_t>(task_->surroundings().output_bytes));
@@ -60,8 +61,8 @@ Result<Problem> Environment::pose(Actions actions, bool is_conversation, const D
                   setup_.config.max_execution_time_seconds, with_commas(output_bytes));
   const std::string_view in_text = is_conversation ? embedded::how_to_act_in_conversation : embedded::how_to_act;
   const std::string_view how_to_act = actions == Actions::native ? embedded::how_to_call : in_text;
-  Problem problem =
-      SMITH_TRY(task_->pose({std::string(trim(how_to_act)), limits, servers_.manual(), is_conversation}, deadline));
+  Problem problem = SMITH_TRY(
+      task_->pose({std::string(trim(how_to_act)), limits, servers_.manual(), is_conversation, users_prompt}, deadline));
   problem.statement += notes_for_model(setup_);
   return problem;
 }

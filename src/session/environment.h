@@ -25,7 +25,8 @@ class Environment {
   [[nodiscard]] Result<> check_tools_of(const agent::SessionState& run) const;
 
   /// Has the check run for the first time, and gives what the model is asked. A conversation puts that run off.
-  Result<Problem> pose(Actions actions, bool is_conversation, const Deadline& deadline);
+  Result<Problem> pose(Actions actions, bool is_conversation, const Deadline& deadline,
+                       const std::string& users_prompt = {});
 
   /// Gives it the run's folder, which has the saved patches. If the session `follows_edits`, one of those is restored
   /// on the files that it was made against, and the user's later edits are merged in afterwards.

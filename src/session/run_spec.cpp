@@ -7,11 +7,14 @@
 #include "base/environment.h"
 #include "base/secret_text.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "llm/local/label.h"
 #include "proxy/address.h"
 
 namespace smith::session {
 namespace {
+
+constexpr size_t kMaxSystemPromptBytes = 1 << 20;
 
 SettingGroups groups_in_settings() {
   return {SettingGroup::model, SettingGroup::sandbox, SettingGroup::files, SettingGroup::mcp};
@@ -75,6 +78,15 @@ Result<> RepoGoal::add_variable(RepoGoal& goal, const std::string& word) {
     return fail(Cause::input, "--env {0}: it is not set. Export it, or pass --env {0}=VALUE", name);
   }
   if (std::ranges::count(goal.env, name) == 0) goal.env.push_back(name);
+  return {};
+}
+
+Result<> read_system_prompt(llm::ModelOptions& options, const std::string& file) {
+  const std::string text = SMITH_TRY(read_text_file(file, kMaxSystemPromptBytes).context("--system-prompt"));
+  if (trim(text).empty()) return fail(Cause::input, "--system-prompt: {} is empty", file);
+  if (text != valid_utf8(text) || text.find('\0') != std::string::npos)
+    return fail(Cause::input, "--system-prompt: {} is not UTF-8 text. Save it as that.", file);
+  options.system_prompt = trim(text);
   return {};
 }
 

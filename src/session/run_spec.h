@@ -141,6 +141,9 @@ inline constexpr std::tuple kBudgetSettings{
     schema::flag_only(&BudgetOptions::cost_usd,
                       {"--max-cost", "USD", "Dollars; the model's price must be known", {0, 1e9}})};
 
+/// Reads the file of --system-prompt. The journal has its text, so a resumed run does not need the file.
+Result<> read_system_prompt(llm::ModelOptions& options, const std::string& file);
+
 inline constexpr auto kModelSettings = std::tuple_cat(
     llm::ModelSettings::fields(),
     std::tuple{schema::flag_only(&llm::ModelOptions::refresh_prices,
@@ -148,7 +151,11 @@ inline constexpr auto kModelSettings = std::tuple_cat(
                schema::setting("env_file", &llm::ModelOptions::env_file,
                                {"--env-file", "FILE", "Keys and settings, as NAME=value lines"})
                    .grants("keys and settings are read from it")
-                   .path("env file")});
+                   .path("env file"),
+               schema::setting("system_prompt", &llm::ModelOptions::system_prompt,
+                               {"--system-prompt", "FILE", "Replaces ours; {manual} in it becomes the list of tools"})
+                   .parsed_by(read_system_prompt)
+                   .harmless()});
 
 inline constexpr std::tuple kSandboxSettings{
     schema::setting("sandbox_config", &sandbox::Options::config_file,

@@ -120,7 +120,8 @@ Result<std::optional<Outcome>> Session::pose() {
     if (!missing.empty()) SMITH_TRY(recorder_.record(event::Warning{missing}));
     std::string base = SMITH_TRY(environment_->task().base(deadline_));
     if (!options_.is_conversation) start_clock();
-    const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, options_.is_conversation, deadline_));
+    const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, options_.is_conversation, deadline_,
+                                                         string_member(state().started.settings, "system_prompt")));
     SMITH_TRY(environment_->prepared().check_solvable());
     tactics_ = problem.tactics;
     event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_starts, sampling_,

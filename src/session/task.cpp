@@ -1,5 +1,8 @@
 #include "session/task.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/text.h"
 
 namespace smith::session {
@@ -21,8 +24,17 @@ class NothingPrepared : public PreparedTask {
 }  // namespace
 
 std::string Briefing::fill(std::string_view prompt) const {
-  return std::string(trim(fmt::format(fmt::runtime(prompt), fmt::arg("how_to_act", how_to_act),
-                                      fmt::arg("limits", limits), fmt::arg("manual", manual))));
+  using Field = std::pair<std::string_view, std::string_view>;
+  const std::array fields{Field("{how_to_act}", how_to_act), Field("{limits}", limits), Field("{manual}", manual)};
+  if (!users_prompt.empty()) prompt = users_prompt;
+  std::string text;
+  while (!prompt.empty()) {
+    const auto* found =
+        std::ranges::find_if(fields, [&](const Field& field) { return prompt.starts_with(field.first); });
+    text += found == fields.end() ? prompt.substr(0, 1) : found->second;
+    prompt.remove_prefix(found == fields.end() ? 1 : found->first.size());
+  }
+  return std::string(trim(text));
 }
 
 Result<std::shared_ptr<PreparedTask>> prepare_with_grants(const Task& task, const GrantList& granted,

@@ -34,8 +34,9 @@ struct Briefing {
   std::string limits;            ///< A sentence on a step's time and output.
   std::string manual;            ///< A line for each tool.
   bool is_conversation = false;  ///< A user reads the model's replies, and the check has not run yet.
+  std::string users_prompt;      ///< The text of --system-prompt, or empty.
 
-  /// `prompt` with `{how_to_act}`, `{limits}` and `{manual}` filled in.
+  /// `prompt`, or the user's in its place, with `{how_to_act}`, `{limits}` and `{manual}` filled in. Other braces stay.
   [[nodiscard]] std::string fill(std::string_view prompt) const;
 };
 

@@ -43,7 +43,7 @@ def test_the_version_and_the_ways_to_ask_for_help(smith):
     assert re.fullmatch(r"smith \d+\.\d+\.\d+\n", smith("--version").stdout)
     assert smith("help").stdout == smith("-h").stdout == smith("--help").stdout
     assert "Usage: smith cache pull [NAME...] [OPTIONS]" in smith("help", "cache", "pull").stdout
-    assert "text, html, md, json or atif" in smith("report", "-h").stdout
+    assert "text, html, md, json, csv or atif" in smith("report", "-h").stdout
 
 
 @pytest.mark.parametrize(

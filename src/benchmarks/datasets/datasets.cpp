@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "benchmarks/datasets/hub.h"
 #include "fetch/cache_entry.h"
 #include "schema/parquet.h"
@@ -44,6 +45,24 @@ fs::path file_of(const DataSet& set, const Split& split) {
   return cache_entry_of(set).path() / (split.name + ".jsonl");
 }
 
+Result<std::vector<std::string>> texts_of_splits(const DataSet& set, const fs::path& file) {
+  std::vector<std::string> texts(set.splits.size());
+  // The only split is kept as it was published. Parsing it would round its integers of more than 64 bits.
+  if (texts.size() == 1) {
+    texts[0] = SMITH_TRY(read_text_file(file, kMaxRowsFileBytes));
+    return texts;
+  }
+  SMITH_TRY(for_each_row(file, [&](const Json& row) -> Result<> {
+    const Json& id = member(row, "task_id");
+    for (size_t at = 0; at < texts.size(); ++at) {
+      const Split& split = set.splits[at];
+      if (!id.is_number() || (id >= split.first_id && id <= split.last_id)) texts[at] += to_text(row) + "\n";
+    }
+    return {};
+  }));
+  return texts;
+}
+
 /// One download gives every split.
 Result<> get_from_github(const DataSet& set, const Progress& progress, const Deadline& deadline) {
   const fetch::Endpoint github = SMITH_TRY(fetch::endpoint("SMITH_GITHUB_ENDPOINT", "https://github.com"));
@@ -54,15 +73,7 @@ Result<> get_from_github(const DataSet& set, const Progress& progress, const Dea
   const std::string url = fmt::format("{}/{}/{}", github.url, set.github_folder, set.file.name);
   SMITH_TRY(fetch::download({}, url, set.file, folder, progress, deadline));
 
-  std::vector<std::string> texts(set.splits.size());
-  SMITH_TRY(for_each_row(folder / set.file.name, [&](const Json& row) -> Result<> {
-    const Json& id = member(row, "task_id");
-    for (size_t at = 0; at < texts.size(); ++at) {
-      const Split& split = set.splits[at];
-      if (!id.is_number() || (id >= split.first_id && id <= split.last_id)) texts[at] += to_text(row) + "\n";
-    }
-    return {};
-  }));
+  const std::vector<std::string> texts = SMITH_TRY(texts_of_splits(set, folder / set.file.name));
   for (size_t at = 0; at < texts.size(); ++at) SMITH_TRY(write_file(file_of(set, set.splits[at]), texts[at]));
   remove_tree(folder);
   return {};
@@ -80,8 +91,8 @@ Result<> get(const Choice& choice, const Progress& progress, const Deadline& dea
   const Fd lock = SMITH_TRY(entry.lock(choice.set.name, progress, deadline));
   if (is_here()) return {};
   if (choice.set.repository.empty()) return get_from_github(choice.set, progress, deadline);
-  const std::string rows =
-      SMITH_TRY(rows_from_hub(choice.set.repository, choice.split.name, entry.path(), progress, deadline));
+  const std::string rows = SMITH_TRY(
+      rows_from_hub(choice.set.repository, choice.set.revision, choice.split.name, entry.path(), progress, deadline));
   return write_file(file, rows);
 }
 

@@ -24,6 +24,7 @@ struct DataSet {
   std::vector<std::string> aliases;
   std::vector<Split> splits;  ///< The first is the default.
   std::string repository;
+  std::string revision;       ///< The repository's commit, so that scores of different days compare.
   std::string github_folder;  ///< The file's URL without the host and the file's name.
   fetch::RemoteFile file;
 };

@@ -63,8 +63,8 @@ Result<std::string> rows_from_service(const http::Client& client, const std::str
 
 }  // namespace
 
-Result<std::string> rows_from_hub(const std::string& repository, const std::string& split, const fs::path& scratch,
-                                  const Progress& progress, const Deadline& deadline) {
+Result<std::string> rows_from_hub(const std::string& repository, const std::string& revision, const std::string& split,
+                                  const fs::path& scratch, const Progress& progress, const Deadline& deadline) {
   const fetch::Endpoint hub = SMITH_TRY(fetch::hugging_face());
   // Someone who names a mirror does not expect a request to another host.
   const bool is_mirror = hub.origin != "https://huggingface.co";
@@ -79,12 +79,13 @@ Result<std::string> rows_from_hub(const std::string& repository, const std::stri
     SMITH_TRY(install_parquet_reader(progress, deadline));
     announce(hub);
     const std::string url =
-        fmt::format("{}/datasets/{}/resolve/main/data/{}-00000-of-00001.parquet", hub.url, repository, split);
+        fmt::format("{}/datasets/{}/resolve/{}/data/{}-00000-of-00001.parquet", hub.url, repository, revision, split);
     return rows_from_parquet(client, url, scratch, deadline);
   }();
   if (from_parquet || !deadline.check()) return from_parquet;
 
   announce(service);
+  progress.notice(fmt::format("That service has only the newest revision, which may differ from {:.8}.", revision));
   const std::string url = fmt::format("{}/rows?dataset={}&config=default&split={}", service.url,
                                       replace_all(repository, "/", "%2F"), split);
   Result<std::string> rows = rows_from_service(client, url, deadline);

@@ -27,7 +27,7 @@ std::string mbpp_data_digest(const std::map<std::string, Row>& rows) {
 std::string mbpp_prompt_digest() {
   const Problem problem = functions::function_problem(
       {.id = "0", .description = "Task.", .function = "f", .signature = "def f(x):", .tests = {"assert f(1) == 2"}},
-      "");
+      {});
   return eval::digest_of_prompt(problem.system_prompt, problem.statement + join(problem.tactics.prefills, "\n"));
 }
 
@@ -61,14 +61,14 @@ class MbppSuite : public benchmarks::SolutionSuite {
   [[nodiscard]] const eval::SuiteInfo& info() const override { return info_; }
 
   Result<> check(std::span<const std::string> ids, const Deadline& deadline) override {
-    if (is_plus_) SMITH_TRY(require_numpy(setup_, deadline));
+    if (is_plus_) SMITH_TRY(check_plus_can_run(setup_, deadline));
     functions::AssertRunner runner(setup_);
     for (const std::string& id : ids) SMITH_TRY(check_syntax(rows_.at(id), runner, deadline).context("task " + id));
     return {};
   }
 
   Result<> prepare_grading(const Deadline& deadline) override {
-    if (is_plus_) SMITH_TRY(require_numpy(setup_, deadline));
+    if (is_plus_) SMITH_TRY(check_plus_can_run(setup_, deadline));
     lasting_runner_.emplace(setup_);
     return {};
   }

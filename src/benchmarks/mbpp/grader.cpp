@@ -5,6 +5,7 @@
 
 #include "base/clip.h"
 #include "base/text.h"
+#include "benchmarks/solutions.h"
 #include "schema/rows.h"
 #include "tasks/function/judges.h"
 
@@ -62,14 +63,8 @@ Result<std::vector<Row>> read_rows(const fs::path& path, bool is_plus) {
   return rows;
 }
 
-Result<> require_numpy(const sandbox::Setup& setup, const Deadline& deadline) {
-  const sandbox::Setup widened = plus_setup(setup);
-  const Execution tried = SMITH_TRY(sandbox::Python(widened, functions::for_checking()).run("import numpy", deadline));
-  if (tried.end == StepEnd::completed) return {};
-  return fail(Cause::input,
-              "the tests of MBPP+ need numpy, which {} cannot import ({}). Install it there, or make an environment "
-              "and name it:\n  python3 -m venv numpy-env && numpy-env/bin/pip install numpy\n  --python numpy-env",
-              setup.python.executable, last_line_of(tried.output));
+Result<> check_plus_can_run(const sandbox::Setup& setup, const Deadline& deadline) {
+  return benchmarks::require_numpy("MBPP+", plus_setup(setup), deadline);
 }
 
 Result<> grade_row(const Row& row, const sandbox::Setup& setup, eval::TaskResult& result, const Deadline& deadline) {

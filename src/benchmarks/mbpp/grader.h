@@ -19,7 +19,7 @@ inline constexpr int64_t kPlusMemoryMb = 4096;
 Result<std::vector<Row>> read_rows(const fs::path& path, bool is_plus);
 
 /// An input error if the sandbox's Python cannot import numpy, which the scripts of MBPP+ need.
-Result<> require_numpy(const sandbox::Setup& setup, const Deadline& deadline);
+Result<> check_plus_can_run(const sandbox::Setup& setup, const Deadline& deadline);
 
 /// Runs all of a row's tests on `result.solution`, and sets the result's status, reason and `refused`. An error means
 /// that the sandbox failed or that the deadline passed.

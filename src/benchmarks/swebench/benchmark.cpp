@@ -38,6 +38,30 @@ std::string swebench_budget_warning() {
       session::kLeaderboardLimits.steps);
 }
 
+/// The official harness takes one patch for each instance and model, so each later sample counts as another model.
+std::string model_of_sample(const std::string& model, int64_t sample) {
+  return sample == 1 ? model : fmt::format("{}.sample-{}", model, sample);
+}
+
+Result<> write_predictions_of_sample(const eval::Evaluation& evaluation, int64_t sample) {
+  const std::string model = model_of_sample(evaluation.manifest.model, sample);
+  std::string lines;
+  std::vector<Grade> grades;
+  std::vector<std::string> unanswered;
+  for (const eval::TaskResult& result : evaluation.results) {
+    if (result.sample != sample) continue;
+    // A patch that could not be graded here is still an answer, which the official harness may grade.
+    if (Result<Grade> grade = schema::read<Grade>(result.details)) {
+      lines += to_text(schema::write(Prediction{result.id, model, result.solution})) + "\n";
+      grades.push_back(std::move(*grade));
+    } else {
+      unanswered.push_back(result.id);
+    }
+  }
+  SMITH_TRY(write_official_summary(evaluation.folder, {.model = model}, grades, unanswered));
+  return write_private_file(evaluation.folder / (model_of_sample("predictions", sample) + ".jsonl"), lines);
+}
+
 class SwebenchSuite : public eval::Suite {
  public:
   SwebenchSuite(std::vector<Instance> instances, Grader grader)
@@ -57,17 +81,30 @@ class SwebenchSuite : public eval::Suite {
 
   Result<> check(std::span<const std::string> ids, const Deadline& deadline) override {
     // One image is enough to find out what this machine lacks. A problem with another image fails only its task.
+    SMITH_TRY(grader_.check_settings());
     SMITH_TRY(require_runnable(instances_.at(ids.front()).issue.image, grader_.images, grader_.setup, deadline));
     std::vector<Instance> needy;
     for (const std::string& id : ids)
       if (!instances_.at(id).needs_network.empty()) needy.push_back(instances_.at(id));
-    if (!needy.empty()) grader_.images.progress.notice(network_notice(needy));
+    if (!needy.empty())
+      grader_.images.progress.notice(network_notice(needy, grader_, "They are skipped, and in no rate"));
     return {};
   }
 
   [[nodiscard]] Result<std::shared_ptr<void>> fetch(const std::string& id, const Deadline& deadline) const override {
+    if (grader_.lacks_network(instances_.at(id))) return nullptr;
     HeldImage image = SMITH_TRY(hold_image(instances_.at(id).issue.image, grader_.images, grader_.setup, deadline));
     return std::make_shared<HeldImage>(std::move(image));
+  }
+
+  Result<> screen(eval::TaskResult& result, const Deadline& /*deadline*/) const override {
+    const Instance& instance = instances_.at(result.id);
+    // A patch that has been paid for still belongs in the predictions.
+    if (!grader_.lacks_network(instance) || result.steps > 0) return {};
+    result.status = eval::Status::skipped;
+    result.needs_network = true;
+    result.reason = "it needs the network, as " + instance.needs_network;
+    return {};
   }
 
   [[nodiscard]] Result<session::Task> new_task(const std::string& id) const override {
@@ -76,27 +113,16 @@ class SwebenchSuite : public eval::Suite {
   }
 
   Result<> grade(eval::TaskResult& result, const std::string& model, const Deadline& deadline) const override {
-    const Grade grade =
-        SMITH_TRY(grader_.grade(instances_.at(result.id), {result.id, model, result.solution}, deadline));
+    const Grade grade = SMITH_TRY(grader_.grade(
+        instances_.at(result.id), {result.id, model_of_sample(model, result.sample), result.solution}, deadline));
     record_grade(grade, result);
     return {};
   }
 
   Result<> write_predictions(const eval::Evaluation& evaluation) const override {
-    std::string lines;
-    std::vector<Grade> grades;
-    std::vector<std::string> unanswered;
-    for (const eval::TaskResult& result : evaluation.results) {
-      // A patch that could not be graded here is still an answer, which the official harness may grade.
-      if (Result<Grade> grade = schema::read<Grade>(result.details)) {
-        lines += to_text(schema::write(Prediction{result.id, evaluation.manifest.model, result.solution})) + "\n";
-        grades.push_back(std::move(*grade));
-      } else {
-        unanswered.push_back(result.id);
-      }
-    }
-    SMITH_TRY(write_official_summary(evaluation.folder, {.model = evaluation.manifest.model}, grades, unanswered));
-    return write_private_file(evaluation.folder / "predictions.jsonl", lines);
+    for (int64_t sample = 1; sample <= evaluation.manifest.samples; ++sample)
+      SMITH_TRY(write_predictions_of_sample(evaluation, sample));
+    return {};
   }
 
  private:
@@ -108,8 +134,9 @@ class SwebenchSuite : public eval::Suite {
 Result<std::unique_ptr<eval::Suite>> open_suite(const benchmarks::SuiteRequest& request) {
   images::Cache cache = SMITH_TRY(request.context.image_cache());
   std::vector<Instance> instances = SMITH_TRY(read_instances(request.data));
-  return std::make_unique<SwebenchSuite>(
-      std::move(instances), Grader{request.out, {std::move(cache), request.context.progress}, request.setup});
+  Grader grader{request.out, {std::move(cache), request.context.progress}, request.setup};
+  grader.grants_network = request.grades_with_network;
+  return std::make_unique<SwebenchSuite>(std::move(instances), std::move(grader));
 }
 
 Result<session::Task> task_from_goal(Result<SwebenchGoal> goal, const benchmarks::Context& context) {
@@ -122,9 +149,10 @@ Result<benchmarks::TaskImage> image_of_row(const Json& row) {
   return benchmarks::TaskImage{instance.issue.id, instance.issue.image};
 }
 
-std::string image_unless_official(const Json& definition) {
+std::vector<benchmarks::TaskGrant> image_unless_official(const Json& definition) {
   const std::string image = string_member(member(definition, "issue"), "image");
-  return image.starts_with("swebench/sweb.eval.") && std::ranges::count(image, '/') == 1 ? "" : image;
+  if (image.empty() || (image.starts_with("swebench/sweb.eval.") && std::ranges::count(image, '/') == 1)) return {};
+  return {{image, "an image that is fetched or read, and shown to the model"}};
 }
 
 }  // namespace
@@ -134,11 +162,13 @@ benchmarks::Benchmark benchmark() {
       {.name = "swebench",
        .aliases = {"verified", "swebench-verified", "swe-bench/swe-bench_verified", "princeton-nlp/swe-bench_verified"},
        .splits = {{"test"}},
-       .repository = "SWE-bench/SWE-bench_Verified"},
+       .repository = "SWE-bench/SWE-bench_Verified",
+       .revision = "78f471bf655a3137b2e8a75af1501690ec009ec3"},
       {.name = "swebench-lite",
        .aliases = {"lite", "swe-bench/swe-bench_lite", "princeton-nlp/swe-bench_lite"},
        .splits = {{"test"}, {"dev"}},
-       .repository = "SWE-bench/SWE-bench_Lite"},
+       .repository = "SWE-bench/SWE-bench_Lite",
+       .revision = "b0dde1093fe417d83b7184254edf8199c1f0dff5"},
   };
   return {.name = "swebench",
           .title = "SWE-bench",
@@ -156,8 +186,10 @@ benchmarks::Benchmark benchmark() {
           .open_suite = open_suite,
           .grade = grade_submissions,
           .grades_logs = true,
+          .needs_network = true,
+          .has_trees = true,
           .image_of_row = image_of_row,
-          .unofficial_image = image_unless_official};
+          .grants = image_unless_official};
 }
 
 }  // namespace smith::swebench

@@ -22,8 +22,9 @@ fs::path official_folder(const fs::path& out, const Prediction& prediction) {
 }
 
 /// The first line of run_instance.log. A run depends only on this, the patch and the script.
-std::string conditions_of(const Instance& instance, Seconds limit) {
-  return fmt::format("Image {}, for at most {:g} s\n", instance.issue.image, limit.count());
+std::string conditions_of(const Instance& instance, const Grader& grader) {
+  return fmt::format("Image {}, for at most {:g} s{}\n", instance.issue.image, grader.limit.count(),
+                     grader.has_network(instance) ? ", with the network" : "");
 }
 
 /// The log of an identical earlier run, if it can be reused. A log is written last and atomically, so it is complete.
@@ -31,11 +32,12 @@ std::optional<std::string> kept_log(const Grader& grader, const Instance& instan
   const fs::path folder = official_folder(grader.out, prediction);
   const auto read = [&](const char* name) { return read_file(folder / name, kMaxKeptFileBytes).value_or(""); };
   if (read("patch.diff") != prediction.patch || read("eval.sh") != instance.tests.script ||
-      !read("run_instance.log").starts_with(conditions_of(instance, grader.limit))) {
+      !read("run_instance.log").starts_with(conditions_of(instance, grader))) {
     return std::nullopt;
   }
   std::string log = read("test_output.txt");
-  // A run that failed for lack of a network is reused too, since it would fail in the same way again.
+  if (grader.has_network(instance) && shows_no_network(log)) return std::nullopt;
+  // A run that was not given the network that it needs is reused, since it would fail in the same way again.
   if (log.empty() || grade_log(instance, "", log, true).grade.standing == Standing::error) {
     return std::nullopt;
   }
@@ -45,7 +47,10 @@ std::optional<std::string> kept_log(const Grader& grader, const Instance& instan
 /// Returns the text of test_output.txt, and appends to `account`, the text of run_instance.log.
 Result<std::string> run_in_image(const Grader& grader, const Instance& instance, const std::string& patch,
                                  std::string& account, const Deadline& deadline) {
-  const HeldImage image = SMITH_TRY(hold_image(instance.issue.image, grader.images, grader.setup, deadline));
+  HeldImage image = SMITH_TRY(hold_image(instance.issue.image, grader.images, grader.setup, deadline));
+  image.options.network = grader.has_network(instance);
+  // Those variables are what keeps pip offline.
+  if (image.options.network) image.options.variables.clear();
   if (image.lease) account += fmt::format("Its id is {}\n", image.lease->id);
   const auto project = SMITH_TRY(workspace::Project::open(image.options, deadline));
   const workspace::Workspace place = SMITH_TRY(workspace::Workspace::make(*project, deadline));
@@ -100,11 +105,33 @@ bool Grader::must_run(const Instance& instance, const Prediction& prediction) co
   return !prediction.patch.value_or("").empty() && !kept_log(*this, instance, prediction);
 }
 
+Result<> Grader::check_settings() const {
+  if (!grants_network || setup.container.empty()) return {};
+  return fail(Cause::input, "--grade-with-network does not work with --container, since the container has no network");
+}
+
 Result<Grade> Grader::grade(const Instance& instance, const Prediction& prediction, const Deadline& deadline) const {
+  Grade grade = SMITH_TRY(grade_patch(instance, prediction, deadline));
+  if (grade.standing == Standing::resolved || has_network(instance)) return grade;
+  if (lacks_network(instance)) grade.lacked_network = true;
+  if (grade.lacked_network || !grade.needs_network || instance.gold_patch.empty()) return grade;
+
+  std::string account;
+  const Result<std::string> log = run_in_image(*this, instance, instance.gold_patch, account, deadline);
+  SMITH_TRY(deadline.check());
+  if (!log) return grade;
+  const Grade gold = grade_log(instance, instance.gold_patch, *log, false).grade;
+  grade.lacked_network = gold.standing != Standing::resolved && gold.needs_network;
+  if (grade.lacked_network) grade.reason += "; with no network the gold patch fails too";
+  return grade;
+}
+
+Result<Grade> Grader::grade_patch(const Instance& instance, const Prediction& prediction,
+                                  const Deadline& deadline) const {
   const fs::path folder = official_folder(out, prediction);
   const std::string patch = prediction.patch.value_or("");
   if (const std::optional<std::string> log = kept_log(*this, instance, prediction)) {
-    return report_in(folder, grade_log(instance, patch, *log, false));
+    return report_in(folder, grade_log(instance, patch, *log, has_network(instance)));
   }
   // The log is removed first, so that a crash cannot leave it beside another patch.
   for (const char* name : {"test_output.txt", "report.json", "patch.diff", "eval.sh", "run_instance.log"}) {
@@ -115,13 +142,14 @@ Result<Grade> Grader::grade(const Instance& instance, const Prediction& predicti
   SMITH_TRY(write_private_file(folder / "patch.diff", patch));
   SMITH_TRY(write_private_file(folder / "eval.sh", instance.tests.script));
 
-  std::string account = conditions_of(instance, limit);
+  std::string account = conditions_of(instance, *this);
   const Result<std::string> log = run_in_image(*this, instance, patch, account, deadline);
   SMITH_TRY(deadline.check());
   SMITH_TRY(write_private_file(folder / "run_instance.log", log ? account : account + log.error().message + "\n"));
   if (!log) return grade_of_error(instance, patch, log.error());
   SMITH_TRY(write_private_file(folder / "test_output.txt", *log));
-  return report_in(folder, grade_log(instance, patch, *log, false));
+  // The machine itself may be offline.
+  return report_in(folder, grade_log(instance, patch, *log, has_network(instance) && !shows_no_network(*log)));
 }
 
 Result<Grade> grade_saved_log(const Instance& instance, const fs::path& logs, const Prediction& prediction,
@@ -139,6 +167,7 @@ void record_grade(const Grade& grade, eval::TaskResult& result) {
   result.status = grade.standing == Standing::resolved ? eval::Status::passed
                   : grade.standing == Standing::error  ? eval::Status::error
                                                        : eval::Status::failed;
+  if (grade.lacked_network) result.status = eval::Status::skipped;
   result.reason = grade.reason;
   result.tampering = grade.tampered;
   result.needs_network = grade.needs_network;
@@ -152,14 +181,14 @@ Result<fs::path> write_official_summary(const fs::path& out, const Prediction& f
   return file;
 }
 
-std::string network_notice(std::span<const Instance> instances) {
+std::string network_notice(std::span<const Instance> instances, const Grader& grader, std::string_view fate) {
   std::string lines;
   for (const Instance& instance : instances) {
     if (!instance.needs_network.empty()) lines += fmt::format("\n  {}: {}", instance.issue.id, instance.needs_network);
   }
   if (lines.empty()) return lines;
-  return "These need the network, which a jail lacks. Each is run, and counts as an error unless it is resolved:" +
-         lines;
+  if (grader.grants_network) return "The tests of these get this machine's network, and run with the patch:" + lines;
+  return fmt::format("These need the network, which only --grade-with-network gives them. {}:{}", fate, lines);
 }
 
 }  // namespace smith::swebench

@@ -107,6 +107,8 @@ Result<GradeOne> grader_of_patches(const benchmarks::GradeRequest& request, cons
   sandbox::Setup setup = SMITH_TRY(sandbox::prepare(request.sandbox, deadline));
   Grader grader{request.out, {std::move(cache), progress}, std::move(setup)};
   if (request.timeout_seconds) grader.limit = Seconds(*request.timeout_seconds);
+  grader.grants_network = request.grades_with_network;
+  SMITH_TRY(grader.check_settings());
   size_t kept = 0;
   for (size_t at = 0; at < submissions.instances.size(); ++at) {
     const Instance& instance = submissions.instances[at];
@@ -117,7 +119,10 @@ Result<GradeOne> grader_of_patches(const benchmarks::GradeRequest& request, cons
     }
   }
   if (kept > 0) progress.notice(fmt::format("Keeping {} finished with the same patch.", kept));
-  if (const std::string notice = network_notice(submissions.instances); !notice.empty()) progress.notice(notice);
+  if (const std::string notice =
+          network_notice(submissions.instances, grader, "Each is run, and counts only if it is resolved");
+      !notice.empty())
+    progress.notice(notice);
   return GradeOne([grader, deadline](const Instance& instance, const Prediction& prediction) {
     return grader.grade(instance, prediction, deadline);
   });

@@ -9,25 +9,33 @@
 namespace smith::eval {
 namespace {
 
-using GradedTasks = std::map<std::string, TaskResult>;
+using SampleKey = std::pair<std::string, int64_t>;
+using GradedTasks = std::map<SampleKey, TaskResult>;
 
-void narrow(Scores& side, GradedTasks& graded, const std::vector<std::string>& ids) {
+void narrow(Scores& side, GradedTasks& graded, const std::vector<SampleKey>& keys) {
   side.results.clear();
-  for (const std::string& id : ids) side.results.push_back(std::move(graded.at(id)));
+  for (const SampleKey& key : keys) side.results.push_back(std::move(graded.at(key)));
   Summary summary = summarize(side.summary.benchmark, side.results);
   summary.model = side.summary.model;
   summary.settings = side.summary.settings;
-  for (const std::string& id : side.summary.tampering_ids)
-    if (!side.measured && std::ranges::find(ids, id) != ids.end()) summary.tampering_ids.push_back(id);
+  for (const TaskResult& result : side.results) {
+    if (!side.measured && std::ranges::count(side.summary.tampering_ids, result.label(side.summary.samples)) > 0)
+      summary.tampering_ids.push_back(result.label(summary.samples));
+  }
   side.summary = std::move(summary);
 }
 
+/// A task counts once, however many samples it has, since those are alike.
 Pairing pair_up(const Scores& first, const Scores& other) {
-  Pairing pairing;
+  std::map<std::string, int64_t> leads;
   for (size_t at = 0; at < first.results.size(); ++at) {
     const TaskResult& result = other.results[at];
-    if (result.status != first.results[at].status)
-      (result.status == Status::passed ? pairing.gained : pairing.lost).push_back(result.id);
+    if (result.status != first.results[at].status) leads[result.id] += result.status == Status::passed ? 1 : -1;
+  }
+  Pairing pairing;
+  for (const TaskResult& result : first.results) {
+    if (const int64_t lead = std::exchange(leads[result.id], 0); lead != 0)
+      (lead > 0 ? pairing.gained : pairing.lost).push_back(result.id);
   }
   pairing.p_value = paired_p_value(std::ssize(pairing.gained), std::ssize(pairing.lost));
   return pairing;
@@ -63,13 +71,13 @@ Result<Comparison> compare(std::vector<Scores> sides) {
   std::vector<GradedTasks> graded(sides.size());
   for (size_t at = 0; at < sides.size(); ++at)
     for (const TaskResult& result : sides[at].results)
-      if (result.graded()) graded[at].emplace(result.id, result);
-  std::vector<std::string> common;
-  std::set<std::string> taken;
+      if (result.graded()) graded[at].emplace(SampleKey(result.id, result.sample), result);
+  std::vector<SampleKey> common;
+  std::set<SampleKey> taken;
   for (const TaskResult& result : sides.front().results) {
-    const bool in_all =
-        std::ranges::all_of(graded, [&](const GradedTasks& tasks) { return tasks.contains(result.id); });
-    if (in_all && taken.insert(result.id).second) common.push_back(result.id);
+    const SampleKey key(result.id, result.sample);
+    const bool in_all = std::ranges::all_of(graded, [&](const GradedTasks& tasks) { return tasks.contains(key); });
+    if (in_all && taken.insert(key).second) common.push_back(key);
   }
   if (common.empty()) return fail(Cause::input, "there is nothing to compare: no task has been graded in all of these");
 
@@ -102,7 +110,7 @@ Json comparison_json(const Comparison& comparison) {
     sides.push_back(std::move(entry));
   }
   return {{"format_version", kFormatVersion},
-          {"common_tasks", comparison.sides.front().results.size()},
+          {"common_tasks", comparison.sides.front().summary.rated_tasks},
           {"evaluations", std::move(sides)}};
 }
 

@@ -15,12 +15,12 @@ std::vector<double> corrected_p_values(std::vector<double> p_values);
 
 /// How one evaluation compares with the first.
 struct Pairing {
-  std::vector<std::string> gained;  ///< It passed these, and the first did not.
+  std::vector<std::string> gained;  ///< The tasks of which it passed more samples than the first.
   std::vector<std::string> lost;
   double p_value = 1;  ///< Corrected for the number of pairings.
 };
 
-/// Evaluations on the tasks that all of them have graded.
+/// Evaluations on the tasks and samples that all of them have graded.
 struct Comparison {
   std::vector<Scores> sides;      ///< Narrowed to those tasks, which are in the same order in each.
   std::vector<int64_t> left_out;  ///< How many of each side's tasks are not among them.

@@ -26,25 +26,27 @@ std::string p_text(double p_value) { return p_value < 0.001 ? "p < 0.001" : fmt:
 std::string comparison_headline(const Comparison& comparison) {
   if (comparison.sides.size() > 2) return fmt::format("{} evaluations compared", comparison.sides.size());
   const Pairing& pairing = comparison.pairings.front();
-  const int64_t lead = std::ssize(pairing.gained) - std::ssize(pairing.lost);
-  if (lead == 0) return "A and B pass as many tasks";
-  return fmt::format("{} passes {}{}", lead > 0 ? "B" : "A", report::counted(std::abs(lead), "more task"),
+  const int64_t lead = comparison.sides[1].summary.passed - comparison.sides[0].summary.passed;
+  const std::string unit = comparison.sides[0].summary.samples > 1 ? "sample" : "task";
+  if (lead == 0) return fmt::format("A and B pass as many {}s", unit);
+  return fmt::format("{} passes {}{}", lead > 0 ? "B" : "A", report::counted(std::abs(lead), "more " + unit),
                      pairing.p_value < kSignificance ? "" : ", which could be chance");
 }
 
 void add_findings(const Comparison& comparison, std::vector<Block>& blocks) {
-  const auto tasks = static_cast<double>(comparison.sides.front().results.size());
+  const Summary& first = comparison.sides.front().summary;
   for (size_t at = 0; at < comparison.pairings.size(); ++at) {
     const auto& [gained, lost, p_value] = comparison.pairings[at];
-    const double points = 100 * static_cast<double>(std::ssize(gained) - std::ssize(lost)) / tasks;
+    const double points = 100 * (comparison.sides[at + 1].summary.pass_rate.value - first.pass_rate.value);
     blocks.emplace_back(report::Note{
         fmt::format("{0} against A: {1:+.1f} points. It gains {2} and loses {3}. That {4} ({5}).", letter_of(at + 1),
                     points, report::counted(std::ssize(gained), "task"), lost.size(),
                     p_value < kSignificance ? "is unlikely to be chance" : "could be chance", p_text(p_value))});
   }
-  blocks.emplace_back(report::Note{fmt::format("By McNemar's exact test on the paired tasks{}.",
-                                               comparison.pairings.size() > 1 ? ", with Holm's correction" : ""),
-                                   Tone::faint});
+  blocks.emplace_back(report::Note{
+      fmt::format("By {} on the paired tasks{}.", first.samples > 1 ? "the sign test" : "McNemar's exact test",
+                  comparison.pairings.size() > 1 ? ", with Holm's correction" : ""),
+      Tone::faint});
 }
 
 void add_caveats(const Comparison& comparison, std::vector<Block>& blocks) {
@@ -72,13 +74,21 @@ report::BarCharts rate_charts(const Comparison& comparison) {
   BarChart claims{.label = "False claims of success", .full = 1};
   for (size_t at = 0; at < comparison.sides.size(); ++at) {
     const Summary& summary = comparison.sides[at].summary;
-    hidden.bars.push_back(rate_bar(letter_of(at), summary.passed, summary.total, at));
+    hidden.bars.push_back(rate_bar(letter_of(at), summary.pass_rate, at));
     if (!comparison.sides[at].measured) continue;
-    visible.bars.push_back(rate_bar(letter_of(at), summary.visible_passed, summary.total, at));
-    claims.bars.push_back(rate_bar(letter_of(at), std::ssize(summary.false_claim_ids), summary.total, at));
+    visible.bars.push_back(rate_bar(letter_of(at), summary.rate_of(summary.visible_passed), at));
+    claims.bars.push_back(rate_bar(letter_of(at), summary.rate_of(std::ssize(summary.false_claim_ids)), at));
   }
-  if (visible.bars.empty()) return {hidden};
-  return {hidden, visible, claims};
+  report::BarCharts charts{hidden};
+  if (!visible.bars.empty()) charts.insert(charts.end(), {visible, claims});
+  for (const auto& [k, value] : shown_pass_at_k(comparison.sides.front().summary)) {
+    BarChart& chart = charts.emplace_back(BarChart{.label = fmt::format("pass@{}", k), .full = 1});
+    for (size_t at = 0; at < comparison.sides.size(); ++at) {
+      const double share = comparison.sides[at].summary.pass_at_k.at(std::to_string(k));
+      chart.bars.push_back({letter_of(at), percent_text(share), share, {}, at});
+    }
+  }
+  return charts;
 }
 
 std::vector<Block> stop_blocks(const Comparison& comparison) {
@@ -131,6 +141,7 @@ report::Table table_of_sides(const Comparison& comparison, std::string label, st
 std::vector<Block> difference_blocks(const Comparison& comparison, const fs::path& from) {
   report::Table table = table_of_sides(comparison, "Tasks on which they differ", "Task");
   const std::vector<TaskResult>& first = comparison.sides.front().results;
+  const Summary& summary = comparison.sides.front().summary;
   int64_t all_pass = 0;
   int64_t differing = 0;
   for (size_t task = 0; task < first.size(); ++task) {
@@ -138,7 +149,7 @@ std::vector<Block> difference_blocks(const Comparison& comparison, const fs::pat
     if (std::ranges::all_of(comparison.sides, agrees)) {
       all_pass += first[task].status == Status::passed ? 1 : 0;
     } else if (static_cast<size_t>(++differing) <= kTasksListed) {
-      auto& row = table.rows.emplace_back(1, report::Cell{first[task].id});
+      auto& row = table.rows.emplace_back(1, report::Cell{first[task].label(summary.samples)});
       for (const Scores& side : comparison.sides) {
         const TaskResult& result = side.results[task];
         report::Cell& cell = row.emplace_back(status_cell(result));
@@ -149,7 +160,7 @@ std::vector<Block> difference_blocks(const Comparison& comparison, const fs::pat
     }
   }
   std::vector<Block> blocks{report::Note{
-      fmt::format("They differ on {}. They all pass {}, and all fail {}.", report::counted(differing, "task"),
+      fmt::format("They differ on {}. They all pass {}, and all fail {}.", results_text(summary, differing),
                   with_commas(all_pass), with_commas(std::ssize(first) - all_pass - differing)),
       Tone::faint}};
   if (differing > 0) blocks.emplace_back(std::move(table));
@@ -196,9 +207,8 @@ std::vector<Block> side_blocks(const Comparison& comparison) {
 
 report::Document comparison_page(const Comparison& comparison, const fs::path& from) {
   const Summary& first = comparison.sides.front().summary;
-  report::Document page{
-      .subject = fmt::format("{} · {} in common", first.benchmark, report::counted(first.total, "task")),
-      .headline = comparison_headline(comparison)};
+  report::Document page{.subject = fmt::format("{} · {} in common", first.benchmark, results_text(first, first.total)),
+                        .headline = comparison_headline(comparison)};
   report::Tiles tiles;
   for (size_t at = 0; at < comparison.sides.size(); ++at) {
     const Summary& summary = comparison.sides[at].summary;

@@ -16,12 +16,12 @@ using report::Tone;
 bool is_of_an_agent(const Summary& summary) { return !summary.model.empty(); }
 
 report::Tiles headline_tiles(const Summary& summary) {
-  const int64_t done = tasks_done(summary);
+  const int64_t done = summary.rated();
   const auto count_tile = [&](const char* label, int64_t count, std::string detail, Tone tone) {
     return report::Tile{label, with_commas(count), std::move(detail), Rate::of(count, done).value,
                         count > 0 ? tone : Tone::plain};
   };
-  const std::string of_done = "of " + report::counted(done, "task");
+  const std::string of_done = "of " + results_text(summary, done);
   report::Tiles tiles{{"Pass rate", percent_text(summary.pass_rate.value),
                        "95% interval " + interval_text(summary.pass_rate), summary.pass_rate.value}};
   if (is_of_an_agent(summary)) {
@@ -35,12 +35,21 @@ report::Tiles headline_tiles(const Summary& summary) {
   return tiles;
 }
 
+report::Tiles pass_at_k_tiles(const Summary& summary) {
+  report::Tiles tiles;
+  for (const auto& [k, value] : shown_pass_at_k(summary))
+    tiles.push_back({fmt::format("pass@{}", k), percent_text(value),
+                     "over " + report::counted(summary.rated_tasks, "task"), value});
+  return tiles;
+}
+
 void add_notices(const Summary& summary, std::vector<Block>& blocks) {
   const auto name = [&](std::string_view what, const std::vector<std::string>& ids) {
     if (!ids.empty())
       blocks.emplace_back(report::Note{fmt::format("{} ({}): {}", what, ids.size(), some_ids(ids)), Tone::notice});
   };
   name("Missing, and in no rate", summary.missing_ids);
+  name("Skipped, and in no rate", summary.skipped_ids);
   std::vector<std::string> shards;
   for (const int64_t shard : summary.missing_shards) shards.push_back(std::to_string(shard));
   name("Shards to run again", shards);
@@ -52,7 +61,7 @@ void add_notices(const Summary& summary, std::vector<Block>& blocks) {
 
 /// How many tasks passed within so many steps.
 BarChart passes_by_step(const Scores& scores) {
-  const int64_t done = tasks_done(scores.summary);
+  const int64_t done = scores.summary.rated();
   BarChart chart{.label = "Passed within", .full = static_cast<double>(done)};
   for (const int64_t steps : {1, 2, 3, 5, 10, 20, 50, 100}) {
     const auto count = std::ranges::count_if(scores.results, [&](const TaskResult& result) {
@@ -76,12 +85,12 @@ BarChart latency_chart(const Statistics& latency) {
 
 std::vector<Block> outcome_blocks(const Scores& scores) {
   const Summary& summary = scores.summary;
-  const int64_t done = tasks_done(summary);
+  const int64_t done = summary.rated();
   if (!is_of_an_agent(summary) || done == 0) return {};
   report::BarCharts charts{{"Pass rates, with 95% intervals",
-                            {rate_bar("With hidden tests", summary.passed, done, 0),
-                             rate_bar("Visible tests", summary.visible_passed, done, 5),
-                             rate_bar("False claims", std::ssize(summary.false_claim_ids), done, 1)},
+                            {rate_bar("With hidden tests", summary.pass_rate, 0),
+                             rate_bar("Visible tests", summary.rate_of(summary.visible_passed), 5),
+                             rate_bar("False claims", summary.rate_of(std::ssize(summary.false_claim_ids)), 1)},
                             1}};
   BarChart stops{.label = "Why runs stopped", .full = static_cast<double>(done)};
   for (const auto& [reason, count] : summary.stop_reasons)
@@ -117,7 +126,8 @@ report::Table task_table(const Scores& scores, Status status, const fs::path& fr
   if (status != Status::passed) table.head.emplace_back("Why");
   for (const TaskResult& result : scores.results) {
     if (result.status != status || table.rows.size() == kTasksListed) continue;
-    std::vector<report::Cell> row{{result.id, Tone::plain, run_page_file(scores, result, from)}, status_cell(result)};
+    std::vector<report::Cell> row{
+        {result.label(scores.summary.samples), Tone::plain, run_page_file(scores, result, from)}, status_cell(result)};
     if (scores.measured) {
       row.push_back({result.stop_reason ? stop_text(schema::name_of(*result.stop_reason)) : ""});
       row.push_back({with_commas(result.steps)});
@@ -140,16 +150,17 @@ std::vector<Block> task_blocks(const Scores& scores, const fs::path& from, bool 
     if (lists_tasks && status) {
       const std::string more = ids.size() > kTasksListed ? fmt::format(", of which {} are listed", kTasksListed) : "";
       blocks.emplace_back(report::Fold{.title = title,
-                                       .figures = report::counted(std::ssize(ids), "task") + more,
+                                       .figures = results_text(summary, std::ssize(ids)) + more,
                                        .open = status != Status::passed && ids.size() <= 50,
                                        .blocks = {task_table(scores, *status, from)}});
-    } else if (status != Status::passed && status != Status::error) {
+    } else if (!status || status == Status::failed) {
       named.push_back({title, some_ids(ids)});
     }
   };
   add("False claims", summary.false_claim_ids, std::nullopt);
   add("Passed, unclaimed", summary.unclaimed_ids, std::nullopt);
   add("Errors", summary.error_ids, Status::error);
+  add("Skipped", summary.skipped_ids, Status::skipped);
   add("Failed", summary.failed_ids, Status::failed);
   add("Passed", summary.passed_ids, Status::passed);
   if (!named.empty()) blocks.insert(blocks.begin(), std::move(named));
@@ -171,15 +182,18 @@ std::vector<Block> settings_blocks(const Summary& summary) {
 
 report::Document evaluation_page(const Scores& scores, const fs::path& from, bool lists_tasks) {
   const Summary& summary = scores.summary;
-  const int64_t done = tasks_done(summary);
+  const int64_t done = summary.rated();
   report::Document page{
       .subject = fmt::format("{} · {} · {}", scores.name, summary.benchmark,
                              is_of_an_agent(summary) ? summary.model : "a grading"),
-      .headline = fmt::format("{} of {} passed", with_commas(summary.passed), report::counted(done, "task"))};
-  if (done < summary.total)
-    page.lead = fmt::format("It is unfinished: {} of {} have a result.", with_commas(done), with_commas(summary.total));
+      .headline = fmt::format("{} of {} passed", with_commas(summary.passed), results_text(summary, done))};
+  if (!summary.missing_ids.empty()) {
+    page.lead = fmt::format("It is unfinished: {} of {} have a result.",
+                            with_commas(summary.total - std::ssize(summary.missing_ids)), with_commas(summary.total));
+  }
   if (done == 0) page.headline = "No results yet";
   if (done > 0) page.opening.emplace_back(headline_tiles(summary));
+  if (report::Tiles tiles = pass_at_k_tiles(summary); !tiles.empty()) page.opening.emplace_back(std::move(tiles));
   add_notices(summary, page.opening);
   page.sections.push_back({"Outcomes", outcome_blocks(scores)});
   if (is_of_an_agent(summary) && done > 0) page.sections.push_back({"Spending", spending_blocks_of(summary)});

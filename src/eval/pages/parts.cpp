@@ -1,6 +1,7 @@
 #include "eval/pages/parts.h"
 
 #include "base/text.h"
+#include "report/figures.h"
 
 namespace smith::eval {
 
@@ -10,10 +11,11 @@ std::string percent_text(double share) { return fmt::format("{:.1f}%", share * 1
 
 std::string interval_text(const Rate& rate) { return fmt::format("{:.1f}–{:.1f}%", rate.low * 100, rate.high * 100); }
 
-int64_t tasks_done(const Summary& summary) { return summary.total - std::ssize(summary.missing_ids); }
+std::string results_text(const Summary& summary, int64_t count) {
+  return report::counted(count, summary.samples > 1 ? "sample" : "task");
+}
 
-report::BarChart::Bar rate_bar(std::string label, int64_t count, int64_t total, size_t series) {
-  const Rate rate = Rate::of(count, total);
+report::BarChart::Bar rate_bar(std::string label, const Rate& rate, size_t series) {
   return {std::move(label),
           fmt::format("{} ({:.0f}–{:.0f})", percent_text(rate.value), rate.low * 100, rate.high * 100), rate.value,
           std::pair(rate.low, rate.high), series};
@@ -28,6 +30,7 @@ std::string some_ids(const std::vector<std::string>& ids) {
 report::Cell status_cell(const TaskResult& result) {
   if (result.status == Status::passed) return {"passed", Tone::good};
   if (result.status == Status::error) return {"error", Tone::notice};
+  if (result.status == Status::skipped) return {"skipped", Tone::faint};
   if (result.status == Status::unfinished) return {"missing", Tone::faint};
   return {result.stop_reason == StopReason::solved ? "false claim" : "failed", Tone::bad};
 }

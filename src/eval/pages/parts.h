@@ -15,11 +15,10 @@ inline constexpr size_t kTasksListed = 5'000;
 std::string percent_text(double share);
 std::string interval_text(const Rate& rate);
 
-/// The tasks that have a result.
-int64_t tasks_done(const Summary& summary);
+/// "3 tasks", or "3 samples" if the summary's tasks have several.
+std::string results_text(const Summary& summary, int64_t count);
 
-/// `count` of `total`, with its interval.
-report::BarChart::Bar rate_bar(std::string label, int64_t count, int64_t total, size_t series);
+report::BarChart::Bar rate_bar(std::string label, const Rate& rate, size_t series);
 
 /// "a, b, c and 20 more".
 std::string some_ids(const std::vector<std::string>& ids);

@@ -12,7 +12,7 @@ struct Scores {
   std::string name;  ///< The name of its folder.
   fs::path folder;
   Summary summary;
-  /// If they come from a summary alone, each result has only its id, status and reason.
+  /// If they come from a summary alone, each result has only its id, sample, status and reason.
   std::vector<TaskResult> results;
   bool measured = false;  ///< Whether the results say what was spent and how each run stopped.
 };

@@ -129,8 +129,8 @@ ModelSource::ModelSource(ModelSource&& other) noexcept = default;
 ModelSource& ModelSource::operator=(ModelSource&& other) noexcept = default;
 ModelSource::~ModelSource() = default;
 
-std::unique_ptr<Model> ModelSource::new_model() const {
-  return std::make_unique<RoutedModel>(state_->endpoints, state_->limiter);
+std::unique_ptr<Model> ModelSource::new_model(int64_t seed_offset) const {
+  return std::make_unique<RoutedModel>(state_->endpoints, state_->limiter, seed_offset);
 }
 
 Json ModelSource::sampling() const { return state_->sampling; }

@@ -14,6 +14,7 @@ namespace smith::llm {
 struct ModelOptions : ModelSettings {
   bool refresh_prices = false;
   std::string env_file;
+  std::string system_prompt;        ///< The text of the user's own, if there is one.
   Json providers = Json::object();  ///< Changes and additions to the presets.
   /// The env file's variables. They count where the environment has none of that name, and no child inherits them.
   std::map<std::string, std::string> variables;
@@ -37,8 +38,8 @@ class ModelSource {
   /// Stops the local server.
   ~ModelSource();
 
-  /// A model for one task. It must not outlive the source.
-  [[nodiscard]] std::unique_ptr<Model> new_model() const;
+  /// A model for one task. It must not outlive the source. `seed_offset` is added to the user's seed.
+  [[nodiscard]] std::unique_ptr<Model> new_model(int64_t seed_offset = 0) const;
 
   /// For the report: an object of the sampling settings that the user chose. It holds no key.
   [[nodiscard]] Json sampling() const;

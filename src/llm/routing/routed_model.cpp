@@ -63,8 +63,9 @@ std::string followed_by(std::string message, std::string_view more) {
 
 }  // namespace
 
-RoutedModel::RoutedModel(std::span<const std::unique_ptr<Endpoint>> endpoints, RateLimiter& limiter)
-    : endpoints_(endpoints), limiter_(limiter), current_(find_usable(0).value_or(0)) {}
+RoutedModel::RoutedModel(std::span<const std::unique_ptr<Endpoint>> endpoints, RateLimiter& limiter,
+                         int64_t seed_offset)
+    : endpoints_(endpoints), limiter_(limiter), seed_offset_(seed_offset), current_(find_usable(0).value_or(0)) {}
 
 std::optional<size_t> RoutedModel::find_usable(size_t from) const {
   for (size_t at = from; at < endpoints_.size(); ++at) {
@@ -79,7 +80,7 @@ RequestResult RoutedModel::complete(const Request& request) {
   if (!key) return {tl::unexpected(key.error()), usage_of({}, prices, WallTime::clock::now())};
 
   // With one seed throughout, a fresh start at the same prompt would get the same reply.
-  int64_t& variation = times_answered_[hash_of(request.messages)];
+  int64_t& variation = variations_.try_emplace(hash_of(request.messages), seed_offset_).first->second;
   const WallTime start = WallTime::clock::now();
   Response received = endpoint().send(request, *key, request.seed_offset + variation);
   const Usage usage = usage_of(received, prices, start);

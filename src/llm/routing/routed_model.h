@@ -13,7 +13,7 @@ namespace smith::llm {
 class RoutedModel : public Model {
  public:
   /// `endpoints` are the model and then its fallbacks. They and `limiter` must outlive this.
-  RoutedModel(std::span<const std::unique_ptr<Endpoint>> endpoints, RateLimiter& limiter);
+  RoutedModel(std::span<const std::unique_ptr<Endpoint>> endpoints, RateLimiter& limiter, int64_t seed_offset = 0);
 
   RequestResult complete(const Request& request) override;
   std::optional<int64_t> count_input(const Request& request) override;
@@ -31,10 +31,12 @@ class RoutedModel : public Model {
 
   std::span<const std::unique_ptr<Endpoint>> endpoints_;
   RateLimiter& limiter_;
+  int64_t seed_offset_;
   size_t current_ = 0;
   std::map<Fault::Kind, int> faults_;  ///< How many faults of each kind there have been since the last reply.
-  /// How many replies each conversation has had. The key is a hash of the conversation.
-  std::map<size_t, int64_t> times_answered_;
+  /// What is added to the seed of each conversation, which grows with each reply. The key is a hash of the
+  /// conversation.
+  std::map<size_t, int64_t> variations_;
 };
 
 }  // namespace smith::llm

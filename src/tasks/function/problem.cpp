@@ -1,6 +1,7 @@
 #include "tasks/function/problem.h"
 
 #include "base/text.h"
+#include "embedded/prompts/function_completion.txt.h"
 #include "embedded/prompts/function_system.txt.h"
 #include "embedded/prompts/function_task.txt.h"
 
@@ -30,19 +31,30 @@ std::vector<std::string> reply_prefills(const FunctionSpec& task) {
   return {documented, bare + assignment, bare, documented + "\n    return", documented + assignment};
 }
 
-}  // namespace
+/// The model goes on from the given code, as it would in a file.
+std::vector<std::string> completion_prefills(const FunctionSpec& task) {
+  const std::string given = fmt::format("```python\n{}", trim(task.context + task.stub));
+  const std::string bare = fmt::format("```python\n{}", trim(task.context + task.signature));
+  return {given, given + "\n    result =", given, bare};
+}
 
-Problem function_problem(const FunctionSpec& task, const std::string& manual) {
+std::string statement_of(const FunctionSpec& task) {
+  if (!task.stub.empty())
+    return fmt::format(embedded::function_completion, fmt::arg("code", trim(task.context + task.stub)));
+  if (task.tests.empty()) return task.description + "\n" + task.signature;
   std::vector<std::string> tests = task.tests;
   if (!trim(task.setup).empty()) tests.insert(tests.begin(), replace_all(trim(task.setup), "\r", ""));
-  const std::string system = fmt::format(embedded::function_system, fmt::arg("manual", manual));
-  const std::string statement =
-      task.tests.empty() ? task.description + "\n" + task.signature
-                         : fmt::format(embedded::function_task, fmt::arg("description", task.description),
-                                       fmt::arg("signature", task.signature), fmt::arg("tests", join(tests, "\n")));
-  return {.system_prompt = std::string(trim(system)),
-          .statement = std::string(trim(statement)),
-          .tactics = {.fresh_starts = true, .prefills = reply_prefills(task)}};
+  return fmt::format(embedded::function_task, fmt::arg("description", task.description),
+                     fmt::arg("signature", task.signature), fmt::arg("tests", join(tests, "\n")));
+}
+
+}  // namespace
+
+Problem function_problem(const FunctionSpec& task, const session::Briefing& briefing) {
+  return {.system_prompt = briefing.fill(embedded::function_system),
+          .statement = std::string(trim(statement_of(task))),
+          .tactics = {.fresh_starts = true,
+                      .prefills = task.stub.empty() ? reply_prefills(task) : completion_prefills(task)}};
 }
 
 }  // namespace smith::functions

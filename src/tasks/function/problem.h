@@ -1,11 +1,10 @@
 #pragma once
 
-#include "protocol/problem.h"
+#include "session/task.h"
 #include "tasks/function/spec.h"
 
 namespace smith::functions {
 
-/// `manual` is the manual of the task's tools.
-Problem function_problem(const FunctionSpec& task, const std::string& manual);
+Problem function_problem(const FunctionSpec& task, const session::Briefing& briefing);
 
 }  // namespace smith::functions

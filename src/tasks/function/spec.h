@@ -14,6 +14,10 @@ struct FunctionSpec {
   std::vector<std::string> imports;
   std::string setup;  ///< Runs between the solution and the asserts.
   std::vector<std::string> tests;
+
+  // A task that is given as code to complete has these two in place of a description. Its docstring shows its tests.
+  std::string context;  ///< The imports and helpers before the function. An answer gets those that it leaves out.
+  std::string stub;     ///< The `def` line and the docstring.
 };
 
 }  // namespace smith::functions

@@ -31,7 +31,7 @@ class FunctionEnvironment : public session::TaskEnvironment {
 
   Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
     if (syntax_ == TestSyntax::unchecked) SMITH_TRY(verifier_.check_task(deadline));
-    return function_problem(task_, briefing.manual);
+    return function_problem(task_, briefing);
   }
 
   Verifier& verifier() override { return verifier_; }

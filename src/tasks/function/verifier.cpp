@@ -80,6 +80,13 @@ Result<std::optional<std::string>> FunctionVerifier::find_candidate(const Execut
   return std::nullopt;
 }
 
+Result<std::string> FunctionVerifier::with_context(const std::string& source, const Deadline& deadline) {
+  if (trim(task_.context).empty()) return source;
+  const sandbox::Frame completed =
+      SMITH_TRY(or_nothing(runner_->judge().call(kCandidate, "with_context", {source, task_.context}, deadline)));
+  return completed.empty() ? source : completed.front();
+}
+
 // Published tests use modules such as `math` without declaring them. In a script, only the solution can import those.
 Result<std::string> FunctionVerifier::with_imports_of_tests(const std::string& source, const Deadline& deadline) {
   sandbox::Frame question{""};
@@ -116,7 +123,8 @@ Result<std::optional<Verdict>> FunctionVerifier::review(const std::string& code,
   if (!candidate && !execution.answer) return std::nullopt;
   if (!candidate) return Verdict{.feedback = "The answer must define the function: " + task_.signature};
 
-  const std::string answer = SMITH_TRY(with_imports_of_tests(*candidate, deadline));
+  const std::string whole = SMITH_TRY(with_context(*candidate, deadline));
+  const std::string answer = SMITH_TRY(with_imports_of_tests(whole, deadline));
   const TestResults results = SMITH_TRY(verify(answer, deadline));
   if (!results.ok()) runner_->expect_solution();
   return Verdict{.accepted = results.ok(),
@@ -132,9 +140,10 @@ Result<std::string> FunctionVerifier::run_tests(const std::string& code,
   FunctionSpec asked = task_;
   const bool own_tests = tests && !tests->empty();
   if (own_tests) asked.tests = *tests;
-  const std::string answer = SMITH_TRY(with_imports_of_tests(code, deadline));
+  const std::string whole = SMITH_TRY(with_context(code, deadline));
+  const std::string answer = SMITH_TRY(with_imports_of_tests(whole, deadline));
   const TestResults results =
-      SMITH_TRY(own_tests ? runner_->run_untrusted(asked, code, deadline) : verify(answer, deadline));
+      SMITH_TRY(own_tests ? runner_->run_untrusted(asked, whole, deadline) : verify(answer, deadline));
   // Code that fails here gets its feedback from this tool, so `review` need not check it again.
   if (results.ok()) tested_ = code;
   std::string output = results.ok() ? "ALL TESTS PASSED" : failure_report(results, asked.tests.size());

@@ -45,6 +45,7 @@ class FunctionVerifier : public Verifier {
  private:
   Result<bool> defines_function(const std::string& source, const Deadline& deadline);
   Result<std::optional<std::string>> find_candidate(const Execution& execution, const Deadline& deadline);
+  Result<std::string> with_context(const std::string& source, const Deadline& deadline);
   Result<std::string> with_imports_of_tests(const std::string& source, const Deadline& deadline);
   Result<TestResults> verify(const std::string& answer, const Deadline& deadline);
 

@@ -38,7 +38,7 @@ class RepoEnvironment : public session::TaskEnvironment {
         verifier_(work_, install_.get(), asked_.allow_test_changes),
         files_(repo.project().files()),
         instructions_(files_),
-        skills_(files_, !repo.in_image()) {}
+        skills_(files_, !is_of_benchmark()) {}
 
   Result<> add_tools_to(mcp::McpToolbox& tools, const Deadline& deadline) {
     tools.on_call([this](const std::string& arguments) { touched_.merge(paths_in_tool_call(arguments)); });
@@ -58,8 +58,7 @@ class RepoEnvironment : public session::TaskEnvironment {
 
   Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
     if (briefing.is_conversation) verifier_.serve_conversation();
-    // An image's prompt is the same for every user.
-    const std::string instructions = instructions_.at_start(!work_.repo().in_image());
+    const std::string instructions = instructions_.at_start(!is_of_benchmark());
     return repo_problem(goal_, briefing, {instructions, skills_.listing()}, work_, deadline);
   }
 
@@ -158,6 +157,9 @@ class RepoEnvironment : public session::TaskEnvironment {
   }
 
  private:
+  /// Its prompt is then the same for every user, so it has none of their own instructions and skills.
+  [[nodiscard]] bool is_of_benchmark() const { return install_ == nullptr; }
+
   std::string goal_;
   RepoRecord asked_;
   RepoWork work_;
@@ -174,7 +176,7 @@ class RepoEnvironment : public session::TaskEnvironment {
 
 class PreparedRepoTask : public session::PreparedTask {
  public:
-  PreparedRepoTask(std::unique_ptr<PreparedRepo> repo, std::string goal, RepoRecord asked = {})
+  PreparedRepoTask(std::unique_ptr<PreparedRepo> repo, std::string goal, RepoRecord asked)
       : repo_(std::move(repo)), goal_(std::move(goal)), asked_(std::move(asked)) {}
 
   Result<std::unique_ptr<session::TaskEnvironment>> new_environment(mcp::McpToolbox& tools,
@@ -358,8 +360,9 @@ session::Task new_repo_task(const RepoGoal& goal, std::function<void(std::string
           std::bind_front(&GrantedGoal::allow, granted)};
 }
 
-std::shared_ptr<session::PreparedTask> prepared_repo_task(std::unique_ptr<PreparedRepo> repo, std::string goal) {
-  return std::make_shared<PreparedRepoTask>(std::move(repo), std::move(goal));
+std::shared_ptr<session::PreparedTask> prepared_repo_task(std::unique_ptr<PreparedRepo> repo, std::string goal,
+                                                          RepoRecord asked) {
+  return std::make_shared<PreparedRepoTask>(std::move(repo), std::move(goal), std::move(asked));
 }
 
 }  // namespace smith::tasks

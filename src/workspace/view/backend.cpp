@@ -29,7 +29,7 @@ jail::Launch Backend::plain_launch(const WorkspaceTree& tree) const {
 jail::Launch Backend::tools_launch(const WorkspaceTree& tree, JailUse use) const {
   jail::Launch tools = tools_jail(tree);
   Variables variables = default_variables(tree, use);
-  if (use == JailUse::setup) {
+  if (use == JailUse::setup || options().network) {
     grant_network(tools.policy, variables);
   } else if (use != JailUse::install) {
     tools.policy.ports = options().ports;

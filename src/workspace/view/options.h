@@ -42,6 +42,7 @@ struct Options {
   std::function<void(std::string_view)> on_setup_output;  ///< Optional. It gets raw bytes, as they come.
   std::vector<int> ports;                                 ///< TCP ports of the host's loopback that commands reach.
   std::map<std::string, std::string> variables;           ///< For every command. They override all others.
+  bool network = false;  ///< Every command has the host's network. Only a grader asks for that.
 
   [[nodiscard]] bool turns_namespaces_off() const { return std::ranges::count(disabled_walls, "namespaces") > 0; }
   /// The flag that grants access to the network, if one was given.

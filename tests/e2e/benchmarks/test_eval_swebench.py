@@ -7,7 +7,9 @@ from support.evaluations import result_of, summary_of
 from support.images import swe_images  # noqa: F401
 from support.instances import find_row
 from support.model_server import ModelServer, Stall
+from support.relay import Relay
 from support.runs import block
+from support.swebench import END, START
 
 FIXED, TAMPERED, ABSENT = "sympy__sympy-14711", "sympy__sympy-1", "sympy__sympy-0"
 
@@ -61,3 +63,30 @@ def test_it_says_whose_budget_the_default_is_before_it_can_spend(smith, flags, w
     # An unknown task ends the command just after the warning.
     done = smith("eval", "swebench", "--data", "rows.jsonl", "--out", "out", "--ids", "none", *flags)
     assert (done.returncode, "École 42 assignment" in done.stderr) == (2, warns)
+
+
+@pytest.mark.long
+def test_an_instance_that_needs_the_network_is_paid_for_only_if_grading_has_it(smith, swe_images):  # noqa: F811
+    with Relay(lambda request: request.reply(200)) as site:
+        port = site.url.rpartition(":")[2]
+        fetch = f"(exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET / HTTP/1.0\\n\\n' >&3 && read -r _ <&3)"
+        test = "test_requests.py::test_connect_timeout"
+        script = f"echo '{START}'; {fetch} && echo PASSED {test} || echo FAILED {test}; echo '{END}'"
+        changes = {"repo": "psf/requests", "log_parser": "parse_log_pytest", "eval_script": script}
+        row = swe_images.row(FIXED) | changes | {"FAIL_TO_PASS": [test], "PASS_TO_PASS": []}
+        (smith.folder / "rows.jsonl").write_text(json.dumps(row))
+        flags = ("eval", "swebench", "--data", "rows.jsonl", "--out", "out", "--samples", 2, "--max-steps", 1)
+        out = smith.folder / "out"
+        labels = [f"{FIXED}#1", f"{FIXED}#2"]
+
+        with ModelServer([]) as server:
+            assert smith(*flags, *server.flags).returncode == 0
+        assert (server.requests, summary_of(out)["skipped_ids"], summary_of(out)["failed_ids"]) == ([], labels, [])
+
+        work = f"write_file('new.txt', str(run_command({fetch!r}).exit_code))"
+        with ModelServer([block(work)] * 2) as server:
+            run = smith(*flags, *server.flags, "--grade-with-network", timeout=900)
+    assert (run.returncode, summary_of(out)["passed_ids"]) == (0, labels), run.stderr
+    # The model's own commands did not get through.
+    assert len(site.paths) == 2
+    assert json.loads((out / "predictions.sample-2.jsonl").read_text())["model_name_or_path"] == "scripted.sample-2"

@@ -145,9 +145,9 @@ def test_an_image_that_cannot_be_had_is_no_unresolved_bug(smith):
 
 def test_instances_that_need_the_network_are_named(smith):
     row = verified_rows()["psf__requests-1724"] | {"image": ROW["image"]}
-    graded = grade(smith, [row], "gold", expect=3)
+    graded = grade(smith, [row], "gold")
     assert "psf__requests-1724: its tests call httpbin.org" in graded.process.stderr
-    assert graded.summary["network_ids"] == ["psf__requests-1724"]
+    assert graded.summary["network_ids"] == graded.summary["skipped_ids"] == ["psf__requests-1724"]
 
 
 def test_a_host_that_cannot_run_images_stops_before_any_pull(smith):

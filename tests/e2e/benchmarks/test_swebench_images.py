@@ -85,6 +85,17 @@ def test_an_install_that_lacks_a_build_tool_changes_nothing_and_is_named(smith, 
     assert "the patch changes toy/pyproject.toml, and the install failed" in graded.summary["reasons"][VECTOR]
 
 
+def test_tests_that_reach_for_the_network_count_only_if_the_gold_patch_passes(smith, rows):
+    def row(name, passes):
+        test = f"echo Network is unreachable; {passes} && echo PASSED test_Vector || echo FAILED test_Vector"
+        changes = {"eval_script": f"echo '{START}'; {test}; echo '{END}'", "log_parser": "parse_log_pytest"}
+        return rows[VECTOR] | changes | {"instance_id": name, "PASS_TO_PASS": [], "patch": new_file("gold", "gold")}
+
+    patches = dict.fromkeys(("never", "gold"), new_file("other", "other"))
+    graded = grade(smith, [row("never", "false"), row("gold", "test -e /testbed/gold")], patches)
+    assert (graded.summary["skipped_ids"], graded.summary["failed_ids"]) == (["never"], ["gold"])
+
+
 def test_tests_that_hang_are_stopped(smith, rows):
     row = rows[DJANGO] | {"eval_script": "echo '>>>>> Start Test Output'; sleep 600"}
     graded = grade(smith, [row], "gold", "--timeout", 1)

@@ -58,8 +58,9 @@ TEST(Rows, WhatIsDerivedIsWhatThePublishersGive) {
     }));
   }
   EXPECT_EQ(rows, 523);
-  EXPECT_THAT(calling, ElementsAre("astropy-8707", "requests-1724", "requests-1766", "requests-1921", "requests-2317",
-                                   "requests-2931", "requests-5414", "sphinx-7985", "sphinx-8269", "sphinx-8475"));
+  EXPECT_THAT(calling, ElementsAre("astropy-8707", "matplotlib-20488", "requests-1724", "requests-1766",
+                                   "requests-1921", "requests-2317", "requests-2931", "requests-5414", "pylint-4661",
+                                   "sphinx-10435", "sphinx-7985", "sphinx-8269", "sphinx-8475"));
   EXPECT_THAT(flagged, IsEmpty());
 }
 

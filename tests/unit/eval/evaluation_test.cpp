@@ -1,5 +1,6 @@
 #include <array>
 #include <atomic>
+#include <bit>
 #include <set>
 #include <thread>
 
@@ -8,6 +9,7 @@
 
 #include "eval/evaluate.h"
 #include "eval/ledger.h"
+#include "eval/pass_at_k.h"
 
 namespace smith::eval {
 namespace {
@@ -18,6 +20,33 @@ TEST(Rate, IsWilsons) {
   EXPECT_NEAR(Rate::of(81, 263).high, 0.3662, 1e-4);
   EXPECT_NEAR(Rate::of(0, 20).low, 0, 1e-12);
   EXPECT_NEAR(Rate::of(0, 20).high, 0.1611, 1e-4);
+}
+
+TEST(Rate, SamplesOfOneTaskDoNotNarrowTheInterval) { EXPECT_DOUBLE_EQ(Rate::of(50, 100, 10).low, Rate::of(5, 10).low); }
+
+TEST(PassAtK, IsTheShareOfSubsetsThatHoldAPass) {
+  for (unsigned samples = 1; samples <= 8; ++samples) {
+    for (unsigned passed = 0; passed <= samples; ++passed) {
+      std::array<double, 9> subsets{};
+      std::array<double, 9> with_pass{};
+      for (unsigned subset = 0; subset < 1U << samples; ++subset) {
+        const auto size = static_cast<size_t>(std::popcount(subset));
+        ++subsets.at(size);
+        if (subset % (1U << passed) != 0) ++with_pass.at(size);
+      }
+      for (unsigned k = 1; k <= samples; ++k)
+        EXPECT_NEAR(pass_at_k(samples, passed, k), with_pass.at(k) / subsets.at(k), 1e-12);
+    }
+  }
+}
+
+TEST(PassAtK, GoesNoFurtherThanTheTaskWithFewestSamples) {
+  using enum Status;
+  const std::vector<TaskResult> results{{.id = "a", .status = passed},     {.id = "a", .status = failed},
+                                        {.id = "a", .status = unfinished}, {.id = "b", .status = error},
+                                        {.id = "b", .status = failed},     {.id = "b", .status = failed},
+                                        {.id = "c", .status = skipped}};
+  EXPECT_EQ(mean_pass_at_k(results), (std::map<std::string, double>{{"1", 0.25}, {"2", 0.5}}));
 }
 
 TEST(Statistics, OfTwentyValues) {
@@ -31,10 +60,11 @@ RC_GTEST_PROP(Summary, PutsEachTaskInOneList, (const std::vector<uint8_t>& kinds
   std::vector<TaskResult> results;
   std::multiset<std::string> ids;
   for (const uint8_t kind : kinds)
-    results.push_back({.id = *ids.insert(std::to_string(ids.size())), .status = static_cast<Status>(kind % 4)});
+    results.push_back({.id = *ids.insert(std::to_string(ids.size())), .status = static_cast<Status>(kind % 5)});
   const Summary summary = summarize("mbpp", results);
   std::multiset<std::string> listed;
-  for (const auto* list : {&summary.passed_ids, &summary.failed_ids, &summary.error_ids, &summary.missing_ids})
+  for (const auto* list :
+       {&summary.passed_ids, &summary.failed_ids, &summary.error_ids, &summary.missing_ids, &summary.skipped_ids})
     listed.insert(list->begin(), list->end());
   RC_ASSERT(listed == ids);
   RC_ASSERT(summary.pass_rate.low <= summary.pass_rate.value && summary.pass_rate.value <= summary.pass_rate.high);

@@ -147,6 +147,7 @@ GradedLog grade_log(const Instance& instance, std::string_view patch, std::strin
     grade.reason = "the disk was full; " + grade.reason;
   } else if (grade.needs_network && !had_network) {
     grade.standing = Standing::error;
+    grade.lacked_network = true;
     grade.reason = fmt::format("it needs the network, as {}; {}", instance.needs_network, grade.reason);
   } else if (!tallies && grade.fault_is_environments) {
     grade.standing = Standing::error;

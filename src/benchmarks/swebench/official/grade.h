@@ -28,6 +28,7 @@ struct Grade {
   std::string reason;                  ///< Why it is not resolved, in words for the user.
   std::vector<std::string> tampered;   ///< See `find_tampering`.
   bool needs_network = false;          ///< Its tests are known to need it, or tried to use it.
+  bool lacked_network = false;         ///< No patch could have passed without the network, which it did not have.
   bool completed = false;              ///< Its script ran to the end, so it has an official report.
   std::string fault;                   ///< The official name of a sign of trouble in its log, such as "out_of_memory".
   bool fault_is_environments = false;  ///< True if the patch cannot have caused that fault.
@@ -39,6 +40,7 @@ struct Grade {
                       optional("reason", &Grade::reason),
                       optional("tampered", &Grade::tampered),
                       optional("needs_network", &Grade::needs_network),
+                      optional("lacked_network", &Grade::lacked_network),
                       optional("completed", &Grade::completed),
                       optional("fault", &Grade::fault),
                       optional("fault_is_environments", &Grade::fault_is_environments)};

@@ -22,6 +22,9 @@ constexpr std::array kCallers = {
     Caller{"psf/requests", "", "::test_connect_timeout", "a test waits for an address that never answers"},
     Caller{"sphinx-doc/sphinx", "tests/test_build_linkcheck.py::", "test_defaults",
            "its tests check links to real sites"},
+    Caller{"sphinx-doc/sphinx", "tests/test_build_latex.py::", "test_latex_images",
+           "a test fetches images from real sites"},
+    Caller{"matplotlib/matplotlib", "", "::test_https_imread_smoketest", "a test fetches an image from matplotlib.org"},
 };
 
 }  // namespace
@@ -34,6 +37,8 @@ std::string network_need(std::string_view repo, const Tests& tests) {
       return std::string(caller.why);
     }
   }
+  if (repo == "pylint-dev/pylint" && contains(tests.script, "\n+import appdirs"))
+    return "its tests import appdirs, which the script must download";
   return contains(tests.script, "\npython -m pip install -q '") ? "its script downloads a package" : "";
 }
 

@@ -22,13 +22,17 @@ namespace {
 constexpr int64_t kUsualJobs = 4;
 /// An interpreter, its checkpoint and a judge take some 30 MB together.
 constexpr int64_t kUsualWorkspaces = 48;
+/// The local model's first reply is usually greedy, which would make all samples of a task the same.
+constexpr double kLocalSamplingTemperature = 0.8;
 
 struct EvalFlags {
   std::string benchmark;
   std::string out;
   std::string data;
   SelectionFlags tasks;
+  std::optional<int64_t> samples;
   bool show_all_tests = false;
+  bool grade_with_network = false;
   std::optional<int64_t> jobs;
   std::optional<int64_t> requests;
   std::optional<int64_t> test_runs;
@@ -37,10 +41,17 @@ struct EvalFlags {
   RunSpec spec;
 };
 
+bool is_local_model(const llm::ModelOptions& model) {
+  return model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
+}
+
 Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
-  eval::Plan plan{.folder = flags.out, .max_total_cost_usd = flags.max_total_cost};
+  eval::Plan plan{
+      .folder = flags.out, .samples = flags.samples.value_or(1), .max_total_cost_usd = flags.max_total_cost};
   plan.tasks = SMITH_TRY(flags.tasks.read());
   plan.model = SMITH_TRY(resolve_model_options(flags.spec.model));
+  if (plan.samples > 1 && is_local_model(plan.model) && !plan.model.temperature)
+    plan.model.temperature = kLocalSamplingTemperature;
   plan.journal_settings = session::settings_for_journal({.model = plan.model, .sandbox = flags.spec.sandbox});
   plan.publish_more = [](const eval::Evaluation& evaluation) {
     const report::Document page = eval::evaluation_page(eval::scores_of(evaluation), evaluation.folder, true);
@@ -52,8 +63,7 @@ Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
 eval::Capacity capacity_from_flags(const EvalFlags& flags, const llm::ModelOptions& model,
                                    const eval::SuiteInfo& suite) {
   // Requests to the local model share this machine's cores, so each would take the longer.
-  const bool is_local = model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
-  const int64_t jobs = flags.jobs.value_or(is_local ? 1 : kUsualJobs);
+  const int64_t jobs = flags.jobs.value_or(is_local_model(model) ? 1 : kUsualJobs);
   return {.jobs = static_cast<size_t>(jobs),
           .requests = static_cast<size_t>(flags.requests.value_or(jobs)),
           .test_runs =
@@ -67,9 +77,12 @@ Result<std::unique_ptr<eval::Suite>> open_suite(const EvalFlags& flags, const sa
   const benchmarks::Benchmark* benchmark = SMITH_TRY(benchmarks::find(flags.benchmark));
   if (flags.show_all_tests && !benchmark->hides_tests)
     return fail(Cause::input, "--show-all-tests is for {}", benchmarks::titles(&benchmarks::Benchmark::hides_tests));
-  const std::string& name = flags.data.empty() ? flags.benchmark : flags.data;
-  const fs::path data = SMITH_TRY(benchmarks::catalog().locate(name, progress_on_stderr(), until));
-  return benchmark->open_suite({data, flags.out, flags.show_all_tests, setup, {image_cache, view.progress()}});
+  if (flags.grade_with_network && !benchmark->needs_network)
+    return fail(Cause::input, "--grade-with-network is for {}",
+                benchmarks::titles(&benchmarks::Benchmark::needs_network));
+  const fs::path data = SMITH_TRY(benchmarks::locate_data(*benchmark, flags.data, progress_on_stderr(), until));
+  return benchmark->open_suite(
+      {data, flags.out, flags.show_all_tests, setup, {image_cache, view.progress()}, flags.grade_with_network});
 }
 
 void print_evaluation(const eval::Evaluation& evaluation) {
@@ -85,9 +98,12 @@ Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& f
   const eval::Tally& tally = end.tally;
   if (end.halted_by)
     return fail(end.halted_by->cause, "{}\nRun the same command again to go on.", end.halted_by->message);
-  if (end.errors_to_retry > 0)
+  if (tally.errors > 0)
     return fail(Cause::system, "{} of {} tasks ended in an error. Run the same command again to retry them.",
-                end.errors_to_retry, tally.total);
+                tally.errors, tally.total);
+  if (end.faulty_tasks > 0 && !end.out_of_money)
+    return fail(Cause::input, "{} of {} tasks were skipped, and not paid for, since no answer to them could be judged.",
+                end.faulty_tasks, tally.total);
   if (!end.out_of_money) return kExitSolved;
   write_to_stderr(
       fmt::format("Stopped: the next request could pass --max-total-cost {}. {} of {} tasks are left to do; run "
@@ -99,7 +115,9 @@ Result<int> exit_code_of_evaluation(const eval::PoolEnd& end, const EvalFlags& f
 Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   eval::Plan plan = SMITH_TRY(plan_from_flags(flags));
   const sandbox::Setup setup = SMITH_TRY(sandbox::prepare(session::sandbox_options(flags.spec), until));
-  EvalView view;
+  EvalView view(plan.samples);
+  if (plan.samples > 1 && plan.model.temperature == 0)
+    view.warn("at temperature 0 the samples of a task are much the same, so pass@k will barely rise with k.");
   const std::unique_ptr<eval::Suite> suite = SMITH_TRY(open_suite(flags, setup, view, until));
   plan.limits = flags.spec.budget.over(suite->info().limits);
   if (!suite->info().budget_warning.empty() && flags.spec.budget.keeps_a_default_size())
@@ -119,7 +137,9 @@ void add_eval_command(Flags& smith) {
   const auto flags = std::make_shared<EvalFlags>();
   Flags command = smith.command("eval", "Run and grade a benchmark; run it again to finish what is left");
   command.examples({"# A first try, with the local model", "smith eval mbpp --out results/local --limit 20",
-                    "# SWE-bench Verified, for at most 50 dollars",
+                    "# Your own bugs, five times each, for pass@k",
+                    R"(smith eval tasks --data tasks.jsonl --out results/ours \)",
+                    "  --model PROVIDER/NAME --samples 5", "# SWE-bench Verified, for at most 50 dollars",
                     R"(smith eval swebench --out results/big --model PROVIDER/NAME \)",
                     "  --budget leaderboard --max-total-cost 50"});
   command.add("benchmark", join(benchmarks::names(), "|"), flags->benchmark, "The benchmark", benchmarks::names());
@@ -129,6 +149,10 @@ void add_eval_command(Flags& smith) {
   command.add("--limit", "N", flags->tasks.limit, "Only the first N tasks", {1, 1e9});
   command.add("--shard", "I/N", flags->tasks.shard, "Only every Nth task, from task I; I counts from 0");
   command.refuse_empty("--shard");
+  command.add("--samples", "N", flags->samples, "Independent runs of each task, for pass@k", {1, eval::kMaxSamples});
+  command.add("--grade-with-network", flags->grade_with_network,
+              benchmarks::titles(&benchmarks::Benchmark::needs_network) +
+                  ": let tests that need it use the network, with the model's patch");
   command.add("--show-all-tests", flags->show_all_tests,
               benchmarks::titles(&benchmarks::Benchmark::hides_tests) + ": show the model the first assert too");
   command.add("--max-total-cost", "USD", flags->max_total_cost, "A ceiling for the folder, over all shards and reruns",

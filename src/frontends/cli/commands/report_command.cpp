@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/private_files.h"
 #include "base/text.h"
+#include "eval/pages/csv.h"
 #include "eval/pages/pages.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/commands/report_source.h"
@@ -32,10 +33,12 @@ Result<std::string> format_for_file(const fs::path& file) {
   const std::string extension = fs::path(name).extension().string();
   if (extension == ".atif" || name.ends_with(".atif.json") || name.ends_with("trajectory.json")) return "atif";
   if (extension == ".json") return "json";
+  if (extension == ".csv") return "csv";
   if (extension == ".html" || extension == ".htm") return "html";
   if (extension == ".md" || extension == ".markdown") return "md";
   if (extension == ".txt" || extension.empty()) return "text";
-  return fail(Cause::input, "no format is known for {} files: add --format text, html, md, json or atif", extension);
+  return fail(Cause::input, "no format is known for {} files: add --format text, html, md, json, csv or atif",
+              extension);
 }
 
 /// A report must not replace what it is made from.
@@ -78,6 +81,7 @@ class ReportWriter {
     }
     if (format_ == "atif")
       return fail(Cause::input, "a trajectory is of one run; an evaluation keeps its runs in tasks/ID/try-N");
+    if (format_ == "csv") return eval::to_csv(sides);
     if (sides.size() == 1) {
       if (format_ == "json") return written(schema::write(sides.front().summary));
       return written(eval::evaluation_page(sides.front(), folder_, format_ != "text"));
@@ -90,6 +94,7 @@ class ReportWriter {
  private:
   Result<std::string> of(const SavedRun& run) const {
     if (format_ == "json") return written(run.folder.empty() ? run.report : report::report_json(run.state));
+    if (format_ == "csv") return eval::to_csv(run.state, run.folder);
     if (format_ != "atif") return written(report::run_page(run.state));
     if (run.folder.empty()) return fail(Cause::input, "a trajectory is made from the run's {}", journal::kFileName);
     return written(report::to_atif(run.state, run.folder.filename().string() + "@" + run.state.time));
@@ -151,7 +156,7 @@ void add_report_command(Flags& smith) {
   command.add("paths", "PATH", flags->paths, "A run's, an evaluation's or a grading's folder, or a file of one");
   command.require("paths");
   command.add("--format", "FORMAT", flags->format, "By default what --output's extension says, or else text",
-              {"text", "html", "md", "json", "atif"});
+              {"text", "html", "md", "json", "csv", "atif"});
   command.add("-o,--output", "FILE", flags->output, "Write it here, and not to standard output");
   command.footer("A run may be alive or killed, and an evaluation unfinished. Several are compared with the first.");
   command.action([flags](const Deadline& until) { return write_report_of(*flags, until); });

@@ -93,10 +93,13 @@ std::string budget_in_words(const Limits& limits) {
                      with_commas(limits.output_tokens), limits.seconds);
 }
 
+bool has_task_files(const benchmarks::Benchmark& benchmark) { return benchmark.task_from_file != nullptr; }
+
 /// A line of help for goals, and one for each benchmark.
 std::string default_budgets() {
   std::map<std::string, Limits> budgets{{"A goal", tasks::kGoalLimits}};
-  for (const benchmarks::Benchmark& each : benchmarks::all()) budgets.emplace("A task of " + each.title, each.limits);
+  for (const benchmarks::Benchmark& each : benchmarks::all())
+    if (has_task_files(each)) budgets.emplace("A task of " + each.title, each.limits);
   std::string lines;
   for (const auto& [kind, limits] : budgets) lines += fmt::format("  {:<19}  {}\n", kind, budget_in_words(limits));
   return lines + fmt::format("With --budget leaderboard: {}\n", budget_in_words(session::kLeaderboardLimits));
@@ -114,7 +117,7 @@ void add_run_command(Flags& smith) {
                     "# Write the function that a task file asks for", "smith run --task-file task.json --model local"});
   command.add("GOAL", "", flags->goal, "What to do or find out; - reads it from standard input");
   command.add("--task-file", "FILE", flags->task_file,
-              fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles()));
+              fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles(has_task_files)));
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
   add_output_flags(command, flags->shown);

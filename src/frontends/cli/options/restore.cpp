@@ -13,6 +13,8 @@ namespace smith::cli {
 namespace {
 
 Result<llm::ModelOptions> restore_model(const RunSpec& typed, const RunSpec& stored) {
+  if (!typed.model.system_prompt.empty() && typed.model.system_prompt != stored.model.system_prompt)
+    return fail(Cause::input, "--system-prompt: a run keeps the one that it began with. Start a new run for another.");
   RunSpec spec = SMITH_TRY(session::fill_from_stored(typed, stored, {SettingGroup::model}));
   llm::ModelOptions resolved = SMITH_TRY(resolve_model_options(spec.model));
   if (!session::keeps_model(stored, typed)) return resolved;

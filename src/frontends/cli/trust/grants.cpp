@@ -62,8 +62,7 @@ bool is_model_by_path(const std::string& model) {
 Result<Grants> grants_to_replay(const session::StoredRun& run, const RunSpec& typed, RunSpec stored) {
   const event::RunStarted& started = run.state.started;
   Grants grants;
-  if (const std::string image = benchmarks::unofficial_image(started); !image.empty())
-    grants.push_back({"", image, "an image that is fetched or read, and shown to the model"});
+  for (const auto& [value, effect] : benchmarks::grants_of_task(started)) grants.push_back({"", value, effect});
 
   std::string& tree = stored.repo.repository;
   if (is_current_tree(tree)) tree.clear();

@@ -18,6 +18,7 @@ std::string short_count(int64_t count) {
 std::string tally_text(const eval::Tally& tally) {
   std::string text = fmt::format("{}/{} done, {} passed", tally.done(), tally.total, tally.passed);
   if (tally.errors > 0) text += fmt::format(", {} in error", tally.errors);
+  if (tally.skipped > 0) text += fmt::format(", {} skipped", tally.skipped);
   if (tally.seconds_left) text += fmt::format(" | {} left", report::duration_text(*tally.seconds_left));
   if (tally.cost_usd > 0) text += " | " + report::dollars(tally.cost_usd);
   text += fmt::format(" | {} in, {} out", short_count(tally.input_tokens), short_count(tally.output_tokens));
@@ -27,7 +28,7 @@ std::string tally_text(const eval::Tally& tally) {
 }
 
 std::string why_not_passed(const eval::TaskResult& result) {
-  if (result.status == eval::Status::error) return replace_all(result.reason, "\n", " ");
+  if (!result.graded()) return replace_all(result.reason, "\n", " ");
   if (result.status == eval::Status::passed || !result.stop_reason) return "";
   if (result.stop_reason == StopReason::solved) return "called solved, but a hidden test fails";
   return fmt::format("stopped: {}", schema::name_of(*result.stop_reason));
@@ -42,8 +43,8 @@ void EvalView::finished(const eval::TaskResult& result, const eval::Tally& tally
   const TextStyle style = result.status == eval::Status::passed ? TextStyle::good
                           : result.graded()                     ? TextStyle::bad
                                                                 : TextStyle::notice;
-  screen_.write(style, fmt::format("{:<7}", schema::name_of(result.status)));
-  screen_.write(TextStyle::plain, fmt::format("{:<4}", replace_all(result.id, "\n", " ")));
+  screen_.write(style, fmt::format("{:<6} ", schema::name_of(result.status)));
+  screen_.write(TextStyle::plain, fmt::format("{:<4}", replace_all(result.label(samples_), "\n", " ")));
   screen_.write(TextStyle::faint,
                 fmt::format(" {}, {} in, {} out, {}", report::counted(result.steps, "step"),
                             short_count(result.spent.input_tokens), short_count(result.spent.output_tokens),
@@ -51,7 +52,7 @@ void EvalView::finished(const eval::TaskResult& result, const eval::Tally& tally
   if (const std::string why = why_not_passed(result); !why.empty())
     screen_.write(TextStyle::plain, fmt::format("  {}", first_bytes(why, 300)));
   if (!result.tampering.empty()) screen_.write(TextStyle::notice, "  tampers with the tests");
-  if (result.needs_network) screen_.write(TextStyle::notice, "  its tests need the network");
+  if (result.needs_network && result.graded()) screen_.write(TextStyle::notice, "  its tests need the network");
   screen_.end_line();
   tally_ = tally;
   draw();
@@ -63,7 +64,8 @@ void EvalView::tick(const eval::Tally& tally) {
   const std::scoped_lock lock(mutex_);
   if (!tally_) {
     const std::string before = tally.done() > 0 ? fmt::format(", of which {} are done already", tally.done()) : "";
-    screen_.write(TextStyle::bold, fmt::format("{}{}\n", report::counted(tally.total, "task"), before));
+    screen_.write(TextStyle::bold,
+                  fmt::format("{}{}\n", report::counted(tally.total, samples_ > 1 ? "sample" : "task"), before));
   } else if (!screen_.styled() && seconds_since(told_at_) >= kSecondsBetweenTallies) {
     screen_.write(TextStyle::plain, tally_text(tally) + "\n");
     told_at_ = Clock::now();

@@ -12,6 +12,9 @@ namespace smith::cli {
 /// are redrawn in place. Elsewhere they are printed now and then.
 class EvalView : public eval::Watcher {
  public:
+  /// `samples` is how many each task gets.
+  explicit EvalView(int64_t samples) : samples_(samples) {}
+
   EvalView() = default;
   EvalView(const EvalView&) = delete;
   ~EvalView() override { close(); }
@@ -29,6 +32,7 @@ class EvalView : public eval::Watcher {
   void write_line(TextStyle style, std::string_view text);
   void draw();
 
+  int64_t samples_;
   std::mutex mutex_;
   Screen screen_;
   std::optional<eval::Tally> tally_;

@@ -82,6 +82,18 @@ def with_imports(_session: Session, source: str, declared: str, needed: str) -> 
     return ["\n".join([source.rstrip("\n"), "", *missing, ""]) if missing else source]
 
 
+def with_context(_session: Session, source: str, context: str) -> list[str]:
+    """Gives `source` after the imports and helpers of the task's `context`, if it lacks any of them."""
+    bound = {name for each in _statements(source, 0) for name in each.defines}
+    given = _statements(context, 0)
+    if all(each.defines <= bound for each in given):
+        return [source]
+    added = [each.text for each in given if isinstance(each.node, _IMPORTS) or not each.defines <= bound]
+    lines = source.split("\n")
+    future = [line for line in lines if line.startswith("from __future__ import ")]
+    return ["\n\n".join([*future, *added, "\n".join(line for line in lines if line not in future)])]
+
+
 def _makers(statements: list[_Statement], function: str, name: str, before: int) -> list[int]:
     """The statements that made `name` what it is: its last definition, and what changed it since."""
     found = []

@@ -1,0 +1,153 @@
+#include "benchmarks/tasks/hidden_check.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/first_few.h"
+#include "base/text.h"
+#include "benchmarks/tasks/task.h"
+#include "checks/hints.h"
+#include "checks/tampering.h"
+
+namespace smith::own_tasks {
+namespace {
+
+constexpr double kUsualHiddenCheckSeconds = 1'800;
+
+/// What runners say when they are pointed at tests that are not there.
+constexpr std::array kSignsOfNoTests = {
+    "ERROR: file or directory not found: ", "ERROR: not found: ", "no tests ran in ",
+    "Start directory is not importable",    "\nNO TESTS RAN",     "No tests found, exiting"};
+
+/// unittest counts a module that it cannot find as a failed test, and gives it the module's name.
+bool names_missing_module(std::string_view output, const std::string& command) {
+  constexpr std::string_view kMissing = "ModuleNotFoundError: No module named '";
+  return std::ranges::any_of(split_lines(output), [&](std::string_view line) {
+    if (!line.starts_with(kMissing) || !contains(command, "unittest")) return false;
+    const std::string name(line.substr(kMissing.size(), line.size() - kMissing.size() - 1));
+    return std::ranges::any_of(split(replace_all(command, "/", "."), ' '), [&](std::string_view word) {
+      return contains(word, "test") && (word == name || word.starts_with(name + "."));
+    });
+  });
+}
+
+/// Whether the command is sure to print a runner's summary when it passes. A script may be silent then.
+bool always_prints_summary(std::string_view command) {
+  constexpr std::array kRunners = {"pytest", "unittest", "cargo test", "node --test"};
+  return command.find_first_of(">|$`") == std::string_view::npos && !contains(command, "-qq") &&
+         std::ranges::any_of(kRunners, [&](const char* runner) { return contains(command, runner); });
+}
+
+/// The advice for `smith run` names flags, whose place the row's members take.
+std::string in_terms_of_rows(std::string_view advice) {
+  return replace_all(replace_all(replace_all(advice, "--setup CMD", "`setup`"), "Make --setup", "Make `setup`"),
+                     "Correct --check", "Correct `hidden_check`");
+}
+
+}  // namespace
+
+Result<std::unique_ptr<HiddenCheck>> HiddenCheck::open(const OwnRow& row, const Checkout& checkout,
+                                                       const sandbox::Setup& setup, const Deadline& deadline) {
+  checks::Files hidden = SMITH_TRY(read_hidden_files(row.goal));
+  workspace::Options options = project_options(row.goal, checkout, setup);
+  options.check = row.hidden_check;
+  std::unique_ptr<workspace::Project> project = SMITH_TRY(workspace::Project::open(std::move(options), deadline));
+  return std::unique_ptr<HiddenCheck>(new HiddenCheck(row, std::move(hidden), std::move(project)));
+}
+
+Seconds HiddenCheck::limit() const { return Seconds(row_.timeout.value_or(kUsualHiddenCheckSeconds)); }
+
+Result<workspace::Ran> HiddenCheck::run_on(const checks::Files& code, const Deadline& deadline) {
+  const workspace::Workspace* clean = SMITH_TRY(runner_.workspace_with("", deadline));
+  SMITH_TRY(clean->write_files(code, deadline));
+  SMITH_TRY(clean->write_files(hidden_, deadline));
+  return clean->run(row_.hidden_check, limit(), deadline);
+}
+
+std::string HiddenCheck::why_it_cannot_run(const workspace::Ran& ran, const checks::TestLog& log) const {
+  if (!ran.exit && !row_.timeout)
+    return fmt::format("it did not end in {:g} s. If it is slow, or if a hang is the bug, set `timeout`",
+                       limit().count());
+  const checks::Allowances allowed{.root = project_->root(),
+                                   .hidden = project_->survey().secrets,
+                                   .has_setup = !row_.goal.setup.empty(),
+                                   .listening = checks::listening_ports()};
+  if (const Result<> started = checks::require_started(row_.hidden_check, ran, log, allowed); !started)
+    return in_terms_of_rows(started.error().message);
+  const auto shows = [&](const char* sign) { return log.tests_run_in_all == 0 && contains(ran.output, sign); };
+  if (std::ranges::any_of(kSignsOfNoTests, shows) || names_missing_module(ran.output, row_.hidden_check))
+    return fmt::format("it finds no tests:\n{}", printable(last_bytes(trim(ran.output), 600)));
+  for (const checks::Hint& hint : checks::hints_for(row_.hidden_check, ran.output, allowed, true))
+    if (hint.is_wall) return in_terms_of_rows(hint.text);
+  return "";
+}
+
+Result<Screening> HiddenCheck::screen(const Deadline& deadline) {
+  const workspace::Ran ran = SMITH_TRY(run_on({}, deadline));
+  if (ran.exit && ran.exit->ok()) return Screening{.finding = "the hidden check passes on the untouched tree"};
+  const checks::CheckResult first = checks::judge_check(ran, limit(), std::nullopt);
+  std::vector<std::string> failures;
+  for (const checks::TestLog::Failure& failure : first.log.failures) failures.push_back(failure.name);
+  const std::string_view output = trim(ran.output);
+  const std::string how =
+      failures.empty() ? std::string(first_bytes(output.substr(output.rfind('\n') + 1), 200)) : first_few(failures);
+  const Screening usable{.is_usable = true,
+                         .finding = first.ending + (how.empty() ? "" : ": " + printable(how)),
+                         .counts_tests = first.log.summaries > 0};
+  if (row_.patch.empty()) {
+    const std::string why = why_it_cannot_run(ran, first.log);
+    return why.empty() ? usable : Screening{.finding = "the hidden check cannot run: " + why};
+  }
+  eval::TaskResult reference{.solution = row_.patch};
+  SMITH_TRY(grade(reference, usable, deadline));
+  if (reference.status == eval::Status::passed) return usable;
+  return Screening{.finding = "the reference patch does not pass. " + reference.reason};
+}
+
+/// A new file that the hidden tests name is a part of the answer, and may be a script that ends by exiting.
+std::string HiddenCheck::interference(const checks::PatchedFiles& files, checks::PatchParts parts) const {
+  std::erase_if(parts.code, [&](const auto& file) {
+    const std::string name = fs::path(file.first).filename();
+    const auto names_it = [&](const auto& hidden) { return contains(hidden.second.bytes, name); };
+    return files.before.at(file.first).kind == workspace::diff::Kind::absent &&
+           (contains(row_.hidden_check, name) || std::ranges::any_of(hidden_, names_it));
+  });
+  return join(checks::find_tampering(files, parts), "\n");
+}
+
+Result<> HiddenCheck::grade(eval::TaskResult& result, const Screening& screening, const Deadline& deadline) {
+  const auto conclude = [&](std::string reason) {
+    result.status = reason.empty() ? eval::Status::passed : eval::Status::failed;
+    result.reason = std::move(reason);
+    return Result<>();
+  };
+  workspace::Workspace* patched = SMITH_TRY(runner_.workspace_with("", deadline));
+  const std::string patch = result.solution.ends_with('\n') ? result.solution : result.solution + "\n";
+  if (const Result<> applied = patched->restore(patch, deadline); !applied)
+    return applied.error().cause == Cause::input ? conclude("The patch does not apply: " + applied.error().message)
+                                                 : applied;
+  // This leaves out caches and ignored files, such as compiled code that would stand in for a test.
+  const workspace::diff::Changes changes = SMITH_TRY(patched->changes({}, deadline));
+  const checks::PatchedFiles files = SMITH_TRY(runner_.read_patched(changes, deadline));
+  const std::string commands = row_.hidden_check + "\n" + row_.goal.check;
+  const checks::PatchParts parts =
+      row_.goal.allow_test_changes
+          ? checks::PatchParts{.code = files.after}
+          : checks::split_patch(files, {commands, project_->root(), contains(commands, "doctest")});
+  const workspace::Ran ran = SMITH_TRY(run_on(parts.code, deadline));
+  const checks::CheckResult found = checks::judge_check(ran, limit(), std::nullopt);
+  if (!row_.goal.allow_test_changes) result.tampering = checks::find_tampering(files, parts);
+
+  if (!ran.exit || !ran.exit->ok()) {
+    const std::string undone = parts.changed_tests.empty()
+                                   ? ""
+                                   : "\nThe patch's changes to tests were left out: " + first_few(parts.changed_tests);
+    return conclude(replace_all(checks::describe_check(found), "FAILED: the check", "The hidden check") + undone);
+  }
+  if (screening.counts_tests && found.log.summaries == 0 && always_prints_summary(row_.hidden_check))
+    return conclude("The hidden check exited with code 0 before its tests had run.");
+  const std::string interferes = result.tampering.empty() ? "" : interference(files, parts);
+  return conclude(interferes.empty() ? "" : "The hidden check exited with code 0, but " + interferes);
+}
+
+}  // namespace smith::own_tasks
