@@ -7,6 +7,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/benchmarks/header
 
 smith_module(benchmarks USES eval tasks workspace_images FOLDERS datasets ${folders} swebench/official
              PRECOMPILED session)
+smith_python(benchmarks humaneval/lib)
 
 file(GLOB prompts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/prompts/*.txt)
 smith_embed(benchmarks ${prompts})

@@ -15,6 +15,7 @@ namespace smith::benchmarks {
 const std::vector<Benchmark>& all() {
   static const std::vector<Benchmark> registry{
       swebench::benchmark(),  mbpp::benchmark(),           mbpp::plus_benchmark(),
+      humaneval::benchmark(), humaneval::plus_benchmark(), own_tasks::benchmark(),
   };
   return registry;
 }

@@ -18,6 +18,7 @@ from support.smith import shared_data
 
 LITE = shared_data("swebench/SWE-bench_Lite.dev.jsonl")
 PARQUET = shared_data("swebench/SWE-bench_Lite.dev.parquet")
+LITE_REVISION = "b0dde1093fe417d83b7184254edf8199c1f0dff5"
 # With no Python, the Parquet reader can be neither installed nor run.
 WITHOUT_READER = {"PATH": "/nowhere"}
 
@@ -46,12 +47,14 @@ def serve_data(request, most_rows=100):
             for at, line in enumerate(lines[start : start + length], start)
         ]
         request.reply(200, json.dumps({"rows": page, "num_rows_total": len(lines), "partial": False}).encode())
-    elif address.path == "/datasets/SWE-bench/SWE-bench_Lite/resolve/main/data/dev-00000-of-00001.parquet":
+    elif address.path == f"/datasets/SWE-bench/SWE-bench_Lite/resolve/{LITE_REVISION}/data/dev-00000-of-00001.parquet":
         request.reply(302, headers={"Location": "/storage/lite"})
     elif address.path == "/storage/lite":
         request.reply(200, PARQUET.read_bytes())
     elif address.path.startswith(("/google-research/", "/evalplus/")):
         request.reply(200, shared_data(f"mbpp/{Path(address.path).name}").read_bytes())
+    elif address.path.startswith("/openai/human-eval/"):
+        request.reply(200, shared_data("humaneval/HumanEval.jsonl.gz").read_bytes())
     else:
         request.reply(404)
 
@@ -80,9 +83,9 @@ def kept(smith, kind):
 @pytest.mark.long
 def test_each_split_of_mbpp_comes_from_one_download(smith, hub):
     sizes = {"mbpp": 257, "MBPP:train": 120, "mbpp:validation": 43, "mbpp:prompt": 7, "mbpp:all": 427}
-    sizes |= {"mbpp-full": 500, "mbpp-full:all": 974, "mbpp-plus": 378}
+    sizes |= {"mbpp-full": 500, "mbpp-full:all": 974, "mbpp-plus": 378, "humaneval": 164}
     assert {name: len(pulled_rows(smith, name)) for name in sizes} == sizes
-    assert len(hub.paths) == 3
+    assert len(hub.paths) == 4
     assert pulled_rows(smith, "mbpp:all") == json.loads(shared_data("mbpp/sanitized-mbpp.json").read_text())
     plus = gzip.decompress(shared_data("mbpp/MbppPlus-OriginFmt.jsonl.gz").read_bytes())
     assert pulled_rows(smith, "mbpp+") == [json.loads(line) for line in plus.splitlines()]

@@ -1,0 +1,1 @@
+"""HumanEval's helpers, which run in the sandbox: reading a docstring's examples, and grading a solution."""
