@@ -48,7 +48,7 @@ bool runs_doc_tests(const CheckRunner& runner) {
   const auto asks_for_them = [&](const char* name) {
     return contains(workspace::read_plain(runner.project().root(), name, 1 << 20), "--doctest-");
   };
-  return runner.baseline()->log.mentions_doc_tests || contains(runner.command(), "doctest") ||
+  return (runner.baseline() && runner.baseline()->log.mentions_doc_tests) || contains(runner.command(), "doctest") ||
          std::ranges::any_of(std::array{"pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini"}, asks_for_them);
 }
 
@@ -60,7 +60,7 @@ class PatchJudge {
         rules_(rules),
         deadline_(deadline),
         baseline_(*runner.baseline()),
-        parts_(split_patch(files, {runner.command(), runner.project().root(), runs_doc_tests(runner)})) {}
+        parts_(split_for(runner, files)) {}
 
   Result<Verification> judge() && {
     found_.changed_tests = parts_.changed_tests;
@@ -187,6 +187,10 @@ class PatchJudge {
 };
 
 }  // namespace
+
+PatchParts split_for(const CheckRunner& runner, const PatchedFiles& files) {
+  return split_patch(files, {runner.command(), runner.project().root(), runs_doc_tests(runner)});
+}
 
 Result<Verification> verify(CheckRunner& runner, const PatchedFiles& files, const VerificationRules& rules,
                             const Deadline& deadline) {

@@ -23,6 +23,9 @@ struct VerificationRules {
   bool is_resubmitted = false;
 };
 
+/// Splits a patch into code and tests, as the check of `runner` tells them apart.
+PatchParts split_for(const CheckRunner& runner, const PatchedFiles& files);
+
 /// Judges a patch that is not empty. The runner must already have its baseline.
 Result<Verification> verify(CheckRunner& runner, const PatchedFiles& files, const VerificationRules& rules,
                             const Deadline& deadline);

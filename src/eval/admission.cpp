@@ -57,7 +57,7 @@ void TaskAdmission::on_event(const Event& event, const agent::SessionState& /*st
   } else if (std::holds_alternative<event::RunFinished>(event)) {
     settle(std::nullopt);
   } else if (std::holds_alternative<event::ProblemPosed>(event) || std::holds_alternative<event::RunResumed>(event)) {
-    ready_at_ = clock_.now();
+    if (!ready_at_) ready_at_ = clock_.now();
   }
 }
 

@@ -55,7 +55,7 @@ class TaskAdmission : public session::Observer {
   Result<> take_core() { return take(shared_.test_runs, core_); }
 
   [[nodiscard]] double queue_seconds() const { return Seconds(Clock::now() - clock_.now()).count(); }
-  /// When the problem was posed or the run was resumed, by the task's clock.
+  /// When the problem was first posed or the run was resumed, by the task's clock.
   [[nodiscard]] std::optional<Clock::time_point> ready_at() const { return ready_at_; }
 
  private:

@@ -28,6 +28,7 @@ Manifest describe_plan(const Plan& plan, const SuiteInfo& suite, const sandbox::
   manifest.settings = suite.settings;
   if (!plan.model.system_prompt.empty())
     manifest.settings["system_prompt"] = digest_of_prompt(plan.model.system_prompt, "");
+  if (plan.attempts > 1) manifest.settings["attempts"] = plan.attempts;
   manifest.settings["limits"] = schema::write(plan.limits);
   manifest.settings["sampling"] = models.sampling();
   manifest.settings["fallback_models"] = plan.model.fallback_models;
@@ -94,8 +95,9 @@ Result<Finished> evaluate(Plan plan, Suite& suite, const sandbox::Setup& setup, 
   Evaluation before = SMITH_TRY(read_evaluation(plan.folder));
   SharedLimits shared(plan.folder, capacity, plan.max_total_cost_usd);
   SMITH_TRY(shared.ledger.catch_up(summarize(before).cost_usd.value_or(0)));
-  const EvalConfig config{plan.folder, suite,        setup,       std::move(walls),
-                          models,      wanted.model, plan.limits, plan.journal_settings};
+  const EvalConfig config{plan.folder,  suite,        setup,       std::move(walls),
+                          models,       wanted.model, plan.limits, plan.journal_settings,
+                          plan.attempts};
   PoolEnd end = run_pool(config, shared, capacity.jobs, tasks_of_shard(plan, std::move(before)), watcher, until);
   Evaluation after = SMITH_TRY(publish_summary(plan, suite));
   return Finished{std::move(end), std::move(after)};

@@ -12,6 +12,7 @@ struct Plan {
   fs::path folder;
   Selection tasks;
   int64_t samples = 1;
+  int64_t attempts = 1;  ///< In each run. They share `limits`.
   Limits limits;
   std::optional<double> max_total_cost_usd;
   llm::ModelOptions model;

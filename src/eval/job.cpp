@@ -1,8 +1,10 @@
 #include "eval/job.h"
 
 #include <array>
+#include <map>
 
 #include "eval/tries.h"
+#include "session/attempts/attempts.h"
 
 namespace smith::eval {
 namespace {
@@ -114,20 +116,70 @@ class Job {
     // Only a new try gets the settings: a finished run would be resumed if they had changed, as with a new address.
     if (!tries.has_begun) options.settings = with_own_seed(config_.journal_settings);
     if (!config_.suite.info().has_workspaces) options.walls = config_.walls;
-    const auto running = SMITH_TRY(
-        session::Session::open(std::move(task), config_.setup, std::move(options), admission_, admission_.deadline()));
-    session::TurnResult finished = SMITH_TRY(running->finish_turn());
+    session::TurnResult finished = SMITH_TRY(finish_run(std::move(task), std::move(options)));
+    choice_ = std::move(finished.choice);
     // The journal holds only text, and a patch may be any bytes.
     if (finished.patch) finished.outcome.solution = SMITH_TRY(read_file(*finished.patch, kMaxGradedPatchBytes));
     return std::move(finished.outcome);
   }
 
+  /// A task's attempts take turns, since the evaluation's jobs already use all that may run at once.
+  Result<session::TurnResult> finish_run(session::Task task, session::SessionOptions options) {
+    if (config_.attempts > 1) {
+      const session::AttemptOptions attempts{
+          .count = config_.attempts,
+          .observer_of = [this](int64_t /*number*/) -> session::Observer& { return admission_; },
+          .before_choice = [this] { return admission_.admit(event::CodeStarted{}); },
+          .needs_all = true};
+      return session::run_attempts(task, config_.setup, options, attempts, admission_, admission_.deadline());
+    }
+    const auto running = SMITH_TRY(
+        session::Session::open(std::move(task), config_.setup, std::move(options), admission_, admission_.deadline()));
+    return running->finish_turn();
+  }
+
+  /// Grades each distinct answer that was not chosen. Gives the answers of all attempts, and which of those pass.
+  Result<std::vector<std::string>> grade_others(std::map<std::string, bool>& passes) {
+    std::vector<std::string> answers;
+    for (const event::AttemptRecord& attempt : choice_->attempts) {
+      TaskResult other = result_;
+      other.solution = attempt.outcome ? attempt.outcome->solution : "";
+      if (other.solution.starts_with("diff --git ")) {
+        other.solution =
+            SMITH_TRY(read_file(config_.folder / result_.run / attempt.folder / "patch.diff", kMaxGradedPatchBytes));
+      }
+      answers.push_back(other.solution);
+      if (other.solution.empty() || other.solution == result_.solution || passes.contains(other.solution)) continue;
+      SMITH_TRY(config_.suite.grade(other, config_.model_name, until_)
+                    .context(fmt::format("grading attempt {}", attempt.number)));
+      if (other.status == Status::error)
+        return fail(Cause::system, "grading attempt {}: {}", attempt.number, other.reason);
+      passes[other.solution] = other.status == Status::passed;
+    }
+    return answers;
+  }
+
+  void note_attempts(const std::vector<std::string>& answers, std::map<std::string, bool> passes) {
+    passes[result_.solution] = result_.status == Status::passed;
+    if (choice_->chosen != 0) result_.chosen_attempt = choice_->chosen;
+    for (size_t at = 0; at < answers.size(); ++at) {
+      const std::optional<Outcome>& outcome = choice_->attempts[at].outcome;
+      const GradedAttempt graded{outcome ? std::optional(outcome->stop_reason) : std::nullopt, passes[answers[at]]};
+      if (graded.is_claimed() && !result_.first_solved_passed) result_.first_solved_passed = graded.passed;
+      result_.attempts.push_back(graded);
+    }
+  }
+
   Result<> grade(const Outcome& outcome) {
     SMITH_TRY(admission_.take_core());
     const Clock::time_point start = Clock::now();
+    // The chosen answer comes last, so that the grader's logs are of that one.
+    std::map<std::string, bool> passes;
+    const std::vector<std::string> answers = SMITH_TRY(choice_ ? grade_others(passes) : std::vector<std::string>());
     SMITH_TRY(config_.suite.grade(result_, config_.model_name, until_).context("grading"));
     // A signal to the whole process group also kills the tests, which must not count as a failure.
     SMITH_TRY(until_.check());
+    if (choice_) note_attempts(answers, std::move(passes));
     result_.grade_seconds = seconds_since(start);
     if (result_.status == Status::failed && outcome.error) result_.reason = *outcome.error + "\n" + result_.reason;
     return {};
@@ -138,6 +190,7 @@ class Job {
   TaskAdmission admission_;
   fs::path folder_;
   TaskResult result_;
+  std::optional<event::AttemptChosen> choice_;
 };
 
 }  // namespace

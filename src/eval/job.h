@@ -17,6 +17,7 @@ struct EvalConfig {
   std::string model_name;
   Limits limits;
   Json journal_settings;  ///< See `SessionOptions::settings`.
+  int64_t attempts = 1;
 };
 
 /// Runs one sample of a task, or goes on with it, and grades its answer. Whatever goes wrong is in the result, which is

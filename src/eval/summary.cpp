@@ -105,6 +105,7 @@ Summary summarize(const std::string& benchmark, std::span<const TaskResult> resu
   summary.passed = std::ssize(summary.passed_ids);
   compute_rates(summary, results);
   add_up_spending(summary, results);
+  summary.attempts = score_attempts(results);
 
   const auto spread = [&](const auto& measure) {
     std::vector<double> values;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "eval/attempt_scores.h"
 #include "eval/task_result.h"
 
 namespace smith::eval {
@@ -86,6 +87,7 @@ struct Summary {
   Statistics task_steps;
   Statistics task_input_tokens;
   Statistics task_output_tokens;
+  std::optional<AttemptScores> attempts;
 
   /// How many results are in the rates.
   [[nodiscard]] int64_t rated() const { return total - std::ssize(missing_ids) - std::ssize(skipped_ids); }
@@ -121,6 +123,7 @@ struct Summary {
                       optional("task_steps", &T::task_steps),
                       optional("task_input_tokens", &T::task_input_tokens),
                       optional("task_output_tokens", &T::task_output_tokens),
+                      optional("attempts", &T::attempts),
                       optional("settings", &T::settings),
                       required("passed_ids", &T::passed_ids),
                       required("failed_ids", &T::failed_ids),

@@ -51,6 +51,19 @@ struct Spending {
   }
 };
 
+/// How one of a task's attempts did.
+struct GradedAttempt {
+  std::optional<StopReason> stop_reason;  ///< Nothing if the budget had no room for it.
+  bool passed = false;                    ///< By the hidden tests.
+
+  [[nodiscard]] bool is_claimed() const { return stop_reason == StopReason::solved; }
+
+  static constexpr auto fields() {
+    return std::tuple{schema::optional("stop_reason", &GradedAttempt::stop_reason),
+                      schema::required("passed", &GradedAttempt::passed)};
+  }
+};
+
 /// The result.json of one sample of a task.
 struct TaskResult {
   int format_version = kFormatVersion;
@@ -75,6 +88,10 @@ struct TaskResult {
   double grade_seconds = 0;
   std::string host;
   Json details;  ///< Anything more that the benchmark's grader wants to keep.
+  // These are set with --attempts.
+  std::vector<GradedAttempt> attempts;
+  std::optional<int64_t> chosen_attempt;    ///< From 1.
+  std::optional<bool> first_solved_passed;  ///< Of the first attempt that was called solved, if one was.
 
   [[nodiscard]] bool graded() const { return status == Status::passed || status == Status::failed; }
   [[nodiscard]] bool is_in_rates() const { return graded() || status == Status::error; }
@@ -105,7 +122,10 @@ struct TaskResult {
                       optional("setup_seconds", &T::setup_seconds),
                       optional("grade_seconds", &T::grade_seconds),
                       optional("host", &T::host),
-                      optional("details", &T::details)};
+                      optional("details", &T::details),
+                      optional("attempts", &T::attempts),
+                      optional("chosen_attempt", &T::chosen_attempt),
+                      optional("first_solved_passed", &T::first_solved_passed)};
   }
 };
 

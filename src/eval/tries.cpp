@@ -5,6 +5,7 @@
 
 #include "base/text_file.h"
 #include "eval/folder.h"
+#include "report/attempts.h"
 #include "report/saved_run.h"
 
 namespace smith::eval {
@@ -76,14 +77,11 @@ std::optional<RetryReason> retry_reason_of(const agent::SessionState& run, doubl
   return std::nullopt;
 }
 
-void add_try(const agent::SessionState& run, Tries& tries) {
-  tries.retry_reason = retry_reason_of(run, tries.earlier_cost_usd);
-  // Tokens and time start afresh in a new try. Money does not, so a new try would not help there.
-  const bool needs_new_try = tries.retry_reason && tries.retry_reason != RetryReason::cost_lost;
-  tries.can_go_on = !needs_new_try && run.ending().outcome.stop_reason != StopReason::sandbox_error;
+/// Adds what one journal says of its own requests.
+void add_requests(const agent::SessionState& run, Tries& tries) {
   Spending& spent = tries.spent;
   for (const agent::Step& step : run.steps) {
-    if (step.reply) tries.steps = step.number();
+    if (step.reply) ++tries.steps;
     tries.dropped.insert(step.request.dropped.begin(), step.request.dropped.end());
     for (const agent::RequestRecord& request : step.requests) {
       if (request.reply_seconds) spent.latency_seconds.push_back(std::round(*request.reply_seconds * 1e4) / 1e4);
@@ -97,7 +95,24 @@ void add_try(const agent::SessionState& run, Tries& tries) {
   if (usage.cost_usd) spent.cost_usd = spent.cost_usd.value_or(0) + *usage.cost_usd;
   spent.requests += run.totals.requests();
   spent.retries = std::max<int64_t>(spent.requests - std::ssize(spent.latency_seconds), 0);
-  spent.seconds += run.seconds;
+}
+
+/// A run with several attempts has its requests in their journals.
+void add_try(const agent::SessionState& run, const std::vector<report::SavedAttempt>& attempts, Tries& tries) {
+  const bool has_attempts = run.started.attempt_count > 1;
+  if (!has_attempts) {
+    add_requests(run, tries);
+    tries.retry_reason = retry_reason_of(run, tries.earlier_cost_usd);
+  }
+  for (const report::SavedAttempt& attempt : attempts) {
+    add_requests(attempt.state, tries);
+    if (run.finished && !run.finished->outcome.solved() && !tries.retry_reason)
+      tries.retry_reason = retry_reason_of(attempt.state, tries.earlier_cost_usd);
+  }
+  tries.spent.seconds += run.seconds;
+  // Tokens and time start afresh in a new try. Money does not, so a new try would not help there.
+  const bool needs_new_try = tries.retry_reason && tries.retry_reason != RetryReason::cost_lost;
+  tries.can_go_on = !needs_new_try && run.ending().outcome.stop_reason != StopReason::sandbox_error;
 }
 
 /// A journal that has been emptied, cut short or deleted still reads well. The run's report, if it wrote one, then
@@ -125,11 +140,14 @@ void read_journal_of_try(const fs::path& file, Tries& tries) {
   tries.can_go_on = !fs::exists(file, ignored);
   if (tries.can_go_on) return;
   const Result<std::vector<journal::Entry>> entries = journal::read(file);
-  add_try(report::state_of_entries(entries ? *entries : journal::salvage(file)), tries);
+  const agent::SessionState run = report::state_of_entries(entries ? *entries : journal::salvage(file));
+  const Result<std::vector<report::SavedAttempt>> attempts =
+      report::read_attempts(file.parent_path(), run.started.attempt_count > 1 ? run.started.attempt_count : 0);
+  add_try(run, attempts.value_or(std::vector<report::SavedAttempt>()), tries);
   tries.has_begun = entries && !entries->empty();
-  if (entries) return;
+  if (entries && attempts) return;
   tries.can_go_on = false;
-  tries.damage = entries.error().message;
+  tries.damage = entries ? attempts.error().message : entries.error().message;
 }
 
 }  // namespace

@@ -24,6 +24,23 @@ std::string duration_text(double seconds) {
 
 std::string dollars(double amount) { return fmt::format("${:.{}f}", amount, amount > 0 && amount < 0.1 ? 4 : 2); }
 
+std::string short_verdict(const Outcome& outcome) {
+  const std::string name = replace_all(schema::name_of(outcome.stop_reason), "_", " ");
+  switch (outcome.stop_reason) {
+    case StopReason::solved:
+      return outcome.verified ? "solved" : "answered";
+    case StopReason::steps:
+    case StopReason::input_tokens:
+    case StopReason::output_tokens:
+    case StopReason::time:
+      return "out of " + name;
+    case StopReason::cost:
+      return "out of money";
+    default:
+      return name;
+  }
+}
+
 std::string gist_of(std::string_view text, size_t max_bytes) {
   text = trim(text);
   const std::string_view line = trim_end(text.substr(0, text.find('\n')));

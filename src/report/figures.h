@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/outcome.h"
 #include "schema/json.h"
 
 /// How reports write their figures.
@@ -14,6 +15,9 @@ std::string counted(int64_t number, std::string_view noun);
 std::string duration_text(double seconds);
 /// "$0.0042", "$12.30".
 std::string dollars(double amount);
+
+/// "solved", "answered" if that is not verified, "out of steps".
+std::string short_verdict(const Outcome& outcome);
 
 /// The first line that is not blank, cut to `max_bytes`.
 std::string gist_of(std::string_view text, size_t max_bytes);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/clip.h"
+#include "report/attempts.h"
 #include "schema/codec.h"
 
 namespace smith::report {
@@ -90,6 +91,7 @@ Json report_json(const agent::SessionState& run, size_t step_text_bytes) {
                  {"system_prompt", run.posed.system_prompt},
                  {"steps", std::move(steps)}};
   if (run.messages > 0) report["messages"] = messages_json(run);
+  if (run.choice) add_attempts(report, *run.choice, step_text_bytes);
   if (finished.details.is_object())
     for (const auto& item : finished.details.items())
       if (!report.contains(item.key())) report[item.key()] = item.value();

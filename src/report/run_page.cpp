@@ -4,6 +4,7 @@
 
 #include "base/clip.h"
 #include "base/text.h"
+#include "report/attempts.h"
 #include "report/document/scale.h"
 #include "report/figures.h"
 #include "report/patch_blocks.h"
@@ -59,7 +60,7 @@ Tiles budget_tiles(const agent::SessionState& run) {
     const Tone tone = run.ending().outcome.stop_reason == reason ? Tone::bad : Tone::plain;
     tiles.push_back({label, sign + text(used), "of " + text(limit), share, tone});
   };
-  add("Steps", StopReason::steps, std::ssize(run.steps), limits.steps, "", with_commas);
+  add("Steps", StopReason::steps, run.other_steps + std::ssize(run.steps), limits.steps, "", with_commas);
   add("Input tokens", StopReason::input_tokens, usage.input_tokens, limits.input_tokens, bound, with_commas);
   add("Output tokens", StopReason::output_tokens, usage.output_tokens, limits.output_tokens, bound, with_commas);
   add("Time", StopReason::time, run.ending().seconds, limits.seconds, "", duration_text);
@@ -184,10 +185,11 @@ Document run_page(const agent::SessionState& run) {
     page.opening.emplace_back(
         Note{fmt::format("{} more are in report.json.", run.warnings.size() - kWarningsShown), Tone::notice});
 
+  if (run.choice) page.sections.push_back({"Attempts", attempt_blocks(*run.choice)});
   page.sections.push_back({"Timeline", timeline_blocks(run)});
   page.sections.push_back({"Check", check_blocks(ending.details)});
   page.sections.push_back(result_section(run, repository));
-  page.sections.push_back({"Steps", step_blocks(run)});
+  page.sections.push_back({run.choice ? "Steps of the chosen attempt" : "Steps", step_blocks(run)});
   page.sections.push_back({"Setup", setup_blocks(run, repository)});
   return page;
 }

@@ -1,6 +1,7 @@
 #include "report/saved_run.h"
 
 #include "base/private_files.h"
+#include "report/attempts.h"
 #include "report/report.h"
 #include "schema/format_version.h"
 
@@ -100,6 +101,11 @@ Result<agent::SessionState> state_of_journal(const fs::path& journal, bool keep_
   if (entries.empty()) return fail(Cause::input, "{} is empty: its run has not begun", journal.string());
   agent::SessionState run = state_of_entries(entries, keep_all_tool_calls);
   if (run.finished) return run;
+  if (run.goes_on_in_attempts()) {
+    const std::vector<SavedAttempt> attempts =
+        SMITH_TRY(read_attempts(journal.parent_path(), run.started.attempt_count));
+    run = with_attempts(std::move(run), attempts);
+  }
   const char* error = running ? "The run has not ended. This is its journal so far."
                               : "The run's process ended without a report. `smith resume` goes on from here.";
   run.finished = {{StopReason::interrupted, false, best_so_far(run, journal.parent_path()), error},
@@ -108,8 +114,9 @@ Result<agent::SessionState> state_of_journal(const fs::path& journal, bool keep_
   return run;
 }
 
-Result<agent::SessionState> state_of_report(const Json& report) {
+Result<agent::SessionState> state_of_report(Json report) {
   SMITH_TRY(schema::check_not_newer(report, kFormatVersion));
+  const std::optional<event::AttemptChosen> choice = SMITH_TRY(take_attempts(report));
   StoredReport stored = SMITH_TRY(schema::read<StoredReport>(report));
   // A report has these two records' members under the same names.
   const event::RunStarted started = SMITH_TRY(schema::read<event::RunStarted>(report));
@@ -119,6 +126,8 @@ Result<agent::SessionState> state_of_report(const Json& report) {
   run.posed = {.system_prompt = string_member(report, "system_prompt"),
                .sampling = member(report, "sampling"),
                .walls = member(report, "walls")};
+  if (choice) run.apply(*choice);
+  if (stored.cost_usd) *stored.cost_usd -= run.totals.known_cost_usd();
   const Json& messages = member(report, "messages");
   size_t told = 0;
   const auto retell_messages = [&](int64_t next_step) {

@@ -14,6 +14,6 @@ Result<agent::SessionState> state_of_journal(const fs::path& journal, bool keep_
 
 /// The state of a run as far as its report.json tells it, for a report that has no journal beside it. It lacks the
 /// task's statement, separate thoughts, verdicts, tool calls, and why requests failed.
-Result<agent::SessionState> state_of_report(const Json& report);
+Result<agent::SessionState> state_of_report(Json report);
 
 }  // namespace smith::report

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/fd.h"
 #include "base/first_few.h"
@@ -44,11 +45,12 @@ Result<> create_new_file(const fs::path& path, std::string_view bytes) {
 
 class FileSaver {
  public:
-  FileSaver(sandbox::Python& python, const sandbox::Setup& setup, std::vector<SavedFile> earlier)
-      : python_(python), setup_(setup), earlier_(std::move(earlier)) {}
+  using Reader = std::function<Result<std::string>(const sandbox::LeftFile&, const Deadline&)>;
 
-  Result<SavedFiles> save_all() {
-    Result<std::vector<sandbox::LeftFile>> left = sandbox::list_left_files(python_, kMaxSavedFiles + 1, deadline_);
+  FileSaver(Reader read, const sandbox::Setup& setup, std::vector<SavedFile> earlier)
+      : read_(std::move(read)), setup_(setup), earlier_(std::move(earlier)) {}
+
+  Result<SavedFiles> save_all(Result<std::vector<sandbox::LeftFile>> left) {
     if (!left) return fail(Cause::system, "they cannot be listed. {}", left.error().message);
     if (left->size() > kMaxSavedFiles) {
       left->pop_back();
@@ -74,7 +76,7 @@ class FileSaver {
     // Holes and hard links let files hold more than the sandbox's disk does.
     if (*file.size > room_) return skip(file, fmt::format("past {} MB in all", setup_.config.max_disk_mb));
     room_ -= *file.size;
-    const Result<std::string> bytes = sandbox::read_left_file(python_, file.path, *file.size, deadline_);
+    const Result<std::string> bytes = read_(file, deadline_);
     if (!bytes) return bytes.error().cause == Cause::input ? skip(file, "it cannot be read") : fail(bytes.error());
 
     const std::string digest = fetch::sha256_of_text(*bytes);
@@ -131,7 +133,7 @@ class FileSaver {
     return fetch::sha256_of_file(path, deadline_).value_or("");
   }
 
-  sandbox::Python& python_;
+  Reader read_;
   const sandbox::Setup& setup_;
   std::vector<SavedFile> earlier_;
   // It is not the run's own, because the files are wanted most when that has passed or was cancelled.
@@ -142,14 +144,36 @@ class FileSaver {
   std::vector<std::string> renamed_;
 };
 
+Result<SavedFiles> naming_out_dir(Result<SavedFiles> saved, const sandbox::Setup& setup) {
+  if (saved) return saved;
+  return fail(Cause::system, "the code's files were not all saved in {}: {}", setup.out_dir, saved.error().message);
+}
+
 }  // namespace
 
 Result<SavedFiles> save_left_files(sandbox::Python& python, const sandbox::Setup& setup,
                                    const std::vector<SavedFile>& earlier) {
   if (setup.out_dir.empty() || !python.running()) return SavedFiles{};
-  Result<SavedFiles> saved = FileSaver(python, setup, earlier).save_all();
-  if (saved) return saved;
-  return fail(Cause::system, "the code's files were not all saved in {}: {}", setup.out_dir, saved.error().message);
+  const auto read = [&](const sandbox::LeftFile& file, const Deadline& deadline) {
+    return sandbox::read_left_file(python, file.path, *file.size, deadline);
+  };
+  auto left = sandbox::list_left_files(python, kMaxSavedFiles + 1, Deadline::after(kSavingTime));
+  return naming_out_dir(FileSaver(read, setup, earlier).save_all(std::move(left)), setup);
+}
+
+Result<SavedFiles> copy_left_files(const fs::path& folder, const sandbox::Setup& setup,
+                                   const std::vector<SavedFile>& earlier) {
+  std::vector<sandbox::LeftFile> left;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (std::error_code ignored; entry->is_regular_file(ignored))
+      left.push_back({entry->path().lexically_relative(folder), entry->file_size(ignored)});
+  }
+  std::ranges::sort(left, {}, &sandbox::LeftFile::path);
+  const auto read = [&](const sandbox::LeftFile& file, const Deadline& /*deadline*/) {
+    return read_file(folder / file.path, *file.size);
+  };
+  return naming_out_dir(FileSaver(read, setup, earlier).save_all(std::move(left)), setup);
 }
 
 }  // namespace smith::session

@@ -30,5 +30,8 @@ struct SavedFiles {
 /// unchanged. An error means that the sandbox failed, or that the folder could not be written.
 Result<SavedFiles> save_left_files(sandbox::Python& python, const sandbox::Setup& setup,
                                    const std::vector<SavedFile>& earlier = {});
+/// The same for the files that an attempt has saved in a `folder` of its own.
+Result<SavedFiles> copy_left_files(const fs::path& folder, const sandbox::Setup& setup,
+                                   const std::vector<SavedFile>& earlier);
 
 }  // namespace smith::session

@@ -168,6 +168,17 @@ double Recorder::clock() const {
   return spent_seconds_ + (clock_started_ ? Seconds(clock_source_.now() - *clock_started_).count() : 0);
 }
 
+Result<> Recorder::append(const Event& event, const std::string& time, double seconds) {
+  std::string copy;
+  SMITH_TRY(journal_.append(event, time, seconds, [&](Json& line) {
+    if (signs_) signature_.sign(line);
+    if (destination_.on_line) copy = to_text(line);
+  }));
+  has_begun_ = true;
+  if (destination_.on_line) destination_.on_line(copy);
+  return {};
+}
+
 Result<> Recorder::record(const Event& unmasked) {
   const Event event = mask_.event(unmasked);
   const bool announces = std::holds_alternative<event::RequestSent>(event) ||
@@ -176,14 +187,8 @@ Result<> Recorder::record(const Event& unmasked) {
   if (Result<> admitted = observer_->admit(event); !admitted && announces) return admitted;
   const std::string time = journal::timestamp();
   const double seconds = clock();
-  std::string copy;
-  Result<> written = journal_.append(event, time, seconds, [&](Json& line) {
-    if (signs_) signature_.sign(line);
-    if (destination_.on_line) copy = to_text(line);
-  });
-  if (written) has_begun_ = true;
-  if (destination_.on_line && (written || !announces))
-    destination_.on_line(written ? copy : journal::line_of(event, time, seconds));
+  Result<> written = append(event, time, seconds);
+  if (destination_.on_line && !written && !announces) destination_.on_line(journal::line_of(event, time, seconds));
   // The journal reaches the disk while the model works, which costs the run no time.
   if (written && std::holds_alternative<event::RequestSent>(event)) written = sync_journal();
   // What has happened belongs in the report even so. What was only announced will now not be done.
@@ -192,6 +197,18 @@ Result<> Recorder::record(const Event& unmasked) {
     observer_->on_event(event, state_);
   }
   return written;
+}
+
+void Recorder::record_copy(const Event& event, const std::string& time) {
+  state_.apply(event, time, clock());
+  // The report has the attempt even if the journal has failed, which the run's last event then reports.
+  ignore(append(event, time, clock()));
+}
+
+Result<> Recorder::start_attempts(const event::AttemptsStarted& started) {
+  SMITH_TRY(record(started));
+  saved_patch_.clear();
+  return write_current_patch(saved_patch_);
 }
 
 Result<> Recorder::save_patch(const std::string& patch) {

@@ -44,11 +44,18 @@ class Recorder : public EventSink {
   /// The budget's clock, which goes by that of `until` while it runs.
   void start_clock(const Deadline& until);
   double stop_clock();
+  /// While it is stopped.
+  void set_clock(double seconds) { spent_seconds_ = seconds; }
   [[nodiscard]] double clock() const;
 
   Result<> record(const Event& unmasked) override;
   void stream(std::string_view text) override { observer_->on_text(text); }
   void stream_reasoning(std::string_view text) override { observer_->on_reasoning(text); }
+
+  /// Records an event of the chosen attempt, with the time at which it happened. The observer does not get it.
+  void record_copy(const Event& event, const std::string& time);
+  /// Records that the attempts begin or go on, and takes away the patch of an earlier choice.
+  Result<> start_attempts(const event::AttemptsStarted& started);
 
   /// Keeps the workspace's changes as patch.diff, and as a numbered file that the journal names.
   Result<> save_patch(const std::string& patch);
@@ -82,6 +89,8 @@ class Recorder : public EventSink {
   Result<> write_report_copy() const;
   void hold_room_for(const std::string& patch);
   Result<> sync_journal();
+  /// Writes a signed line, and passes it to `Destination::on_line`.
+  Result<> append(const Event& event, const std::string& time, double seconds);
   /// For what comes too late for the journal and the report.
   void warn_observer(const Error& error) { observer_->on_event(event::Warning{error.message}, state_); }
   Result<> write_current_patch(const std::string& patch) const;

@@ -90,6 +90,22 @@ Result<> read_system_prompt(llm::ModelOptions& options, const std::string& file)
   return {};
 }
 
+std::string shared_default_warning(const BudgetOptions& budget, const Limits& limits, int64_t at_once) {
+  const int64_t count = budget.attempts.value_or(1);
+  const int64_t turns = (count + at_once - 1) / at_once;
+  std::string flags;
+  if (!budget.steps) flags += fmt::format(" --max-steps {}", limits.steps * count);
+  if (!budget.input_tokens) flags += fmt::format(" --max-input-tokens {}", limits.input_tokens * count);
+  if (!budget.output_tokens) flags += fmt::format(" --max-output-tokens {}", limits.output_tokens * count);
+  if (!budget.seconds && turns > 1)
+    flags += fmt::format(" --max-seconds {}", limits.seconds * static_cast<double>(turns));
+  if (count == 1 || flags.empty()) return {};
+  return fmt::format(
+      "the {0} attempts share a budget that is meant for one, so each begins with 1/{0} of it. To give each all of it, "
+      "add{1}",
+      count, flags);
+}
+
 bool any_chosen(const RunSpec& spec, const SettingGroups& groups) {
   bool found = false;
   const auto look = [&](const auto& setting, const auto& part) {

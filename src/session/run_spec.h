@@ -114,6 +114,7 @@ struct BudgetOptions {
   std::optional<int64_t> output_tokens;
   std::optional<double> seconds;
   std::optional<double> cost_usd;
+  std::optional<int64_t> attempts;  ///< How many share those ceilings.
 
   /// Whether the steps or the tokens are left at the task's default.
   [[nodiscard]] bool keeps_a_default_size() const {
@@ -139,7 +140,13 @@ inline constexpr std::tuple kBudgetSettings{
     schema::flag_only(&BudgetOptions::seconds,
                       {"--max-seconds", "S", "Time, not counting downloads and set-up", {0.1, 1e8}}),
     schema::flag_only(&BudgetOptions::cost_usd,
-                      {"--max-cost", "USD", "Dollars; the model's price must be known", {0, 1e9}})};
+                      {"--max-cost", "USD", "Dollars; the model's price must be known", {0, 1e9}}),
+    schema::flag_only(
+        &BudgetOptions::attempts,
+        {"--attempts", "N", "Make N attempts that share this budget, and keep the best", {1, kMaxAttempts}})};
+
+/// What to know before spending, if several attempts share a default that is meant for one. Otherwise it is empty.
+std::string shared_default_warning(const BudgetOptions& budget, const Limits& limits, int64_t at_once);
 
 /// Reads the file of --system-prompt. The journal has its text, so a resumed run does not need the file.
 Result<> read_system_prompt(llm::ModelOptions& options, const std::string& file);

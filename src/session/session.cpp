@@ -2,21 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "session/run_folder.h"
 #include "session/stored_run.h"
 
 namespace smith::session {
-namespace {
-
-Result<> check_same_task(const event::RunStarted& started, const TaskInfo& info, const fs::path& folder) {
-  // A goal is named after its repository's folder, and --repo may name a copy of that.
-  const bool same_id = started.task_id == info.id || info.benchmark == "goal";
-  if (same_id && started.benchmark == info.benchmark) return {};
-  return fail(Cause::input, "{} holds a run of another task, {} ({})", folder.string(), started.task_id,
-              started.benchmark);
-}
-
-}  // namespace
-
 Session::Session(Task task, Result<sandbox::Setup> setup, SessionOptions options, Recorder recorder, Deadline until)
     : task_(std::move(task)),
       setup_(std::move(setup)),
@@ -31,10 +21,11 @@ Session::Session(Task task, Result<sandbox::Setup> setup, SessionOptions options
 Result<std::unique_ptr<Session>> Session::open(Task task, Result<sandbox::Setup> setup, SessionOptions options,
                                                Observer& observer, Deadline until) {
   if (!setup && setup.error().cause == Cause::input) return fail(setup.error());
-  Recorder recorder = SMITH_TRY(Recorder::open(options.destination, task.info.id, observer, options.resume));
-  recorder.mask_with(journal::SecretMask(task.info.definition));
-  if (options.resume) SMITH_TRY(recorder.read_journal());
-  if (recorder.has_begun()) SMITH_TRY(check_same_task(recorder.state().started, task.info, recorder.folder()));
+  Recorder recorder = SMITH_TRY(open_run_folder(task.info, options, observer));
+  if (recorder.state().goes_on_in_attempts() && !recorder.state().finished) {
+    return fail(Cause::input, "none of this run's attempts has been chosen yet. Finish it first: smith resume {}",
+                as_shell_word(recorder.folder().string()));
+  }
 
   std::unique_ptr<Session> session(
       new Session(std::move(task), std::move(setup), std::move(options), std::move(recorder), std::move(until)));
@@ -45,7 +36,7 @@ Result<std::unique_ptr<Session>> Session::open(Task task, Result<sandbox::Setup>
   is_conversation = is_conversation || state.started.is_conversation;
   if (is_conversation ? state.finished.has_value()
                       : is_over(state, session->options_.limits, session->options_.settings))
-    session->note_result(session->recorder_.write_reports(), *state.finished);
+    session->last_turn_ = result_of_turn(session->recorder_, session->recorder_.write_reports(), *state.finished);
   session->is_busy_ = session->is_in_turn_ = !is_conversation && !session->last_turn_;
   return session;
 }
@@ -145,20 +136,6 @@ void Session::save_files(event::RunFinished& finished) {
     finished.details["warnings"].push_back(warning);
     warn_once(warning);
   }
-}
-
-void Session::note_result(Result<fs::path> report, event::RunFinished finished) {
-  last_turn_ = {.outcome = std::move(finished.outcome),
-                .seconds = finished.seconds,
-                .steps = state().other_steps + (state().steps.empty() ? 0 : state().steps.back().number()),
-                .usage = state().totals.usage(),
-                .limits = state().started.limits,
-                .folder = recorder_.folder(),
-                .report = std::move(report),
-                .patch = recorder_.patch_file(),
-                .details = std::move(finished.details),
-                .has_journal = recorder_.has_begun(),
-                .turn = std::move(finished.turn)};
 }
 
 Result<TurnResult> Session::finish_turn() {

@@ -31,7 +31,8 @@ struct SessionOptions {
   std::optional<jail::Walls> walls;
   /// There is a user. The task has no goal, and every turn begins with a `SendMessage`, the first too.
   bool is_conversation = false;
-  bool can_ask = false;  ///< Someone answers `event::ApprovalAsked`.
+  bool can_ask = false;        ///< Someone answers `event::ApprovalAsked`.
+  int64_t attempt_number = 1;  ///< Which of a run's attempts it is.
   /// The user's folder, by which the run is found again. By default that of this process.
   fs::path working_folder;
 };
@@ -47,9 +48,10 @@ struct TurnResult {
   fs::path folder;
   Result<fs::path> report;  ///< The outcome stands even if this could not be written.
   std::optional<fs::path> patch;
-  Json details;                        ///< See `TaskEnvironment::details`.
-  bool has_journal = true;             ///< False if not even its first line could be written.
-  std::optional<event::TurnEnd> turn;  ///< Set in a conversation.
+  Json details;                                ///< See `TaskEnvironment::details`.
+  bool has_journal = true;                     ///< False if not even its first line could be written.
+  std::optional<event::TurnEnd> turn;          ///< Set in a conversation.
+  std::optional<event::AttemptChosen> choice;  ///< Set if the turn was made by several attempts.
 };
 
 /// A conversation with a model about one task. It takes operations and gives events, a step at a time.
@@ -190,7 +192,6 @@ class Session {
   Result<> replace_environment();
 
   void save_files(event::RunFinished& finished);
-  void note_result(Result<fs::path> report, event::RunFinished finished);
 
   // These are in start.cpp. Each gives an outcome if the turn ends before its first step.
   Result<std::optional<Outcome>> start();

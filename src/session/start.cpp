@@ -5,6 +5,7 @@
 #include "agent/loop/step.h"
 #include "base/text.h"
 #include "session/rebuild.h"
+#include "session/run_folder.h"
 #include "session/sandbox_notes.h"
 #include "session/session.h"
 #include "session/stored_run.h"
@@ -13,13 +14,6 @@ namespace smith::session {
 namespace {
 
 constexpr Seconds kInterpreterStartTime{120};
-
-Json setup_for_journal(const Result<sandbox::Setup>& setup) {
-  if (!setup) return Json::object();
-  return {{"config", schema::write(setup->config)}, {"lists_imports", setup->config.lists_imports},
-          {"python", setup->python.executable},     {"python_version", setup->python.version},
-          {"allow_read", setup->readable},          {"container", setup->container}};
-}
 
 bool is_raised(const Limits& now, const Limits& before) {
   return now.steps > before.steps || now.input_tokens > before.input_tokens ||
@@ -93,15 +87,8 @@ Result<> Session::prepare() {
 }
 
 Result<std::optional<Outcome>> Session::start() {
-  const TaskInfo& info = task_.info;
-  std::error_code gone;
   const Result<> begun =
-      recorder_.has_begun()
-          ? Result<>()
-          : recorder_.record(event::RunStarted{
-                info.id, info.benchmark, info.definition, options_.limits, setup_for_journal(setup_), options_.settings,
-                options_.working_folder.empty() ? fs::current_path(gone) : options_.working_folder,
-                options_.is_conversation});
+      recorder_.has_begun() ? Result<>() : recorder_.record(start_of_run(task_.info, setup_, options_));
   const Result<> opened = begun ? open_environment() : begun;
   if (!opened && opened.error().cause != Cause::input) {
     std::optional<Outcome> outcome = ended_by(opened.error());

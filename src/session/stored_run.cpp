@@ -2,12 +2,21 @@
 
 #include "base/private_files.h"
 #include "journal/signature.h"
+#include "report/attempts.h"
 #include "report/saved_run.h"
 
 namespace smith::session {
 namespace {
 
 constexpr size_t kMaxPastPatchBytes = 512 << 20;
+
+bool has_only_own_attempts(const fs::path& folder, int64_t count) {
+  for (int64_t number = 1; number <= count; ++number) {
+    const Result<StoredRun> attempt = StoredRun::read(folder / report::kAttemptsFolder / std::to_string(number));
+    if (attempt && !attempt->is_own) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -19,7 +28,14 @@ Result<StoredRun> StoredRun::read(const fs::path& folder) {
   journal::JournalSignature signature(folder);
   const auto on_line = [&](const Json& line) { signature.read(line); };
   if (fs::exists(path, absent) || absent) entries = SMITH_TRY(journal::read(path, journal::kMaxBytes, on_line));
-  if (!entries.empty()) return StoredRun{folder, report::state_of_entries(entries, true), signature.is_own()};
+  if (!entries.empty()) {
+    StoredRun run{folder, report::state_of_entries(entries, true), signature.is_own()};
+    // Going on with it would put an attempt's events under the run's signature.
+    if (run.is_own && run.state.goes_on_in_attempts() && !run.state.ending().outcome.solved() &&
+        !journal::is_kept_run(folder))
+      run.is_own = has_only_own_attempts(folder, run.state.started.attempt_count);
+    return run;
+  }
   return fail(Cause::input,
               "no run has begun in {}: its {} is missing or empty. If one was stopped that early, it spent nothing; "
               "give its `smith run` command again",
@@ -74,7 +90,8 @@ Result<> check_run_files(const fs::path& folder) {
     if (std::error_code ignored; !fs::is_directory(fs::symlink_status(folder / name, ignored)))
       SMITH_TRY(check_plain_files(folder, {name}));
   }
-  return check_plain_files(folder, {journal::kFileName, "patches", "bases", "images", "results"});
+  return check_plain_files(folder,
+                           {journal::kFileName, "patches", "bases", "images", "results", report::kAttemptsFolder});
 }
 
 }  // namespace smith::session

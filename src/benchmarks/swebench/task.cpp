@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "benchmarks/swebench/check.h"
 #include "benchmarks/swebench/image.h"
+#include "benchmarks/swebench/official/eval_script.h"
 #include "benchmarks/swebench/problem.h"
 #include "benchmarks/swebench/run.h"
 #include "tasks/repository/task.h"
@@ -27,6 +29,11 @@ Result<std::unique_ptr<tasks::PreparedRepo>> open_image_repo(const SwebenchGoal&
   auto repo = SMITH_TRY(tasks::PreparedRepo::open(
       std::move(options), goal.tests ? "run_tests()" : "", [](std::string_view /*line*/) {}, deadline));
   if (goal.tests) repo->check_by(checker_by_script(*goal.tests));
+  // An id such as "django__django-11099" names the project, whose way to run tests is no secret.
+  const std::string& id = goal.issue.id;
+  const Project* project = find_project(replace_all(id.substr(0, id.rfind('-')), "__", "/"));
+  repo->run_tests_by(
+      std::bind_front(command_for_test_files, recipe_for(project != nullptr ? *project : Project{}, "", id)));
   auto variables = SMITH_TRY(activated_variables(repo->first_workspace(), deadline));
   // With no locale, Python 3.6 writes ASCII alone, and Django's runner dies of its own first message. A test script
   // sets its own, and must find the image's.

@@ -102,6 +102,21 @@ std::vector<Block> outcome_blocks(const Scores& scores) {
   return {std::move(charts)};
 }
 
+std::vector<Block> attempt_score_blocks(const AttemptScores& scores) {
+  report::Table table{.head = {"Answer", "Passed", "Pass rate", "Called solved", "False claims"}};
+  for (const auto& [name, score] : {std::pair("The first attempt", scores.first),
+                                    {"The first called solved", scores.first_solved},
+                                    {"The chosen one", scores.chosen},
+                                    {"The best possible", scores.best}}) {
+    table.rows.push_back({{name},
+                          {fmt::format("{} of {}", with_commas(score.passed), with_commas(scores.graded))},
+                          {percent_text(Rate::of(score.passed, scores.graded).value)},
+                          {with_commas(score.claimed)},
+                          {with_commas(score.false_claims)}});
+  }
+  return {std::move(table)};
+}
+
 std::vector<Block> spending_blocks_of(const Summary& summary) {
   const auto whole = [](double number) { return with_commas(std::llround(number)); };
   report::Table table{"Spending", {"Measure", "All tasks", "Median task", "95th percentile"}};
@@ -195,6 +210,7 @@ report::Document evaluation_page(const Scores& scores, const fs::path& from, boo
   if (done > 0) page.opening.emplace_back(headline_tiles(summary));
   if (report::Tiles tiles = pass_at_k_tiles(summary); !tiles.empty()) page.opening.emplace_back(std::move(tiles));
   add_notices(summary, page.opening);
+  if (summary.attempts) page.sections.push_back({"Attempts", attempt_score_blocks(*summary.attempts)});
   page.sections.push_back({"Outcomes", outcome_blocks(scores)});
   if (is_of_an_agent(summary) && done > 0) page.sections.push_back({"Spending", spending_blocks_of(summary)});
   page.sections.push_back({"Tasks", task_blocks(scores, from, lists_tasks)});

@@ -14,6 +14,7 @@
 #include "fetch/digest.h"
 #include "journal/journal.h"
 #include "journal/signature.h"
+#include "report/figures.h"
 #include "report/saved_run.h"
 #include "rpc/line_reader.h"
 #include "workspace/view/project.h"
@@ -91,23 +92,6 @@ class ProjectFilter {
   std::map<fs::path, bool> inner_folders_;
 };
 
-std::string short_verdict(const Outcome& outcome) {
-  const std::string name = replace_all(schema::name_of(outcome.stop_reason), "_", " ");
-  switch (outcome.stop_reason) {
-    case StopReason::solved:
-      return outcome.verified ? "solved" : "answered";
-    case StopReason::steps:
-    case StopReason::input_tokens:
-    case StopReason::output_tokens:
-    case StopReason::time:
-      return "out of " + name;
-    case StopReason::cost:
-      return "out of money";
-    default:
-      return name;
-  }
-}
-
 /// Most journals end with the end of a turn. Only the others need all their events applied.
 Result<event::RunFinished> ending_in(const fs::path& journal, std::string_view last_line) {
   const Json last = parse_json(last_line).value_or(Json());
@@ -146,7 +130,7 @@ bool describe_run(const Json& started, ListedRun& run) {
   run.verdict = ending ? string_member(ending->details, "unfinished") : "unreadable";
   if (run.verdict.empty()) {
     const Outcome& outcome = ending->standing ? *ending->standing : ending->outcome;
-    run.verdict = short_verdict(outcome);
+    run.verdict = report::short_verdict(outcome);
     run.stop_reason = outcome.stop_reason;
     // Changes that have reached the tree are no longer a conversation's result.
     if (run.verdict == "answered" && member(member(ending->details, "repository"), "files").empty()) {

@@ -4,6 +4,7 @@
 
 #include "agent/loop/step.h"
 #include "base/text.h"
+#include "session/run_folder.h"
 #include "session/session.h"
 #include "session/stored_run.h"
 #include "session/turns/named_files.h"
@@ -176,7 +177,7 @@ void Session::end_turn(Outcome outcome) {
     ignore(tree->complete_stamps(deadline_.within(kStampTime)));
   save_files(finished);
   Result<fs::path> report = recorder_.finish(finished);
-  note_result(std::move(report), std::move(finished));
+  last_turn_ = result_of_turn(recorder_, std::move(report), std::move(finished));
   is_in_turn_ = false;
 }
 

@@ -47,7 +47,7 @@ std::string doubt_about(const std::string& patch, const Json& report, const Repo
     if (valid_utf8(patch) == string_member(report, "solution")) return "";
     return is_as_saved ? "is unfinished" : "has been edited since the run";
   }
-  if (record.verification) return "failed its check";
+  if (record.verification) return record.verification->passed ? "is unfinished" : "failed its check";
   return record.check ? "was never verified" : "is unfinished";
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "checks/usual_check.h"
 #include "sandbox/jail/remedy.h"
 #include "workspace/view/jailed.h"
 
@@ -23,6 +24,25 @@ Result<std::unique_ptr<PreparedRepo>> PreparedRepo::open(workspace::Options opti
   repo->allowances_ = std::move(allowances);
   repo->in_image_ = in_image;
   return repo;
+}
+
+std::unique_ptr<PreparedRepo> PreparedRepo::copy_for_attempt() const {
+  std::unique_ptr<PreparedRepo> copy(
+      new PreparedRepo(project_, std::nullopt, check(), [](std::string_view /*line*/) {}));
+  if (baseline()) copy->runner_.set_baseline(*baseline());
+  copy->runner_.set_limit(runner_.limit());
+  copy->checker_ = checker_;
+  copy->in_image_ = in_image_;
+  copy->allowances_ = allowances_;
+  copy->hints_ = hints_;
+  copy->by_products_ = by_products_;
+  copy->ignored_by_products_ = ignored_by_products_;
+  return copy;
+}
+
+std::string PreparedRepo::command_for_tests(const std::vector<std::string>& paths) const {
+  if (test_command_) return test_command_(paths);
+  return checks_by_command() ? check() : checks::usual_check(project_->root());
 }
 
 Result<checks::CheckResult> PreparedRepo::run_first_check(const workspace::Workspace& clean, const Deadline& deadline) {

@@ -10,7 +10,7 @@
 namespace smith::tasks {
 
 /// What the attempts on a repository share: the project after its set-up, the check, and the result of its first run.
-/// One thread uses it at a time.
+/// One thread uses it at a time, so attempts that run side by side each get a copy.
 class PreparedRepo {
  public:
   /// Judges a clean workspace, which it may change at will, in `limit` or less.
@@ -20,6 +20,15 @@ class PreparedRepo {
   /// `check` is a shell command, or empty. `tell` gets its output as it runs.
   static Result<std::unique_ptr<PreparedRepo>> open(workspace::Options options, std::string check, checks::Tell tell,
                                                     const Deadline& deadline);
+
+  /// It shares the project, knows the first run of the check, and runs later ones silently, in a workspace of its own.
+  [[nodiscard]] std::unique_ptr<PreparedRepo> copy_for_attempt() const;
+
+  /// Gives the shell command that runs the tests in some files, or nothing if it knows none.
+  using TestCommand = std::function<std::string(const std::vector<std::string>& paths)>;
+  void run_tests_by(TestCommand command) { test_command_ = std::move(command); }
+  /// That command, or else the check, or else the project's usual one. It may be empty.
+  [[nodiscard]] std::string command_for_tests(const std::vector<std::string>& paths) const;
 
   /// Puts `checker` in the place of the shell command, which is then only the check's name.
   void check_by(Checker checker) { checker_ = std::move(checker); }
@@ -62,17 +71,18 @@ class PreparedRepo {
   [[nodiscard]] const std::vector<std::string>& by_products() const { return by_products_; }
 
  private:
-  PreparedRepo(std::unique_ptr<workspace::Project> project, workspace::Workspace workspace, std::string check,
-               checks::Tell tell)
+  PreparedRepo(std::shared_ptr<workspace::Project> project, std::optional<workspace::Workspace> workspace,
+               std::string check, checks::Tell tell)
       : project_(std::move(project)),
         first_workspace_(std::move(workspace)),
         runner_(*project_, std::move(check), std::move(tell)) {}
   Result<checks::CheckResult> run_first_check(const workspace::Workspace& clean, const Deadline& deadline);
 
-  std::unique_ptr<workspace::Project> project_;
+  std::shared_ptr<workspace::Project> project_;
   std::optional<workspace::Workspace> first_workspace_;
   checks::CheckRunner runner_;
   Checker checker_;
+  TestCommand test_command_;
   bool in_image_ = false;
   checks::Allowances allowances_;
   std::vector<checks::Hint> hints_;

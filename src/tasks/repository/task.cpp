@@ -14,6 +14,7 @@
 #include "tasks/repository/details.h"
 #include "tasks/repository/install_tool.h"
 #include "tasks/repository/instructions.h"
+#include "tasks/repository/patch_ranking.h"
 #include "tasks/repository/problem.h"
 #include "tasks/repository/skills.h"
 #include "tasks/repository/tools.h"
@@ -199,6 +200,14 @@ class PreparedRepoTask : public session::PreparedTask {
     return repo_->check().empty() || repo_->baseline() ? Result<>() : repo_->take_baseline(deadline);
   }
 
+  [[nodiscard]] std::shared_ptr<PreparedTask> copy_for_attempt() const override {
+    return std::make_shared<PreparedRepoTask>(repo_->copy_for_attempt(), goal_, asked_);
+  }
+
+  Result<session::Ranking> rank(std::span<const session::Candidate> candidates, const Deadline& deadline) override {
+    return rank_patches(*repo_, candidates, deadline);
+  }
+
  protected:
   [[nodiscard]] PreparedRepo& repo() const { return *repo_; }
   /// Nothing if the model may not install.
@@ -233,6 +242,8 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
   /// The user hears what they could do better while little has been spent.
   Result<> run_first_check(const Deadline& deadline) override {
     if (repo().baseline()) return {};
+    // An installer gives the project the variables that its index settings call for, and no attempt may have one yet.
+    SMITH_TRY(new_dependencies());
     SMITH_TRY(PreparedRepoTask::run_first_check(deadline));
     if (repo().baseline()) {
       for (const checks::Hint& hint : repo().hints())
@@ -245,6 +256,10 @@ class PreparedOwnRepoTask : public PreparedRepoTask {
       tell_(fmt::format("hint: with no check, a patch is unverified. This project's usual one is --check '{}'", usual));
     }
     return {};
+  }
+
+  [[nodiscard]] std::shared_ptr<PreparedTask> copy_for_attempt() const override {
+    return std::make_shared<PreparedOwnRepoTask>(repo().copy_for_attempt(), request_, tell_, mask_);
   }
 
   Result<> set_check(const std::string& command) override {

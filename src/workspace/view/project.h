@@ -8,7 +8,8 @@
 namespace smith::workspace {
 
 /// The user's tree or an image as it was last read, from which any number of workspaces are made. It never
-/// writes to either. One thread uses it and its workspaces, which it must outlive.
+/// writes to either. It must outlive its workspaces. Each of those is for one thread, and while there are several
+/// threads, none may set variables or take in updates.
 class Project {
  public:
   static Result<std::unique_ptr<Project>> open(Options options, const Deadline& deadline);

@@ -2,10 +2,9 @@
 toolchain and the verification, and says nothing of any model. scripts/test-real-bugs runs the whole list."""
 
 import os
-import re
 
 import pytest
-from support.instances import lay_out
+from support.instances import edits_of, lay_out
 from support.repos import DONE, snapshot, work
 from support.smith import ROOT
 
@@ -24,14 +23,6 @@ SLOW = [
     "sympy__sympy-13480",
     "sympy__sympy-14711",
 ]
-
-
-def edits_of(patch):
-    """Each hunk as a path, its old text and its new text."""
-    for path, hunks in re.findall(r"^\+\+\+ b/(\S+)\n((?:[-+@ ].*\n)+)", patch, re.MULTILINE):
-        for hunk in re.split(r"^@@.*\n", hunks, flags=re.MULTILINE)[1:]:
-            lines = hunk.splitlines(keepends=True)
-            yield path, *("".join(line[1:] for line in lines if line[0] != other) for other in "+-")
 
 
 @pytest.mark.long

@@ -8,6 +8,7 @@ dependencies and an editable install. FOLDER/statement.txt is the issue, and FOL
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,14 @@ class Instance:
     def env(self):
         """What activating the virtual environment sets."""
         return {"VIRTUAL_ENV": str(self.venv), "PATH": f"{self.venv}/bin:/usr/local/bin:/usr/bin:/bin"}
+
+
+def edits_of(patch):
+    """Each hunk as a path, its old text and its new text."""
+    for path, hunks in re.findall(r"^\+\+\+ b/(\S+)\n((?:[-+@ ].*\n)+)", patch, re.MULTILINE):
+        for hunk in re.split(r"^@@.*\n", hunks, flags=re.MULTILINE)[1:]:
+            lines = hunk.splitlines(keepends=True)
+            yield path, *("".join(line[1:] for line in lines if line[0] != other) for other in "+-")
 
 
 def find_row(name, instance_id):

@@ -18,15 +18,9 @@ constexpr std::array kDataEndings = {".json", ".png", "csv",  ".txt",  ".md",  "
                                      ".jpeg", ".pkl", ".yml", ".yaml", ".toml"};
 
 std::string test_command(const Recipe& recipe, std::string_view test_patch) {
-  std::string command = recipe.test;
-  for (const PatchedFile& file : patched_files(test_patch)) {
-    std::string_view path = file.path();
-    if (std::ranges::any_of(kDataEndings, [&](const char* ending) { return path.ends_with(ending); })) continue;
-    if (recipe.names_modules && path.ends_with(".py")) path.remove_suffix(3);
-    if (recipe.names_modules && path.starts_with("tests/")) path.remove_prefix(6);
-    command += " " + as_shell_word(recipe.names_modules ? replace_all(path, "/", ".") : std::string(path));
-  }
-  return command;
+  std::vector<std::string> paths;
+  for (const PatchedFile& file : patched_files(test_patch)) paths.emplace_back(file.path());
+  return command_for_test_files(recipe, paths);
 }
 
 /// If `line` is a plain `git checkout COMMIT FILE...`, the commands that replace it.
@@ -56,6 +50,17 @@ std::optional<std::string> resets_for(std::string_view line, const std::vector<P
 }
 
 }  // namespace
+
+std::string command_for_test_files(const Recipe& recipe, const std::vector<std::string>& paths) {
+  std::string command = recipe.test;
+  for (std::string_view path : paths) {
+    if (std::ranges::any_of(kDataEndings, [&](const char* ending) { return path.ends_with(ending); })) continue;
+    if (recipe.names_modules && path.ends_with(".py")) path.remove_suffix(3);
+    if (recipe.names_modules && path.starts_with("tests/")) path.remove_prefix(6);
+    command += " " + as_shell_word(recipe.names_modules ? replace_all(path, "/", ".") : std::string(path));
+  }
+  return command;
+}
 
 bool is_commit_id(std::string_view text) {
   return text.size() >= 7 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;

@@ -31,4 +31,7 @@ std::string runnable_script(std::string_view script);
 /// The patch that a script applies from a here-document. Empty if there is none.
 std::string_view test_patch_of(std::string_view script);
 
+/// The command that runs the tests among `paths`.
+std::string command_for_test_files(const Recipe& recipe, const std::vector<std::string>& paths);
+
 }  // namespace smith::swebench

@@ -53,7 +53,7 @@ Result<conversation::Options> options_for_editor(ConversationFlags flags, const 
     const session::StoredRun run = SMITH_TRY(session::StoredRun::read(request.run));
     const Usage used = run.state.totals.usage();
     session::BudgetOptions& budget = flags.spec.budget;
-    if (budget.steps) budget.steps = std::max<int64_t>(*budget.steps, run.state.next_step - 1);
+    if (budget.steps) budget.steps = std::max<int64_t>(*budget.steps, run.state.other_steps + run.state.next_step - 1);
     if (budget.input_tokens) budget.input_tokens = std::max<int64_t>(*budget.input_tokens, used.input_tokens);
     if (budget.output_tokens) budget.output_tokens = std::max<int64_t>(*budget.output_tokens, used.output_tokens);
     if (budget.seconds) budget.seconds = std::max<double>(*budget.seconds, run.state.seconds);
@@ -63,6 +63,7 @@ Result<conversation::Options> options_for_editor(ConversationFlags flags, const 
 }
 
 Result<int> serve_acp(const ConversationFlags& flags, const Deadline& until) {
+  SMITH_TRY(refuse_attempts(flags.spec));
   SMITH_TRY(check_output_spares_inputs(flags.destination.output, flags.spec));
   if (::isatty(STDIN_FILENO) != 0) {
     tell_on_stderr(

@@ -9,6 +9,7 @@
 namespace smith::cli {
 
 Result<int> open_conversation(const ChatFlags& flags, const Deadline& until) {
+  SMITH_TRY(refuse_attempts(flags.spec));
   SMITH_TRY(check_output_spares_inputs(flags.output, flags.spec));
   const bool is_on_terminal = has_user_at_terminal() && !flags.shown.json && !flags.shown.quiet;
   ConversationFlags wanted{flags.spec, flags.shown.apply_to({flags.run_dir, flags.output}), flags.trust};

@@ -14,7 +14,7 @@
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/views/eval_view.h"
-#include "llm/local/label.h"
+#include "session/attempts/attempts.h"
 
 namespace smith::cli {
 namespace {
@@ -40,10 +40,6 @@ struct EvalFlags {
   std::optional<double> max_total_cost;
   RunSpec spec;
 };
-
-bool is_local_model(const llm::ModelOptions& model) {
-  return model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
-}
 
 Result<eval::Plan> plan_from_flags(const EvalFlags& flags) {
   eval::Plan plan{
@@ -122,6 +118,10 @@ Result<int> run_evaluation(const EvalFlags& flags, const Deadline& until) {
   plan.limits = flags.spec.budget.over(suite->info().limits);
   if (!suite->info().budget_warning.empty() && flags.spec.budget.keeps_a_default_size())
     view.warn(suite->info().budget_warning);
+  plan.attempts = flags.spec.budget.attempts.value_or(1);
+  SMITH_TRY(session::check_attempt_count(plan.attempts, plan.limits));
+  if (const std::string warning = session::shared_default_warning(flags.spec.budget, plan.limits, 1); !warning.empty())
+    view.warn(warning);
   plan.capacity = capacity_from_flags(flags, plan.model, suite->info());
 
   const eval::Finished finished =

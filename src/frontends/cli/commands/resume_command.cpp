@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "base/text.h"
@@ -5,6 +6,7 @@
 #include "eval/folder.h"
 #include "frontends/cli/commands/chat_command.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/attempt_flags.h"
 #include "frontends/cli/options/cache_settings.h"
 #include "frontends/cli/options/mcp_servers.h"
 #include "frontends/cli/options/restore.h"
@@ -22,9 +24,17 @@ struct ResumeFlags {
   std::string message;
   std::string output;
   bool trust = false;
+  std::optional<int64_t> parallel_attempts;
   RunSpec spec;
   OutputFlags shown;
 };
+
+/// A message goes to the chosen attempt alone, so it needs the others only if there has been no choice.
+session::AttemptOptions attempts_to_resume(const agent::SessionState& run, const ResumeFlags& flags) {
+  if (!run.goes_on_in_attempts() || (!flags.message.empty() && run.finished)) return {};
+  const int64_t count = run.started.attempt_count;
+  return {count, std::min(count, flags.parallel_attempts.value_or(run.attempts_at_once))};
+}
 
 /// A run that is over is only shown again. It needs no key, no server, no Python and no secret.
 Result<int> show_ended_run(const session::StoredRun& run, const ResumeFlags& flags, session::SessionOptions options,
@@ -36,7 +46,8 @@ Result<int> show_ended_run(const session::StoredRun& run, const ResumeFlags& fla
         grants_to_apply(member(run.state.finished->details, "repository"), flags.spec.repo.repository);
     SMITH_TRY(ask_for_consent(run.folder, grants, until));
   }
-  return run_and_show(task, no_setup, {}, std::move(options), flags.spec.repo.apply, flags.shown, until);
+  return run_and_show(task, no_setup, {}, std::move(options), flags.spec.repo.apply, flags.shown, until,
+                      attempts_to_resume(run.state, flags));
 }
 
 Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
@@ -45,6 +56,9 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
     return fail(Cause::input, "{} holds an evaluation. To go on with it, give its `smith eval` command again",
                 folder.string());
   const session::StoredRun run = SMITH_TRY(session::StoredRun::read(folder));
+  if (const int64_t count = run.state.started.attempt_count; flags.spec.budget.attempts.value_or(count) != count)
+    return fail(Cause::input, "--attempts: a run keeps the number that it began with, which is {}. Start a new run.",
+                count);
   const std::string message = valid_utf8(trim(flags.message));
   if (!flags.message.empty() && message.empty()) return fail(Cause::input, "the message is empty");
   const std::optional<conversation::TypedCommand> typed = conversation::typed_command(flags.message);
@@ -90,9 +104,12 @@ Result<int> resume_run(const ResumeFlags& flags, const Deadline& until) {
   options.settings = settings;
   options.servers = SMITH_TRY(outside_servers(spec.mcp));
   const Result<sandbox::Setup> setup = restore_setup(run, spec, !flags.spec.sandbox.config_file.empty(), until);
-  if (!session::finished_code(run.state).empty() && !journal::has_writer(folder / journal::kFileName))
+  const session::AttemptOptions attempts = attempts_to_resume(run.state, flags);
+  if (attempts.count == 1 && !session::finished_code(run.state).empty() &&
+      !journal::has_writer(folder / journal::kFileName))
     progress_on_stderr().notice("Running the finished steps again, to rebuild the run's state.");
-  return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, flags.shown, until, message);
+  return run_and_show(task, setup, spec.model, std::move(options), flags.spec.repo.apply, flags.shown, until, attempts,
+                      message);
 }
 
 }  // namespace
@@ -107,6 +124,7 @@ void add_resume_command(Flags& smith) {
   command.require("run");
   command.add("MESSAGE", "", flags->message, "What to do next, on top of the run's changes");
   command.add("--output", "FILE", flags->output, "Write the report here too");
+  add_parallel_attempts_flag(command, flags->parallel_attempts);
   add_output_flags(command, flags->shown);
   add_trust_flag(command, flags->trust);
   add_spec_flags(command, flags->spec);

@@ -8,11 +8,13 @@
 #include "base/text_file.h"
 #include "benchmarks/registry.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/options/attempt_flags.h"
 #include "frontends/cli/options/cache_settings.h"
 #include "frontends/cli/options/mcp_servers.h"
 #include "frontends/cli/options/model_options.h"
 #include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/options/spec_flags.h"
+#include "frontends/cli/terminal/terminal.h"
 #include "frontends/cli/views/shown_run.h"
 #include "schema/rows.h"
 #include "tasks/question/question.h"
@@ -29,6 +31,7 @@ struct RunFlags {
   RunSpec spec;
   std::string output;
   std::string run_dir;
+  std::optional<int64_t> parallel_attempts;
   OutputFlags shown;
 };
 
@@ -84,8 +87,17 @@ Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
   session::SessionOptions options{spec.budget.over(task.info.limits), destination};
   options.servers = SMITH_TRY(outside_servers(spec.mcp));
   options.settings = session::settings_for_journal(spec);
+  const int64_t count = spec.budget.attempts.value_or(1);
+  const int64_t at_once = attempts_at_once(flags.parallel_attempts, count, spec.model);
+  SMITH_TRY(session::check_attempt_count(count, options.limits));
+  if (const std::string warning = session::shared_default_warning(spec.budget, options.limits, at_once);
+      !warning.empty())
+    tell_on_stderr("warning: " + warning);
+  if (count > 1 && spec.model.temperature == 0)
+    tell_on_stderr("warning: at temperature 0 the attempts are likely to repeat each other");
   const Result<sandbox::Setup> setup = sandbox::prepare(session::sandbox_options(spec), until);
-  return run_and_show(task, setup, spec.model, std::move(options), spec.repo.apply, flags.shown, until);
+  return run_and_show(task, setup, spec.model, std::move(options), spec.repo.apply, flags.shown, until,
+                      {count, at_once});
 }
 
 std::string budget_in_words(const Limits& limits) {
@@ -120,6 +132,7 @@ void add_run_command(Flags& smith) {
               fmt::format("A task of {}, as JSON, in place of a goal", benchmarks::titles(has_task_files)));
   command.add("--output", "FILE", flags->output, "Write the report here too");
   command.add("--run-dir", "DIR", flags->run_dir, "The run's folder, for its journal and report");
+  add_parallel_attempts_flag(command, flags->parallel_attempts);
   add_output_flags(command, flags->shown);
   add_spec_flags(command, flags->spec);
   command.footer(

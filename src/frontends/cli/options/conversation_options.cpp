@@ -97,6 +97,13 @@ Result<operation::SetModel> change_model(PlannedConversation& plan, const std::s
 
 }  // namespace
 
+Result<> refuse_attempts(const RunSpec& typed) {
+  if (typed.budget.attempts.value_or(1) == 1) return {};
+  return fail(Cause::input,
+              "a conversation takes no --attempts. Use `smith run GOAL --attempts N`, and follow it up with `smith "
+              "resume last MESSAGE`.");
+}
+
 Result<conversation::Options> conversation_options(const ConversationFlags& flags, const conversation::Request& request,
                                                    const Deadline& until) {
   const auto plan = std::make_shared<PlannedConversation>();

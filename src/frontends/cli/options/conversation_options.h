@@ -16,4 +16,7 @@ struct ConversationFlags {
 Result<conversation::Options> conversation_options(const ConversationFlags& flags, const conversation::Request& request,
                                                    const Deadline& until);
 
+/// An input error if the user has asked for several attempts.
+Result<> refuse_attempts(const session::RunSpec& typed);
+
 }  // namespace smith::cli

@@ -110,4 +110,8 @@ Result<llm::ModelOptions> resolve_model_options(llm::ModelOptions options) {
   return options;
 }
 
+bool is_local_model(const llm::ModelOptions& model) {
+  return model.base_url.empty() && (model.model.empty() || local::is_label(model.model));
+}
+
 }  // namespace smith::cli

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "frontends/cli/terminal/screen.h"
 #include "proxy/address.h"
+#include "report/attempts.h"
 #include "report/figures.h"
 
 namespace smith::cli {
@@ -46,6 +47,20 @@ std::string verdict_of(const Outcome& outcome, const Json& details) {
   return fmt::format("{}: {}", is_failure(outcome.stop_reason) ? "Failed" : "Not solved", outcome.error.value_or(""));
 }
 
+void show_choice(Screen& screen, const event::AttemptChosen& choice) {
+  if (choice.chosen == 0) return;
+  for (const event::AttemptRecord& attempt : choice.attempts) {
+    const bool is_chosen = attempt.number == choice.chosen;
+    const std::string tokens = with_commas(attempt.usage.input_tokens + attempt.usage.output_tokens) + " tokens";
+    screen.line(is_chosen ? TextStyle::bold : TextStyle::plain,
+                trim_end(fmt::format("{} Attempt {:<2} {:<14} {:>8} {:>14}  {}", is_chosen ? "*" : " ", attempt.number,
+                                     report::ending_in_words(attempt), report::counted(attempt.steps, "step"), tokens,
+                                     attempt.note)));
+  }
+  screen.line(TextStyle::plain, fmt::format("Attempt {} was chosen: {}.", choice.chosen, choice.reason));
+  screen.write(TextStyle::plain, "\n");
+}
+
 }  // namespace
 
 void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply) {
@@ -54,6 +69,7 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
   Screen screen;
   const Outcome& outcome = finished.outcome;
   screen.write(TextStyle::plain, "\n");
+  if (finished.choice) show_choice(screen, *finished.choice);
   const bool needs_review = outcome.stop_reason == StopReason::needs_review;
   // With no patch, the model's words are the answer, which is on standard output.
   if (const std::string summary = string_member(member(finished.details, "repository"), "summary");

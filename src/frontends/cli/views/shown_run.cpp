@@ -8,6 +8,7 @@
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
 #include "frontends/cli/terminal/terminal.h"
+#include "frontends/cli/views/attempts_view.h"
 #include "frontends/cli/views/run_ending.h"
 #include "frontends/cli/views/run_view.h"
 #include "frontends/runs/run_list.h"
@@ -31,37 +32,53 @@ void print_solution(const std::string& solution) {
   write_to_stdout(text);
 }
 
+void remember_if_named(const session::SessionOptions& options) {
+  if (options.destination.folder.empty() || options.resume) return;
+  if (const Result<> noted = frontends::remember_run(options.destination.folder); !noted)
+    tell_on_stderr("warning: " + noted.error().message);
+}
+
 }  // namespace
 
 Result<int> run_and_show(session::Task task, const Result<sandbox::Setup>& setup, llm::ModelOptions model,
                          session::SessionOptions options, bool apply, const OutputFlags& shown, const Deadline& until,
-                         const std::string& message) {
+                         session::AttemptOptions attempts, const std::string& message) {
   std::optional<llm::ModelSource> models;
   model.needs_price = options.limits.cost_usd.has_value();
+  model.parallel_tasks = static_cast<int>(attempts.at_once);
   options.open_model = [&]() -> Result<ChosenModel> {
-    models = SMITH_TRY(llm::ModelSource::open(model, progress_on_stderr(), until));
+    if (!models) models = SMITH_TRY(llm::ModelSource::open(model, progress_on_stderr(), until));
     return ChosenModel{models->new_model(), models->sampling()};
   };
 
   RunView view;
   WarningsView warnings;
-  session::Observer& observer = shown.quiet ? static_cast<session::Observer&>(warnings) : view;
-  auto running = SMITH_TRY(session::Session::open(std::move(task), setup, options, observer, until));
-  if (const fs::path& named = options.destination.folder; !named.empty() && !options.resume) {
-    if (const Result<> noted = frontends::remember_run(named); !noted)
-      tell_on_stderr("warning: " + noted.error().message);
+  std::unique_ptr<session::Session> running;
+  session::TurnResult finished;
+  if (attempts.count > 1) {
+    AttemptsView attempts_view(shown.quiet);
+    attempts.observer_of = std::bind_front(&AttemptsView::of_attempt, &attempts_view);
+    attempts.makes_no_steps = !message.empty();
+    attempts.on_open = [&] { remember_if_named(options); };
+    finished = SMITH_TRY(session::run_attempts(task, setup, options, attempts, attempts_view, until));
   }
-  // A run that is over makes no more events, so its last one is given again.
-  if (const agent::SessionState& state = running->state(); shown.json && running->last_turn() && message.empty())
-    options.destination.on_line(journal::line_of(state.ending(), journal::timestamp(), state.seconds));
-  if (!message.empty()) running->submit(operation::SendMessage{message});
-  const session::TurnResult finished = SMITH_TRY(running->finish_turn());
+  if (attempts.count == 1 || !message.empty()) {
+    session::Observer& observer = shown.quiet ? static_cast<session::Observer&>(warnings) : view;
+    running = SMITH_TRY(session::Session::open(std::move(task), setup, options, observer, until));
+    remember_if_named(options);
+    // A run that is over makes no more events, so its last one is given again.
+    if (const agent::SessionState& state = running->state(); shown.json && running->last_turn() && message.empty())
+      options.destination.on_line(journal::line_of(state.ending(), journal::timestamp(), state.seconds));
+    if (!message.empty()) running->submit(operation::SendMessage{message});
+    finished = SMITH_TRY(running->finish_turn());
+  }
   const StopReason reason = finished.outcome.stop_reason;
   const bool has_result =
       reason == StopReason::solved || reason == StopReason::needs_review || reason == StopReason::no_change;
   if (!shown.json && finished.turn && !finished.turn->summary.empty()) print_solution(finished.turn->summary);
   if (!shown.json && !finished.turn && has_result) print_solution(finished.outcome.solution);
-  const bool applies = apply && running->state().ending().outcome.solved() && finished.report;
+  const bool applies =
+      apply && (running ? running->state().ending().outcome : finished.outcome).solved() && finished.report;
   view.close();
   if (finished.turn) show_turn_ending(*finished.turn, finished.outcome);
   if (!finished.turn) show_run_ending(finished, !applies);
