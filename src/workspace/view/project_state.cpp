@@ -1,8 +1,8 @@
 #include "workspace/view/project_state.h"
 
-#include "base/environment.h"
 #include "schema/codec.h"
 #include "workspace/diff/changes.h"
+#include "workspace/snapshot/user_git_settings.h"
 #include "workspace/view/jailed.h"
 #include "workspace/view/outer_rules.h"
 #include "workspace/view/project.h"
@@ -10,7 +10,9 @@
 namespace smith::workspace {
 namespace {
 
-constexpr size_t kMaxRulesBytes = 1 << 20;
+std::string user_ignore_rules() {
+  return read_user_git_file(user_core_settings("excludesfile", Deadline::after(Seconds(10)))["excludesfile"], "ignore");
+}
 
 /// Keeps what `diff::StartState` reads.
 Result<> save_start_state(const fs::path& store, const std::string& work_tree, const GitFolder& git,
@@ -26,10 +28,8 @@ Result<> save_start_state(const fs::path& store, const std::string& work_tree, c
 }  // namespace
 
 Result<> ProjectState::save_git_state() {
-  const fs::path home = environment("HOME").value_or("/nonexistent");
-  const fs::path settings = environment("XDG_CONFIG_HOME").value_or(home / ".config");
   // The user's own ignore rules do not apply to an image, so that its patch is the same for every user.
-  std::string rules = options.image ? "" : read_file(settings / "git/ignore", kMaxRulesBytes).value_or("") + "\n";
+  std::string rules = options.image ? "" : user_ignore_rules() + "\n";
   sparse_work_trees.clear();
   for (const auto& [work_tree, git] : survey.repositories) {
     if (work_tree.empty()) rules += read_plain(git.common, "info/exclude");

@@ -1,6 +1,7 @@
 """Git as people have it: each layout works in the workspace, reaches the patch, and keeps its secrets."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 from support.repos import CHECK, DONE, FIX, commit_all, git, put, shell, snapshot, work
@@ -60,6 +61,13 @@ def test_a_split_index_still_says_which_ignored_files_are_tracked(tiered, repo):
     run = work(tiered, repo, [shell(f"echo new > kept.log; git status --short; {EVERY_OBJECT}"), DONE])
     assert run.seen[0].startswith(" M kept.log\n[")
     assert run.files == ["kept.log"]
+
+
+@pytest.mark.parametrize("settings", [{}, {".gitconfig": "[core]\nexcludesFile = ~/my-rules\n"}])
+def test_the_users_own_ignore_rules_count_wherever_git_finds_them(smith, repo, settings):
+    put(Path(smith.env["HOME"]), {".config/git/ignore": "*.usual\n", "my-rules": "*.named\n", **settings})
+    run = work(smith, repo, [shell("echo x | tee a.usual a.named"), DONE])
+    assert run.files == ["a.usual" if settings else "a.named"]
 
 
 @pytest.mark.parametrize("flags", [("--sparse-index",), ("--no-cone",)])
