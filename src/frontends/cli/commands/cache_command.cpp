@@ -7,6 +7,7 @@
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/cache_settings.h"
 #include "frontends/cli/options/selection_flags.h"
+#include "frontends/cli/terminal/age.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/progress.h"
@@ -16,14 +17,6 @@ namespace smith::cli {
 namespace {
 
 constexpr size_t kRunsShown = 10;
-
-std::string age_text(double time) {
-  const auto minutes = static_cast<int64_t>(static_cast<double>(std::time(nullptr)) - time) / 60;
-  if (minutes < 1) return "just now";
-  if (minutes < 120) return fmt::format("{} min ago", minutes);
-  return minutes < 48 * 60 ? fmt::format("{} hours ago", minutes / 60)
-                           : fmt::format("{} days ago", minutes / (24 * 60));
-}
 
 std::string cache_section_text(const cache::Section& section, size_t most_shown) {
   constexpr auto kHeadings = schema::names("Models", "Data sets", "Images", "Runs", "Git histories");
@@ -39,7 +32,8 @@ std::string cache_section_text(const cache::Section& section, size_t most_shown)
     if (item.shared_bytes > 0) notes.push_back(fmt::format("+ {} shared", format_bytes(item.shared_bytes)));
     if (!item.note.empty()) notes.push_back(item.note);
     if (item.in_use) notes.emplace_back("in use");
-    const std::string line = fmt::format("  {:<{}}  {:<12}  {:>9}  {}", item.name, width, age_text(item.changed_at),
+    const auto changed_at = std::chrono::system_clock::from_time_t(static_cast<std::time_t>(item.changed_at));
+    const std::string line = fmt::format("  {:<{}}  {:<12}  {:>9}  {}", item.name, width, age_of(changed_at),
                                          format_bytes(item.bytes), join(notes, ", "));
     text += fmt::format("{}\n", trim_end(line));
   }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "frontends/cli/commands/commands.h"
+#include "frontends/cli/terminal/age.h"
 #include "frontends/cli/terminal/exit_code.h"
 #include "frontends/cli/terminal/output.h"
 #include "frontends/cli/terminal/terminal.h"
@@ -23,14 +24,6 @@ struct RunsFlags {
   bool json = false;
   std::optional<int64_t> limit;
 };
-
-std::string age_of(std::chrono::system_clock::time_point time) {
-  const int64_t minutes = std::chrono::floor<std::chrono::minutes>(std::chrono::system_clock::now() - time).count();
-  if (minutes < 1) return "just now";
-  if (minutes < 60) return fmt::format("{} min ago", minutes);
-  const int64_t hours = minutes / 60;
-  return hours < 48 ? fmt::format("{} h ago", hours) : fmt::format("{} days ago", hours / 24);
-}
 
 std::string runs_as_json(const std::vector<frontends::ListedRun>& runs) {
   std::string lines;
