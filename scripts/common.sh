@@ -112,12 +112,17 @@ unpack_registry() {
     dpkg-deb --extract docker-registry_*.deb . && rm docker-registry_*.deb)
 }
 
+# install_venv FOLDER REQUIREMENTS
+install_venv() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  /usr/bin/python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/requirements.txt"
+}
+
 # The tests' and the linters' Python packages, in a virtual environment of the system's own Python.
 install_python_packages() {
-  cmp -s tests/requirements.txt $VENV/requirements.txt && return
-  /usr/bin/python3 -m venv $VENV
-  $VENV/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
-  cp tests/requirements.txt $VENV/requirements.txt
+  install_venv $VENV tests/requirements.txt
 }
 
 install_what_tests_need() {

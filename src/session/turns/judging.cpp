@@ -11,13 +11,6 @@ namespace {
 
 constexpr double kLeastTimeForChecks = 1'800;
 
-Verdict verdict_that_ends_with(const Outcome& outcome) {
-  return {.answer = outcome.solution,
-          .feedback = outcome.error.value_or(""),
-          .review = outcome.review,
-          .stop_reason = outcome.stop_reason};
-}
-
 Outcome failed_check_outcome(std::string patch) {
   return {StopReason::gave_up, false, std::move(patch), "the check fails with these changes"};
 }

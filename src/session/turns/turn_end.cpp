@@ -81,6 +81,13 @@ CheckState check_state_of(const Verdict& verdict) {
   return verdict.accepted || verdict.answer.empty() ? CheckState::not_run : CheckState::failed;
 }
 
+Verdict verdict_that_ends_with(const Outcome& outcome) {
+  return {.answer = outcome.solution,
+          .feedback = outcome.error.value_or(""),
+          .review = outcome.review,
+          .stop_reason = outcome.stop_reason};
+}
+
 Outcome unchecked_outcome(std::string patch, const std::string& reason) {
   return {StopReason::needs_review,
           false,

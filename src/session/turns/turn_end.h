@@ -25,6 +25,8 @@ std::string verdict_line(const Outcome& outcome, const Json& details);
 /// What the check said of a patch that got this verdict.
 CheckState check_state_of(const Verdict& verdict);
 
+Verdict verdict_that_ends_with(const Outcome& outcome);
+
 /// The outcome of a patch that the check has not judged, for this reason.
 Outcome unchecked_outcome(std::string patch, const std::string& reason);
 

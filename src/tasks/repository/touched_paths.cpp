@@ -1,11 +1,10 @@
 #include "tasks/repository/touched_paths.h"
 
-#include <algorithm>
 #include <climits>
-#include <vector>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "checks/log_lines.h"
 #include "sandbox/jail/policy.h"
 #include "schema/codec.h"
 
@@ -18,21 +17,10 @@ void add_touched(const fs::path& path, std::set<std::string>& paths) {
   if (is_within(whole, jail::kTestbed)) paths.insert(whole.lexically_relative(jail::kTestbed));
 }
 
-/// The pieces of `text` between any of `separators`.
-std::vector<std::string_view> pieces_between(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> pieces;
-  for (size_t start = 0; start < text.size();) {
-    const size_t end = std::min(text.find_first_of(separators, start), text.size());
-    if (end > start) pieces.push_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return pieces;
-}
-
 void add_of_command(std::string_view command, fs::path folder, std::set<std::string>& paths) {
-  for (const std::string_view quoted : pieces_between(command, "'\"")) add_touched(folder / quoted, paths);
-  std::string_view previous;
-  for (const std::string_view word : pieces_between(command, " \t\n'\"`;&|<>()=:,")) {
+  for (const std::string& quoted : checks::words_of(command, "'\"")) add_touched(folder / quoted, paths);
+  std::string previous;
+  for (const std::string& word : checks::words_of(command, " \t\n'\"`;&|<>()=:,")) {
     add_touched(folder / word, paths);
     if (previous == "cd") folder = (folder / word).lexically_normal();
     previous = word;
@@ -44,7 +32,7 @@ void add_of_command(std::string_view command, fs::path folder, std::set<std::str
 std::set<std::string> paths_in_code(std::string_view code) {
   std::set<std::string> paths;
   // A word with no slash is more likely a name in the code.
-  for (const std::string_view quoted : pieces_between(code, "'\"\n")) {
+  for (const std::string& quoted : checks::words_of(code, "'\"\n")) {
     if (contains(quoted, "/")) add_touched(quoted, paths);
   }
   return paths;

@@ -12,6 +12,7 @@
 #include "embedded/prompts/repo_submit.txt.h"
 #include "embedded/prompts/repo_unchanged.txt.h"
 #include "session/tree/conflicts.h"
+#include "session/turns/turn_end.h"
 
 namespace smith::tasks {
 namespace {
@@ -37,14 +38,6 @@ Outcome review_outcome(const std::string& patch, std::vector<ReviewReason> reaso
   std::vector<std::string> details;
   for (const ReviewReason& reason : reasons) details.push_back(reason.detail);
   return {StopReason::needs_review, false, patch, "it needs review: " + join(details, "; "), std::move(reasons)};
-}
-
-/// The verdict that ends the run with `outcome`.
-Verdict ending_with(const Outcome& outcome) {
-  return {.answer = outcome.solution,
-          .feedback = outcome.error.value_or(""),
-          .review = outcome.review,
-          .stop_reason = outcome.stop_reason};
 }
 
 }  // namespace
@@ -154,15 +147,16 @@ Verdict RepoVerifier::judge_unsubmitted(const std::string& patch, const std::str
   constexpr size_t kMaxWordsBytes = 4'000;
   asked_to_submit_ = !was_asked;
   if (!was_asked) return {.feedback = std::string(trim(embedded::repo_submit))};
-  if (pending_ && pending_->patch == patch) return ending_with(pending_->outcome);
-  return ending_with({StopReason::gave_up, false, patch,
-                      "the model stopped without submitting its changes: " + clip(words, kMaxWordsBytes)});
+  if (pending_ && pending_->patch == patch) return session::verdict_that_ends_with(pending_->outcome);
+  return session::verdict_that_ends_with(
+      {StopReason::gave_up, false, patch,
+       "the model stopped without submitting its changes: " + clip(words, kMaxWordsBytes)});
 }
 
 Verdict RepoVerifier::judge_unchanged(const Submission& submission) {
   if (is_conversation_) return {.accepted = true, .answer = submission.summary, .is_reply = true};
   pending_ = {submission.changes.patch, {StopReason::no_change, false, submission.summary, "nothing was changed"}};
-  if (std::exchange(doubted_empty_patch_, true)) return ending_with(pending_->outcome);
+  if (std::exchange(doubted_empty_patch_, true)) return session::verdict_that_ends_with(pending_->outcome);
   const checks::CheckResult& baseline = *work_.repo().baseline();
   return {.feedback = std::string(trim(embedded::repo_unchanged)) +
                       (baseline.passed ? "" : "\nThe check stands as it did:\n" + describe_check(baseline))};
@@ -178,7 +172,7 @@ Verdict RepoVerifier::judge_review(const std::string& patch, std::vector<ReviewR
     lines += "* " + reason.detail + "\n";
   }
   pending_ = {patch, review_outcome(patch, reasons)};
-  if (is_conversation_ || told_.size() == told_before) return ending_with(pending_->outcome);
+  if (is_conversation_ || told_.size() == told_before) return session::verdict_that_ends_with(pending_->outcome);
   return {.answer = patch,
           .feedback = fmt::format(fmt::runtime(trim(embedded::repo_review)), fmt::arg("reasons", trim_end(lines))),
           .review = std::move(reasons)};
