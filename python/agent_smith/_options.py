@@ -162,7 +162,7 @@ class Factory:
                 settings.rollback,
             )
         except ValueError as error:
-            message = str(error).replace("--allow-read", "allow_read")
+            message = str(error)
             for name, field in _FIELDS.items():
                 message = message.replace(field, name)
             raise ValueError(message) from None

@@ -77,6 +77,24 @@ void Server::add(Kind kind, Json definition, Handler handler) {
   entries_.push_back({kind, std::move(definition), std::move(handler)});
 }
 
+void Server::add_resource(const Resource& resource, TextHandler<std::string> handler) {
+  const Kind kind = contains(resource.uri, "{") ? Kind::resource_template : Kind::resource;
+  Json definition = {{names_for(kind).identifier, resource.uri},
+                     {"name", resource.name},
+                     {"description", resource.description},
+                     {"mimeType", resource.mime_type}};
+  add(kind, std::move(definition),
+      [resource, handler = std::move(handler)](const Json& params, const Call& call) -> Result<Json> {
+        const std::string uri = string_member(params, "uri");
+        const std::string bytes = SMITH_TRY(handler(match_template(resource.uri, uri).value_or(""), call));
+        const bool is_text = valid_utf8(bytes) == bytes;
+        const Json contents = {{"uri", uri},
+                               {"mimeType", resource.mime_type},
+                               {is_text ? "text" : "blob", is_text ? bytes : to_base64(bytes)}};
+        return Json{{"contents", Json::array({contents})}};
+      });
+}
+
 void Server::add_prompt(const std::string& name, const std::string& description,
                         std::function<Result<std::string>(const Call&)> handler) {
   add(Kind::prompt, {{"name", name}, {"description", description}},

@@ -5,7 +5,7 @@
 #include "schema/codec.h"
 
 /// The fields of a result are a JSON object: a built-in tool's structured content, or `data` for an outside tool's.
-/// Two members are not fields. runner/tools.py reads them too.
+/// Two members are not fields. runner/results.py reads them too.
 namespace smith::mcp {
 
 /// The result's text with nothing left out, where the text that is shown is shorter.

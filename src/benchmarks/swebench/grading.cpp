@@ -80,7 +80,7 @@ Result<Submissions> submitted_logs(const fs::path& data, const fs::path& logs, c
               logs.string());
 }
 
-/// `shown`, for many threads. Of downloads that overlap, it follows one deadline that ends or falls silent.
+/// `shown`, for many threads. Of downloads that overlap, it follows one until it ends or falls silent.
 Progress one_at_a_time(Progress shown) {
   struct Current {
     std::mutex mutex;

@@ -62,6 +62,7 @@ std::string without_run_tests(std::string_view manual) {
 Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing,
                              const std::vector<std::string>& knowledge, const RepoWork& work,
                              const Deadline& deadline) {
+  // No name ends in two slashes, so that line shows that the command ran to its end.
   const char* look = "ls -p --group-directories-first | head -n 200; echo //";
   const workspace::Ran seen = SMITH_TRY(work.workspace().run(look, Seconds(60), deadline));
   const size_t divide = seen.output.find("//\n");

@@ -9,7 +9,7 @@
 namespace smith::cli {
 namespace {
 
-TextStyle ink_of_python_word(const std::string& word) {
+TextStyle style_of_python_word(const std::string& word) {
   if (std::isdigit(static_cast<unsigned char>(word.front())) != 0) return TextStyle::number;
   return is_python_keyword(word) ? TextStyle::keyword : TextStyle::plain;
 }
@@ -96,7 +96,7 @@ void ReplyPainter::end_word() {
   if (in_code_)
     return screen_.write(quote_ == '#' ? TextStyle::faint
                          : quote_      ? TextStyle::literal
-                                       : ink_of_python_word(word),
+                                       : style_of_python_word(word),
                          word);
   const bool wraps =
       screen_.styled() && word.starts_with(' ') && screen_.column() + columns_of(word) >= screen_.width();

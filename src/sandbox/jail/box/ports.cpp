@@ -17,7 +17,7 @@ constexpr size_t kRelayBytes = 1 << 16;
 
 struct Loopback {
   int family = AF_INET;
-  uint16_t port = 0;  // In the network's byte request.
+  uint16_t port = 0;  // In the network's byte order.
 
   // Opens a socket and gives it to `bind` or `connect` with this address. A connection may still be under way.
   template <class Call>

@@ -1,7 +1,8 @@
+#include <algorithm>
+
 #include <openssl/evp.h>
 
-#include "base/text.h"
-#include "mcp/server.h"
+#include "mcp/protocol.h"
 
 namespace smith::mcp {
 
@@ -23,24 +24,6 @@ Result<std::string> from_base64(std::string_view text) {
   bytes.resize(static_cast<size_t>(std::max(size - padding, 0)));
   if (to_base64(bytes) != text) return fail(Cause::input, "not base64");
   return bytes;
-}
-
-void Server::add_resource(const Resource& resource, TextHandler<std::string> handler) {
-  const Kind kind = contains(resource.uri, "{") ? Kind::resource_template : Kind::resource;
-  Json definition = {{names_for(kind).identifier, resource.uri},
-                     {"name", resource.name},
-                     {"description", resource.description},
-                     {"mimeType", resource.mime_type}};
-  add(kind, std::move(definition),
-      [resource, handler = std::move(handler)](const Json& params, const Call& call) -> Result<Json> {
-        const std::string uri = string_member(params, "uri");
-        const std::string bytes = SMITH_TRY(handler(match_template(resource.uri, uri).value_or(""), call));
-        const bool is_text = valid_utf8(bytes) == bytes;
-        const Json contents = {{"uri", uri},
-                               {"mimeType", resource.mime_type},
-                               {is_text ? "text" : "blob", is_text ? bytes : to_base64(bytes)}};
-        return Json{{"contents", Json::array({contents})}};
-      });
 }
 
 }  // namespace smith::mcp
