@@ -25,8 +25,7 @@ Json settings_of_exercises(const std::map<std::string, Exercise>& exercises) {
   }
   const Problem problem = functions::function_problem({.signature = "def f():", .stub = "def f():\n    'Task.'\n"}, {});
   return {{"data", eval::digest_of_data(exercises.size(), text)},
-          {"prompt",
-           eval::digest_of_prompt(problem.system_prompt, problem.statement + join(problem.tactics.prefills, "\n"))}};
+          {"prompt", eval::digest_of_prompt(problem.system_prompt, problem.statement)}};
 }
 
 class HumanEvalSuite : public benchmarks::SolutionSuite {
