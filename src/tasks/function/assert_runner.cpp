@@ -117,6 +117,8 @@ void AssertRunner::expect_solution() { interpreters_->subjects.prewarm(); }
 
 Result<TestResults> AssertRunner::run(const FunctionSpec& task, const std::string& solution, const Deadline& deadline) {
   const std::unique_ptr<Python> subject = SMITH_TRY(interpreters_->subjects.take(deadline));
+  // The next one will run this solution as a script if it passes, and otherwise the next solution.
+  if (!task.tests.empty()) expect_solution();
   return as_outcome(run_asserts(task, solution, *subject, judge(), deadline));
 }
 
