@@ -8,6 +8,7 @@ from pathlib import Path
 
 from measure import PEERS, Line, compare, expect, figure, megabytes_of_children, number, ratio_of, run, sampling
 from server import Server
+from support.repos import CALC, CHECK, DONE, FIX, commit_all, git, put
 from support.runs import block
 
 AGENTS = ("smith", "smolagents", "mini-swe-agent")
@@ -71,8 +72,33 @@ def task(bench):
     bench.in_turn(contenders, most=1)  # Fills the page cache.
     samples = bench.in_turn(contenders)
     yield compare(task.__doc__, samples, "ms")
-    if ratio_of(samples) >= 1 / 15:
-        bench.missed_targets.append("the three-step task must take under 1/15 of smolagents' time")
+    if ratio_of(samples) >= 1 / 20:
+        bench.missed_targets.append("the three-step task must take under 1/20 of smolagents' time")
+
+
+def fix_bug(bench, agent, repo):
+    """The steps read the file, mend it, and submit. We run the check before and after; the peer's model runs it once."""
+    actions = ["print(read_file('calc.py'))", FIX, DONE]
+    if agent == "mini-swe-agent":
+        commands = ("cat calc.py", "sed -i 's/a - b/a + b/' calc.py", f"{CHECK[1]} 2>/dev/null && {SUBMIT} && git diff")
+        actions = [f"cd {shlex.quote(str(repo))} && {command}" for command in commands]
+    goal = "Make the tests pass."
+    git(repo, "checkout", "--quiet", ".")
+    git(repo, "clean", "--quiet", "-fdx")
+    taken, patch, server = play(bench, agent, actions, goal, (goal, "--repo", repo, *CHECK))
+    expect("+    return a + b" in patch and "a - b" in server.exchanges[1].last, agent, patch, server.exchanges)
+    return taken
+
+
+def repair(bench):
+    """A three-step repository task with a check, whole process"""
+    repo = commit_all(put(bench.folder / "repo", CALC))
+    contenders = {agent: partial(fix_bug, bench, agent, repo) for agent in ("smith", "mini-swe-agent")}
+    bench.in_turn(contenders, most=1)  # Fills the page cache.
+    samples = bench.in_turn(contenders)
+    yield compare(repair.__doc__, samples, "ms")
+    if ratio_of(samples) > 1 / 10:
+        bench.missed_targets.append("the repository task must take at most 1/10 of mini-swe-agent's time")
 
 
 def memory(bench):

@@ -8,18 +8,34 @@ import re
 import tempfile
 from pathlib import Path
 
-from agents import memory, step, task
+from agents import memory, repair, step, task
 from conversation import prompt, undo
 from interpreters import cpu, fresh, grade
 from library import library
 from measure import HEAD, PEERS, PYTHON, Bench, run
 from scale import scale
 from tools import mcp, search
-from workspace import workspace
+from workspace import huge, workspace
 
 ROWS = {
     row.__name__: row
-    for row in (task, step, memory, fresh, cpu, grade, mcp, search, scale, workspace, prompt, undo, library)
+    for row in (
+        task,
+        repair,
+        step,
+        memory,
+        fresh,
+        cpu,
+        grade,
+        mcp,
+        search,
+        scale,
+        workspace,
+        huge,
+        prompt,
+        undo,
+        library,
+    )
 }
 
 
@@ -59,7 +75,7 @@ def main():
 
     with tempfile.TemporaryDirectory(prefix="smith-bench-") as folder:
         # These rows have no peers, or name their own.
-        needs_no_peers = arguments.rows and set(arguments.rows) <= {"library", "prompt", "undo"}
+        needs_no_peers = arguments.rows and set(arguments.rows) <= {"library", "prompt", "undo", "workspace", "huge"}
         heading = machine() if needs_no_peers else conditions(Bench(Path(folder), 1))
         print(f"{heading}\n\n{HEAD}", flush=True)
     missed_targets = []
