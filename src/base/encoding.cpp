@@ -70,7 +70,7 @@ std::string iconv_name(std::string_view name) {
   std::string upper = replace_all(name, "_", "-");
   for (char& letter : upper) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   for (const std::string_view suffix : {"-UNIX", "-DOS", "-SIG"}) {
-    if (upper.ends_with(suffix)) upper.resize(upper.size() - suffix.size());
+    if (upper.ends_with(suffix)) upper.erase(upper.size() - suffix.size());
   }
   const std::string compact = replace_all(upper, "-", "");
   constexpr std::array<NamePair, 16> kAliases{{{"UTF8", "UTF-8"},

@@ -9,6 +9,7 @@
 #include "journal/journal.h"
 #include "llm/local/label.h"
 #include "workspace/secrets/history_cache.h"
+#include "workspace/snapshot/snapshot_cache.h"
 
 namespace smith::cache {
 namespace {
@@ -78,6 +79,7 @@ Result<> remove_or_fail(const fs::path& path) {
 fs::path folder_of(ItemKind kind, const images::Cache& images) {
   if (kind == ItemKind::images) return images.folder();
   if (kind == ItemKind::histories) return workspace::histories_folder();
+  if (kind == ItemKind::snapshots) return workspace::snapshots_folder();
   return (kind == ItemKind::runs ? state_folder() : cache_folder()) / schema::name_of(kind);
 }
 
@@ -87,6 +89,14 @@ Result<std::vector<Item>> list_items(ItemKind kind, const images::Cache& images)
   std::vector<Item> items;
   if (kind == ItemKind::runs) {
     for (const fs::path& folder : folders_in(folder_of(kind, images))) items.push_back(run_item(folder));
+  } else if (kind == ItemKind::snapshots) {
+    for (const fs::path& folder : folders_in(folder_of(kind, images))) {
+      items.push_back({.kind = kind,
+                       .name = folder.filename(),
+                       .bytes = fetch::disk_bytes(folder),
+                       .changed_at = fetch::modified_at(folder),
+                       .folder = folder});
+    }
   } else if (kind == ItemKind::images) {
     const std::vector<images::Listed> listed = SMITH_TRY(images.list());
     for (const images::Listed& image : listed) {
@@ -114,6 +124,10 @@ Result<Section> read_section(ItemKind kind, const images::Cache& images) {
 
 Result<bool> remove_item(const Item& item, const images::Cache& images) {
   if (item.kind == ItemKind::images) return images.remove(item.name);
+  if (item.kind == ItemKind::snapshots) {
+    SMITH_TRY(workspace::remove_cached_snapshot(item.folder));
+    return true;
+  }
   if (item.kind == ItemKind::runs) {
     if (journal::has_writer(item.folder / journal::kFileName)) return false;
     SMITH_TRY(remove_or_fail(item.folder));

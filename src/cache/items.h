@@ -9,12 +9,12 @@
 
 namespace smith::cache {
 
-enum class ItemKind { models, datasets, images, runs, histories };
+enum class ItemKind { models, datasets, images, runs, histories, snapshots };
 constexpr auto names_of(ItemKind /*kind*/) {
-  return schema::names("models", "datasets", "images", "runs", "histories");
+  return schema::names("models", "datasets", "images", "runs", "histories", "snapshots");
 }
-inline constexpr std::array kItemKinds{ItemKind::models, ItemKind::datasets, ItemKind::images, ItemKind::runs,
-                                       ItemKind::histories};
+inline constexpr std::array kItemKinds{ItemKind::models, ItemKind::datasets,  ItemKind::images,
+                                       ItemKind::runs,   ItemKind::histories, ItemKind::snapshots};
 
 /// Something that smith keeps on disk.
 struct Item {

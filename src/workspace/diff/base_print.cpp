@@ -1,10 +1,12 @@
 #include "workspace/diff/base_print.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <set>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "workspace/diff/changes.h"
 #include "workspace/diff/ignored.h"
@@ -32,29 +34,40 @@ std::string print_of(const fs::path& base, const std::string& path, const struct
 
 Result<std::string> print_base(const Folders& folders, const Request& request) {
   std::vector<std::string> paths = SMITH_TRY(unignored_files(folders));
-  std::set<std::string> left_out;
+  std::set<std::string, std::less<>> left_out;
   for (const std::string& path : request.excluded) left_out.insert(decode_path(path));
   for (const std::string& path : paths) {
     if (path.ends_with("/journal.jsonl")) left_out.insert(fs::path(path).parent_path());
   }
-  std::erase_if(paths, [&](fs::path path) {
-    while (!path.empty() && !left_out.contains(path)) path = path.parent_path();
-    return !path.empty();
+  std::erase_if(paths, [&](const std::string& path) {
+    for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+      if (left_out.contains(std::string_view(path).substr(0, end))) return true;
+    }
+    return left_out.contains(path);
   });
-  std::ranges::sort(paths);
+  if (!std::ranges::is_sorted(paths)) std::ranges::sort(paths);
+
+  const Fd base(::open(folders.base.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  std::vector<std::string> prints(paths.size());
+  std::vector<int64_t> times(paths.size());
+  SMITH_TRY(for_each_in_parallel(paths.size(), [&](size_t at) {
+    struct stat status{};
+    ::fstatat(base.get(), paths[at].c_str(), &status, AT_SYMLINK_NOFOLLOW);
+    const std::string print = print_of(folders.base, paths[at], status, paths.size() <= kMaxFilesRead);
+    if (!print.empty()) prints[at] = hash_of(paths[at]) + print;
+    times[at] = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    return Result<>();
+  }));
 
   std::string all;
-  std::vector<std::pair<int64_t, std::string>> written;
-  for (const std::string& path : paths) {
-    struct stat status{};
-    ::lstat((folders.base / path).c_str(), &status);
-    const std::string print = print_of(folders.base, path, status, paths.size() <= kMaxFilesRead);
-    if (print.empty()) continue;
-    all += hash_of(path) + print;
-    written.emplace_back(status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, path);
+  std::vector<std::pair<int64_t, std::string_view>> written;
+  for (size_t at = 0; at < paths.size(); ++at) {
+    all += prints[at];
+    if (!prints[at].empty()) written.emplace_back(times[at], paths[at]);
   }
-  std::ranges::sort(written, std::greater());
-  written.resize(std::min(written.size(), kNewestNamed));
+  const size_t named = std::min(written.size(), kNewestNamed);
+  std::ranges::partial_sort(written, written.begin() + static_cast<ptrdiff_t>(named), std::greater());
+  written.resize(named);
   std::string lines = hash_of(all) + "\n";
   for (const auto& [time, path] : written) lines += fmt::format("{} {}\n", time, encode_path(path));
   return lines;

@@ -78,7 +78,9 @@ Result<> run_helper(std::vector<std::string> arguments) {
     return print_paths(sifted.kept);
   }
   if (verb == "base") {
-    const std::string lines = SMITH_TRY(print_base({.store = folders.store, .base = patch_base(folders)}, request));
+    // `folders.base` may show the same files, but through an overlay, in which each is several times slower to find.
+    const std::string lines =
+        SMITH_TRY(print_base({.store = folders.store, .base = folders.store / kSnapshot}, request));
     return write_all(STDOUT_FILENO, lines, Deadline{});
   }
   if (verb == "guard-converted") return guard_converted(folders.store, request);

@@ -13,7 +13,7 @@ namespace smith::workspace {
 namespace {
 
 struct SecretFile {
-  const char* name;            ///< One that starts with "*/" is matched against the path.
+  std::string_view name;       ///< One that starts with "*/" is matched against the path.
   const char* line = nullptr;  ///< If set, the file is a secret only where one of its lines matches this.
 };
 
@@ -150,8 +150,13 @@ class FileName {
   explicit FileName(const std::string& path)
       : path_("/" + path), name_(path.substr(path.rfind('/') + 1)), original_(original_name(name_)) {}
 
-  bool operator()(const char* glob) const {
-    if (glob[0] == '*' && glob[1] == '/') return fits(glob, path_.c_str());
+  /// `literal` must view a string literal.
+  bool operator()(std::string_view literal) const {
+    // Each file of a tree meets a hundred rules, and its last letter is enough to rule out most.
+    const char last = literal.back();
+    if (last != '*' && last != '?' && last != ']' && last != last_of_name_ && last != last_of_original_) return false;
+    const char* glob = literal.data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    if (literal.starts_with("*/")) return fits(glob, path_.c_str());
     // Vim's copy of `.env` may be `.env.swp`, with no dot of its own.
     return fits(glob, original_.c_str()) || (original_ != name_ && fits(glob, name_.c_str()));
   }
@@ -160,6 +165,8 @@ class FileName {
   std::string path_;
   std::string name_;
   std::string original_;
+  char last_of_name_ = name_.empty() ? '\0' : name_.back();
+  char last_of_original_ = original_.empty() ? '\0' : original_.back();
 };
 
 bool is_python_environment(const fs::path& folder) {

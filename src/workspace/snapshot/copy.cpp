@@ -9,6 +9,7 @@
 
 #include "base/copy_data.h"
 #include "base/fd.h"
+#include "base/parallel.h"
 #include "workspace/diff/version.h"
 
 namespace smith::workspace {
@@ -25,8 +26,10 @@ struct Copier {
   const fs::path& to;
   Stamps& stamps;
   const Deadline& deadline;
+  std::vector<Stamps::iterator> missing;
 
-  [[nodiscard]] Result<> copy_folder(const std::string& folder) const {
+  /// Makes the folders, and notes the files that they lack.
+  Result<> copy_folder(const std::string& folder) {
     SMITH_TRY(deadline.check());
     SMITH_TRY(make_folders(to / folder));
     const std::vector<diff::Entry> entries = SMITH_TRY(diff::list_folder(from / folder));
@@ -38,11 +41,21 @@ struct Copier {
         stamps[path] = {};
         SMITH_TRY(copy_folder(path));
       } else if (!kept.contains(path)) {
-        SMITH_TRY(copy_entry(from / path, to / path, deadline).context(path));
-        stamps[path] = stamp_of(to / path);
+        missing.push_back(stamps.insert_or_assign(path, Stamps::mapped_type()).first);
       }
     }
     return {};
+  }
+
+  Result<> copy_all() {
+    SMITH_TRY(copy_folder(""));
+    return for_each_in_parallel(missing.size(), [this](size_t at) -> Result<> {
+      auto& [path, stamp] = *missing[at];
+      SMITH_TRY(deadline.check());
+      SMITH_TRY(copy_entry(from / path, to / path, deadline).context(path));
+      stamp = stamp_of(to / path);
+      return {};
+    });
   }
 
   /// Removes what is new or changed in `folder`, and returns the other paths. A subfolder has an empty stamp, since its
@@ -150,7 +163,7 @@ Result<> write_mask(const fs::path& root, const Survey& survey, const fs::path& 
 }
 
 Result<> copy_tree(const fs::path& from, const fs::path& to, Stamps& stamps, const Deadline& deadline) {
-  return Copier{from, to, stamps, deadline}.copy_folder("").context("copying the repository");
+  return Copier{from, to, stamps, deadline}.copy_all().context("copying the repository");
 }
 
 }  // namespace smith::workspace

@@ -1,12 +1,11 @@
 #include "workspace/snapshot/large_parts.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "base/text.h"
 #include "workspace/diff/changes.h"
 #include "workspace/snapshot/copy.h"
+#include "workspace/snapshot/tree_scan.h"
 
 namespace smith::workspace {
 namespace {
@@ -22,7 +21,7 @@ using Costs = std::map<std::string, int64_t>;
 
 /// Finds what the folders and the large files of a tree would cost to copy.
 struct CostFinder {
-  const fs::path& root;
+  TreeScan& tree;
   const Survey& survey;
   const Deadline& deadline;
   Costs folders;
@@ -32,18 +31,20 @@ struct CostFinder {
   Result<int64_t> visit(const std::string& folder, bool is_installed) {
     SMITH_TRY(deadline.check());
     int64_t cost = 1;
-    for (const diff::Entry& entry : diff::list_folder(root / folder).value_or(std::vector<diff::Entry>())) {
+    const Result<ScannedFolder>& scanned = tree.list(folder);
+    if (!scanned) return cost;
+    for (const ScannedEntry& entry : scanned->entries) {
       if (is_installed && cost > kCopyBudget) break;
       const std::string path = diff::below(folder, entry.name);
       if (entry.name == ".git" || std::ranges::binary_search(survey.secrets, path)) continue;
-      if (entry.is_folder) {
+      if (entry.is_folder()) {
         const bool holds_packages = entry.name == "node_modules" || std::ranges::count(survey.installed, path) > 0;
         const int64_t inside = SMITH_TRY(visit(path, is_installed || holds_packages));
         if (!is_installed && inside >= kLeastLargeCost) folders[path] = inside;
         cost += inside;
-      } else if (struct stat status{}; ::lstat((root / path).c_str(), &status) == 0) {
-        const int64_t own = 1 + std::min<int64_t>(status.st_size, status.st_blocks * 512) / kBytesPerFileCost;
-        if (std::cmp_greater(status.st_size, diff::kMaxFileBytes)) files[path] = own;
+      } else {
+        const int64_t own = 1 + std::min(entry.stamp.size, entry.disk_bytes) / kBytesPerFileCost;
+        if (std::cmp_greater(entry.stamp.size, diff::kMaxFileBytes)) files[path] = own;
         cost += own;
       }
     }
@@ -75,9 +76,9 @@ bool lies_in_any(const std::string& path, const std::vector<std::string>& folder
 
 }  // namespace
 
-Result<LargeParts> find_large_parts(const fs::path& root, const Survey& survey, std::string_view commands,
+Result<LargeParts> find_large_parts(TreeScan& tree, const Survey& survey, std::string_view commands,
                                     const IgnoredFolderFinder& find_ignored, const Deadline& deadline) {
-  CostFinder costs{root, survey, deadline};
+  CostFinder costs{tree, survey, deadline};
   const int64_t whole = SMITH_TRY(costs.visit("", false));
   LargeParts large;
   if (whole <= kCopyBudget) return large;

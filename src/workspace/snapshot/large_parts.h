@@ -7,6 +7,8 @@
 
 namespace smith::workspace {
 
+class TreeScan;
+
 /// The parts of a tree that cost too much to copy, and that no patch could hold. A workspace shows each through an
 /// overlay on the user's own tree.
 struct LargeParts {
@@ -22,7 +24,7 @@ using IgnoredFolderFinder = std::function<Result<diff::IgnoredFolders>(const std
 
 /// Chooses the large parts. The smallest candidates are still copied, up to about 5,000 files or 256 MB. A large part
 /// becomes a mount point, which cannot be removed, so a path that the shell text `commands` may remove is never chosen.
-Result<LargeParts> find_large_parts(const fs::path& root, const Survey& survey, std::string_view commands,
+Result<LargeParts> find_large_parts(TreeScan& tree, const Survey& survey, std::string_view commands,
                                     const IgnoredFolderFinder& find_ignored, const Deadline& deadline);
 
 /// Writes two layers: `mask` hides the secrets in the large folders, and `places` has an empty file for each large one

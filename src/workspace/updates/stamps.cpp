@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "workspace/snapshot/tree_scan.h"
+
 namespace smith::workspace {
 namespace {
 
@@ -12,27 +14,23 @@ constexpr auto kNamesNotStamped =
     std::to_array<std::string_view>({".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"});
 
 struct Stamper {
-  const fs::path& root;
+  TreeScan& tree;
   const std::set<std::string>& skipped;
   const Deadline& deadline;
   FileStamps stamps;
 
-  void add(const std::string& path) {
-    if (const std::optional<FileStamp> stamp = stamp_file(root, path)) stamps[path] = *stamp;
-  }
-
   Result<> visit(const std::string& folder) {
     SMITH_TRY(deadline.check());
-    const Result<std::vector<diff::Entry>> entries = diff::list_folder(root / folder);
-    if (!entries) return folder.empty() ? fail(Cause::input, "{}", entries.error().message) : Result<>();
-    for (const diff::Entry& entry : *entries) {
-      const std::string path = diff::below(folder, entry.name);
+    const Result<ScannedFolder>& scanned = tree.list(folder);
+    if (!scanned) return folder.empty() ? fail(Cause::input, "{}", scanned.error().message) : Result<>();
+    for (const ScannedEntry& entry : scanned->entries) {
+      std::string path = diff::below(folder, entry.name);
       if (std::ranges::count(kNamesNotStamped, entry.name) > 0 || entry.name.starts_with(kStagingPrefix)) continue;
       if (skipped.contains(path)) continue;
-      if (entry.is_folder) {
+      if (entry.is_folder()) {
         SMITH_TRY(visit(path));
-      } else {
-        add(path);
+      } else if (entry.is_file_or_link()) {
+        stamps.emplace_hint(stamps.end(), std::move(path), entry.stamp);
       }
     }
     return {};
@@ -41,25 +39,30 @@ struct Stamper {
 
 }  // namespace
 
+FileStamp stamp_from(const struct stat& status) {
+  const auto count = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+  const int64_t changed = count(status.st_ctim);
+  return {status.st_size, count(status.st_mtim), changed > diff::now_ns() - kCoarsestTickNs ? 0 : changed,
+          status.st_ino};
+}
+
 std::optional<FileStamp> stamp_file(const fs::path& root, const std::string& path) {
   struct stat status{};
   if (::lstat((root.native() + "/" + path).c_str(), &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode)) return std::nullopt;
-  const auto count = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
-  const int64_t changed = count(status.st_ctim);
-  return FileStamp{status.st_size, count(status.st_mtim), changed > diff::now_ns() - kCoarsestTickNs ? 0 : changed,
-                   status.st_ino};
+  return stamp_from(status);
 }
 
-Result<FileStamps> stamp_files(const fs::path& root, const std::set<std::string>& skipped, const LargeParts& large,
+Result<FileStamps> stamp_files(TreeScan& tree, const std::set<std::string>& skipped, const LargeParts& large,
                                const Deadline& deadline) {
   std::set<std::string> all = skipped;
   all.insert(large.folders.begin(), large.folders.end());
   all.insert(large.files.begin(), large.files.end());
-  Stamper stamper{root, all, deadline};
+  Stamper stamper{tree, all, deadline};
   SMITH_TRY(stamper.visit(""));
   for (const std::string& path : large.project_files) {
-    if (!lies_among(path, skipped) && diff::open_parent(root, path)) stamper.add(path);
+    if (lies_among(path, skipped) || !diff::open_parent(tree.root(), path)) continue;
+    if (const std::optional<FileStamp> stamp = stamp_file(tree.root(), path)) stamper.stamps[path] = *stamp;
   }
   return std::move(stamper.stamps);
 }

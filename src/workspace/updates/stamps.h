@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include "workspace/snapshot/large_parts.h"
 
 namespace smith::workspace {
@@ -20,15 +22,17 @@ struct FileStamp {
 };
 using FileStamps = std::map<std::string, FileStamp>;
 
+/// For a `status` that has just been read.
+FileStamp stamp_from(const struct stat& status);
 /// Nothing unless a file or a link is there.
 std::optional<FileStamp> stamp_file(const fs::path& root, const std::string& path);
 
 /// How the names of the folders begin in which `smith apply` prepares its files.
 inline constexpr std::string_view kStagingPrefix = ".smith-apply-";
 
-/// The files and links of the tree at `root`. It passes over git's folders, the caches of Python's tools, and the paths
+/// The files and links of `tree`. It passes over git's folders, the caches of Python's tools, and the paths
 /// in `skipped`. Of `large` it has only the project's files.
-Result<FileStamps> stamp_files(const fs::path& root, const std::set<std::string>& skipped, const LargeParts& large,
+Result<FileStamps> stamp_files(TreeScan& tree, const std::set<std::string>& skipped, const LargeParts& large,
                                const Deadline& deadline);
 
 /// Whether `path` or a folder above it is one of `paths`.

@@ -12,6 +12,7 @@
 #include "workspace/secrets/object_links.h"
 #include "workspace/snapshot/conversions.h"
 #include "workspace/snapshot/copy.h"
+#include "workspace/snapshot/tree_scan.h"
 #include "workspace/view/project_state.h"
 
 namespace smith::workspace {
@@ -71,11 +72,11 @@ void Updates::note_repositories() {
 
 void Updates::note_head() { head_ = describe_head(project_); }
 
-Result<> Updates::note_files(const LargeParts& large, bool is_for_copies, const Deadline& deadline) {
+Result<> Updates::note_files(TreeScan& tree, const LargeParts& large, bool is_for_copies, const Deadline& deadline) {
   large_ = large;
   is_for_copies_ = is_for_copies;
   masked_.insert(project_.survey.secrets.begin(), project_.survey.secrets.end());
-  stamps_ = SMITH_TRY(stamp_files(project_.options.root, skipped(), large_, deadline));
+  stamps_ = SMITH_TRY(stamp_files(tree, skipped(), large_, deadline));
   return {};
 }
 
@@ -149,7 +150,8 @@ Result<TreeEdits> Updates::find_edits(const Deadline& deadline) {
   const fs::path& root = project_.options.root;
   TempFolder copies = SMITH_TRY(TempFolder::make(project_.store.path()));
   TreeEdits edits{.copies = std::move(copies), .git_print = print_repositories(project_)};
-  edits.stamps = SMITH_TRY(stamp_files(root, skipped(), large_, deadline));
+  TreeScan tree(root);
+  edits.stamps = SMITH_TRY(stamp_files(tree, skipped(), large_, deadline));
   const std::vector<std::string> paths = suspects(edits.stamps);
   if (paths.empty() && edits.git_print == git_print_ && large_.folders.empty()) return edits;
 

@@ -36,7 +36,7 @@ class Updates {
   /// Notes only where HEAD is.
   void note_head();
   /// Notes how the files stand, just before the snapshot is taken.
-  Result<> note_files(const LargeParts& large, bool is_for_copies, const Deadline& deadline);
+  Result<> note_files(TreeScan& tree, const LargeParts& large, bool is_for_copies, const Deadline& deadline);
   /// The user's edits below `folder` are not looked for.
   void skip(const fs::path& folder);
 

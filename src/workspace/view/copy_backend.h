@@ -10,7 +10,7 @@ class CopyBackend : public HostBackend {
   CopyBackend(ProjectState& project, HostResources host, std::string why)
       : HostBackend(project, std::move(host)), why_(std::move(why)), base_(snapshot()) {}
 
-  Result<> prepare(const Deadline& deadline) { return write_snapshot({}, true, deadline); }
+  Result<> prepare(TreeScan& tree, const Deadline& deadline) { return write_snapshot(tree, {}, true, deadline); }
   [[nodiscard]] std::string why_copied() const override { return why_; }
   /// Copies again only the files that have changed.
   Result<> reset(WorkspaceTree& tree, const Deadline& deadline) override;

@@ -1,6 +1,7 @@
 #include "workspace/view/host_backend.h"
 
 #include <algorithm>
+#include <future>
 
 #include "base/environment.h"
 #include "sandbox/jail/remedy.h"
@@ -55,22 +56,22 @@ Result<HostResources> find_host_resources(ProjectState& project, const Secrets& 
 
 /// Overlays are tried before the snapshot is taken, since the two back ends need different snapshots.
 Result<std::unique_ptr<HostBackend>> choose_host_backend(ProjectState& project, const HostResources& host,
-                                                         Updates& updates, const Deadline& deadline) {
+                                                         Updates& updates, TreeScan& tree, const Deadline& deadline) {
   std::string why_copied = reason_to_copy(project);
   if (why_copied.empty()) {
     auto overlay = std::make_unique<OverlayBackend>(project, host);
-    const Result<> tried = overlay->try_overlays(deadline);
+    const Result<> tried = overlay->try_overlays(tree, deadline);
     if (tried) {
-      SMITH_TRY(updates.note_files(overlay->large_parts(), false, deadline));
-      SMITH_TRY(overlay->prepare(deadline));
+      SMITH_TRY(updates.note_files(tree, overlay->large_parts(), false, deadline));
+      SMITH_TRY(overlay->prepare(tree, deadline));
       return std::unique_ptr<HostBackend>(std::move(overlay));
     }
     SMITH_TRY(deadline.check());
     why_copied = tried.error().message;
   }
   auto copy = std::make_unique<CopyBackend>(project, host, why_copied);
-  SMITH_TRY(updates.note_files({}, true, deadline));
-  SMITH_TRY(copy->prepare(deadline));
+  SMITH_TRY(updates.note_files(tree, {}, true, deadline));
+  SMITH_TRY(copy->prepare(tree, deadline));
   return std::unique_ptr<HostBackend>(std::move(copy));
 }
 
@@ -81,6 +82,12 @@ Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, Upda
   const Options& options = project.options;
   const Secrets secrets(options.hide, options.reveal, options.private_files);
   project.survey = SMITH_TRY(survey_tree(options.root, secrets, deadline));
+  // The files are scanned while git searches the history.
+  TreeScan tree(options.root);
+  std::set<std::string> unscanned(project.survey.secrets.begin(), project.survey.secrets.end());
+  unscanned.insert(project.survey.installed.begin(), project.survey.installed.end());
+  std::future<Result<>> scanned =
+      std::async(std::launch::async | std::launch::deferred, [&] { return tree.read_ahead(unscanned, deadline); });
   updates.note_repositories();
   project.warnings = SMITH_TRY(filter_objects(project.survey, secrets, options, project.store.path(), deadline));
   const HostResources host = SMITH_TRY(find_host_resources(project, secrets, deadline));
@@ -88,18 +95,19 @@ Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, Upda
   SMITH_TRY(add_conversion_settings(project.survey, deadline));
   SMITH_TRY(make_folders(project.store.path() / diff::kSnapshot));
 
-  std::unique_ptr<HostBackend> backend = SMITH_TRY(choose_host_backend(project, host, updates, deadline));
+  SMITH_TRY(scanned.get());
+  std::unique_ptr<HostBackend> backend = SMITH_TRY(choose_host_backend(project, host, updates, tree, deadline));
   if (!options.setup.empty()) SMITH_TRY(backend->run_setup(deadline));
   return std::unique_ptr<Backend>(std::move(backend));
 }
 
-Result<> HostBackend::write_snapshot(const LargeParts& large, bool is_for_copies, const Deadline& deadline) {
+Result<> HostBackend::write_snapshot(TreeScan& tree, const LargeParts& large, bool is_for_copies,
+                                     const Deadline& deadline) {
   const Secrets secrets(options().hide, options().reveal, options().private_files);
-  const auto is_secret = [&](const fs::path& top, const std::string& path, bool is_folder) {
-    return secrets.hides(top, path, is_folder);
-  };
-  const SnapshotFindings found =
-      SMITH_TRY(take_snapshot(root(), snapshot(), {survey(), large, is_secret, is_for_copies}, deadline));
+  CachedSnapshot& cached = cached_.emplace(root(), store());
+  const SnapshotFindings found = SMITH_TRY(
+      take_snapshot(tree, snapshot(), {survey(), large, secrets, cached.versions(), is_for_copies}, deadline));
+  cached.note_taken(found);
   std::vector<std::string>& hidden_files = project().survey.secrets;
   hidden_files.insert(hidden_files.end(), found.secrets.begin(), found.secrets.end());
   std::ranges::sort(hidden_files);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workspace/snapshot/large_parts.h"
+#include "workspace/snapshot/snapshot_cache.h"
 #include "workspace/toolchains/toolchains.h"
 #include "workspace/view/backend.h"
 #include "workspace/view/layers.h"
@@ -37,7 +37,7 @@ class HostBackend : public Backend {
   [[nodiscard]] const HostResources& host() const { return host_; }
   /// The user's tree as it was at the start, without its secrets and its large parts.
   [[nodiscard]] fs::path snapshot() const { return store() / diff::kSnapshot; }
-  Result<> write_snapshot(const LargeParts& large, bool is_for_copies, const Deadline& deadline);
+  Result<> write_snapshot(TreeScan& tree, const LargeParts& large, bool is_for_copies, const Deadline& deadline);
   /// Mounts `overlays` in `folder`, and an overlay for each layer.
   Result<jail::SharedTree> mount_with_layers(jail::TreeFolder folder, std::vector<jail::Overlay> overlays,
                                              const Deadline& deadline) const;
@@ -62,6 +62,7 @@ class HostBackend : public Backend {
   [[nodiscard]] std::string why_read_only(const jail::SharedTree& tree, size_t index) const;
 
   HostResources host_;
+  std::optional<CachedSnapshot> cached_;
   bool has_warned_ = false;
 };
 

@@ -6,7 +6,7 @@
 
 namespace smith::workspace {
 
-Result<> OverlayBackend::try_overlays(const Deadline& deadline) {
+Result<> OverlayBackend::try_overlays(TreeScan& tree, const Deadline& deadline) {
   lowers_ = {snapshot()};
   SMITH_TRY(mount_overlays(deadline));
 
@@ -18,7 +18,7 @@ Result<> OverlayBackend::try_overlays(const Deadline& deadline) {
     return schema::parse<diff::IgnoredFolders>(answer);
   };
   large_ =
-      SMITH_TRY(find_large_parts(root(), survey(), options().setup + "\n" + options().check, find_ignored, deadline));
+      SMITH_TRY(find_large_parts(tree, survey(), options().setup + "\n" + options().check, find_ignored, deadline));
   if (large_.empty()) return {};
 
   const fs::path mask = store() / "large-mask";

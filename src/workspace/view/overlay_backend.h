@@ -11,8 +11,8 @@ class OverlayBackend : public HostBackend {
   using HostBackend::HostBackend;
 
   /// Finds the large parts, and mounts a workspace as a trial. Fails if overlays cannot be used here.
-  Result<> try_overlays(const Deadline& deadline);
-  Result<> prepare(const Deadline& deadline) { return write_snapshot(large_, false, deadline); }
+  Result<> try_overlays(TreeScan& tree, const Deadline& deadline);
+  Result<> prepare(TreeScan& tree, const Deadline& deadline) { return write_snapshot(tree, large_, false, deadline); }
   [[nodiscard]] const LargeParts& large_parts() const { return large_; }
   [[nodiscard]] std::optional<Origin> origin_of(const WorkspaceTree& tree) const override;
 

@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kRunsShown = 10;
 
 std::string cache_section_text(const cache::Section& section, size_t most_shown) {
-  constexpr auto kHeadings = schema::names("Models", "Data sets", "Images", "Runs", "Git histories");
+  constexpr auto kHeadings = schema::names("Models", "Data sets", "Images", "Runs", "Git histories", "Snapshots");
   const std::string_view heading = kHeadings.at(static_cast<size_t>(section.kind));
   if (section.items.empty() && section.bytes == 0) return fmt::format("{}: none\n", heading);
   std::string text = fmt::format("{}: {}{} in {}\n", heading, format_bytes(section.bytes),
@@ -79,7 +79,8 @@ void add_cache_list_command(Flags& parent) {
   constexpr auto kNames = names_of(cache::ItemKind{});
   Flags flags = parent.command("list", "Show what is kept, the newest first");
   flags.examples({"smith cache list", "smith cache list images --json"});
-  flags.add("kind", "KIND", *only, "Only models, datasets, images, runs or histories", {kNames.begin(), kNames.end()});
+  flags.add("kind", "KIND", *only, "Only models, datasets, images, runs, histories or snapshots",
+            {kNames.begin(), kNames.end()});
   flags.add("--json", *as_json, "Print JSON");
   flags.action([only, as_json](const Deadline& /*until*/) { return list_cache(*only, *as_json); });
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "sandbox/jail/box/kernel_files.h"
 #include "sandbox/jail/box/root.h"
@@ -63,18 +64,46 @@ Result<> serve_tree(int control, const BoxRequest& request) {
   return Deadline{}.wait(control, POLLRDHUP);
 }
 
+bool is_slow_to_remove(const fs::path& folder) {
+  constexpr int kMostRemovedAtOnce = 5'000;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+  for (int count = 0; !error && entry != fs::end(entry); entry.increment(error)) {
+    if (++count > kMostRemovedAtOnce) return true;
+  }
+  return false;
+}
+
+void remove_shared_folder(const fs::path& folder) {
+  // If smith was killed, the jails are ending now too, and may write for a moment longer.
+  std::error_code error;
+  for (int round = 0; round < 20 && fs::exists(folder, error); ++round) {
+    if (round > 0) ::usleep(50'000);
+    remove_tree(folder);
+  }
+}
+
+/// Leaves the removal to a process that nobody waits for. Returns false if none can be started.
+bool remove_in_background(const fs::path& folder, int control) {
+  const pid_t remover = ::fork();
+  if (remover == 0) {
+    ::close(control);
+    remove_shared_folder(folder);
+    ::_exit(0);
+  }
+  // smith kills our process group once we have ended.
+  if (remover > 0) ::setpgid(remover, remover);
+  return remover > 0;
+}
+
 }  // namespace
 
 Result<> share_tree(int control, const BoxRequest& request) {
   Result<> served = serve_tree(control, request);
   // Unmounted first, or removal would fill the upper layer with whiteouts for the whole lower one.
   for (const Overlay& overlay : request.overlays) ::umount2(overlay.view().c_str(), MNT_DETACH | UMOUNT_NOFOLLOW);
-  // If smith was killed, the jails are ending now too, and may write for a moment longer.
-  std::error_code error;
-  for (int round = 0; round < 20 && fs::exists(request.folder, error); ++round) {
-    if (round > 0) ::usleep(50'000);
-    remove_tree(request.folder);
-  }
+  if (!is_slow_to_remove(request.folder) || !remove_in_background(request.folder, control))
+    remove_shared_folder(request.folder);
   return served;
 }
 

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "workspace/updates/stamps.h"
+
+namespace smith::workspace {
+
+struct ScannedEntry {
+  std::string name;
+  mode_t mode = S_IFDIR;  ///< Of a folder, only the name and the kind are known.
+  FileStamp stamp;
+  int64_t disk_bytes = 0;
+
+  [[nodiscard]] bool is_folder() const { return S_ISDIR(mode); }
+  [[nodiscard]] bool is_file_or_link() const { return S_ISREG(mode) || S_ISLNK(mode); }
+};
+
+struct ScannedFolder {
+  struct stat status{};
+  std::vector<ScannedEntry> entries;  ///< Sorted by name.
+};
+
+/// Lists a folder, with what `lstat` says of each entry. A link to a folder is an error.
+Result<ScannedFolder> scan_folder(const fs::path& folder);
+
+/// Remembers the folders of a tree as they were first read. Choosing the large parts, stamping the files and taking the
+/// snapshot then cost one `lstat` of each file between them. Any thread may use it.
+class TreeScan {
+ public:
+  explicit TreeScan(fs::path root) : root_(std::move(root)) {}
+
+  [[nodiscard]] const fs::path& root() const { return root_; }
+  /// `folder` is relative to the root. The reference lasts as long as this object.
+  const Result<ScannedFolder>& list(const std::string& folder);
+  /// Reads the tree ahead of `list`, on several threads. It passes over `skipped`, `.git` and `node_modules`.
+  Result<> read_ahead(const std::set<std::string>& skipped, const Deadline& deadline);
+
+ private:
+  fs::path root_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, Result<ScannedFolder>> folders_;
+};
+
+}  // namespace smith::workspace
