@@ -16,7 +16,7 @@ USERS = "d0/d1/f0.txt"
 
 @dataclass
 class Timed:
-    """Seconds from the start to the first request and to the first tool's result, and from the last reply to the end."""
+    """Seconds to the first request, to the first tool result, and from the last reply to the exit."""
 
     request: float
     result: float
