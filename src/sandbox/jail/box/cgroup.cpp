@@ -26,11 +26,18 @@ std::optional<fs::path> own_group(std::string_view membership, std::string_view 
   return std::nullopt;
 }
 
+// systemd marks such a group. In Debian 12 a user's own systemd does not, and only the unit that it wrote tells.
+bool is_delegated(const fs::path& group) {
+  if (::getxattr(group.c_str(), "user.delegate", nullptr, 0) > 0) return true;
+  const fs::path units = fmt::format("/run/user/{}/systemd/transient", ::getuid());
+  return group.has_filename() && contains(read_setting(units / group.filename()), "\nDelegate=yes\n");
+}
+
 // A version 2 group can give controllers to its children only while it holds no process itself. So in a group that
 // systemd has delegated to us, smith and its helpers first move into a child group.
 fs::path free_for_children(const fs::path& own) {
   if (own.filename() == kSupervisorGroup) return own.parent_path();
-  if (::getxattr(own.c_str(), "user.delegate", nullptr, 0) <= 0) return own;
+  if (!is_delegated(own)) return own;
   ::mkdir((own / kSupervisorGroup).c_str(), 0755);
   const std::string members = read_setting(own / "cgroup.procs");
   for (const std::string_view pid : split_lines(members))
