@@ -8,7 +8,7 @@ cd /srv
 
 WHEEL=/home/newcomer/wheel
 DELEGATED=(systemd-run --user --scope --quiet -p Delegate=yes)
-RESTRICTED=(aa-exec -p restricted --)
+RESTRICTED=(aa-exec -p restricted)
 
 # In a login session, with the user's own systemd.
 as_user() {
@@ -35,7 +35,7 @@ says() {
 install_wheel() {
   [[ ! -d $WHEEL ]] || return 0
   as_user python3 -m venv --without-pip $WHEEL
-  as_user python3 /usr/share/python-wheels/pip-*.whl/pip --python $WHEEL/bin/python install --quiet --no-index \
+  as_user $WHEEL/bin/python /usr/share/python-wheels/pip-*.whl/pip install --quiet --no-index \
     build/packages/*.whl
 }
 
@@ -106,7 +106,9 @@ stage_apparmor() {
 
 # shellcheck disable=SC1091
 echo "$(. /etc/os-release && echo "$PRETTY_NAME"), Linux $(uname -r), $(python3 -V), $(systemctl --version | sed -n 1p)"
-useradd --create-home --shell /bin/bash newcomer
+systemd-sysusers --inline 'u newcomer 1000 - /home/newcomer /bin/bash' 2>/dev/null
+install -d -o newcomer -g newcomer /home/newcomer
+python3 -m compileall -q --invalidation-mode unchecked-hash build/libexec tests/e2e/support
 python3 -m venv --without-pip --system-site-packages /opt/tests
 failed=()
 for stage in ${SMITH_STAGES:-doctor guarantees repository deb wheel apparmor}; do
