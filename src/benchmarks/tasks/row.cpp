@@ -112,7 +112,9 @@ Result<std::vector<OwnRow>> read_own_rows(const fs::path& data, const fs::path& 
   std::vector<OwnRow> rows;
   std::set<std::string> ids;
   std::set<std::string> unknown;
-  std::set<std::string> withheld{real_path(data), real_path(out / "").parent_path()};
+  // A folder that does not exist yet keeps its final slash.
+  const fs::path results = real_path(out);
+  std::set<std::string> withheld{real_path(data), results.has_filename() ? results : results.parent_path()};
   SMITH_TRY(for_each_row(data, [&](const Json& json) -> Result<> {
     OwnRow row = SMITH_TRY(read_own_row(json, base));
     if (!ids.insert(row.goal.id).second) return fail(Cause::input, "id: {} comes twice", row.goal.id);

@@ -80,6 +80,14 @@ def test_data_and_results_inside_the_repository_are_withheld(smith, is_pinned):
     assert summary_of(repo / "results")["passed_ids"] == ["1"]
 
 
+def test_a_second_run_withholds_the_results_and_not_what_lies_beside_them(smith):
+    write_rows(smith.folder / "tasks.jsonl", [make_task(smith.folder, {"evals/notes.txt": "BESIDE"})])
+    for samples in (1, 2):
+        script = steps(shell("cat evals/notes.txt"))
+        _, server = evaluate_tasks(smith, script, "--samples", samples, out="repo/evals/results/")
+        assert "BESIDE" in server.requests[-1].last
+
+
 def test_history_that_once_held_the_hidden_test_is_left_out(smith):
     row = make_task(smith.folder)
     repo = commit_all(put(smith.folder / "repo", {"elsewhere.py": HIDDEN_TEST}))
