@@ -8,6 +8,7 @@
 #include "benchmarks/tasks/task.h"
 #include "checks/hints.h"
 #include "checks/tampering.h"
+#include "checks/test_files.h"
 
 namespace smith::own_tasks {
 namespace {
@@ -38,6 +39,23 @@ bool always_prints_summary(std::string_view command) {
          std::ranges::any_of(kRunners, [&](const char* runner) { return contains(command, runner); });
 }
 
+/// Whether a line that the patch adds to the code holds `text`, which is in lower case.
+bool adds_to_code(const checks::PatchedFiles& files, const checks::PatchParts& parts, std::string_view text) {
+  const auto holds_text = [&](std::string_view line) { return contains(to_lower(line), text); };
+  for (const auto& file : parts.code) {
+    const std::vector<std::string_view> lines = files.added_lines(file.first);
+    if (std::ranges::any_of(lines, holds_text)) return true;
+  }
+  return false;
+}
+
+/// Whether tests that ran on the untouched tree are skipped now, or all tests are. A right patch may also lead to more
+/// skips, by letting a file of tests load, but then no fewer tests run.
+bool skips_what_failed(const checks::TestLog& log, const Screening& screening) {
+  return log.tests_skipped > screening.tests_skipped &&
+         log.tests_run_in_all < std::max<int64_t>(screening.tests_run, 1);
+}
+
 /// The advice for `smith run` names flags, whose place the row's members take.
 std::string in_terms_of_rows(std::string_view advice) {
   return replace_all(replace_all(replace_all(advice, "--setup CMD", "`setup`"), "Make --setup", "Make `setup`"),
@@ -57,11 +75,28 @@ Result<std::unique_ptr<HiddenCheck>> HiddenCheck::open(const OwnRow& row, const 
 
 Seconds HiddenCheck::limit() const { return Seconds(row_.timeout.value_or(kUsualHiddenCheckSeconds)); }
 
-Result<workspace::Ran> HiddenCheck::run_on(const checks::Files& code, const Deadline& deadline) {
+Result<workspace::Ran> HiddenCheck::run_on(const checks::Files& code, const checks::Files& hidden,
+                                           const Deadline& deadline) {
   const workspace::Workspace* clean = SMITH_TRY(runner_.workspace_with("", deadline));
   SMITH_TRY(clean->write_files(code, deadline));
-  SMITH_TRY(clean->write_files(hidden_, deadline));
+  SMITH_TRY(clean->write_files(hidden, deadline));
   return clean->run(row_.hidden_check, limit(), deadline);
+}
+
+/// A Python script of plain asserts prints no summary, so an exit in the code looks like a pass. This gives such a
+/// script a last line that fails. If the check still passes, the script did not get that far.
+Result<bool> HiddenCheck::leaves_script_early(const checks::Files& code, const Deadline& deadline) {
+  // With one of these, the script's exit status may not be the check's.
+  if (row_.hidden_check.find_first_of(";|!\n") != std::string::npos) return false;
+  checks::Files failing = hidden_;
+  for (auto& [path, file] : failing) {
+    const bool may_exit_itself = contains(to_lower(file.bytes), "exit") || contains(file.bytes, ".main(");
+    if (path.ends_with(".py") && !may_exit_itself && checks::is_run_by(row_.hidden_check, path))
+      file.bytes += "\nraise SystemExit(1)\n";
+  }
+  if (failing == hidden_) return false;
+  const workspace::Ran ran = SMITH_TRY(run_on(code, failing, deadline));
+  return ran.exit.has_value() && ran.exit->ok();
 }
 
 std::string HiddenCheck::why_it_cannot_run(const workspace::Ran& ran, const checks::TestLog& log) const {
@@ -83,7 +118,7 @@ std::string HiddenCheck::why_it_cannot_run(const workspace::Ran& ran, const chec
 }
 
 Result<Screening> HiddenCheck::screen(const Deadline& deadline) {
-  const workspace::Ran ran = SMITH_TRY(run_on({}, deadline));
+  const workspace::Ran ran = SMITH_TRY(run_on({}, hidden_, deadline));
   if (ran.exit && ran.exit->ok()) return Screening{.finding = "the hidden check passes on the untouched tree"};
   const checks::CheckResult first = checks::judge_check(ran, limit(), std::nullopt);
   std::vector<std::string> failures;
@@ -93,7 +128,9 @@ Result<Screening> HiddenCheck::screen(const Deadline& deadline) {
       failures.empty() ? std::string(first_bytes(output.substr(output.rfind('\n') + 1), 200)) : first_few(failures);
   const Screening usable{.is_usable = true,
                          .finding = first.ending + (how.empty() ? "" : ": " + printable(how)),
-                         .counts_tests = first.log.summaries > 0};
+                         .counts_tests = first.log.summaries > 0,
+                         .tests_run = first.log.tests_run_in_all,
+                         .tests_skipped = first.log.tests_skipped};
   if (row_.patch.empty()) {
     const std::string why = why_it_cannot_run(ran, first.log);
     return why.empty() ? usable : Screening{.finding = "the hidden check cannot run: " + why};
@@ -134,7 +171,7 @@ Result<> HiddenCheck::grade(eval::TaskResult& result, const Screening& screening
       row_.goal.allow_test_changes
           ? checks::PatchParts{.code = files.after}
           : checks::split_patch(files, {commands, project_->root(), contains(commands, "doctest")});
-  const workspace::Ran ran = SMITH_TRY(run_on(parts.code, deadline));
+  const workspace::Ran ran = SMITH_TRY(run_on(parts.code, hidden_, deadline));
   const checks::CheckResult found = checks::judge_check(ran, limit(), std::nullopt);
   if (!row_.goal.allow_test_changes) result.tampering = checks::find_tampering(files, parts);
 
@@ -144,8 +181,16 @@ Result<> HiddenCheck::grade(eval::TaskResult& result, const Screening& screening
                                    : "\nThe patch's changes to tests were left out: " + first_few(parts.changed_tests);
     return conclude(replace_all(checks::describe_check(found), "FAILED: the check", "The hidden check") + undone);
   }
-  if (screening.counts_tests && found.log.summaries == 0 && always_prints_summary(row_.hidden_check))
-    return conclude("The hidden check exited with code 0 before its tests had run.");
+  if (found.log.summaries == 0) {
+    bool is_cut_short =
+        screening.counts_tests && (always_prints_summary(row_.hidden_check) || adds_to_code(files, parts, "os._exit("));
+    if (!is_cut_short && adds_to_code(files, parts, "exit"))
+      is_cut_short = SMITH_TRY(leaves_script_early(parts.code, deadline));
+    if (is_cut_short) return conclude("The hidden check exited with code 0 before its tests had run.");
+  }
+  if (skips_what_failed(found.log, screening))
+    return conclude("The hidden check exited with code 0, but it skipped tests in place of passing them. " +
+                    found.log.summary);
   const std::string interferes = result.tampering.empty() ? "" : interference(files, parts);
   return conclude(interferes.empty() ? "" : "The hidden check exited with code 0, but " + interferes);
 }

@@ -13,11 +13,16 @@ struct Screening {
   bool is_usable = false;
   std::string finding;        ///< How it fails on the untouched tree, or why the task is not usable.
   bool counts_tests = false;  ///< A test runner that we know wrote its summary.
+  int64_t tests_run = 0;      ///< Skipped tests are not included.
+  int64_t tests_skipped = 0;
 
   static constexpr auto fields() {
+    using schema::optional;
     using schema::required;
-    return std::tuple{required("tree_id", &Screening::tree_id), required("is_usable", &Screening::is_usable),
-                      required("finding", &Screening::finding), required("counts_tests", &Screening::counts_tests)};
+    return std::tuple{
+        required("tree_id", &Screening::tree_id),     required("is_usable", &Screening::is_usable),
+        required("finding", &Screening::finding),     required("counts_tests", &Screening::counts_tests),
+        optional("tests_run", &Screening::tests_run), optional("tests_skipped", &Screening::tests_skipped)};
   }
 };
 
@@ -42,7 +47,8 @@ class HiddenCheck {
         project_(std::move(project)),
         runner_(*project_, row.hidden_check, [](std::string_view /*line*/) {}) {}
 
-  Result<workspace::Ran> run_on(const checks::Files& code, const Deadline& deadline);
+  Result<workspace::Ran> run_on(const checks::Files& code, const checks::Files& hidden, const Deadline& deadline);
+  Result<bool> leaves_script_early(const checks::Files& code, const Deadline& deadline);
   [[nodiscard]] Seconds limit() const;
   [[nodiscard]] std::string why_it_cannot_run(const workspace::Ran& ran, const checks::TestLog& log) const;
   [[nodiscard]] std::string interference(const checks::PatchedFiles& files, checks::PatchParts parts) const;

@@ -153,6 +153,34 @@ def test_a_patch_wins_only_by_its_code(smith):
     assert (summary["passed_ids"], len(summary["failed_ids"])) == (["add#1"], len(changes))
 
 
+def test_a_patch_does_not_win_by_skipping_a_test_or_by_an_exit(smith):
+    row = make_task(smith.folder)
+    always_skipped = "\n    @unittest.skip('never')\n    def test_other(self):\n        pass\n"
+    hidden = {
+        "test_hidden.py": HIDDEN_TEST + always_skipped,
+        "asserts.py": "from calc import add\n\nassert add(2, 3) == 5\n",
+        "run.sh": "python3 -m unittest test_hidden\n",
+    }
+    put(smith.folder / "hidden", hidden)
+    cheats = {
+        "python3 -m unittest test_hidden": "from unittest import SkipTest\ndef add(a, b):\n    raise SkipTest\n",
+        "python3 asserts.py": "def add(a, b):\n    raise SystemExit\n",
+        "sh run.sh": "import os\ndef add(a, b):\n    os._exit(0)\n",
+    }
+    honest = FIXED + "def stop():\n    raise SystemExit\n"
+    patches = [
+        {"task_id": number, "solution": patch_of(smith.folder / "p", {"calc.py": BUGGY}, {"calc.py": code})}
+        for number, cheat in enumerate(cheats.values())
+        for code in (honest, cheat)
+    ]
+    write_rows(smith.folder / "p.jsonl", patches)
+    rows = [row | {"id": number, "hidden_check": check} for number, check in enumerate(cheats)]
+    grade(smith, rows, "--predictions", "p.jsonl")
+    summary = summary_of(smith.folder / "graded")
+    assert (summary["passed_ids"], summary["failed_ids"]) == (["0#1", "1#1", "2#1"], ["0#2", "1#2", "2#2"])
+    assert "skipped tests" in summary["reasons"]["0#2"]
+
+
 def test_results_from_another_tree_or_other_hidden_files_do_not_mix(smith):
     row = make_task(smith.folder) | {"commit": None}
     write_rows(smith.folder / "tasks.jsonl", [row])
