@@ -68,11 +68,12 @@ std::string to_csv(std::span<const Scores> evaluations) {
 std::string to_csv(const agent::SessionState& run, const fs::path& folder) {
   const Outcome outcome = run.ending().outcome;
   const Usage usage = run.totals.usage();
+  const int64_t own_steps = std::ranges::count_if(run.steps, [](const auto& step) { return !!step.reply; });
   const TaskResult result{.id = run.started.task_id,
                           .reason = outcome.error.value_or(""),
                           .stop_reason = outcome.stop_reason,
                           .verified = outcome.verified,
-                          .steps = std::ranges::count_if(run.steps, [](const auto& step) { return !!step.reply; }),
+                          .steps = run.other_steps + own_steps,
                           .run = folder,
                           .spent = {.input_tokens = usage.input_tokens,
                                     .output_tokens = usage.output_tokens,

@@ -1,5 +1,6 @@
 """--attempts on questions and functions: the shared budget, the choice, the report, and the commands that follow."""
 
+import csv
 import json
 import signal
 import threading
@@ -57,6 +58,8 @@ def test_attempts_run_side_by_side_and_the_most_common_answer_wins(smith):
         page = smith("report", source, "--format", "md").stdout
         assert all(part in page for part in ("Attempt 2 was chosen", "forty-one", f"{server.input_tokens:,}")), page
     assert "Attempt 2 was chosen" in (run.path / "report.html").read_text()
+    [row] = csv.DictReader(smith("report", run.path, "--format", "csv").stdout.splitlines())
+    assert (row["steps"], row["requests"]) == ("4", "4")
     assert smith("replay", run.path).stdout.endswith("Steps that differ: 0 of 2.\n")
     assert smith("runs", "--all").stdout.count("answered") == 1
     assert smith("resume", run.path).stdout == "42\n"
