@@ -32,6 +32,28 @@ bool names_missing_module(std::string_view output, const std::string& command) {
   });
 }
 
+/// The package that Python or Node could not find, unless writing it may be the task: the prompt names it, and the tree
+/// does not have it yet. Empty if there is none.
+std::string uninstalled_package(std::string_view output, const std::string& prompt, const fs::path& root) {
+  constexpr std::array kLeads = {"ModuleNotFoundError: No module named '", "Cannot find module '",
+                                 "Cannot find package '"};
+  for (const std::string_view line : split_lines(output)) {
+    for (const std::string_view lead : kLeads) {
+      const size_t at = line.find(lead);
+      if (at == std::string_view::npos) continue;
+      const std::string_view rest = line.substr(at + lead.size());
+      std::string name(rest.substr(0, rest.find('\'')));
+      // These are files, or parts of a package that was found.
+      if (name.empty() || name.starts_with('/') || contains(name, ".")) continue;
+      std::error_code ignored;
+      const bool is_in_tree =
+          fs::exists(root / "src" / name, ignored) || fs::exists(root / "src" / (name + ".py"), ignored);
+      if (is_in_tree || !contains(to_lower(prompt), to_lower(name))) return name;
+    }
+  }
+  return "";
+}
+
 /// Whether the command is sure to print a runner's summary when it passes. A script may be silent then.
 bool always_prints_summary(std::string_view command) {
   constexpr std::array kRunners = {"pytest", "unittest", "cargo test", "node --test"};
@@ -114,6 +136,11 @@ std::string HiddenCheck::why_it_cannot_run(const workspace::Ran& ran, const chec
     return fmt::format("it finds no tests:\n{}", printable(last_bytes(trim(ran.output), 600)));
   for (const checks::Hint& hint : checks::hints_for(row_.hidden_check, ran.output, allowed, true))
     if (hint.is_wall) return in_terms_of_rows(hint.text);
+  if (const std::string name = uninstalled_package(ran.output, row_.goal.prompt, project_->root()); !name.empty()) {
+    return fmt::format(
+        "it cannot import {}. Install that with `setup`. If this is the bug, give the real fix in `patch`",
+        printable(first_bytes(name, 100)));
+  }
   return "";
 }
 

@@ -130,6 +130,15 @@ def test_only_a_task_whose_hidden_check_fails_at_first_is_paid_for(smith):
     assert summary["pass_rate"]["value"] == 1
 
 
+def test_a_missing_package_is_not_the_bug_unless_the_prompt_asks_for_it(smith):
+    row = make_task(smith.folder, {"src/shapes/__init__.py": ""}) | {"prompt": "Mend shapes, and write colours."}
+    names = ("a_dependency", "shapes", "colours")
+    grade(smith, [row | {"id": name, "hidden_check": f"python3 -c 'import {name}'"} for name in names], code=2)
+    summary = summary_of(smith.folder / "graded")
+    assert (summary["skipped_ids"], summary["failed_ids"]) == (["a_dependency", "shapes"], ["colours"])
+    assert "cannot import shapes. Install that with `setup`" in summary["reasons"]["shapes"]
+
+
 def test_a_patch_wins_only_by_its_code(smith):
     files = {"tests/__init__.py": "", "tests/expected.txt": "5"}
     row = make_task(smith.folder, files) | {"hidden_check": "PYTHONPATH=. python3 -m unittest tests.test_sum"}
