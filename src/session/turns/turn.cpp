@@ -15,7 +15,7 @@ namespace {
 
 constexpr Seconds kLastPatchTime{5};
 /// For reading a large tree's files as a turn ends. Only the first turn usually has any to read.
-constexpr Seconds kStampTime{5};
+constexpr Seconds kStampTime{1};
 
 /// Passes each step to a function.
 class ReviewBy : public Verifier {

@@ -10,6 +10,7 @@
 namespace smith::workspace::diff {
 
 std::string encode_path(std::string_view path) {
+  if (std::ranges::all_of(path, [](char c) { return c >= ' ' && c <= '~' && c != '%'; })) return std::string(path);
   const bool is_text = printable(path) == path;
   std::string text;
   for (const char c : path) {

@@ -8,6 +8,7 @@ import subprocess
 import time
 
 from support.hosts import eventually
+from support.model_server import ModelServer
 from support.repos import CALC, DONE, commit_all, put, shell, work
 
 CANARY = "canary-51f0c2"
@@ -83,3 +84,16 @@ def test_a_large_workspace_is_removed_after_the_exit(smith):
     work(smith, repo, [shell("mkdir made && cd made && seq 5100 | xargs touch"), DONE])
     eventually(lambda: not any((smith.folder / "smith/cache/workspaces").iterdir()), "the workspace's removal")
     assert cached(smith) == []
+
+
+def test_a_resume_notices_an_edit_in_a_tree_too_large_to_list(smith):
+    repo = put(smith.folder / "large", CALC | {f"d{at // 100}/f{at % 100}": "" for at in range(10_100)})
+    run = work(smith, repo, ["print(1)"], expect=1)
+
+    def told_by_resume(steps):
+        with ModelServer(["```python\nprint(2)\n```"]) as server:
+            return smith("resume", run.folder, "--max-steps", steps, *server.flags).stderr
+
+    assert "has changed" not in told_by_resume(2)
+    put(repo, {"d7/f7": "edited"})
+    assert "The repository has changed since the run began (written last: d7/f7)" in told_by_resume(3)
