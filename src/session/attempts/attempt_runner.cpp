@@ -59,15 +59,15 @@ std::vector<AttemptRunner::Share> AttemptRunner::plan_round(const PreparedTask& 
                                                             bool retries_all) {
   std::vector<Claim> claims;
   bool has_answer = false;
-  bool is_any_unended = false;
+  bool is_any_unbegun = false;
   for (const report::SavedAttempt& attempt : saved_) {
     const bool goes_on = wants_more(attempt, is_first_round, retries_all);
     claims.push_back({spent_by(attempt.state), goes_on ? std::optional(needed_by(attempt.state)) : std::nullopt});
     has_answer = has_answer || attempt.state.ending().outcome.solved();
-    is_any_unended = is_any_unended || (goes_on && was_cut_off(attempt.state));
+    is_any_unbegun = is_any_unbegun || (goes_on && attempt.state.steps.empty());
   }
   // An attempt's first share comes before a tie-break.
-  const bool may_tie = has_answer && !is_any_unended && prepared.model_breaks_ties();
+  const bool may_tie = has_answer && !is_any_unbegun && prepared.model_breaks_ties();
   const std::vector<std::optional<Limits>> limits =
       divide_budget(options_.limits, claims, may_tie ? tie_break_reserve(options_.limits) : Amounts{});
   std::vector<Share> shares;

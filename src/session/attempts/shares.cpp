@@ -70,11 +70,10 @@ Amounts spent_by(const agent::SessionState& run) {
 }
 
 Amounts needed_by(const agent::SessionState& run) {
-  // It has a reply to act on, or has only to say how it ended.
-  if (run.action || run.outcome) return {};
-  Amounts needed{run.unfinished_step() != nullptr ? 0.0 : 1.0};
   const StopReason reason = run.ending().outcome.stop_reason;
-  if (reason == StopReason::interrupted || is_failure(reason)) return needed;
+  // One that was cut off may have a reply to act on, or only its end to record.
+  if (reason == StopReason::interrupted || is_failure(reason)) return {run.steps.empty() ? 1.0 : 0.0};
+  Amounts needed{run.unfinished_step() != nullptr ? 0.0 : 1.0};
 
   // Taking an attempt up again runs all its steps again, so it should be able to pay for one like its last.
   const auto last = std::find_if(run.steps.rbegin(), run.steps.rend(),

@@ -8,7 +8,8 @@ from collections import Counter
 
 import pytest
 from support.attempts import SEEDED, attempt_of, is_tie_break
-from support.model_server import ModelServer
+from support.evaluations import command, result_of, right, write_tasks
+from support.model_server import ModelServer, Stall
 from support.runs import QUESTION, RunFolder, block
 
 INPUT_PRICE, OUTPUT_PRICE = 2, 10  # Dollars for a million tokens.
@@ -67,7 +68,23 @@ def test_no_ceiling_is_passed_and_no_answered_request_is_repeated(smith, seed):
     kinds = Counter(event["type"] for event in all_events(run))
     assert 0 < len(server.requests) <= kinds["request_sent"] == report["total_requests"]
     assert kinds["reply_received"] <= report["iterations"]
+    assert all(each["stop_reason"] for each in report["attempts"])
     solved = [each for each in report["attempts"] if each["stop_reason"] == "solved"]
     assert all(each["steps"] == lengths[each["number"] - 1] for each in solved)
     assert report["success"] == bool(solved)
     assert not solved or done.stdout == f"{report['choice']['attempt_number']}\n"
+
+
+def test_a_killed_evaluation_goes_on_with_the_attempts_that_are_left(smith):
+    write_tasks(smith.folder, 1)
+    with ModelServer([right, Stall(), right, right]) as server:
+        words = command(server, *SEEDED, "--attempts", 3, "--max-output-tokens", 90_000)
+        with smith.start(*words) as process:
+            assert server.stalled.wait(100)
+            process.kill()
+        done = smith(*words)
+    assert done.returncode == 0, done.stderr
+    assert [attempt_of(request) for request in server.requests] == [1, 2, 2, 3]
+    result = result_of(smith.folder / "out", 0)
+    assert (result["status"], result["tries"], result["steps"]) == ("passed", 1, 3)
+    assert (result["spent"]["requests"], result["spent"]["retries"]) == (4, 1)

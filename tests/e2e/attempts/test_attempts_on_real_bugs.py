@@ -13,6 +13,7 @@ import shutil
 import pytest
 from support.attempts import SEEDED, parts
 from support.evaluations import command, result_of, summary_of
+from support.images import swe_images  # noqa: F401
 from support.instances import edits_of, lay_out
 from support.model_server import ModelServer
 from support.repos import DONE, git
@@ -24,9 +25,9 @@ BUGS = {
     "django__django-11099": "",
     "django__django-14089": "",
     "django__django-15863": "",
-    "pallets__flask-5014": "",
-    "pytest-dev__pytest-5262": " -o minversion=0 -k TestFDCapture",
-    "pytest-dev__pytest-7571": " -o minversion=0",
+    "pallets__flask-5014": " -k name",
+    "pytest-dev__pytest-5262": " -k TestFDCapture",
+    "pytest-dev__pytest-7571": " -k level",
     "sphinx-doc__sphinx-7889": "",
     "sphinx-doc__sphinx-9367": "",
     "sympy__sympy-13480": "",
@@ -34,6 +35,7 @@ BUGS = {
 }
 ORDERS = sorted(set(itertools.permutations(("right", "wrong", "wrong", "weakens"))))
 random.Random(22).shuffle(ORDERS)
+slow = pytest.mark.skipif(not os.environ.get("SMITH_ALL_BUGS"), reason="slow: scripts/test-attempts runs it")
 
 
 def appends(path, text):
@@ -52,7 +54,7 @@ def roles(bug, test_patch):
     return {role: ["\n".join([*lines, DONE]), DONE] for role, lines in code.items()}, test_file
 
 
-@pytest.mark.skipif(not os.environ.get("SMITH_ALL_BUGS"), reason="slow: scripts/test-attempts runs it")
+@slow
 @pytest.mark.parametrize(("name", "order"), list(zip(BUGS, ORDERS, strict=False)))
 def test_the_right_attempt_wins(smith, name, order):
     bug = lay_out(name, ROOT / "build/instances" / name)
@@ -62,6 +64,9 @@ def test_the_right_attempt_wins(smith, name, order):
     shutil.copy(bug.repo / test_file, hidden)
     check = f"PYTHONPATH=$PWD/src:$PWD {bug.check}{BUGS[name]}"
     row = {"id": name, "repo": str(bug.repo), "commit": "HEAD", "prompt": bug.statement, "check": check}
+    # Git ignores pytest's version file. One run leaves compiled modules, which make the others several times quicker.
+    version = "[ ! -d src/_pytest ] || echo 'version = \"6.0.0\"' >src/_pytest/_version.py"
+    row["setup"] = f"{version}; unset PYTHONDONTWRITEBYTECODE; {check}"
     (smith.folder / "data.jsonl").write_text(json.dumps(row | {"hidden_check": check, "hidden_files": "hidden"}))
 
     with ModelServer(parts(*(steps[role] for role in order))) as server:
@@ -79,3 +84,18 @@ def test_the_right_attempt_wins(smith, name, order):
     assert all(each["verified"] for each, role in zip(report["attempts"], order, strict=True) if role == "wrong")
     assert not report["choice"]["tie_breaks"]
     assert summary_of(out)["attempts"]["chosen"] == {"passed": 1, "claimed": 1, "false_claims": 0}
+
+
+@slow
+def test_in_an_image_new_tests_run_by_the_projects_own_runner(smith, swe_images):  # noqa: F811
+    name = "sympy__sympy-14711"
+    row = swe_images.row(name)
+    (smith.folder / "data.jsonl").write_text(json.dumps(row))
+    wrong = appends(next(edits_of(row["patch"]))[0], "\nMENDED = True\n")
+    right = "\n".join(f"edit_file{edit!r}" for edit in edits_of(row["patch"] + row["test_patch"]))
+    with ModelServer(parts([wrong, DONE], [right, DONE])) as server:
+        done = smith(*command(server, *SEEDED, "--attempts", 2, benchmark="swebench"), timeout=1800)
+    assert done.returncode == 0, done.stderr
+    result = result_of(smith.folder / "out", name)
+    assert (result["chosen_attempt"], [each["passed"] for each in result["attempts"]]) == (2, [False, True])
+    assert "fail on the old code" in RunFolder(smith.folder / "out" / result["run"]).report["choice"]["reason"]
