@@ -53,10 +53,10 @@ def print_row(label, passed, costs):
     print("| " + " | ".join(cells + [f"{mean:,.0f}" for mean in means]) + " |", flush=True)
 
 
-def run_smith(name, tasks):
+def run_smith(name, tasks, *flags):
     """Gives each task's result and events."""
     out = folder / name
-    call("eval", "mbpp", "--model", REAL_MODEL, "--seed", 1, "--ids", ",".join(tasks), "--out", out)
+    call("eval", "mbpp", "--model", REAL_MODEL, "--seed", 1, "--ids", ",".join(tasks), "--out", out, *flags)
     results = {task: json.loads((out / "tasks" / task / "result.json").read_text()) for task in tasks}
     return results, {task: read_lines(out / results[task]["run"] / "journal.jsonl") for task in tasks}
 
@@ -132,6 +132,10 @@ def main(parts):
             results, events = run_smith(name, splits[name])
             print_one_shot(label, name, events)
             print_loop(label, results)
+    if "attempts" in parts:
+        budget = ("--max-steps", 80, "--max-input-tokens", 48_000, "--max-output-tokens", 12_000, "--max-seconds", 960)
+        results, _ = run_smith("attempts", splits["dev"], "--attempts", 8, *budget)
+        print_loop("Development, 8 attempts", results)
     if "smolagents" in parts:
         label = f"First {PEER_TASKS} of the test split"
         results, events = run_smith("test", splits["test"][:PEER_TASKS])
@@ -139,4 +143,4 @@ def main(parts):
         print_smolagents(label, {task: first_of(each, "problem_posed")["statement"] for task, each in events.items()})
 
 
-main(sys.argv[4:] or ["dev", "test", "smolagents"])
+main(sys.argv[4:] or ["dev", "test", "attempts", "smolagents"])
