@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
 #include "frontends/cli/arguments/completion.h"
 #include "frontends/cli/arguments/help.h"
