@@ -35,8 +35,8 @@ says() {
 install_wheel() {
   [[ ! -d $WHEEL ]] || return 0
   as_user python3 -m venv --without-pip $WHEEL
-  as_user $WHEEL/bin/python /usr/share/python-wheels/pip-*.whl/pip install --quiet --no-index \
-    build/packages/*.whl
+  as_user $WHEEL/bin/python "$(echo /usr/share/python-wheels/pip-*.whl)/pip" install --quiet \
+    --no-index build/packages/*.whl
 }
 
 stage_doctor() {
