@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 from support.evaluations import result_of, summary_of
+from support.model_server import ModelServer, Stall
 from support.own_tasks import BUGGY, FIXED, HIDDEN_TEST, evaluate_tasks, head_of, make_task, steps, write_rows
-from support.repos import FIX, commit_all, git, put, shell, snapshot
+from support.repos import DONE, FIX, commit_all, git, put, shell, snapshot
+from support.runs import block
 
 EVERYTHING_IN_GIT = "git cat-file --batch-all-objects --batch | tr -cd '[:print:]\\n'; git log --all --oneline"
 
@@ -86,6 +88,25 @@ def test_a_second_run_withholds_the_results_and_not_what_lies_beside_them(smith)
         script = steps(shell("cat evals/notes.txt"))
         _, server = evaluate_tasks(smith, script, "--samples", samples, out="repo/evals/results/")
         assert "BESIDE" in server.requests[-1].last
+
+
+@pytest.mark.parametrize("disabled_walls", [[], ["namespaces"]])
+def test_a_killed_evaluation_goes_on_in_a_new_checkout(smith, disabled_walls):
+    write_rows(smith.folder / "tasks.jsonl", [make_task(smith.folder)])
+    (smith.folder / "walls.json").write_text(json.dumps({"disabled_walls": disabled_walls}))
+    flags = ("--sandbox-config", "walls.json", "--allow-read", smith.folder)
+    look = shell(f"cat {smith.folder}/hidden/* {smith.folder}/repo/calc.py")
+    command = ("eval", "tasks", "--data", "tasks.jsonl", "--out", "out", *flags)
+    with ModelServer([block(f"{FIX}\n{look}"), Stall()]) as first, smith.start(*command, *first.flags) as run:
+        while not first.stalled.wait(0.1):
+            assert run.poll() is None, run.stderr.read()
+        run.kill()
+    _, second = evaluate_tasks(smith, [block(DONE)], *flags)
+    assert "HIDDEN_WORDS" not in second.requests[0].text
+    assert "LATER_FIX" not in second.requests[0].text
+    result = result_of(smith.folder / "out", "add")
+    assert (result["status"], result["tries"]) == ("passed", 1)
+    assert smith("replay", "out/tasks/add/try-1", "--trust").returncode == 0
 
 
 def test_history_that_once_held_the_hidden_test_is_left_out(smith):
