@@ -18,11 +18,9 @@ const char* name_of_variant(bool is_plus) { return is_plus ? "humaneval-plus" : 
 
 Json settings_of_exercises(const std::map<std::string, Exercise>& exercises) {
   std::string text;
-  for (const auto& [id, each] : exercises) {
-    const Json inputs = parse_json(each.inputs).value_or(Json());
-    text += to_text(Json::array({id, each.prompt.code, each.prompt.entry_point, each.reference, each.test,
-                                 member(inputs, "base_input"), member(inputs, "plus_input"), member(inputs, "atol")}));
-  }
+  for (const auto& [id, each] : exercises)
+    text += to_text(
+        Json::array({id, each.prompt.code, each.prompt.entry_point, each.reference, each.test, each.inputs_digest}));
   const Problem problem = functions::function_problem({.signature = "def f():", .stub = "def f():\n    'Task.'\n"}, {});
   return {{"data", eval::digest_of_data(exercises.size(), text)},
           {"prompt", eval::digest_of_prompt(problem.system_prompt, problem.statement)}};
@@ -46,9 +44,6 @@ class HumanEvalSuite : public benchmarks::SolutionSuite {
     sandbox::Python python(setup_, functions::for_checking());
     for (const std::string& id : ids) {
       Exercise& each = exercises_.at(id);
-      const sandbox::Frame problem =
-          SMITH_TRY(python.call("function_task.judge", "syntax_problem", {each.test}, deadline));
-      if (!problem.empty()) return fail(Cause::input, "task {}: test: not Python: {}", id, problem[0]);
       const sandbox::Frame question{each.prompt.code, each.prompt.entry_point, each.reference};
       each.prompt.examples =
           SMITH_TRY(python.call("humaneval.examples", "asserts", question, deadline).context("task " + id));
@@ -57,6 +52,16 @@ class HumanEvalSuite : public benchmarks::SolutionSuite {
   }
 
   Result<> prepare_grading(const Deadline& deadline) override {
+    // A fault in the data would otherwise count against every answer.
+    sandbox::Python python(setup_, functions::for_checking());
+    for (const auto& [id, each] : exercises_) {
+      for (const auto& [field, source] :
+           {std::pair("prompt with canonical_solution", &each.reference), {"test", &each.test}}) {
+        const sandbox::Frame problem =
+            SMITH_TRY(python.call("humaneval.grading", "syntax_problem", {*source}, deadline));
+        if (!problem.empty()) return fail(Cause::input, "task {}: {}: not Python: {}", id, field, problem[0]);
+      }
+    }
     const auto uses_numpy = [](const auto& entry) { return contains(entry.second.test, "import numpy"); };
     return std::ranges::any_of(exercises_, uses_numpy) ? benchmarks::require_numpy("HumanEval+", setup_, deadline)
                                                        : Result<>();

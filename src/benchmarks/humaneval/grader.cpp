@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "benchmarks/solutions.h"
+#include "fetch/digest.h"
 #include "schema/rows.h"
 
 namespace smith::humaneval {
@@ -49,15 +50,24 @@ Result<Exercise> read_exercise(Json row, bool is_plus) {
   return exercise;
 }
 
-Result<> keep_text_of_rows(const fs::path& path, std::vector<Exercise>& exercises) {
-  const std::string text = SMITH_TRY(read_text_file(path, kMaxRowsFileBytes));
-  std::vector<std::string_view> lines = split_lines(text);
-  std::erase_if(lines, [](std::string_view line) { return trim(line).empty(); });
-  if (lines.size() != exercises.size() || !trim(text).starts_with('{'))
-    return fail(Cause::input, "{}: rows with plus_input must be JSON Lines, as EvalPlus publishes them", path.string());
-  for (size_t at = 0; at < lines.size(); ++at)
-    if (exercises[at].test.empty()) exercises[at].inputs = lines[at];
-  return {};
+/// A line that Python wrote, with 0 for each number that a strict parser refuses: NaN, Infinity and any huge integer.
+std::string with_plain_numbers(std::string_view line) {
+  constexpr size_t kLongestNumber = 300;
+  std::string plain;
+  while (!line.empty()) {
+    size_t end = 1;
+    if (line[0] == '"') {
+      while (end < line.size() && line[end] != '"') end += line[end] == '\\' ? 2U : 1U;
+      ++end;
+    } else if (!contains(",:[]{} ", line.substr(0, 1))) {
+      end = line.find_first_of(",:[]{} \"");
+    }
+    const std::string_view token = line.substr(0, end);
+    const bool is_refused = token == "NaN" || token.ends_with("Infinity") || token.size() > kLongestNumber;
+    plain += is_refused && token[0] != '"' ? "0" : token;
+    line.remove_prefix(token.size());
+  }
+  return plain;
 }
 
 Result<sandbox::Frame> run_tests_of(const Exercise& exercise, const std::string& solution, sandbox::Python& python,
@@ -76,15 +86,36 @@ Result<sandbox::Frame> run_tests_of(const Exercise& exercise, const std::string&
 Result<std::vector<Exercise>> read_exercises(const fs::path& path, bool is_plus) {
   std::vector<Exercise> exercises;
   std::set<std::string> ids;
-  SMITH_TRY(for_each_row(path, [&](const Json& row) -> Result<> {
+  const auto take = [&](const Json& row, std::string_view line) -> Result<> {
     if (!row.is_object()) return fail(Cause::input, "expected an object");
     Exercise exercise = SMITH_TRY(read_exercise(row, is_plus));
+    if (exercise.test.empty()) {
+      if (line.empty())
+        return fail(Cause::input, "rows with plus_input must be JSON Lines, as EvalPlus publishes them");
+      exercise.inputs = line;
+      exercise.inputs_digest = fetch::sha256_of_text(
+          to_text(Json::array({member(row, "base_input"), member(row, "plus_input"), member(row, "atol")})));
+    }
     if (!ids.insert(exercise.prompt.id).second)
       return fail(Cause::input, "task_id: {} comes twice", exercise.prompt.id);
     exercises.push_back(std::move(exercise));
     return {};
-  }));
-  if (std::ranges::count(exercises, "", &Exercise::test) > 0) SMITH_TRY(keep_text_of_rows(path, exercises));
+  };
+  std::error_code ignored;
+  const bool may_have_inputs = is_plus && fs::is_regular_file(path, ignored);
+  const std::string text = may_have_inputs ? read_text_file(path, kMaxRowsFileBytes).value_or("") : "";
+  const std::string_view first = trim(text).substr(0, trim(text).find('\n'));
+  if (!first.starts_with('{') || !contains(first, "\"plus_input\"")) {
+    SMITH_TRY(for_each_row(path, [&](const Json& row) { return take(row, ""); }));
+    return exercises;
+  }
+  const std::vector<std::string_view> lines = split_lines(text);
+  for (size_t at = 0; at < lines.size(); ++at) {
+    if (trim(lines[at]).empty()) continue;
+    const std::string place = fmt::format("{}: line {}", path.string(), at + 1);
+    const Json row = SMITH_TRY(parse_json(with_plain_numbers(lines[at])).context(place));
+    SMITH_TRY(take(row, lines[at]).context(place));
+  }
   return exercises;
 }
 

@@ -12,6 +12,7 @@ struct Exercise {
   std::string test;       ///< It defines `check(candidate)`.
   /// A row in EvalPlus's own format, as its text: only Python reads its integers exactly, since they have any size.
   std::string inputs;
+  std::string inputs_digest;
   bool is_plus = false;
 };
 

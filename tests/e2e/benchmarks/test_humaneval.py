@@ -97,10 +97,11 @@ def test_samples_are_judged_as_one_program_with_their_test(smith):
     assert (summary["passed_ids"], len(summary["failed_ids"])) == (["HumanEval/0#1", "HumanEval/0#2"], 6)
     assert summary["reasons"]["HumanEval/0#3"] == "AssertionError, at `assert candidate([9001]) == [half(9001)]`"
     assert "line 1: completion: missing" in grade(smith, [ROW], [{"answer": RIGHT}], code=2)
+    assert "canonical_solution: not Python" in grade(smith, [ROW | {"prompt": " " + PROMPT}], samples, code=2)
 
 
 def test_humaneval_plus_compares_with_the_reference_on_every_input(smith):
-    row = ROW | {"base_input": [[[1]]], "plus_input": [[[3, 5]], [[10**30 + 1]]], "atol": 0}
+    row = ROW | {"base_input": [[[1]]], "plus_input": [[[3, 5]], [[10**30 + 1]], [[]]], "atol": 0}
     samples = [
         {"completion": "    return [x / 2 + 1e-8 if isinstance(x, int) else None for x in xs]\n"},
         {"completion": "    return [0.5]\n"},
@@ -116,8 +117,28 @@ def test_humaneval_plus_compares_with_the_reference_on_every_input(smith):
     assert "canonical_solution raised" in grade(smith, [row | {"plus_input": [[7]]}], samples[:1], "humaneval-plus", 3)
 
 
+def test_inputs_reach_the_solution_exactly(smith):
+    inputs = [[10**400 + 1], [float("nan")], [float("-inf")], ['NaN " \\']]
+    row = {"task_id": "HumanEval/0", "prompt": 'def show(x):\n    """Its text."""\n', "entry_point": "show"}
+    row |= {"canonical_solution": "    return repr(x)\n", "base_input": [], "plus_input": inputs, "atol": 0}
+    texts = [repr(value) for [value] in inputs]
+    summary = grade(smith, [row], [{"completion": f"    return TEXTS.pop(0)\nTEXTS = {texts!r}\n"}], "humaneval-plus")
+    assert summary["passed"] == 1
+
+
 def test_any_root_of_a_polynomial_is_right(smith):
     row = {"task_id": "HumanEval/0", "prompt": 'def find_zero(xs):\n    """A root."""\n', "entry_point": "find_zero"}
     row |= {"canonical_solution": "    return 2.0\n", "base_input": [[[-4, 0, 1]]], "plus_input": [], "atol": 1e-4}
     samples = [{"completion": f"    return {root}\n"} for root in (-2, 0, "float('nan')")]
     assert grade(smith, [row], samples, "humaneval-plus")["passed_ids"] == ["HumanEval/0#1"]
+
+
+def test_rows_of_humaneval_plus_with_a_ready_test_are_graded_by_it(smith):
+    test = (
+        "def _poly(xs, x):\n    return xs[0] + xs[1] * x\n"
+        "def check(candidate):\n    inputs = [[[4, 2]]]\n    for inp in inputs:\n"
+        "        assert _poly(*candidate(*inp), inp) <= 0.0001\n"
+    )
+    row = {"task_id": "HumanEval/0", "prompt": 'def find_zero(xs):\n    """A root."""\n', "entry_point": "find_zero"}
+    samples = [{"completion": f"    return {root}\n"} for root in (-2, -3)]
+    assert grade(smith, [row | {"test": test}], samples, "humaneval-plus")["passed_ids"] == ["HumanEval/0#1"]

@@ -26,6 +26,14 @@ _MOST_SHOWN = 200
 _OUT_OF_TIME = 124  # The exit code, which grader.cpp knows.
 
 
+def syntax_problem(_session: Session, source: str) -> list[str]:
+    try:
+        compile(source, "<data>", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        return [str(error)]
+    return []
+
+
 def run_program(_session: Session, program: str, seconds: str) -> list[str]:
     """`program` is a solution, its tests and the call that runs them."""
     _prepare()
