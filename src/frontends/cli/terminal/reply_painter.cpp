@@ -41,8 +41,8 @@ void ReplyPainter::finish() {
 bool ReplyPainter::take_glued_fence() {
   const std::string_view fence = in_code_ ? "```" : "```python";
   if (quote_ != 0 || !word_.ends_with(fence)) return false;
-  word_.resize(word_.size() - fence.size());
-  if (in_code_) code_.resize(code_.size() - fence.size());
+  word_.erase(word_.size() - fence.size());
+  if (in_code_) code_.erase(code_.size() - fence.size());
   return true;
 }
 
