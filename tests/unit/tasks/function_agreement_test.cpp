@@ -46,6 +46,12 @@ TEST_F(Agreement, FailingAlikeIsNoAgreement) {
   EXPECT_THAT(ranking.notes[0], ::testing::HasSubstr("fails on"));
 }
 
+TEST_F(Agreement, AlwaysGivingOneValueIsNoAgreementUnlessAllDo) {
+  const std::vector<std::string> tests{"assert not f(3)", "assert not f(7)"};
+  EXPECT_THAT(rank("n", tests, {"False", "n < 0", "n % 2 == 0"}).best, ::testing::ElementsAre(2));
+  EXPECT_THAT(rank("n", tests, {"None", "False", "n < 0"}).best, ::testing::ElementsAre(1));
+}
+
 TEST_F(Agreement, InputsKeepWhatAllTheTestsShow) {
   const session::Ranking ranking = rank("xs, n", {"assert f([1, 4, 9], 3) == 9", "assert f([2, 3, 5, 8], 4) == 8"},
                                         {"xs[n - 1]", "max(xs)", "xs[-1]"});

@@ -8,21 +8,21 @@ from typing import Any
 
 from runner.session import Session
 
-_WANTED = 40
+_FURTHER_CALLS = 40
 _TRIES = 200
 _SEQUENCES = (list, tuple)
 
 Arguments = list[Any]
 
 
-def further_calls(_session: Session, function: str, *tests: str) -> list[str]:
-    """Gives calls of `function` that no test makes, always the same ones for the same tests."""
+def calls_to_compare(_session: Session, function: str, *tests: str) -> list[str]:
+    """Gives the tests' calls of `function` and then further ones, always the same for the same tests."""
     examples = [arguments for test in tests for arguments in _examples_in(test, function)]
     if not examples:
         return []
     chance = random.Random(0)
-    seen = {repr(arguments) for arguments in examples}
-    calls: list[str] = []
+    calls = dict.fromkeys(_call_of(function, arguments) for arguments in examples)
+    wanted = len(calls) + _FURTHER_CALLS
     for turn in range(_TRIES):
         example = examples[turn % len(examples)]
         alike = [other for other in examples if len(other) == len(example)]
@@ -32,10 +32,12 @@ def further_calls(_session: Session, function: str, *tests: str) -> list[str]:
         for at in range(len(example)) if anew or not example else [chance.randrange(len(example))]:
             arguments[at] = _Values([other[at] for other in alike], chance).change(example[at], anew)
         _keep_what_always_holds(arguments, alike)
-        if repr(arguments) not in seen and len(calls) < _WANTED:
-            seen.add(repr(arguments))
-            calls.append(f"{function}({', '.join(map(repr, arguments))})")
-    return calls
+        calls[_call_of(function, arguments)] = None
+    return list(calls)[:wanted]
+
+
+def _call_of(function: str, arguments: Arguments) -> str:
+    return f"{function}({', '.join(map(repr, arguments))})"
 
 
 def _examples_in(test: str, function: str) -> Iterator[Arguments]:
