@@ -77,7 +77,7 @@ def task(bench):
 
 
 def fix_bug(bench, agent, repo):
-    """The steps read the file, mend it, and submit. We run the check before and after; the peer's model runs it once."""
+    """The steps read the file, mend it, and submit. We run the check before and after, and the peer once."""
     actions = ["print(read_file('calc.py'))", FIX, DONE]
     if agent == "mini-swe-agent":
         commands = ("cat calc.py", "sed -i 's/a - b/a + b/' calc.py", f"{CHECK[1]} 2>/dev/null && {SUBMIT} && git diff")
