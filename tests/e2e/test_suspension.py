@@ -64,7 +64,7 @@ def test_a_step_keeps_its_time_and_its_variables(smith, how):
 
 def test_a_command_keeps_its_timeout(tiered, repo):
     (repo / "spin.py").write_text(SPIN + "print('spun')\n")
-    steps = [f"print(run_command('python3 spin.py', timeout={LIMIT}))", DONE]
+    steps = [f"print(run_command('/usr/bin/python3 spin.py', timeout={LIMIT}))", DONE]
     with ModelServer([block(step) for step in steps]) as server:
         with tiered.start("run", "Work.", "--repo", repo, *server.flags) as process:
             suspend_while_it_spins(process, signal.SIGSTOP)
