@@ -50,8 +50,9 @@ TEST(ImageFolder, KeepsPicturesAndGivesBackNothingElse) {
   EXPECT_EQ(saved.mime_type, "image/gif");
   EXPECT_EQ(testing::must(images.load(saved)), picture.data);
   EXPECT_EQ(testing::error_of(images.save({"image/svg+xml", mcp::to_base64("<svg/>")})).cause, Cause::input);
-  EXPECT_THAT(testing::error_of(images.save({"", mcp::to_base64("GIF89a\xFF\xFF\x01\x01")})).message,
-              ::testing::HasSubstr("65535x257"));
+  EXPECT_THAT(
+      testing::error_of(images.save({"", mcp::to_base64(std::string("GIF89a\xFF\xFF\x01\x01") + '\0')})).message,
+      ::testing::HasSubstr("65535x257"));
 
   fs::copy_file(folder.path() / saved.file, folder.path() / "images/other.gif");
   for (const char* name : {"images/other.gif", "images/../images/other.gif", "images/missing.gif"}) {
