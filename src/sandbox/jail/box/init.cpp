@@ -222,7 +222,10 @@ Result<> run_init(int control, Plan& plan) {
   auto broker = plan.needs_broker() ? std::make_unique<Broker>(plan) : nullptr;
   StartedProgram started = SMITH_TRY(start_program(plan));
   plan.fds.clear();
-  return Init(control, plan, std::move(started), std::move(broker)).serve(child_signals.get());
+  Init init(control, plan, std::move(started), std::move(broker));
+  Result<> served = init.serve(child_signals.get());
+  if (plan.needs_broker()) kill_callers_of(::getpid());
+  return served;
 }
 
 void exec_as_first_process(const Plan& plan, Fd status) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "sandbox/jail/box/broker/broker.h"
 #include "sandbox/jail/box/init.h"
 #include "sandbox/jail/box/kernel_files.h"
 #include "sandbox/jail/box/landlock.h"
@@ -86,6 +87,7 @@ void wait_and_end_jail(pid_t init, int control, Plan& plan, const std::vector<Fd
   Suspender suspender(plan.smith_stat.get(), init);
   relay_ports(listeners, {{control, POLLRDHUP, 0}, {ended.get(), POLLIN, 0}, {plan.smith.get(), POLLIN, 0}},
               [&] { return suspender.follow_smith(); });
+  if (plan.needs_broker()) kill_callers_of(init);
   ::kill(init, SIGKILL);
   ::waitpid(init, nullptr, 0);
   if (plan.walls.tier != Tier::namespaces) kill_descendants();

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 
 #include "base/text.h"
 #include "sandbox/jail/box/broker/proc_files.h"
+#include "sandbox/jail/box/kernel_files.h"
 
 namespace smith::jail {
 namespace {
@@ -97,6 +99,12 @@ void Broker::unlink(const BrokeredCall& call, const std::string& path, int flags
     call.leave_to_kernel();
   } else {
     call.finish(::unlinkat(shared_memory_.get(), name.c_str(), flags) == 0 ? 0 : errno);
+  }
+}
+
+void kill_callers_of(pid_t broker) {
+  for (const Process& process : descendants()) {
+    if (process.pid != broker) ::kill(process.pid, SIGKILL);
   }
 }
 

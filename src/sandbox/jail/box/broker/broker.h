@@ -27,4 +27,8 @@ class Broker {
   UnixSockets sockets_;
 };
 
+/// Kills the jail's other processes. Call it before the process `broker` ends, or they would see each `open` fail in
+/// their last moment, and might print that.
+void kill_callers_of(pid_t broker);
+
 }  // namespace smith::jail
