@@ -160,6 +160,10 @@ std::string with_commas(int64_t number) {
   return digits;
 }
 
+std::string counted(int64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
 std::string format_bytes(uint64_t bytes) {
   const auto amount = static_cast<double>(bytes);
   if (amount >= 1e9) return fmt::format("{:.1f} GB", amount / 1e9);

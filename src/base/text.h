@@ -44,5 +44,7 @@ std::string as_shell_word(std::string_view text);
 /// `with_commas` gives "1,234,567", and `format_bytes` gives "724 MB".
 std::string with_commas(int64_t number);
 std::string format_bytes(uint64_t bytes);
+/// "1 step", "1,200 steps".
+std::string counted(int64_t number, std::string_view noun);
 
 }  // namespace smith

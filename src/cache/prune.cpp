@@ -57,7 +57,7 @@ Result<> clear_leftovers(const images::Cache& images, const std::function<void(s
   const size_t stores = SMITH_TRY(jail::clear_dead_stores());
   const uint64_t bytes = of_downloads + of_pulls;
   if (bytes > 0) say(fmt::format("Removed {} of unfinished downloads.", format_bytes(bytes)));
-  if (workspaces > 0) say(fmt::format("Removed {} abandoned workspace{}.", workspaces, workspaces == 1 ? "" : "s"));
+  if (workspaces > 0) say(fmt::format("Removed {}.", counted(static_cast<int64_t>(workspaces), "abandoned workspace")));
   if (stores > 0)
     say(fmt::format("Removed the temporary files of {} killed sandbox{}.", stores, stores == 1 ? "" : "es"));
   if (bytes == 0 && workspaces == 0 && stores == 0) say("No crash has left anything behind.");

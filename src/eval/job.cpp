@@ -144,7 +144,7 @@ class Job {
     for (const event::AttemptRecord& attempt : choice_->attempts) {
       TaskResult other = result_;
       other.solution = attempt.outcome ? attempt.outcome->solution : "";
-      if (other.solution.starts_with("diff --git ")) {
+      if (is_patch(other.solution)) {
         other.solution =
             SMITH_TRY(read_file(config_.folder / result_.run / attempt.folder / "patch.diff", kMaxGradedPatchBytes));
       }

@@ -33,6 +33,15 @@ constexpr bool is_failure(StopReason reason) {
   return reason == StopReason::model_error || reason == StopReason::sandbox_error;
 }
 
+/// Whether one of the budget's limits stopped the run.
+constexpr bool is_ceiling(StopReason reason) {
+  using enum StopReason;
+  return reason == steps || reason == input_tokens || reason == output_tokens || reason == cost || reason == time;
+}
+
+/// Whether a solution is a patch, and not code or words.
+inline bool is_patch(std::string_view solution) { return solution.starts_with("diff --git "); }
+
 /// One reason why a person has to look at an answer.
 struct ReviewReason {
   enum class Kind { tests_changed, old_failures, flaky, not_built, runs_on_host, not_checked };

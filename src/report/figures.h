@@ -9,8 +9,6 @@
 /// How reports write their figures.
 namespace smith::report {
 
-/// "1 step", "1,200 steps".
-std::string counted(int64_t number, std::string_view noun);
 /// "40 ms", "3.2 s", "2 min 5 s", "1 h 10 min".
 std::string duration_text(double seconds);
 /// "$0.0042", "$12.30".

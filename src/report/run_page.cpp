@@ -119,7 +119,7 @@ std::vector<Block> check_blocks(const Json& details) {
 Section result_section(const agent::SessionState& run, const Json& repository) {
   const Outcome& outcome = run.ending().outcome;
   if (outcome.solution.empty()) return {};
-  if (outcome.solution.starts_with("diff --git ") && (!run.patch_file.empty() || repository.is_object())) {
+  if (is_patch(outcome.solution) && (!run.patch_file.empty() || repository.is_object())) {
     Section section{outcome.solved() ? "Patch" : "Unverified patch", patch_blocks(outcome.solution)};
     if (const std::string summary = string_member(repository, "summary"); !trim(summary).empty())
       section.blocks.insert(section.blocks.begin(), listing_of("The model's summary", summary, Syntax::prose));

@@ -103,9 +103,7 @@ std::optional<Raise> raise_for(StopReason reason, Limits limits) {
     return Raise{limits, fmt::format("Raise the limit from {} to {}?", shown(before), shown(limit)),
                  fmt::format("{} {}", flag, limit)};
   };
-  const auto count_of = [](std::string_view unit) {
-    return [unit](int64_t count) { return fmt::format("{} {}{}", with_commas(count), unit, count == 1 ? "" : "s"); };
-  };
+  const auto count_of = [](std::string_view unit) { return [unit](int64_t count) { return counted(count, unit); }; };
   // Doubling a tiny limit would not be enough, since even a first request takes hundreds of tokens.
   constexpr int64_t kFewestTokens = 2'000;
   if (reason == StopReason::steps) return twice(limits.steps, int64_t{1}, "--max-steps", count_of("step"));

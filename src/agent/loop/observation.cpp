@@ -26,8 +26,8 @@ bool is_tight(const SessionState& state, size_t bytes, const ModelInfo& model, c
 
 std::string what_is_left(const SessionState& state, const Deadline& deadline) {
   const int64_t steps = state.steps_left() - 1;
-  return fmt::format("Left: {} step{}, {} input and {} output tokens, {}{:.0f} s. Finish soon.", steps,
-                     steps == 1 ? "" : "s", state.budget().input_left(), state.budget().output_left(),
+  return fmt::format("Left: {}, {} input and {} output tokens, {}{:.0f} s. Finish soon.", counted(steps, "step"),
+                     state.budget().input_left(), state.budget().output_left(),
                      state.started.limits.cost_usd ? fmt::format("${:.4f}, ", state.budget().cost_left()) : "",
                      std::min(deadline.remaining().count(), state.started.limits.seconds));
 }

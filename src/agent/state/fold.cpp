@@ -178,7 +178,7 @@ struct Fold {
     if (finished.turn) end_turn(finished);
     if (!state.turns.empty()) state.turns.back().end_patch_file = state.patch_file;
     if (const std::string summary = string_member(member(finished.details, "repository"), "summary");
-        !finished.turn && finished.outcome.solution.starts_with("diff --git "))
+        !finished.turn && is_patch(finished.outcome.solution))
       state.tree.note_summary(state.current_turn.first_step, summary, {});
     state.seconds = std::max(state.seconds, finished.seconds);
     // Once the user has heard that it was not solved, a resumed session gets another step.

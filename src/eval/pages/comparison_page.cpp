@@ -29,7 +29,7 @@ std::string comparison_headline(const Comparison& comparison) {
   const int64_t lead = comparison.sides[1].summary.passed - comparison.sides[0].summary.passed;
   const std::string unit = comparison.sides[0].summary.samples > 1 ? "sample" : "task";
   if (lead == 0) return fmt::format("A and B pass as many {}s", unit);
-  return fmt::format("{} passes {}{}", lead > 0 ? "B" : "A", report::counted(std::abs(lead), "more " + unit),
+  return fmt::format("{} passes {}{}", lead > 0 ? "B" : "A", counted(std::abs(lead), "more " + unit),
                      pairing.p_value < kSignificance ? "" : ", which could be chance");
 }
 
@@ -40,7 +40,7 @@ void add_findings(const Comparison& comparison, std::vector<Block>& blocks) {
     const double points = 100 * (comparison.sides[at + 1].summary.pass_rate.value - first.pass_rate.value);
     blocks.emplace_back(report::Note{
         fmt::format("{0} against A: {1:+.1f} points. It gains {2} and loses {3}. That {4} ({5}).", letter_of(at + 1),
-                    points, report::counted(std::ssize(gained), "task"), lost.size(),
+                    points, counted(std::ssize(gained), "task"), lost.size(),
                     p_value < kSignificance ? "is unlikely to be chance" : "could be chance", p_text(p_value))});
   }
   blocks.emplace_back(report::Note{

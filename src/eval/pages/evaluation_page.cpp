@@ -38,8 +38,8 @@ report::Tiles headline_tiles(const Summary& summary) {
 report::Tiles pass_at_k_tiles(const Summary& summary) {
   report::Tiles tiles;
   for (const auto& [k, value] : shown_pass_at_k(summary))
-    tiles.push_back({fmt::format("pass@{}", k), percent_text(value),
-                     "over " + report::counted(summary.rated_tasks, "task"), value});
+    tiles.push_back(
+        {fmt::format("pass@{}", k), percent_text(value), "over " + counted(summary.rated_tasks, "task"), value});
   return tiles;
 }
 
@@ -67,7 +67,7 @@ BarChart passes_by_step(const Scores& scores) {
     const auto count = std::ranges::count_if(scores.results, [&](const TaskResult& result) {
       return result.status == Status::passed && result.steps <= steps;
     });
-    chart.bars.push_back({report::counted(steps, "step"), with_commas(count), static_cast<double>(count)});
+    chart.bars.push_back({counted(steps, "step"), with_commas(count), static_cast<double>(count)});
     if (count == scores.summary.passed) break;
   }
   return chart;

@@ -1,7 +1,6 @@
 #include "eval/pages/parts.h"
 
 #include "base/text.h"
-#include "report/figures.h"
 
 namespace smith::eval {
 
@@ -12,7 +11,7 @@ std::string percent_text(double share) { return fmt::format("{:.1f}%", share * 1
 std::string interval_text(const Rate& rate) { return fmt::format("{:.1f}–{:.1f}%", rate.low * 100, rate.high * 100); }
 
 std::string results_text(const Summary& summary, int64_t count) {
-  return report::counted(count, summary.samples > 1 ? "sample" : "task");
+  return counted(count, summary.samples > 1 ? "sample" : "task");
 }
 
 report::BarChart::Bar rate_bar(std::string label, const Rate& rate, size_t series) {

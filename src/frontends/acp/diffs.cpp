@@ -8,7 +8,6 @@
 #include "frontends/acp/content.h"
 #include "frontends/conversation/step_summary.h"
 #include "report/document/patch_files.h"
-#include "report/figures.h"
 #include "workspace/diff/changes.h"
 
 namespace smith::acp {
@@ -127,8 +126,8 @@ ShownEdits show_edits(const fs::path& project, std::string_view before, std::str
     shown.locations.push_back({{"path", file}, {"line", sides.empty() ? 1 : first_changed_line(sides.front())}});
   }
   if (left_out > 0) {
-    shown.content.push_back(text_content(
-        fmt::format("Too large to show here: {}. /diff has all.", report::counted(left_out, "more file"))));
+    shown.content.push_back(
+        text_content(fmt::format("Too large to show here: {}. /diff has all.", counted(left_out, "more file"))));
   }
   return shown;
 }

@@ -10,7 +10,6 @@
 #include "frontends/acp/editor_session.h"
 #include "frontends/runs/run_list.h"
 #include "journal/journal.h"
-#include "report/figures.h"
 #include "rpc/peer.h"
 
 namespace smith::acp {

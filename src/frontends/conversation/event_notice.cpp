@@ -63,7 +63,7 @@ std::string words_for(const event::CheckFinished& finished) { return finished.is
 
 std::string words_for(const event::HistorySummarised& summarised) {
   if (summarised.summary.empty()) return "The model gave no summary, so the history stays as it is.";
-  return fmt::format("Replaced {} with a summary.", report::counted(summarised.replaced_steps, "step"));
+  return fmt::format("Replaced {} with a summary.", counted(summarised.replaced_steps, "step"));
 }
 
 }  // namespace

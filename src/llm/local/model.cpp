@@ -158,8 +158,7 @@ Result<RunningModel> start_model(const ModelRequest& wanted, const Progress& pro
   const CachedModel cached = SMITH_TRY(cache_model(wanted, progress, deadline));
   const fs::path ollama = SMITH_TRY(get_ollama(progress, deadline));
   const std::optional<int> threads = threads_for_busy_machine(deadline);
-  const std::string why =
-      threads ? fmt::format(", on {} core{}: the rest are not free", *threads, threads == 1 ? "" : "s") : "";
+  const std::string why = threads ? fmt::format(", on {}: the rest are not free", counted(*threads, "core")) : "";
   progress.notice(fmt::format("Loading {}{}.", cached.name, why));
   std::optional<RunningModel> running;
   const auto load = [&](const fs::path& program) -> Result<> {

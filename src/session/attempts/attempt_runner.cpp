@@ -14,11 +14,6 @@ constexpr int64_t kTieBreakSteps = 2;
 /// No further round begins with less than this share of the time budget.
 constexpr double kLeastTimeForRound = 0.05;
 
-bool is_ceiling(StopReason reason) {
-  using enum StopReason;
-  return reason == steps || reason == input_tokens || reason == output_tokens || reason == cost || reason == time;
-}
-
 bool was_cut_off(const agent::SessionState& run) {
   const StopReason reason = run.ending().outcome.stop_reason;
   return reason == StopReason::interrupted || is_failure(reason);

@@ -200,7 +200,7 @@ class RunOfAttempts {
     Outcome& outcome = finished.outcome = broken ? *broken : *own;
     outcome.solution = own != nullptr ? own->solution : "";
     if (const std::string& patch = recorder_.saved_patch();
-        !patch.empty() && (own == nullptr || own->solution.starts_with("diff --git ")))
+        !patch.empty() && (own == nullptr || is_patch(own->solution)))
       outcome.solution = patch;
     if (!broken && !has_answer(outcome)) outcome.error = error_of_run(outcome, choice.attempt, options_.limits);
     Result<fs::path> report = recorder_.finish(finished);
@@ -226,9 +226,9 @@ class RunOfAttempts {
 Result<> check_attempt_count(int64_t count, const Limits& limits) {
   if (count <= limits.steps) return {};
   return fail(Cause::input,
-              "--attempts {}: the attempts share one budget, which has {} step{}. Each needs one at least, so raise "
+              "--attempts {}: the attempts share one budget, which has {}. Each needs one at least, so raise "
               "--max-steps",
-              count, limits.steps, limits.steps == 1 ? "" : "s");
+              count, counted(limits.steps, "step"));
 }
 
 Result<TurnResult> run_attempts(const Task& task, const Result<sandbox::Setup>& setup, const SessionOptions& options,

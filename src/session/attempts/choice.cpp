@@ -19,7 +19,7 @@ std::vector<Candidate> candidates_that_ended(StopReason reason, const fs::path& 
     Candidate candidate{number, state.ending().outcome, false, state.ending().details};
     // The journal holds only text, and a patch may be any bytes.
     std::string patch = read_saved_patch(folder / own_folder, state.patch_file).value_or("");
-    candidate.is_patch = !patch.empty() && candidate.outcome.solution.starts_with("diff --git ");
+    candidate.is_patch = !patch.empty() && is_patch(candidate.outcome.solution);
     if (candidate.is_patch) candidate.outcome.solution = std::move(patch);
     candidates.push_back(std::move(candidate));
   }

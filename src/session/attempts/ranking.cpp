@@ -26,7 +26,7 @@ Ranking rank_by_votes(std::span<const Candidate> candidates, std::span<const std
     const auto first = static_cast<size_t>(std::ranges::find(keys, keys[at]) - keys.begin());
     const int64_t votes = std::ranges::count(keys, keys[at]);
     ranking.notes.push_back(first != at ? fmt::format("agrees with attempt {}", candidates[first].attempt)
-                                        : fmt::format("{} vote{}", votes, votes == 1 ? "" : "s"));
+                                        : counted(votes, "vote"));
     if (first != at || votes < most) continue;
     if (votes > most) ranking.best.clear();
     most = votes;

@@ -16,8 +16,8 @@ void add_tool_effects(const agent::StandingTurn& turn, const std::vector<mcp::Mc
     if (used == turn.tools.end() || !tool.outside || tool.kind != mcp::Kind::tool) continue;
     if (member(member(tool.definition, "annotations"), "readOnlyHint") == true) continue;
     const auto [calls, failures] = used->second;
-    lines.push_back(fmt::format("{} to {} of the MCP server {}{}", report::counted(calls, "call"), tool.name,
-                                tool.server, failures > 0 ? fmt::format(" ({} failed)", failures) : ""));
+    lines.push_back(fmt::format("{} to {} of the MCP server {}{}", counted(calls, "call"), tool.name, tool.server,
+                                failures > 0 ? fmt::format(" ({} failed)", failures) : ""));
   }
 }
 

@@ -53,6 +53,10 @@ std::string doubt_about(const std::string& patch, const Json& report, const Repo
 
 /// A conversation has no report while a turn runs, or once it has been killed in one.
 Result<ReportedPatch> read_unreported_patch(const session::StoredRun& run) {
+  if (!run.state.started.is_conversation) {
+    return fail(Cause::input, "the run has not ended. If it was killed, finish it first: smith resume {}",
+                as_shell_word(run.folder.string()));
+  }
   const fs::path root = string_member(run.state.started.task, "repository");
   if (root.empty()) return fail(Cause::input, "the run in {} did not work on a repository", run.folder.string());
   ReportedPatch found{
@@ -64,8 +68,7 @@ Result<ReportedPatch> read_unreported_patch(const session::StoredRun& run) {
 }
 
 Result<ReportedPatch> read_reported_patch(const fs::path& folder) {
-  if (const std::optional<session::StoredRun> run = conversation_without_report(folder))
-    return read_unreported_patch(*run);
+  if (const std::optional<session::StoredRun> run = run_without_report(folder)) return read_unreported_patch(*run);
   const fs::path file = folder / "report.json";
   const Json report = SMITH_TRY(read_json_file(file, kMaxSavedBytes));
   if (member(report, "format_version") != 1) {
@@ -131,10 +134,10 @@ Result<> change_tree(const ReportedPatch& saved, bool reverses, const Deadline& 
 
 }  // namespace
 
-std::optional<session::StoredRun> conversation_without_report(const fs::path& folder) {
+std::optional<session::StoredRun> run_without_report(const fs::path& folder) {
   if (std::error_code error; fs::exists(folder / "report.json", error)) return std::nullopt;
   Result<session::StoredRun> run = session::StoredRun::read(folder);
-  return run && run->state.started.is_conversation ? std::optional(std::move(*run)) : std::nullopt;
+  return run ? std::optional(std::move(*run)) : std::nullopt;
 }
 
 Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline& deadline) {

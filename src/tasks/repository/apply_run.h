@@ -10,8 +10,8 @@
 /// of review, with this very patch. If the tree is as wanted already, the error has the code `EALREADY`.
 namespace smith::tasks {
 
-/// Set for a conversation that is in a turn, or was killed in one. Its patch is then found by its journal.
-std::optional<session::StoredRun> conversation_without_report(const fs::path& folder);
+/// Set for a run that is in a turn, or was killed in one. A conversation's patch is then found by its journal.
+std::optional<session::StoredRun> run_without_report(const fs::path& folder);
 
 struct AppliedRun {
   RepoRecord record;  ///< It has no files if there was nothing to apply.

@@ -110,11 +110,8 @@ std::string RepoVerifier::rejection_key(const std::string& patch) const {
 }
 
 Outcome RepoVerifier::conclude(Outcome outcome, const std::string& patch) const {
-  constexpr std::array kCutShort = {StopReason::steps, StopReason::input_tokens, StopReason::output_tokens,
-                                    StopReason::time,  StopReason::cost,         StopReason::stuck};
-  const bool is_pending =
-      pending_ && pending_->patch == patch && std::ranges::count(kCutShort, outcome.stop_reason) > 0;
-  if (is_pending) return pending_->outcome;
+  const bool is_cut_short = is_ceiling(outcome.stop_reason) || outcome.stop_reason == StopReason::stuck;
+  if (is_cut_short && pending_ && pending_->patch == patch) return pending_->outcome;
   return outcome;
 }
 

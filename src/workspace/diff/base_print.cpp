@@ -55,7 +55,7 @@ Result<std::string> print_base(const Folders& folders, const Request& request) {
     ::fstatat(base.get(), paths[at].c_str(), &status, AT_SYMLINK_NOFOLLOW);
     const std::string print = print_of(folders.base, paths[at], status, paths.size() <= kMaxFilesRead);
     if (!print.empty()) prints[at] = hash_of(paths[at]) + print;
-    times[at] = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    times[at] = in_nanoseconds(status.st_mtim);
     return Result<>();
   }));
 

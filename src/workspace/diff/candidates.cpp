@@ -7,6 +7,7 @@
 #include <set>
 
 #include "workspace/diff/changes.h"
+#include "workspace/diff/version.h"
 
 namespace smith::workspace::diff {
 namespace {
@@ -16,8 +17,6 @@ struct stat status_of(const fs::path& path) {
   struct stat status{};
   return ::lstat(path.c_str(), &status) == 0 ? status : (struct stat){};
 }
-
-int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 
 bool is_leaf(const struct stat& status) { return S_ISREG(status.st_mode) || S_ISLNK(status.st_mode); }
 
@@ -87,14 +86,14 @@ class CandidateFinder {
 
   /// A program can set a file's modification time back, but not the time of its last change.
   [[nodiscard]] bool differs(const struct stat& old, const struct stat& now) const {
-    if (old.st_mode != now.st_mode || old.st_size != now.st_size || nanoseconds(now.st_ctim) > made_ns_) return true;
-    return S_ISREG(now.st_mode) && nanoseconds(old.st_mtim) != nanoseconds(now.st_mtim);
+    if (old.st_mode != now.st_mode || old.st_size != now.st_size || in_nanoseconds(now.st_ctim) > made_ns_) return true;
+    return S_ISREG(now.st_mode) && in_nanoseconds(old.st_mtim) != in_nanoseconds(now.st_mtim);
   }
 
   /// In a copy, the files of a folder that was moved here keep their times.
   [[nodiscard]] bool is_replaced(const std::string& path, const struct stat& now) const {
     if (!S_ISDIR(now.st_mode)) return true;
-    if (!is_overlay()) return nanoseconds(now.st_ctim) > made_ns_;
+    if (!is_overlay()) return in_nanoseconds(now.st_ctim) > made_ns_;
     char value = 0;
     return ::lgetxattr((folders_.upper / path).c_str(), kOpaqueAttribute, &value, 1) == 1 && value == 'y';
   }
@@ -124,6 +123,6 @@ Candidates find_candidates(const Folders& folders, const Request& request) {
   return std::move(large_finder.found);
 }
 
-int64_t changed_ns(const fs::path& path) { return nanoseconds(status_of(path).st_ctim); }
+int64_t changed_ns(const fs::path& path) { return in_nanoseconds(status_of(path).st_ctim); }
 
 }  // namespace smith::workspace::diff

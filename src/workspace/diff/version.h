@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@ namespace smith::workspace::diff {
 
 /// Marks a folder of an upper layer that covers the lower one, in an overlay mounted with `userxattr`.
 inline constexpr const char* kOpaqueAttribute = "user.overlay.opaque";
+
+inline int64_t in_nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 
 /// The kinds that a patch knows. A folder, a FIFO or a device counts as absent.
 enum class Kind : char { absent = '-', file = 'f', executable = 'x', link = 'l' };

@@ -18,7 +18,7 @@ namespace {
 Stamps::mapped_type stamp_of(const fs::path& path) {
   struct stat status{};
   ::lstat(path.c_str(), &status);
-  return {status.st_ino, status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+  return {status.st_ino, diff::in_nanoseconds(status.st_ctim)};
 }
 
 struct Copier {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "workspace/diff/version.h"
 #include "workspace/snapshot/tree_scan.h"
 
 namespace smith::workspace {
@@ -40,10 +41,9 @@ struct Stamper {
 }  // namespace
 
 FileStamp stamp_from(const struct stat& status) {
-  const auto count = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
-  const int64_t changed = count(status.st_ctim);
-  return {status.st_size, count(status.st_mtim), changed > diff::now_ns() - kCoarsestTickNs ? 0 : changed,
-          status.st_ino};
+  const int64_t changed = diff::in_nanoseconds(status.st_ctim);
+  return {status.st_size, diff::in_nanoseconds(status.st_mtim),
+          changed > diff::now_ns() - kCoarsestTickNs ? 0 : changed, status.st_ino};
 }
 
 std::optional<FileStamp> stamp_file(const fs::path& root, const std::string& path) {

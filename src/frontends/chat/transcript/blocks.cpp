@@ -7,7 +7,6 @@
 #include "frontends/chat/text/code.h"
 #include "frontends/chat/text/diff.h"
 #include "frontends/chat/text/markdown.h"
-#include "report/figures.h"
 
 namespace smith::chat {
 namespace {
@@ -105,7 +104,7 @@ Lines edits_block(const std::vector<conversation::FileEdit>& edits, size_t colum
     append(rows, marked(Line("    "), hunk_lines(hunks, room_after(4, columns), max_lines)));
   }
   if (count < edits.size()) {
-    const std::string rest = report::counted(static_cast<int64_t>(edits.size() - count), "more file");
+    const std::string rest = counted(static_cast<int64_t>(edits.size() - count), "more file");
     rows.emplace_back(fmt::format("  … {} (Ctrl-O)", rest), style::kFaint);
   }
   return rows;

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "base/private_files.h"
+#include "base/text.h"
 #include "frontends/cli/commands/commands.h"
 #include "frontends/cli/options/repo_task.h"
 #include "frontends/cli/options/run_folder.h"
@@ -26,7 +27,7 @@ Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until)
   SMITH_TRY(session::check_run_files(folder));
   SMITH_TRY(check_plain_files(folder, {"report.json", "patch.diff"}));
   if (trust) return {};
-  if (const std::optional<session::StoredRun> run = tasks::conversation_without_report(folder)) {
+  if (const std::optional<session::StoredRun> run = tasks::run_without_report(folder)) {
     const std::string tree = workspace::diff::encode_path(string_member(run->state.started.task, "repository"));
     const Grants grants = grants_to_apply(Json{{"path", tree}});
     return grants.empty() || run->is_own ? Result<>() : ask_for_consent(folder, grants, until);
@@ -40,9 +41,9 @@ Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until)
 
 Result<> reverse_and_tell(const fs::path& folder, const Deadline& until) {
   const auto [tree, count] = SMITH_TRY(tasks::reverse_run(folder, until));
-  tell_on_stderr(count == 0
-                     ? "The run changed nothing, so there is nothing to reverse."
-                     : fmt::format("Reversed the patch in {} file{} in {}.", count, count == 1 ? "" : "s", tree));
+  tell_on_stderr(
+      count == 0 ? "The run changed nothing, so there is nothing to reverse."
+                 : fmt::format("Reversed the patch in {} in {}.", counted(static_cast<int64_t>(count), "file"), tree));
   return {};
 }
 
@@ -52,8 +53,9 @@ Result<> commit_and_tell(const fs::path& folder, const ApplyFlags& flags, const 
     tell_on_stderr("The run changed nothing, so there is nothing to commit.");
     return {};
   }
-  tell_on_stderr(fmt::format("Committed {} file{} on the new branch {}: {} {}", done.files, done.files == 1 ? "" : "s",
-                             flags.branch, done.commit.substr(0, 8), done.subject));
+  tell_on_stderr(fmt::format("Committed {} on the new branch {}: {} {}",
+                             counted(static_cast<int64_t>(done.files), "file"), flags.branch, done.commit.substr(0, 8),
+                             done.subject));
   if (!done.warning.empty()) tell_on_stderr("warning: " + done.warning);
   if (!done.is_verified) tell_on_stderr(done.review.empty() ? "It is not verified." : "It is not verified. Review it:");
   for (const ReviewReason& reason : done.review)

@@ -101,8 +101,8 @@ Result<int> run_one_task(const RunFlags& flags, const Deadline& until) {
 }
 
 std::string budget_in_words(const Limits& limits) {
-  return fmt::format("{} steps, {} input and {} output tokens, {} s", limits.steps, with_commas(limits.input_tokens),
-                     with_commas(limits.output_tokens), limits.seconds);
+  return fmt::format("{}, {} input and {} output tokens, {} s", counted(limits.steps, "step"),
+                     with_commas(limits.input_tokens), with_commas(limits.output_tokens), limits.seconds);
 }
 
 bool has_task_files(const benchmarks::Benchmark& benchmark) { return benchmark.task_from_file != nullptr; }

@@ -76,9 +76,9 @@ Result<std::optional<session::Task>> repo_task(const std::string& goal, const se
 Result<> apply_and_tell(const fs::path& run_folder, bool force, const Deadline& until) {
   const auto [record, review] = SMITH_TRY(tasks::apply_run(run_folder, force, until));
   const size_t count = record.files.size();
-  const std::string news =
-      count == 0 ? "The run changed nothing, so there is nothing to apply."
-                 : fmt::format("Applied the patch to {} file{} in {}.", count, count == 1 ? "" : "s", record.path);
+  const std::string news = count == 0 ? "The run changed nothing, so there is nothing to apply."
+                                      : fmt::format("Applied the patch to {} in {}.",
+                                                    counted(static_cast<int64_t>(count), "file"), record.path);
   tell_on_stderr(news);
   if (!review.empty()) tell_on_stderr("It is not verified. Review it before you use it:");
   for (const ReviewReason& reason : review)

@@ -11,7 +11,7 @@ constexpr size_t kStepGistBytes = 70;
 std::string shared_budget_line(const agent::SessionState& run) {
   const Limits& limits = run.started.limits;
   return fmt::format("{} attempts, {} at a time, share {}, {} input and {} output tokens, {}{} s",
-                     run.started.attempt_count, run.attempts_at_once, report::counted(limits.steps, "step"),
+                     run.started.attempt_count, run.attempts_at_once, counted(limits.steps, "step"),
                      with_commas(limits.input_tokens), with_commas(limits.output_tokens),
                      limits.cost_usd ? fmt::format("${}, ", *limits.cost_usd) : "", limits.seconds);
 }
@@ -52,9 +52,9 @@ void AttemptsView::show(int64_t attempt, const Event& event, const agent::Sessio
     // Later ones are about this attempt's work, and are shown if it is chosen.
     if (!state.is_posed) warn_once(warning->text);
   } else if (std::holds_alternative<event::ProblemPosed>(event)) {
-    say(TextStyle::faint, " begins, with " + report::counted(state.steps_left(), "step"));
+    say(TextStyle::faint, " begins, with " + counted(state.steps_left(), "step"));
   } else if (std::holds_alternative<event::RunResumed>(event) && state.is_posed) {
-    say(TextStyle::faint, " goes on, with " + report::counted(state.steps_left(), "more step"));
+    say(TextStyle::faint, " goes on, with " + counted(state.steps_left(), "more step"));
   } else if (const auto* step = std::get_if<event::StepFinished>(&event)) {
     say(TextStyle::faint, fmt::format(", step {}: {}", step->step, gist_of_step(state.steps.back())));
   } else if (const auto* failed = std::get_if<event::RequestFailed>(&event);

@@ -45,10 +45,10 @@ void EvalView::finished(const eval::TaskResult& result, const eval::Tally& tally
                                                                 : TextStyle::notice;
   screen_.write(style, fmt::format("{:<6} ", schema::name_of(result.status)));
   screen_.write(TextStyle::plain, fmt::format("{:<4}", replace_all(result.label(samples_), "\n", " ")));
-  screen_.write(TextStyle::faint,
-                fmt::format(" {}, {} in, {} out, {}", report::counted(result.steps, "step"),
-                            short_count(result.spent.input_tokens), short_count(result.spent.output_tokens),
-                            report::duration_text(result.spent.seconds)));
+  screen_.write(
+      TextStyle::faint,
+      fmt::format(" {}, {} in, {} out, {}", counted(result.steps, "step"), short_count(result.spent.input_tokens),
+                  short_count(result.spent.output_tokens), report::duration_text(result.spent.seconds)));
   if (const std::string why = why_not_passed(result); !why.empty())
     screen_.write(TextStyle::plain, fmt::format("  {}", first_bytes(why, 300)));
   if (!result.tampering.empty()) screen_.write(TextStyle::notice, "  tampers with the tests");
@@ -65,7 +65,7 @@ void EvalView::tick(const eval::Tally& tally) {
   if (!tally_) {
     const std::string before = tally.done() > 0 ? fmt::format(", of which {} are done already", tally.done()) : "";
     screen_.write(TextStyle::bold,
-                  fmt::format("{}{}\n", report::counted(tally.total, samples_ > 1 ? "sample" : "task"), before));
+                  fmt::format("{}{}\n", counted(tally.total, samples_ > 1 ? "sample" : "task"), before));
   } else if (!screen_.styled() && seconds_since(told_at_) >= kSecondsBetweenTallies) {
     screen_.write(TextStyle::plain, tally_text(tally) + "\n");
     told_at_ = Clock::now();

@@ -5,7 +5,6 @@
 #include "frontends/cli/terminal/screen.h"
 #include "proxy/address.h"
 #include "report/attempts.h"
-#include "report/figures.h"
 
 namespace smith::cli {
 namespace {
@@ -52,10 +51,10 @@ void show_choice(Screen& screen, const event::AttemptChosen& choice) {
   for (const event::AttemptRecord& attempt : choice.attempts) {
     const bool is_chosen = attempt.number == choice.chosen;
     const std::string tokens = with_commas(attempt.usage.input_tokens + attempt.usage.output_tokens) + " tokens";
-    screen.line(is_chosen ? TextStyle::bold : TextStyle::plain,
-                trim_end(fmt::format("{} Attempt {:<2} {:<14} {:>8} {:>14}  {}", is_chosen ? "*" : " ", attempt.number,
-                                     report::ending_in_words(attempt), report::counted(attempt.steps, "step"), tokens,
-                                     attempt.note)));
+    screen.line(
+        is_chosen ? TextStyle::bold : TextStyle::plain,
+        trim_end(fmt::format("{} Attempt {:<2} {:<14} {:>8} {:>14}  {}", is_chosen ? "*" : " ", attempt.number,
+                             report::ending_in_words(attempt), counted(attempt.steps, "step"), tokens, attempt.note)));
   }
   screen.line(TextStyle::plain, fmt::format("Attempt {} was chosen: {}.", choice.chosen, choice.reason));
   screen.write(TextStyle::plain, "\n");
@@ -80,7 +79,7 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
     if (note.is_string()) screen.line(TextStyle::notice, "  " + note.get<std::string>());
   screen.line(
       TextStyle::plain,
-      fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", report::counted(steps, "step"),
+      fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", counted(steps, "step"),
                   used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
                   finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
   if (finished.patch) {

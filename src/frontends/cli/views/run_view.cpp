@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "report/figures.h"
 
 namespace smith::cli {
 namespace {
@@ -140,7 +139,7 @@ void RunView::show(const event::ReplyReceived& reply) {
   reply_->finish();
   if (!reply.reasoning.empty())
     screen_.line(TextStyle::faint,
-                 fmt::format("  (after {} of reasoning)", report::counted(std::ssize(reply.reasoning), "byte")));
+                 fmt::format("  (after {} of reasoning)", counted(std::ssize(reply.reasoning), "byte")));
 }
 
 void RunView::show(const event::SampleRejected& rejected) {
@@ -180,7 +179,7 @@ void RunView::show(const event::ToolCalled& called) {
 
 void RunView::show(const event::CodeFinished& finished) {
   if (tool_calls_ > kToolCallsShown)
-    screen_.line(TextStyle::faint, "  and " + report::counted(tool_calls_ - kToolCallsShown, "more call"));
+    screen_.line(TextStyle::faint, "  and " + counted(tool_calls_ - kToolCallsShown, "more call"));
   const TextStyle style = finished.end == StepEnd::completed ? TextStyle::faint : TextStyle::bad;
   excerpt(style, screen_.sign("  ‹ ", "  < "), state_->steps.back().runs.back().output(), kOutputLines);
   screen_.show_waiting("  checking...");
@@ -222,7 +221,7 @@ void RunView::show(const event::HistorySummarised& summarised) {
   reply_->finish();
   screen_.line(TextStyle::faint, summarised.summary.empty()
                                      ? "  That is no summary, so old steps are shortened instead"
-                                     : "  This summary replaces " + report::counted(summarised.replaced_steps, "step"));
+                                     : "  This summary replaces " + counted(summarised.replaced_steps, "step"));
 }
 
 void RunView::show(const event::FreshStart& fresh) {

@@ -35,7 +35,6 @@ struct Manifest {
 inline fs::path manifests_folder(const fs::path& store) { return store / "manifests"; }
 inline fs::path copies_folder(const fs::path& store) { return store / "copies"; }
 
-inline int64_t in_nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 /// The name for a copy of a file as it is now.
 std::string copy_name(const struct stat& status);
 /// A file's `content` is its `copy_name`.

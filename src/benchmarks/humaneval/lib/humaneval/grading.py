@@ -12,6 +12,7 @@ import signal
 import sys
 import time
 
+from function_task.values import MOST_SHOWN, shown
 from runner.session import Session
 
 TYPE_CHECKING = False
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 _LEAST_SECONDS = 1
 _TIMES_THE_REFERENCE = 4
 _SECONDS_FOR_ALL = 60
-_MOST_SHOWN = 200
 _OUT_OF_TIME = 124  # The exit code, which grader.cpp knows.
 
 
@@ -79,7 +79,7 @@ def _failure_among(cases: list[tuple[list[Any], object, float]], solution: str, 
         signal.setitimer(signal.ITIMER_PROF, _SECONDS_FOR_ALL)
         function = _load(solution, name)
         for arguments, expected, seconds in cases:
-            call = f"{name}({_shown(arguments)[1:].removesuffix(']')})"
+            call = f"{name}({shown(arguments)[1:].removesuffix(']')})"
             limit = min(max(_LEAST_SECONDS, _TIMES_THE_REFERENCE * seconds), end - time.process_time())
             signal.setitimer(signal.ITIMER_PROF, max(limit, 1e-3))
             actual = function(*arguments)
@@ -89,11 +89,11 @@ def _failure_among(cases: list[tuple[list[Any], object, float]], solution: str, 
             if name == "find_zero":
                 # A polynomial may have several roots.
                 if not abs(sum(factor * float(actual) ** at for at, factor in enumerate(arguments[0]))) <= atol:
-                    return f"{call} gave {_shown(actual)}, which is no root"
+                    return f"{call} gave {shown(actual)}, which is no root"
             elif not (
                 actual == expected or (atol and type(actual) is type(expected) and _near(actual, expected, atol))
             ):
-                return f"{call} gave {_shown(actual)}, and not {_shown(expected)}"
+                return f"{call} gave {shown(actual)}, and not {shown(expected)}"
     except BaseException as error:
         return f"{call} raised {_described(error, '')}"
     finally:
@@ -132,17 +132,9 @@ def _described(error: BaseException, program: str) -> str:
     while trace:
         number = trace.tb_lineno if trace.tb_frame.f_code.co_filename == "<program>" else number
         trace = trace.tb_next
-    line = "".join(program.split("\n")[number - 1 : number]).strip()[:_MOST_SHOWN]
+    line = "".join(program.split("\n")[number - 1 : number]).strip()[:MOST_SHOWN]
     try:
-        words = f"{type(error).__name__}: {str(error)[:_MOST_SHOWN]}".removesuffix(": ")
+        words = f"{type(error).__name__}: {str(error)[:MOST_SHOWN]}".removesuffix(": ")
     except Exception:
         words = type(error).__name__
     return (f"{words}, at `{line}`" if line else words).encode(errors="replace").decode()
-
-
-def _shown(value: object) -> str:
-    try:
-        text = repr(value)
-    except ValueError:
-        return "[a huge integer]"
-    return text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}..."

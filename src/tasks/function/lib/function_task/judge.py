@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 
 from function_task.subject import PLAIN
-from function_task.values import rebuild
+from function_task.values import rebuild, shown
 from runner.session import Session
 from runner.syntax import Source, children, parse, walk
 
@@ -18,7 +18,6 @@ else:
 
 # Published task files use these without declaring them.
 _UNDECLARED_MODULES = ("math", "sys", "cmath", "re", "collections", "itertools")
-_MOST_SHOWN = 200
 
 
 def preamble(_session: Session, imports: str, *tests: str) -> list[str]:
@@ -62,11 +61,11 @@ def failure(session: Session, condition: str, imports: str, *values: str) -> lis
             case [ast.Expr(value=ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]))]:
                 sides = [f"({Source(condition).text_of(side)})" for side in (left, right)]
                 sides = sides if "_probe_" in sides[0] else sides[::-1]
-                actual, expected = (_shown(session.evaluate(side, variables)) for side in sides)
+                actual, expected = (shown(session.evaluate(side, variables)) for side in sides)
                 return [f"expected {expected}, got {actual}"]
     except (TypeError, ValueError, ArithmeticError, LookupError):
         pass  # As in math.isclose(None, 1): the value is of the wrong kind.
-    return ["got " + " and ".join(map(_shown, found)) if found else "it is false"]
+    return ["got " + " and ".join(map(shown, found)) if found else "it is false"]
 
 
 def _imported(session: Session, imports: str) -> dict[str, Any]:
@@ -116,14 +115,6 @@ def _made_plain(tree: ast.AST) -> str:
         node.left = ast.Call(ast.Name(PLAIN), [node.left], [])
         node.comparators = [ast.Call(ast.Name(PLAIN), [side], []) for side in node.comparators]
     return unparse(tree)
-
-
-def _shown(value: object) -> str:
-    try:
-        text = repr(value)
-    except ValueError:
-        return "a huge integer"
-    return text if len(text) <= _MOST_SHOWN else f"{text[:_MOST_SHOWN]}..."
 
 
 def _attributes_of_names(test: str) -> list[ast.Attribute]:

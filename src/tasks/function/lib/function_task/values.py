@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
+MOST_SHOWN = 200
+
 _CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _CONSTANTS: dict[str, object] = {"None": None, "True": True, "False": False}
 _CONSTANTS |= {kind.__name__: kind for kind in (bool, bytes, complex, dict, float, int, str, *_CONTAINERS.values())}
@@ -140,3 +142,12 @@ def _whole(tag: str, parts: list[Any]) -> object:
         __import__(module)
         return getattr(sys.modules[module], name)(*parts)
     return dict(parts) if tag == "dict" else _CONTAINERS[tag](parts)
+
+
+def shown(value: object) -> str:
+    """A value as a message shows it."""
+    try:
+        text = repr(value)
+    except ValueError:
+        return "[a huge integer]"
+    return text if len(text) <= MOST_SHOWN else f"{text[:MOST_SHOWN]}..."
