@@ -1,6 +1,6 @@
 # The static smith-tools links this target, so HTTP is a target of its own. For the same reason libcrypto is linked by
 # name, which a static link accepts.
-smith_module(mcp USES rpc LIBRARIES crypto)
+smith_module(mcp USES rpc)
 
 add_subdirectory(../http/server http_server)
 add_subdirectory(http)

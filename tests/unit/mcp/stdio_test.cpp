@@ -175,6 +175,8 @@ TEST_F(StdioServer, RefusesEachBadLineAndGoesOn) {
 TEST(Base64, RoundTripsAndRefusesOtherText) {
   EXPECT_TRUE(
       rc::check([](const std::string& bytes) { RC_ASSERT(must(mcp::from_base64(mcp::to_base64(bytes))) == bytes); }));
+  EXPECT_EQ(mcp::to_base64("foob"), "Zm9vYg==");
+  EXPECT_EQ(mcp::to_base64("\xFB\xFF\xBF\xFF\xFE"), "+/+///4=");
   for (const char* text : {"abc", "a===", "ab!=", "a=bc", "====", " YQ=="})
     EXPECT_FALSE(mcp::from_base64(text)) << text;
 }
