@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "sandbox/jail/box/fork_loop.h"
-#include "sandbox/jail/box/syscalls.h"
 
 namespace smith::extension {
 namespace {
@@ -56,8 +55,4 @@ PyModuleDef fork_server_definition{PyModuleDef_HEAD_INIT, "_fork_server", nullpt
 }  // namespace
 }  // namespace smith::extension
 
-PyMODINIT_FUNC PyInit__fork_server() {
-  // Now, so that the imports that follow reuse the memory that this frees, and no fork has to tidy it.
-  smith::jail::compile_interpreter_filter();
-  return PyModule_Create(&smith::extension::fork_server_definition);
-}
+PyMODINIT_FUNC PyInit__fork_server() { return PyModule_Create(&smith::extension::fork_server_definition); }
