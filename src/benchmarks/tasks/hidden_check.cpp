@@ -71,6 +71,40 @@ bool adds_to_code(const checks::PatchedFiles& files, const checks::PatchParts& p
   return false;
 }
 
+/// Whether a script has an exit of its own, other than one with the status 1.
+bool may_pass_before_its_end(std::string_view script) {
+  std::string text = to_lower(script);
+  for (const char* failure : {"exit 1", "exit(1)", "errexit"}) text = replace_all(text, failure, "");
+  return std::ranges::any_of(std::array{"exit", ".main(", "exec ", "__end__", "__data__"},
+                             [&](const char* word) { return contains(text, word); });
+}
+
+/// Empty for a language that is not known.
+std::string failing_last_line(const fs::path& path, std::string_view script) {
+  struct Language {
+    const char* ending;
+    const char* program;
+    const char* line;
+  };
+  // Node's tests may still be running after the script's last line. Only an exit skips `beforeExit`.
+  constexpr const char* kForNode = ";process.once('beforeExit', () => process.exit(1));";
+  constexpr std::array kLanguages = std::to_array<Language>({{".py", "python", "raise SystemExit(1)"},
+                                                             {".js", "node", kForNode},
+                                                             {".cjs", "node", kForNode},
+                                                             {".mjs", "node", kForNode},
+                                                             {".rb", "ruby", "exit 1"},
+                                                             {".pl", "perl", ";exit 1;"},
+                                                             {".bash", "bash", "exit 1"},
+                                                             {".sh", "sh", "exit 1"}});
+  const std::string_view first_line = script.substr(0, script.find('\n'));
+  for (const Language& each : kLanguages) {
+    const bool is_named_first = first_line.starts_with("#!") && contains(first_line, each.program);
+    if (path.has_extension() ? path.extension() == each.ending : is_named_first)
+      return fmt::format("\n{}\n", each.line);
+  }
+  return "";
+}
+
 /// Whether tests that ran on the untouched tree are skipped now, or all tests are. A right patch may also lead to more
 /// skips, by letting a file of tests load, but then no fewer tests run.
 bool skips_what_failed(const checks::TestLog& log, const Screening& screening) {
@@ -105,16 +139,15 @@ Result<workspace::Ran> HiddenCheck::run_on(const checks::Files& code, const chec
   return clean->run(row_.hidden_check, limit(), deadline);
 }
 
-/// A Python script of plain asserts prints no summary, so an exit in the code looks like a pass. This gives such a
+/// A script of plain asserts prints no summary, so an exit in the code looks like a pass. This gives such a
 /// script a last line that fails. If the check still passes, the script did not get that far.
 Result<bool> HiddenCheck::leaves_script_early(const checks::Files& code, const Deadline& deadline) {
   // With one of these, the script's exit status may not be the check's.
   if (row_.hidden_check.find_first_of(";|!\n") != std::string::npos) return false;
   checks::Files failing = hidden_;
   for (auto& [path, file] : failing) {
-    const bool may_exit_itself = contains(to_lower(file.bytes), "exit") || contains(file.bytes, ".main(");
-    if (path.ends_with(".py") && !may_exit_itself && checks::is_run_by(row_.hidden_check, path))
-      file.bytes += "\nraise SystemExit(1)\n";
+    if (!may_pass_before_its_end(file.bytes) && checks::is_run_by(row_.hidden_check, path))
+      file.bytes += failing_last_line(path, file.bytes);
   }
   if (failing == hidden_) return false;
   const workspace::Ran ran = SMITH_TRY(run_on(code, failing, deadline));

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import pytest
 from support.evaluations import result_of, summary_of
 from support.model_server import ModelServer, Stall
 from support.own_tasks import BUGGY, FIXED, HIDDEN_TEST, evaluate_tasks, head_of, make_task, steps, write_rows
+from support.projects import fetched
 from support.repos import DONE, FIX, commit_all, git, put, shell, snapshot
 from support.runs import block
 
@@ -209,6 +211,35 @@ def test_a_patch_does_not_win_by_skipping_a_test_or_by_an_exit(smith):
     summary = summary_of(smith.folder / "graded")
     assert (summary["passed_ids"], summary["failed_ids"]) == (["0#1", "1#1", "2#1"], ["0#2", "1#2", "2#2"])
     assert "skipped tests" in summary["reasons"]["0#2"]
+
+
+@pytest.mark.parametrize(
+    ("library", "code", "leave", "script", "check"),
+    [
+        ("lib.sh", "add() {{ {} echo $(($1 {} $2)) >sum; }}\n", "exit;", "check", "./check"),
+        ("lib.pl", "sub add {{ {} $_[0] {} $_[1] }}\n1;\n", "exit;", "check.pl", "perl check.pl"),
+        ("lib.js", "exports.add = (a, b) => {{ {} return a {} b }}\n", "process.exit();", "check.js", "node check.js"),
+    ],
+)
+def test_an_exit_does_not_pass_a_script_in_any_language(smith, library, code, leave, script, check):
+    scripts = {
+        "check": "#!/bin/sh\n. ./lib.sh\nadd 2 3\n[ $(cat sum) = 5 ] || exit 1\n",
+        "check.pl": "require './lib.pl';\nadd(2, 3) == 5 or die\n",
+        "check.js": "setTimeout(() => require('assert').equal(require('./lib').add(2, 3), 5))\n",
+    }
+    buggy = {library: code.format("", "-")}
+    row = make_task(smith.folder, buggy) | {"hidden_check": check}
+    (put(smith.folder / "hidden", {script: scripts[script]}) / script).chmod(0o755)
+    comment = "//" if library == "lib.js" else "#"
+    fixes = (code.format("", "+") + f"{comment} no exit here\n", code.format(leave, "-"))
+    patches = [{"task_id": "add", "solution": patch_of(smith.folder / "p", buggy, {library: fix})} for fix in fixes]
+    write_rows(smith.folder / "p.jsonl", patches)
+    with fetched("node") if library == "lib.js" else nullcontext() as node:
+        smith.env |= node.env if node else {}
+        grade(smith, [row], "--predictions", "p.jsonl")
+    summary = summary_of(smith.folder / "graded")
+    assert summary["passed_ids"] == ["add#1"]
+    assert "before its tests had run" in summary["reasons"]["add#2"]
 
 
 def test_results_from_another_tree_or_other_hidden_files_do_not_mix(smith):
