@@ -7,6 +7,8 @@
 namespace smith::agent {
 namespace {
 
+constexpr std::string_view kRanTooLong = "It ran for more than";
+
 bool draws_samples(const SessionState& state, const ModelInfo& model) {
   const Step& step = state.steps.back();
   // The first reply stands alone, so that a model which is right at once sees no difference.
@@ -24,6 +26,14 @@ bool fits_share(const SessionState& state, int64_t more, int64_t later_steps) {
          fits(drawn.usage().output_tokens, state.budget().output_left());
 }
 
+double seconds_for_sample(const SessionState& state) {
+  double seconds = tuning::kSampleSeconds;
+  for (const Step& step : state.steps) {
+    for (const Sample& sample : step.samples) seconds *= sample.feedback.starts_with(kRanTooLong) ? 2 : 1;
+  }
+  return seconds;
+}
+
 }  // namespace
 
 Result<> screen_sample(const SessionState& state, const Seams& seams, const Deadline& deadline) {
@@ -36,14 +46,15 @@ Result<> screen_sample(const SessionState& state, const Seams& seams, const Dead
   // A server that is set to be greedy would only say it again.
   if (!is_prefilled && drawn > 1 && step.samples.back().text == step.reply->text) return {};
 
-  const Deadline quick = deadline.within(Seconds(tuning::kSampleSeconds));
+  const double seconds = seconds_for_sample(state);
+  const Deadline quick = deadline.within(Seconds(seconds));
   Result<std::optional<Verdict>> verdict =
       seams.verifier.review(state.action->code, {.end = StepEnd::completed}, quick);
   seams.verifier.reset();
   SMITH_TRY(deadline.check());
   // An endless loop would take a whole step's time limit, so it gives way even if it was to be the step's last.
   const bool is_slow = !verdict && !quick.check();
-  if (is_slow) verdict = Verdict{.feedback = fmt::format("It ran for more than {} s.", tuning::kSampleSeconds)};
+  if (is_slow) verdict = Verdict{.feedback = fmt::format("{} {} s.", kRanTooLong, seconds)};
   std::optional<Verdict> judged = SMITH_TRY(std::move(verdict));
   if (!is_slow && !fits_share(state, 1, state.steps_left() - 1)) return {};
   // Without a prefill, code that defines no answer may be meant to explore, or to submit a text.

@@ -27,7 +27,8 @@ inline constexpr int64_t kMostSamples = 16;
 /// shortest whole reply if that is more.
 inline constexpr int64_t kSampleCap = 80;
 inline constexpr int64_t kSampleCapPerShortestReply = 3;
-inline constexpr double kSampleSeconds = 3;  ///< A sample whose tests take longer gives way to another.
+/// A sample whose tests take longer gives way to another. The task's tests may be slow, so each time this doubles.
+inline constexpr double kSampleSeconds = 3;
 
 // A run stops as stuck after this many repeats in a row. A fresh start is cheap and may repeat by chance, so more of
 // those are allowed.

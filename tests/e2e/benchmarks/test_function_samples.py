@@ -36,6 +36,13 @@ def test_an_endless_sample_gives_way_long_before_the_time_limit_of_a_step(smith)
     assert run.report["steps"][-1]["rejected_samples"][0]["feedback"] == "It ran for more than 3 s."
 
 
+def test_samples_get_more_time_where_the_right_answer_is_slow(smith):
+    slow = "import time\ndef double(n):\n    time.sleep({})\n    return 2 * n"
+    # Each of the two tests runs twice.
+    *_, run = solve(smith, [wrong(1), wrong(1), *(block(slow.format(seconds)) for seconds in (0.81, 0.8))])
+    assert [len(step.get("rejected_samples", [])) for step in run.report["steps"]] == [0, 0, 1]
+
+
 def test_any_other_server_is_asked_once_in_a_step(smith):
     _, server, run = solve(smith, [wrong(1), wrong(1), wrong(2), RIGHT], "mine")
     assert len(run.report["steps"]) == len(server.requests) == 4
