@@ -11,6 +11,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffun
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # clang blames us for a deprecated function that g++ 12's own stable_sort calls.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+# With -Os, g++ would copy every string with `rep movsb`, which is slow for short ones.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<CONFIG:Release>:-mstringop-strategy=libcall>)
+endif()
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(SMITH_WERROR)
   add_compile_options(-Werror)
