@@ -81,9 +81,7 @@ Result<PatchedFiles> CheckRunner::read_patched(const workspace::diff::Changes& c
   for (const workspace::diff::ChangedFile& file : changes.files)
     paths.push_back(workspace::diff::decode_path(file.path));
   SMITH_TRY(workspace_with("", deadline));
-  files.before = SMITH_TRY(clean_->read_files(paths, deadline));
-  SMITH_TRY(clean_->apply(changes.patch, deadline));
-  files.after = SMITH_TRY(clean_->read_files(paths, deadline));
+  std::tie(files.before, files.after) = SMITH_TRY(clean_->apply_and_read(changes.patch, paths, deadline));
   std::erase_if(files.after, [&](const auto& file) { return files.before[file.first] == file.second; });
   unused_tree_ = digest_of(files.after);
   return files;

@@ -1,6 +1,7 @@
 // How a session gets ready for its first step: as a new run, or by taking up one from its journal.
 
 #include <algorithm>
+#include <future>
 
 #include "agent/loop/step.h"
 #include "base/text.h"
@@ -105,11 +106,15 @@ Result<std::optional<Outcome>> Session::pose() {
     SMITH_TRY(warn_of_environment());
     const std::string missing = missing_imports_warning(environment_->python(), *setup_, deadline_);
     if (!missing.empty()) SMITH_TRY(recorder_.record(event::Warning{missing}));
-    std::string base = SMITH_TRY(environment_->task().base(deadline_));
+    // The tree's fingerprint is taken while the check runs for the first time.
+    std::future<Result<std::string>> reading =
+        std::async(std::launch::async | std::launch::deferred,
+                   [&task = environment_->task(), deadline = deadline_] { return task.base(deadline); });
     if (!options_.is_conversation) start_clock();
     const Problem problem = SMITH_TRY(environment_->pose(model_->info().actions, options_.is_conversation, deadline_,
                                                          string_member(state().started.settings, "system_prompt")));
     SMITH_TRY(environment_->prepared().check_solvable());
+    std::string base = SMITH_TRY(reading.get());
     tactics_ = problem.tactics;
     event::ProblemPosed event{problem.system_prompt, problem.statement, tactics_.fresh_starts, sampling_,
                               schema::write(walls_), std::move(base),   model_->info().actions};

@@ -22,9 +22,9 @@ Result<std::unique_ptr<Box>> spawn_fork_server(const Program& program) {
 
 ForkServer::ForkServer(const Program& program) : process_(spawn_fork_server(program)) {}
 
-Result<std::unique_ptr<Box>> ForkServer::fork_box(const Deadline& deadline) const {
+Result<std::unique_ptr<Box>> ForkServer::fork_box(Box::OnClose on_close, const Deadline& deadline) const {
   if (!process_) return fail(process_.error());
-  return (*process_)->fork(Box::OnClose::detach, deadline);
+  return (*process_)->fork(on_close, deadline);
 }
 
 }  // namespace smith::jail

@@ -15,7 +15,7 @@ class ForkServer {
   explicit ForkServer(const Program& program);
 
   /// Asks for a fork that acts as a `smith-box`. If the server could not start, the first request to that box fails.
-  [[nodiscard]] Result<std::unique_ptr<Box>> fork_box(const Deadline& deadline) const;
+  [[nodiscard]] Result<std::unique_ptr<Box>> fork_box(Box::OnClose on_close, const Deadline& deadline) const;
 
  private:
   Result<std::unique_ptr<Box>> process_;

@@ -51,7 +51,9 @@ Result<Jail> Jail::start(const Launch& launch, const Deadline& deadline) {
     return start_in(spawn_in_container(launch.container, launch.policy, deadline), launch, deadline);
   }
   if (launch.fork_server != nullptr) {
-    if (Result<Jail> forked = start_in(launch.fork_server->fork_box(deadline), launch, deadline)) return forked;
+    // A tree may be removed as soon as its jails have ended.
+    const Box::OnClose on_close = launch.tree != nullptr ? Box::OnClose::wait : Box::OnClose::detach;
+    if (auto forked = start_in(launch.fork_server->fork_box(on_close, deadline), launch, deadline)) return forked;
     SMITH_TRY(deadline.check());
   }
   return start_in(Box::spawn(), launch, deadline);

@@ -97,8 +97,7 @@ jail::Launch interpreter_launch(const Setup& setup, const Surroundings& surround
   program.environment.insert(program.environment.end(), {"HOME=" + home, "TMPDIR=" + home, "MPLBACKEND=agg"});
   for (const char* name : {"XDG_CACHE_HOME", "XDG_CONFIG_HOME"})
     program.environment.push_back(fmt::format("{}={}", name, kLibraryCache));
-  // Nobody waits for a forked supervisor to clean up, so it could still be using a workspace that is being removed.
-  if (setup.fork_server && surroundings.workspace == nullptr) {
+  if (setup.fork_server) {
     launch.fork_server = setup.fork_server.get();
     launch.policy.mounts.push_back({jail::Access::read, helper_folder(), jail::kHelperPath});
   }

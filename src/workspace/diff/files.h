@@ -13,6 +13,12 @@ using Files = std::map<std::string, Version>;
 std::string pack_files(const Files& files);
 Result<Files> unpack_files(std::string_view packed);
 
+/// The verb `apply-and-read` gets a patch under the first name, among the paths to read. It gives each path twice, with
+/// these prefixes.
+inline constexpr const char* kPatchEntry = "";
+inline constexpr const char* kBeforePrefix = "a/";
+inline constexpr const char* kAfterPrefix = "b/";
+
 /// Writes each of `files` below `root`. An absent one is removed, along with the folders that this leaves empty. So is
 /// whatever stands in the way of another.
 Result<> write_files(const fs::path& root, const Files& files);

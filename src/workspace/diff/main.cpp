@@ -15,6 +15,7 @@
 //   outdated                see saved_patch.h
 // These read `Files`:
 //   read, write             writes them as they are in the view, or changes the view
+//   apply-and-read          see files.h
 // These read a `CheckpointRequest`, and take the folders of `CheckpointFolders` instead:
 //   keep-checkpoint,
 //   roll-back               see checkpoints/checkpoints.h
@@ -47,6 +48,12 @@ Result<> print_paths(const Result<std::vector<std::string>>& paths) {
   return write_all(STDOUT_FILENO, lines, Deadline{});
 }
 
+Result<std::string> read_packed(const fs::path& tree, const Files& asked, const std::string& prefix) {
+  Files found;
+  for (const auto& [path, version] : asked) found[prefix + path] = SMITH_TRY(read_version(tree, path, kMaxFileBytes));
+  return pack_files(found);
+}
+
 Result<> run_helper(std::vector<std::string> arguments) {
   arguments.resize(7);
   Folders folders{arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]};
@@ -62,11 +69,17 @@ Result<> run_helper(std::vector<std::string> arguments) {
   if (verb == "apply") return apply_to_workspace(folders, input);
   if (verb == "restore") return restore_saved(folders, input);
   if (verb == "outdated") return print_paths(find_outdated(folders, input));
-  if (verb == "read" || verb == "write") {
+  if (verb == "read" || verb == "write" || verb == "apply-and-read") {
     Files files = SMITH_TRY(unpack_files(input));
     if (verb == "write") return write_files(folders.view, files);
-    for (auto& [path, version] : files) version = SMITH_TRY(read_version(folders.view, path, kMaxFileBytes));
-    return write_all(STDOUT_FILENO, pack_files(files), Deadline{});
+    const auto patch = files.extract(kPatchEntry);
+    std::string answer = SMITH_TRY(read_packed(folders.view, files, patch ? kBeforePrefix : ""));
+    if (patch) {
+      SMITH_TRY(apply_to_workspace(folders, patch.mapped().bytes));
+      const std::string after = SMITH_TRY(read_packed(folders.view, files, kAfterPrefix));
+      answer += after;
+    }
+    return write_all(STDOUT_FILENO, answer, Deadline{});
   }
   const Request request = SMITH_TRY(schema::parse<Request>(input));
   if (verb == "revert") return revert_all(folders, request);

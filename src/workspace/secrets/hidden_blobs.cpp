@@ -1,5 +1,6 @@
 #include "workspace/secrets/hidden_blobs.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
@@ -40,19 +41,26 @@ std::string HiddenBlobs::rules() const {
   return text;
 }
 
-ByName HiddenBlobs::judge(const std::string& path, bool is_folder) {
-  auto& known = is_folder ? folders_ : files_;
-  if (const auto found = known.find(path); found != known.end()) return found->second;
-  bool is_hidden = absent_.contains(path);
-  for (size_t slash = path.find('/'); !is_folder && !is_hidden && slash != std::string::npos;
-       slash = path.find('/', slash + 1)) {
-    is_hidden = judge(path.substr(0, slash), true) == ByName::hidden;
+bool HiddenBlobs::is_hidden_folder(const std::string& path) {
+  if (const auto known = folders_.find(path); known != folders_.end()) return known->second;
+  bool is_hidden = false;
+  for (size_t end = 0; !is_hidden && end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    const std::string folder = path.substr(0, end);
+    is_hidden =
+        absent_.contains(folder) || secrets_.by_name(root_, diff::below(work_tree_, folder), true) == ByName::hidden;
   }
-  return known[path] = is_hidden ? ByName::hidden : secrets_.by_name(root_, diff::below(work_tree_, path), is_folder);
+  return folders_[path] = is_hidden;
 }
 
-void HiddenBlobs::add_version(const std::string& path, const std::string& blob) {
-  const ByName verdict = former_names_.contains(path) ? ByName::hidden : judge(path);
+ByName HiddenBlobs::judge(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  if (absent_.contains(path) || (slash != std::string::npos && is_hidden_folder(path.substr(0, slash))))
+    return ByName::hidden;
+  return secrets_.by_name(root_, diff::below(work_tree_, path), false);
+}
+
+void HiddenBlobs::add_version(const std::string& path, const std::string& blob, ByName verdict) {
   if (is_empty_blob(blob)) return;
   if (verdict == ByName::hidden) {
     hidden_.insert(blob);
@@ -71,7 +79,7 @@ void HiddenBlobs::add_change(std::string_view header, const std::string& path) {
     return;
   }
   const std::string blob(words[2 * parents + 1]);
-  add_version(path, blob);
+  add_version(path, blob, former_names_.contains(path) ? ByName::hidden : judge(path));
   if (words[0] == kAbsentMode && hidden_.contains(blob)) added_hidden_.push_back(blob);
 }
 
@@ -102,13 +110,16 @@ void HiddenBlobs::read_changes(std::string_view bytes) {
 }
 
 void HiddenBlobs::read_index(std::string_view listing) {
-  former_names_.clear();  // A file that has such a name today is another file.
+  // `former_names_` do not count, since a file that has such a name today is another file.
   for (const std::string_view entry : split(listing, '\0')) {
     const size_t tab = entry.find('\t');
     const std::vector<std::string_view> words = split(entry.substr(0, tab), ' ');
     if (tab == std::string_view::npos || words.size() != 3 || words[0] == kSubmoduleMode) continue;
-    staged_.push_back({std::string(entry.substr(tab + 1)), std::string(words[1]), words[2] == "0"});
-    add_version(staged_.back().path, staged_.back().blob);
+    Staged& file =
+        staged_.emplace_back(Staged{std::string(entry.substr(tab + 1)), std::string(words[1]), words[2] == "0"});
+    const ByName verdict = judge(file.path);
+    file.is_hidden = verdict == ByName::hidden;
+    add_version(file.path, file.blob, verdict);
   }
 }
 
@@ -158,11 +169,13 @@ std::set<std::string> HiddenBlobs::paths() const {
   return all;
 }
 
+bool HiddenBlobs::hides_staged_file() const { return std::ranges::any_of(staged_, &Staged::is_hidden); }
+
 HiddenBlobs::Index HiddenBlobs::index() const {
   Index index;
   for (const Staged& file : staged_) {
     const auto paths = undecided_.find(file.blob);
-    const bool is_hidden = files_.at(file.path) == ByName::hidden;
+    const bool is_hidden = file.is_hidden;
     if (!is_hidden) index.shown_paths.insert(file.path);
     if (is_hidden && file.is_merged) index.hidden_paths += file.path + '\0';
     const bool holds_secret = paths != undecided_.end() && paths->second.contains(file.path);

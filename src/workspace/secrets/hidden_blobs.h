@@ -38,6 +38,7 @@ class HiddenBlobs {
   [[nodiscard]] std::set<std::string> hidden() const;
   /// The paths of the hidden versions.
   [[nodiscard]] std::set<std::string> paths() const;
+  [[nodiscard]] bool hides_staged_file() const;
   [[nodiscard]] Index index() const;
 
  private:
@@ -45,19 +46,20 @@ class HiddenBlobs {
     std::string path;
     std::string blob;
     bool is_merged = true;
+    bool is_hidden = false;
   };
 
-  Secrets::ByName judge(const std::string& path, bool is_folder = false);
-  void add_version(const std::string& path, const std::string& blob);
+  bool is_hidden_folder(const std::string& path);
+  Secrets::ByName judge(const std::string& path);
+  void add_version(const std::string& path, const std::string& blob, Secrets::ByName verdict);
   void add_change(std::string_view header, const std::string& path);
   void end_commit();
 
   const Secrets& secrets_;
   fs::path root_;
   std::string work_tree_;
-  std::set<std::string> absent_;  ///< Those that no name explains, from the top of the work tree.
-  std::unordered_map<std::string, Secrets::ByName> files_;
-  std::unordered_map<std::string, Secrets::ByName> folders_;
+  std::set<std::string> absent_;                   ///< Those that no name explains, from the top of the work tree.
+  std::unordered_map<std::string, bool> folders_;  ///< Whether each is hidden.
 
   std::set<std::string> hidden_;
   std::set<std::string> hidden_paths_;

@@ -103,7 +103,8 @@ class ObjectFilter {
     std::string refs = get("refs");
     // A partial clone may have fetched blobs since its history was packed.
     const bool has_all_staged = !get("nothing-staged").empty() && !is_partial_clone();
-    if (!has_all_staged || !hidden_.empty() || !index_.hidden_paths.empty()) {
+    if (!has_all_staged || !hidden_.empty() || blobs_->hides_staged_file()) {
+      index_ = blobs_->index();
       refs += SMITH_TRY(add_staged_and_placeholders());
     }
     if (is_partial_clone()) SMITH_TRY(mark_as_partial(stand_in));
@@ -167,7 +168,7 @@ class ObjectFilter {
 
   /// Searches the index, and the commits that `known` lacks. It clears `known` if that is no longer valid.
   Result<> search(PackedHistory& known) {
-    HiddenBlobs blobs = new_search();
+    HiddenBlobs& blobs = blobs_.emplace(new_search());
     SMITH_TRY(put("old-tips", known.tips));
     SMITH_TRY(run(object_scripts::kSearch, reach_, [&](std::string_view bytes) { blobs.read_changes(bytes); }));
     if (get("old-tips").empty()) {
@@ -184,7 +185,6 @@ class ObjectFilter {
     hidden_.insert(known.hidden.begin(), known.hidden.end());
     paths_ = blobs.paths();
     for (const std::string& path : known.paths) paths_.insert(diff::decode_path(path));
-    index_ = blobs.index();
     return {};
   }
 
@@ -294,8 +294,9 @@ class ObjectFilter {
   std::string reach_;
   fs::path folder_;
   std::set<std::string> hidden_;
-  std::set<std::string> paths_;  ///< Of the hidden blobs.
-  HiddenBlobs::Index index_;
+  std::set<std::string> paths_;       ///< Of the hidden blobs.
+  std::optional<HiddenBlobs> blobs_;  ///< Of the last search.
+  HiddenBlobs::Index index_;          ///< Filled only if something is staged or hidden.
 };
 
 Result<GitFiles> filtered_stand_in(const FilterContext& context, const std::string& work_tree, const GitFolder& git,

@@ -13,7 +13,7 @@ namespace smith::workspace {
 namespace {
 
 struct SecretFile {
-  std::string_view name;       ///< One that starts with "*/" is matched against the path.
+  std::string_view name;       ///< One that starts with "*/" is matched against the path, and names a folder next.
   const char* line = nullptr;  ///< If set, the file is a secret only where one of its lines matches this.
 };
 
@@ -144,29 +144,52 @@ std::string original_name(std::string_view name) {
   return to_lower(name);
 }
 
-/// A path, as the built-in rules match it.
+/// Each file of a tree meets a hundred rules, and the last letter of its name is enough to rule out most.
+const std::vector<const SecretFile*>& rules_that_may_end_in(char last) {
+  static const auto rules = [] {
+    std::array<std::vector<const SecretFile*>, 256> by_letter;
+    for (const SecretFile& row : kSecretFiles) {
+      for (size_t letter = 0; letter < by_letter.size(); ++letter) {
+        if (row.name.ends_with(static_cast<char>(letter)) || contains("*?]", last_bytes(row.name, 1)))
+          by_letter[letter].push_back(&row);
+      }
+    }
+    return by_letter;
+  }();
+  return rules[static_cast<unsigned char>(last)];
+}
+
+/// A path, as the built-in rules match it. The path must outlive it.
 class FileName {
  public:
   explicit FileName(const std::string& path)
-      : path_("/" + path), name_(path.substr(path.rfind('/') + 1)), original_(original_name(name_)) {}
+      : path_(path), name_(path.c_str() + (path.rfind('/') + 1)), original_(original_name(name_)) {}
 
   /// `literal` must view a string literal.
   bool operator()(std::string_view literal) const {
-    // Each file of a tree meets a hundred rules, and its last letter is enough to rule out most.
-    const char last = literal.back();
-    if (last != '*' && last != '?' && last != ']' && last != last_of_name_ && last != last_of_original_) return false;
     const char* glob = literal.data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
-    if (literal.starts_with("*/")) return fits(glob, path_.c_str());
+    if (literal.starts_with("*/")) {
+      const std::string_view folder = literal.substr(2, literal.find('/', 2) - 2);
+      return contains(path_, folder) && fits(glob, ("/" + path_).c_str());
+    }
     // Vim's copy of `.env` may be `.env.swp`, with no dot of its own.
-    return fits(glob, original_.c_str()) || (original_ != name_ && fits(glob, name_.c_str()));
+    return fits(glob, original_.c_str()) || (original_ != name_ && fits(glob, name_));
+  }
+
+  /// Whether a rule that matches it is also `wanted`.
+  [[nodiscard]] bool has_rule(const auto& wanted) const {
+    const auto is_found_by = [&](std::string_view name) {
+      return !name.empty() && std::ranges::any_of(rules_that_may_end_in(name.back()), [&](const SecretFile* row) {
+        return (*this)(row->name) && wanted(*row);
+      });
+    };
+    return is_found_by(original_) || (original_ != name_ && is_found_by(name_));
   }
 
  private:
-  std::string path_;
-  std::string name_;
+  const std::string& path_;
+  const char* name_;
   std::string original_;
-  char last_of_name_ = name_.empty() ? '\0' : name_.back();
-  char last_of_original_ = original_.empty() ? '\0' : original_.back();
 };
 
 bool is_python_environment(const fs::path& folder) {
@@ -223,19 +246,16 @@ Secrets::ByName Secrets::by_name(const fs::path& root, const std::string& path, 
   if (is_folder) {
     if (std::ranges::any_of(kSecretFolders, is_named)) return ByName::hidden;
     if (is_named(".env*") && !is_python_environment(root / path)) verdict = ByName::hidden;
-  } else {
-    for (const SecretFile& row : kSecretFiles) {
-      if (verdict == ByName::hidden || !is_named(row.name)) continue;
-      verdict = row.line == nullptr ? ByName::hidden : ByName::depends_on_content;
-    }
+  } else if (is_named.has_rule([](const SecretFile& /*row*/) { return true; })) {
+    const bool is_always = is_named.has_rule([](const SecretFile& row) { return row.line == nullptr; });
+    verdict = is_always ? ByName::hidden : ByName::depends_on_content;
   }
   return verdict == ByName::shown || std::ranges::any_of(kTemplates, is_named) ? ByName::shown : verdict;
 }
 
 bool Secrets::by_content(const std::string& path, std::string_view text) {
-  const FileName is_named(path);
-  return std::ranges::any_of(kSecretFiles, [&](const SecretFile& row) {
-    if (row.line == nullptr || !is_named(row.name)) return false;
+  return FileName(path).has_rule([&](const SecretFile& row) {
+    if (row.line == nullptr) return false;
     return std::string_view(row.line) == kAnyCredential ? gives_credential(text) : has_line(text, row.line);
   });
 }

@@ -37,8 +37,8 @@ struct SnapshotFolder {
 /// Copies a tree one level of folders at a time, since the folders of a level can be copied side by side.
 class SnapshotTaker {
  public:
-  SnapshotTaker(TreeScan& tree, const fs::path& to, const SnapshotPlan& plan, const Deadline& deadline)
-      : tree_(tree), to_(to), plan_(plan), deadline_(deadline) {
+  SnapshotTaker(TreeScan& tree, TreeScan& to, const SnapshotPlan& plan, const Deadline& deadline)
+      : tree_(tree), copy_(to), to_(to.root()), plan_(plan), deadline_(deadline) {
     skipped_.insert(plan.survey.secrets.begin(), plan.survey.secrets.end());
     skipped_.insert(plan.large.files.begin(), plan.large.files.end());
     if (plan.is_for_copies) skipped_.insert(plan.survey.installed.begin(), plan.survey.installed.end());
@@ -75,7 +75,9 @@ class SnapshotTaker {
       return {};
     }
     std::vector<Wanted> wanted = wanted_in(folder, *original);
-    const ScannedFolder present = SMITH_TRY(scan_folder(copy));
+    const Result<ScannedFolder>& listed = copy_.list(folder.path);
+    if (!listed) return fail(listed.error());
+    const ScannedFolder& present = *listed;
     bool has_changed = SMITH_TRY(remove_outdated(copy, present, wanted));
     // A link may have taken the folder's place since it was scanned.
     if (std::error_code error; !std::ranges::all_of(wanted, &Wanted::is_there) &&
@@ -166,6 +168,7 @@ class SnapshotTaker {
   }
 
   TreeScan& tree_;
+  TreeScan& copy_;
   const fs::path& to_;
   const SnapshotPlan& plan_;
   const Deadline& deadline_;
@@ -179,15 +182,15 @@ class SnapshotTaker {
 
 }  // namespace
 
-Result<SnapshotFindings> take_snapshot(TreeScan& tree, const fs::path& to, const SnapshotPlan& plan,
+Result<SnapshotFindings> take_snapshot(TreeScan& tree, TreeScan& to, const SnapshotPlan& plan,
                                        const Deadline& deadline) {
   SnapshotFindings found = SMITH_TRY(SnapshotTaker(tree, to, plan, deadline).take().context("copying the repository"));
   if (plan.is_for_copies) {
     for (const std::string& path : plan.survey.installed) {
-      SMITH_TRY(diff::write_version(to, path, {diff::Kind::link, tree.root() / path}));
+      SMITH_TRY(diff::write_version(to.root(), path, {diff::Kind::link, tree.root() / path}));
     }
   }
-  SMITH_TRY(write_added(plan.survey, to));
+  SMITH_TRY(write_added(plan.survey, to.root()));
   return found;
 }
 

@@ -31,7 +31,7 @@ struct SnapshotFindings {
 /// Makes the folder `to` a copy of `tree` as the survey says that it should look, with its modes and times. Blocks are
 /// shared where the file system can do that. Each file is judged again as it was copied, since the user may be at work
 /// in the tree. A file that `to` has already stays only if neither it nor its original has changed.
-Result<SnapshotFindings> take_snapshot(TreeScan& tree, const fs::path& to, const SnapshotPlan& plan,
+Result<SnapshotFindings> take_snapshot(TreeScan& tree, TreeScan& to, const SnapshotPlan& plan,
                                        const Deadline& deadline);
 
 }  // namespace smith::workspace

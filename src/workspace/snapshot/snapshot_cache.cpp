@@ -55,14 +55,24 @@ Result<> remove_cached_snapshot(const fs::path& folder) {
   return moved;
 }
 
-CachedSnapshot::CachedSnapshot(const fs::path& root, fs::path store)
+CachedSnapshot::CachedSnapshot(const fs::path& root, fs::path store, const Deadline& deadline)
     : entry_(snapshots_folder() /
              fmt::format("{}-{}", printable(first_bytes(root.filename().string(), 40)), diff::hash_of(root.string()))),
-      store_(std::move(store)) {
+      store_(std::move(store)),
+      scan_(std::make_unique<TreeScan>(store_ / diff::kSnapshot)) {
   const fs::path taken = store_ / kEntryInStore;
   if (::rename(entry_.c_str(), taken.c_str()) != 0) return;
   if (::rename((taken / diff::kSnapshot).c_str(), (store_ / diff::kSnapshot).c_str()) != 0) return;
   versions_ = read_snapshot_versions(taken / kVersionsFile);
+  scanning_ = std::async(std::launch::async | std::launch::deferred, [scan = scan_.get(), deadline] {
+    return scan->read_ahead([](const std::string& /*folder*/) { return false; }, deadline);
+  });
+}
+
+std::unique_ptr<TreeScan> CachedSnapshot::take_scan() {
+  // What it has not read is read when it is needed.
+  if (scanning_.valid()) ignore(scanning_.get());
+  return std::move(scan_);
 }
 
 CachedSnapshot::~CachedSnapshot() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+#include <memory>
 #include <optional>
 
 #include "workspace/snapshot/snapshot.h"
@@ -17,14 +19,17 @@ Result<> remove_cached_snapshot(const fs::path& folder);
 /// loses it. Any failure only means that the tree is copied afresh.
 class CachedSnapshot {
  public:
-  /// If the cache has a snapshot of `root`, it takes the place of the empty one in the project's `store`.
-  CachedSnapshot(const fs::path& root, fs::path store);
+  /// If the cache has a snapshot of `root`, it moves to its place in the project's `store`. Another thread then
+  /// scans it.
+  CachedSnapshot(const fs::path& root, fs::path store, const Deadline& deadline);
   CachedSnapshot(const CachedSnapshot&) = delete;
   CachedSnapshot& operator=(const CachedSnapshot&) = delete;
   ~CachedSnapshot();
 
   /// Those of the snapshot that the cache had, if it had one.
   [[nodiscard]] const SnapshotVersions& versions() const { return versions_; }
+  /// Waits for that thread. Call it once, before the snapshot is changed.
+  std::unique_ptr<TreeScan> take_scan();
   /// The snapshot is complete. Without this call it does not go to the cache.
   void note_taken(SnapshotFindings findings) { taken_ = std::move(findings); }
 
@@ -36,6 +41,8 @@ class CachedSnapshot {
   fs::path store_;
   SnapshotVersions versions_;
   std::optional<SnapshotFindings> taken_;
+  std::unique_ptr<TreeScan> scan_;
+  std::future<Result<>> scanning_;
 };
 
 }  // namespace smith::workspace

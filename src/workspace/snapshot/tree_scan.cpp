@@ -27,6 +27,8 @@ Result<ScannedFolder> scan_folder(const fs::path& folder) {
       scanned.entries.push_back({std::string(name)});
     } else if (struct stat status{}; ::fstatat(parent, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
       scanned.entries.push_back({std::string(name), status.st_mode, stamp_from(status), status.st_blocks * 512});
+    } else {
+      scanned.entries.push_back({std::string(name), 0});
     }
   }
   std::ranges::sort(scanned.entries, {}, &ScannedEntry::name);
@@ -42,7 +44,13 @@ const Result<ScannedFolder>& TreeScan::list(const std::string& folder) {
   return folders_.try_emplace(folder, std::move(scanned)).first->second;
 }
 
-Result<> TreeScan::read_ahead(const std::set<std::string>& skipped, const Deadline& deadline) {
+const ScannedFolder* TreeScan::known(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = folders_.find(folder);
+  return found != folders_.end() && found->second ? &*found->second : nullptr;
+}
+
+Result<> TreeScan::read_ahead(const std::function<bool(const std::string&)>& skips, const Deadline& deadline) {
   for (std::vector<std::string> level = {""}; !level.empty();) {
     SMITH_TRY(for_each_in_parallel(level.size(), [&](size_t at) {
       list(level[at]);
@@ -50,11 +58,11 @@ Result<> TreeScan::read_ahead(const std::set<std::string>& skipped, const Deadli
     }));
     for (const std::string& folder : std::exchange(level, {})) {
       const Result<ScannedFolder>& scanned = list(folder);
-      if (!scanned) continue;
+      if (!scanned || (!folder.empty() && std::ranges::count(scanned->entries, "pyvenv.cfg", &ScannedEntry::name) > 0))
+        continue;
       for (const ScannedEntry& entry : scanned->entries) {
         if (!entry.is_folder() || entry.name == ".git" || entry.name == "node_modules") continue;
-        if (std::string path = diff::below(folder, entry.name); !skipped.contains(path))
-          level.push_back(std::move(path));
+        if (std::string path = diff::below(folder, entry.name); !skips(path)) level.push_back(std::move(path));
       }
     }
   }

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <mutex>
-#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -14,7 +14,7 @@ namespace smith::workspace {
 
 struct ScannedEntry {
   std::string name;
-  mode_t mode = S_IFDIR;  ///< Of a folder, only the name and the kind are known.
+  mode_t mode = S_IFDIR;  ///< 0 if `lstat` failed. Of a folder, only the name and the kind are known.
   FileStamp stamp;
   int64_t disk_bytes = 0;
 
@@ -30,8 +30,8 @@ struct ScannedFolder {
 /// Lists a folder, with what `lstat` says of each entry. A link to a folder is an error.
 Result<ScannedFolder> scan_folder(const fs::path& folder);
 
-/// Remembers the folders of a tree as they were first read. Choosing the large parts, stamping the files and taking the
-/// snapshot then cost one `lstat` of each file between them. Any thread may use it.
+/// Remembers the folders of a tree as they were first read. The survey, choosing the large parts, stamping the files
+/// and taking the snapshot then cost one `lstat` of each file between them. Any thread may use it.
 class TreeScan {
  public:
   explicit TreeScan(fs::path root) : root_(std::move(root)) {}
@@ -39,8 +39,11 @@ class TreeScan {
   [[nodiscard]] const fs::path& root() const { return root_; }
   /// `folder` is relative to the root. The reference lasts as long as this object.
   const Result<ScannedFolder>& list(const std::string& folder);
-  /// Reads the tree ahead of `list`, on several threads. It passes over `skipped`, `.git` and `node_modules`.
-  Result<> read_ahead(const std::set<std::string>& skipped, const Deadline& deadline);
+  /// Null unless `folder` has been read.
+  const ScannedFolder* known(const std::string& folder);
+  /// Reads the tree ahead of `list`, on several threads. It passes over the folders that it `skips`, `.git`,
+  /// `node_modules`, and those in a virtual environment.
+  Result<> read_ahead(const std::function<bool(const std::string&)>& skips, const Deadline& deadline);
 
  private:
   fs::path root_;

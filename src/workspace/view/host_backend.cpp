@@ -1,7 +1,6 @@
 #include "workspace/view/host_backend.h"
 
 #include <algorithm>
-#include <future>
 
 #include "base/environment.h"
 #include "sandbox/jail/remedy.h"
@@ -81,21 +80,23 @@ Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, Upda
                                                      const Deadline& deadline) {
   const Options& options = project.options;
   const Secrets secrets(options.hide, options.reveal, options.private_files);
-  project.survey = SMITH_TRY(survey_tree(options.root, secrets, deadline));
-  // The files are scanned while git searches the history.
   TreeScan tree(options.root);
-  std::set<std::string> unscanned(project.survey.secrets.begin(), project.survey.secrets.end());
-  unscanned.insert(project.survey.installed.begin(), project.survey.installed.end());
-  std::future<Result<>> scanned =
-      std::async(std::launch::async | std::launch::deferred, [&] { return tree.read_ahead(unscanned, deadline); });
+  const std::string own_cache = cache_folder().lexically_relative(options.root);
+  const auto is_hidden = [&](const std::string& folder) {
+    return folder == own_cache || secrets.hides(options.root, folder, true);
+  };
+  SMITH_TRY(tree.read_ahead(is_hidden, deadline));
+  // The last run's snapshot is read in the background, while the tree and its history are searched for secrets.
+  auto cached = std::make_shared<CachedSnapshot>(options.root, project.store.path(), deadline);
+  project.survey = SMITH_TRY(survey_tree(tree, secrets, deadline));
   updates.note_repositories();
   project.warnings = SMITH_TRY(filter_objects(project.survey, secrets, options, project.store.path(), deadline));
-  const HostResources host = SMITH_TRY(find_host_resources(project, secrets, deadline));
+  HostResources host = SMITH_TRY(find_host_resources(project, secrets, deadline));
+  host.cached_snapshot = std::move(cached);
   SMITH_TRY(project.save_git_state());
   SMITH_TRY(add_conversion_settings(project.survey, deadline));
   SMITH_TRY(make_folders(project.store.path() / diff::kSnapshot));
 
-  SMITH_TRY(scanned.get());
   std::unique_ptr<HostBackend> backend = SMITH_TRY(choose_host_backend(project, host, updates, tree, deadline));
   if (!options.setup.empty()) SMITH_TRY(backend->run_setup(deadline));
   return std::unique_ptr<Backend>(std::move(backend));
@@ -104,9 +105,10 @@ Result<std::unique_ptr<Backend>> open_folder_backend(ProjectState& project, Upda
 Result<> HostBackend::write_snapshot(TreeScan& tree, const LargeParts& large, bool is_for_copies,
                                      const Deadline& deadline) {
   const Secrets secrets(options().hide, options().reveal, options().private_files);
-  CachedSnapshot& cached = cached_.emplace(root(), store());
-  const SnapshotFindings found = SMITH_TRY(
-      take_snapshot(tree, snapshot(), {survey(), large, secrets, cached.versions(), is_for_copies}, deadline));
+  CachedSnapshot& cached = *host_.cached_snapshot;
+  const std::unique_ptr<TreeScan> copy = cached.take_scan();
+  const SnapshotFindings found =
+      SMITH_TRY(take_snapshot(tree, *copy, {survey(), large, secrets, cached.versions(), is_for_copies}, deadline));
   cached.note_taken(found);
   std::vector<std::string>& hidden_files = project().survey.secrets;
   hidden_files.insert(hidden_files.end(), found.secrets.begin(), found.secrets.end());

@@ -12,6 +12,7 @@ struct HostResources {
   Toolchains toolchains;
   std::vector<Layer> layers;               ///< The toolchains' caches, and then `layers_for_installs`.
   std::vector<fs::path> readable_secrets;  ///< The secrets in the folders of `Options::readable`.
+  std::shared_ptr<CachedSnapshot> cached_snapshot;
   bool has_namespaces = false;  ///< False also if it was not tested, because no copy, set-up or port depends on it.
 };
 
@@ -62,7 +63,6 @@ class HostBackend : public Backend {
   [[nodiscard]] std::string why_read_only(const jail::SharedTree& tree, size_t index) const;
 
   HostResources host_;
-  std::optional<CachedSnapshot> cached_;
   bool has_warned_ = false;
 };
 

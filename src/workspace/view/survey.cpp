@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "workspace/diff/candidates.h"
 #include "workspace/diff/version.h"
+#include "workspace/snapshot/tree_scan.h"
 #include "workspace/toolchains/toolchain_rows.h"
 #include "workspace/toolchains/user_places.h"
 
@@ -18,19 +19,19 @@ constexpr int kMaxTreeDepth = 200;
 
 class Surveyor {
  public:
-  Surveyor(const fs::path& root, const Secrets& secrets, const Deadline& deadline)
-      : root_(root), secrets_(secrets), deadline_(deadline) {
+  Surveyor(TreeScan& tree, const Secrets& secrets, const Deadline& deadline)
+      : tree_(tree), root_(tree.root()), secrets_(secrets), deadline_(deadline) {
     // Our keys and other runs lie in the tree if it is the user's home, or if SMITH_HOME says so.
     for (const fs::path& ours : {config_folder(), cache_folder(), state_folder()}) {
       std::error_code error;
-      ours_.push_back(fs::weakly_canonical(ours, error).lexically_relative(root));
+      ours_.push_back(fs::weakly_canonical(ours, error).lexically_relative(root_));
     }
     for (const fs::path file : secrets.private_files()) {
       std::error_code error;
       if (!fs::is_regular_file(file, error)) continue;
       // The name that was given may be a link, or lead through one.
-      private_.insert((fs::canonical(file.parent_path(), error) / file.filename()).lexically_relative(root));
-      private_.insert(fs::canonical(file, error).lexically_relative(root));
+      private_.insert((fs::canonical(file.parent_path(), error) / file.filename()).lexically_relative(root_));
+      private_.insert(fs::canonical(file, error).lexically_relative(root_));
       if (fs::hard_link_count(file, error) > 1) hard_linked_.push_back(file);
     }
   }
@@ -38,7 +39,7 @@ class Surveyor {
   Result<> visit(const std::string& folder, int depth) {
     SMITH_TRY(deadline_.check());
     if (depth > kMaxTreeDepth) return fail(Cause::input, "the repository is over {} folders deep", kMaxTreeDepth);
-    const Result<std::vector<diff::Entry>> entries = diff::list_folder(root_ / folder);
+    const Result<std::vector<diff::Entry>> entries = list(folder);
     if (!entries && folder.empty()) return fail(Cause::input, "{}", entries.error().message);
     // A folder that cannot be listed may still hold a file that can be opened by name.
     if (!entries) {
@@ -74,6 +75,15 @@ class Surveyor {
   Survey survey;
 
  private:
+  Result<std::vector<diff::Entry>> list(const std::string& folder) {
+    const ScannedFolder* scanned = tree_.known(folder);
+    if (scanned == nullptr) return diff::list_folder(root_ / folder);
+    std::vector<diff::Entry> entries;
+    entries.reserve(scanned->entries.size());
+    for (const ScannedEntry& entry : scanned->entries) entries.push_back({entry.name, entry.is_folder()});
+    return entries;
+  }
+
   /// Packages come with keys and certificates that are public, and that their code may need. So here the built-in
   /// rules hide only what no package installed.
   Result<> visit_installed(const std::string& folder, int depth) {
@@ -130,7 +140,9 @@ class Surveyor {
 
   void note_owner(const std::string& folder) {
     struct stat status{};
-    if (survey.foreign || ::lstat((root_ / folder).c_str(), &status) != 0) return;
+    const ScannedFolder* scanned = tree_.known(folder);
+    if (scanned != nullptr) status = scanned->status;
+    if (survey.foreign || (scanned == nullptr && ::lstat((root_ / folder).c_str(), &status) != 0)) return;
     if (status.st_uid != ::geteuid() || status.st_gid != ::getegid()) survey.foreign = folder;
   }
 
@@ -160,6 +172,7 @@ class Surveyor {
     }
   }
 
+  TreeScan& tree_;
   const fs::path& root_;
   const Secrets& secrets_;
   const Deadline& deadline_;
@@ -172,7 +185,12 @@ class Surveyor {
 }  // namespace
 
 Result<Survey> survey_tree(const fs::path& root, const Secrets& secrets, const Deadline& deadline) {
-  Surveyor surveyor(root, secrets, deadline);
+  TreeScan unread(root);
+  return survey_tree(unread, secrets, deadline);
+}
+
+Result<Survey> survey_tree(TreeScan& tree, const Secrets& secrets, const Deadline& deadline) {
+  Surveyor surveyor(tree, secrets, deadline);
   SMITH_TRY(surveyor.visit("", 0));
   std::vector<std::string>& hidden = surveyor.survey.secrets;
   std::ranges::sort(hidden);

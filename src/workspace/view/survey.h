@@ -12,6 +12,8 @@
 
 namespace smith::workspace {
 
+class TreeScan;
+
 /// How a workspace must differ from the user's tree. Paths are relative to its top, which is "".
 struct Survey {
   std::vector<std::string> secrets;  ///< Files and folders that are absent.
@@ -30,5 +32,7 @@ struct Survey {
 
 /// Walks the tree once. It follows no link, and opens only the few files whose names call for it.
 Result<Survey> survey_tree(const fs::path& root, const Secrets& secrets, const Deadline& deadline);
+/// The same, which does not read again the folders that `tree` has read.
+Result<Survey> survey_tree(TreeScan& tree, const Secrets& secrets, const Deadline& deadline);
 
 }  // namespace smith::workspace

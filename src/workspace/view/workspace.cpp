@@ -113,6 +113,22 @@ Result<> Workspace::apply(const std::string& patch, const Deadline& deadline) {
   return {};
 }
 
+Result<std::pair<diff::Files, diff::Files>> Workspace::apply_and_read(const std::string& patch,
+                                                                      const std::vector<std::string>& paths,
+                                                                      const Deadline& deadline) {
+  diff::Files asked = {{diff::kPatchEntry, {diff::Kind::file, patch}}};
+  for (const std::string& path : paths) asked[path] = {};
+  const std::string answer =
+      SMITH_TRY(backend().ask_differ(tree_, "apply-and-read", diff::pack_files(asked), deadline));
+  diff::Files found = SMITH_TRY(diff::unpack_files(answer));
+  std::pair<diff::Files, diff::Files> versions;
+  for (auto& [name, version] : found) {
+    diff::Files& side = name.starts_with(diff::kBeforePrefix) ? versions.first : versions.second;
+    side[name.substr(name.find('/') + 1)] = std::move(version);
+  }
+  return versions;
+}
+
 Result<> Workspace::restore(const std::string& patch, const Deadline& deadline) {
   SMITH_TRY(backend().ask_differ(tree_, "restore", patch, deadline));
   return {};

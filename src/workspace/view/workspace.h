@@ -59,7 +59,11 @@ class Workspace {
   Result<> reset(const Deadline& deadline);
   /// Applies a patch from `changes` to a fresh workspace. One that does not fit is an input error.
   Result<> apply(const std::string& patch, const Deadline& deadline);
-  /// The same for a patch from an earlier process, whose set-up may have done otherwise. See `diff::restore_saved`.
+  /// The same, which also gives what was at each of `paths` before, and what is there afterwards.
+  Result<std::pair<diff::Files, diff::Files>> apply_and_read(const std::string& patch,
+                                                             const std::vector<std::string>& paths,
+                                                             const Deadline& deadline);
+  /// `apply` for a patch from an earlier process, whose set-up may have done otherwise. See `diff::restore_saved`.
   Result<> restore(const std::string& patch, const Deadline& deadline);
   /// The files that a fresh workspace does not have as such a patch expects them, encoded by `encode_path`.
   [[nodiscard]] Result<std::vector<std::string>> outdated_files(const std::string& patch,
