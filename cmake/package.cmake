@@ -25,7 +25,6 @@ endforeach()
 
 # What smith needs besides the libraries that it links, which finish_package.cmake adds.
 set(CPACK_SMITH_DEPENDS "ca-certificates, git, python3 (>= 3.10), python3-venv, ripgrep, universal-ctags")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "skopeo, umoci")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, podman | docker.io")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, podman | docker.io, skopeo, umoci")
 
 include(CPack)

@@ -25,6 +25,8 @@ def block(code: str) -> str:
 FIX = block(r"""edit_file("durations.py", "number, unit = re.match", "parts = re.findall")
 edit_file("durations.py", ".groups()", "")
 edit_file("durations.py", "int(number) * UNITS[unit]", "sum(int(n) * UNITS[unit] for n, unit in parts)")""")
+DAYS = block("""edit_file("durations.py", '3600}', '3600, "d": 86400}')
+edit_file("durations.py", "[smh]", "[smhd]")""")
 SUMMARY = "`seconds` now adds up every part of the text."
 
 # For each phrase, the replies to a message that has it, in order.
@@ -35,7 +37,8 @@ SCRIPTS = {
         "`re.match` stops after the **first** number and unit, so the `30m` is never read.",
     ],
     "Fix it": [FIX, SUMMARY],
-    "Add days": [block("""edit_file("durations.py", '3600}', '3600, "d": 86400}')"""), "`UNITS` now has days."],
+    "Add days": [DAYS, "`UNITS` now has days."],
+    "also accept days": [DAYS, block('final_answer("`UNITS` now has days.")')],
     "counts the vowels": [block('def count_vowels(text):\n    return sum(c in "aeiou" for c in text.lower())')],
     "is a leap year": [block("def is_leap(year):\n    return year % 4 == 0")],
 }
@@ -51,7 +54,8 @@ def reply_to(messages: list[dict[str, str]]) -> str:
             for phrase, replies in SCRIPTS.items():
                 if phrase.lower() in message["content"].lower():
                     return replies[replies_since] if replies_since < len(replies) else UNKNOWN
-    return UNKNOWN
+    # Outside a conversation, words alone would be asked for again.
+    return block(f'give_up("{UNKNOWN}")') if any("give_up(" in each["content"] for each in messages) else UNKNOWN
 
 
 class ChatCompletions(BaseHTTPRequestHandler):
@@ -85,6 +89,7 @@ def main(command: list[str]) -> int:
         return 0
     if not command:
         print("In this shell, smith uses the scripted stand-in. Type exit to leave.", file=sys.stderr)
+        os.environ["debian_chroot"] = "scripted model"  # noqa: SIM112  Debian's and Ubuntu's prompts show it.
         command = [os.environ.get("SHELL", "/bin/sh")]
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the command.
     with serving() as variables:

@@ -78,7 +78,7 @@ install_packages() {
     # systemd starts nothing while it is offline, and System V's init starts nothing in run level 1. On Ubuntu,
     # needrestart would restart the user's services.
     as_root env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 RUNLEVEL=1 NEEDRESTART_SUSPEND=1 \
-      apt-get install -y -qq --no-remove --no-install-recommends "${missing[@]}"
+      apt-get install -y -qq -o Dpkg::Use-Pty=0 --no-remove --no-install-recommends "${missing[@]}" >/dev/null
   ) >&2 || die "apt-get could not install ${missing[*]}. No package was removed."
 }
 

@@ -28,8 +28,13 @@ Result<Shard> Shard::parse(std::string_view text) {
 Result<std::vector<std::string>> Selection::among(const std::vector<std::string>& all) const {
   std::set<std::string> unknown(ids.begin(), ids.end());
   std::vector<std::string> chosen;
+  // `2` stands for `HumanEval/2`, unless it is itself an id.
+  const auto short_form = [&](const std::string& id) {
+    const std::string last = id.substr(id.rfind('/') + 1);
+    return std::ranges::count(ids, last) > 0 && std::ranges::count(all, last) == 0 ? last : id;
+  };
   for (const std::string& id : all)
-    if (ids.empty() || unknown.erase(id) > 0) chosen.push_back(id);
+    if (ids.empty() || unknown.erase(id) + unknown.erase(short_form(id)) > 0) chosen.push_back(id);
   if (!unknown.empty())
     return fail(Cause::input, "--ids: the data has no task {}",
                 first_bytes(join({unknown.begin(), unknown.end()}, ", "), 400));

@@ -176,6 +176,8 @@ struct Fold {
   void operator()(const event::RunFinished& finished) {
     set_ending({finished.standing.value_or(finished.outcome), finished.seconds, finished.details});
     if (finished.turn) end_turn(finished);
+    if (!finished.turn && finished.outcome.verified && is_patch(finished.outcome.solution))
+      note_judgement({finished.outcome, finished.details, CheckState::passed});
     if (!state.turns.empty()) state.turns.back().end_patch_file = state.patch_file;
     if (const std::string summary = string_member(member(finished.details, "repository"), "summary");
         !finished.turn && is_patch(finished.outcome.solution))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "frontends/conversation/commands.h"
 #include "frontends/conversation/mentions.h"
@@ -174,8 +175,11 @@ Result<> Conversation::take_command(const TypedCommand& command, Input input) {
                 name);
   }
   if (known == kSlashCommands.end()) {
-    return fail(Cause::input, "there is no command /{}: /help lists them. To send it as a message, put a space first.",
-                name);
+    std::vector<std::string> names;
+    for (const SlashCommand& each : kSlashCommands) names.push_back(fmt::format("/{}", each.name));
+    return fail(Cause::input,
+                "there is no command /{}: /help lists them. {}To send it as a message, put a space first.", name,
+                did_you_mean(fmt::format("/{}", name), names));
   }
   if (known->argument.empty() && !argument.empty()) return fail(Cause::input, "/{} takes nothing after it", name);
 

@@ -58,7 +58,8 @@ Result<std::vector<ModelChoice>> find_model_choices(const ModelOptions& options,
   for (auto& list : lists) {
     for (ModelChoice& choice : list.get().value_or(std::vector<ModelChoice>())) choices.push_back(std::move(choice));
   }
-  choices.push_back({std::string(local::kBestLabel), "built in and free, but too small for real work; downloads 1 GB"});
+  choices.push_back(
+      {std::string(local::kBestLabel), "runs here and is free, but too small for real work; downloads 1 GB"});
   return choices;
 }
 

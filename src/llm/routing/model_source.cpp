@@ -90,6 +90,9 @@ Result<ModelSource> ModelSource::open(const ModelOptions& options, const Progres
   if (options.model.empty() && options.base_url.empty()) {
     SMITH_TRY(check_no_key_is_set(providers, variables));
     names = {std::string(local::kBestLabel)};
+    progress.notice(
+        "No model is named, so a local one is used. It downloads about 1 GB once, and is too small for work on a "
+        "repository. For another, pass --model PROVIDER/NAME.");
   }
   names.insert(names.end(), options.fallback_models.begin(), options.fallback_models.end());
 

@@ -51,6 +51,13 @@ std::string doubt_about(const std::string& patch, const Json& report, const Repo
   return record.check ? "was never verified" : "is unfinished";
 }
 
+/// A follow-up may have failed without changing the patch that it began with.
+bool was_verified_earlier(const fs::path& folder, const std::string& patch) {
+  const Result<session::StoredRun> run = session::StoredRun::read(folder);
+  const agent::Judgement* known = run ? run->state.judgement_of(valid_utf8(patch)) : nullptr;
+  return known != nullptr && known->outcome.verified;
+}
+
 /// A conversation has no report while a turn runs, or once it has been killed in one.
 Result<ReportedPatch> read_unreported_patch(const session::StoredRun& run) {
   if (!run.state.started.is_conversation) {
@@ -94,6 +101,11 @@ Result<ReportedPatch> read_reported_patch(const fs::path& folder) {
   if (saved_files) found.record.files = *saved_files;
   found.doubt = doubt_about(found.patch, report, record, saved_files.has_value() && !found.patch.empty());
   if (!is_reported) return found;
+  if (!found.doubt.empty() && !record.verification && was_verified_earlier(folder, found.patch)) {
+    found.doubt.clear();
+    found.is_verified = true;
+    return found;
+  }
   found.is_verified = member(report, "verified") == true;
   found.review = schema::read<std::vector<ReviewReason>>(member(report, "review")).value_or(found.review);
   return found;
@@ -158,7 +170,8 @@ Result<ReversedRun> reverse_run(const fs::path& folder, const Deadline& deadline
     saved.only = last->files;
   }
   if (!saved.record.files.empty()) SMITH_TRY(change_tree(saved, true, deadline));
-  return ReversedRun{saved.record.path, saved.only ? saved.only->size() : saved.record.files.size()};
+  return ReversedRun{saved.record.path, saved.only ? saved.only->size() : saved.record.files.size(),
+                     saved.only ? saved.file : fs::path()};
 }
 
 Result<CommittedRun> commit_run(const fs::path& folder, const std::string& branch, bool force,

@@ -25,6 +25,7 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
 struct ReversedRun {
   std::string tree;
   size_t files = 0;
+  fs::path earlier_patch;  ///< Set if it was one that `smith apply` no longer offers.
 };
 
 /// Takes it out of that tree again, all or nothing. With nothing pending, it is what was applied last.

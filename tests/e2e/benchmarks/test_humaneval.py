@@ -66,7 +66,7 @@ def test_the_model_sees_the_prompt_and_is_tested_on_its_true_examples(smith):
     write_rows(smith.folder / "data.jsonl", [ROW])
     replies = [block("def halves(xs):\n    return [1.0]"), block("def halves(xs: List[int]):\n" + RIGHT)]
     with ModelServer(replies) as server:
-        run = smith(*command(server, benchmark="humaneval"))
+        run = smith(*command(server, benchmark="humaneval"), "--ids", ROW["task_id"].split("/")[1])
     assert run.returncode == 0, run.stderr
     out = smith.folder / "out"
     assert (summary_of(out)["passed"], summary_of(out)["visible_passed"]) == (1, 1)

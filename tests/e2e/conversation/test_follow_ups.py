@@ -31,6 +31,33 @@ def test_a_follow_up_builds_on_the_patch_and_the_variables(smith, repo, applied)
     assert ((repo / "notes.txt").read_text(), "a + b" in (repo / "calc.py").read_text()) == ("plus", True)
 
 
+@pytest.mark.parametrize(("change", "exit_code"), [("", 0), ("write_file('notes.txt', 'half')", 2)])
+def test_a_failed_follow_up_spoils_a_verified_patch_only_by_changing_it(smith, repo, change, exit_code):
+    with ModelServer([code(f"{FIX}\n{repos.DONE}"), code(f"{change}\ngive_up('I cannot.')")]) as server:
+        smith("run", "Mend it.", "--repo", repo, "--run-dir", "run", *CHECK, *server.flags)
+        assert smith("resume", "run", "Add notes.").returncode == 1
+    assert smith("apply", "run").returncode == exit_code
+    assert ("a + b" in (repo / "calc.py").read_text()) == (exit_code == 0)
+
+
+def test_reversing_an_earlier_turns_patch_says_how_to_get_it_back(smith, repo):
+    with ModelServer([code(f"{FIX}\n{repos.DONE}"), code("give_up('I cannot.')")]) as server:
+        smith("run", "Mend it.", "--repo", repo, "--run-dir", "run", "--apply", *CHECK, *server.flags)
+        smith("resume", "run", "Add notes.")
+    _, _, patch = smith("apply", "run", "--reverse").stderr.strip().partition("To get it back: git apply ")
+    assert "a - b" in (repo / "calc.py").read_text()
+    repos.git(repo, "apply", patch)
+    assert "a + b" in (repo / "calc.py").read_text()
+
+
+def test_applying_a_run_that_has_not_ended_says_to_resume_it(smith, repo):
+    with ModelServer([code(f"{FIX}\n{repos.DONE}")]) as server:
+        smith("run", "Mend it.", "--repo", repo, "--run-dir", "run", *server.flags)
+    (smith.folder / "run/report.json").unlink()
+    refused = smith("apply", "run")
+    assert (refused.returncode, "smith resume" in refused.stderr) == (2, True)
+
+
 def test_a_follow_up_that_runs_out_of_steps_is_kept_for_the_next_resume(smith):
     with ModelServer([code("final_answer(42)"), code("final_answer(43)")]) as server:
         smith("run", *QUESTION, "--run-dir", "run", "--max-steps", 1, *server.flags)

@@ -263,3 +263,8 @@ def test_the_prompt_edits_lines_undoes_an_interrupt_and_remembers(smith):
     again = Prompt(smith)
     again.type("\x10\x10\n", "823543", ">>> ")
     again.leave()
+
+
+def test_a_refused_submodule_of_a_listed_package_names_the_pattern_that_allows_it(smith):
+    (smith.folder / "config.json").write_text('{"authorized_imports": ["xml"]}')
+    assert "need 'xml.*'" in smith("sandbox", "--sandbox-config", "config.json", stdin="import xml.dom").stderr

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "frontends/cli/arguments/completion.h"
 #include "frontends/cli/arguments/help.h"
@@ -47,6 +48,15 @@ std::string in_plain_words(const CLI::ParseError& error, const CLI::App& command
   return said;
 }
 
+std::string suggest_flag(const CLI::App& command) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  const std::string typed = command.remaining().front();
+  return did_you_mean(typed.substr(0, typed.find('=')), flags);
+}
+
 Result<Invocation> parse_flags(CLI::App& command, std::vector<std::string> words, const Action& chosen, size_t width) {
   // Parsing detaches a command from its parent, and these name the parent.
   const std::string name = full_name_of(command);
@@ -64,7 +74,7 @@ Result<Invocation> parse_flags(CLI::App& command, std::vector<std::string> words
     if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr || (is_missing && command.remaining_size() > 0)) {
       const std::string extras = join(command.remaining(), " ");
       return fail(Cause::input, "not understood: {}\n{}See `{} --help`.", extras,
-                  extras.starts_with('-') ? "" : "A text of several words needs quotes. ", name);
+                  extras.starts_with('-') ? suggest_flag(command) : "A text of several words needs quotes. ", name);
     }
     return fail(Cause::input, "{}{}\nSee `{} --help`.", in_plain_words(error, command),
                 is_missing ? "\nUsage: " + usage : "", name);
@@ -178,8 +188,8 @@ Result<Invocation> parse_command_line(const std::string& summary, void (*declare
   if (words.front() == "--help" || words.front() == "-h") return help;
   std::vector<std::string> names;
   for (const CLI::App* below : commands_of(command)) names.push_back(below->get_name());
-  return fail(Cause::input, "not understood: {}\nFirst comes a command: {}.\nSee `{} --help`.", words.front(),
-              one_of(names), full_name_of(command));
+  return fail(Cause::input, "not understood: {}\n{}First comes a command: {}.\nSee `{} --help`.", words.front(),
+              did_you_mean(words.front(), names), one_of(names), full_name_of(command));
 }
 
 }  // namespace smith::cli

@@ -146,9 +146,15 @@ std::string diagnosis_text(const Diagnosis& found) {
   const std::string verdict = found.tier
                                   ? fmt::format("The sandbox works, in the {} tier.", schema::name_of(*found.tier))
                                   : "The sandbox does not work: " + found.error.value_or("");
-  return printable(fmt::format("{}\n\n{}\n{}\n{}\n{}", verdict, section_text("Walls", found.walls),
-                               section_text("Programs", found.programs), section_text("Local models", found.models),
-                               section_text("Images", found.images)));
+  const auto is_needed = [](const Finding& program) {
+    return !program.available && (program.name == "git" || program.name == "rg" || program.name == "ctags");
+  };
+  const bool is_ready = found.tier == jail::Tier::namespaces && std::ranges::none_of(found.programs, is_needed);
+  return printable(fmt::format(
+      "{}{}\n\n{}\n{}\n{}\n{}", verdict,
+      is_ready ? "\nThat is the stronger of two, and all that is marked `no` below is optional." : "",
+      section_text("Walls (the sandbox's layers of protection)", found.walls), section_text("Programs", found.programs),
+      section_text("Local models", found.models), section_text("Images (only for SWE-bench)", found.images)));
 }
 
 }  // namespace

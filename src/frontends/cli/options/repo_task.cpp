@@ -12,7 +12,9 @@ namespace {
 Result<fs::path> chosen_repository(const std::string& named) {
   if (!named.empty()) return workspace::find_root(named);
   if (const std::optional<fs::path> top = workspace::enclosing_work_tree(".")) return *top;
-  return fail(Cause::input, "this folder is not in a git work tree. Name a folder with --repo, or pass --no-repo.");
+  return fail(Cause::input,
+              "this folder is not in a git work tree. To work on it anyway, pass `--repo .`; to work on no files, pass "
+              "--no-repo.");
 }
 
 /// `glob` itself, and what it means as a path that is absolute or starts from the current folder.

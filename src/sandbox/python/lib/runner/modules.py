@@ -31,6 +31,8 @@ class AllowList:
             return None
         if self._alternative and name.partition(".")[0] in ("os", "subprocess", "shutil", "glob"):
             return f"import of '{name}' is not allowed. Use {self._alternative} instead"
+        if (package := name.partition(".")[0]) in self._patterns:
+            return f"import of '{name}' is not allowed: '{package}' is listed, but its submodules need '{package}.*'"
         allowed = [pattern.removesuffix(".*") for pattern in self._patterns]
         if len(allowed) > 30:
             return f"import of '{name}' is not allowed. Use the authorized_imports: math, re, collections and the like"
