@@ -40,10 +40,12 @@ Result<Solutions> reference_solutions(const SolutionSuite& suite, const std::set
 /// An ungraded result for each sample that is to be graded, in the order of the data.
 Result<std::vector<eval::TaskResult>> submitted_solutions(const SolutionSuite& suite, const GradeRequest& request) {
   const std::set<std::string> known(suite.info().ids.begin(), suite.info().ids.end());
-  for (const std::string& id : request.ids) {
-    if (!known.contains(id)) return fail(Cause::input, "--ids: {} is not in {}", id, request.data.string());
+  std::set<std::string> chosen = request.ids.empty() ? known : std::set<std::string>();
+  for (const std::string& given : request.ids) {
+    const std::string id = known.contains(given) ? given : suite.own_id(given);
+    if (!known.contains(id)) return fail(Cause::input, "--ids: {} is not in {}", given, request.data.string());
+    chosen.insert(id);
   }
-  const std::set<std::string> chosen = request.ids.empty() ? known : std::set(request.ids.begin(), request.ids.end());
   Solutions solutions;
   if (!request.predictions.empty()) {
     solutions = SMITH_TRY(request.predictions == "gold" ? reference_solutions(suite, chosen)
