@@ -84,8 +84,10 @@ constexpr std::array kNoProject = {"could not read package.json",       "could n
                                    "there is no pom in this directory", "does not appear to contain cmakelists.txt"};
 constexpr std::array kNoVariable = {"keyerror", "not set", "unset",      "unbound", "undefined",   "missing",
                                     "required", "must ",   "notpresent", "needs",   "not defined", "not found"};
-/// How programs report a system call that the filter refuses, and a path that Landlock does.
-constexpr std::array kRefusedCall = {"operation not permitted", "[errno 1]", " eperm", "'eperm'", "curl: (7)"};
+/// How programs report a system call that fails only in the landlock tier, and a path that Landlock refuses.
+constexpr std::array kRefusedCall = {
+    "operation not permitted", "[errno 1]", " eperm", "'eperm'", "curl: (7)", "interrupted system call",
+    "af_unix path too long"};
 constexpr std::array kRefusedPath = {"permission denied", "eacces", "accessdenied"};
 /// The namespaces tier has its own of each.
 constexpr std::array kPrivatePlaces = {"/tmp", "/dev/shm", "/dev/pts", "/proc"};

@@ -40,8 +40,8 @@ class Ordinary(unittest.TestCase):
     def test_a_terminal(self):
         child, master = pty.fork()
         if child == 0:
-            os.execvp("sh", ["sh", "-c", "stty -echo && echo ready >$(tty) && exec cat"])
-        self.assertEqual(os.read(master, 5), b"ready")
+            os.execvp("sh", ["sh", "-c", "stty -echo && printf re >$(tty) && printf ady >/dev/tty && exec cat"])
+        self.assertEqual(b"".join(os.read(master, 1) for _ in range(5)), b"ready")
         os.write(master, b"\\3")
         self.assertEqual(os.waitpid(child, 0)[1], 2)
         os.close(master)
@@ -167,10 +167,34 @@ def test_a_command_cannot_take_all_of_the_hosts_terminals(tiered, repo):
     assert "stopped at 64" in run.seen[0]
 
 
+def test_dev_tty_is_never_the_users_terminal(smith, tier_prefix, repo):
+    master, terminal = pty.openpty()
+    on_terminal = (
+        "setsid",
+        "--wait",
+        "sh",
+        "-c",
+        f'exec 9<>{os.ttyname(terminal)}; echo control >/dev/tty; exec "$@"',
+        "sh",
+    )
+    try:
+        steps = [shell(f"echo {CANARY} >/dev/tty"), DONE]
+        run = work(smith, repo, steps, prefix=(*on_terminal, *tier_prefix), expect={0, 4})
+        assert os.read(master, 999) == b"control\r\n"
+    finally:
+        os.close(master)
+        os.close(terminal)
+    assert "No such device" in run.seen[0]
+
+
 @pytest.mark.parametrize(
     "need",
-    ["import socket; socket.create_server(('127.0.0.1', 0)).close()", "open('/tmp/smith-test-fixed', 'w').close()"],
-    ids=["loopback", "tmp"],
+    [
+        "import socket; socket.create_server(('127.0.0.1', 0)).close()",
+        "import socket\ntry:\n socket.socket().close()\nexcept OSError:\n raise SystemExit('no server') from None",
+        "open('/tmp/smith-test-fixed', 'w').close()",
+    ],
+    ids=["loopback", "hidden-refusal", "tmp"],
 )
 def test_nothing_is_spent_when_the_tier_is_why_the_check_fails(smith, tmp_path, need):
     repo = commit_all(put(tmp_path / "repo", CALC | {"test_need.py": need}))

@@ -158,6 +158,7 @@ class Init {
       kept_.forget(pid);
       if (pid != program_) continue;
       program_ = 0;
+      if (broker_ && status != 0) broker_->explain_failure();
       if (plan_.cgroup != nullptr && plan_.cgroup->memory_kills() > memory_kills_) passed_limit_ = "memory";
       SMITH_TRY(
           send(control_, BoxReply{.kind = BoxReply::Kind::exited, .message = passed_limit_, .wait_status = status}));

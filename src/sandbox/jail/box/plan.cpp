@@ -45,6 +45,13 @@ void grant_around(const fs::path& path, const std::vector<fs::path>& holes, Plan
 
 }  // namespace
 
+std::vector<std::string> devices_of(const Policy& policy) {
+  std::vector<std::string> devices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+  // A jail has a session of its own, so this can only be a terminal that a command has made.
+  if (policy.profile == Profile::commands) devices.emplace_back("/dev/tty");
+  return devices;
+}
+
 std::vector<Mount> all_mounts(const Policy& policy) {
   std::vector<Mount> mounts{{Access::scratch, "", "/dev/shm"}};
   if (policy.root.empty()) mounts.push_back({Access::scratch, "", "/tmp"});
@@ -53,7 +60,7 @@ std::vector<Mount> all_mounts(const Policy& policy) {
     std::error_code error;
     mounts.insert(mounts.begin(), {Access::read, fs::read_symlink("/proc/self/exe", error).parent_path(), kHelperPath});
   }
-  for (const std::string& device : kDevices) mounts.push_back({Access::read, device, device});
+  for (const std::string& device : devices_of(policy)) mounts.push_back({Access::read, device, device});
   mounts.insert(mounts.end(), policy.mounts.begin(), policy.mounts.end());
   return mounts;
 }
@@ -80,7 +87,8 @@ Result<> plan_for_landlock(Plan& plan, const fs::path& store) {
   plan.walls.tier = Tier::landlock;
   plan.readable = {"/etc/passwd", "/etc/group"};
   if (!plan.is_interpreter())
-    plan.readable.insert(plan.readable.end(), {"/proc/cpuinfo", "/proc/meminfo", "/proc/stat"});
+    plan.readable.insert(plan.readable.end(),
+                         {"/proc/cpuinfo", "/proc/loadavg", "/proc/meminfo", "/proc/stat", "/proc/uptime"});
   plan.writable = {store};
   const std::vector<Mount> mounts = all_mounts(plan.policy);
   for (const Mount& mount : mounts) {

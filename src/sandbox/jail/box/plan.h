@@ -44,7 +44,7 @@ struct Plan {
   }
 };
 
-inline const std::vector<std::string> kDevices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+std::vector<std::string> devices_of(const Policy& policy);
 
 /// The policy's mounts, with those that every jail has.
 std::vector<Mount> all_mounts(const Policy& policy);

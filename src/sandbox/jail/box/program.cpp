@@ -92,8 +92,8 @@ Result<> become_program(const Plan& plan, Fd& status) {
 
   if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return fail_errno("cannot give up privileges");
   if (plan.landlock > 0) {
-    std::vector<std::string> writable = plan.writable;
-    writable.insert(writable.end(), kDevices.begin(), kDevices.end());
+    std::vector<std::string> writable = devices_of(plan.policy);
+    writable.insert(writable.end(), plan.writable.begin(), plan.writable.end());
     SMITH_TRY(apply_landlock(plan.landlock, plan.readable, plan.listable, writable));
   }
   const Fd listener = SMITH_TRY(apply_syscall_filter(plan));

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "sandbox/jail/box/broker/proc_files.h"
 #include "sandbox/jail/box/kernel_files.h"
@@ -27,11 +28,14 @@ std::string shared_memory_name(std::string_view path) {
 
 Broker::Broker(const Plan& plan)
     : shared_memory_(::open(locate(plan.places, "/dev/shm").c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)),
+      standard_error_(plan.fds.contains(STDERR_FILENO) ? ::fcntl(plan.fds.at(STDERR_FILENO).get(), F_DUPFD_CLOEXEC, 0)
+                                                       : -1),
       sockets_(plan) {}
 
 bool Broker::answers(const seccomp_data& call) {
-  constexpr auto kCalls = std::to_array<int>({SCMP_SYS(open), SCMP_SYS(openat), SCMP_SYS(link), SCMP_SYS(linkat),
-                                              SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(bind), SCMP_SYS(connect)});
+  constexpr auto kCalls =
+      std::to_array<int>({SCMP_SYS(open), SCMP_SYS(openat), SCMP_SYS(link), SCMP_SYS(linkat), SCMP_SYS(unlink),
+                          SCMP_SYS(unlinkat), SCMP_SYS(bind), SCMP_SYS(connect), SCMP_SYS(socket)});
   return std::ranges::count(kCalls, call.nr) > 0;
 }
 
@@ -58,9 +62,18 @@ void Broker::answer(const BrokeredCall& call) {
     case SCMP_SYS(unlinkat):
       unlink(call, path(1), number(2));
       break;
+    case SCMP_SYS(socket):
+      has_refused_tcp_ = true;
+      call.finish(EPERM);
+      break;
     default:
       sockets_.answer(call);
   }
+}
+
+void Broker::explain_failure() const {
+  if (!has_refused_tcp_) return;
+  ignore(append_to(standard_error_.get(), "\nsmith: a program asked for a TCP socket: Operation not permitted\n"));
 }
 
 void Broker::open(const BrokeredCall& call, const std::string& path, int flags, mode_t mode) {

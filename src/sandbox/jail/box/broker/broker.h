@@ -16,6 +16,8 @@ class Broker {
 
   static bool answers(const seccomp_data& call);
   void answer(const BrokeredCall& call);
+  /// Adds a line to the standard error of a program that has failed, if it was refused TCP. Programs often hide that.
+  void explain_failure() const;
 
  private:
   void open(const BrokeredCall& call, const std::string& path, int flags, mode_t mode);
@@ -23,6 +25,8 @@ class Broker {
   void unlink(const BrokeredCall& call, const std::string& path, int flags) const;
 
   Fd shared_memory_;  ///< The jail's own folder, which stands in for /dev/shm.
+  Fd standard_error_;
+  bool has_refused_tcp_ = false;
   Terminals terminals_;
   UnixSockets sockets_;
 };

@@ -162,6 +162,8 @@ void allow_sockets(Filter& filter, const FilterOptions& options) {
   }
   if (options.has_broker()) {
     filter.add(SCMP_ACT_NOTIFY, "bind connect");
+    // Not IPv6 or UDP, which libraries try only to learn what the machine has.
+    filter.add(SCMP_ACT_NOTIFY, "socket", {argument_is(0, AF_INET), argument_is(1, SOCK_STREAM, kTypeMask)});
     filter.allow("accept accept4 listen");
   }
   if (!options.namespaces) return;
