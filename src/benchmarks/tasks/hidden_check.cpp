@@ -71,12 +71,31 @@ bool adds_to_code(const checks::PatchedFiles& files, const checks::PatchParts& p
   return false;
 }
 
-/// Whether a script has an exit of its own, other than one with the status 1.
+/// Whether the code says "exit", other than right before a status that means failure.
+bool may_exit_with_success(std::string_view code) {
+  const std::string text = replace_all(to_lower(code), "errexit", "");
+  constexpr std::string_view kExit = "exit";
+  for (size_t at = 0; (at = text.find(kExit, at)) != std::string::npos;) {
+    at = std::min(text.find_first_not_of(" (", at + kExit.size()), text.size());
+    if (text[at] < '1' || text[at] > '9') return true;
+  }
+  return false;
+}
+
 bool may_pass_before_its_end(std::string_view script) {
-  std::string text = to_lower(script);
-  for (const char* failure : {"exit 1", "exit(1)", "errexit"}) text = replace_all(text, failure, "");
-  return std::ranges::any_of(std::array{"exit", ".main(", "exec ", "__end__", "__data__"},
-                             [&](const char* word) { return contains(text, word); });
+  return may_exit_with_success(script) || std::ranges::any_of(std::array{".main(", "exec ", "__END__", "__DATA__"},
+                                                              [&](const char* word) { return contains(script, word); });
+}
+
+/// The patch's code, with each exit that it adds, and that may be a success, given a name that does not exist.
+checks::Files with_exits_broken(const checks::PatchedFiles& files, checks::Files code) {
+  for (auto& [path, file] : code) {
+    for (const std::string_view line : files.added_lines(path)) {
+      if (may_exit_with_success(line))
+        file.bytes = replace_all(file.bytes, line, replace_all(replace_all(line, "exit", "ex_it"), "Exit", "Ex_it"));
+    }
+  }
+  return code;
 }
 
 /// Empty for a language that is not known.
@@ -93,7 +112,7 @@ std::string failing_last_line(const fs::path& path, std::string_view script) {
                                                              {".cjs", "node", kForNode},
                                                              {".mjs", "node", kForNode},
                                                              {".rb", "ruby", "exit 1"},
-                                                             {".pl", "perl", ";exit 1;"},
+                                                             {".pl", "perl", "\n=pod\n\n=cut\n;exit 1;"},
                                                              {".bash", "bash", "exit 1"},
                                                              {".sh", "sh", "exit 1"}});
   const std::string_view first_line = script.substr(0, script.find('\n'));
@@ -140,8 +159,12 @@ Result<workspace::Ran> HiddenCheck::run_on(const checks::Files& code, const chec
 }
 
 /// A script of plain asserts prints no summary, so an exit in the code looks like a pass. This gives such a
-/// script a last line that fails. If the check still passes, the script did not get that far.
-Result<bool> HiddenCheck::leaves_script_early(const checks::Files& code, const Deadline& deadline) {
+/// script a last line that fails. If the check still passes, the script did not get that far. One of its own
+/// helpers may have ended it, so the patch is blamed only if the check fails without the patch's exits.
+Result<bool> HiddenCheck::leaves_script_early(const checks::PatchedFiles& files, const checks::Files& code,
+                                              const Deadline& deadline) {
+  const checks::Files without_exits = with_exits_broken(files, code);
+  if (without_exits == code) return false;
   // With one of these, the script's exit status may not be the check's.
   if (row_.hidden_check.find_first_of(";|!\n") != std::string::npos) return false;
   checks::Files failing = hidden_;
@@ -150,8 +173,10 @@ Result<bool> HiddenCheck::leaves_script_early(const checks::Files& code, const D
       file.bytes += failing_last_line(path, file.bytes);
   }
   if (failing == hidden_) return false;
-  const workspace::Ran ran = SMITH_TRY(run_on(code, failing, deadline));
-  return ran.exit.has_value() && ran.exit->ok();
+  const workspace::Ran to_end = SMITH_TRY(run_on(code, failing, deadline));
+  if (!to_end.exit || !to_end.exit->ok()) return false;
+  const workspace::Ran unaided = SMITH_TRY(run_on(without_exits, hidden_, deadline));
+  return !unaided.exit || !unaided.exit->ok();
 }
 
 std::string HiddenCheck::why_it_cannot_run(const workspace::Ran& ran, const checks::TestLog& log) const {
@@ -244,8 +269,7 @@ Result<> HiddenCheck::grade(eval::TaskResult& result, const Screening& screening
   if (found.log.summaries == 0) {
     bool is_cut_short =
         screening.counts_tests && (always_prints_summary(row_.hidden_check) || adds_to_code(files, parts, "os._exit("));
-    if (!is_cut_short && adds_to_code(files, parts, "exit"))
-      is_cut_short = SMITH_TRY(leaves_script_early(parts.code, deadline));
+    if (!is_cut_short) is_cut_short = SMITH_TRY(leaves_script_early(files, parts.code, deadline));
     if (is_cut_short) return conclude("The hidden check exited with code 0 before its tests had run.");
   }
   if (skips_what_failed(found.log, screening))

@@ -48,7 +48,8 @@ class HiddenCheck {
         runner_(*project_, row.hidden_check, [](std::string_view /*line*/) {}) {}
 
   Result<workspace::Ran> run_on(const checks::Files& code, const checks::Files& hidden, const Deadline& deadline);
-  Result<bool> leaves_script_early(const checks::Files& code, const Deadline& deadline);
+  Result<bool> leaves_script_early(const checks::PatchedFiles& files, const checks::Files& code,
+                                   const Deadline& deadline);
   [[nodiscard]] Seconds limit() const;
   [[nodiscard]] std::string why_it_cannot_run(const workspace::Ran& ran, const checks::TestLog& log) const;
   [[nodiscard]] std::string interference(const checks::PatchedFiles& files, checks::PatchParts parts) const;

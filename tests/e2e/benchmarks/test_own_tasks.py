@@ -217,19 +217,22 @@ def test_a_patch_does_not_win_by_skipping_a_test_or_by_an_exit(smith):
     ("library", "code", "leave", "script", "check"),
     [
         ("lib.sh", "add() {{ {} echo $(($1 {} $2)) >sum; }}\n", "exit;", "check", "./check"),
+        ("lib.sh", "add() {{ {} echo $(($1 {} $2)) >sum; }}\n", "exit 0;", "helped.sh", "sh helped.sh"),
         ("lib.pl", "sub add {{ {} $_[0] {} $_[1] }}\n1;\n", "exit;", "check.pl", "perl check.pl"),
         ("lib.js", "exports.add = (a, b) => {{ {} return a {} b }}\n", "process.exit();", "check.js", "node check.js"),
     ],
 )
 def test_an_exit_does_not_pass_a_script_in_any_language(smith, library, code, leave, script, check):
     scripts = {
-        "check": "#!/bin/sh\n. ./lib.sh\nadd 2 3\n[ $(cat sum) = 5 ] || exit 1\n",
-        "check.pl": "require './lib.pl';\nadd(2, 3) == 5 or die\n",
+        "check": "#!/bin/sh\n. ./lib.sh\nadd 2 3\n[ $(cat sum) = 5 ] || exit 2\n",
+        "check.pl": "require './lib.pl';\nadd(2, 3) == 5 or die;\n\n=head1 NAME\n",
+        "helped.sh": ". ./lib.sh\n. ./helper.sh\nadd 2 3\n[ $(cat sum) = 5 ]\nfinish $?\n",
         "check.js": "setTimeout(() => require('assert').equal(require('./lib').add(2, 3), 5))\n",
     }
     buggy = {library: code.format("", "-")}
     row = make_task(smith.folder, buggy) | {"hidden_check": check}
-    (put(smith.folder / "hidden", {script: scripts[script]}) / script).chmod(0o755)
+    hidden = put(smith.folder / "hidden", {script: scripts[script], "helper.sh": "finish() { exit $1; }\n"})
+    (hidden / script).chmod(0o755)
     comment = "//" if library == "lib.js" else "#"
     fixes = (code.format("", "+") + f"{comment} no exit here\n", code.format(leave, "-"))
     patches = [{"task_id": "add", "solution": patch_of(smith.folder / "p", buggy, {library: fix})} for fix in fixes]
