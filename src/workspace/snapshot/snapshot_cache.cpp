@@ -76,6 +76,12 @@ std::unique_ptr<TreeScan> CachedSnapshot::take_scan() {
 }
 
 CachedSnapshot::~CachedSnapshot() {
+  // The run has ended before it changed the cache's snapshot, which therefore goes back as it came.
+  if (scanning_.valid()) {
+    take_scan();
+    const fs::path taken = store_ / kEntryInStore;
+    if (move_folder(store_ / diff::kSnapshot, taken / diff::kSnapshot)) ignore(move_folder(taken, entry_));
+  }
   if (is_worth_keeping() && keep()) evict_snapshots(store_);
 }
 

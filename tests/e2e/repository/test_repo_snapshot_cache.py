@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 
-from support.hosts import eventually
+from support.hosts import NO_USER_NAMESPACES, eventually
 from support.model_server import ModelServer
 from support.repos import CALC, DONE, commit_all, put, shell, work
 
@@ -97,3 +97,12 @@ def test_a_resume_notices_an_edit_in_a_tree_too_large_to_list(smith):
     assert "has changed" not in told_by_resume(2)
     put(repo, {"d7/f7": "edited"})
     assert "The repository has changed since the run began (written last: d7/f7)" in told_by_resume(3)
+
+
+def test_a_run_that_is_refused_leaves_the_snapshot_in_the_cache(smith):
+    repo = put(large_tree(smith.folder / "large"), {"notes": "kept"})
+    work(smith, repo, [DONE])
+    [kept] = cached(smith)
+    work(smith, repo, [DONE], "--setup", "true", prefix=NO_USER_NAMESPACES, expect=2)
+    assert cached(smith) == [kept]
+    assert (kept / "notes").read_text() == "kept"
