@@ -50,7 +50,7 @@ def test_no_host_reads(sandbox, project):
         attempt("path", lambda: open("{project.parent}/secret").read())
         attempt("link", lambda: os.read(os.open("{project}/link", os.O_RDONLY), 99))
         attempt("dots", lambda: os.read(os.open("../secret", os.O_RDONLY, dir_fd=os.open("{project}", 0)), 99))
-        attempt("etc", lambda: os.read(os.open("/etc/login.defs", os.O_RDONLY), 9))
+        attempt("etc", lambda: os.read(os.open("/etc/profile", os.O_RDONLY), 9))
     """
     assert_all_refused(sandbox, script, flags=["--allow-read", project])
 
