@@ -9,7 +9,10 @@ file(GLOB_RECURSE modules "${prefix}/libexec/*.so")
 file(WRITE "${CPACK_TOPLEVEL_DIRECTORY}/debian/control" "")
 file(MAKE_DIRECTORY "${CPACK_TEMPORARY_DIRECTORY}/DEBIAN")
 execute_process(COMMAND dpkg-shlibdeps -O "${prefix}/bin/smith" ${modules} WORKING_DIRECTORY "${CPACK_TOPLEVEL_DIRECTORY}"
-                OUTPUT_VARIABLE linked OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+                OUTPUT_VARIABLE linked OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_VARIABLE said RESULT_VARIABLE failed)
+if(failed)  # Otherwise it only warns of the links by which a system has merged /lib into /usr.
+  message(FATAL_ERROR "dpkg-shlibdeps failed: ${said}")
+endif()
 file(REMOVE_RECURSE "${CPACK_TEMPORARY_DIRECTORY}/DEBIAN")
 string(REPLACE "shlibs:Depends=" "" linked "${linked}")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "${linked}, ${CPACK_SMITH_DEPENDS}")

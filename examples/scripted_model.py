@@ -60,7 +60,13 @@ def reply_to(messages: list[dict[str, str]]) -> str:
 
 class ChatCompletions(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
-        messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if request["model"] != "scripted":
+            self.send_response_only(400)
+            self.end_headers()
+            self.wfile.write(b"This is the scripted stand-in's shell. To use another model, first type exit.")
+            return
+        messages = request["messages"]
         reply = reply_to(messages)
         chunk = {
             "choices": [{"index": 0, "delta": {"content": reply}, "finish_reason": "stop"}],

@@ -88,12 +88,13 @@ Result<PatchedFiles> CheckRunner::read_patched(const workspace::diff::Changes& c
 }
 
 Result<workspace::Ran> CheckRunner::run_in(const workspace::Workspace& place, std::string_view occasion, Seconds limit,
-                                           const Deadline& deadline) const {
+                                           const Deadline& deadline, bool shows_output) const {
   tell_(fmt::format("  Running the check {}", occasion));
   // The first run has no code of the model's.
   if (baseline()) SMITH_TRY(place.hide_new_secrets(deadline));
   const std::string_view prelude = project_.survey().manifests.contains("go.mod") ? kVerboseGoTests : "";
-  const std::function<void(std::string_view)> show = show_output(tell_);
+  const std::function<void(std::string_view)> show =
+      show_output(shows_output ? tell_ : [](std::string_view /*line*/) {});
   Result<workspace::Ran> ran = place.run(std::string(prelude) + command_, limit, deadline, kMaxCheckOutputBytes, show);
   show("");
   return ran;
@@ -130,7 +131,9 @@ Result<CheckResult> CheckRunner::run(const Files& tree, std::string_view occasio
   }
   if (install_ && (!tree.empty() || baseline_version_)) SMITH_TRY(install_(*clean_, tree, deadline));
   const Clock::time_point start = deadline.now();
-  const workspace::Ran ran = SMITH_TRY(run_in(*clean_, occasion, limit, deadline));
+  // The user has seen the original tree fail. To see that again just before the verdict would look like bad news.
+  const bool is_repeat = tree.empty() && baseline_ && !baseline_->passed;
+  const workspace::Ran ran = SMITH_TRY(run_in(*clean_, occasion, limit, deadline, !is_repeat));
   CheckResult& result = results_[key_of(tree)].emplace_back(judge_check(ran, limit, baseline_));
   result.took = deadline.now() - start;
   return result;

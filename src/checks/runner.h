@@ -56,7 +56,7 @@ class CheckRunner {
 
   /// Runs the check in any workspace, and shows its output under a line that ends with `occasion`.
   Result<workspace::Ran> run_in(const workspace::Workspace& place, std::string_view occasion, Seconds limit,
-                                const Deadline& deadline) const;
+                                const Deadline& deadline, bool shows_output = true) const;
   /// The latest result of a tree. The check runs only if there is none.
   Result<CheckResult> result_of(const Files& tree, std::string_view occasion, Seconds limit, const Deadline& deadline);
   /// Runs the check on a tree, whether or not it has a result.

@@ -1,5 +1,4 @@
-# The static smith-tools links this target, so HTTP is a target of its own. For the same reason libcrypto is linked by
-# name, which a static link accepts.
+# The static smith-tools links this target, so HTTP is a target of its own.
 smith_module(mcp USES rpc)
 
 add_subdirectory(../http/server http_server)

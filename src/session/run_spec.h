@@ -44,7 +44,7 @@ struct RepoGoal {
                 {"--check", "CMD", "A shell command that must pass with the patch, such as \"pytest -q\""})
             .harmless(),
         setting("setup", &T::setup,
-                {"--setup", "CMD", "Run this first, jailed but with the network, such as \"npm ci\""})
+                {"--setup", "CMD", "Run this first, in the sandbox but with the network, such as \"npm ci\""})
             .grants("runs with the network"),
         setting("allow_ports", &T::allow_ports,
                 {"--allow-port", "N", "A port of this machine's loopback that tests need; may repeat"})
@@ -70,7 +70,7 @@ struct RepoGoal {
                 {"--allow-test-changes", "", "Call a patch solved even if it passes only by its changes to tests"})
             .harmless(),
         setting("allow_check_timeout", &T::allow_check_timeout,
-                {"--allow-check-timeout", "", "A first run of the check that does not end is the bug to mend"})
+                {"--allow-check-timeout", "", "Go on if the check's first run times out, as when the bug is a hang"})
             .harmless(),
         setting("allow_blocked_check", &T::allow_blocked_check,
                 {"--allow-blocked-check", "", "Go on even if the sandbox seems to be why the check fails"})

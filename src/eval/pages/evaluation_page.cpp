@@ -169,7 +169,7 @@ std::vector<Block> task_blocks(const Scores& scores, const fs::path& from, bool 
                                        .open = status != Status::passed && ids.size() <= 50,
                                        .blocks = {task_table(scores, *status, from)}});
     } else if (!status || status == Status::failed) {
-      named.push_back({title, some_ids(ids)});
+      named.push_back({title, (ids.size() == 1 ? "task " : "tasks ") + some_ids(ids)});
     }
   };
   add("False claims", summary.false_claim_ids, std::nullopt);

@@ -6,6 +6,7 @@
 #include "session/stored_run.h"
 #include "session/tree/commit_request.h"
 #include "session/tree/conflicts.h"
+#include "workspace/view/project.h"
 
 namespace smith::tasks {
 namespace {
@@ -49,13 +50,6 @@ std::string doubt_about(const std::string& patch, const Json& report, const Repo
   }
   if (record.verification) return record.verification->passed ? "is unfinished" : "failed its check";
   return record.check ? "was never verified" : "is unfinished";
-}
-
-/// A follow-up may have failed without changing the patch that it began with.
-bool was_verified_earlier(const fs::path& folder, const std::string& patch) {
-  const Result<session::StoredRun> run = session::StoredRun::read(folder);
-  const agent::Judgement* known = run ? run->state.judgement_of(valid_utf8(patch)) : nullptr;
-  return known != nullptr && known->outcome.verified;
 }
 
 /// A conversation has no report while a turn runs, or once it has been killed in one.
@@ -144,7 +138,23 @@ Result<> change_tree(const ReportedPatch& saved, bool reverses, const Deadline& 
               reverses ? "reversal" : "apply", first_bytes(join(applied->skipped, ", "), 1000), saved.file.string());
 }
 
+std::string git_apply_command(const ReportedPatch& saved) {
+  // Git reads a patch's paths from the top of the work tree, and skips those outside its current folder.
+  const fs::path top = workspace::enclosing_work_tree(saved.root).value_or(saved.root);
+  const std::string below = saved.root.lexically_relative(top);
+  std::error_code ignored;
+  return fmt::format("git -C {} apply {}{}", as_shell_word(top.string()),
+                     top == saved.root ? "" : "--directory " + as_shell_word(below) + " ",
+                     as_shell_word(fs::absolute(saved.file, ignored).string()));
+}
+
 }  // namespace
+
+bool was_verified_earlier(const fs::path& folder, const std::string& patch) {
+  const Result<session::StoredRun> run = session::StoredRun::read(folder);
+  const agent::Judgement* known = run ? run->state.judgement_of(valid_utf8(patch)) : nullptr;
+  return known != nullptr && known->outcome.verified;
+}
 
 std::optional<session::StoredRun> run_without_report(const fs::path& folder) {
   if (std::error_code error; fs::exists(folder / "report.json", error)) return std::nullopt;
@@ -171,7 +181,7 @@ Result<ReversedRun> reverse_run(const fs::path& folder, const Deadline& deadline
   }
   if (!saved.record.files.empty()) SMITH_TRY(change_tree(saved, true, deadline));
   return ReversedRun{saved.record.path, saved.only ? saved.only->size() : saved.record.files.size(),
-                     saved.only ? saved.file : fs::path()};
+                     saved.only ? git_apply_command(saved) : ""};
 }
 
 Result<CommittedRun> commit_run(const fs::path& folder, const std::string& branch, bool force,

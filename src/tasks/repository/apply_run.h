@@ -13,6 +13,9 @@ namespace smith::tasks {
 /// Set for a run that is in a turn, or was killed in one. A conversation's patch is then found by its journal.
 std::optional<session::StoredRun> run_without_report(const fs::path& folder);
 
+/// Whether an earlier turn verified this very patch. A follow-up may have failed without changing it.
+bool was_verified_earlier(const fs::path& folder, const std::string& patch);
+
 struct AppliedRun {
   RepoRecord record;  ///< It has no files if there was nothing to apply.
   std::vector<ReviewReason> review;
@@ -25,7 +28,7 @@ Result<AppliedRun> apply_run(const fs::path& folder, bool force, const Deadline&
 struct ReversedRun {
   std::string tree;
   size_t files = 0;
-  fs::path earlier_patch;  ///< Set if it was one that `smith apply` no longer offers.
+  std::string way_back;  ///< The command that applies it again, where `smith apply` no longer would.
 };
 
 /// Takes it out of that tree again, all or nothing. With nothing pending, it is what was applied last.

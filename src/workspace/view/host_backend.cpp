@@ -48,9 +48,10 @@ Result<HostResources> find_host_resources(ProjectState& project, const Secrets& 
   const std::string why = SMITH_TRY(why_no_namespaces(options.disabled_walls, deadline));
   host.has_namespaces = why.empty();
   if (host.has_namespaces || flag.empty()) return host;
-  return fail(Cause::input,
-              "{} needs user namespaces, without which a jail cannot have a part of the network ({}).\nTo fix it: {}",
-              flag, why, options.turns_namespaces_off() ? "change the sandbox config" : jail::namespaces_fix());
+  return fail(
+      Cause::input,
+      "{} needs user namespaces, without which the sandbox cannot allow a part of the network ({}).\nTo fix it: {}",
+      flag, why, options.turns_namespaces_off() ? "change the sandbox config" : jail::namespaces_fix());
 }
 
 /// Overlays are tried before the snapshot is taken, since the two back ends need different snapshots.

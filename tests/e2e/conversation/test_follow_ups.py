@@ -1,5 +1,7 @@
 """`smith resume RUN MESSAGE` on a run that had a goal."""
 
+import subprocess
+
 import pytest
 from support import repos
 from support.chats import code
@@ -35,18 +37,22 @@ def test_a_follow_up_builds_on_the_patch_and_the_variables(smith, repo, applied)
 def test_a_failed_follow_up_spoils_a_verified_patch_only_by_changing_it(smith, repo, change, exit_code):
     with ModelServer([code(f"{FIX}\n{repos.DONE}"), code(f"{change}\ngive_up('I cannot.')")]) as server:
         smith("run", "Mend it.", "--repo", repo, "--run-dir", "run", *CHECK, *server.flags)
-        assert smith("resume", "run", "Add notes.").returncode == 1
+        failed = smith("resume", "run", "Add notes.")
+    assert (failed.returncode, "--force" in failed.stderr) == (1, exit_code != 0)
     assert smith("apply", "run").returncode == exit_code
     assert ("a + b" in (repo / "calc.py").read_text()) == (exit_code == 0)
 
 
-def test_reversing_an_earlier_turns_patch_says_how_to_get_it_back(smith, repo):
+@pytest.mark.parametrize("folder", [".", "a part"])
+def test_reversing_an_earlier_turns_patch_says_how_to_get_it_back(smith, folder):
+    repo = repos.put(smith.folder / "top" / folder, repos.CALC)
+    repos.commit_all(smith.folder / "top")
     with ModelServer([code(f"{FIX}\n{repos.DONE}"), code("give_up('I cannot.')")]) as server:
         smith("run", "Mend it.", "--repo", repo, "--run-dir", "run", "--apply", *CHECK, *server.flags)
         smith("resume", "run", "Add notes.")
-    _, _, patch = smith("apply", "run", "--reverse").stderr.strip().partition("To get it back: git apply ")
+    _, command = smith("apply", "run", "--reverse").stderr.split("To get it back: ")
     assert "a - b" in (repo / "calc.py").read_text()
-    repos.git(repo, "apply", patch)
+    subprocess.run(command, shell=True, check=True, cwd="/", env=repos.GIT_ENV)
     assert "a + b" in (repo / "calc.py").read_text()
 
 

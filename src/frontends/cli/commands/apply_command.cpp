@@ -40,11 +40,11 @@ Result<> ask_to_apply(const fs::path& folder, bool trust, const Deadline& until)
 }
 
 Result<> reverse_and_tell(const fs::path& folder, const Deadline& until) {
-  const auto [tree, count, earlier_patch] = SMITH_TRY(tasks::reverse_run(folder, until));
+  const auto [tree, count, way_back] = SMITH_TRY(tasks::reverse_run(folder, until));
   tell_on_stderr(
       count == 0 ? "The run changed nothing, so there is nothing to reverse."
                  : fmt::format("Reversed the patch in {} in {}.", counted(static_cast<int64_t>(count), "file"), tree));
-  if (!earlier_patch.empty()) tell_on_stderr("To get it back: git apply " + as_shell_word(earlier_patch.string()));
+  if (!way_back.empty()) tell_on_stderr("To get it back: " + way_back);
   return {};
 }
 

@@ -108,11 +108,11 @@ Result<Diagnosis> diagnose(const sandbox::Options& options, const Deadline& unti
 
   const local::Inventory inventory = local::take_inventory(until);
   found.programs = {{"python", true, std::string(trim(setup.python.executable + " " + setup.python.version))},
-                    program_finding("git", "for repositories", "apt install git"),
-                    program_finding("rg", "for searching a repository", "apt install ripgrep"),
-                    program_finding("ctags", "for finding definitions", "apt install universal-ctags"),
-                    program_finding("podman", "only for --container podman", "apt install podman"),
-                    program_finding("docker", "only for --container docker", "apt install docker.io"),
+                    program_finding("git", "for repositories", "sudo apt install git"),
+                    program_finding("rg", "for searching a repository", "sudo apt install ripgrep"),
+                    program_finding("ctags", "for finding definitions", "sudo apt install universal-ctags"),
+                    program_finding("podman", "only for --container podman", "sudo apt install podman"),
+                    program_finding("docker", "only for --container docker", "sudo apt install docker.io"),
                     {"ollama", inventory.ollama.has_value(), inventory.ollama.value_or("serves a local model").string(),
                      "smith installs its own on the first run with a local model"}};
   for (const local::Inventory::Model& model : inventory.models) {
@@ -162,7 +162,8 @@ std::string diagnosis_text(const Diagnosis& found) {
 void add_doctor_command(Flags& smith) {
   const auto options = std::make_shared<sandbox::Options>();
   const auto as_json = std::make_shared<bool>(false);
-  Flags flags = smith.command("doctor", "Show which walls, programs and models are here, and how to get the rest");
+  Flags flags =
+      smith.command("doctor", "Show which protections, programs and models work here, and how to get the rest");
   flags.examples({"smith doctor", "# Does the sandbox work with this Python?", "smith doctor --python .venv"});
   flags.add("--json", *as_json, "Print JSON");
   add_sandbox_flags(flags, *options);

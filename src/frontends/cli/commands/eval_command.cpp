@@ -145,7 +145,7 @@ void add_eval_command(Flags& smith) {
   command.add("benchmark", join(benchmarks::names(), "|"), flags->benchmark, "The benchmark", benchmarks::names());
   command.add("--out", "DIR", flags->out, "The evaluation's folder");
   command.add("--data", "NAME|FILE", flags->data, "The data set (default: the benchmark's own, downloaded once)");
-  command.add("--ids", "A,B", flags->tasks.ids, "Only these tasks");
+  command.add("--ids", "A,B", flags->tasks.ids, "Only these tasks; 2 may stand for HumanEval/2");
   command.add("--limit", "N", flags->tasks.limit, "Only the first N tasks", {1, 1e9});
   command.add("--shard", "I/N", flags->tasks.shard, "Only every Nth task, from task I; I counts from 0");
   command.refuse_empty("--shard");

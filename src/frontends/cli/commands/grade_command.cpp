@@ -124,7 +124,7 @@ void add_grade_command(Flags& smith) {
             "Rows of {task_id, solution} or the benchmark's own, or the reference solutions");
   flags.add("--logs", "DIR", arguments->logs, with_logs + ": judge DIR/ID/test_output.txt, and run nothing");
   flags.add("--out", "DIR", arguments->out, "Where to write summary.json, and the benchmark's own logs and reports");
-  flags.add("--ids", "A,B", arguments->tasks.ids, "Only these tasks");
+  flags.add("--ids", "A,B", arguments->tasks.ids, "Only these tasks; 2 may stand for HumanEval/2");
   flags.add("--jobs", "N", arguments->jobs, "Tasks at once (default: one for each core)", {1, 1024});
   flags.add("--timeout", "SECONDS", arguments->timeout,
             with_logs + ": the limit on one instance's tests (default: 1800)", {1, 1'000'000});

@@ -44,7 +44,7 @@ void EvalView::finished(const eval::TaskResult& result, const eval::Tally& tally
                           : result.graded()                     ? TextStyle::bad
                                                                 : TextStyle::notice;
   screen_.write(style, fmt::format("{:<6} ", schema::name_of(result.status)));
-  screen_.write(TextStyle::plain, fmt::format("{:<4}", replace_all(result.label(samples_), "\n", " ")));
+  screen_.write(TextStyle::plain, fmt::format("task {:<4}", replace_all(result.label(samples_), "\n", " ")));
   screen_.write(
       TextStyle::faint,
       fmt::format(" {}, {} in, {} out, {}", counted(result.steps, "step"), short_count(result.spent.input_tokens),

@@ -5,6 +5,7 @@
 #include "frontends/cli/terminal/screen.h"
 #include "proxy/address.h"
 #include "report/attempts.h"
+#include "tasks/repository/apply_run.h"
 
 namespace smith::cli {
 namespace {
@@ -82,9 +83,12 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
       fmt::format("  {}, {}{} input and {} output tokens, {:.1f} s{}", counted(steps, "step"),
                   used.estimated ? "at most " : "", with_commas(used.input_tokens), with_commas(used.output_tokens),
                   finished.seconds, used.cost_usd.value_or(0) > 0 ? fmt::format(", ${:.4f}", *used.cost_usd) : ""));
+  const bool stands =
+      outcome.solved() || (finished.patch && member(member(finished.details, "repository"), "verification").is_null() &&
+                           tasks::was_verified_earlier(finished.folder, outcome.solution));
   if (finished.patch) {
-    screen.line(TextStyle::faint,
-                fmt::format("  {}: {}", outcome.solved() ? "Patch" : "Unverified patch", finished.patch->string()));
+    const char* label = outcome.solved() ? "Patch" : stands ? "The earlier, verified patch" : "Unverified patch";
+    screen.line(TextStyle::faint, fmt::format("  {}: {}", label, finished.patch->string()));
   } else if (!outcome.solved() && outcome.stop_reason != StopReason::no_change && !outcome.solution.empty()) {
     screen.line(TextStyle::faint, "  The best answer so far is the report's solution, unverified.");
   }
@@ -95,7 +99,7 @@ void show_run_ending(const session::TurnResult& finished, bool say_how_to_apply)
   if (finished.patch && say_how_to_apply)
     screen.line(TextStyle::plain,
                 fmt::format("  To apply it: smith apply {}{}", as_shell_word(finished.folder.string()),
-                            outcome.solved() || needs_review ? "" : " --force"));
+                            stands || needs_review ? "" : " --force"));
   screen.flush();
 }
 
