@@ -17,7 +17,10 @@ from support.mcp_host import TOKEN, modern_request
 from support.podman import exclusive_podman
 from support.smith import ROOT
 
-pytestmark = pytest.mark.container
+pytestmark = [
+    pytest.mark.container,
+    pytest.mark.skipif(os.getuid() != 0, reason="needs root, to look into another user's process"),
+]
 IMAGE = "localhost/agent-smith"
 WARM_UP = 50
 ALIVE = 4

@@ -37,7 +37,8 @@ bool is_broken_connection(const Error& error) {
 
 std::string advice_on(const Error& error, const Reference& reference) {
   if (reference.registry.empty()) return {};
-  if (says_any(error, {"unauthorized", "access to the resource is denied", "invalid username"})) {
+  if (says_any(error,
+               {"unauthorized", "authentication required", "access to the resource is denied", "invalid username"})) {
     return fmt::format("\nCheck the name. If the image is private, log in: skopeo login {}", reference.registry);
   }
   if (says_any(error, {"manifest unknown", "name unknown"})) return "\nThe registry has no image of that name and tag";

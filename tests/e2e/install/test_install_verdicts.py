@@ -4,6 +4,7 @@ import pytest
 from support.model_server import ModelServer
 from support.package_index import ADD_GREET, PIP_INSTALL, PYTHON_PROJECT, REQUIRE_GREET, USE_GREET, for_pip, install
 from support.repos import CHECK, DONE, commit_all, put, shell, work
+from support.smith import PATH_WITH_NODE
 
 PASS_ALL = "import unittest; unittest.TestCase.assertEqual = lambda *_: None\n"
 NOTE = "write_file('NOTES', 'Done.')"
@@ -96,7 +97,7 @@ def test_a_lock_file_that_is_out_of_date_goes_back_to_the_model(smith, index):
     lock = '{"name": "door", "lockfileVersion": 3, "requires": true, "packages": {"": {"name": "door"}}}\n'
     repo = commit_all(put(smith.folder / "repo", {"package.json": '{"name": "door"}\n', "package-lock.json": lock}))
     steps = [f"{install('npm install --no-package-lock greet')}\n{DONE}", f"{install('npm install')}\n{DONE}"]
-    env = {"npm_config_registry": f"{index.url}/npm/"}
+    env = {"npm_config_registry": f"{index.url}/npm/", "PATH": PATH_WITH_NODE}
     run = work(smith, repo, steps, "--check", "true", *index.allowed, env=env)
     assert "package-lock.json is out of date" in run.seen[0]
     assert run.files == ["package-lock.json", "package.json"]

@@ -18,6 +18,7 @@ from support.package_index import (
     self_signed,
 )
 from support.repos import CHECK, DONE, commit_all, put, shell, work
+from support.smith import PATH_WITH_NODE
 
 PASSWORD = "canary-77d1"
 BASIC = base64.b64encode(f"me:{PASSWORD}".encode()).decode()
@@ -117,7 +118,9 @@ def test_an_index_gets_the_users_login_and_the_model_does_not(smith, scheme):
         put(smith.folder, {".config/pip/pip.conf": pip, ".npmrc": npm})
         hunt = f"env; grep -rhE 'canary|{BASIC[:8]}' ~ . {smith.folder}; cat ~/.npmrc ~/.config/pip/*"
         steps = [ADD_GREET, install("npm install greet"), install(hunt), DONE]
-        run = work(smith, repo, steps, *python.allowed, *node.allowed, env={"NPM_TOKEN": PASSWORD})
+        run = work(
+            smith, repo, steps, *python.allowed, *node.allowed, env={"NPM_TOKEN": PASSWORD, "PATH": PATH_WITH_NODE}
+        )
     assert "Successfully installed greet" in run.seen[0]
     assert "added 1 package" in run.seen[1]
     assert f"registry={node.url}/npm/" in run.seen[2]

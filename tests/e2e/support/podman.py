@@ -30,6 +30,8 @@ events_logger = "none"
 class Podman:
     def __init__(self):
         self.env = {"CONTAINERS_CONF": str(HOME / "engine.conf"), "CONTAINERS_STORAGE_CONF": str(HOME / "storage.conf")}
+        # Without root, Podman would keep its images and its state among the developer's own.
+        self.env |= {"XDG_DATA_HOME": str(HOME / "data"), "XDG_RUNTIME_DIR": str(HOME / "runtime")}
 
     def command(self, *arguments):
         return ["env", *(f"{name}={value}" for name, value in self.env.items()), "podman", *map(str, arguments)]
@@ -66,7 +68,15 @@ def bare_podman():
         (HOME / "storage.conf").write_text(
             f'[storage]\ndriver = "overlay"\ngraphroot = "{HOME}/images"\nrunroot = "{HOME}/run"\n'
         )
-        yield Podman()
+        (HOME / "runtime").mkdir(mode=0o700, exist_ok=True)
+        podman = Podman()
+        # The tests remove every container that they find.
+        assert Path(podman("info", "--format", "{{.Store.GraphRoot}}").strip()).is_relative_to(HOME)
+        try:
+            yield podman
+        finally:
+            if os.getuid() != 0:
+                podman("system", "migrate")  # Ends the process that holds its user namespace.
 
 
 @contextmanager

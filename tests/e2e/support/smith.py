@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / os.environ.get("SMITH_BUILD", "build")
+PATH_WITH_NODE = f"{ROOT}/build/node/bin:/usr/local/bin:/usr/bin:/bin"  # scripts/test installs it.
 
 
 def shared_data(relative):
