@@ -59,18 +59,20 @@ std::string without_run_tests(std::string_view manual) {
 
 }  // namespace
 
-Result<Problem> repo_problem(const std::string& goal, session::Briefing briefing,
-                             const std::vector<std::string>& knowledge, const RepoWork& work,
-                             const Deadline& deadline) {
+Result<std::string> list_top(const workspace::Workspace& place, const Deadline& deadline) {
   // No name ends in two slashes, so that line shows that the command ran to its end.
   const char* look = "ls -p --group-directories-first | head -n 200; echo //";
-  const workspace::Ran seen = SMITH_TRY(work.workspace().run(look, Seconds(60), deadline));
+  const workspace::Ran seen = SMITH_TRY(place.run(look, Seconds(60), deadline));
   const size_t divide = seen.output.find("//\n");
   if (divide == std::string::npos) {
     return fail(Cause::system, "cannot run a command in the workspace: {}", first_bytes(seen.output, 500));
   }
+  return std::string(trim(std::string_view(seen.output).substr(0, divide)));
+}
 
-  std::vector<std::string> sections = {listing_section(trim(seen.output.substr(0, divide)))};
+Problem repo_problem(const std::string& goal, std::string_view top, session::Briefing briefing,
+                     const std::vector<std::string>& knowledge, const RepoWork& work) {
+  std::vector<std::string> sections = {listing_section(top)};
   if (!goal.empty()) sections.insert(sections.begin(), goal);
   std::ranges::copy_if(knowledge, std::back_inserter(sections), [](const std::string& text) { return !text.empty(); });
   if (const std::string& operation = work.repo().project().survey().git_operation; !operation.empty())

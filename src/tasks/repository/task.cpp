@@ -1,6 +1,7 @@
 #include "tasks/repository/task.h"
 
 #include <algorithm>
+#include <future>
 #include <set>
 #include <utility>
 
@@ -43,8 +44,12 @@ class RepoEnvironment : public session::TaskEnvironment {
 
   Result<> add_tools_to(mcp::McpToolbox& tools, const Deadline& deadline) {
     tools.on_call([this](const std::string& arguments) { touched_.merge(paths_in_tool_call(arguments)); });
+    // Each of these starts a jail, so they run side by side.
+    std::future<Result<std::string>> listing =
+        std::async(std::launch::async | std::launch::deferred, [&] { return list_top(work_.workspace(), deadline); });
     mcp::Client jailed =
         SMITH_TRY(mcp::Client::connect("tools", jailed_tools(work_.workspace(), tools_jail_), deadline));
+    top_ = listing.get();
     SMITH_TRY(tools.add(std::move(jailed), deadline));
     if (!skills_.empty()) SMITH_TRY(tools.add(skills_.server(), deadline));
     if (install_) SMITH_TRY(tools.add(install_->server(), deadline));
@@ -57,10 +62,11 @@ class RepoEnvironment : public session::TaskEnvironment {
             .output_bytes = kRepoStepOutputBytes};
   }
 
-  Result<Problem> pose(const session::Briefing& briefing, const Deadline& deadline) override {
+  Result<Problem> pose(const session::Briefing& briefing, const Deadline& /*deadline*/) override {
     if (briefing.is_conversation) verifier_.serve_conversation();
     const std::string instructions = instructions_.at_start(!is_of_benchmark());
-    return repo_problem(goal_, briefing, {instructions, skills_.listing()}, work_, deadline);
+    if (!top_) return fail(top_.error());
+    return repo_problem(goal_, *top_, briefing, {instructions, skills_.listing()}, work_);
   }
 
   Verifier& verifier() override { return verifier_; }
@@ -170,6 +176,7 @@ class RepoEnvironment : public session::TaskEnvironment {
   Instructions instructions_;
   Skills skills_;
   std::weak_ptr<jail::Jail> tools_jail_;
+  Result<std::string> top_;
   std::set<std::string> touched_;  ///< By the tool calls of this step.
   workspace::diff::Changes changes_;
   bool told_of_commits_ = false;

@@ -8,6 +8,16 @@
 #include "workspace/view/jailed.h"
 
 namespace smith::workspace {
+namespace {
+
+/// Whether nothing has been written to an overlay. False for a copy.
+bool is_unwritten(const Backend::Origin& origin) {
+  std::error_code error;
+  return !origin.upper.empty() && fs::is_empty(origin.upper, error) &&
+         (origin.large_upper.empty() || fs::is_empty(origin.large_upper, error));
+}
+
+}  // namespace
 
 Result<Workspace> Workspace::make(Project& project, const Deadline& deadline) {
   WorkspaceTree tree = SMITH_TRY(project.backend_->make_tree(deadline));
@@ -100,6 +110,9 @@ Result<std::string> Workspace::compare(const char* verb, const std::vector<std::
 }
 
 Result<diff::Changes> Workspace::changes(const std::vector<std::string>& excluded, const Deadline& deadline) const {
+  const std::optional<Backend::Origin> origin = backend().origin_of(tree_);
+  const bool is_as_snapshot = project_->options().setup.empty() && project_->updates_.revision() == 0;
+  if (is_as_snapshot && origin && is_unwritten(*origin)) return diff::Changes();
   const std::string output = SMITH_TRY(compare("changes", excluded, deadline).context("making the patch"));
   const size_t end = std::min(output.find('\n'), output.size());
   diff::Changes changes = SMITH_TRY(schema::parse<diff::Changes>(output.substr(0, end)));
