@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import pytest
 from support.chats import calc_project, chat, runs
@@ -206,6 +207,7 @@ def test_ctrl_z_gives_the_shell_a_sane_terminal_and_fg_draws_again(smith, column
             assert terminal.count("a draft, sent • The answer.")
         finally:
             os.killpg(job, signal.SIGTERM)
-            os.killpg(job, signal.SIGCONT)
+            with suppress(ProcessLookupError):
+                os.killpg(job, signal.SIGCONT)
         terminal.wait_for("shell:", times=3)
         assert terminal.is_sane

@@ -19,7 +19,8 @@ def halfway(smith, tmp_path):
             while process.poll() is None and (repo / NAMES[0]).read_text() == "old\n":
                 pass
             process.send_signal(signal.SIGKILL)
-        if (repo / NAMES[-1]).read_text() == "old\n":
+        # After a kill that came just too late, the next call only cleans up, and changes no file.
+        if [(repo / name).read_text() for name in (NAMES[0], NAMES[-1])] == ["new\n", "old\n"]:
             assert all((repo / name).exists() for name in old)
             return repo, run.folder
         put(repo, old)
