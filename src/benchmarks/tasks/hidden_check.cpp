@@ -71,13 +71,15 @@ bool adds_to_code(const checks::PatchedFiles& files, const checks::PatchParts& p
   return false;
 }
 
-/// Whether the code says "exit", other than right before a status that means failure.
+/// Whether the code says "exit", other than with a plain status from 1 to 99. To the kernel, 256 is a success.
 bool may_exit_with_success(std::string_view code) {
-  const std::string text = replace_all(to_lower(code), "errexit", "");
+  const std::string text = replace_all(to_lower(code), "errexit", "") + "\n";
   constexpr std::string_view kExit = "exit";
   for (size_t at = 0; (at = text.find(kExit, at)) != std::string::npos;) {
-    at = std::min(text.find_first_not_of(" (", at + kExit.size()), text.size());
-    if (text[at] < '1' || text[at] > '9') return true;
+    const size_t status = text.find_first_not_of(" (", at + kExit.size());
+    at = text.find_first_not_of("0123456789", status);
+    const bool is_whole = contains(");}#\r\n", {&text[text.find_first_not_of(' ', at)], 1});
+    if (at == status || at - status > 2 || text[status] == '0' || !is_whole) return true;
   }
   return false;
 }

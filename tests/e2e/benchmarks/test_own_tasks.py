@@ -219,6 +219,8 @@ def test_a_patch_does_not_win_by_skipping_a_test_or_by_an_exit(smith):
         ("lib.sh", "add() {{ {} echo $(($1 {} $2)) >sum; }}\n", "exit;", "check", "./check"),
         ("lib.sh", "add() {{ {} echo $(($1 {} $2)) >sum; }}\n", "exit 0;", "helped.sh", "sh helped.sh"),
         ("lib.pl", "sub add {{ {} $_[0] {} $_[1] }}\n1;\n", "exit;", "check.pl", "perl check.pl"),
+        ("lib.pl", "sub add {{ {} $_[0] {} $_[1] }}\n1;\n", "exit 256;", "check.pl", "perl check.pl"),
+        ("lib.pl", "sub add {{ {} $_[0] {} $_[1] }}\n1;\n", "exit(1 - 1);", "check.pl", "perl check.pl"),
         ("lib.js", "exports.add = (a, b) => {{ {} return a {} b }}\n", "process.exit();", "check.js", "node check.js"),
     ],
 )
