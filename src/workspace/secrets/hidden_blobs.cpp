@@ -175,11 +175,10 @@ HiddenBlobs::Index HiddenBlobs::index() const {
   Index index;
   for (const Staged& file : staged_) {
     const auto paths = undecided_.find(file.blob);
-    const bool is_hidden = file.is_hidden;
-    if (!is_hidden) index.shown_paths.insert(file.path);
-    if (is_hidden && file.is_merged) index.hidden_paths += file.path + '\0';
+    if (!file.is_hidden) index.shown_paths.insert(file.path);
+    if (file.is_hidden && file.is_merged) index.hidden_paths += file.path + '\0';
     const bool holds_secret = paths != undecided_.end() && paths->second.contains(file.path);
-    if (is_empty_blob(file.blob) || (!is_hidden && !holds_secret)) index.shown.emplace(file.blob, file.path);
+    if (is_empty_blob(file.blob) || (!file.is_hidden && !holds_secret)) index.shown.emplace(file.blob, file.path);
   }
   return index;
 }

@@ -10,7 +10,9 @@
 #include "workspace/diff/version.h"
 
 namespace smith::workspace {
+namespace {
 
+/// Lists a folder, with what `lstat` says of each entry. A link to a folder is an error.
 Result<ScannedFolder> scan_folder(const fs::path& folder) {
   ScannedFolder scanned;
   Fd opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
@@ -34,6 +36,8 @@ Result<ScannedFolder> scan_folder(const fs::path& folder) {
   std::ranges::sort(scanned.entries, {}, &ScannedEntry::name);
   return scanned;
 }
+
+}  // namespace
 
 const Result<ScannedFolder>& TreeScan::list(const std::string& folder) {
   std::unique_lock lock(mutex_);

@@ -27,9 +27,6 @@ struct ScannedFolder {
   std::vector<ScannedEntry> entries;  ///< Sorted by name.
 };
 
-/// Lists a folder, with what `lstat` says of each entry. A link to a folder is an error.
-Result<ScannedFolder> scan_folder(const fs::path& folder);
-
 /// Remembers the folders of a tree as they were first read. The survey, choosing the large parts, stamping the files
 /// and taking the snapshot then cost one `lstat` of each file between them. Any thread may use it.
 class TreeScan {

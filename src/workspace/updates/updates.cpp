@@ -155,7 +155,7 @@ Result<TreeEdits> Updates::find_edits(const Deadline& deadline) {
   const std::vector<std::string> paths = suspects(edits.stamps);
   if (paths.empty() && edits.git_print == git_print_ && large_.folders.empty()) return edits;
 
-  const Survey survey = SMITH_TRY(survey_tree(root, secrets_of(project_.options), deadline));
+  const Survey survey = SMITH_TRY(survey_tree(tree, secrets_of(project_.options), deadline));
   hide(survey.secrets);
   edits.secrets = unmasked_files(survey.secrets);
   std::erase_if(edits.secrets, [&](const std::string& path) { return revisions_.contains(path); });
