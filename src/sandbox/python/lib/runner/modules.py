@@ -35,8 +35,8 @@ class AllowList:
             return f"import of '{name}' is not allowed: '{package}' is listed, but its submodules need '{package}.*'"
         allowed = [pattern.removesuffix(".*") for pattern in self._patterns]
         if len(allowed) > 30:
-            return f"import of '{name}' is not allowed. These are: math, re, collections and the like"
-        return f"import of '{name}' is not allowed. These are: {', '.join(allowed) or '(none)'}"
+            return f"import of '{name}' is not allowed. You may import: math, re, collections and the like"
+        return f"import of '{name}' is not allowed. You may import: {', '.join(allowed) or '(none)'}"
 
     def guarded_import(
         self,
