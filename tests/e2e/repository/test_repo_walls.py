@@ -3,9 +3,8 @@
 import select
 import socket
 import subprocess
-from pathlib import Path
 
-from support.hosts import descendants, eventually, expect_to_end
+from support.hosts import descendants, eventually, expect_to_end, name_of
 from support.model_server import ModelServer, Stall
 from support.repos import DONE, FIX, commit_all, git, put, shell, snapshot, work
 
@@ -110,7 +109,7 @@ def test_everything_ends_when_smith_is_killed(tiered, repo):
         try:
             assert server.stalled.wait(120)
             pids = descendants(process.pid)
-            eventually(lambda: any(Path(f"/proc/{pid}/comm").read_text() == "sleep\n" for pid in pids), "the sleep")
+            eventually(lambda: "sleep" in map(name_of, pids), "the sleep")
             with expect_to_end(pids):
                 process.kill()
         finally:

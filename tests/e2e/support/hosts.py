@@ -67,6 +67,12 @@ def descendants(pid):
     return [each for child in children(pid) for each in (child, *descendants(child))]
 
 
+def name_of(pid):
+    """None once it has ended."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/comm").read_text().strip()
+
+
 def fork_servers_of(pid):
     """The Python that `smith` forks its interpreters from. One that has ended is a zombie with no command line."""
 
@@ -91,13 +97,17 @@ def jail_processes(pid):
 @contextmanager
 def expect_to_end(pids):
     """Fails unless each process ends once the block is over."""
-    handles = [os.pidfd_open(pid) for pid in pids]
+    handles = {}
+    for pid in pids:
+        with suppress(ProcessLookupError):  # The checkpoint of the step before may have been on its way out.
+            handles[pid] = os.pidfd_open(pid)
+    assert handles or not pids, "all had ended already"
     try:
         yield
-        for pid, handle in zip(pids, handles, strict=True):
+        for pid, handle in handles.items():
             assert select.select([handle], [], [], 60)[0], f"process {pid} lives on"
     finally:
-        for handle in handles:
+        for handle in handles.values():
             os.close(handle)
 
 
